@@ -1,0 +1,1 @@
+# The tuned loops, compiled once for each instruction set and precision.

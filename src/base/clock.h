@@ -1,0 +1,20 @@
+#ifndef HR_BASE_CLOCK_H
+#define HR_BASE_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+/* CLOCK_MONOTONIC, the clock of every time stamp in a recording. */
+static inline uint64_t hr_clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static inline double hr_clock_s(void)
+{
+    return (double)hr_clock_ns() * 1e-9;
+}
+
+#endif

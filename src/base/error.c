@@ -1,0 +1,12 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void hr_error_set(hr_error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,38 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *present(void *memory)
+{
+    if (!memory)
+        abort();
+    return memory;
+}
+
+void *hr_allocate(size_t count, size_t item_bytes)
+{
+    return present(calloc(count ? count : 1, item_bytes));
+}
+
+void *hr_reallocate(void *items, size_t count, size_t item_bytes)
+{
+    return present(reallocarray(items, count ? count : 1, item_bytes));
+}
+
+char *hr_string_copy(const char *text)
+{
+    return present(strdup(text));
+}
+
+char *hr_string_format(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return present(length < 0 ? NULL : text);
+}

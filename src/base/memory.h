@@ -1,0 +1,14 @@
+/* Allocation that does not fail: running out of memory aborts. Release everything with free(). */
+#ifndef HR_BASE_MEMORY_H
+#define HR_BASE_MEMORY_H
+
+#include <stddef.h>
+
+/* Zeroed room for `count` items. */
+void *hr_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+void *hr_reallocate(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+char *hr_string_copy(const char *text) __attribute__((returns_nonnull));
+char *hr_string_format(const char *format, ...)
+    __attribute__((format(printf, 1, 2), returns_nonnull));
+
+#endif

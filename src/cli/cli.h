@@ -1,0 +1,15 @@
+/* What the commands share. */
+#ifndef HR_CLI_CLI_H
+#define HR_CLI_CLI_H
+
+#include "base/error.h"
+
+enum { HR_EXIT_FAILURE = 1, HR_EXIT_MISUSE = 2 };
+
+/* Each command gets its own arguments, with "headroom NAME" as the first, and returns the exit
+ * status. */
+
+/* Prints the error on stderr and returns HR_EXIT_FAILURE. */
+int hr_cli_fail(const hr_error *error);
+
+#endif

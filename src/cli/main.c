@@ -1,0 +1,70 @@
+#include "base/array.h"
+#include "cli/cli.h"
+
+#include <argp.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name, *question;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"", "", NULL},
+};
+
+const char *argp_program_version = "headroom " HR_VERSION;
+
+int hr_cli_fail(const hr_error *error)
+{
+    fprintf(stderr, "headroom: %s\n", error->message);
+    return HR_EXIT_FAILURE;
+}
+
+static void usage_print(FILE *out)
+{
+    fputs("Usage: headroom COMMAND [OPTION...]\n"
+          "How fast is this machine, how fast is my program on it, and why the gap?\n\n",
+          out);
+    for (size_t i = 0; i < HR_LENGTH(commands); i++)
+        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].question);
+    fputs("\nExample:  headroom run -- ./solver --steps 400\n"
+          "`headroom COMMAND --help` lists a command's options.\n",
+          out);
+}
+
+static int command_run(int argc, char **argv)
+{
+    if (strcmp(argv[0], "--help") == 0 || strcmp(argv[0], "-h") == 0) {
+        usage_print(stdout);
+        return 0;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts(argp_program_version);
+        return 0;
+    }
+    for (size_t i = 0; i < HR_LENGTH(commands); i++) {
+        if (strcmp(argv[0], commands[i].name) == 0) {
+            static char name[32];
+            snprintf(name, sizeof name, "headroom %s", commands[i].name);
+            argv[0] = name;
+            return commands[i].run(argc, argv);
+        }
+    }
+    fprintf(stderr, "headroom: \"%s\" is not a command; `headroom --help` lists them\n", argv[0]);
+    return HR_EXIT_MISUSE;
+}
+
+int main(int argc, char **argv)
+{
+    argp_err_exit_status = HR_EXIT_MISUSE;
+    if (argc < 2) {
+        usage_print(stderr);
+        return HR_EXIT_MISUSE;
+    }
+    int status = command_run(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        perror("headroom: cannot write the output");
+        return HR_EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,45 @@
+#include "model/recording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+uint32_t hr_recording_module(hr_recording *recording, const char *path, const char *build_id)
+{
+    HR_EACH (module, recording->modules)
+        if (strcmp(module->path, path) == 0 && strcmp(module->build_id, build_id) == 0)
+            return (uint32_t)(module - recording->modules.items);
+    HR_PUSH(recording->modules, (hr_module){hr_string_copy(path), hr_string_copy(build_id)});
+    return (uint32_t)recording->modules.count - 1;
+}
+
+static void run_free(hr_run *run)
+{
+    HR_EACH (word, run->command)
+        free(*word);
+    free(run->command.items);
+    free(run->host);
+    free(run->uncounted_reason);
+}
+
+void hr_recording_free(hr_recording *recording)
+{
+    run_free(&recording->run);
+    HR_EACH (module, recording->modules) {
+        free(module->path);
+        free(module->build_id);
+    }
+    HR_EACH (process, recording->processes)
+        free(process->name);
+    free(recording->modules.items);
+    free(recording->processes.items);
+    free(recording->threads.items);
+    free(recording->blocks.items);
+    free(recording->code.items);
+    free(recording->edges.items);
+    free(recording->samples.items);
+    free(recording->symbols.items);
+    free(recording->lines.items);
+    free(recording->places.items);
+    free(recording->strings.items);
+    *recording = (hr_recording){0};
+}

@@ -1,0 +1,121 @@
+/* What a program did: the facts of a run, before any analysis.
+ *
+ * An address is a module and a virtual address as that module's ELF file states it. Counts are
+ * summed over all threads and processes; time is kept by thread. */
+#ifndef HR_MODEL_RECORDING_H
+#define HR_MODEL_RECORDING_H
+
+#include "base/array.h"
+#include "trace/kinds.h"
+
+#include <stdbool.h>
+
+/* An executable or a library. */
+typedef struct {
+    char *path;     /* absolute, or "[vdso]" */
+    char *build_id; /* in hex; empty where it has none */
+} hr_module;
+
+/* Instructions that ran the same number of times, entered at the first and left at the last. */
+typedef struct {
+    uint32_t module, length;
+    uint64_t address;
+    uint64_t code;     /* where its bytes start in hr_recording.code */
+    uint64_t count;    /* never 0 */
+    uint64_t repeats;  /* summed, if its last instruction is a `rep` string instruction */
+    uint64_t inserted; /* instructions that the engine ran on its behalf */
+} hr_block;
+
+/* The times that the direct branch, jump or call which ends at `from_end` was taken. Indirect
+ * ones and fall-through have no edge: they are what is left of the blocks' counts. */
+typedef struct {
+    uint32_t module;
+    uint64_t from_end, to;
+    uint64_t count;
+} hr_edge;
+
+typedef struct {
+    uint32_t module; /* or HR_NO_MODULE */
+    uint32_t thread;
+    uint64_t address;
+    uint32_t kind; /* hr_time_kind */
+    uint32_t hits; /* the samples behind it, which give its error */
+    uint64_t time_ns;
+} hr_sample;
+
+/* A thread, or several that ran one after another in a process. */
+typedef struct {
+    uint32_t process;
+    uint32_t started;          /* how many threads this stands for */
+    uint64_t start_ns, end_ns; /* the first start and the last end, on hr_clock_ns() */
+    uint64_t alive_ns;         /* on or off a CPU */
+    uint64_t user_ns, kernel_ns, page_faults;
+} hr_thread;
+
+/* A process image: exec starts a new one. */
+typedef struct {
+    char *name;
+    uint32_t pid, parent_pid;
+    uint32_t end; /* hr_end_kind */
+    bool cut;     /* its live file could not grow, so later counts and samples are lost */
+} hr_process;
+
+/* A function that ran, or a part of one: `f.cold` has the name of `f`. */
+typedef struct {
+    uint32_t module;
+    uint32_t name; /* in strings, as people write it; "" where only its bounds are known */
+    uint64_t start, end;
+} hr_symbol;
+
+/* The source of the instructions from `start` to `end`. */
+typedef struct {
+    uint32_t module;
+    uint32_t place; /* in places */
+    uint64_t start, end;
+} hr_line;
+
+#define HR_NO_PLACE UINT32_MAX
+
+/* A line of source, and the chain of calls through which it was inlined. */
+typedef struct {
+    uint32_t file, line; /* file is in strings */
+    uint32_t function;   /* in strings: the function that this line is written in */
+    uint32_t inlined_at; /* an earlier place, or HR_NO_PLACE */
+} hr_place;
+
+/* How the run went as a whole, as its launcher saw it. */
+typedef struct {
+    HR_ARRAY(char *) command;
+    char *host;
+    char *uncounted_reason; /* NULL when counting was on; else why not, as a sentence */
+    bool complete;          /* false if the program or the launcher was killed, or data was lost */
+    int exit_status;        /* -1 where unknown, or ended by a signal */
+    int signal;             /* the one that ended it, or 0 */
+    uint64_t start_ns;      /* on hr_clock_ns() */
+    double wall_s;
+    double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
+} hr_run;
+
+/* Blocks, edges, samples, symbols and lines are each sorted by module, then by their first
+ * address. A zeroed recording is empty. */
+typedef struct {
+    hr_run run;
+    HR_ARRAY(hr_module) modules;
+    HR_ARRAY(hr_process) processes;
+    HR_ARRAY(hr_thread) threads;
+    HR_ARRAY(hr_block) blocks; /* they overlap only where code jumps into an instruction */
+    HR_ARRAY(uint8_t) code;
+    HR_ARRAY(hr_edge) edges;
+    HR_ARRAY(hr_sample) samples;
+    HR_ARRAY(hr_symbol) symbols; /* disjoint */
+    HR_ARRAY(hr_line) lines;     /* disjoint; only for code that did FLOPs or took time */
+    HR_ARRAY(hr_place) places;
+    HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
+} hr_recording;
+
+/* The index of this module, which is added if it is new. */
+uint32_t hr_recording_module(hr_recording *recording, const char *path, const char *build_id);
+
+void hr_recording_free(hr_recording *recording);
+
+#endif

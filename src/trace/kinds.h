@@ -1,0 +1,33 @@
+/* What the launcher, the runtime and the readers agree on. Stored values never change. */
+#ifndef HR_TRACE_KINDS_H
+#define HR_TRACE_KINDS_H
+
+#include <stdint.h>
+
+/* The absolute path of the folder in which the runtime makes its live files. */
+#define HR_ENV_LIVE "HEADROOM_LIVE"
+/* When set, the runtime samples and does not count. */
+#define HR_ENV_NO_COUNT "HEADROOM_NO_COUNT"
+
+/* The module of an address that lies in none, as generated code does. */
+#define HR_NO_MODULE UINT32_MAX
+
+/* What a thread was doing when it was sampled. */
+typedef enum {
+    HR_TIME_COUNTED = 0,  /* the program's own instructions, in counted code */
+    HR_TIME_INSERTED = 1, /* instructions that the engine added at this address */
+    HR_TIME_NATIVE = 2,   /* the program's own instructions, not counted */
+    HR_TIME_ENGINE = 3,   /* translating; no address */
+    HR_TIME_SYSCALL = 4,  /* in the kernel, for the system call at this address */
+    HR_TIME_FAULT = 5,    /* in the kernel, for a page fault at this address */
+    HR_TIME_KINDS
+} hr_time_kind;
+
+/* How a process image ended. */
+typedef enum {
+    HR_END_UNSEEN = 0, /* killed, still running, or ended in code that ran natively */
+    HR_END_EXIT = 1,
+    HR_END_EXEC = 2,
+} hr_end_kind;
+
+#endif
