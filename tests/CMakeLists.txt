@@ -8,3 +8,13 @@ foreach(source ${unit_tests})
   target_compile_definitions(${name} PRIVATE HR_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(source ${end_to_end_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME e2e_${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  set_tests_properties(e2e_${name} PROPERTIES
+    ENVIRONMENT HEADROOM=$<TARGET_FILE:headroom> TIMEOUT 600)
+endforeach()

@@ -1,0 +1,173 @@
+"""What the end-to-end tests share: build a program, run it with and without Headroom, compare."""
+
+import atexit
+import functools
+import itertools
+import json
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import unittest
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAMS = ROOT / "tests" / "programs"
+DATA = ROOT / "tests" / "data"
+MACHINE = DATA / "round_machine.json"
+HEADROOM = Path(os.environ.get("HEADROOM", ROOT / "build" / "headroom")).resolve()
+TIMEOUT_S = float(os.environ.get("HEADROOM_TEST_TIMEOUT_S", 60))
+
+COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran"}
+CPU_FLAGS = frozenset(Path("/proc/cpuinfo").read_text().split())
+
+_scratch = Path(tempfile.mkdtemp(prefix="headroom-test-"))
+_serial = itertools.count()
+atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
+
+
+def new_folder():
+    """An empty folder that lasts as long as the test process."""
+    folder = _scratch / str(next(_serial))
+    folder.mkdir()
+    return folder
+
+
+def require(*tools):
+    """Skips the test unless all these programs are installed."""
+    for tool in tools:
+        if not shutil.which(tool):
+            raise unittest.SkipTest(f"{tool} is not installed")
+
+
+def require_cpu(*flags):
+    """Skips the test unless /proc/cpuinfo lists all these flags."""
+    if not CPU_FLAGS.issuperset(flags):
+        raise unittest.SkipTest(f"this CPU lacks {' or '.join(flags)}")
+
+
+@functools.lru_cache(maxsize=None)
+def build(source, *flags, compiler=None, name=None):
+    """Compiles tests/programs/SOURCE (or an absolute path) once, and returns the binary's path.
+
+    The flags follow `-O2 -g` and the source, so they can override the one and name libraries."""
+    source = PROGRAMS / source
+    compiler = compiler or COMPILERS[source.suffix]
+    require(compiler)
+    binary = new_folder() / (name or source.stem)
+    command = [compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}", source]
+    result = execute([*command, "-o", binary, *flags, "-lm"], cwd=binary.parent)
+    if result.status != 0:
+        raise AssertionError(f"{compiler} cannot build {source}:\n{result.stderr}")
+    return binary
+
+
+@dataclass
+class Result:
+    """How a command ended. Death by signal N has the status 128 + N, as in a shell."""
+
+    status: int
+    stdout: str
+    stderr: str
+
+
+def start(command, *, env=None, cwd=None, **options):
+    """Starts a command as the leader of a process group. `env` adds to the environment."""
+    return subprocess.Popen(
+        [str(word) for word in command],
+        env={**os.environ, "XDG_CACHE_HOME": str(_scratch / "cache"), **(env or {})},
+        cwd=cwd or new_folder(),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        errors="surrogateescape",
+        start_new_session=True,
+        **options,
+    )
+
+
+def finish(process, stdin=""):
+    """Waits for a started command. One that hangs is killed with its children and fails."""
+    try:
+        stdout, stderr = process.communicate(stdin, timeout=TIMEOUT_S)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        raise AssertionError(f"still running after {TIMEOUT_S} s: {process.args}") from None
+    code = process.returncode
+    return Result(code if code >= 0 else 128 - code, stdout, stderr)
+
+
+def execute(command, *, stdin="", **options):
+    """Runs a command to its end, by default in an empty folder."""
+    return finish(start(command, **options), stdin)
+
+
+def headroom(*arguments, **options):
+    return execute([HEADROOM, *arguments], **options)
+
+
+def load_report(recording):
+    """`headroom report --json` of a recording."""
+    result = headroom("report", "--json", recording)
+    if result.status != 0:
+        raise AssertionError(f"cannot report on {recording}:\n{result.stderr}")
+    return json.loads(result.stdout)
+
+
+@dataclass
+class Run(Result):
+    """A command that ran under `headroom run`."""
+
+    recording: Path
+
+    @functools.cached_property
+    def report(self):
+        return load_report(self.recording)
+
+    def function(self, name):
+        """The report's entry for the only function of this name; C++ parameters may be left out."""
+        found = [f for f in self.report["functions"] if name in (f["name"], _bare(f["name"]))]
+        if len(found) != 1:
+            names = [f["name"] for f in self.report["functions"]][:20]
+            raise AssertionError(f"{len(found)} functions are called {name}; the first: {names}")
+        return found[0]
+
+
+def _bare(name):
+    return (name or "").split("(")[0]
+
+
+def run_command(command, recording, count=True):
+    """The `headroom run` command line. Its hand-made machine file keeps tests from measuring."""
+    mode = [] if count else ["--no-count"]
+    return [HEADROOM, "run", "-o", recording, "--machine", MACHINE, *mode, "--", *command]
+
+
+def profile(command, *, count=True, **options):
+    """Runs a command under `headroom run`. The options are those of `execute`."""
+    recording = new_folder() / "run.headroom"
+    result = execute(run_command(command, recording, count), **options)
+    return Run(result.status, result.stdout, result.stderr, recording)
+
+
+class TestCase(unittest.TestCase):
+    def assert_unharmed(self, command, *, status=0, modes=(False, True), **options):
+        """Checks that the command prints and ends as it does natively, with --no-count and with
+        counting. Returns the last run, which by default is the counted one."""
+        native = execute(command, **options)
+        self.assertEqual(native.status, status, f"the native run fails:\n{native.stderr}")
+        for count in modes:
+            run = profile(command, count=count, **options)
+            context = f"{'counting' if count else '--no-count'}: {command}\n{run.stderr[:2000]}"
+            self.assertEqual(run.status, native.status, context)
+            self.assertEqual(run.stdout, native.stdout, context)
+            self.assertIn(native.stderr, run.stderr, context)
+        return run
+
+    def assert_close(self, actual, expected, fraction, message=None):
+        self.assertIsNotNone(actual, message)
+        self.assertAlmostEqual(actual, expected, delta=abs(expected) * fraction, msg=message)
