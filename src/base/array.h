@@ -26,7 +26,7 @@
 
 /* Loops with `item` pointing at each item in turn. */
 #define HR_EACH(item, array)                                                                       \
-    for (__typeof__((array).items) item = (array).items;                                           \
+    for (__typeof__(*(array).items) *item = (array).items;                                         \
          item && item < (array).items + (array).count; item++)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
 

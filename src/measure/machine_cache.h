@@ -1,0 +1,22 @@
+/* The machine file of this computer and CPU set, measured on first need and kept under
+ * $XDG_CACHE_HOME/headroom, else ~/.cache/headroom. */
+#ifndef HR_MEASURE_MACHINE_CACHE_H
+#define HR_MEASURE_MACHINE_CACHE_H
+
+#include "base/error.h"
+#include "model/machine.h"
+
+typedef struct {
+    bool fresh; /* measure even if there is a cached file */
+    /* May be NULL. Called only when there is something to wait for, first with a fraction of 0 and
+     * last with 1. `step` is a few words such as "bandwidth". */
+    void (*progress)(const char *step, double done_fraction, void *context);
+    void *context;
+} hr_machine_options;
+
+/* Takes about a millisecond from the cache, and otherwise a few seconds of all the allowed CPUs.
+ * Of several processes that ask at once, one measures. A cache that is damaged or cannot be written
+ * is no failure. The caller's affinity is unchanged and no thread is left running. */
+bool hr_machine_obtain(hr_machine_options options, hr_machine *machine, hr_error *error);
+
+#endif

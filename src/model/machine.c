@@ -1,0 +1,118 @@
+#include "model/machine.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *const hr_level_names[] = {"l1", "l2", "l3", "memory"};
+const char *const hr_isa_names[] = {"scalar", "sse2", "avx2", "avx512"};
+const char *const hr_peak_precision_names[] = {"f64", "f32"};
+const char *const hr_peak_kernel_names[] = {"add", "mul_add", "fma", "fma_add", "div", "sqrt"};
+const char *const hr_stream_kernel_names[] = {"load",  "store",    "copy",    "update",
+                                              "triad", "store_nt", "copy_nt", "triad_nt"};
+
+hr_machine hr_machine_unknown(void)
+{
+    return (hr_machine){.cpu_quota = NAN,
+                        .clock_hz = NAN,
+                        .flops_per_cycle = NAN,
+                        .latency_s = {NAN, NAN, NAN, NAN},
+                        .measured_at_s = NAN};
+}
+
+void hr_machine_free(hr_machine *machine)
+{
+    free(machine->name);
+    free(machine->host);
+    free(machine->cpus);
+    free(machine->peaks.items);
+    free(machine->bandwidths.items);
+    free(machine->curve.items);
+    HR_EACH (note, machine->notes)
+        free(*note);
+    free(machine->notes.items);
+    *machine = hr_machine_unknown();
+}
+
+/* The measurements nearest to a number of threads, on either side. A count of 0 marks none. */
+typedef struct {
+    int threads;
+    struct {
+        int threads;
+        double rate;
+    } below, above;
+} bracket;
+
+static void bracket_add(bracket *near, int threads, double rate)
+{
+    if (threads <= near->threads && threads > near->below.threads) {
+        near->below.threads = threads;
+        near->below.rate = rate;
+    }
+    if (threads >= near->threads && (!near->above.threads || threads < near->above.threads)) {
+        near->above.threads = threads;
+        near->above.rate = rate;
+    }
+}
+
+/* Shared resources saturate, so a straight line between two counts would lie under what programs
+ * reach, and a roof must not. */
+static double bracket_roof(const bracket *near)
+{
+    if (!near->above.threads)
+        return near->below.threads ? near->below.rate : NAN;
+    if (!near->below.threads)
+        return near->above.rate * near->threads / near->above.threads;
+    return fmin(near->below.rate * near->threads / near->below.threads,
+                fmax(near->below.rate, near->above.rate));
+}
+
+double hr_machine_peak(const hr_machine *machine, hr_fp_precision precision, hr_width width,
+                       hr_peak_kernel kernel, int threads)
+{
+    bracket near = {.threads = threads > 1 ? threads : 1};
+    HR_EACH (peak, machine->peaks)
+        if (peak->precision == precision && peak->width == width && peak->kernel == kernel)
+            bracket_add(&near, peak->threads, peak->flops_per_s);
+    return bracket_roof(&near);
+}
+
+double hr_machine_compute_roof(const hr_machine *machine, hr_fp_precision precision, int threads)
+{
+    double fused = NAN, separate = NAN;
+    for (hr_width width = 0; width < HR_WIDTHS; width++) {
+        fused = fmax(fused, hr_machine_peak(machine, precision, width, HR_PEAK_FMA, threads));
+        separate =
+            fmax(separate, hr_machine_peak(machine, precision, width, HR_PEAK_MUL_ADD, threads));
+    }
+    return isnan(fused) ? separate : fused;
+}
+
+double hr_machine_kernel_bandwidth(const hr_machine *machine, hr_level level,
+                                   hr_stream_kernel kernel, int threads)
+{
+    bracket near = {.threads = threads > 1 ? threads : 1};
+    HR_EACH (bandwidth, machine->bandwidths)
+        if (bandwidth->level == level && bandwidth->kernel == kernel)
+            bracket_add(&near, bandwidth->threads, bandwidth->bytes_per_s);
+    return bracket_roof(&near);
+}
+
+double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threads)
+{
+    double best = NAN;
+    for (hr_stream_kernel kernel = 0; kernel < HR_STREAM_KERNELS; kernel++)
+        best = fmax(best, hr_machine_kernel_bandwidth(machine, level, kernel, threads));
+    return best;
+}
+
+double hr_machine_ridge(const hr_machine *machine, hr_fp_precision precision, hr_level level,
+                        int threads)
+{
+    return hr_machine_compute_roof(machine, precision, threads) /
+           hr_machine_bandwidth(machine, level, threads);
+}
+
+double hr_machine_theoretical_peak(const hr_machine *machine, int cores)
+{
+    return machine->clock_hz * machine->flops_per_cycle * cores;
+}

@@ -1,0 +1,122 @@
+/* What a computer can do: a plain value, with the look-ups that analyses need.
+ * Any part may be missing. An unknown rate or time is NAN; an unknown count or size is 0. */
+#ifndef HR_MODEL_MACHINE_H
+#define HR_MODEL_MACHINE_H
+
+#include "base/array.h"
+#include "decode/work.h"
+
+#include <stdbool.h>
+
+typedef enum { HR_LEVEL_L1, HR_LEVEL_L2, HR_LEVEL_L3, HR_LEVEL_MEMORY, HR_LEVELS } hr_level;
+
+/* The instructions that a peak is measured with, all independent and in registers. */
+typedef enum {
+    HR_PEAK_ADD,
+    HR_PEAK_MUL_ADD, /* separate multiplies and adds, one for one: the roof of code without FMA */
+    HR_PEAK_FMA,
+    HR_PEAK_FMA_ADD, /* above HR_PEAK_FMA where there are adders beside the FMA units */
+    HR_PEAK_DIV,
+    HR_PEAK_SQRT,
+    HR_PEAK_KERNELS
+} hr_peak_kernel;
+
+typedef enum {
+    HR_STREAM_LOAD,
+    HR_STREAM_STORE,
+    HR_STREAM_COPY,
+    HR_STREAM_UPDATE,
+    HR_STREAM_TRIAD,
+    HR_STREAM_STORE_NT, /* these three use streaming (non-temporal) stores */
+    HR_STREAM_COPY_NT,
+    HR_STREAM_TRIAD_NT,
+    HR_STREAM_KERNELS
+} hr_stream_kernel;
+
+/* Spellings in files and reports. Each vector width goes by the instruction set that brought it. */
+extern const char *const hr_level_names[HR_LEVELS];
+extern const char *const hr_isa_names[HR_WIDTHS];
+extern const char *const hr_peak_precision_names[HR_FP_F32 + 1];
+extern const char *const hr_peak_kernel_names[HR_PEAK_KERNELS];
+extern const char *const hr_stream_kernel_names[HR_STREAM_KERNELS];
+
+typedef struct {
+    hr_fp_precision precision; /* f64 or f32 */
+    hr_width width;
+    hr_peak_kernel kernel;
+    int threads;
+    double flops_per_s; /* of all the threads together */
+} hr_peak;
+
+typedef struct {
+    hr_level level;
+    hr_stream_kernel kernel;
+    int threads;
+    /* Of all the threads together. For L1, what instructions load and store; for a lower level,
+     * what crosses to it, write-allocates and write-backs included. */
+    double bytes_per_s;
+    size_t working_set_bytes;
+} hr_bandwidth;
+
+typedef struct {
+    size_t size_bytes, line_bytes; /* of one instance, as the system reports it */
+    int ways;
+    int instances;          /* that the measured CPUs use */
+    size_t effective_bytes; /* what one thread is measured to keep in it */
+} hr_cache;
+
+/* One thread's view of a working set. */
+typedef struct {
+    size_t working_set_bytes;
+    double bytes_per_s, latency_s;
+} hr_curve_point;
+
+typedef struct {
+    char *name; /* of the CPU; NULL if unknown, as are the next two */
+    char *host;
+    char *cpus;         /* the CPUs allowed, as a list such as "1,4-7" */
+    int cores, threads; /* that were measured: physical cores, and hardware threads on them */
+    int packages, numa_nodes;
+    int core_kinds;      /* 2 with performance and efficiency cores */
+    double cpu_quota;    /* the cgroup's limit in CPUs; NAN if it has none */
+    size_t memory_bytes; /* within the cgroup's limit */
+    double clock_hz;
+    double flops_per_cycle;           /* theoretical, of a core, in f64 with the widest FMA */
+    hr_cache caches[HR_LEVEL_MEMORY]; /* zeroed for a level that is not there */
+    double latency_s[HR_LEVELS];      /* load to use */
+    HR_ARRAY(hr_peak) peaks;
+    HR_ARRAY(hr_bandwidth) bandwidths;
+    HR_ARRAY(hr_curve_point) curve; /* by rising size */
+    double measured_at_s;           /* since 1970 */
+    bool disturbed;                 /* other work took the CPUs, so the roofs may be too low */
+    HR_ARRAY(char *) notes;         /* sentences on whatever limits the figures */
+} hr_machine;
+
+/* A machine of which nothing is known. */
+hr_machine hr_machine_unknown(void);
+void hr_machine_free(hr_machine *machine);
+
+/* The look-ups take any number of threads and return a roof for all of them together, or NAN if
+ * nothing like it was measured. Between two measured counts the rate grows in proportion to the
+ * threads until it meets the higher figure; past the last count it stays level. */
+
+/* FLOP/s. For HR_PEAK_DIV and HR_PEAK_SQRT that is lanes a second. */
+double hr_machine_peak(const hr_machine *machine, hr_fp_precision precision, hr_width width,
+                       hr_peak_kernel kernel, int threads);
+
+/* The compute roof: FMA at its best width or, on a CPU with none, multiplies and adds. */
+double hr_machine_compute_roof(const hr_machine *machine, hr_fp_precision precision, int threads);
+
+/* A level's roof in bytes a second: its best kernel. */
+double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threads);
+double hr_machine_kernel_bandwidth(const hr_machine *machine, hr_level level,
+                                   hr_stream_kernel kernel, int threads);
+
+/* The intensity, in FLOPs a byte, at which a level's roof meets the compute roof. */
+double hr_machine_ridge(const hr_machine *machine, hr_fp_precision precision, hr_level level,
+                        int threads);
+
+/* Clock x FLOPs a cycle x cores, in f64. */
+double hr_machine_theoretical_peak(const hr_machine *machine, int cores);
+
+#endif
