@@ -8,8 +8,12 @@ enum { HR_EXIT_FAILURE = 1, HR_EXIT_MISUSE = 2 };
 
 /* Each command gets its own arguments, with "headroom NAME" as the first, and returns the exit
  * status. */
+int hr_cmd_machine(int argc, char **argv);
 
 /* Prints the error on stderr and returns HR_EXIT_FAILURE. */
 int hr_cli_fail(const hr_error *error);
+
+/* A progress callback for hr_machine_obtain(): a bar on a terminal, and one line elsewhere. */
+void hr_cli_machine_progress(const char *step, double done_fraction, void *context);
 
 #endif

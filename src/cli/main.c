@@ -9,7 +9,7 @@ static const struct command {
     const char *name, *question;
     int (*run)(int argc, char **argv);
 } commands[] = {
-    {"", "", NULL},
+    {"machine", "What can this computer do?", hr_cmd_machine},
 };
 
 const char *argp_program_version = "headroom " HR_VERSION;

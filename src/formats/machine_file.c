@@ -20,18 +20,8 @@ typedef struct {
     size_t name_count;
 } field;
 
-#define OPTIONAL(record, member, type)                                                             \
-    {                                                                                              \
-#member, type, false, offsetof(record, member), NULL, 0                                    \
-    }
-#define REQUIRED(record, member, type)                                                             \
-    {                                                                                              \
-#member, type, true, offsetof(record, member), NULL, 0                                     \
-    }
-#define NAMED(record, member, key, names)                                                          \
-    {                                                                                              \
-        key, CHOICE, true, offsetof(record, member), names, HR_LENGTH(names)                       \
-    }
+#define KEY(record, member) .key = #member, .offset = offsetof(record, member)
+#define NAMES(list) .type = CHOICE, .required = true, .names = (list), .name_count = HR_LENGTH(list)
 
 typedef struct {
     hr_level level;
@@ -44,25 +34,26 @@ typedef struct {
 } latency_row;
 
 static const field machine_fields[] = {
-    OPTIONAL(hr_machine, name, TEXT),
-    OPTIONAL(hr_machine, host, TEXT),
-    OPTIONAL(hr_machine, measured_at_s, REAL),
-    OPTIONAL(hr_machine, disturbed, FLAG),
-    OPTIONAL(hr_machine, cpus, TEXT),
-    OPTIONAL(hr_machine, cores, COUNT),
-    OPTIONAL(hr_machine, threads, COUNT),
-    OPTIONAL(hr_machine, packages, COUNT),
-    OPTIONAL(hr_machine, numa_nodes, COUNT),
-    OPTIONAL(hr_machine, core_kinds, COUNT),
-    OPTIONAL(hr_machine, cpu_quota, REAL),
-    OPTIONAL(hr_machine, memory_bytes, SIZE),
-    OPTIONAL(hr_machine, clock_hz, REAL),
-    OPTIONAL(hr_machine, flops_per_cycle, REAL),
+    {KEY(hr_machine, name), .type = TEXT},
+    {KEY(hr_machine, host), .type = TEXT},
+    {KEY(hr_machine, measured_at_s), .type = REAL},
+    {KEY(hr_machine, disturbed), .type = FLAG},
+    {KEY(hr_machine, attempts), .type = COUNT},
+    {KEY(hr_machine, cpus), .type = TEXT},
+    {KEY(hr_machine, cores), .type = COUNT},
+    {KEY(hr_machine, threads), .type = COUNT},
+    {KEY(hr_machine, packages), .type = COUNT},
+    {KEY(hr_machine, numa_nodes), .type = COUNT},
+    {KEY(hr_machine, core_kinds), .type = COUNT},
+    {KEY(hr_machine, cpu_quota), .type = REAL},
+    {KEY(hr_machine, memory_bytes), .type = SIZE},
+    {KEY(hr_machine, clock_hz), .type = REAL},
+    {KEY(hr_machine, flops_per_cycle), .type = REAL},
     {0},
 };
 
 static const field cache_fields[] = {
-    {"level", CHOICE, true, offsetof(cache_row, level), hr_level_names, HR_LEVEL_MEMORY},
+    {KEY(cache_row, level), NAMES(hr_level_names)},
     {"size_bytes", SIZE, false, offsetof(cache_row, cache.size_bytes), NULL, 0},
     {"effective_bytes", SIZE, false, offsetof(cache_row, cache.effective_bytes), NULL, 0},
     {"line_bytes", SIZE, false, offsetof(cache_row, cache.line_bytes), NULL, 0},
@@ -72,33 +63,33 @@ static const field cache_fields[] = {
 };
 
 static const field peak_fields[] = {
-    NAMED(hr_peak, precision, "precision", hr_peak_precision_names),
-    NAMED(hr_peak, width, "isa", hr_isa_names),
-    NAMED(hr_peak, kernel, "kernel", hr_peak_kernel_names),
-    REQUIRED(hr_peak, threads, COUNT),
-    REQUIRED(hr_peak, flops_per_s, REAL),
+    {KEY(hr_peak, precision), NAMES(hr_peak_precision_names)},
+    {"isa", .offset = offsetof(hr_peak, width), NAMES(hr_isa_names)},
+    {KEY(hr_peak, kernel), NAMES(hr_peak_kernel_names)},
+    {KEY(hr_peak, threads), .type = COUNT, .required = true},
+    {KEY(hr_peak, flops_per_s), .type = REAL, .required = true},
     {0},
 };
 
 static const field bandwidth_fields[] = {
-    NAMED(hr_bandwidth, level, "level", hr_level_names),
-    NAMED(hr_bandwidth, kernel, "kernel", hr_stream_kernel_names),
-    REQUIRED(hr_bandwidth, threads, COUNT),
-    REQUIRED(hr_bandwidth, bytes_per_s, REAL),
-    OPTIONAL(hr_bandwidth, working_set_bytes, SIZE),
+    {KEY(hr_bandwidth, level), NAMES(hr_level_names)},
+    {KEY(hr_bandwidth, kernel), NAMES(hr_stream_kernel_names)},
+    {KEY(hr_bandwidth, threads), .type = COUNT, .required = true},
+    {KEY(hr_bandwidth, bytes_per_s), .type = REAL, .required = true},
+    {KEY(hr_bandwidth, working_set_bytes), .type = SIZE},
     {0},
 };
 
 static const field latency_fields[] = {
-    NAMED(latency_row, level, "level", hr_level_names),
-    REQUIRED(latency_row, latency_s, REAL),
+    {KEY(latency_row, level), NAMES(hr_level_names)},
+    {KEY(latency_row, latency_s), .type = REAL, .required = true},
     {0},
 };
 
 static const field curve_fields[] = {
-    REQUIRED(hr_curve_point, working_set_bytes, SIZE),
-    OPTIONAL(hr_curve_point, bytes_per_s, REAL),
-    OPTIONAL(hr_curve_point, latency_s, REAL),
+    {KEY(hr_curve_point, working_set_bytes), .type = SIZE, .required = true},
+    {KEY(hr_curve_point, bytes_per_s), .type = REAL},
+    {KEY(hr_curve_point, latency_s), .type = REAL},
     {0},
 };
 
@@ -276,7 +267,7 @@ static outcome cache_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     cache_row cache = {0};
     outcome result = record_read(cache_fields, row, &cache, why);
-    if (result == READ)
+    if (result == READ && cache.level != HR_LEVEL_MEMORY)
         machine->caches[cache.level] = cache.cache;
     return result;
 }

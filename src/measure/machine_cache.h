@@ -7,7 +7,8 @@
 #include "model/machine.h"
 
 typedef struct {
-    bool fresh; /* measure even if there is a cached file */
+    bool fresh;           /* measure even if there is a cached file */
+    bool retry_disturbed; /* measure if all there is is a disturbed result, however recent */
     /* May be NULL. Called only when there is something to wait for, first with a fraction of 0 and
      * last with 1. `step` is a few words such as "bandwidth". */
     void (*progress)(const char *step, double done_fraction, void *context);
@@ -18,5 +19,10 @@ typedef struct {
  * Of several processes that ask at once, one measures. A cache that is damaged or cannot be written
  * is no failure. The caller's affinity is unchanged and no thread is left running. */
 bool hr_machine_obtain(hr_machine_options options, hr_machine *machine, hr_error *error);
+
+/* How long a disturbed result stands in for a good one: a minute at first, and four times longer
+ * after each further attempt, up to a day. A passing neighbour is soon forgotten, and a machine
+ * that is never quiet is not measured before every run. */
+double hr_machine_disturbed_lifetime_s(int attempts);
 
 #endif

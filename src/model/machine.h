@@ -4,34 +4,10 @@
 #define HR_MODEL_MACHINE_H
 
 #include "base/array.h"
+#include "base/hardware.h"
 #include "decode/work.h"
 
 #include <stdbool.h>
-
-typedef enum { HR_LEVEL_L1, HR_LEVEL_L2, HR_LEVEL_L3, HR_LEVEL_MEMORY, HR_LEVELS } hr_level;
-
-/* The instructions that a peak is measured with, all independent and in registers. */
-typedef enum {
-    HR_PEAK_ADD,
-    HR_PEAK_MUL_ADD, /* separate multiplies and adds, one for one: the roof of code without FMA */
-    HR_PEAK_FMA,
-    HR_PEAK_FMA_ADD, /* above HR_PEAK_FMA where there are adders beside the FMA units */
-    HR_PEAK_DIV,
-    HR_PEAK_SQRT,
-    HR_PEAK_KERNELS
-} hr_peak_kernel;
-
-typedef enum {
-    HR_STREAM_LOAD,
-    HR_STREAM_STORE,
-    HR_STREAM_COPY,
-    HR_STREAM_UPDATE,
-    HR_STREAM_TRIAD,
-    HR_STREAM_STORE_NT, /* these three use streaming (non-temporal) stores */
-    HR_STREAM_COPY_NT,
-    HR_STREAM_TRIAD_NT,
-    HR_STREAM_KERNELS
-} hr_stream_kernel;
 
 /* Spellings in files and reports. Each vector width goes by the instruction set that brought it. */
 extern const char *const hr_level_names[HR_LEVELS];
@@ -58,13 +34,6 @@ typedef struct {
     size_t working_set_bytes;
 } hr_bandwidth;
 
-typedef struct {
-    size_t size_bytes, line_bytes; /* of one instance, as the system reports it */
-    int ways;
-    int instances;          /* that the measured CPUs use */
-    size_t effective_bytes; /* what one thread is measured to keep in it */
-} hr_cache;
-
 /* One thread's view of a working set. */
 typedef struct {
     size_t working_set_bytes;
@@ -89,6 +58,7 @@ typedef struct {
     HR_ARRAY(hr_curve_point) curve; /* by rising size */
     double measured_at_s;           /* since 1970 */
     bool disturbed;                 /* other work took the CPUs, so the roofs may be too low */
+    int attempts;                   /* disturbed measurements in a row, this one included */
     HR_ARRAY(char *) notes;         /* sentences on whatever limits the figures */
 } hr_machine;
 

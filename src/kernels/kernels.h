@@ -1,0 +1,56 @@
+/* The tuned loops, in the builds that this CPU can run. */
+#ifndef HR_KERNELS_KERNELS_H
+#define HR_KERNELS_KERNELS_H
+
+#include "base/hardware.h"
+#include "decode/work.h"
+
+#include <stdbool.h>
+
+/* Arithmetic in registers. Every operation feeds the sum that `run` returns. */
+typedef struct {
+    hr_peak_kernel kernel;
+    int flops_per_trip;
+    double (*run)(size_t trips, double operand); /* NULL ends a list */
+} hr_peak_loop;
+
+enum { HR_STREAM_STEP_BYTES = 512 };
+
+/* Passes over up to three arrays of `bytes` each, a multiple of HR_STREAM_STEP_BYTES, aligned to 64
+ * bytes. Only the first array is ever written. */
+typedef struct {
+    hr_stream_kernel kernel;
+    int arrays;
+    int loads, stores; /* for each element */
+    int allocates;     /* stores to lines that the cache must fetch first */
+    bool streaming;
+    void (*run)(void *a, const void *b, const void *c, size_t bytes, size_t passes); /* NULL ends */
+} hr_stream_loop;
+
+/* What the stream loops store, and multiply by. */
+#define HR_STREAM_SCALAR 3
+
+typedef struct {
+    int lanes;
+    const hr_peak_loop *peaks; /* may hold several mixes for one kernel */
+    const hr_stream_loop *streams;
+} hr_kernels;
+
+/* The best build for f64 or f32 at a width, or NULL if this CPU has none. */
+const hr_kernels *hr_kernels_find(hr_fp_precision precision, hr_width width);
+
+hr_width hr_kernels_widest(void);
+
+enum { HR_CYCLES_PER_TRIP = 64 };
+
+/* Spends HR_CYCLES_PER_TRIP cycles of the core's clock on each trip. */
+void hr_cycles_spend(size_t trips);
+
+/* Links the 64-byte lines of an array into one ring, in an order that no prefetcher follows.
+ * It writes them in that order, which leaves the caches as a lap from the first line would. */
+void hr_chase_link(void *array, size_t bytes);
+
+/* Follows a ring with `loads` dependent loads, and returns where it ends. */
+void *hr_chase_follow(void *start, size_t loads);
+
+#endif

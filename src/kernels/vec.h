@@ -1,0 +1,118 @@
+/* One vector type for the loops in loops/, which are compiled once for each build that
+ * cmake/kernels.cmake lists. `vec` takes C's arithmetic operators, which never fuse. In a scalar
+ * build it is `real` itself. */
+#ifndef HR_KERNELS_VEC_H
+#define HR_KERNELS_VEC_H
+
+#include <math.h>
+#include <string.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+/* A name with this build's suffix, such as name_f64_avx2. */
+#define VEC_NAME(name) VEC_JOIN(name##_, HR_VEC_BUILD)
+#define VEC_JOIN(a, b) VEC_PASTE(a, b)
+#define VEC_PASTE(a, b) a##b
+
+#define VEC_INLINE static inline __attribute__((always_inline))
+
+#if HR_REAL_BITS == 64
+typedef double real;
+#define VEC_PACKED pd
+#define VEC_LIBM(name) name
+#else
+typedef float real;
+#define VEC_PACKED ps
+#define VEC_LIBM(name) name##f
+#endif
+
+#if HR_VEC_BYTES
+typedef real vec __attribute__((vector_size(HR_VEC_BYTES), may_alias));
+#define VEC_LANES (HR_VEC_BYTES * 8 / HR_REAL_BITS)
+#else
+typedef real vec;
+#define VEC_LANES 1
+#endif
+
+#if HR_VEC_BYTES == 64
+#define VEC_INTRINSIC(name) VEC_JOIN(_mm512_##name##_, VEC_PACKED)
+#elif HR_VEC_BYTES == 32
+#define VEC_INTRINSIC(name) VEC_JOIN(_mm256_##name##_, VEC_PACKED)
+#elif HR_VEC_BYTES == 16
+#define VEC_INTRINSIC(name) VEC_JOIN(_mm_##name##_, VEC_PACKED)
+#endif
+
+#if defined(__FMA__) || defined(__FP_FAST_FMA) || defined(__ARM_FEATURE_FMA)
+#define VEC_HAS_FMA 1
+#else
+#define VEC_HAS_FMA 0
+#endif
+
+#define VEC_HAS_STREAMING_STORES (HR_VEC_BYTES != 0)
+
+#if defined(__x86_64__)
+#define VEC_REGISTER "v"
+#elif defined(__aarch64__)
+#define VEC_REGISTER "w"
+#else
+#define VEC_REGISTER "f"
+#endif
+
+/* Makes the compiler hold a variable in a register and forget its value. Emits no instruction. */
+#define VEC_OPAQUE(variable) __asm__ volatile("" : "+" VEC_REGISTER(variable))
+
+VEC_INLINE vec vec_broadcast(real value)
+{
+    return value - (vec){0};
+}
+
+/* a * b + c, in one instruction where the build has one. */
+VEC_INLINE vec vec_fma(vec a, vec b, vec c)
+{
+#if !VEC_HAS_FMA
+    return a * b + c;
+#elif HR_VEC_BYTES
+    return VEC_INTRINSIC(fmadd)(a, b, c);
+#else
+    return VEC_LIBM(fma)(a, b, c);
+#endif
+}
+
+VEC_INLINE vec vec_sqrt(vec a)
+{
+#if HR_VEC_BYTES
+    return VEC_INTRINSIC(sqrt)(a);
+#else
+    return VEC_LIBM(sqrt)(a);
+#endif
+}
+
+VEC_INLINE double vec_sum(vec a)
+{
+    real lanes[VEC_LANES];
+    memcpy(lanes, &a, sizeof a);
+    double sum = 0;
+    for (int i = 0; i < VEC_LANES; i++)
+        sum += lanes[i];
+    return sum;
+}
+
+/* Stores past the caches where the build can. Call vec_stream_fence() after the last one. */
+VEC_INLINE void vec_stream(vec *to, vec value)
+{
+#if VEC_HAS_STREAMING_STORES
+    VEC_INTRINSIC(stream)((real *)to, value);
+#else
+    *to = value;
+#endif
+}
+
+VEC_INLINE void vec_stream_fence(void)
+{
+#if VEC_HAS_STREAMING_STORES
+    _mm_sfence();
+#endif
+}
+
+#endif

@@ -1,0 +1,11 @@
+#ifndef HR_REPORT_MACHINE_TEXT_H
+#define HR_REPORT_MACHINE_TEXT_H
+
+#include "model/machine.h"
+
+#include <stdio.h>
+
+/* What a machine can do, on one screen. Parts of which nothing is known are left out. */
+void hr_machine_print(FILE *out, const hr_machine *machine);
+
+#endif
