@@ -39,10 +39,11 @@ typedef struct {
     uint8_t flow;   /* hr_flow */
     uint8_t traits; /* HR_INSN_* */
     uint8_t modrm_offset, immediate_bytes;
-    uint8_t flags_read, flags_set; /* of OF, SF, ZF, AF and PF, which an `inc` changes */
+    uint8_t flags_read, flags_set; /* within HR_FLAGS_ALL */
 } hr_insn;
 
-enum { HR_FLAGS_ALL = 0x1f, HR_INSN_MAX_BYTES = 15 };
+/* The arithmetic flags, and those that an `inc` changes: all but the carry. */
+enum { HR_FLAGS_ALL = 0x3f, HR_FLAGS_OF_INC = 0x1f };
 
 typedef struct hr_decoder hr_decoder;
 
