@@ -24,7 +24,7 @@ typedef enum {
     HR_STREAM_UPDATE,
     HR_STREAM_TRIAD,
     HR_STREAM_AXPY,
-    HR_STREAM_LOAD2,    /* two arrays at once */
+    HR_STREAM_MIXED,    /* a triad's two loads and store, with nothing between them */
     HR_STREAM_STORE_NT, /* these three use streaming (non-temporal) stores */
     HR_STREAM_COPY_NT,
     HR_STREAM_TRIAD_NT,

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* Arithmetic in registers. Every operation feeds the sum that `run` returns. */
+/* Arithmetic in registers. `run` returns the sum of the terms that its steps make of `operand`. */
 typedef struct {
     hr_peak_kernel kernel;
     int flops_per_trip;
@@ -32,8 +32,8 @@ typedef struct {
 
 typedef struct {
     int lanes;
-    const hr_peak_loop *peaks; /* may hold several mixes for one kernel */
-    const hr_stream_loop *streams;
+    const hr_peak_loop *peaks;     /* may hold several mixes for one kernel */
+    const hr_stream_loop *streams; /* indexed by kernel */
 } hr_kernels;
 
 /* The best build for f64 or f32 at a width, or NULL if this CPU has none. */

@@ -28,7 +28,7 @@ typedef float real;
 #endif
 
 #if HR_VEC_BYTES
-typedef real vec __attribute__((vector_size(HR_VEC_BYTES), may_alias));
+typedef real vec __attribute__((vector_size(HR_VEC_BYTES)));
 #define VEC_LANES (HR_VEC_BYTES * 8 / HR_REAL_BITS)
 #else
 typedef real vec;
@@ -59,8 +59,13 @@ typedef real vec;
 #define VEC_REGISTER "f"
 #endif
 
-/* Makes the compiler hold a variable in a register and forget its value. Emits no instruction. */
-#define VEC_OPAQUE(variable) __asm__ volatile("" : "+" VEC_REGISTER(variable))
+/* Makes the compiler put a value in a register here, and forget what it is. Emits no instruction.
+ */
+VEC_INLINE vec vec_opaque(vec value)
+{
+    __asm__ volatile("" : "+" VEC_REGISTER(value));
+    return value;
+}
 
 VEC_INLINE vec vec_broadcast(real value)
 {

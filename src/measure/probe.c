@@ -49,7 +49,7 @@ static double probe_step(const hr_probe *probe, hr_worker *worker)
     if (probe->peak) {
         size_t trips = probe->peak->kernel < HR_PEAK_DIV ? STEP_TRIPS : STEP_TRIPS / 8;
         probe->peak->run(trips,
-                         1.1); /* a full mantissa: some dividers finish early on short ones */
+                         0.9); /* a full mantissa: some dividers finish early on short ones */
         return (double)trips * probe->peak->flops_per_trip;
     }
     if (probe->stream)

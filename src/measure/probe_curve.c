@@ -28,7 +28,8 @@ static double latency_measure(char *arena, size_t bytes)
 
 static double bandwidth_measure(hr_worker *worker, size_t bytes)
 {
-    hr_probe probe = {.stream = hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams,
+    const hr_stream_loop *loops = hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams;
+    hr_probe probe = {.stream = &loops[HR_STREAM_LOAD],
                       .level = bytes < 1 << 20 ? HR_LEVEL_L1 : HR_LEVEL_L3, /* the trial's length */
                       .working_set_bytes = bytes,
                       .warm_bytes = bytes,

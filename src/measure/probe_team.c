@@ -52,8 +52,12 @@ bool hr_team_create(const hr_topology *topology, double available_bytes, hr_team
     for (int i = 0; i < team->count; i++)
         team->cpus[i] = topology->cpus.items[i].number;
     double all = (double)hr_levels_memory_bytes(reported_bytes(topology, topology->cpus.count));
-    double other = fmax(all / team->count, 2 * HUGE_PAGE_BYTES);
-    double first = fmax(other, (double)hr_levels_memory_bytes(reported_bytes(topology, 1)));
+    double alone = (double)hr_levels_memory_bytes(reported_bytes(topology, 1));
+    /* A VM may show one last-level cache for CPUs that have one each, so a few CPUs all get what
+     * one alone needs. */
+    double other =
+        fmax(fmax(all, fmin(alone * team->count, 0x1p30)) / team->count, 2 * HUGE_PAGE_BYTES);
+    double first = fmax(other, alone);
     double scale = fmin(1, available_bytes / 2 / (first + other * (team->count - 1)));
     /* A limit on address space shows only as a mapping that fails. */
     while (other * scale >= HUGE_PAGE_BYTES) {
@@ -84,10 +88,8 @@ void hr_team_free(hr_team *team)
 static void fill_work(int index, void *context)
 {
     const hr_worker *worker = &((hr_team *)context)->workers[index];
-    for (const hr_stream_loop *loop = hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams;
-         loop->run; loop++)
-        if (loop->kernel == HR_STREAM_STORE)
-            loop->run(worker->arena, worker->arena, worker->arena, worker->arena_bytes, 1);
+    const hr_stream_loop *loops = hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams;
+    loops[HR_STREAM_STORE].run(worker->arena, worker->arena, worker->arena, worker->arena_bytes, 1);
 }
 
 bool hr_team_fill(hr_team *team, hr_error *error)

@@ -8,7 +8,7 @@ const char *const hr_isa_names[] = {"scalar", "sse2", "avx2", "avx512"};
 const char *const hr_peak_precision_names[] = {"f64", "f32"};
 const char *const hr_peak_kernel_names[] = {"add", "mul_add", "fma", "fma_add", "div", "sqrt"};
 const char *const hr_stream_kernel_names[] = {"load", "store", "copy",     "update",  "triad",
-                                              "axpy", "load2", "store_nt", "copy_nt", "triad_nt"};
+                                              "axpy", "mixed", "store_nt", "copy_nt", "triad_nt"};
 
 hr_machine hr_machine_unknown(void)
 {

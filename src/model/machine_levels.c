@@ -53,16 +53,6 @@ static bool curve_reaches_memory(const hr_machine *machine)
            (reported_bytes && last->working_set_bytes >= hr_levels_memory_bytes(reported_bytes));
 }
 
-/* Takes the plateaus that are memory off the end, and returns its latency. */
-static double memory_take(plateaus *found, double last_s)
-{
-    double memory_s = last_s;
-    while (found->count &&
-           found->latency_s[found->count - 1] >= fmin(SLOWEST_CACHE_S, last_s / STEP))
-        memory_s = found->latency_s[--found->count];
-    return memory_s;
-}
-
 void hr_levels_find(hr_machine *machine)
 {
     size_t points = machine->curve.count;
@@ -70,15 +60,20 @@ void hr_levels_find(hr_machine *machine)
         return;
     double *latency_s = floor_latencies(machine);
     plateaus caches = plateaus_find(latency_s, points);
-    if (curve_reaches_memory(machine))
-        machine->latency_s[HR_LEVEL_MEMORY] = memory_take(&caches, latency_s[points - 1]);
+    if (curve_reaches_memory(machine)) {
+        double memory_s = machine->latency_s[HR_LEVEL_MEMORY] = latency_s[points - 1];
+        while (caches.count &&
+               caches.latency_s[caches.count - 1] >= fmin(SLOWEST_CACHE_S, memory_s / STEP))
+            caches.count--;
+    }
     for (size_t level = 0; level < caches.count && level < HR_LEVEL_MEMORY; level++) {
         double own_s = caches.latency_s[level];
         double next_s = level + 1 < caches.count ? caches.latency_s[level + 1]
                                                  : machine->latency_s[HR_LEVEL_MEMORY];
-        /* A cache ends where half of the loads miss it. With no level in sight below it, it reaches
-         * at least as far as its plateau. */
-        double edge_s = isnan(next_s) ? STEP * own_s : (own_s + next_s) / 2;
+        /* A cache ends where half of the loads miss it, or sooner if misses are dear: the last
+         * level keeps a part of arrays well beyond its size. With no level in sight below it, it
+         * reaches at least as far as its plateau. */
+        double edge_s = isnan(next_s) ? STEP * own_s : fmin((own_s + next_s) / 2, 5 * own_s);
         machine->latency_s[level] = own_s;
         for (size_t i = 0; i < points && latency_s[i] <= edge_s; i++)
             machine->caches[level].effective_bytes = machine->curve.items[i].working_set_bytes;
