@@ -181,7 +181,7 @@ json_t *hr_machine_to_json(const hr_machine *machine)
 char *hr_machine_to_text(const hr_machine *machine)
 {
     json_t *root = hr_machine_to_json(machine);
-    char *json = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(10));
+    char *json = json_dumps(root, JSON_INDENT(1));
     char *text = hr_string_format("%s\n", json);
     free(json);
     json_decref(root);

@@ -116,16 +116,21 @@ static bool cache_read(const cache_paths *paths, hr_machine_options options, dou
 
 static void cache_write(const cache_paths *paths, hr_machine *machine)
 {
-    hr_error ignored;
+    hr_error error;
     if (machine->disturbed) {
         hr_machine before;
         cached_read(paths->provisional, 0, &before);
         machine->attempts = (before.attempts < 100 ? before.attempts : 100) + 1;
         hr_machine_free(&before);
-        hr_machine_file_write(paths->provisional, machine, &ignored);
-    } else if (hr_machine_file_write(paths->file, machine, &ignored)) {
-        unlink(paths->provisional);
     }
+    if (!hr_machine_file_write(machine->disturbed ? paths->provisional : paths->file, machine,
+                               &error))
+        HR_PUSH(
+            machine->notes,
+            hr_string_format("Not cached (%s); set XDG_CACHE_HOME, or keep a file for --machine.",
+                             error.message));
+    else if (!machine->disturbed)
+        unlink(paths->provisional);
 }
 
 static void progress_tell(hr_machine_options options, const char *step, double done_fraction)

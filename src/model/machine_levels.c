@@ -7,13 +7,13 @@
  * plateaus closer than STEP are one level, with the TLB's reach between them. */
 #define FLAT 1.35
 #define STEP 1.9
-enum { PLATEAU_POINTS = 3, PLATEAU_LIMIT = 32 };
+enum { PLATEAU_POINTS = 3 };
 
 /* No cache that serves a core is slower than this. */
 #define SLOWEST_CACHE_S 55e-9
 
 typedef struct {
-    double latency_s[PLATEAU_LIMIT];
+    double latency_s[HR_LEVEL_MEMORY];
     size_t count;
 } plateaus;
 
@@ -26,19 +26,30 @@ static double *floor_latencies(const hr_machine *machine)
     return floor_s;
 }
 
-static plateaus plateaus_find(const double *latency_s, size_t points)
+static bool plateau_is_new(const plateaus *found, double latency_s)
+{
+    for (size_t i = 0; i < found->count; i++)
+        if (latency_s < STEP * found->latency_s[i] && found->latency_s[i] < STEP * latency_s)
+            return false;
+    return true;
+}
+
+/* The widest plateaus under a ceiling, by rising latency. Taking the widest first keeps a pause in
+ * the climb between two levels from passing for a level. */
+static plateaus plateaus_find(const double *latency_s, size_t points, double ceiling_s)
 {
     plateaus found = {0};
-    for (size_t first = 0, end; first < points && found.count < PLATEAU_LIMIT; first++) {
-        for (end = first; end < points && latency_s[end] <= FLAT * latency_s[first];)
-            end++;
-        if (end - first < PLATEAU_POINTS)
-            continue;
-        double middle_s = latency_s[(first + end) / 2];
-        if (!found.count || middle_s > STEP * found.latency_s[found.count - 1])
-            found.latency_s[found.count++] = middle_s;
-        first = end - 1;
-    }
+    for (size_t width = points; width >= PLATEAU_POINTS; width--)
+        for (size_t first = 0; first + width <= points && found.count < HR_LEVEL_MEMORY; first++) {
+            double middle_s = latency_s[first + width / 2];
+            if (latency_s[first + width - 1] > FLAT * latency_s[first] || middle_s >= ceiling_s ||
+                !plateau_is_new(&found, middle_s))
+                continue;
+            size_t place = found.count++;
+            for (; place && found.latency_s[place - 1] > middle_s; place--)
+                found.latency_s[place] = found.latency_s[place - 1];
+            found.latency_s[place] = middle_s;
+        }
     return found;
 }
 
@@ -59,14 +70,11 @@ void hr_levels_find(hr_machine *machine)
     if (!points)
         return;
     double *latency_s = floor_latencies(machine);
-    plateaus caches = plateaus_find(latency_s, points);
-    if (curve_reaches_memory(machine)) {
-        double memory_s = machine->latency_s[HR_LEVEL_MEMORY] = latency_s[points - 1];
-        while (caches.count &&
-               caches.latency_s[caches.count - 1] >= fmin(SLOWEST_CACHE_S, memory_s / STEP))
-            caches.count--;
-    }
-    for (size_t level = 0; level < caches.count && level < HR_LEVEL_MEMORY; level++) {
+    if (curve_reaches_memory(machine))
+        machine->latency_s[HR_LEVEL_MEMORY] = latency_s[points - 1];
+    plateaus caches = plateaus_find(
+        latency_s, points, fmin(SLOWEST_CACHE_S, machine->latency_s[HR_LEVEL_MEMORY] / STEP));
+    for (size_t level = 0; level < caches.count; level++) {
         double own_s = caches.latency_s[level];
         double next_s = level + 1 < caches.count ? caches.latency_s[level + 1]
                                                  : machine->latency_s[HR_LEVEL_MEMORY];
