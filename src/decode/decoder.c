@@ -191,9 +191,8 @@ static unsigned key_length(const ZydisDecodedInstruction *zydis)
     return zydis->raw.imm[0].size ? zydis->raw.imm[0].offset : zydis->length;
 }
 
-__attribute__((noinline)) static const hr_insn *decode_afresh(hr_decoder *decoder,
-                                                              const uint8_t *code, size_t size,
-                                                              uint64_t bytes)
+__attribute__((noinline)) static const hr_insn *
+decode_afresh(hr_decoder *decoder, const uint8_t *code, size_t size, uint64_t bytes)
 {
     ZydisDecodedInstruction zydis;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];

@@ -1,0 +1,68 @@
+#include "base/sort.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+static void digit_pass(const uint32_t *from, uint32_t *to, const uint64_t *keys, size_t count,
+                       int shift)
+{
+    uint32_t starts[DIGITS + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(keys[i] >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[(keys[from[i]] >> shift) % DIGITS]++] = from[i];
+}
+
+/* Moves item order[i] to place i, cycle by cycle. */
+static void permute(char *items, size_t count, size_t item_bytes, uint32_t *order)
+{
+    char *held = hr_allocate(1, item_bytes);
+    for (uint32_t start = 0; start < count; start++) {
+        if (order[start] == start)
+            continue;
+        memcpy(held, items + start * item_bytes, item_bytes);
+        uint32_t at = start;
+        while (order[at] != start) {
+            uint32_t from = order[at];
+            memcpy(items + at * item_bytes, items + from * item_bytes, item_bytes);
+            order[at] = at;
+            at = from;
+        }
+        memcpy(items + at * item_bytes, held, item_bytes);
+        order[at] = at;
+    }
+    free(held);
+}
+
+void hr_sort(void *items, size_t count, size_t item_bytes, hr_sort_key *key, int levels)
+{
+    uint64_t *keys = hr_allocate(count, sizeof *keys);
+    uint32_t *order = hr_allocate(count, sizeof *order), *spare = hr_allocate(count, sizeof *spare);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = i;
+    while (levels-- > 0) {
+        uint64_t differing = 0;
+        for (size_t i = 0; i < count; i++) {
+            keys[i] = key((char *)items + i * item_bytes, levels);
+            differing |= keys[i] ^ keys[0];
+        }
+        for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
+            if ((differing >> shift) % DIGITS == 0)
+                continue;
+            digit_pass(order, spare, keys, count, shift);
+            uint32_t *sorted = spare;
+            spare = order;
+            order = sorted;
+        }
+    }
+    permute(items, count, item_bytes, order);
+    free(keys);
+    free(order);
+    free(spare);
+}

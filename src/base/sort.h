@@ -1,0 +1,16 @@
+#ifndef HR_BASE_SORT_H
+#define HR_BASE_SORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The key of an item at a level; level 0 decides first. */
+typedef uint64_t hr_sort_key(const void *item, int level);
+
+/* A stable radix sort into rising order, for arrays on which qsort's comparisons cost too much. */
+void hr_sort(void *items, size_t count, size_t item_bytes, hr_sort_key *key, int levels);
+
+#define HR_SORT(array, key, levels)                                                                \
+    hr_sort((array).items, (array).count, sizeof *(array).items, key, levels)
+
+#endif

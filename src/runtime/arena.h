@@ -1,0 +1,78 @@
+/* Executable memory, and the pieces of translated code in it. All of this needs the lock. */
+#ifndef HR_RUNTIME_ARENA_H
+#define HR_RUNTIME_ARENA_H
+
+#include "runtime/modules.h"
+
+enum {
+    HR_MARK_COPIED = 1,   /* the program's own bytes: pc and ran_bytes advance with the offset */
+    HR_MARK_INSERTED = 2, /* time here is the engine's */
+    HR_MARK_RCX_SPILLED = 4,
+    HR_MARK_R11_SPILLED = 8,
+    HR_MARK_PC_IN_R11 = 16, /* and the mark's pc only says where the time belongs */
+    HR_MARK_FAR_SHIFT = 5,  /* 1 + the register that is spilled to reach a far operand */
+};
+
+/* The program's state from this offset in a piece up to the next mark. */
+typedef struct {
+    uint32_t offset : 22, flags : 10;
+    uint16_t node;      /* the last that the counts have seen it enter, or HR_LIVE_NONE */
+    uint16_t ran_bytes; /* of that node */
+    uintptr_t pc;
+} hr_mark;
+
+typedef enum { HR_STUB_PLAIN, HR_STUB_HOT, HR_STUB_SYSCALL } hr_stub_kind;
+
+/* Where an exit leads until it is linked: into the dispatcher. */
+typedef struct {
+    uint8_t code[20];
+    uint32_t site_distance : 30; /* back to the exit's rel32, which a `syscall` may follow */
+    uint32_t kind : 2;
+    uintptr_t pc; /* its target, or the `syscall` */
+} hr_stub;
+
+/* Code, then stubs. */
+typedef struct {
+    uint8_t *code;
+    uint32_t code_bytes;
+    uint32_t fragment : 31; /* in the live file */
+    uint32_t hot : 1;
+    uint32_t mark_count;
+    hr_mark marks[];
+} hr_piece;
+
+struct hr_arena {
+    uint8_t *start, *at, *end;
+    uint32_t index, piece_count, most_pieces;
+    hr_piece **pieces;
+};
+
+/* Whether a rel32 that ends at `from` can reach `to`, with a margin for an arena's size. */
+static inline bool hr_within_reach(uintptr_t from, uintptr_t to)
+{
+    const uintptr_t reach = 2016 * HR_MIB;
+    return to - from + reach < 2 * reach;
+}
+
+/* An arena with this much room, as near to the code as can be had; NULL if there is none.
+ * `*usual` remembers it for the next time. */
+hr_arena *hr_arena_near(hr_range code, size_t bytes, hr_arena **usual);
+
+/* Takes the arena's bytes up to `end` for this piece. */
+void hr_arena_commit(hr_arena *arena, hr_piece *piece, uint8_t *end);
+
+/* The piece that holds an address, or NULL. */
+const hr_piece *hr_piece_at(uintptr_t address);
+
+/* A stub's number, which is never 0, and back. */
+uint32_t hr_stub_number(const hr_arena *arena, const hr_stub *stub);
+hr_stub *hr_stub_at(uint32_t number);
+
+static inline uint8_t *hr_stub_site(const hr_stub *stub)
+{
+    return (uint8_t *)stub - stub->site_distance;
+}
+
+void hr_arenas_forget(void);
+
+#endif

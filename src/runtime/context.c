@@ -1,0 +1,108 @@
+#include "runtime/context.h"
+
+#include "runtime/cache.h"
+#include "runtime/engine.h"
+#include "runtime/sampler.h"
+#include "runtime/scan.h"
+#include "runtime/switch.h"
+
+static const uint8_t context_index[HR_REGISTERS] = {
+    REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+
+static void spills_restore(const hr_thread *thread, unsigned flags, greg_t registers[NGREG])
+{
+    if (flags & HR_MARK_PC_IN_R11)
+        registers[REG_RIP] = registers[REG_R11];
+    if (flags & HR_MARK_RCX_SPILLED)
+        registers[REG_RCX] = (greg_t)thread->spill_rcx;
+    if (flags & HR_MARK_R11_SPILLED)
+        registers[REG_R11] = (greg_t)thread->spill_r11;
+    if (flags >> HR_MARK_FAR_SHIFT)
+        registers[context_index[(flags >> HR_MARK_FAR_SHIFT) - 1]] = (greg_t)thread->spill_far;
+}
+
+/* Undoes the way into the dispatcher, or completes the way out. */
+static void switch_restore(const hr_thread *thread, greg_t registers[NGREG])
+{
+    const unsigned spilled = HR_MARK_RCX_SPILLED | HR_MARK_R11_SPILLED;
+    uintptr_t at = (uintptr_t)registers[REG_RIP];
+    if (at < (uintptr_t)hr_enter_at_r11 || at >= (uintptr_t)hr_resume_end)
+        return;
+    if (at < (uintptr_t)hr_enter_target_saved) {
+        unsigned flags = at < (uintptr_t)hr_enter_from_miss ? 0 : spilled;
+        spills_restore(thread, flags | HR_MARK_PC_IN_R11, registers);
+        return;
+    }
+    if (at < (uintptr_t)hr_enter_from_stub)
+        spills_restore(thread, spilled, registers);
+    if (at >= (uintptr_t)hr_enter_registers_saved)
+        for (int i = 0; i < HR_REGISTERS; i++)
+            registers[context_index[i]] = (greg_t)thread->registers[i];
+    if (at >= (uintptr_t)hr_resume_unblocked)
+        registers[REG_RIP] = (greg_t)thread->next;
+    else
+        registers[REG_RIP] =
+            (greg_t)(thread->stub ? hr_stub_at((uint32_t)thread->stub)->pc : thread->target);
+}
+
+static hr_mark mark_at(const hr_piece *piece, uintptr_t address)
+{
+    uint32_t offset = (uint32_t)(address - (uintptr_t)piece->code), low = 0;
+    if (offset >= piece->code_bytes) {
+        const hr_stub *stubs = (const hr_stub *)(piece->code + piece->code_bytes);
+        uintptr_t pc = stubs[(offset - piece->code_bytes) / sizeof *stubs].pc;
+        return (hr_mark){0, HR_MARK_INSERTED, HR_LIVE_NONE, 0, pc};
+    }
+    for (uint32_t high = piece->mark_count; high - low > 1;) {
+        uint32_t middle = (low + high) / 2;
+        *(piece->marks[middle].offset <= offset ? &low : &high) = middle;
+    }
+    hr_mark mark = piece->marks[low];
+    if (mark.flags & HR_MARK_COPIED) {
+        mark.pc += offset - mark.offset;
+        mark.ran_bytes += (uint16_t)(offset - mark.offset);
+    }
+    return mark;
+}
+
+hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG])
+{
+    hr_position position = {hr_range_holds(hr_engine.own_code, (uintptr_t)registers[REG_RIP]),
+                            NULL,
+                            {.node = HR_LIVE_NONE}};
+    switch_restore(thread, registers);
+    position.mark.pc = (uintptr_t)registers[REG_RIP];
+    position.piece = hr_piece_at(position.mark.pc);
+    if (position.piece) {
+        position.mark = mark_at(position.piece, position.mark.pc);
+        registers[REG_RIP] = (greg_t)position.mark.pc;
+        spills_restore(thread, position.mark.flags, registers);
+    }
+    return position;
+}
+
+void hr_context_leave(hr_thread *thread, ucontext_t *context)
+{
+    hr_position position = hr_context_restore(thread, context->uc_mcontext.gregs);
+    if (position.mark.node != HR_LIVE_NONE && hr_engine.mode == HR_MODE_COUNT)
+        hr_sampler_note(thread,
+                        (hr_live_sample){
+                            .address = (uint64_t)position.mark.node << 16 | position.mark.ran_bytes,
+                            .module = position.piece->fragment,
+                            .amount = 1,
+                            .kind = HR_LIVE_LEFT,
+                        });
+}
+
+void hr_context_enter(ucontext_t *context)
+{
+    const size_t lea_bytes = 7;
+    uintptr_t pc = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    const hr_module *module = hr_module_at(pc);
+    if (!hr_engine_translates(module) || hr_scan_starts_sequence(module, pc - lea_bytes))
+        return;
+    const uint8_t *code = hr_cache_translate(pc, false);
+    if (code)
+        context->uc_mcontext.gregs[REG_RIP] = (greg_t)code;
+}

@@ -1,0 +1,37 @@
+/* Where a thread comes when its next instruction has no translation yet. */
+#include "runtime/cache.h"
+#include "runtime/engine.h"
+#include "runtime/scan.h"
+#include "runtime/switch.h"
+#include "runtime/syscalls.h"
+
+/* Without a translation the thread goes on natively, until a sample or a wrapper brings it back. */
+static void resume_at(hr_thread *thread, uintptr_t pc, const uint8_t *code)
+{
+    thread->next = code ? (uintptr_t)code : pc;
+    if (code || hr_engine.mode == HR_MODE_OFF)
+        return;
+    const hr_module *module = hr_module_at(pc);
+    if (hr_engine_translates(module) && hr_scan_uses_gs(module, pc))
+        hr_engine_retire(thread);
+}
+
+void hr_dispatch(hr_thread *thread)
+{
+    hr_lock();
+    hr_stub *stub = thread->stub ? hr_stub_at((uint32_t)thread->stub) : NULL;
+    thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;
+    if (!stub) {
+        resume_at(thread, thread->target, hr_cache_translate(thread->target, true));
+    } else if (!thread->after_syscall) {
+        resume_at(thread, stub->pc, hr_cache_link(stub));
+    } else {
+        uintptr_t pc = stub->pc; /* the stub is gone in a forked child */
+        const uint8_t *syscall = hr_stub_site(stub) + sizeof(int32_t);
+        if (hr_engine.mode != HR_MODE_OFF && hr_syscall_handle(thread, pc + 2))
+            resume_at(thread, pc + 2, hr_cache_translate(pc + 2, false));
+        else
+            thread->next = hr_engine.mode == HR_MODE_OFF ? pc : (uintptr_t)syscall;
+    }
+    hr_unlock();
+}

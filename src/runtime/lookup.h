@@ -1,0 +1,28 @@
+/* How returns and other indirect transfers find their translation, without touching the flags.
+ *
+ * The site puts its target in r11 and jumps through a table, by the low 16 bits. That leads to a
+ * landing: code that checks the whole address and runs on into the translation, or else passes to
+ * the next landing of the chain. The last passes to the dispatcher. All of this needs the lock. */
+#ifndef HR_RUNTIME_LOOKUP_H
+#define HR_RUNTIME_LOOKUP_H
+
+#include "runtime/sys.h"
+
+bool hr_lookup_start(void);
+
+/* Emits the site's jump. The target is in r11; r11 and rcx are spilled. */
+void hr_lookup_emit_jump(void);
+
+/* Emits a landing for this address. The program is outside any fragment there. */
+uint8_t *hr_lookup_emit_landing(uintptr_t pc);
+
+/* A hot landing goes first in its chain and hides any other for its address. */
+void hr_lookup_add(uint8_t *landing, bool hot);
+void hr_lookup_remove(uint8_t *landing);
+
+/* Emits the test that falls through for a system call that the dispatcher must see, and else
+ * jumps by the rel8 that it returns. It changes rcx, as the call itself does. */
+uint8_t *hr_lookup_emit_syscall_test(void);
+void hr_lookup_watch_syscall(unsigned number);
+
+#endif

@@ -1,0 +1,23 @@
+/* The runtime's own memory. A forked child starts afresh, so it inherits none of it. */
+#ifndef HR_RUNTIME_MEMORY_H
+#define HR_RUNTIME_MEMORY_H
+
+#include "runtime/sys.h"
+
+/* mmap, with NULL for failure. This alone is inherited. */
+void *hr_map_inherited(void *address, size_t bytes, int protection, int flags, long fd,
+                       uint64_t offset);
+void *hr_map(void *address, size_t bytes, int protection, int flags, long fd, uint64_t offset);
+
+/* Zeroed pages, or NULL. */
+void *hr_map_zeroed(size_t bytes);
+
+/* Zeroed and never freed; NULL when the system has no more. Needs the lock. */
+void *hr_heap_take(size_t bytes);
+
+/* Makes sure that the heap can give this much. */
+bool hr_heap_reserve(size_t bytes);
+
+void hr_heap_forget(void);
+
+#endif

@@ -1,0 +1,259 @@
+#include "runtime/modules.h"
+
+#include "runtime/live.h"
+#include "runtime/memory.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <linux/limits.h>
+#include <sys/auxv.h>
+
+enum { MOST_MODULES = 4096 };
+
+/* A loaded file. */
+typedef struct {
+    uintptr_t bias;
+    const Elf64_Phdr *headers;
+    size_t header_count;
+    const char *name;
+} object;
+
+static struct {
+    const struct r_debug_extended *debug;
+    object program;
+    char program_path[PATH_MAX];
+    uintptr_t vdso;
+} loader;
+
+static struct {
+    size_t count;
+    uint32_t next_id;
+    hr_module *latest, *all[MOST_MODULES];
+} modules;
+
+/* The pages of loaded code that are not plainly readable and executable. They outlast a fork. */
+static struct {
+    size_t count;
+    bool overflowed;
+    hr_range ranges[256];
+} unsafe_pages;
+
+static const Elf64_Phdr *segment_find(const object *file, uint32_t type)
+{
+    for (size_t i = 0; i < file->header_count; i++)
+        if (file->headers[i].p_type == type)
+            return &file->headers[i];
+    return NULL;
+}
+
+static const Elf64_Phdr *segment_at(const object *file, uintptr_t address, uint32_t flag)
+{
+    for (const Elf64_Phdr *s = file->headers; s < file->headers + file->header_count; s++)
+        if (s->p_type == PT_LOAD && (s->p_flags & flag) &&
+            address - file->bias - s->p_vaddr < s->p_memsz)
+            return s;
+    return NULL;
+}
+
+void hr_modules_init(void)
+{
+    /* The loader's own symbol: a program that names _r_debug gets a stale copy. */
+    loader.debug = dlsym(RTLD_NEXT, "_r_debug");
+    loader.vdso = getauxval(AT_SYSINFO_EHDR);
+    loader.program = (object){loader.debug->base.r_map->l_addr, (Elf64_Phdr *)getauxval(AT_PHDR),
+                              getauxval(AT_PHNUM), loader.program_path};
+    /* Started as `ld.so PROGRAM`, the process's executable is the loader. */
+    if (!getauxval(AT_BASE) ||
+        hr_syscall(SYS_readlink, "/proc/self/exe", loader.program_path, PATH_MAX - 1) < 0)
+        hr_text_append(loader.program_path, loader.program_path + PATH_MAX,
+                       (const char *)getauxval(AT_EXECFN));
+}
+
+void hr_modules_forget(void)
+{
+    modules.count = modules.next_id = 0;
+    modules.latest = NULL;
+}
+
+/* The library that starts closest below the address. The list is read without the loader's lock.
+ * That is safe because dlclose unmaps a library before it frees the entry, and munmap waits for
+ * our lock. */
+static const struct link_map *library_below(uintptr_t address)
+{
+    const struct link_map *best = NULL;
+    const struct r_debug_extended *space = loader.debug;
+    for (; space; space = space->base.r_version >= 2 ? space->r_next : NULL)
+        for (const struct link_map *map = space->base.r_map; map; map = map->l_next)
+            if (map->l_addr && map->l_addr <= address && (!best || map->l_addr > best->l_addr))
+                best = map;
+    return best;
+}
+
+static bool object_find(uintptr_t address, object *file)
+{
+    *file = loader.program;
+    if (segment_at(file, address, PF_X))
+        return true;
+    const struct link_map *map = library_below(address);
+    if (!map || hr_syscall(SYS_msync, map->l_addr, HR_PAGE_BYTES, MS_ASYNC) != 0)
+        return false;
+    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)map->l_addr;
+    if (*(const uint32_t *)elf->e_ident != *(const uint32_t *)ELFMAG ||
+        elf->e_phoff + elf->e_phnum * sizeof(Elf64_Phdr) > HR_PAGE_BYTES)
+        return false;
+    *file = (object){map->l_addr, (const Elf64_Phdr *)(map->l_addr + elf->e_phoff), elf->e_phnum,
+                     map->l_addr == loader.vdso ? "[vdso]" : map->l_name};
+    return true;
+}
+
+static void build_id_copy(const object *file, hr_live_module *record)
+{
+    for (const Elf64_Phdr *s = file->headers; s < file->headers + file->header_count; s++) {
+        uintptr_t at = file->bias + s->p_vaddr, end = at + s->p_filesz;
+        if (s->p_type != PT_NOTE || !segment_at(file, at, PF_R))
+            continue;
+        size_t alignment = s->p_align == 8 ? 8 : 4;
+        while (at + sizeof(Elf64_Nhdr) <= end) {
+            const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
+            uintptr_t payload = hr_round_up(at + sizeof *note + note->n_namesz, alignment);
+            at = hr_round_up(payload + note->n_descsz, alignment);
+            if (at <= end && note->n_type == NT_GNU_BUILD_ID && note->n_namesz == 4 &&
+                *(const uint32_t *)(note + 1) == *(const uint32_t *)ELF_NOTE_GNU &&
+                note->n_descsz <= sizeof record->build_id) {
+                record->build_id_bytes = (uint8_t)note->n_descsz;
+                __builtin_memcpy(record->build_id, (const void *)payload, note->n_descsz);
+            }
+        }
+    }
+}
+
+static bool module_log(const object *file, const Elf64_Phdr *segment)
+{
+    hr_live_module *record = hr_live_reserve(sizeof *record + PATH_MAX);
+    if (!record)
+        return false;
+    record->address = segment->p_vaddr;
+    build_id_copy(file, record);
+    char *at = record->path, *end = at + PATH_MAX;
+    if (file->name[0] != '/' && file->bias != loader.vdso) {
+        long length = hr_syscall(SYS_getcwd, at, PATH_MAX);
+        if (length > 0)
+            at = hr_text_append(at + length - 1, end, "/");
+    }
+    at = hr_text_append(at, end, file->name);
+    hr_live_publish(HR_LIVE_MODULE, (size_t)(at + 1 - (char *)record));
+    return true;
+}
+
+static const int32_t *unwind_index_find(const object *file)
+{
+    /* Version 1; the frame's address, the count and the table's offsets in 4 bytes each. */
+    const int32_t usual_encodings = 0x3b031b01;
+    const Elf64_Phdr *segment = segment_find(file, PT_GNU_EH_FRAME);
+    if (!segment || segment->p_memsz < 12)
+        return NULL;
+    const int32_t *index = (const int32_t *)(file->bias + segment->p_vaddr);
+    return index[0] == usual_encodings ? index : NULL;
+}
+
+static bool ranges_overlap(hr_range a, hr_range b)
+{
+    return a.start < b.end && b.start < a.end;
+}
+
+static bool has_unsafe_pages(hr_range code)
+{
+    for (size_t i = 0; i < unsafe_pages.count; i++)
+        if (ranges_overlap(unsafe_pages.ranges[i], code))
+            return true;
+    return unsafe_pages.overflowed;
+}
+
+void hr_modules_protect(hr_range range, bool unsafe)
+{
+    for (size_t i = unsafe_pages.count; i-- > 0;)
+        if (range.start <= unsafe_pages.ranges[i].start && unsafe_pages.ranges[i].end <= range.end)
+            unsafe_pages.ranges[i] = unsafe_pages.ranges[--unsafe_pages.count];
+    if (!unsafe)
+        return;
+    if (unsafe_pages.count == sizeof unsafe_pages.ranges / sizeof(hr_range))
+        unsafe_pages.overflowed = true;
+    else
+        unsafe_pages.ranges[unsafe_pages.count++] = range;
+}
+
+static hr_module *module_add(uintptr_t address)
+{
+    object file;
+    const Elf64_Phdr *segment = object_find(address, &file) ? segment_at(&file, address, PF_X) : 0;
+    hr_module *module = segment && modules.count < MOST_MODULES ? hr_heap_take(sizeof *module) : 0;
+    if (!module || !module_log(&file, segment))
+        return NULL;
+    uintptr_t start = file.bias + segment->p_vaddr;
+    *module = (hr_module){
+        .code = {start, start + segment->p_memsz},
+        .bias = file.bias,
+        .id = modules.next_id++,
+        .native = (segment->p_flags & (PF_R | PF_W)) != PF_R || segment->p_memsz > UINT32_MAX,
+        .headers = file.headers,
+        .header_count = file.header_count,
+    };
+    module->native |= has_unsafe_pages(module->code);
+    return modules.all[modules.count++] = module;
+}
+
+hr_module *hr_module_within(hr_range range)
+{
+    for (size_t i = 0; i < modules.count; i++)
+        if (ranges_overlap(modules.all[i]->code, range))
+            return modules.all[i];
+    return NULL;
+}
+
+hr_module *hr_module_at(uintptr_t address)
+{
+    if (modules.latest && hr_range_holds(modules.latest->code, address))
+        return modules.latest;
+    hr_module *module = hr_module_within((hr_range){address, address + 1});
+    return modules.latest = module ? module : module_add(address);
+}
+
+void hr_module_remove(const hr_module *module)
+{
+    modules.latest = NULL;
+    for (size_t i = 0; i < modules.count; i++)
+        if (modules.all[i] == module)
+            modules.all[i] = modules.all[--modules.count];
+}
+
+static object object_of(const hr_module *module)
+{
+    return (object){module->bias, module->headers, module->header_count, NULL};
+}
+
+bool hr_module_holds(const hr_module *module, uintptr_t address, size_t bytes)
+{
+    object file = object_of(module);
+    const Elf64_Phdr *segment = segment_at(&file, address, PF_R);
+    return segment && segment == segment_at(&file, address + bytes - 1, PF_R);
+}
+
+hr_range hr_module_function(const hr_module *module, uintptr_t address)
+{
+    object file = object_of(module);
+    const int32_t *index = unwind_index_find(&file);
+    uintptr_t page = address & ~(HR_PAGE_BYTES - 1);
+    hr_range range = index ? module->code : (hr_range){page, page + HR_PAGE_BYTES};
+    for (size_t low = 0, high = index ? (size_t)index[2] : 0; low < high;) {
+        size_t middle = (low + high) / 2;
+        uintptr_t start = (uintptr_t)index + (uintptr_t)index[3 + 2 * middle];
+        if (start <= address) {
+            range.start = start;
+            low = middle + 1;
+        } else {
+            range.end = start;
+            high = middle;
+        }
+    }
+    return (hr_range){hr_max(range.start, module->code.start), hr_min(range.end, module->code.end)};
+}

@@ -1,0 +1,56 @@
+/* The executable segments of the program and its libraries, found as code in them is reached.
+ * All of this needs the lock. */
+#ifndef HR_RUNTIME_MODULES_H
+#define HR_RUNTIME_MODULES_H
+
+#include "runtime/sys.h"
+
+#include <elf.h>
+
+typedef struct hr_entry hr_entry;
+typedef struct hr_arena hr_arena;
+
+typedef struct {
+    uintptr_t start, end;
+} hr_range;
+
+enum { HR_BUCKET_BYTES = 256 };
+
+typedef struct hr_module {
+    hr_range code;
+    uintptr_t bias; /* run-time address less ELF address */
+    uint32_t id;    /* in the live file */
+    bool native;    /* the program may write to it, so it is never copied */
+    const Elf64_Phdr *headers;
+    size_t header_count;
+    hr_entry **buckets; /* its translations, by (address - start) / HR_BUCKET_BYTES */
+    hr_arena *arena;    /* where they go */
+} hr_module;
+
+/* Takes what it needs from the loader. Called once, where the C library may be used. */
+void hr_modules_init(void);
+void hr_modules_forget(void);
+
+/* The module that holds this address, or NULL. */
+hr_module *hr_module_at(uintptr_t address);
+
+/* A module already found that overlaps the range, or NULL. */
+hr_module *hr_module_within(hr_range range);
+void hr_module_remove(const hr_module *module);
+
+/* Notes that the program has made these pages writable or unreadable, or has undone that. Modules
+ * found from now on are native while they overlap such pages. */
+void hr_modules_protect(hr_range range, bool unsafe);
+
+/* Whether these bytes lie in one of its readable segments. */
+bool hr_module_holds(const hr_module *module, uintptr_t address, size_t bytes);
+
+/* The function around an address, by the unwind tables; a page where there are none. */
+hr_range hr_module_function(const hr_module *module, uintptr_t address);
+
+static inline bool hr_range_holds(hr_range range, uintptr_t address)
+{
+    return address - range.start < range.end - range.start;
+}
+
+#endif

@@ -1,0 +1,251 @@
+#include "runtime/sampler.h"
+
+#include "runtime/context.h"
+#include "runtime/engine.h"
+#include "runtime/live.h"
+#include "runtime/memory.h"
+#include "runtime/promote.h"
+#include "runtime/signals.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/resource.h>
+#include <time.h>
+
+/* The kernel's own tick costs nearly nothing, works everywhere and tells user from kernel time, but
+ * may come only 100 or 250 times a second. So a young thread is sampled by perf's task clock too,
+ * where that is allowed. It costs 2% in a virtual machine, too much to keep for long. */
+enum {
+    TICK_LEAST_NS = 2000000,
+    FINE_PERIOD_NS = 997000,
+    FINE_FROM_NS = 12000000,
+    FINE_UNTIL_NS = 1000000000,
+};
+
+/* The calling thread's CPU clocks, as the kernel numbers them. */
+enum { TICK_CLOCK_ALL = -4, TICK_CLOCK_USER = -3 };
+
+static char timer_tag;
+
+static hr_usage usage_read(void)
+{
+    struct rusage usage = {0};
+    hr_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
+    return (hr_usage){
+        hr_sys_clock_ns(CLOCK_MONOTONIC),
+        (uint64_t)(usage.ru_utime.tv_sec * 1000000 + usage.ru_utime.tv_usec) * 1000,
+        (uint64_t)(usage.ru_stime.tv_sec * 1000000 + usage.ru_stime.tv_usec) * 1000,
+        (uint64_t)(usage.ru_minflt + usage.ru_majflt),
+    };
+}
+
+static void usage_advance(hr_thread *thread, hr_usage now)
+{
+    hr_usage *told = &thread->sampler.usage;
+    hr_live_thread *record = thread->record;
+    record->end_ns = now.clock_ns;
+    record->alive_ns += hr_excess(now.clock_ns, told->clock_ns);
+    record->user_ns += hr_excess(now.user_ns, told->user_ns);
+    record->kernel_ns += hr_excess(now.kernel_ns, told->kernel_ns);
+    record->page_faults += hr_excess(now.page_faults, told->page_faults);
+    *told = now;
+}
+
+void hr_usage_update(hr_thread *thread)
+{
+    usage_advance(thread, usage_read());
+}
+
+void hr_process_settle(hr_thread *thread, hr_end_kind end)
+{
+    hr_usage_update(thread);
+    hr_live->end = end;
+    for (uint32_t i = 0; hr_thread_at(i); i++) {
+        hr_thread *other = hr_thread_at(i);
+        int id = other->ended || other->is_process ? 0 : hr_thread_id(other);
+        if (!id || hr_syscall(SYS_tkill, id, 0) != 0)
+            continue;
+        hr_usage usage = other->sampler.usage;
+        usage.clock_ns = thread->sampler.usage.clock_ns;
+        usage_advance(other, usage);
+    }
+}
+
+void hr_sampler_start(hr_thread *thread)
+{
+    hr_sampler *sampler = &thread->sampler;
+    sampler->usage = usage_read();
+    sampler->user_ns = hr_sys_clock_ns(TICK_CLOCK_USER);
+    sampler->kernel_ns = hr_excess(hr_sys_clock_ns(TICK_CLOCK_ALL), sampler->user_ns);
+    sampler->sampled_ns = sampler->debt_ns = 0;
+    if (!thread->record->started++)
+        thread->record->start_ns = sampler->usage.clock_ns;
+    thread->record->end_ns = sampler->usage.clock_ns;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = HR_SAMPLE_SIGNAL};
+    event.sigev_value.sival_ptr = &timer_tag;
+    event._sigev_un._tid = hr_thread_id(thread);
+    struct itimerspec period = {{0, TICK_LEAST_NS}, {0, TICK_LEAST_NS}};
+    if (hr_syscall(SYS_timer_create, TICK_CLOCK_ALL, &event, &sampler->timer) == 0)
+        hr_syscall(SYS_timer_settime, sampler->timer, 0, &period, NULL);
+}
+
+/* A mapping keeps the event alive, so the program never sees a descriptor. */
+static void *fine_clock_open(const hr_thread *thread)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = PERF_ATTR_SIZE_VER0,
+                                         .config = PERF_COUNT_SW_TASK_CLOCK,
+                                         .sample_period = FINE_PERIOD_NS,
+                                         .exclude_kernel = 1};
+    long fd = hr_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    struct f_owner_ex owner = {F_OWNER_TID, hr_thread_id(thread)};
+    bool signals = hr_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
+                   hr_syscall(SYS_fcntl, fd, F_SETSIG, HR_SAMPLE_SIGNAL) == 0 &&
+                   hr_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0;
+    void *mapping = signals ? hr_map(NULL, HR_PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0) : NULL;
+    hr_syscall(SYS_close, fd);
+    return mapping;
+}
+
+static void fine_clock_close(hr_sampler *sampler)
+{
+    if (sampler->fine_clock)
+        hr_syscall(SYS_munmap, sampler->fine_clock, HR_PAGE_BYTES);
+    sampler->fine_clock = NULL;
+}
+
+void hr_sampler_stop(hr_thread *thread)
+{
+    if (thread->sampler.timer >= 0)
+        hr_syscall(SYS_timer_delete, thread->sampler.timer);
+    thread->sampler.timer = -1;
+    fine_clock_close(&thread->sampler);
+}
+
+bool hr_sampler_sent(const siginfo_t *info)
+{
+    return info->si_code == POLL_IN ||
+           (info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_tag);
+}
+
+/* A table that fills is left as it is, and a larger one begun: readers add them up. */
+static bool table_make_room(hr_thread *thread)
+{
+    hr_sampler *sampler = &thread->sampler;
+    if (sampler->table_used < sampler->table_slots / 4 * 3)
+        return true;
+    uint32_t slots = sampler->table_slots ? 4 * sampler->table_slots : 512;
+    hr_live_extent extent = {0, slots * sizeof(hr_live_sample), thread->index, 0};
+    hr_live_sample *table = hr_live_extend(HR_LIVE_SAMPLES, extent, NULL);
+    if (!table)
+        return false;
+    sampler->table = table;
+    sampler->table_slots = slots;
+    sampler->table_used = 0;
+    return true;
+}
+
+void hr_sampler_note(hr_thread *thread, hr_live_sample sample)
+{
+    hr_sampler *sampler = &thread->sampler;
+    if (!sample.amount || !table_make_room(thread))
+        return;
+    uint64_t key = sample.address ^ (uint64_t)sample.module << 32;
+    for (uint64_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
+        hr_live_sample *slot = &sampler->table[at & (sampler->table_slots - 1)];
+        if (!slot->hits) {
+            *slot = sample;
+            __atomic_store_n(&slot->hits, 1, __ATOMIC_RELEASE);
+            sampler->table_used++;
+            return;
+        }
+        if (slot->address == sample.address && slot->module == sample.module &&
+            slot->kind == sample.kind) {
+            slot->hits += slot->hits < UINT32_MAX;
+            slot->amount += sample.amount;
+            return;
+        }
+    }
+}
+
+static void time_note(hr_thread *thread, hr_time_kind kind, uintptr_t pc, uint64_t ns)
+{
+    const hr_module *module = kind == HR_TIME_ENGINE || !ns ? NULL : hr_module_at(pc);
+    hr_sampler_note(thread, (hr_live_sample){.address = module ? pc - module->bias : 0,
+                                             .module = module ? module->id : HR_NO_MODULE,
+                                             .amount = ns,
+                                             .kind = kind});
+}
+
+static hr_time_kind user_kind(hr_position at)
+{
+    if (at.in_runtime)
+        return HR_TIME_ENGINE;
+    if (!at.piece || hr_engine.mode != HR_MODE_COUNT)
+        return HR_TIME_NATIVE;
+    return (at.mark.flags & HR_MARK_INSERTED) ? HR_TIME_INSERTED : HR_TIME_COUNTED;
+}
+
+static void kernel_note(hr_thread *thread, hr_position at, const greg_t *registers, uint64_t ns)
+{
+    /* `syscall` leaves its return address in rcx. */
+    bool in_call = at.in_runtime ? thread->after_syscall : registers[REG_RCX] == registers[REG_RIP];
+    if (in_call)
+        time_note(thread, HR_TIME_SYSCALL, at.mark.pc - 2, ns);
+    else if (at.in_runtime || (at.mark.flags & HR_MARK_INSERTED))
+        time_note(thread, HR_TIME_ENGINE, 0, ns);
+    else
+        time_note(thread, HR_TIME_FAULT, at.mark.pc, ns);
+}
+
+/* Notes the kernel's share of the ticks since the last, and returns the user's. */
+static uint64_t tick_take(hr_thread *thread, hr_position at, const greg_t *registers)
+{
+    hr_sampler *sampler = &thread->sampler;
+    uint64_t all_ns = hr_sys_clock_ns(TICK_CLOCK_ALL), user_ns = hr_sys_clock_ns(TICK_CLOCK_USER);
+    uint64_t kernel_ns = hr_max(hr_excess(all_ns, user_ns), sampler->kernel_ns);
+    uint64_t new_user_ns = hr_excess(user_ns, sampler->user_ns);
+    kernel_note(thread, at, registers, kernel_ns - sampler->kernel_ns);
+    sampler->user_ns = user_ns;
+    sampler->kernel_ns = kernel_ns;
+    hr_usage_update(thread);
+    hr_live->end = hr_live->end == HR_END_EXEC ? HR_END_UNSEEN : hr_live->end; /* it failed */
+
+    bool was_fine = sampler->fine_clock != NULL, was_young = sampler->sampled_ns < FINE_FROM_NS;
+    sampler->sampled_ns += new_user_ns;
+    if (was_young && sampler->sampled_ns >= FINE_FROM_NS)
+        sampler->fine_clock = fine_clock_open(thread);
+    else if (sampler->sampled_ns >= FINE_UNTIL_NS)
+        fine_clock_close(sampler);
+    return was_fine ? 0 : new_user_ns;
+}
+
+/* Time spent here is charged to the engine, and taken off the samples that follow. */
+static void code_improve(hr_thread *thread)
+{
+    uint64_t start_ns = hr_sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    hr_promote_review(thread);
+    uint64_t spent_ns = hr_sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    time_note(thread, HR_TIME_ENGINE, 0, spent_ns);
+    thread->sampler.debt_ns += spent_ns;
+}
+
+void hr_sampler_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *context)
+{
+    greg_t registers[NGREG];
+    __builtin_memcpy(registers, context->uc_mcontext.gregs, sizeof registers);
+    hr_position at = hr_context_restore(thread, registers);
+    uint64_t user_ns = info->si_code == SI_TIMER ? tick_take(thread, at, context->uc_mcontext.gregs)
+                                                 : FINE_PERIOD_NS;
+    uint64_t repaid_ns = hr_min(thread->sampler.debt_ns, user_ns);
+    thread->sampler.debt_ns -= repaid_ns;
+    time_note(thread, user_kind(at), at.mark.pc, user_ns - repaid_ns);
+    if (at.in_runtime || hr_engine.mode != HR_MODE_COUNT)
+        return;
+    if (!at.piece)
+        hr_context_enter(context);
+    else if (!at.piece->hot)
+        code_improve(thread);
+}

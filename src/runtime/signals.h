@@ -1,0 +1,44 @@
+/* Stands between the kernel and the program's signal handlers, so that they see the program's own
+ * context, and keeps the sampling signal and its stack out of the program's sight. The calls that
+ * mirror a system call return as it does. All of this needs the lock. */
+#ifndef HR_RUNTIME_SIGNALS_H
+#define HR_RUNTIME_SIGNALS_H
+
+#include "runtime/thread.h"
+
+/* Ignored by default, so one that is still pending after exec does no harm. */
+#define HR_SAMPLE_SIGNAL SIGURG
+
+/* As the kernel lays it out. */
+typedef struct {
+    uintptr_t handler;
+    uint64_t flags;
+    uintptr_t restorer;
+    uint64_t mask;
+} hr_action;
+
+static inline uint64_t hr_signal_bit(int number)
+{
+    return UINT64_C(1) << (number - 1);
+}
+
+void hr_signals_start(void);
+
+/* Gives the kernel the program's own handlers, and this thread's own mask and stack. */
+void hr_signals_hand_back(hr_thread *thread);
+
+long hr_signal_action(int number, const hr_action *wanted, hr_action *old);
+long hr_signal_mask(hr_thread *thread, int how, const uint64_t *wanted, uint64_t *old);
+long hr_signal_stack(hr_thread *thread, const stack_t *wanted, stack_t *old);
+
+/* From the mask that the program believes in to the real one, and back. */
+uint64_t hr_signal_mask_adopt(hr_thread *thread, uint64_t mask);
+uint64_t hr_signal_mask_shown(const hr_thread *thread, uint64_t mask);
+
+/* Whether 8 bytes can be read there. For use while all signals are blocked. */
+static inline bool hr_is_readable(const void *address)
+{
+    return address && hr_syscall(SYS_rt_sigprocmask, SIG_BLOCK, address, NULL, 8) == 0;
+}
+
+#endif

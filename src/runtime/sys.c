@@ -1,0 +1,53 @@
+#include "runtime/sys.h"
+
+#include <linux/futex.h>
+
+enum { FREE, HELD, CONTENDED };
+static int lock_state;
+
+void hr_lock(void)
+{
+    int expected = FREE;
+    if (__atomic_compare_exchange_n(&lock_state, &expected, HELD, false, __ATOMIC_ACQUIRE,
+                                    __ATOMIC_RELAXED))
+        return;
+    while (__atomic_exchange_n(&lock_state, CONTENDED, __ATOMIC_ACQUIRE) != FREE)
+        hr_syscall(SYS_futex, &lock_state, FUTEX_WAIT_PRIVATE, CONTENDED);
+}
+
+void hr_unlock(void)
+{
+    if (__atomic_exchange_n(&lock_state, FREE, __ATOMIC_RELEASE) == CONTENDED)
+        hr_syscall(SYS_futex, &lock_state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+char *hr_text_append(char *at, const char *end, const char *text)
+{
+    while (*text && at + 1 < end)
+        *at++ = *text++;
+    *at = '\0';
+    return at;
+}
+
+char *hr_text_append_number(char *at, const char *end, uint64_t number)
+{
+    if (number >= 10)
+        at = hr_text_append_number(at, end, number / 10);
+    return hr_text_append(at, end, (char[]){(char)('0' + number % 10), '\0'});
+}
+
+/* The compiler calls these two. The C library's would change vector registers. */
+
+__attribute__((visibility("hidden"))) void *memcpy(void *to, const void *from, size_t bytes)
+{
+    void *at = to;
+    __asm__ volatile("rep movsb" : "+D"(at), "+S"(from), "+c"(bytes) : : "memory");
+    return to;
+}
+
+__attribute__((visibility("hidden"))) void *memset(void *to, int value, size_t bytes)
+{
+    void *at = to;
+    __asm__ volatile("rep stosb" : "+D"(at), "+c"(bytes) : "a"(value) : "memory");
+    return to;
+}

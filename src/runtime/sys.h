@@ -1,0 +1,70 @@
+/* The kernel, reached directly. The runtime runs between any two instructions of the program, so
+ * it leaves alone the C library, errno, and the vector registers. */
+#ifndef HR_RUNTIME_SYS_H
+#define HR_RUNTIME_SYS_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#define HR_KIB ((size_t)1 << 10)
+#define HR_MIB ((size_t)1 << 20)
+#define HR_PAGE_BYTES (4 * HR_KIB)
+#define HR_HUGE_PAGE_BYTES (2 * HR_MIB)
+
+static inline long hr_syscall6(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+/* A system call with up to six arguments. Failure is -errno. */
+#define hr_syscall(...) HR_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define HR_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
+    hr_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+static inline size_t hr_round_up(size_t bytes, size_t power_of_two)
+{
+    return (bytes + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+static inline uint64_t hr_min(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t hr_max(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* a - b, or 0 where that would be negative. */
+static inline uint64_t hr_excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static inline uint64_t hr_sys_clock_ns(int clock)
+{
+    uint64_t now[2] = {0};
+    hr_syscall(SYS_clock_gettime, clock, now);
+    return now[0] * 1000000000 + now[1];
+}
+
+/* One lock guards all that threads share. It is held only with every signal blocked, so a handler
+ * that takes it never waits for its own thread. */
+void hr_lock(void);
+void hr_unlock(void);
+
+/* Appends text, as much as fits before `end` with its NUL, and returns where that NUL is. */
+char *hr_text_append(char *at, const char *end, const char *text);
+char *hr_text_append_number(char *at, const char *end, uint64_t number);
+
+#endif

@@ -1,0 +1,98 @@
+/* What the runtime keeps for each thread. Dead threads' slots are reused, and their counts with
+ * them. */
+#ifndef HR_RUNTIME_THREAD_H
+#define HR_RUNTIME_THREAD_H
+
+#include "runtime/modules.h"
+#include "runtime/offsets.h"
+#include "trace/live.h"
+
+#include <signal.h>
+
+/* The general registers, as instructions number them. */
+enum {
+    HR_RAX,
+    HR_RCX,
+    HR_RDX,
+    HR_RBX,
+    HR_RSP,
+    HR_RBP,
+    HR_RSI,
+    HR_RDI,
+    HR_R8,
+    HR_R9,
+    HR_R10,
+    HR_R11,
+    HR_REGISTERS = 16
+};
+
+typedef struct {
+    uint64_t clock_ns, user_ns, kernel_ns, page_faults;
+} hr_usage;
+
+typedef struct {
+    int timer;                    /* -1 when there is none */
+    void *fine_clock;             /* the mapping that keeps a perf event alive, or NULL */
+    uint64_t user_ns, kernel_ns;  /* the tick clocks at the last sample */
+    uint64_t sampled_ns, debt_ns; /* user time so far; time already put down to the engine */
+    hr_usage usage;               /* what the live file has been told */
+    hr_live_sample *table;
+    uint32_t table_slots, table_used;
+} hr_sampler;
+
+typedef struct hr_thread {
+    /* Inserted code and switch.S use these, by offsets.h. */
+    uint64_t spill_rcx, spill_r11, spill_far, repeats;
+    uint64_t target; /* of an indirect transfer that found no translation */
+    uint64_t stub;   /* the exit that the thread came by, or 0 for such a transfer */
+    uint64_t next;   /* where it resumes */
+    void (*enter)(void);
+    uint8_t *stack_top;
+    uint64_t mask, flags; /* the program's signal mask and flags while the dispatcher runs */
+    struct hr_thread *self;
+    uint64_t registers[HR_REGISTERS];
+
+    uint32_t index;
+    bool ended;
+    bool is_process;      /* it shares memory and nothing else, as after vfork, and runs natively */
+    bool sample_blocked;  /* the program believes that it has blocked the sampling signal */
+    bool after_syscall;   /* the dispatcher last ran for a system call */
+    stack_t signal_stack; /* the program's; the kernel has ours */
+    hr_live_thread *record;
+    hr_sampler sampler;
+} hr_thread;
+
+/* The calling thread, or NULL if the runtime does not know it. It trusts no register. */
+hr_thread *hr_thread_current(void);
+
+/* The rest needs the lock. */
+
+/* A slot for a thread about to start, or NULL. */
+hr_thread *hr_thread_take(void);
+
+/* Called by the thread itself: from here on it is known and sampled. */
+void hr_thread_begin(hr_thread *thread);
+void hr_thread_end(hr_thread *thread);
+
+/* Gives back a slot whose thread never started, or shares our memory no longer. */
+void hr_thread_release(hr_thread *thread);
+
+/* In a forked child: drops all threads but the caller, which gets new counters. */
+bool hr_threads_restart(hr_thread *thread);
+
+/* The slot with this index, or NULL past the last; and the id of the thread in it, or 0. */
+hr_thread *hr_thread_at(uint32_t index);
+int hr_thread_id(const hr_thread *thread);
+
+/* The stack on which the kernel builds signal frames for this thread. */
+hr_range hr_thread_signal_stack(const hr_thread *thread);
+
+/* Gives every thread `count` more counters, from `*first`. */
+bool hr_counters_take(uint32_t count, uint32_t *first);
+
+static inline const volatile uint64_t *hr_thread_counters(const hr_thread *thread)
+{
+    return (const uint64_t *)((const uint8_t *)thread + HR_GS_COUNTERS);
+}
+
+#endif

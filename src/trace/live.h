@@ -1,0 +1,91 @@
+/* The live file of one process image, which the runtime writes through shared mappings so that it
+ * is whole at any moment.
+ *
+ * After the header comes a log of chunks (chunk.h), ended by one of type 0. The log names extents
+ * elsewhere in the file: counters, sample tables, and its own continuation. */
+#ifndef HR_TRACE_LIVE_H
+#define HR_TRACE_LIVE_H
+
+#include "trace/chunk.h"
+#include "trace/kinds.h"
+
+#define HR_LIVE_MAGIC "HRLIVE\r\n"
+enum { HR_LIVE_FORMAT = 1 };
+
+typedef struct {
+    hr_chunk_file file;
+    uint32_t pid, parent_pid;
+    uint32_t end; /* hr_end_kind */
+    uint32_t cut; /* nonzero once data is being lost */
+    char name[64];
+} hr_live_header;
+
+/* Modules, threads and fragments are numbered from 0 in the order of their chunks. */
+typedef enum {
+    HR_LIVE_CONTINUE = 1, /* hr_live_extent */
+    HR_LIVE_MODULE = 2,
+    HR_LIVE_THREAD = 3,
+    HR_LIVE_COUNTERS = 4, /* hr_live_extent of uint64_t */
+    HR_LIVE_SAMPLES = 5,  /* hr_live_extent of hr_live_sample */
+    HR_LIVE_FRAGMENT = 6,
+} hr_live_type;
+
+typedef struct {
+    uint64_t offset, bytes;
+    uint32_t thread;
+    uint32_t first_counter;
+} hr_live_extent;
+
+/* An executable segment. */
+typedef struct {
+    uint64_t address;
+    uint8_t build_id[63], build_id_bytes;
+    char path[];
+} hr_live_module;
+
+/* The fields of hr_thread, kept up to date in place. */
+typedef struct {
+    uint64_t started, start_ns, end_ns, alive_ns, user_ns, kernel_ns, page_faults;
+} hr_live_thread;
+
+/* The kind of a sample that notes a thread leaving a fragment by no edge, as for a signal handler.
+ * Its module is the fragment, its address the node << 16 | the bytes of it that ran, and its amount
+ * the number of times. */
+enum { HR_LIVE_LEFT = 255 };
+
+typedef struct {
+    uint64_t address;
+    uint32_t module;
+    uint32_t hits;   /* 0 in an empty slot */
+    uint64_t amount; /* ns */
+    uint32_t kind;   /* hr_time_kind or HR_LIVE_LEFT */
+    uint32_t reserved;
+} hr_live_sample;
+
+/* Translated code is a flow graph whose nodes are stretches of the program. Only some edges have a
+ * counter. The others form a tree, and follow because what enters a node leaves it.
+ *
+ * The chunk holds this header, the nodes, the edges, and then each node's original bytes. */
+typedef struct {
+    uint32_t first_counter;
+    uint16_t node_count, edge_count;
+} hr_live_fragment;
+
+/* Stands for a node (all that is outside the fragment) or a counter (none). */
+enum { HR_LIVE_NONE = 0xffff };
+
+typedef struct {
+    uint32_t module, offset; /* from the start of the segment */
+    uint16_t length;
+    uint16_t repeat_counter; /* from first_counter */
+} hr_live_node;
+
+typedef struct {
+    uint16_t from, to;
+    uint16_t counter; /* from first_counter */
+    uint8_t
+        displacement_bytes; /* of the branch, jump or call that ends `from` and is taken; else 0 */
+    uint8_t inserted;       /* instructions that the engine adds on the way */
+} hr_live_edge;
+
+#endif
