@@ -11,7 +11,7 @@ option(BUILD_TESTING "Build the tests" OFF)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET hwloc jansson libdw libelf)
+pkg_check_modules(DEPS REQUIRED IMPORTED_TARGET hwloc jansson libdw libelf zlib)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 

@@ -24,6 +24,12 @@
 /* Appends a value, which must not read the array's count. */
 #define HR_PUSH(array, ...) (HR_RESERVE(array, 1), (array).items[(array).count++] = (__VA_ARGS__))
 
+/* Appends `more` items, one at least, from outside the array. */
+#define HR_APPEND(array, source, more)                                                             \
+    (HR_RESERVE(array, more),                                                                      \
+     __builtin_memcpy((array).items + (array).count, source, (more) * sizeof *(array).items),      \
+     (void)((array).count += (more)))
+
 /* Loops with `item` pointing at each item in turn. */
 #define HR_EACH(item, array)                                                                       \
     for (__typeof__(*(array).items) *item = (array).items;                                         \

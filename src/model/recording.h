@@ -92,6 +92,7 @@ typedef struct {
     int exit_status;        /* -1 where unknown, or ended by a signal */
     int signal;             /* the one that ended it, or 0 */
     uint64_t start_ns;      /* on hr_clock_ns() */
+    double start_unix_s;    /* the same moment, since 1970 */
     double wall_s;
     double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
 } hr_run;
@@ -108,7 +109,7 @@ typedef struct {
     HR_ARRAY(hr_edge) edges;
     HR_ARRAY(hr_sample) samples;
     HR_ARRAY(hr_symbol) symbols; /* disjoint */
-    HR_ARRAY(hr_line) lines;     /* disjoint; only for code that did FLOPs or took time */
+    HR_ARRAY(hr_line) lines;     /* disjoint; first for code that did FLOPs or took time */
     HR_ARRAY(hr_place) places;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
 } hr_recording;

@@ -1,0 +1,21 @@
+/* Pairs of numbers, sorted by the first in linear time. */
+#ifndef HR_BASE_KEYED_H
+#define HR_BASE_KEYED_H
+
+#include "base/array.h"
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t key, value;
+} hr_keyed;
+
+typedef HR_ARRAY(hr_keyed) hr_keyed_array;
+
+/* Equal keys keep their order. */
+void hr_keyed_sort(hr_keyed_array *array);
+
+/* How many pairs of a sorted array have a key of at most this. */
+size_t hr_keyed_rank(const hr_keyed_array *array, uint64_t key);
+
+#endif

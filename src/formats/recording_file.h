@@ -1,0 +1,26 @@
+/* The binary file of a recording: all of an hr_recording but its hr_run. See docs/recording.md. */
+#ifndef HR_FORMATS_RECORDING_FILE_H
+#define HR_FORMATS_RECORDING_FILE_H
+
+#include "base/error.h"
+#include "model/recording.h"
+
+enum { HR_RECORDING_FORMAT = 1 };
+
+/* How far the launcher had come when it wrote the file. */
+typedef struct {
+    uint32_t folds; /* the batches of live files that it holds */
+    bool finished;  /* it holds every live file, and the symbols */
+    bool lost;      /* some of the run's data could not be read */
+} hr_progress;
+
+/* Creates or replaces the file, atomically. */
+bool hr_recording_file_write(const char *path, const hr_recording *recording, hr_progress progress,
+                             hr_error *error);
+
+/* Fills the tables of a recording that has none, and checks all that recording.h promises of them.
+ * The caller frees the recording even on failure. */
+bool hr_recording_file_read(const char *path, hr_recording *recording, hr_progress *progress,
+                            hr_error *error);
+
+#endif
