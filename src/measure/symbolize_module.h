@@ -1,0 +1,52 @@
+/* One module on its way through hr_symbolize(). */
+#ifndef HR_MEASURE_SYMBOLIZE_MODULE_H
+#define HR_MEASURE_SYMBOLIZE_MODULE_H
+
+#include "base/dictionary.h"
+#include "model/recording.h"
+#include "platform/functions.h"
+#include "platform/source_units.h"
+
+#define HR_SLICE(type)                                                                             \
+    struct {                                                                                       \
+        const type *items;                                                                         \
+        size_t count;                                                                              \
+    }
+
+typedef struct {
+    hr_function found;
+    hr_source_unit *unit; /* NULL where unknown */
+    double share;         /* of the run's time, plus that of the code that it executed */
+    char *name;           /* as people write it */
+    uint32_t stored_name;
+} hr_ran_function;
+
+typedef struct {
+    const hr_recording *recording;
+    uint32_t index;
+    HR_SLICE(hr_block) blocks; /* its part of the recording's tables */
+    HR_SLICE(hr_edge) edges;
+    HR_SLICE(hr_sample) samples;
+
+    Elf *elf, *debug; /* either may be NULL */
+    hr_source source;
+    HR_ARRAY(hr_ran_function) functions; /* sorted and disjoint */
+    hr_spans bounds;                     /* of each of those */
+    hr_spans executed;                   /* sorted, disjoint, and each within one function */
+} hr_ran_module;
+
+/* The recording's strings and places, each stored once. */
+typedef struct {
+    hr_recording *recording;
+    hr_dictionary strings, places;
+} hr_interner;
+
+uint32_t hr_intern_string(hr_interner *interner, const char *text);
+
+/* Fills in `functions`, with only `found` set, and `bounds` and `executed`. */
+void hr_module_functions_find(hr_ran_module *module, hr_functions *finder);
+
+/* Adds the module's lines to the recording, once its functions have their stored names. */
+void hr_module_lines_add(hr_ran_module *module, hr_interner *interner);
+
+#endif
