@@ -2,14 +2,22 @@
 #ifndef HR_MEASURE_FINISH_H
 #define HR_MEASURE_FINISH_H
 
-#include "base/error.h"
+#include "formats/recording_file.h"
+#include "measure/folder.h"
 #include "model/machine.h"
-#include "model/recording.h"
 
 /* Reads a stored recording and its machine, which the caller frees on success. One whose launcher
  * died is finished first, and marked incomplete; that happens in memory only if the folder is
  * read-only or the run is still going. */
 bool hr_recording_open(const char *folder, hr_recording *recording, hr_machine *machine,
                        hr_error *error);
+
+/* Merges and names a recording that has all its live files, and clears `complete` if data was
+ * lost. */
+void hr_recording_finish(hr_recording *recording, hr_progress *progress);
+
+/* Stores a finished recording, and then deletes the live folder, which may be NULL. */
+bool hr_recording_store(const hr_folder *folder, const char *live, const hr_recording *recording,
+                        hr_progress progress, hr_error *error);
 
 #endif

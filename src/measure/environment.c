@@ -1,0 +1,116 @@
+#include "measure/environment.h"
+
+#include "trace/kinds.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define RUNTIME_NAME "libheadroom-runtime.so"
+
+/* The loader splits LD_PRELOAD at these, and has no way to quote them. */
+#define SEPARATORS " :"
+
+/* Links to the runtime from a plain path. The link stays, because a process that outlives the run
+ * hands LD_PRELOAD on, and the loader complains of a file that is gone. */
+static char *runtime_link(const char *runtime, hr_error *error)
+{
+    char *folder = hr_string_format("/tmp/headroom-%u", geteuid());
+    char *link = hr_string_format("%s/%08lx-" RUNTIME_NAME, folder,
+                                  crc32_z(0, (const Bytef *)runtime, strlen(runtime)));
+    struct stat status;
+    mkdir(folder, 0755);
+    bool own = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
+               status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+    if (!own || (symlink(runtime, link) != 0 && errno != EEXIST)) {
+        hr_error_set(
+            error,
+            "LD_PRELOAD cannot name %s, and no link to it can be made in %s; move Headroom "
+            "to a path with no space, colon or dollar sign",
+            runtime, folder);
+        free(link);
+        link = NULL;
+    }
+    free(folder);
+    return link;
+}
+
+char *hr_runtime_find(hr_error *error)
+{
+    static const char *const places[] = {".", "../lib/headroom"};
+    char *self = realpath("/proc/self/exe", NULL), *runtime = NULL;
+    if (self)
+        *strrchr(self, '/') = '\0';
+    for (size_t i = 0; self && !runtime && i < HR_LENGTH(places); i++) {
+        char *path = hr_string_format("%s/%s/" RUNTIME_NAME, self, places[i]);
+        runtime = realpath(path, NULL);
+        free(path);
+    }
+    if (!runtime)
+        hr_error_set(error,
+                     RUNTIME_NAME " is not in %s or its ../lib/headroom; install Headroom again",
+                     self ? self : "the folder of /proc/self/exe");
+    free(self);
+    if (!runtime || !strpbrk(runtime, SEPARATORS "$"))
+        return runtime;
+    char *link = runtime_link(runtime, error);
+    free(runtime);
+    return link;
+}
+
+/* The runtime first, then the user's libraries. */
+static char *preload_create(const char *runtime)
+{
+    const char *inherited = getenv("LD_PRELOAD");
+    char *libraries = hr_string_copy(inherited ? inherited : ""), *rest = libraries;
+    char *setting = hr_string_format("LD_PRELOAD=%s", runtime ? runtime : "");
+    for (const char *library; (library = strsep(&rest, SEPARATORS));) {
+        if (!*library || strstr(library, RUNTIME_NAME))
+            continue;
+        bool first = strcmp(setting, "LD_PRELOAD=") == 0;
+        char *longer = hr_string_format("%s%s%s", setting, first ? "" : ":", library);
+        free(setting);
+        setting = longer;
+    }
+    free(libraries);
+    return setting;
+}
+
+static bool sets(const char *setting, const char *name)
+{
+    return strncmp(setting, name, strlen(name)) == 0 && setting[strlen(name)] == '=';
+}
+
+hr_environment hr_environment_create(const char *runtime, const char *live, bool count)
+{
+    hr_environment result = {0};
+    for (char **setting = environ; *setting; setting++)
+        if (!sets(*setting, "LD_PRELOAD") && !sets(*setting, HR_ENV_LIVE) &&
+            !sets(*setting, HR_ENV_NO_COUNT) && !(runtime && sets(*setting, "ASAN_OPTIONS")))
+            HR_PUSH(result, hr_string_copy(*setting));
+    if (runtime || getenv("LD_PRELOAD"))
+        HR_PUSH(result, preload_create(runtime));
+    if (runtime) {
+        /* AddressSanitizer refuses to start unless it is the first library. Any child may use it,
+         * nothing else reads this, and the user's own options come later and so win. */
+        const char *options = getenv("ASAN_OPTIONS");
+        HR_PUSH(result, hr_string_format("ASAN_OPTIONS=verify_asan_link_order=0%s%s",
+                                         options ? ":" : "", options ? options : ""));
+        HR_PUSH(result, hr_string_format(HR_ENV_LIVE "=%s", live));
+        if (!count)
+            HR_PUSH(result, hr_string_copy(HR_ENV_NO_COUNT "=1"));
+    }
+    HR_PUSH(result, NULL);
+    return result;
+}
+
+void hr_environment_free(hr_environment *environment)
+{
+    HR_EACH (setting, *environment)
+        free(*setting);
+    free(environment->items);
+    *environment = (hr_environment){0};
+}

@@ -1,0 +1,18 @@
+/* The environment that makes a program load the runtime. */
+#ifndef HR_MEASURE_ENVIRONMENT_H
+#define HR_MEASURE_ENVIRONMENT_H
+
+#include "base/array.h"
+#include "base/error.h"
+
+typedef HR_ARRAY(char *) hr_environment; /* its last item is NULL, as execve() wants */
+
+/* A path to the runtime that LD_PRELOAD can hold, to be freed; NULL on failure. */
+char *hr_runtime_find(hr_error *error);
+
+/* This process's environment, with the runtime and its settings in place of any that an outer run
+ * set. With no `runtime` it has neither. */
+hr_environment hr_environment_create(const char *runtime, const char *live, bool count);
+void hr_environment_free(hr_environment *environment);
+
+#endif

@@ -1,0 +1,34 @@
+/* A recording's folder, and who may write to it. */
+#ifndef HR_MEASURE_FOLDER_H
+#define HR_MEASURE_FOLDER_H
+
+#include "base/error.h"
+
+typedef struct {
+    char *path;
+    char *manifest, *machine, *data, *lock; /* the paths of its files */
+    int lock_fd;                            /* -1 unless this process is its one writer */
+    bool created;                           /* by this process */
+} hr_folder;
+
+/* Names the files of a folder, touching none. */
+hr_folder hr_folder_at(const char *path);
+
+/* Takes `requested`, which must be new or empty, for a new recording. If that is NULL, takes the
+ * first free one of PROGRAM.headroom, PROGRAM.2.headroom and so on. */
+bool hr_folder_claim(const char *requested, const char *program, hr_folder *folder,
+                     hr_error *error);
+
+/* Becomes the writer of a folder whose launcher is dead. False if it lives, or the folder is
+ * read-only. */
+bool hr_folder_adopt(hr_folder *folder);
+
+/* Tells readers that its writer has finished the recording. */
+void hr_folder_seal(const hr_folder *folder);
+
+/* Undoes a claim, and all that was written since. */
+void hr_folder_abandon(const hr_folder *folder);
+
+void hr_folder_free(hr_folder *folder);
+
+#endif
