@@ -171,3 +171,31 @@ class TestCase(unittest.TestCase):
     def assert_close(self, actual, expected, fraction, message=None):
         self.assertIsNotNone(actual, message)
         self.assertAlmostEqual(actual, expected, delta=abs(expected) * fraction, msg=message)
+
+    def assert_flops(self, run, claims=None, slack=0):
+        """Checks each "flops FUNCTION COUNT" line that the program printed (programs/cases.h)."""
+        lines = (run.stdout if claims is None else claims).splitlines()
+        for _, name, count in (line.split() for line in lines if line.startswith("flops ")):
+            counted = (run.report if name == "*" else run.function(name))["flops"]
+            self.assertIsNotNone(counted, f"FLOPs of {name}")
+            self.assertAlmostEqual(counted, int(count), delta=slack, msg=f"FLOPs of {name}")
+
+
+def for_each(cases):
+    """Turns `check_x(self, case)` into one test for each case, named `test_x_CASE`. Given a
+    dictionary, it names the tests by the keys and passes them the values."""
+    values = cases if isinstance(cases, dict) else {case: case for case in cases}
+
+    class Tests:
+        def __init__(self, check):
+            self.check = check
+
+        def __set_name__(self, owner, name):
+            for key, value in values.items():
+
+                def test(case, check=self.check, value=value):
+                    check(case, value)
+
+                setattr(owner, f"test_{name.removeprefix('check_')}_{key}", test)
+
+    return Tests

@@ -1,0 +1,39 @@
+"""The program's signals, masks, timers and faults work as they do natively."""
+
+from support import TestCase, build, for_each, new_folder, profile
+
+
+class Signals(TestCase):
+    @for_each(
+        [
+            "own_profiler",
+            "own_sigurg",
+            "dispositions",
+            "nested_handlers",
+            "all_blocked",
+            "stack_overflow",
+            "fault_and_resume",
+            "fault_and_leave",
+            "traps",
+            "no_interruptions",
+            "no_short_reads",
+            "real_interruptions",
+        ]
+    )
+    def check_calm(self, case):
+        self.assert_flops(self.assert_unharmed([build("signals.c"), case]))
+
+    @for_each(["own_sigurg", "nested_handlers", "fault_and_resume"])
+    def check_storm(self, case):
+        self.assert_flops(self.assert_unharmed([build("signals.c"), case, "storm"]))
+
+    def test_a_loop_left_by_siglongjmp_keeps_its_count(self):
+        folder = new_folder()
+        run = self.assert_unharmed([build("signals.c"), "leave_by_alarm"], cwd=folder)
+        self.assert_flops(run, (folder / "expected").read_text(), slack=100)
+
+    @for_each(["all_blocked", "own_sigurg", "own_profiler"])
+    def check_still_sampled(self, case):
+        hottest = profile([build("signals.c"), case]).report["functions"][0]
+        self.assertEqual(hottest["name"], "burn")
+        self.assertGreater(hottest["time_s"], 0.02)
