@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from verdict import judge
+
 PAIRS = 7
 COLD_LIMIT_S = 5.0
 LEAST_RATIO = 0.98
@@ -96,11 +98,6 @@ def likwid_rate(roof: Roof, kernel: str, machine: Machine) -> float:
 
 def best_kernel(roof: Roof, machine: Machine) -> str:
     return max(roof.likwid_kernels(machine), key=lambda kernel: likwid_rate(roof, kernel, machine))
-
-
-def judge(label: str, figure: str, target: str, met: bool) -> bool:
-    print(f"{label:<22}{figure:<60}{target:<16}{'ok' if met else 'MISSED'}")
-    return met
 
 
 def judge_roof(roof: Roof, kernel: str, ours: list[float], theirs: list[float]) -> bool:

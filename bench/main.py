@@ -1,0 +1,80 @@
+"""Measures each of Headroom's figures and prints it beside its target."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import accuracy
+import footprint
+import machine
+from overhead import WAYS, Overhead
+from runner import Runner
+from verdict import judge
+from workloads import WORKLOADS
+
+HEADROOM = Path(__file__).resolve().parents[1] / "build" / "headroom"
+PAIRS = 7
+
+# Each is given the pairs and the length, and returns whether its targets are met.
+CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
+    "flops": accuracy.flops,
+    "fixed": footprint.fixed,
+    "memory": footprint.memory,
+    "size": footprint.size,
+    "machine": lambda runner, pairs, length: machine.main(runner.headroom),
+}
+NAMES = [*WORKLOADS, *CHECKS]
+
+
+def options_parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=f"{__doc__} Everything together takes about 45 minutes.",
+        epilog="Example: ./dev bench lammps-lj cpython --ways count --pairs 3 --length 0.2",
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument("--pairs", type=int, default=PAIRS, help=f"of runs (default {PAIRS})")
+    parser.add_argument("--length", type=float, default=1, help="of a run; 1 is about 10 s")
+    parser.add_argument(
+        "--ways", default=",".join(WAYS), help="to pair with a native run (default %(default)s)"
+    )
+    parser.add_argument("--headroom", type=Path, default=HEADROOM, help="the command to measure")
+    options = parser.parse_args()
+    options.ways = options.ways.split(",")
+    for given, known in ((options.names, NAMES), (options.ways, WAYS)):
+        for word in given:
+            if word not in known:
+                parser.error(f"{word} is not one of {', '.join(known)}")
+    if options.pairs < 1 or options.length <= 0:
+        parser.error("--pairs and --length must be above 0")
+    return options
+
+
+def measure(name: str, overhead: Overhead, runner: Runner) -> bool:
+    try:
+        runner.profiled(["true"])  # the first run on a machine measures it
+        if name in WORKLOADS:
+            return overhead.measure(runner, name)
+        return CHECKS[name](runner, overhead.pairs, overhead.length)
+    except (RuntimeError, OSError) as error:
+        print(error, file=sys.stderr)
+        return judge(name, "failed to run", "", False)
+
+
+def main() -> int:
+    options = options_parse()
+    if options.pairs < PAIRS or options.length < 1:
+        print(f"For tuning only: the targets are for {PAIRS} pairs of runs of full length.")
+    overhead = Overhead(options.ways, options.pairs, options.length)
+    met = []
+    for name in options.names or NAMES:
+        with tempfile.TemporaryDirectory(prefix="headroom-bench-") as folder:
+            met.append(measure(name, overhead, Runner(options.headroom.resolve(), Path(folder))))
+    met.append(overhead.judge_mean())
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
