@@ -54,7 +54,7 @@ class Roof:
         return [row for row in rows if (row["level"], row["threads"]) == (self.name, self.threads)]
 
     def likwid_bytes(self, machine: Machine) -> int:
-        """Headroom's own size, but most of L1, where likwid-bench does best, and 1 GiB of memory."""
+        """Headroom's size, but most of L1, where likwid-bench does best, and 1 GiB of memory."""
         if self.is_peak or self.name == "l1":
             cores = min(self.threads, machine["cores"])
             return machine["caches"][0]["effective_bytes"] * 3 // 4 * cores

@@ -57,16 +57,16 @@ static void cached_files_count_as_free(void **state)
 static void version_1_in_a_container(void **state)
 {
     (void)state;
+    const char *mounts = "1 0 0:1 / /set ro - cgroup cgroup rw,cpuset\n"
+                         "2 0 0:2 /docker/ab /c\\040g/cpu ro - cgroup cgroup rw,cpuacct,cpu\n"
+                         "3 0 0:3 /docker/ab /mem ro - cgroup cgroup rw,memory\n";
     limits_expect(
         FAKE_ROOT("proc/self/cgroup",
                   "5:cpuset:/other\n4:memory:/docker/ab/in\n3:cpuacct,cpu:/docker/ab\n0::/\n",
-                  "proc/self/mountinfo",
-                  "1 0 0:1 / /set ro - cgroup cgroup rw,cpuset\n"
-                  "2 0 0:2 /docker/ab /c\\040g/cpu ro - cgroup cgroup rw,cpuacct,cpu\n"
-                  "3 0 0:3 /docker/ab /mem ro - cgroup cgroup rw,memory\n",
-                  "set/cpu.cfs_quota_us", "1\n", "c g/cpu/cpu.cfs_quota_us", "25000\n",
-                  "c g/cpu/cpu.cfs_period_us", "50000\n", "mem/in/memory.limit_in_bytes", "8000\n",
-                  "mem/in/memory.usage_in_bytes", "3000\n", "mem/in/memory.stat",
+                  "proc/self/mountinfo", mounts, "set/cpu.cfs_quota_us", "1\n",
+                  "c g/cpu/cpu.cfs_quota_us", "25000\n", "c g/cpu/cpu.cfs_period_us", "50000\n",
+                  "mem/in/memory.limit_in_bytes", "8000\n", "mem/in/memory.usage_in_bytes",
+                  "3000\n", "mem/in/memory.stat",
                   "cache 1\ninactive_file 1\ntotal_inactive_file 1000\n"),
         0.5, 8000, 6000);
 }
