@@ -13,4 +13,8 @@ typedef enum { HR_ANSWER_TEXT, HR_ANSWER_JSON, HR_ANSWER_CSV } hr_answer_form;
 void hr_cli_answer(FILE *out, const char *folder, const hr_recording *recording,
                    const hr_machine *machine, hr_answer_form form);
 
+/* The same with `top` rows of text, or `top` functions. */
+void hr_cli_answer_top(FILE *out, const char *folder, const hr_recording *recording,
+                       const hr_machine *machine, hr_answer_form form, size_t top);
+
 #endif

@@ -1,0 +1,74 @@
+#include "cli/answer.h"
+#include "cli/cli.h"
+#include "measure/finish.h"
+
+#include <argp.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *folder;
+    hr_answer_form form;
+    size_t top;
+} request;
+
+enum { OPTION_JSON = 256, OPTION_CSV, OPTION_TOP };
+
+static const struct argp_option options[] = {
+    {"json", OPTION_JSON, NULL, 0, "Every function and loop, as JSON", 0},
+    {"csv", OPTION_CSV, NULL, 0, "The same as CSV, one row each", 0},
+    {"top", OPTION_TOP, "N", 0, "The N hottest rows; with --json or --csv, functions", 0},
+    {0},
+};
+
+static error_t option_parse(int key, char *argument, struct argp_state *state)
+{
+    request *asked = state->input;
+    hr_answer_form form = key == OPTION_JSON ? HR_ANSWER_JSON : HR_ANSWER_CSV;
+    switch (key) {
+    case OPTION_JSON:
+    case OPTION_CSV:
+        if (asked->form != HR_ANSWER_TEXT && asked->form != form)
+            argp_error(state, "choose one of --json and --csv");
+        asked->form = form;
+        return 0;
+    case OPTION_TOP:
+        asked->top = strtoul(argument, NULL, 10);
+        if (asked->top == 0 || argument[strspn(argument, "0123456789")])
+            argp_error(state, "--top takes a whole number from 1 up, not \"%s\"", argument);
+        return 0;
+    case ARGP_KEY_ARG:
+        if (asked->folder)
+            argp_error(state, "give one recording");
+        asked->folder = argument;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        argp_error(state, "give the folder that `headroom run` wrote");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp parser = {
+    .options = options,
+    .parser = option_parse,
+    .args_doc = "DIR",
+    .doc = "Where did the time go, and how far is each loop from its ceiling? Prints the answer of "
+           "`headroom run` again, from its recording.\v"
+           "Example:  headroom report --top 20 solver.headroom"};
+
+int hr_cmd_report(int argc, char **argv)
+{
+    request asked = {.form = HR_ANSWER_TEXT};
+    argp_parse(&parser, argc, argv, 0, NULL, &asked);
+    hr_recording recording = {0};
+    hr_machine machine;
+    hr_error error;
+    if (!hr_recording_open(asked.folder, &recording, &machine, &error))
+        return hr_cli_fail(&error);
+    hr_cli_answer_top(stdout, asked.folder, &recording, &machine, asked.form, asked.top);
+    hr_recording_free(&recording);
+    hr_machine_free(&machine);
+    return 0;
+}

@@ -1,0 +1,96 @@
+#include "model/figures.h"
+
+#include "model/roofline.h"
+
+#include <math.h>
+
+/* From this share of a ceiling on, no other resource can be much busier. */
+static const double bound_share = 0.75;
+
+/* Code with fewer floating-point instructions than this has no FLOP ceiling that means anything. */
+static const double arithmetic_share = 0.01;
+
+double hr_figures_time_s(const hr_function *function, const hr_tally *tally)
+{
+    return hr_counted_part(tally->sampled_s) * function->counted_scale +
+           tally->sampled_s[HR_TIME_NATIVE];
+}
+
+static bool is_arithmetic(const hr_tally *tally)
+{
+    double instructions = 0;
+    for (size_t op = 0; op < HR_FLOP_KINDS; op++)
+        instructions += tally->instructions_of[op];
+    return instructions >= arithmetic_share * tally->instructions;
+}
+
+/* `counted_s` is the time that the tally's work took, or NAN. */
+static void ceilings_set(hr_figures *f, const hr_machine *machine, const hr_tally *tally,
+                         double counted_s)
+{
+    int threads = (int)lround(f->threads);
+    hr_least_times least = hr_roofline_least_times(machine, tally, threads);
+    f->memory_bytes_per_s =
+        hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads) * f->threads / threads;
+    double ceiling_s = fmax(least.mix_s, least.l1_s);
+    hr_bound limit =
+        least.mix_s >= least.l1_s || isnan(least.l1_s) ? HR_BOUND_COMPUTE : HR_BOUND_L1;
+    if (ceiling_s >= bound_share * counted_s)
+        f->bound = limit;
+    if (!is_arithmetic(tally))
+        return;
+    double flops = tally->flops * f->threads;
+    f->peak_flops_per_s = flops / least.peak_s;
+    f->mix_flops_per_s = flops / least.mix_s;
+    f->l1_flops_per_s = least.l1_s > 0 ? flops / least.l1_s : NAN;
+    f->divides_limit = least.divide_s >= least.mix_s;
+    if (!isnan(least.mix_s + least.l1_s)) {
+        f->limit = limit;
+        f->ceiling_flops_per_s = flops / ceiling_s;
+        f->ceiling_fraction = ceiling_s / counted_s;
+    }
+    if (!isnan(least.peak_s + least.l1_s + counted_s)) {
+        double roofline_s = fmax(fmax(least.peak_s, least.widest_divide_s), least.l1_s);
+        f->could_save_s = fmax(0, 1 - roofline_s / counted_s) * f->time_s / f->threads;
+    }
+}
+
+hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
+                         const hr_tally *tally)
+{
+    hr_figures f = {.time_s = hr_figures_time_s(function, tally)};
+    f.flops = f.bytes = f.flops_per_byte = f.flops_per_s = f.bytes_per_s = NAN;
+    f.peak_flops_per_s = f.mix_flops_per_s = f.l1_flops_per_s = f.ceiling_flops_per_s = NAN;
+    f.ceiling_fraction = f.memory_bytes_per_s = f.could_save_s = NAN;
+    f.time_error_s = f.time_s / sqrt(hr_user_part(tally->hits));
+    f.counted_fraction = hr_counted_part(tally->sampled_s) / hr_user_part(tally->sampled_s);
+    f.threads = fmin(hr_overlap_average(profile->recording, &tally->threads), profile->cpus);
+    if (tally->instructions == 0)
+        return f;
+
+    f.flops = tally->flops;
+    f.bytes = tally->loaded_bytes + tally->stored_bytes;
+    f.flops_per_byte = f.bytes > 0 ? f.flops / f.bytes : NAN;
+    double counted_s = hr_counted_part(tally->sampled_s) * function->counted_scale;
+    if (hr_counted_part(tally->hits) < HR_RATE_MIN_HITS || counted_s <= 0)
+        counted_s = NAN;
+    f.flops_per_s = f.flops / counted_s * f.threads;
+    f.bytes_per_s = f.bytes / counted_s * f.threads;
+    if (function->role == HR_ROLE_PROGRAM)
+        ceilings_set(&f, profile->machine, tally, counted_s);
+    return f;
+}
+
+hr_totals hr_totals_of(const hr_profile *profile)
+{
+    hr_flop_split split = hr_tally_split(&profile->total);
+    hr_fp_precision precision = (hr_fp_precision)hr_greatest(split.precision, HR_FP_PRECISIONS);
+    double flops = profile->total.instructions > 0 ? profile->total.flops : NAN;
+    double wall_s = profile->recording->run.wall_s;
+    return (hr_totals){
+        .flops = flops,
+        .flops_per_s = wall_s > 0 ? flops / wall_s : NAN,
+        .peak_flops_per_s = hr_machine_compute_roof(
+            profile->machine, hr_roofline_precision(precision), profile->threads),
+    };
+}

@@ -1,0 +1,46 @@
+/* What a report says of some code: its time, its rate, and how far that is from its ceiling. */
+#ifndef HR_MODEL_FIGURES_H
+#define HR_MODEL_FIGURES_H
+
+#include "model/profile.h"
+
+/* A rate needs this many samples, which leave it an error of a third. */
+enum { HR_RATE_MIN_HITS = 10 };
+
+typedef enum { HR_BOUND_UNKNOWN, HR_BOUND_COMPUTE, HR_BOUND_L1, HR_BOUNDS } hr_bound;
+
+/* Whatever is unknown is NAN. Rates and roofs are for all the threads that run the code at once. */
+typedef struct {
+    double time_s, time_error_s; /* in user code, summed over threads, less the engine's cost */
+    double threads;              /* at work in it at once, on average */
+    double counted_fraction;
+    double flops, bytes, flops_per_byte;
+    double flops_per_s, bytes_per_s;
+    double peak_flops_per_s;    /* the compute roof */
+    double mix_flops_per_s;     /* what its own arithmetic instructions allow */
+    double l1_flops_per_s;      /* the L1 roof at its intensity */
+    double ceiling_flops_per_s; /* the lower of the last two */
+    double ceiling_fraction;
+    double memory_bytes_per_s; /* the memory roof */
+    double could_save_s;       /* on the wall: the same FLOPs and bytes at the roofline */
+    hr_bound limit;            /* what sets the ceiling */
+    hr_bound bound;            /* the same, if the code runs close to it */
+    bool divides_limit;        /* the divider sets mix_flops_per_s */
+} hr_figures;
+
+/* For a tally of some of the function's code, with its threads compacted. */
+hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
+                         const hr_tally *tally);
+
+/* Only their time_s. */
+double hr_figures_time_s(const hr_function *function, const hr_tally *tally);
+
+/* The whole run. Its rate is over the wall time, so it is lowered by the cost of counting. */
+typedef struct {
+    double flops, flops_per_s;
+    double peak_flops_per_s; /* in the precision of most FLOPs, for the threads at work */
+} hr_totals;
+
+hr_totals hr_totals_of(const hr_profile *profile);
+
+#endif

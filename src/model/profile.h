@@ -1,0 +1,76 @@
+/* A recording, by function. This is the cheap first step of every analysis: a function's loops
+ * and full figures come from hr_regions_find, for those that an output needs. */
+#ifndef HR_MODEL_PROFILE_H
+#define HR_MODEL_PROFILE_H
+
+#include "model/machine.h"
+#include "model/tally.h"
+
+/* Whose code it is. Time in a parallel runtime is mostly spinning, and no loop to optimise. */
+typedef enum { HR_ROLE_PROGRAM, HR_ROLE_OPENMP, HR_ROLE_MPI, HR_ROLES } hr_role;
+
+#define HR_NO_PIECE UINT32_MAX
+
+/* The blocks and samples within one symbol, or between two. */
+typedef struct {
+    const hr_symbol *symbol; /* NULL between symbols */
+    size_t first_block, end_block, first_sample, end_sample;
+    uint32_t next; /* the same function's next piece by address, or HR_NO_PIECE */
+} hr_piece;
+
+/* The symbols of one module and name; one nameless symbol; or a module's code in no symbol. */
+typedef struct {
+    uint32_t module; /* or HR_NO_MODULE */
+    uint32_t first_piece;
+    hr_role role;
+    double time_s;        /* in user code, summed over threads, less the engine's cost */
+    double counted_scale; /* what is left of its time in counted code without the engine's cost */
+    double flops;
+} hr_function;
+
+/* Where the time went, in seconds summed over threads. */
+typedef struct {
+    double user_s[HR_ROLES]; /* less the engine's cost */
+    double kernel_s;
+    double fault_s;      /* the part of kernel_s that samples saw in page faults */
+    double sleep_s;      /* on the wall, with no thread on a CPU: a lower limit */
+    double unsampled_s;  /* CPU time of recorded threads that no sample stands for */
+    double unrecorded_s; /* CPU time of processes that left no record */
+    double total_s;      /* all the above: the whole, of which shares are given */
+    double engine_s;     /* translating and counting; modelled */
+    double off_cpu_s;    /* each thread's, idle ones too */
+} hr_time_split;
+
+typedef struct {
+    const hr_recording *recording;
+    const hr_machine *machine;
+    hr_decoder *decoder;
+    HR_ARRAY(hr_piece) pieces;
+    HR_ARRAY(hr_function) functions; /* by falling time, then by falling FLOPs */
+    hr_tally total;
+    hr_time_split time;
+    double counted_fraction; /* NAN with no samples */
+    int threads;             /* the most that worked at once */
+    double cpus;             /* the most threads that can have been running at once, or INFINITY */
+} hr_profile;
+
+/* The profile borrows the recording and the machine. */
+hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *machine);
+void hr_profile_free(hr_profile *profile);
+
+#define HR_EACH_PIECE(piece, profile, function)                                                    \
+    for (const hr_piece *piece = hr_profile_piece(profile, (function)->first_piece); (piece);      \
+         (piece) = hr_profile_piece(profile, (piece)->next))
+
+static inline const hr_piece *hr_profile_piece(const hr_profile *profile, uint32_t index)
+{
+    return index == HR_NO_PIECE ? NULL : &profile->pieces.items[index];
+}
+
+/* A module's file name without its folder; NULL for HR_NO_MODULE. */
+const char *hr_module_name(const hr_recording *recording, uint32_t module);
+
+/* The function's name, or what stands for one: `libm.so.6+0x7a10`. For free(). */
+char *hr_function_name(const hr_profile *profile, const hr_function *function);
+
+#endif

@@ -1,0 +1,53 @@
+#include "model/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int line_compare(const void *key, const void *item)
+{
+    const hr_line *a = key, *b = item;
+    if (a->module != b->module)
+        return a->module > b->module ? 1 : -1;
+    return a->start < b->start ? -1 : a->start >= b->end;
+}
+
+static bool is_system_header(const char *path)
+{
+    return strncmp(path, "/usr/include/", 13) == 0 || strstr(path, "/include/c++/") ||
+           strstr(path, "/lib/gcc/") || strstr(path, "/lib/clang/");
+}
+
+static hr_source source_find(const hr_recording *recording, uint32_t module, uint64_t address,
+                             bool outermost)
+{
+    if (!recording->lines.count)
+        return (hr_source){0};
+    hr_line key = {.module = module, .start = address};
+    const hr_line *line =
+        bsearch(&key, recording->lines.items, recording->lines.count, sizeof key, line_compare);
+    if (!line)
+        return (hr_source){0};
+    const char *strings = recording->strings.items;
+    const hr_place *places = recording->places.items, *place = &places[line->place];
+    while (place->inlined_at != HR_NO_PLACE &&
+           (outermost || !place->line || is_system_header(strings + place->file)))
+        place = &places[place->inlined_at];
+    if (!place->line || !strings[place->file])
+        return (hr_source){0};
+    hr_source source = {.file = strings + place->file, .line = place->line};
+    if (place->inlined_at != HR_NO_PLACE && strings[place->function])
+        source.inlined = strings + place->function;
+    for (; place->inlined_at != HR_NO_PLACE; place = &places[place->inlined_at])
+        source.inlined_depth++;
+    return source;
+}
+
+hr_source hr_source_at(const hr_recording *recording, uint32_t module, uint64_t address)
+{
+    return source_find(recording, module, address, false);
+}
+
+hr_source hr_source_outermost_at(const hr_recording *recording, uint32_t module, uint64_t address)
+{
+    return source_find(recording, module, address, true);
+}

@@ -1,0 +1,21 @@
+/* From an address to the line that a person would look at. */
+#ifndef HR_MODEL_SOURCE_H
+#define HR_MODEL_SOURCE_H
+
+#include "model/recording.h"
+
+/* The strings belong to the recording. */
+typedef struct {
+    const char *file; /* NULL where unknown */
+    uint32_t line;
+    uint32_t inlined_depth;
+    const char *inlined; /* the inlined function that the line is written in, or NULL */
+} hr_source;
+
+/* Code inlined from a system header, such as std::transform, is placed at its call. */
+hr_source hr_source_at(const hr_recording *recording, uint32_t module, uint64_t address);
+
+/* The line in the function itself, past all inlining. */
+hr_source hr_source_outermost_at(const hr_recording *recording, uint32_t module, uint64_t address);
+
+#endif

@@ -1,0 +1,47 @@
+#include "model/time_split.h"
+
+#include <math.h>
+
+/* Threads that take turns, under a lock or on one CPU, keep just one CPU busy throughout. */
+static double cpus_usable(const hr_profile *profile, double cpu_s)
+{
+    double busy_cpus = cpu_s / profile->recording->run.wall_s;
+    if (busy_cpus > 0.95 && busy_cpus < 1.02)
+        return 1;
+    return profile->machine->threads ? fmax(profile->machine->threads, busy_cpus) : INFINITY;
+}
+
+void hr_time_split_finish(hr_profile *profile)
+{
+    const hr_recording *recording = profile->recording;
+    const double *sampled_s = profile->total.sampled_s;
+    hr_time_split *time = &profile->time;
+    double threads_cpu_s = 0, threads_kernel_s = 0;
+    HR_EACH (thread, recording->threads) {
+        double cpu_s = ((double)thread->user_ns + (double)thread->kernel_ns) / 1e9;
+        threads_cpu_s += cpu_s;
+        threads_kernel_s += (double)thread->kernel_ns / 1e9;
+        time->off_cpu_s += fmax(0, (double)thread->alive_ns / 1e9 - cpu_s);
+    }
+    double user_s = 0;
+    for (size_t role = 0; role < HR_ROLES; role++)
+        user_s += time->user_s[role];
+    time->engine_s = fmax(0, hr_user_part(sampled_s) - user_s) + sampled_s[HR_TIME_ENGINE];
+    time->fault_s = sampled_s[HR_TIME_FAULT];
+
+    /* Samples and clocks both see the kernel's time; it is not taken twice. */
+    double rest_s = threads_cpu_s - user_s - time->engine_s;
+    time->kernel_s =
+        fmax(time->fault_s + sampled_s[HR_TIME_SYSCALL], fmin(threads_kernel_s, rest_s));
+    time->unsampled_s = fmax(0, rest_s - time->kernel_s);
+
+    double recorded_s = user_s + time->engine_s + time->kernel_s + time->unsampled_s;
+    time->unrecorded_s = fmax(0, recording->run.user_s + recording->run.kernel_s - recorded_s);
+    double cpu_s = recorded_s + time->unrecorded_s;
+    /* A parent that waits, or an idle pool, is off its CPU while the program is busy. */
+    time->sleep_s = fmax(0, recording->run.wall_s - cpu_s);
+    time->total_s = cpu_s - time->engine_s + time->sleep_s;
+
+    profile->cpus = cpus_usable(profile, cpu_s);
+    profile->threads = hr_overlap_peak(recording, &profile->total.threads);
+}

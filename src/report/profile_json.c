@@ -1,0 +1,166 @@
+#include "report/profile_notes.h"
+#include "report/profile_report.h"
+#include "report/profile_rows.h"
+#include "report/stream.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { REPORT_FORMAT = 1 };
+
+/* Starts a member of an object that has one already. */
+static void key_write(hr_stream *stream, const char *key)
+{
+    hr_stream_text(stream, ",\"");
+    hr_stream_text(stream, key);
+    hr_stream_text(stream, "\":");
+}
+
+static void number_write(hr_stream *stream, const char *key, double value)
+{
+    key_write(stream, key);
+    hr_stream_number(stream, value, "null");
+}
+
+static void string_write(hr_stream *stream, const char *key, const char *text)
+{
+    key_write(stream, key);
+    hr_stream_json_string(stream, text);
+}
+
+static void strings_write(hr_stream *stream, const char *key, char *const *texts, size_t count)
+{
+    key_write(stream, key);
+    hr_stream_text(stream, "[");
+    for (size_t i = 0; i < count; i++) {
+        hr_stream_text(stream, i ? "," : "");
+        hr_stream_json_string(stream, texts[i]);
+    }
+    hr_stream_text(stream, "]");
+}
+
+static void group_write(hr_stream *stream, const char *key, const char *const *names,
+                        const double *values, size_t count)
+{
+    key_write(stream, key);
+    for (size_t i = 0; i < count; i++) {
+        hr_stream_put(stream, i ? ",\"" : "{\"", 2);
+        hr_stream_text(stream, names[i]);
+        hr_stream_text(stream, "\":");
+        hr_stream_number(stream, values[i], "null");
+    }
+    hr_stream_text(stream, "}");
+}
+
+/* Leaves the row's object open. */
+static void row_write(hr_stream *stream, const hr_row *row, const char *name, const char *module)
+{
+    hr_stream_text(stream, "{\"name\":");
+    hr_stream_json_string(stream, name);
+    string_write(stream, "module", module);
+    string_write(stream, "address", row->region->address ? hr_row_address(row).text : NULL);
+    string_write(stream, "bound", row->bound);
+    if (row->region->depth)
+        string_write(stream, "inlined", row->region->source.inlined);
+    string_write(stream, "file", row->region->source.file);
+    for (const hr_column *column = hr_columns; column < hr_columns + hr_column_count; column++) {
+        const double *values = hr_row_values(row, column);
+        if (values && column->names)
+            group_write(stream, column->key, column->names, values, column->count);
+        else if (values)
+            number_write(stream, column->key, *values);
+    }
+}
+
+static void function_write(hr_stream *stream, const hr_profile *profile,
+                           const hr_function *function)
+{
+    hr_regions regions = hr_regions_find(profile, function);
+    hr_row *rows = hr_rows_create(profile, function, regions);
+    char *name = hr_function_name(profile, function);
+    const char *module = hr_module_name(profile->recording, function->module);
+    row_write(stream, rows, name, module);
+    string_write(stream, "role", hr_role_names[function->role]);
+    hr_stream_text(stream, ",\"loops\":[");
+    for (size_t i = 1; i < regions.count; i++) {
+        hr_stream_text(stream, i > 1 ? ",\n  " : "\n  ");
+        row_write(stream, &rows[i], name, module);
+        hr_stream_text(stream, "}");
+    }
+    hr_stream_text(stream, "]}");
+    free(name);
+    free(rows);
+    hr_regions_free(&regions);
+}
+
+static void time_write(hr_stream *stream, const hr_time_split *time)
+{
+    static const char *const names[] = {"program_s", "openmp_s", "mpi_s",       "kernel_s",
+                                        "fault_s",   "sleep_s",  "unsampled_s", "unrecorded_s",
+                                        "total_s",   "engine_s", "off_cpu_s"};
+    const double values[] = {time->user_s[HR_ROLE_PROGRAM],
+                             time->user_s[HR_ROLE_OPENMP],
+                             time->user_s[HR_ROLE_MPI],
+                             time->kernel_s,
+                             time->fault_s,
+                             time->sleep_s,
+                             time->unsampled_s,
+                             time->unrecorded_s,
+                             time->total_s,
+                             time->engine_s,
+                             time->off_cpu_s};
+    group_write(stream, "time", names, values, HR_LENGTH(values));
+}
+
+static void run_write(hr_stream *stream, const hr_profile *profile)
+{
+    const hr_recording *recording = profile->recording;
+    const hr_run *run = &recording->run;
+    strings_write(stream, "command", run->command.items, run->command.count);
+    string_write(stream, "host", run->host);
+    string_write(stream, "machine", profile->machine->name);
+    hr_stream_text(stream, run->complete ? ",\"complete\":true" : ",\"complete\":false");
+    number_write(stream, "exit_status", run->exit_status >= 0 ? (double)run->exit_status : NAN);
+    number_write(stream, "signal", run->signal ? (double)run->signal : NAN);
+    string_write(stream, "uncounted_reason", run->uncounted_reason);
+    number_write(stream, "wall_s", run->wall_s);
+    number_write(stream, "page_faults", run->page_faults);
+    number_write(stream, "peak_memory_bytes", run->peak_memory_bytes);
+    double started = 0;
+    HR_EACH (thread, recording->threads)
+        started += thread->started;
+    number_write(stream, "process_images", (double)recording->processes.count);
+    number_write(stream, "threads_started", started);
+}
+
+static void totals_write(hr_stream *stream, const hr_profile *profile)
+{
+    hr_totals totals = hr_totals_of(profile);
+    number_write(stream, "threads", profile->threads);
+    number_write(stream, "flops", totals.flops);
+    number_write(stream, "flops_per_s", totals.flops_per_s);
+    number_write(stream, "peak_flops_per_s", totals.peak_flops_per_s);
+    number_write(stream, "instructions", isnan(totals.flops) ? NAN : profile->total.instructions);
+    number_write(stream, "counted_fraction", profile->counted_fraction);
+    number_write(stream, "samples", hr_user_part(profile->total.hits));
+    time_write(stream, &profile->time);
+    hr_sentences notes = hr_profile_notes(profile);
+    strings_write(stream, "notes", notes.items, notes.count);
+    hr_sentences_free(&notes);
+}
+
+void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_options options)
+{
+    hr_stream stream = {.out = out};
+    hr_stream_text(&stream, "{\"format\":");
+    hr_stream_number(&stream, REPORT_FORMAT, "");
+    run_write(&stream, profile);
+    totals_write(&stream, profile);
+    hr_stream_text(&stream, ",\"functions\":[");
+    for (size_t i = 0; i < profile->functions.count && (!options.top || i < options.top); i++) {
+        hr_stream_text(&stream, i ? ",\n" : "\n");
+        function_write(&stream, profile, &profile->functions.items[i]);
+    }
+    hr_stream_text(&stream, "\n]}\n");
+    hr_stream_flush(&stream);
+}

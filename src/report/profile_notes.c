@@ -1,0 +1,97 @@
+#include "report/profile_notes.h"
+
+#include "report/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *incomplete(const hr_profile *profile)
+{
+    const hr_run *run = &profile->recording->run;
+    HR_EACH (process, profile->recording->processes)
+        if (process->cut)
+            return hr_string_copy("This recording is incomplete: it ran out of room, so later "
+                                  "work is missing. Free some space and run again.");
+    if (run->signal)
+        return hr_string_format("This recording is incomplete: signal %d (%s) ended the program. "
+                                "The figures are up to that moment.",
+                                run->signal, strsignal(run->signal));
+    if (!run->complete)
+        return hr_string_copy("This recording is incomplete: the run was cut short, or is still "
+                              "going. The figures are up to that moment.");
+    return NULL;
+}
+
+static char *failed(const hr_profile *profile)
+{
+    int status = profile->recording->run.exit_status;
+    return status > 0 ? hr_string_format("The program exited with status %d.", status) : NULL;
+}
+
+static char *uncounted(const hr_profile *profile)
+{
+    const char *reason = profile->recording->run.uncounted_reason;
+    if (reason)
+        return hr_string_format("FLOPs and loops were not counted. %s", reason);
+    if (!(profile->counted_fraction < 0.95) || hr_user_part(profile->total.hits) < HR_RATE_MIN_HITS)
+        return NULL;
+    return hr_string_format("Only %s of the program's time was in counted code; the rest, such as "
+                            "generated code, ran uncounted. FLOPs are a lower limit.",
+                            hr_word_percent(profile->counted_fraction).text);
+}
+
+static char *too_short(const hr_profile *profile)
+{
+    double hits = hr_user_part(profile->total.hits);
+    if (hits >= 5 * HR_RATE_MIN_HITS || !profile->recording->threads.count)
+        return NULL;
+    return hr_string_format("Too short to time well (%.0f sample%s): give it a second or more of "
+                            "computing.%s",
+                            hits, hits == 1 ? "" : "s",
+                            profile->total.instructions > 0 ? " Counts are exact even so." : "");
+}
+
+static char *unrecorded(const hr_profile *profile)
+{
+    const hr_time_split *time = &profile->time;
+    if (time->unrecorded_s < fmax(0.05, 0.05 * time->total_s) || !profile->recording->threads.count)
+        return NULL;
+    return hr_string_format("%s of CPU time went unrecorded, as it does in child processes that "
+                            "are static or setuid, or that start without LD_PRELOAD.",
+                            hr_word_seconds(time->unrecorded_s).text);
+}
+
+static char *doubtful_roofs(const hr_profile *profile)
+{
+    if (profile->total.flops == 0)
+        return NULL;
+    if (isnan(hr_machine_compute_roof(profile->machine, HR_FP_F64, 1)))
+        return hr_string_copy("The machine file has no peaks, so there are no ceilings. Make one "
+                              "with `headroom machine -o FILE`.");
+    if (profile->machine->disturbed)
+        return hr_string_copy("The machine was busy when it was measured, so ceilings may be too "
+                              "low. Run `headroom machine --fresh` when it is idle.");
+    return NULL;
+}
+
+hr_sentences hr_profile_notes(const hr_profile *profile)
+{
+    static char *(*const rules[])(const hr_profile *) = {incomplete, failed,     uncounted,
+                                                         too_short,  unrecorded, doubtful_roofs};
+    hr_sentences notes = {0};
+    for (size_t i = 0; i < HR_LENGTH(rules); i++) {
+        char *note = rules[i](profile);
+        if (note)
+            HR_PUSH(notes, note);
+    }
+    return notes;
+}
+
+void hr_sentences_free(hr_sentences *sentences)
+{
+    HR_EACH (sentence, *sentences)
+        free(*sentence);
+    free(sentences->items);
+    *sentences = (hr_sentences){0};
+}

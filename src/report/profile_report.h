@@ -1,0 +1,19 @@
+/* A profile in each of its forms, which docs/answer.md describes. */
+#ifndef HR_REPORT_PROFILE_REPORT_H
+#define HR_REPORT_PROFILE_REPORT_H
+
+#include "model/profile.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *folder; /* of the recording */
+    size_t top;         /* how many rows of text, or functions; 0 for the default */
+    bool bold;          /* the text may use a terminal's emphasis */
+} hr_report_options;
+
+void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_options options);
+void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_options options);
+void hr_profile_write_csv(FILE *out, const hr_profile *profile, hr_report_options options);
+
+#endif

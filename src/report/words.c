@@ -1,0 +1,144 @@
+#include "report/words.h"
+
+#include "base/array.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+size_t hr_utf8_read(const char *text, uint32_t *character)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)text;
+    *character = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf7)
+        return 0;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t value = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        value = value << 6 | (bytes[i] & 0x3fU);
+    }
+    *character = value;
+    bool surrogate = value >= 0xd800 && value < 0xe000;
+    return value < least[length] || value > 0x10ffff || surrogate ? 0 : length;
+}
+
+/* Controls, and the marks that break lines or turn the direction of writing. */
+static bool steers(uint32_t c)
+{
+    return c < ' ' || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
+           (c >= 0x2066 && c <= 0x2069);
+}
+
+char *hr_words_printable(const char *text, size_t columns)
+{
+    size_t characters = 0;
+    uint32_t c;
+    for (const char *at = text; *at; characters++) {
+        size_t length = hr_utf8_read(at, &c);
+        at += length ? length : 1;
+    }
+    size_t kept = columns > 2 ? columns - 2 : 0;
+    size_t head = characters > columns ? (kept + 1) / 2 : characters, tail = characters - kept / 2;
+    char *result = hr_allocate(strlen(text) + 3, 1), *out = result;
+    for (size_t i = 0; *text; i++) {
+        size_t length = hr_utf8_read(text, &c);
+        if (i == head)
+            out = stpcpy(out, "..");
+        if (i < head || i >= tail)
+            out = length && !steers(c) ? mempcpy(out, text, length) : stpcpy(out, "?");
+        text += length ? length : 1;
+    }
+    return result;
+}
+
+/* Copies what stands outside all brackets. */
+static void brackets_drop(const char *name, char *out)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    for (int depth = 0; *name; name++) {
+        if (strncmp(name, anonymous, sizeof anonymous - 1) == 0) {
+            name += sizeof anonymous - 2;
+        } else if (depth == 0 && strncmp(name, "operator", 8) == 0) {
+            size_t length = 8 + (name[8] == '(' && name[9] ? 2 : strspn(name + 8, "<>=-"));
+            out = mempcpy(out, name, length);
+            name += length - 1;
+        } else if (*name == '(' || *name == '<') {
+            depth++;
+        } else if (depth > 0) {
+            depth -= *name == ')' || *name == '>';
+            if (depth == 0 && strncmp(name, ") const", 7) == 0)
+                name += 6;
+        } else {
+            *out++ = *name;
+        }
+    }
+    *out = '\0';
+}
+
+char *hr_words_short_name(const char *name, size_t columns)
+{
+    char *bare = hr_string_copy(name);
+    brackets_drop(name, bare);
+    const char *start = *bare ? bare : name;
+    for (const char *scope; strlen(start) > columns && (scope = strstr(start, "::"));)
+        start = scope + 2;
+    char *result = hr_words_printable(start, columns);
+    free(bare);
+    return result;
+}
+
+char *hr_words_quoted(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%";
+    if (*word && !word[strspn(word, plain)])
+        return hr_string_copy(word);
+    char *result = hr_allocate(4 * strlen(word) + 3, 1), *out = result;
+    *out++ = '\'';
+    for (; *word; word++)
+        out = *word == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, word, 1);
+    *out = '\'';
+    return result;
+}
+
+hr_word hr_word_number(double value)
+{
+    hr_word word = {"-"};
+    if (value == 0)
+        strcpy(word.text, "0");
+    else if (value < 0.005)
+        strcpy(word.text, "<0.01");
+    else if (value >= 999999.5)
+        snprintf(word.text, sizeof word.text, "%.0e", value);
+    else if (!isnan(value))
+        snprintf(word.text, sizeof word.text, "%.*f", (value < 99.95) + (value < 9.995), value);
+    return word;
+}
+
+hr_word hr_word_percent(double fraction)
+{
+    hr_word word = {"-"};
+    if (fraction > 0 && fraction <= 0.005)
+        strcpy(word.text, "<1%");
+    else if (!isnan(fraction))
+        snprintf(word.text, sizeof word.text, "%.0f%%", 100 * fraction);
+    return word;
+}
+
+hr_word hr_word_seconds(double time_s)
+{
+    hr_word word = {"-"};
+    if (time_s < 0.0995)
+        snprintf(word.text, sizeof word.text, "%.0f ms", 1000 * time_s);
+    else if (!isnan(time_s))
+        snprintf(word.text, sizeof word.text, "%.*f s", (time_s < 99.95) + (time_s < 0.995),
+                 time_s);
+    return word;
+}
