@@ -120,7 +120,7 @@ function wide_add
     ret
 end_function wide_add
 
-/* syscall_traces(number): 0 if rcx holds the address after `syscall` and the carry survives. */
+/* syscall_traces(number): 0 if the carry and the arguments survive a system call. */
 function syscall_traces
     mov %edi, %eax
     xor %edi, %edi
@@ -129,9 +129,8 @@ function syscall_traces
     mov $8, %r10d
     stc
     syscall
-1:  lea 1b(%rip), %rax
     cmc
-    sbb %rcx, %rax
+    sbb %rax, %rax
     or %rdi, %rax
     or %rsi, %rax
     or %rdx, %rax
