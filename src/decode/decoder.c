@@ -139,6 +139,18 @@ static void flags_describe(hr_insn *insn, const ZydisDecodedInstruction *zydis)
             flags_pack(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
 }
 
+static uint8_t step_trait(const ZydisDecodedInstruction *zydis, const ZydisDecodedOperand *operands)
+{
+    if (operands[0].type != ZYDIS_OPERAND_TYPE_REGISTER || zydis->operand_width < 32)
+        return 0;
+    bool by_immediate = zydis->raw.imm[0].size;
+    if (zydis->mnemonic == (by_immediate ? ZYDIS_MNEMONIC_ADD : ZYDIS_MNEMONIC_INC))
+        return HR_INSN_STEPS_UP;
+    if (zydis->mnemonic == (by_immediate ? ZYDIS_MNEMONIC_SUB : ZYDIS_MNEMONIC_DEC))
+        return HR_INSN_STEPS_DOWN;
+    return 0;
+}
+
 static hr_insn describe(const ZydisDecodedInstruction *zydis, const ZydisDecodedOperand *operands)
 {
     hr_insn insn = {
@@ -149,6 +161,7 @@ static hr_insn describe(const ZydisDecodedInstruction *zydis, const ZydisDecoded
         .immediate_bytes = (uint8_t)((zydis->raw.imm[0].size + zydis->raw.imm[1].size) / 8),
     };
     flags_describe(&insn, zydis);
+    insn.traits = step_trait(zydis, operands) | (zydis->operand_width == 64 ? HR_INSN_WIDE : 0);
     if (extends_b(zydis))
         insn.traits |= HR_INSN_EXTENDS_B;
     if (zydis->mnemonic == ZYDIS_MNEMONIC_LEA && zydis->operand_width == 64)
@@ -156,6 +169,8 @@ static hr_insn describe(const ZydisDecodedInstruction *zydis, const ZydisDecoded
     for (const ZydisDecodedOperand *o = operands; o < operands + zydis->operand_count; o++) {
         if (o->type == ZYDIS_OPERAND_TYPE_REGISTER) {
             insn.registers |= register_bit(o->reg.value);
+            if (o->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+                insn.written |= register_bit(o->reg.value);
             if (o->reg.value == ZYDIS_REGISTER_GS && (o->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
                 insn.flow = HR_FLOW_USES_GS;
         } else if (o->type == ZYDIS_OPERAND_TYPE_MEMORY) {

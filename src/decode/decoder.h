@@ -28,13 +28,17 @@ typedef enum {
 
 enum {
     HR_INSN_RIP_RELATIVE = 1,
-    HR_INSN_LEA = 2,       /* with a 64-bit result */
+    HR_INSN_LEA = 2,      /* with a 64-bit result */
+    HR_INSN_STEPS_UP = 8, /* adds its immediate, or else 1, to a register of 32 or 64 bits */
+    HR_INSN_STEPS_DOWN = 16,
+    HR_INSN_WIDE = 32,     /* its operands have 64 bits */
     HR_INSN_EXTENDS_B = 4, /* ModRM.rm would name one of r8 to r15 */
 };
 
 typedef struct {
     hr_work work;
     uint16_t registers; /* the general registers that it names or implies, a bit each */
+    uint16_t written;   /* those that it may change */
     uint8_t length;
     uint8_t flow;   /* hr_flow */
     uint8_t traits; /* HR_INSN_* */
@@ -63,8 +67,9 @@ hr_decoder *hr_decoder_create(void);
  * valid until the next call. */
 const hr_insn *hr_decode(hr_decoder *decoder, const uint8_t *code, size_t size);
 
-/* Where the direct branch, jump or call at `code` goes, from the end of the instruction. */
-static inline int64_t hr_insn_displacement(const hr_insn *insn, const uint8_t *code)
+/* The immediate, of one byte or four, that ends the instruction at `code`. For a direct branch,
+ * jump or call it is the distance to the target from that end. */
+static inline int64_t hr_insn_immediate(const hr_insn *insn, const uint8_t *code)
 {
     int32_t wide;
     if (insn->immediate_bytes == 1)

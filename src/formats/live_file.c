@@ -204,6 +204,19 @@ static uint64_t edge_target(const hr_block *from, const uint8_t *code, uint8_t d
     return from->address + from->length + (uint64_t)displacement;
 }
 
+static bool is_stepped(const fragment *f, const hr_live_edge *edge)
+{
+    return edge->to == edge->from && edge->to != HR_LIVE_NONE && f->nodes[edge->to].step;
+}
+
+/* Raises a loop's count from its entries to its passes, and returns the times it went back. */
+static uint64_t loop_close(hr_block *loop, uint64_t passes)
+{
+    uint64_t returns = passes > loop->count ? passes - loop->count : 0;
+    loop->count += returns;
+    return returns;
+}
+
 /* Makes r->blocks from the fragment's nodes, with code offsets into the fragment, and adds its
  * edges to the recording. */
 static void fragment_count(reader *r, const fragment *f, hr_recording *recording)
@@ -216,16 +229,21 @@ static void fragment_count(reader *r, const fragment *f, hr_recording *recording
                                       code, 0, counter_value(r, f, node->repeat_counter), 0});
         code += node->length;
     }
+    uint64_t *counts = r->edge_counts.items;
+    for (size_t i = 0; i < f->header->edge_count; i++)
+        if (f->edges[i].to != HR_LIVE_NONE && !is_stepped(f, &f->edges[i]))
+            r->blocks.items[f->edges[i].to].count += counts[i];
     for (size_t i = 0; i < f->header->edge_count; i++) {
         const hr_live_edge *edge = &f->edges[i];
-        uint64_t count = r->edge_counts.items[i];
+        uint64_t count = is_stepped(f, edge) ? loop_close(&r->blocks.items[edge->to],
+                                                          counts[i] / f->nodes[edge->to].step)
+                                             : counts[i];
         uint16_t owner = edge->from == HR_LIVE_NONE ? edge->to : edge->from;
         if (!count || owner == HR_LIVE_NONE)
             continue;
         hr_block *block = &r->blocks.items[owner];
         block->inserted += count * edge->inserted;
-        if (edge->to != HR_LIVE_NONE)
-            r->blocks.items[edge->to].count += count;
+
         if (edge->displacement_bytes)
             HR_PUSH(recording->edges,
                     (hr_edge){block->module, block->address + block->length,

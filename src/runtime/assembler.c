@@ -65,16 +65,16 @@ hr_piece *hr_asm_finish(void)
 /* Whether the latest mark already gives this state here. */
 static bool is_implied(const hr_mark *latest, const hr_mark *state)
 {
-    uint32_t advance =
+    uint32_t bytes =
         (latest->flags & HR_MARK_COPIED) ? (uint32_t)(state->offset - latest->offset) : 0;
-    unsigned differing = latest->flags ^ state->flags;
-    return !differing && latest->node == state->node && latest->pc + advance == state->pc &&
-           latest->ran_bytes + advance == state->ran_bytes;
+    hr_mark implied = hr_mark_advance(*latest, bytes);
+    return implied.flags == state->flags && implied.node == state->node &&
+           implied.pc == state->pc && implied.ran_bytes == state->ran_bytes;
 }
 
 void hr_asm_mark(hr_mark state)
 {
-    state.offset = (uint32_t)(hr_asm.at - piece->code) & 0x3fffff;
+    state.offset = (uint32_t)(hr_asm.at - piece->code) % HR_MOST_PIECE_BYTES;
     hr_asm.state = state;
     if (piece->mark_count && piece->marks[piece->mark_count - 1].offset == state.offset)
         piece->mark_count--;
@@ -87,8 +87,8 @@ void hr_asm_mark(hr_mark state)
 void hr_asm_reflag(unsigned set, unsigned cleared)
 {
     hr_mark state = hr_asm.state;
-    state.flags = ((state.flags & ~cleared) | set) & 0x3ff;
-    hr_asm_mark(state);
+    hr_asm_mark(
+        hr_mark_make(state.pc, state.node, state.ran_bytes, (state.flags & ~cleared) | set));
 }
 
 void hr_asm_nops(size_t bytes)
@@ -171,8 +171,8 @@ static void far_copy(const hr_insn *insn, hr_mark state, uintptr_t address)
 {
     const uint8_t *code = (const uint8_t *)state.pc;
     uint8_t modrm = code[insn->modrm_offset];
-    state.flags = 0;
     hr_asm_mark(state);
+    hr_asm_reflag(0, HR_MARK_COPIED);
     if ((insn->traits & HR_INSN_LEA) && insn->length == 7) {
         hr_asm_move_immediate((modrm >> 3 & 7) | (code[0] & 4U) << 1, address);
         return;
@@ -181,8 +181,7 @@ static void far_copy(const hr_insn *insn, hr_mark state, uintptr_t address)
     unsigned reg = (insn->traits & HR_INSN_EXTENDS_B) ? 15 : 7;
     while ((insn->registers >> reg & 1) || (reg & 7) == HR_RSP)
         reg--;
-    state.flags = HR_MARK_INSERTED;
-    hr_asm_mark(state);
+    hr_asm_reflag(HR_MARK_INSERTED, 0);
     hr_asm_gs(HR_OPCODE_STORE, reg, HR_GS_SPILL_FAR);
     hr_asm_reflag((reg + 1) << HR_MARK_FAR_SHIFT, 0);
     hr_asm_move_immediate(reg, address);
@@ -191,17 +190,14 @@ static void far_copy(const hr_insn *insn, hr_mark state, uintptr_t address)
     hr_asm_bytes(code, insn->length);
     copy[insn->modrm_offset] = (uint8_t)(0x80 | (modrm & 0x38) | (reg & 7));
     __builtin_memset(copy + insn->modrm_offset + 1, 0, 4);
-    state = hr_asm.state;
-    state.pc += insn->length;
-    state.ran_bytes += insn->length;
-    hr_asm_mark(state);
+    hr_asm_mark(hr_mark_advance(hr_asm.state, insn->length));
     hr_asm_gs(HR_OPCODE_LOAD, reg, HR_GS_SPILL_FAR);
     hr_asm.inserted++;
 }
 
 void hr_asm_copy(const hr_module *module, hr_mark state, uintptr_t end, bool has_rip_operands)
 {
-    state.flags = HR_MARK_COPIED;
+    state.flags |= HR_MARK_COPIED;
     hr_asm_mark(state);
     if (!has_rip_operands) {
         hr_asm_bytes((const void *)state.pc, end - state.pc);
@@ -219,8 +215,7 @@ void hr_asm_copy(const hr_module *module, hr_mark state, uintptr_t end, bool has
             if (relative)
                 rip_operand_aim(hr_asm.at - insn->length, insn, address);
         }
-        state.pc += insn->length;
-        state.ran_bytes += insn->length;
+        state = hr_mark_advance(state, insn->length);
         if (far)
             hr_asm_mark(state);
     }

@@ -52,28 +52,23 @@ static hr_mark mark_at(const hr_piece *piece, uintptr_t address)
     if (offset >= piece->code_bytes) {
         const hr_stub *stubs = (const hr_stub *)(piece->code + piece->code_bytes);
         uintptr_t pc = stubs[(offset - piece->code_bytes) / sizeof *stubs].pc;
-        return (hr_mark){0, HR_MARK_INSERTED, HR_LIVE_NONE, 0, pc};
+        return hr_mark_make(pc, HR_LIVE_NONE, 0, HR_MARK_INSERTED);
     }
     for (uint32_t high = piece->mark_count; high - low > 1;) {
         uint32_t middle = (low + high) / 2;
         *(piece->marks[middle].offset <= offset ? &low : &high) = middle;
     }
     hr_mark mark = piece->marks[low];
-    if (mark.flags & HR_MARK_COPIED) {
-        mark.pc += offset - mark.offset;
-        mark.ran_bytes += (uint16_t)(offset - mark.offset);
-    }
-    return mark;
+    return hr_mark_advance(mark, (mark.flags & HR_MARK_COPIED) ? offset - mark.offset : 0);
 }
 
 hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG])
 {
-    hr_position position = {hr_range_holds(hr_engine.own_code, (uintptr_t)registers[REG_RIP]),
-                            NULL,
-                            {.node = HR_LIVE_NONE}};
+    hr_position position = {
+        hr_range_holds(hr_engine.own_code, (uintptr_t)registers[REG_RIP]), NULL, {0}};
     switch_restore(thread, registers);
-    position.mark.pc = (uintptr_t)registers[REG_RIP];
-    position.piece = hr_piece_at(position.mark.pc);
+    position.mark = hr_mark_make((uintptr_t)registers[REG_RIP], HR_LIVE_NONE, 0, 0);
+    position.piece = hr_piece_at((uintptr_t)registers[REG_RIP]);
     if (position.piece) {
         position.mark = mark_at(position.piece, position.mark.pc);
         registers[REG_RIP] = (greg_t)position.mark.pc;
@@ -82,9 +77,37 @@ hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG])
     return position;
 }
 
+/* Counts how far the node's register has moved. A thread that leaves is counted as having begun
+ * the pass that it is in. */
+static void loop_count(hr_thread *thread, hr_position at, const greg_t *registers, bool leaves)
+{
+    const hr_tracked_node *tracked = at.piece->tracked;
+    while (tracked->node != at.mark.node)
+        tracked = tracked->next;
+    hr_induction induction = tracked->induction;
+    uint64_t now = (uint64_t)registers[context_index[induction.reg]];
+    uint64_t distance = induction.down ? thread->loop_start - now : now - thread->loop_start;
+    distance = induction.wide ? distance : (uint32_t)distance;
+    if (at.mark.flags & HR_MARK_BEFORE_LOOP)
+        distance = 0;
+    if (leaves && at.mark.ran_bytes < induction.step_bytes)
+        distance += induction.step;
+    hr_thread_counters(thread)[tracked->counter] += distance;
+    thread->loop_start = now;
+}
+
+void hr_context_catch_up(hr_thread *thread, hr_position at, const greg_t registers[NGREG])
+{
+    const unsigned in_body = HR_MARK_IN_LOOP | HR_MARK_COPIED;
+    if ((at.mark.flags & in_body) == in_body)
+        loop_count(thread, at, registers, false);
+}
+
 void hr_context_leave(hr_thread *thread, ucontext_t *context)
 {
     hr_position position = hr_context_restore(thread, context->uc_mcontext.gregs);
+    if (position.mark.flags & (HR_MARK_IN_LOOP | HR_MARK_BEFORE_LOOP))
+        loop_count(thread, position, context->uc_mcontext.gregs, true);
     if (position.mark.node != HR_LIVE_NONE && hr_engine.mode == HR_MODE_COUNT)
         hr_sampler_note(thread,
                         (hr_live_sample){

@@ -17,7 +17,10 @@ typedef struct {
 /* Rewrites the registers as they would be in a native run, and says where they were found. */
 hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG]);
 
-/* The same on a thread's real context, which then cannot return to where it was. */
+/* Brings the count of a long loop up to date, from restored registers, in case of a kill. */
+void hr_context_catch_up(hr_thread *thread, hr_position at, const greg_t registers[NGREG]);
+
+/* hr_context_restore on a thread's real context, which then cannot return to where it was. */
 void hr_context_leave(hr_thread *thread, ucontext_t *context);
 
 /* Has a native context go on in the cache, if it can. */

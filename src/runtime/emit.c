@@ -5,6 +5,7 @@
 #include "runtime/engine.h"
 #include "runtime/graph.h"
 #include "runtime/lookup.h"
+#include "runtime/memory.h"
 #include "runtime/scan.h"
 
 /* A rel32 that waits for a node, or for an edge's code out of line. */
@@ -39,19 +40,19 @@ static void inserted_charge(hr_edge *edge)
 
 static hr_mark state_at(const hr_node *node, uintptr_t pc, unsigned flags)
 {
-    return (hr_mark){0, flags & 0x3ff, hr_node_index(node), (uint16_t)(pc - node->pc), pc};
+    return hr_mark_make(pc, hr_node_index(node), pc - node->pc, flags);
 }
 
 /* On the edge, before its counter. */
 static hr_mark state_on(const hr_edge *edge, unsigned flags)
 {
     uint16_t ran_bytes = edge->from == HR_NONE ? 0 : hr_graph.nodes[edge->from].length;
-    return (hr_mark){0, flags & 0x3ff, edge->from, ran_bytes, edge->target};
+    return hr_mark_make(edge->target, edge->from, ran_bytes, flags);
 }
 
 static hr_mark state_past(const hr_edge *edge, unsigned flags)
 {
-    return (hr_mark){0, flags & 0x3ff, edge->to, 0, edge->target};
+    return hr_mark_make(edge->target, edge->to, 0, flags);
 }
 
 /* Adds 1 or r11 to a counter by way of rcx, which is spilled. */
@@ -134,6 +135,11 @@ static bool is_better_inverted(const hr_node *node, const hr_edge *through, cons
     return away_counts != through_counts ? away_counts : through->weight > away->weight;
 }
 
+static unsigned condition_of(const hr_node *branch)
+{
+    return *(const uint8_t *)(hr_node_end(branch) - branch->last.immediate_bytes - 1) & 0xfU;
+}
+
 static void branch_emit(const hr_node *node)
 {
     hr_edge *through = &hr_graph.edges[node->edges[0]], *away = &hr_graph.edges[node->edges[1]];
@@ -145,7 +151,7 @@ static void branch_emit(const hr_node *node)
         aside_add(through, hr_asm_jump(HR_ALWAYS), NULL);
         through = away;
     } else {
-        unsigned condition = code[node->last.length - node->last.immediate_bytes - 1] & 0xfU;
+        unsigned condition = condition_of(node);
         if (is_better_inverted(node, through, away)) {
             hr_edge *taken = away;
             away = through;
@@ -260,22 +266,73 @@ static void guard_emit(const hr_node *node)
     edge_emit(expected, node->follower);
 }
 
-/* Counts the repeats: rcx before, less rcx after. */
-static void repeat_emit(const hr_node *node, const hr_edge *edge)
+static hr_induction induction_of(const hr_node *node)
+{
+    return node->induction.step ? node->induction : (hr_induction){1, 0, HR_RCX, true, true};
+}
+
+/* Adds to the counter how far the node's register has moved, on the way out by `exit`. */
+static void distance_emit(const hr_node *node, uint16_t counter, const hr_edge *exit)
+{
+    hr_induction by = induction_of(node);
+    bool flags_dead = hr_scan_flags_dead_as_bound(node->module, exit->target, HR_FLAGS_ALL);
+    unsigned spilled = HR_MARK_R11_SPILLED | (flags_dead ? 0 : HR_MARK_RCX_SPILLED);
+    uint8_t rex_w = by.wide ? 8 : 0;
+    hr_asm_mark(state_on(exit, HR_MARK_IN_LOOP));
+    hr_asm_gs(HR_OPCODE_STORE, HR_R11, HR_GS_SPILL_R11);
+    if (!flags_dead)
+        hr_asm_gs(HR_OPCODE_STORE, HR_RCX, HR_GS_SPILL_RCX);
+    hr_asm_reflag(HR_MARK_INSERTED | spilled, 0);
+    HR_ASM(by.reg < 8 ? 0x4c : 0x4d, HR_OPCODE_LOAD, (uint8_t)(0xd8 | (by.reg & 7))); /* to r11 */
+    if (flags_dead) {
+        hr_asm_gs(0x2b, HR_R11, HR_GS_LOOP_START); /* sub */
+        if (by.down)
+            HR_ASM(0x49, 0xf7, 0xdb); /* neg %r11 */
+        if (!by.wide)
+            HR_ASM(0x45, 0x89, 0xdb);                     /* mov %r11d, %r11d */
+        hr_asm_gs(0x01, HR_R11, counter_offset(counter)); /* add */
+    } else {
+        hr_asm_gs(HR_OPCODE_LOAD, HR_RCX, HR_GS_LOOP_START);
+        HR_ASM(by.down ? 0x49 : 0x48, 0xf7, by.down ? 0xd3 : 0xd1); /* not %r11, or %rcx */
+        HR_ASM(0x45 | rex_w, 0x8d, 0x5c, 0x0b, 0x01);               /* lea 1(%r11,%rcx), %r11 */
+        add_without_flags(counter, true);
+    }
+    hr_asm_reflag(0, HR_MARK_IN_LOOP);
+    if (!flags_dead)
+        hr_asm_gs(HR_OPCODE_LOAD, HR_RCX, HR_GS_SPILL_RCX);
+    hr_asm_gs(HR_OPCODE_LOAD, HR_R11, HR_GS_SPILL_R11);
+    hr_asm.inserted += 2;
+}
+
+static void repeat_emit(const hr_node *node, const hr_edge *exit)
 {
     uintptr_t pc = hr_node_last_pc(node);
     hr_asm_mark(state_at(node, pc, 0));
-    hr_asm_gs(HR_OPCODE_STORE, HR_RCX, HR_GS_REPEATS);
-    hr_asm_bytes((const void *)pc, node->last.length);
-    hr_asm_mark(state_on(edge, 0));
-    hr_asm_gs(HR_OPCODE_STORE, HR_RCX, HR_GS_SPILL_RCX);
-    hr_asm_gs(HR_OPCODE_STORE, HR_R11, HR_GS_SPILL_R11);
-    hr_asm_reflag(HR_MARK_INSERTED | HR_MARK_RCX_SPILLED | HR_MARK_R11_SPILLED, 0);
-    hr_asm_gs(HR_OPCODE_LOAD, HR_R11, HR_GS_REPEATS);
-    HR_ASM(0x48, 0xf7, 0xd1, 0x4d, 0x8d, 0x5c, 0x0b, 0x01); /* not %rcx; lea 1(%r11,%rcx), %r11 */
-    add_without_flags(node->slots, true);
-    hr_asm_gs(HR_OPCODE_LOAD, HR_RCX, HR_GS_SPILL_RCX);
-    hr_asm_gs(HR_OPCODE_LOAD, HR_R11, HR_GS_SPILL_R11);
+    hr_asm_gs(HR_OPCODE_STORE, HR_RCX, HR_GS_LOOP_START);
+    hr_asm_copy(node->module, state_at(node, pc, HR_MARK_IN_LOOP), hr_node_end(node), false);
+    distance_emit(node, node->slots, exit);
+}
+
+/* The loop runs as it does natively, with nothing added. */
+static void stepped_loop_emit(const hr_node *node)
+{
+    const size_t line_bytes = 64;
+    hr_edge *exit = &hr_graph.edges[node->edges[0]], *back = &hr_graph.edges[node->edges[1]];
+    /* Until the loop proper, a thread that leaves has entered it and must show a pass begun. */
+    hr_asm_mark(state_at(node, node->pc, HR_MARK_INSERTED | HR_MARK_BEFORE_LOOP));
+    hr_asm_gs(HR_OPCODE_STORE, node->induction.reg, HR_GS_LOOP_START);
+    if ((uintptr_t)hr_asm.at % line_bytes + node->length > hr_round_up(node->length, line_bytes))
+        hr_asm_nops(-(uintptr_t)hr_asm.at % line_bytes);
+    unsigned outside = hr_asm.inserted;
+    const uint8_t *head = hr_asm.at;
+    hr_asm.inserted = 0;
+    hr_asm_copy(node->module, state_at(node, node->pc, HR_MARK_IN_LOOP), hr_node_last_pc(node),
+                node->rip_operands);
+    inserted_charge(back);
+    hr_asm_jump_back(condition_of(node), head);
+    hr_asm.inserted = outside;
+    distance_emit(node, back->counter, exit);
+    edge_emit(exit, node->follower);
 }
 
 static void syscall_emit(const hr_node *node)
@@ -291,6 +348,10 @@ static void syscall_emit(const hr_node *node)
 static void node_emit(hr_node *node)
 {
     out.labels[hr_node_index(node)] = hr_asm.at;
+    if (node->induction.step) {
+        stepped_loop_emit(node);
+        return;
+    }
     uint8_t flow = node->last.flow;
     bool all_copied = flow == HR_FLOW_NEXT || flow == HR_FLOW_TRAP;
     uintptr_t copy_end = all_copied ? hr_node_end(node) : hr_node_last_pc(node);
@@ -361,9 +422,25 @@ static void body_emit(void)
         hr_rel32_set(jump->site, out.labels[jump->index]);
 }
 
+static bool tracked_nodes_list(hr_piece *piece)
+{
+    for (const hr_node *n = hr_graph.nodes; n < hr_graph.nodes + hr_graph.node_count; n++) {
+        if (!n->induction.step && n->last.flow != HR_FLOW_REPEAT)
+            continue;
+        hr_tracked_node *tracked = hr_heap_take(sizeof *tracked);
+        if (!tracked)
+            return false;
+        uint16_t counter = n->induction.step ? hr_graph.edges[n->edges[1]].counter : n->slots;
+        *tracked = (hr_tracked_node){piece->tracked, out.first_counter + counter, hr_node_index(n),
+                                     induction_of(n)};
+        piece->tracked = tracked;
+    }
+    return true;
+}
+
 hr_piece *hr_emit_graph(uint32_t *first_counter)
 {
-    enum { EDGE_BYTES = 192, EDGE_MARKS = 10, FAR_OPERAND_BYTES = 28, FAR_OPERAND_MARKS = 5 };
+    enum { EDGE_BYTES = 224, EDGE_MARKS = 10, FAR_OPERAND_BYTES = 28, FAR_OPERAND_MARKS = 5 };
     size_t bytes = (size_t)hr_graph.edge_count * EDGE_BYTES;
     size_t marks = (size_t)hr_graph.edge_count * EDGE_MARKS;
     for (uint16_t i = 0; i < hr_graph.node_count; i++) {
@@ -378,7 +455,8 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
     out.jump_count = out.aside_count = 0;
     body_emit();
     hr_piece *piece = hr_asm_finish();
-    if (hr_engine.mode == HR_MODE_COUNT && !hr_graph_log(out.first_counter))
+    if (piece->code_bytes >= HR_MOST_PIECE_BYTES || !tracked_nodes_list(piece) ||
+        (hr_engine.mode == HR_MODE_COUNT && !hr_graph_log(out.first_counter)))
         return NULL;
     piece->fragment = out.fragments++ & INT32_MAX;
     piece->hot = hr_graph.hot;
@@ -394,7 +472,7 @@ uint8_t *hr_emit_bridge(uintptr_t near, uintptr_t pc, const uint8_t *code, bool 
     uint8_t *bridge = hr_asm.at;
     if (as_landing)
         hr_lookup_emit_landing(pc);
-    hr_asm_mark((hr_mark){0, HR_MARK_INSERTED, HR_NONE, 0, pc});
+    hr_asm_mark(hr_mark_make(pc, HR_NONE, 0, HR_MARK_INSERTED));
     HR_ASM(0xff, 0x25); /* jmp *literal(%rip) */
     hr_asm_literal((uintptr_t)code);
     hr_asm_finish()->hot = true;

@@ -37,6 +37,7 @@ hr_node *hr_graph_add_node(hr_module *module, uintptr_t pc)
     node->edges[0] = node->edges[1] = HR_NONE;
     node->lead_in = node->slots = node->follower = HR_NONE;
     node->alignment = 0;
+    node->induction = (hr_induction){0};
     hr_node_rescan(node, NULL, NULL);
     if (!node->length)
         return NULL;
@@ -72,9 +73,10 @@ bool hr_graph_log(uint32_t first_counter)
     uint8_t *code = (uint8_t *)(edges + hr_graph.edge_count);
     for (uint16_t i = 0; i < hr_graph.node_count; i++) {
         const hr_node *node = &hr_graph.nodes[i];
-        nodes[i] =
-            (hr_live_node){node->module->id, (uint32_t)(node->pc - node->module->code.start),
-                           node->length, node->last.flow == HR_FLOW_REPEAT ? node->slots : HR_NONE};
+        nodes[i] = (hr_live_node){
+            node->module->id,     (uint32_t)(node->pc - node->module->code.start),
+            node->length,         node->last.flow == HR_FLOW_REPEAT ? node->slots : HR_NONE,
+            node->induction.step, 0};
         __builtin_memcpy(code, (const void *)node->pc, node->length);
         code += node->length;
     }

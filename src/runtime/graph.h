@@ -2,8 +2,7 @@
 #ifndef HR_RUNTIME_GRAPH_H
 #define HR_RUNTIME_GRAPH_H
 
-#include "decode/decoder.h"
-#include "runtime/modules.h"
+#include "runtime/scan.h"
 #include "trace/live.h"
 
 enum { HR_MOST_NODES = 8192, HR_MOST_EDGES = 3 * HR_MOST_NODES, HR_NONE = HR_LIVE_NONE };
@@ -38,6 +37,7 @@ typedef struct {
     hr_module *module;
     uint64_t weight;
     hr_insn last;
+    hr_induction induction; /* where it is a loop of its own, counted by a register */
     uint16_t length;
     uint16_t rip_operands;
     uint16_t edges[2]; /* or HR_NONE */

@@ -68,6 +68,11 @@ static bool leaves_branch(const hr_edge *edge)
     return edge->from != HR_NONE && hr_flow_is_branch(hr_graph.nodes[edge->from].last.flow);
 }
 
+static bool is_stepped(const hr_edge *edge)
+{
+    return edge->to == edge->from && hr_graph.nodes[edge->to].induction.step;
+}
+
 /* What falling through is worth. It favours the compiler's own order, so that the code keeps the
  * speed it has natively and loops keep their shape. */
 static uint64_t fall_value(const hr_edge *edge)
@@ -137,10 +142,11 @@ static void approaches_plan(void)
 {
     for (uint16_t i = 0; i < hr_graph.edge_count; i++) {
         const hr_edge *edge = &hr_graph.edges[i];
-        if (edge->to == HR_NONE || edge->from == HR_NONE)
+        if (edge->to == HR_NONE || edge->from == HR_NONE || is_stepped(edge))
             continue;
         hr_node *to = &hr_graph.nodes[edge->to];
         if (plan.fallen_into[edge->to] == HR_NONE && leaves_branch(edge) &&
+            !hr_graph.nodes[edge->from].induction.step &&
             (to->lead_in == HR_NONE || hr_graph.edges[to->lead_in].weight < edge->weight))
             to->lead_in = i;
         uint64_t others = hr_excess(to->weight, edge->weight);

@@ -38,7 +38,7 @@ void hr_lookup_emit_jump(void)
 uint8_t *hr_lookup_emit_landing(uintptr_t pc)
 {
     const unsigned spilled = HR_MARK_INSERTED | HR_MARK_RCX_SPILLED | HR_MARK_R11_SPILLED;
-    hr_asm_mark((hr_mark){0, spilled | HR_MARK_PC_IN_R11, HR_LIVE_NONE, 0, pc});
+    hr_asm_mark(hr_mark_make(pc, HR_LIVE_NONE, 0, spilled | HR_MARK_PC_IN_R11));
     uint8_t *landing = hr_asm.at;
     hr_asm_move_immediate(HR_RCX, -pc);
     HR_ASM(0x4a, 0x8d, 0x0c, 0x19); /* lea (%rcx,%r11), %rcx */
@@ -48,7 +48,7 @@ uint8_t *hr_lookup_emit_landing(uintptr_t pc)
     hr_asm.inserted += 3;
     hr_asm_gs(HR_OPCODE_LOAD, HR_RCX, HR_GS_SPILL_RCX);
     hr_asm_gs(HR_OPCODE_LOAD, HR_R11, HR_GS_SPILL_R11);
-    hr_asm_mark((hr_mark){0, HR_MARK_INSERTED, HR_LIVE_NONE, 0, pc});
+    hr_asm_mark(hr_mark_make(pc, HR_LIVE_NONE, 0, HR_MARK_INSERTED));
     return landing;
 }
 

@@ -5,7 +5,7 @@
 #define HR_GS_SPILL_RCX 0
 #define HR_GS_SPILL_R11 8
 #define HR_GS_SPILL_FAR 16
-#define HR_GS_REPEATS 24
+#define HR_GS_LOOP_START 24
 #define HR_GS_TARGET 32
 #define HR_GS_STUB 40
 #define HR_GS_NEXT 48

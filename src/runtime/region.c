@@ -221,11 +221,18 @@ static hr_node *callee_inline(const instance *caller, const hr_node *call, succe
     return node ? node : callee_try(caller, call, callee, true);
 }
 
+static bool is_tight_loop(const hr_node *node)
+{
+    return node->last.flow == HR_FLOW_BRANCH &&
+           hr_scan_target(&node->last, hr_node_last_pc(node)) == node->pc;
+}
+
 static void instance_connect(instance *in)
 {
     for (uint16_t i = in->first; i < in->end; i++) {
         hr_node *node = &hr_graph.nodes[i];
-        hr_node_rescan(node, starts_node, in);
+        if (!is_tight_loop(node)) /* a way into its middle keeps a copy of its own */
+            hr_node_rescan(node, starts_node, in);
         successor next[2];
         size_t count = successors_find(in, node, next);
         for (const successor *s = next; s < next + count; s++) {
@@ -239,13 +246,14 @@ static void instance_connect(instance *in)
     }
 }
 
-/* A counter in a loop of a few instructions would set its pace. Copies share one. */
+/* The copies share one counter. */
 static void loop_unroll(hr_node *head)
 {
     hr_edge *exit = &hr_graph.edges[head->edges[0]], *back = &hr_graph.edges[head->edges[1]];
-    unsigned copies = head->length <= 64 ? 4 : head->length <= 128 ? 2 : 1;
-    if (back->to != hr_node_index(head) || back->weight < 4 * copies * exit->weight ||
-        hr_graph.node_count + copies > HR_MOST_NODES)
+    unsigned copies = 16;
+    while (copies > 1 && (copies * head->length > 512 || back->weight < 4 * copies * exit->weight))
+        copies /= 2;
+    if (hr_graph.node_count + copies > HR_MOST_NODES)
         return;
     head->weight /= copies;
     back->weight /= copies;
@@ -262,6 +270,17 @@ static void loop_unroll(hr_node *head)
         back->joins_copies = true;
         back = onward;
     }
+}
+
+/* A counter in a loop of a few instructions would set its pace. */
+static void loop_lighten(hr_node *node)
+{
+    const hr_edge *exit = &hr_graph.edges[node->edges[0]], *back = &hr_graph.edges[node->edges[1]];
+    if (back->to != hr_node_index(node) || back->weight < 4 * exit->weight)
+        return;
+    node->induction = hr_scan_induction(node->module, (hr_range){node->pc, hr_node_end(node)});
+    if (!node->induction.step)
+        loop_unroll(node);
 }
 
 static void entries_add(const instance *root)
@@ -303,5 +322,5 @@ void hr_region_build(hr_module *module, hr_range range)
     entries_add(&root);
     for (uint16_t i = 0, count = hr_graph.node_count; i < count; i++)
         if (hr_graph.nodes[i].last.flow == HR_FLOW_BRANCH)
-            loop_unroll(&hr_graph.nodes[i]);
+            loop_lighten(&hr_graph.nodes[i]);
 }

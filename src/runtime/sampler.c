@@ -244,6 +244,7 @@ void hr_sampler_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *con
     time_note(thread, user_kind(at), at.mark.pc, user_ns - repaid_ns);
     if (at.in_runtime || hr_engine.mode != HR_MODE_COUNT)
         return;
+    hr_context_catch_up(thread, at, registers);
     if (!at.piece)
         hr_context_enter(context);
     else if (!at.piece->hot)

@@ -67,6 +67,43 @@ uintptr_t hr_scan_bound_target(const hr_module *module, const hr_insn *insn, uin
     return hr_module_holds(module, slot, sizeof slot) ? *(const volatile uintptr_t *)slot : 0;
 }
 
+static hr_induction induction_of(const hr_insn *insn, uintptr_t pc)
+{
+    /* Small enough that neither the register between two samples nor the total wraps. */
+    const int64_t most = (insn->traits & HR_INSN_WIDE) ? UINT16_MAX : 16;
+    int64_t step = insn->immediate_bytes ? hr_insn_immediate(insn, (const uint8_t *)pc) : 1;
+    if (insn->traits & HR_INSN_STEPS_DOWN)
+        step = -step;
+    if (step > most || step < -most)
+        return (hr_induction){0};
+    return (hr_induction){(uint16_t)(step < 0 ? -step : step), 0,
+                          (uint8_t)__builtin_ctz(insn->written), step < 0,
+                          insn->traits & HR_INSN_WIDE};
+}
+
+hr_induction hr_scan_induction(const hr_module *module, hr_range body)
+{
+    hr_induction steps[HR_REGISTERS], best = {0};
+    unsigned written = 0, stepped = 0;
+    const hr_insn *insn;
+    for (uintptr_t pc = body.start; pc < body.end && (insn = decode(module, pc));
+         pc += insn->length) {
+        stepped &= ~(unsigned)insn->written;
+        if ((insn->traits & (HR_INSN_STEPS_UP | HR_INSN_STEPS_DOWN)) &&
+            !(insn->written & written)) {
+            hr_induction *step = &steps[__builtin_ctz(insn->written)];
+            *step = induction_of(insn, pc);
+            step->step_bytes = (uint16_t)(pc + insn->length - body.start);
+            stepped |= step->step ? insn->written : 0;
+        }
+        written |= insn->written;
+    }
+    for (unsigned reg = 0; reg < HR_REGISTERS; reg++)
+        if ((stepped >> reg & 1) && reg != HR_RSP && !best.wide)
+            best = steps[reg];
+    return best;
+}
+
 static bool flags_dead(const hr_module *module, uintptr_t pc, unsigned flags, bool as_bound)
 {
     for (int steps = as_bound ? 48 : 12; steps > 0; steps--) {

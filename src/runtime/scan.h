@@ -21,8 +21,19 @@ uintptr_t hr_scan_operand(const hr_insn *insn, uintptr_t pc);
 /* The target of the direct branch, jump or call at `pc`. */
 static inline uintptr_t hr_scan_target(const hr_insn *insn, uintptr_t pc)
 {
-    return pc + insn->length + (uintptr_t)hr_insn_displacement(insn, (const uint8_t *)pc);
+    return pc + insn->length + (uintptr_t)hr_insn_immediate(insn, (const uint8_t *)pc);
 }
+
+/* A register that moves by the same amount each time round a loop, and so counts it for free. */
+typedef struct {
+    uint16_t step;       /* its size; 0 where there is no such register */
+    uint16_t step_bytes; /* from the start of the loop to the end of the instruction that steps */
+    uint8_t reg;
+    bool down, wide;
+} hr_induction;
+
+/* For a loop whose body is these instructions, with no other way out than its last. */
+hr_induction hr_scan_induction(const hr_module *module, hr_range body);
 
 /* Whether the code from `pc` on is sure to set these flags before it reads them. */
 bool hr_scan_flags_dead(const hr_module *module, uintptr_t pc, unsigned flags);

@@ -20,7 +20,7 @@ enum { MOST_THREADS = 1 << 15, UNBORN = -1 };
 PLACED(spill_rcx, HR_GS_SPILL_RCX);
 PLACED(spill_r11, HR_GS_SPILL_R11);
 PLACED(spill_far, HR_GS_SPILL_FAR);
-PLACED(repeats, HR_GS_REPEATS);
+PLACED(loop_start, HR_GS_LOOP_START);
 PLACED(target, HR_GS_TARGET);
 PLACED(stub, HR_GS_STUB);
 PLACED(next, HR_GS_NEXT);

@@ -42,10 +42,11 @@ typedef struct {
 
 typedef struct hr_thread {
     /* Inserted code and switch.S use these, by offsets.h. */
-    uint64_t spill_rcx, spill_r11, spill_far, repeats;
-    uint64_t target; /* of an indirect transfer that found no translation */
-    uint64_t stub;   /* the exit that the thread came by, or 0 for such a transfer */
-    uint64_t next;   /* where it resumes */
+    uint64_t spill_rcx, spill_r11, spill_far;
+    uint64_t loop_start; /* a tracked register, as of its last counting */
+    uint64_t target;     /* of an indirect transfer that found no translation */
+    uint64_t stub;       /* the exit that the thread came by, or 0 for such a transfer */
+    uint64_t next;       /* where it resumes */
     void (*enter)(void);
     uint8_t *stack_top;
     uint64_t mask, flags; /* the program's signal mask and flags while the dispatcher runs */
@@ -90,9 +91,9 @@ hr_range hr_thread_signal_stack(const hr_thread *thread);
 /* Gives every thread `count` more counters, from `*first`. */
 bool hr_counters_take(uint32_t count, uint32_t *first);
 
-static inline const volatile uint64_t *hr_thread_counters(const hr_thread *thread)
+static inline volatile uint64_t *hr_thread_counters(const hr_thread *thread)
 {
-    return (const uint64_t *)((const uint8_t *)thread + HR_GS_COUNTERS);
+    return (uint64_t *)((uintptr_t)thread + HR_GS_COUNTERS);
 }
 
 #endif

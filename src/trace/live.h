@@ -78,6 +78,9 @@ typedef struct {
     uint32_t module, offset; /* from the start of the segment */
     uint16_t length;
     uint16_t repeat_counter; /* from first_counter */
+    /* Where not 0, the counter of the node's edge to itself is this times the node's own count. */
+    uint16_t step;
+    uint16_t reserved;
 } hr_live_node;
 
 typedef struct {
