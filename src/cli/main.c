@@ -9,6 +9,7 @@ static const struct command {
     const char *name, *question;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"run", "Where does the time go, what bounds it, and what do I fix first?", hr_cmd_run},
     {"report", "The answer of a run again, or all its figures as JSON or CSV", hr_cmd_report},
     {"machine", "What can this computer do?", hr_cmd_machine},
 };

@@ -28,6 +28,9 @@ static const char NOT_ASKED[] = "Counting was turned off with --no-count.";
 static const char NOT_LOADED[] =
     "Headroom's runtime did not start in the program, so there are no counts or samples; check "
     "that the program starts, that it honours LD_PRELOAD and that the disk has room.";
+static const char NOT_FOLLOWED[] =
+    "Nearly all the time went to a program that the command started and Headroom could not load "
+    "into, as it is static or setuid or its environment was cleared; run that program directly.";
 
 typedef struct {
     char *program, *runtime; /* paths; no runtime if the program cannot load it */
@@ -143,12 +146,27 @@ static hr_outside_sampler *sampler_attach(pid_t pid, hr_run *run)
     return sampler;
 }
 
+/* Whether the recorded threads account for almost none of the time that the kernel reports. */
+static bool went_elsewhere(const hr_recording *recording)
+{
+    const double noticeable_s = 0.1, least_share = 0.1;
+    double seen_ns = 0;
+    HR_EACH (thread, recording->threads)
+        seen_ns += (double)thread->user_ns;
+    HR_EACH (sample, recording->samples) /* a killed thread has no times but these */
+        seen_ns += (double)sample->time_ns;
+    return recording->run.user_s > noticeable_s &&
+           seen_ns * 1e-9 < least_share * recording->run.user_s;
+}
+
 static hr_launch_status recording_end(const launch *self, hr_recording *recording,
                                       hr_progress progress, hr_error *error)
 {
     hr_run *run = &recording->run;
     if (self->runtime && recording->processes.count == 0)
         reason_set(run, hr_string_copy(NOT_LOADED));
+    else if (self->runtime && went_elsewhere(recording))
+        reason_set(run, hr_string_copy(NOT_FOLLOWED));
     run->complete = run->signal == 0;
     hr_recording_finish(recording, &progress);
     if (hr_recording_store(&self->folder, self->live, recording, progress, error))
