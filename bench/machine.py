@@ -76,12 +76,19 @@ def roofs_of(machine: Machine) -> list[Roof]:
     return [roof for roof in roofs if roof.rate(machine)]
 
 
+def output_of(command: list[str], env: dict[str, str] | None = None) -> str:
+    result = subprocess.run(command, env=env, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{result.stderr}")
+    return result.stdout
+
+
 def measure_cold(headroom: Path) -> tuple[Machine, float]:
     with tempfile.TemporaryDirectory() as cache:
         env = os.environ | {"XDG_CACHE_HOME": cache}
         start = time.monotonic()
         command = [str(headroom), "machine", "--json"]
-        output = subprocess.run(command, env=env, capture_output=True, check=True).stdout
+        output = output_of(command, env)
         return json.loads(output), time.monotonic() - start
 
 
@@ -90,7 +97,7 @@ def likwid_rate(roof: Roof, kernel: str, machine: Machine) -> float:
     passes = max(4, int(LIKWID_RUN_S * roof.rate(machine) / size / (4 if roof.is_peak else 1)))
     group = f"N:{size // 1000}kB:{roof.threads}"
     command = ["likwid-bench", "-t", kernel, "-w", group, "-i", str(passes)]
-    output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    output = output_of(command)
     unit = "MFlops/s" if roof.is_peak else "MByte/s"
     (figure,) = re.findall(rf"^{unit}:\s*(\S+)", output, re.MULTILINE)
     return float(figure) * 1e6 * roof.likwid_kernels(machine)[kernel]

@@ -247,6 +247,9 @@ static outcome record_read(const field *fields, const json_t *object, void *reco
         outcome result = field_read(f, json_object_get(object, f->key), (char *)record + f->offset);
         if (result == WRONG)
             hr_error_set(why, "\"%s\" must be %s", f->key, expectations[f->type]);
+        if (result == FOREIGN)
+            hr_error_set(why, "%s \"%.40s\" is not known", f->key,
+                         json_string_value(json_object_get(object, f->key)));
         if (result != READ)
             return result;
     }
@@ -319,25 +322,41 @@ static const struct section {
 
 #define REMEDY "; correct it, or write a new file with `headroom machine -o FILE`"
 
+static bool section_read(const char *path, const struct section *s, const json_t *rows,
+                         hr_machine *machine, hr_error *error)
+{
+    if (rows && !json_is_null(rows) && !json_is_array(rows))
+        return hr_fail(error, "%s: \"%s\" must be an array" REMEDY, path, s->key);
+    size_t foreign = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        hr_error why;
+        outcome result = s->row_read(json_array_get(rows, i), machine, &why);
+        if (result == WRONG)
+            return hr_fail(error, "%s: %s[%zu]: %s" REMEDY, path, s->key, i, why.message);
+        /* It may as well be a slip of the keyboard, so the first is told of. */
+        if (result == FOREIGN && !foreign++)
+            HR_PUSH(machine->notes, hr_string_format("Passed over %s[%zu] and any like it: %s.",
+                                                     s->key, i, why.message));
+    }
+    return true;
+}
+
 static bool root_read(const char *path, const json_t *root, hr_machine *machine, hr_error *error)
 {
-    json_int_t format = json_integer_value(json_object_get(root, "format"));
-    if (format < 1 || json_object_get(root, "functions"))
-        return hr_fail(error, "%s: not a machine file; `headroom machine -o FILE` writes one",
-                       path);
+    double format = json_number_value(json_object_get(root, "format"));
+    if (format < 1 || format != floor(format) || json_object_get(root, "functions"))
+        return hr_fail(
+            error,
+            "%s: not a machine file with \"format\": 1; `headroom machine -o FILE` writes one",
+            path);
     if (format > HR_MACHINE_FORMAT)
-        return hr_fail(error, "%s: format %lld needs a newer Headroom", path, format);
+        return hr_fail(error, "%s: format %.0f needs a newer Headroom", path, format);
     hr_error why;
     if (record_read(machine_fields, root, machine, &why) == WRONG)
         return hr_fail(error, "%s: %s" REMEDY, path, why.message);
-    for (const struct section *s = sections; s < sections + HR_LENGTH(sections); s++) {
-        const json_t *rows = json_object_get(root, s->key);
-        if (rows && !json_is_null(rows) && !json_is_array(rows))
-            return hr_fail(error, "%s: \"%s\" must be an array" REMEDY, path, s->key);
-        for (size_t i = 0; i < json_array_size(rows); i++)
-            if (s->row_read(json_array_get(rows, i), machine, &why) == WRONG)
-                return hr_fail(error, "%s: %s[%zu]: %s" REMEDY, path, s->key, i, why.message);
-    }
+    for (const struct section *s = sections; s < sections + HR_LENGTH(sections); s++)
+        if (!section_read(path, s, json_object_get(root, s->key), machine, error))
+            return false;
     return true;
 }
 

@@ -65,6 +65,7 @@ static void what_later_versions_add_is_passed_over(void **state)
         "0}]}",
         &m, &error));
     assert_int_equal(m.bandwidths.count, 1);
+    assert_non_null(strstr(m.notes.items[0], "bandwidths[0] and any like it: level \"hbm\""));
     assert_true(hr_machine_bandwidth(&m, HR_LEVEL_L1, 1) == 5 && isnan(m.clock_hz));
     hr_machine_free(&m);
 }
