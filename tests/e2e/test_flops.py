@@ -17,7 +17,16 @@ class CompiledLoops(TestCase):
             self.assertEqual(function["flops"], flops * hand_counts.ROUNDS, name)
             self.assertEqual([loop["flops"] for loop in function["loops"]], [function["flops"]])
         loop = run.function("triad")["loops"][0]
+        self.assertEqual(loop["trips"], hand_counts.N)
         self.assertEqual(loop["bytes"]["l1"], 24 * hand_counts.N * hand_counts.ROUNDS)
+
+    @for_each(["gcc_O0", "gcc_O3", "clang_avx2", "gcc_avx512"])
+    def check_precisions_are_kept_apart(self, variant):
+        run = profile(hand_counts.VARIANTS[variant].command())
+        for name, precision, other in [("triad", "f64", "f32"), ("stencil", "f32", "f64")]:
+            split = run.function(name)["flops_by_precision"]
+            self.assertEqual(split[precision], hand_counts.FLOPS_A_ROUND[name] * hand_counts.ROUNDS)
+            self.assertEqual(split[other], 0)
 
     @for_each(["1", "2"])
     def check_dgemm_threads(self, threads):
