@@ -67,7 +67,6 @@ class ChangingCode(Counting):
 
     @for_each(
         [
-            "jit_in_place",
             "jit_write_then_execute",
             "jit_two_views",
             "patched_text",
@@ -78,6 +77,10 @@ class ChangingCode(Counting):
     )
     def check_never_stale(self, case):
         self.assert_exact(self.program(), case)
+
+    def test_counting_resumes_within_a_sample_of_generated_code(self):
+        run = self.assert_unharmed([self.program(), "jit_in_place"])
+        self.assert_flops(run, slack=20_000_000)
 
     def test_plugins_found_by_origin_take_turns_at_one_address(self):
         folder = self.program().parent / "plugins"

@@ -36,7 +36,7 @@ static void jit_in_place(void)
         getter_write(page, round);
         calls_return((getter *)page, round);
     }
-    flops_expect("burn", burn(50000000));
+    flops_expect("burn", burn(200000000));
 }
 
 static void jit_write_then_execute(void)
