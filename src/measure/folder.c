@@ -128,5 +128,6 @@ void hr_folder_free(hr_folder *folder)
     free(folder->machine);
     free(folder->data);
     free(folder->lock);
-    *folder = (hr_folder){.lock_fd = -1};
+    memset(folder, 0, sizeof *folder);
+    folder->lock_fd = -1;
 }

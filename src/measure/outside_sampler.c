@@ -239,8 +239,8 @@ static void kernel_time_share(hr_recording *recording)
 bool hr_outside_sampler_finish(hr_outside_sampler *sampler, hr_recording *recording)
 {
     hr_outside_sampler_drain(sampler, recording);
-    while (sampler->images.count)
-        image_end(sampler, sampler->images.items, HR_END_UNSEEN, hr_clock_ns());
+    for (size_t left = sampler->images.count; left > 0; left--)
+        image_end(sampler, &sampler->images.items[left - 1], HR_END_UNSEEN, hr_clock_ns());
     kernel_time_share(recording);
     return !sampler->lost;
 }

@@ -81,6 +81,8 @@ static void line_take(hr_span code, const hr_source_frame *frame, void *context)
 /* Several units may describe one copy of an inline function. The first to do so wins. */
 static void lines_store(const line_store *self, hr_recording *recording)
 {
+    if (!self->lines.items)
+        return;
     hr_keyed_array order = {0};
     for (size_t i = 0; i < self->lines.count; i++)
         HR_PUSH(order, (hr_keyed){self->lines.items[i].start, i});

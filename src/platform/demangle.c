@@ -52,7 +52,7 @@ static void suffixes_drop(char *name)
 static char *abi_tags_drop(char *name)
 {
     for (char *tag = name, *end; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     return name;
 }
 
