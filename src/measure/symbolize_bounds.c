@@ -122,6 +122,9 @@ void hr_module_functions_find(hr_ran_module *module, hr_functions *finder)
                 current = found.span;
                 HR_PUSH(module->functions, (hr_ran_function){.found = found});
                 HR_PUSH(module->bounds, current);
+                /* The entry's line says where a function is, and samples seldom fall on it. */
+                if (current.start < address)
+                    HR_PUSH(module->executed, (hr_span){current.start, current.start + 1});
             }
             HR_PUSH(module->executed, hr_span_overlap(*span, current));
         }

@@ -155,6 +155,8 @@ class Symbols(support.TestCase):
         self.assertEqual(stored.blocks, [])
         hottest = max(stored.samples, key=lambda sample: sample.time_ns)
         self.assertEqual(stored.source_at(hottest.module, hottest.address)[-1][0], "hidden")
+        entry = stored.symbol_at(hottest.module, hottest.address).start
+        self.assertEqual(stored.source_at(hottest.module, entry)[-1][:2], ("hidden", "names.c"))
 
 
 if __name__ == "__main__":
