@@ -54,6 +54,7 @@ static void function_hotspots_add(hr_hotspots *hotspots, const hr_profile *profi
         hr_hotspot hotspot = {
             .function = function,
             .is_loop = i > 0,
+            .is_straight = region->own.instructions_of[HR_OP_BRANCH] < 1.1 * region->iterations,
             .is_rest = hr_user_part(region->own.hits) < hr_user_part(region->all.hits),
             .address = region->address,
             .source = region->source,

@@ -9,7 +9,8 @@
 typedef struct {
     const hr_function *function;
     bool is_loop;
-    bool is_rest; /* hotter loops inside it are left out */
+    bool is_straight; /* a loop whose only branch is the one that repeats it */
+    bool is_rest;     /* hotter loops inside it are left out */
     uint64_t address;
     hr_source source;
     hr_figures figures;

@@ -30,14 +30,14 @@ static char *at_peak(const hr_machine *machine, const hr_hotspot *spot)
                                   hr_word_percent(share).text);
 }
 
-/* Bytes that all came from memory would hold a loop of little arithmetic to about this rate. */
+/* Bytes that all came from memory would hold a plain streaming loop to about this rate. */
 static char *at_memory_pace(const hr_machine *machine, const hr_hotspot *spot)
 {
     (void)machine;
     const hr_figures *f = &spot->figures;
     double share = f->bytes_per_s / f->memory_bytes_per_s;
-    if (f->bound != HR_BOUND_UNKNOWN || !(share > 0.4 && share < 1.1) ||
-        !(f->flops_per_byte < 0.15))
+    if (!spot->is_straight || f->bound != HR_BOUND_UNKNOWN || f->flops_per_byte > 0.25 ||
+        !(share > 0.3 && share < 1.1))
         return NULL;
     return hr_string_format("It moves %s GB/s and memory gives %s: if its data exceed the caches, "
                             "memory bounds it.",

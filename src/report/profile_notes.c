@@ -46,10 +46,10 @@ static char *too_short(const hr_profile *profile)
     double hits = hr_user_part(profile->total.hits);
     if (hits >= 5 * HR_RATE_MIN_HITS || !profile->recording->threads.count)
         return NULL;
-    return hr_string_format("Too short to time well (%.0f sample%s): give it a second or more of "
-                            "computing.%s",
+    return hr_string_format("Too short to time well (%.0f sample%s): compute for a second or "
+                            "more.%s",
                             hits, hits == 1 ? "" : "s",
-                            profile->total.instructions > 0 ? " Counts are exact even so." : "");
+                            profile->total.instructions > 0 ? " Counts are still exact." : "");
 }
 
 static char *unrecorded(const hr_profile *profile)

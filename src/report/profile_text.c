@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = 100, WHERE_COLUMNS = 43, DEFAULT_ROWS = 8, MAX_FINDINGS = 3 };
+enum { COLUMNS = 100, WHERE_COLUMNS = 42, DEFAULT_ROWS = 8, MAX_FINDINGS = 3 };
 
-static const char row_format[] = "  %4s %8s %7s  %-7s %4s %-7s %10s  %s";
+static const char row_format[] = "  %4s %8s %7s  %-7s %4s %-6s %11s  %s";
 
 /* Prints and frees a text, broken at spaces. Its later lines are indented by 4. */
 static void paragraph_print(FILE *out, char *text)
@@ -98,13 +98,14 @@ static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
     if (spot->source.file)
         return hr_string_format("%s:%" PRIu32, basename(spot->source.file), spot->source.line);
     if (spot->is_loop)
-        return hr_string_format("loop at 0x%" PRIx64, spot->address);
+        return hr_string_format("loop 0x%" PRIx64, spot->address);
     return hr_string_copy(named ? module : "");
 }
 
 static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
 {
-    char *full_place = place_text(profile, spot), *place = hr_words_printable(full_place, 26);
+    char *full_place = place_text(profile, spot),
+         *place = hr_words_printable(full_place, spot->is_rest ? 22 : 26);
     char *function = hr_function_name(profile, spot->function);
     const char *remark = spot->is_rest ? " (rest)" : "";
     size_t used = strlen(place) + strlen(remark) + 2;
@@ -139,8 +140,7 @@ static void row_print(FILE *out, const hr_profile *profile, const hr_hotspot *sp
 static void table_print(FILE *out, const hr_profile *profile, hr_hotspots spots, bool bold)
 {
     fputs(bold ? "\033[1m" : "", out);
-    fprintf(out, row_format, "time", "GFLOP/s", "FLOP/B", "width", "of", "ceiling", "could save",
-            "where");
+    fputs("  time  GFLOP/s  FLOP/B  width    of ceiling  could save  where", out);
     fputs(bold ? "\033[0m\n" : "\n", out);
     double rest_s = profile->time.user_s[HR_ROLE_PROGRAM];
     HR_EACH (spot, spots) {

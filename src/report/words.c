@@ -87,8 +87,11 @@ char *hr_words_short_name(const char *name, size_t columns)
     char *bare = hr_string_copy(name);
     brackets_drop(name, bare);
     const char *start = *bare ? bare : name;
-    for (const char *scope; strlen(start) > columns && (scope = strstr(start, "::"));)
+    for (const char *scope; strlen(start) > columns && (scope = strstr(start, "::"));) {
+        if (columns >= 20 && !strstr(scope + 2, "::") && strlen(scope) < columns / 2)
+            break; /* part of a class's name says more than a bare `build` */
         start = scope + 2;
+    }
     char *result = hr_words_printable(start, columns);
     free(bare);
     return result;
