@@ -125,3 +125,20 @@ function inductions
     jnz 1b
     ret
 end_function inductions
+
+/* Short loops of unpredictable length, so that signals land on their ways in and out. */
+function countdowns
+    mov $1, %edx
+1:  imul $1664525, %edx, %edx
+    add $1013904223, %edx
+    mov %edx, %eax
+    shr $27, %eax
+    inc %eax
+2:  FLOP
+    FLOP
+    add $-1, %eax
+    jne 2b
+    dec %rdi
+    jnz 1b
+    ret
+end_function countdowns

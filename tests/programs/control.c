@@ -6,7 +6,7 @@
 #include <sys/time.h>
 
 typedef double routine(long trips, double tally, double one);
-routine prefixed, unmatched, overlapping, through_stack, inductions;
+routine prefixed, unmatched, overlapping, through_stack, inductions, countdowns;
 
 static double tally;
 
@@ -27,6 +27,7 @@ static void odd_transfers(void)
 static void tight_loops(void)
 {
     flops_expect("inductions", (long)inductions(800000, 0, 1));
+    flops_expect("countdowns", (long)countdowns(10000000, 0, 1));
 }
 
 OPAQUE static double once(double sum)
