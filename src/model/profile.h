@@ -58,9 +58,11 @@ typedef struct {
 hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *machine);
 void hr_profile_free(hr_profile *profile);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define HR_EACH_PIECE(piece, profile, function)                                                    \
     for (const hr_piece *piece = hr_profile_piece(profile, (function)->first_piece); (piece);      \
          (piece) = hr_profile_piece(profile, (piece)->next))
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline const hr_piece *hr_profile_piece(const hr_profile *profile, uint32_t index)
 {

@@ -158,7 +158,7 @@ static void findings_print(FILE *out, const hr_profile *profile, hr_hotspots spo
 {
     int printed = 0;
     HR_EACH (spot, spots) {
-        if (printed == MAX_FINDINGS || spot->figures.time_s < 0.1 * profile->time.total_s)
+        if (printed == MAX_FINDINGS || spot->figures.time_s < 0.05 * profile->time.total_s)
             break;
         char *finding = hr_hotspot_finding(profile, spot);
         if (finding) {
