@@ -3,6 +3,7 @@
 #include "report/words.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static char *at_l1_roof(const hr_machine *machine, const hr_hotspot *spot)
 {
@@ -30,21 +31,6 @@ static char *at_peak(const hr_machine *machine, const hr_hotspot *spot)
                                   hr_word_percent(share).text);
 }
 
-/* Bytes that all came from memory would hold a plain streaming loop to about this rate. */
-static char *at_memory_pace(const hr_machine *machine, const hr_hotspot *spot)
-{
-    (void)machine;
-    const hr_figures *f = &spot->figures;
-    double share = f->bytes_per_s / f->memory_bytes_per_s;
-    if (!spot->is_straight || f->bound != HR_BOUND_UNKNOWN || f->flops_per_byte > 0.25 ||
-        !(share > 0.3 && share < 1.1))
-        return NULL;
-    return hr_string_format("It moves %s GB/s and memory gives %s: if its data exceed the caches, "
-                            "memory bounds it.",
-                            hr_word_number(f->bytes_per_s / 1e9).text,
-                            hr_word_number(f->memory_bytes_per_s / 1e9).text);
-}
-
 static char *narrow(const hr_machine *machine, const hr_hotspot *spot)
 {
     static const char *const words[HR_WIDTHS] = {"scalar", "128 bits wide", "256 bits wide"};
@@ -58,6 +44,23 @@ static char *narrow(const hr_machine *machine, const hr_hotspot *spot)
                             hr_word_percent(spot->flops.width[width] / spot->figures.flops).text,
                             words[width], spot->flops.kind[HR_OP_FMA] > 0 ? "" : ", with no FMA",
                             1 << (best + precision));
+}
+
+/* Bytes that all came from memory would hold a plain streaming loop to about this rate. */
+static char *at_memory_pace(const hr_machine *machine, const hr_hotspot *spot)
+{
+    const hr_figures *f = &spot->figures;
+    double share = f->bytes_per_s / f->memory_bytes_per_s;
+    if (!spot->is_straight || f->bound != HR_BOUND_UNKNOWN || f->flops_per_byte > 0.25 ||
+        !(share > 0.3 && share < 1.1))
+        return NULL;
+    char *otherwise = narrow(machine, spot);
+    char *finding = hr_string_format(
+        "Memory bounds it if its data exceed the caches (%s of %s GB/s).%s%s",
+        hr_word_number(f->bytes_per_s / 1e9).text, hr_word_number(f->memory_bytes_per_s / 1e9).text,
+        otherwise ? " If not: " : "", otherwise ? otherwise : "");
+    free(otherwise);
+    return finding;
 }
 
 char *hr_hotspot_finding(const hr_profile *profile, const hr_hotspot *hotspot)

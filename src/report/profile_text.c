@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = 100, WHERE_COLUMNS = 42, DEFAULT_ROWS = 8, MAX_FINDINGS = 3 };
+enum { COLUMNS = 100, WHERE_COLUMNS = 42, DEFAULT_ROWS = 8 };
 
 static const char row_format[] = "  %4s %8s %7s  %-7s %4s %-6s %11s  %s";
 
@@ -156,9 +156,9 @@ static void table_print(FILE *out, const hr_profile *profile, hr_hotspots spots,
 
 static void findings_print(FILE *out, const hr_profile *profile, hr_hotspots spots)
 {
-    int printed = 0;
+    int printed = 0, most = spots.count > DEFAULT_ROWS / 2 ? 2 : 3; /* to stay on one screen */
     HR_EACH (spot, spots) {
-        if (printed == MAX_FINDINGS || spot->figures.time_s < 0.05 * profile->time.total_s)
+        if (printed == most || spot->figures.time_s < 0.05 * profile->time.total_s)
             break;
         char *finding = hr_hotspot_finding(profile, spot);
         if (finding) {
@@ -199,7 +199,7 @@ void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_optio
     headline_print(out, profile, options);
     time_print(out, &profile->time);
     hr_sentences notes = hr_profile_notes(profile);
-    size_t rows = notes.count > 1 ? DEFAULT_ROWS - 2 : DEFAULT_ROWS;
+    size_t rows = notes.count ? DEFAULT_ROWS - 2 : DEFAULT_ROWS;
     hr_hotspots spots = options.top ? hr_hotspots_find(profile, options.top, 0)
                                     : hr_hotspots_find(profile, rows, 0.01 * profile->time.total_s);
     if (spots.count)
