@@ -56,7 +56,7 @@ def _hpcc(folder: Path, length: float) -> Command:
 
 
 def _espresso(folder: Path, length: float) -> Command:
-    count = max(1, round(28 * length))
+    count = max(1, round(36 * length))
     points = "".join(f"{k / 7 % 1:.4f} {k / 5 % 1:.4f} {k / 3 % 1:.4f} 1\n" for k in range(count))
     (folder / "silicon.pw").write_text(f"{(INPUTS / 'silicon.pw').read_text()}{count}\n{points}")
     return ["pw.x", "-in", "silicon.pw"]
@@ -85,7 +85,7 @@ def _cantilever(long: int, wide: int) -> list[str]:
 
 
 def _calculix(folder: Path, length: float) -> Command:
-    (folder / "beam.inp").write_text("\n".join(_cantilever(max(4, round(110 * length)), 10)) + "\n")
+    (folder / "beam.inp").write_text("\n".join(_cantilever(max(4, round(90 * length)), 10)) + "\n")
     return ["ccx", "-i", "beam"]
 
 
