@@ -3,13 +3,14 @@
 #include "base/clock.h"
 #include "measure/live_folder.h"
 #include "model/merge.h"
+#include "platform/task_clock.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
 
-static const double DRAIN_PERIOD_S = 0.1, FOLD_PERIOD_S = 0.5;
+static const double PRIME_AFTER_S = 0.01, DRAIN_PERIOD_S = 0.1, FOLD_PERIOD_S = 0.5;
 
 /* Storing takes longer as the recording grows. Pausing in proportion keeps its total cost to a
  * fixed share of the run. */
@@ -58,6 +59,10 @@ static void *collect(void *argument)
 {
     hr_collector *self = argument;
     double fold_at_s = hr_clock_s() + FOLD_PERIOD_S;
+    /* The runtime opens a task clock in a program that lasts, which should not wait for it. */
+    if (stops_before(self, hr_clock_s() + PRIME_AFTER_S))
+        return NULL;
+    hr_task_clock_prime();
     while (!stops_before(self, self->sampler ? hr_clock_s() + DRAIN_PERIOD_S : fold_at_s)) {
         if (self->sampler && hr_outside_sampler_drain(self->sampler, self->recording))
             self->unstored = true;

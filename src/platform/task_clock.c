@@ -53,6 +53,13 @@ static void *ring_open(pid_t pid, int cpu)
     return ring == MAP_FAILED ? NULL : ring;
 }
 
+void hr_task_clock_prime(void)
+{
+    void *ring = ring_open(0, 0);
+    if (ring)
+        munmap(ring, ring_span());
+}
+
 hr_task_clock *hr_task_clock_open(pid_t pid)
 {
     hr_task_clock *clock = hr_allocate(1, sizeof *clock);

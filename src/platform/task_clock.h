@@ -37,4 +37,8 @@ void hr_task_clock_read(hr_task_clock *clock, void (*take)(const hr_task_event *
 
 void hr_task_clock_close(hr_task_clock *clock);
 
+/* The first task event on a system takes the kernel some 15 ms to open, and the next ones within a
+ * second no time. This takes that wait upon the caller. */
+void hr_task_clock_prime(void);
+
 #endif

@@ -10,10 +10,9 @@ enum {
     HR_MARK_INSERTED = 2, /* time here is the engine's */
     HR_MARK_RCX_SPILLED = 4,
     HR_MARK_R11_SPILLED = 8,
-    HR_MARK_PC_IN_R11 = 16,   /* and the mark's pc only says where the time belongs */
-    HR_MARK_IN_LOOP = 32,     /* the node's register has moved by more than its counter shows */
-    HR_MARK_BEFORE_LOOP = 64, /* it has entered such a node, and not yet noted the register */
-    HR_MARK_FAR_SHIFT = 7,    /* 1 + the register that is spilled to reach a far operand */
+    HR_MARK_PC_IN_R11 = 16, /* and the mark's pc only says where the time belongs */
+    HR_MARK_IN_LOOP = 32,   /* the node's register has moved by more than its counter shows */
+    HR_MARK_FAR_SHIFT = 6,  /* 1 + the register that is spilled to reach a far operand */
 };
 
 enum { HR_MOST_PIECE_BYTES = 1 << 20 };

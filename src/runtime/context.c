@@ -82,13 +82,15 @@ hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG])
 static void loop_count(hr_thread *thread, hr_position at, const greg_t *registers, bool leaves)
 {
     const hr_tracked_node *tracked = at.piece->tracked;
-    while (tracked->node != at.mark.node)
+    while (tracked && tracked->node != at.mark.node)
         tracked = tracked->next;
+    if (!tracked)
+        return;
     hr_induction induction = tracked->induction;
     uint64_t now = (uint64_t)registers[context_index[induction.reg]];
     uint64_t distance = induction.down ? thread->loop_start - now : now - thread->loop_start;
     distance = induction.wide ? distance : (uint32_t)distance;
-    if (at.mark.flags & HR_MARK_BEFORE_LOOP)
+    if (!(at.mark.flags & HR_MARK_IN_LOOP))
         distance = 0;
     if (leaves && at.mark.ran_bytes < induction.step_bytes)
         distance += induction.step;
@@ -106,7 +108,7 @@ void hr_context_catch_up(hr_thread *thread, hr_position at, const greg_t registe
 void hr_context_leave(hr_thread *thread, ucontext_t *context)
 {
     hr_position position = hr_context_restore(thread, context->uc_mcontext.gregs);
-    if (position.mark.flags & (HR_MARK_IN_LOOP | HR_MARK_BEFORE_LOOP))
+    if (position.piece)
         loop_count(thread, position, context->uc_mcontext.gregs, true);
     if (position.mark.node != HR_LIVE_NONE && hr_engine.mode == HR_MODE_COUNT)
         hr_sampler_note(thread,

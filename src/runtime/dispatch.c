@@ -1,7 +1,9 @@
 /* Where a thread comes when its next instruction has no translation yet. */
 #include "runtime/cache.h"
 #include "runtime/engine.h"
+#include "runtime/live.h"
 #include "runtime/scan.h"
+#include "runtime/signals.h"
 #include "runtime/switch.h"
 #include "runtime/syscalls.h"
 
@@ -19,12 +21,18 @@ static void resume_at(hr_thread *thread, uintptr_t pc, const uint8_t *code)
 void hr_dispatch(hr_thread *thread)
 {
     hr_lock();
+    if (thread->signal_lent) { /* exec has failed */
+        hr_signals_reclaim(thread);
+        hr_live->end = HR_END_UNSEEN;
+    }
     hr_stub *stub = thread->stub ? hr_stub_at((uint32_t)thread->stub) : NULL;
     thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;
     if (!stub) {
-        resume_at(thread, thread->target, hr_cache_translate(thread->target, true));
+        uintptr_t pc = hr_wrapped_skip(thread->target);
+        resume_at(thread, pc, hr_cache_translate(pc, pc == thread->target));
     } else if (!thread->after_syscall) {
-        resume_at(thread, stub->pc, hr_cache_link(stub));
+        uintptr_t pc = hr_wrapped_skip(stub->pc);
+        resume_at(thread, pc, pc == stub->pc ? hr_cache_link(stub) : hr_cache_translate(pc, false));
     } else {
         uintptr_t pc = stub->pc; /* the stub is gone in a forked child */
         const uint8_t *syscall = hr_stub_site(stub) + sizeof(int32_t);

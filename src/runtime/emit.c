@@ -318,8 +318,8 @@ static void stepped_loop_emit(const hr_node *node)
 {
     const size_t line_bytes = 64;
     hr_edge *exit = &hr_graph.edges[node->edges[0]], *back = &hr_graph.edges[node->edges[1]];
-    /* Until the loop proper, a thread that leaves has entered it and must show a pass begun. */
-    hr_asm_mark(state_at(node, node->pc, HR_MARK_INSERTED | HR_MARK_BEFORE_LOOP));
+
+    hr_asm_mark(state_at(node, node->pc, HR_MARK_INSERTED));
     hr_asm_gs(HR_OPCODE_STORE, node->induction.reg, HR_GS_LOOP_START);
     if ((uintptr_t)hr_asm.at % line_bytes + node->length > hr_round_up(node->length, line_bytes))
         hr_asm_nops(-(uintptr_t)hr_asm.at % line_bytes);

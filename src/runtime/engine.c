@@ -18,6 +18,9 @@ struct hr_engine hr_engine;
 
 extern const char __ehdr_start[], __etext[];
 
+/* These sanitisers replace malloc, and count on being started before anything can call it. */
+__attribute__((weak, visibility("default"))) void __tsan_init(void), __msan_init(void);
+
 bool hr_engine_translates(const hr_module *module)
 {
     if (!module || module->native || hr_range_holds(hr_engine.own_code, module->code.start))
@@ -36,6 +39,15 @@ hr_handover hr_wrapped_resolve(hr_wrapped *call)
     if (!call->real) /* a constructor has run before ours */
         call->real = dlsym(RTLD_NEXT, call->name);
     return (hr_handover){(uintptr_t)call->real, hr_thread_current() != NULL};
+}
+
+uintptr_t hr_wrapped_skip(uintptr_t pc)
+{
+    if (hr_range_holds(hr_engine.own_code, pc))
+        for (const hr_wrapped *call = hr_wrapped_calls; call->name; call++)
+            if (pc == (uintptr_t)call->wrapper)
+                return (uintptr_t)call->real;
+    return pc;
 }
 
 /* A namespace of its own keeps Zydis, and the C library that it calls, out of the program's. */
@@ -100,6 +112,10 @@ bool hr_runtime_start(int argc, char **argv, char **environment)
      * soon as the loader calls it. */
     if (!environ)
         environ = environment;
+    if (__tsan_init)
+        __tsan_init();
+    if (__msan_init)
+        __msan_init();
     int saved_errno = errno;
     for (hr_wrapped *call = hr_wrapped_calls; call->name; call++)
         hr_wrapped_resolve(call);

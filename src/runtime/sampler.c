@@ -18,7 +18,7 @@
 enum {
     TICK_LEAST_NS = 2000000,
     FINE_PERIOD_NS = 997000,
-    FINE_FROM_NS = 12000000,
+    FINE_FROM_NS = 24000000,
     FINE_UNTIL_NS = 1000000000,
 };
 
@@ -172,6 +172,7 @@ void hr_sampler_note(hr_thread *thread, hr_live_sample sample)
 
 static void time_note(hr_thread *thread, hr_time_kind kind, uintptr_t pc, uint64_t ns)
 {
+    kind = hr_range_holds(hr_engine.own_code, pc) ? HR_TIME_ENGINE : kind;
     const hr_module *module = kind == HR_TIME_ENGINE || !ns ? NULL : hr_module_at(pc);
     hr_sampler_note(thread, (hr_live_sample){.address = module ? pc - module->bias : 0,
                                              .module = module ? module->id : HR_NO_MODULE,
@@ -211,7 +212,6 @@ static uint64_t tick_take(hr_thread *thread, hr_position at, const greg_t *regis
     sampler->user_ns = user_ns;
     sampler->kernel_ns = kernel_ns;
     hr_usage_update(thread);
-    hr_live->end = hr_live->end == HR_END_EXEC ? HR_END_UNSEEN : hr_live->end; /* it failed */
 
     bool was_fine = sampler->fine_clock != NULL, was_young = sampler->sampled_ns < FINE_FROM_NS;
     sampler->sampled_ns += new_user_ns;

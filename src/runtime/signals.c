@@ -1,5 +1,6 @@
 #include "runtime/signals.h"
 
+#include "runtime/cache.h"
 #include "runtime/context.h"
 #include "runtime/engine.h"
 #include "runtime/sampler.h"
@@ -26,12 +27,17 @@ static long action_exchange(int number, const hr_action *wanted, hr_action *old)
     return hr_syscall(SYS_rt_sigaction, number, wanted, old, sizeof(uint64_t));
 }
 
-void hr_signals_start(void)
+static void sample_action_install(hr_action *old)
 {
     hr_action ours = {(uintptr_t)hr_signal_entry,
                       SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
                       (uintptr_t)hr_signal_restorer, UINT64_MAX};
-    action_exchange(HR_SAMPLE_SIGNAL, &ours, &actions[HR_SAMPLE_SIGNAL]);
+    action_exchange(HR_SAMPLE_SIGNAL, &ours, old);
+}
+
+void hr_signals_start(void)
+{
+    sample_action_install(&actions[HR_SAMPLE_SIGNAL]);
 }
 
 static void action_install(int number, hr_action action)
@@ -121,6 +127,21 @@ long hr_signal_stack(hr_thread *thread, const stack_t *wanted, stack_t *old)
     return 0;
 }
 
+void hr_signals_lend(hr_thread *thread)
+{
+    thread->signal_lent = true;
+    thread->mask = hr_signal_mask_shown(thread, thread->mask);
+    if (actions[HR_SAMPLE_SIGNAL].handler == (uintptr_t)SIG_IGN)
+        action_exchange(HR_SAMPLE_SIGNAL, &actions[HR_SAMPLE_SIGNAL], NULL);
+}
+
+void hr_signals_reclaim(hr_thread *thread)
+{
+    thread->signal_lent = false;
+    thread->mask &= ~hr_signal_bit(HR_SAMPLE_SIGNAL);
+    sample_action_install(NULL);
+}
+
 void hr_signals_hand_back(hr_thread *thread)
 {
     for (int number = 1; number <= SIGNALS; number++) {
@@ -191,31 +212,46 @@ static hr_delivery delivery_plan(int number, signal_frame *frame)
         if (action.flags & SA_RESETHAND)
             actions[number].handler = (uintptr_t)SIG_DFL;
     }
-    return (hr_delivery){action.handler, (uintptr_t)frame, before | added, false};
+    return (hr_delivery){action.handler, before | added};
 }
 
-void hr_signal_handle(hr_thread *thread, int number, void *address, hr_delivery *delivery)
+static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *frame)
+{
+    const uint64_t flags_at_entry = 0x202;
+    context_show(thread, frame);
+    frame = frame_move(thread, frame, actions[number].flags & SA_ONSTACK);
+    hr_delivery delivery = delivery_plan(number, frame);
+    const uint8_t *code =
+        hr_engine.mode == HR_MODE_COUNT ? hr_cache_translate(delivery.handler, false) : NULL;
+    thread->next = code ? (uintptr_t)code : delivery.handler;
+    thread->mask = delivery.mask;
+    thread->flags = flags_at_entry;
+    thread->registers[HR_RAX] = 0;
+    thread->registers[HR_RDI] = (uint64_t)number;
+    thread->registers[HR_RSI] = (uintptr_t)&frame->info;
+    thread->registers[HR_RDX] = (uintptr_t)frame->context;
+    thread->registers[HR_RSP] = (uintptr_t)frame;
+    return delivery;
+}
+
+hr_delivery hr_signal_handle(hr_thread *thread, int number, void *address)
 {
     signal_frame *frame = address;
-    *delivery = (hr_delivery){.frame = (uintptr_t)frame};
+    hr_delivery delivery = {0};
     bool is_sample = number == HR_SAMPLE_SIGNAL && hr_sampler_sent(&frame->info);
-    if (!thread) {
-        if (!is_sample && is_handler(actions[number].handler))
-            *delivery = delivery_plan(number, frame);
-        return;
-    }
+    if (!thread)
+        return !is_sample && is_handler(actions[number].handler) ? delivery_plan(number, frame)
+                                                                 : delivery;
     hr_lock();
     if (is_sample) {
         hr_sampler_sample(thread, &frame->info, (ucontext_t *)frame->context);
     } else if (number == HR_SAMPLE_SIGNAL && thread->sample_blocked) {
         signal_postpone(frame);
     } else if (is_handler(actions[number].handler)) {
-        context_show(thread, frame);
-        *delivery =
-            delivery_plan(number, frame_move(thread, frame, actions[number].flags & SA_ONSTACK));
-        delivery->in_cache = hr_engine.mode == HR_MODE_COUNT;
+        delivery = handler_enter(thread, number, frame);
     } else if (number != HR_SAMPLE_SIGNAL) { /* another thread has just taken the handler away */
         hr_syscall(SYS_tkill, hr_thread_id(thread), number);
     }
     hr_unlock();
+    return delivery;
 }

@@ -24,6 +24,10 @@ static inline uint64_t hr_signal_bit(int number)
 
 void hr_signals_start(void);
 
+/* Gives the sampling signal the state that exec is to pass on, and takes it back if exec fails. */
+void hr_signals_lend(hr_thread *thread);
+void hr_signals_reclaim(hr_thread *thread);
+
 /* Gives the kernel the program's own handlers, and this thread's own mask and stack. */
 void hr_signals_hand_back(hr_thread *thread);
 

@@ -121,39 +121,35 @@ label hr_signal_restorer /* unwinders know a signal frame by these very bytes */
 #define FRAME_CONTEXT 8
 #define FRAME_INFO (FRAME_CONTEXT + 304)
 label hr_signal_entry
-    mov %rsp, %rbx
+    mov %rsp, %rbp
     mov %edi, %r12d
     and $-16, %rsp
     call hr_thread_current
-    test %rax, %rax
+    mov %rax, %rbx
+    test %rbx, %rbx
     jz 1f
-    mov HR_GS_STACK(%rax), %rsp
-1:  sub $32, %rsp
-    mov %rax, %rdi
+    mov HR_GS_STACK(%rbx), %rsp
+1:  mov %rbx, %rdi
     mov %r12d, %esi
-    mov %rbx, %rdx
-    mov %rsp, %rcx
+    mov %rbp, %rdx
     call hr_signal_handle
-    pop %r13 /* the fields of hr_delivery */
-    pop %rbx
-    pop %r14
-    pop %r15
-    mov %rbx, %rsp
-    .cfi_startproc /* from here another signal may come, and unwind the stack */
-    test %r13, %r13
+    test %rax, %rax
     jnz 2f
+    mov %rbp, %rsp
     ret
-2:  mov %r14, -8(%rsp)
+2:  test %rbx, %rbx
+    jnz resume
+    mov %rbp, %rsp
+    .cfi_startproc /* from here another signal may come, and unwind the stack */
+    mov %rax, %r13
+    mov %rdx, -8(%rsp)
     lea -8(%rsp), %rsi
     xor %edx, %edx
     signal_mask_set
     mov %r12d, %edi
     lea FRAME_INFO(%rsp), %rsi
     lea FRAME_CONTEXT(%rsp), %rdx
-    mov %r13, %r11
-    test %r15, %r15
-    jnz hr_enter_at_r11
-    jmp *%r11
+    jmp *%r13
     .cfi_endproc
 
 #define VECTOR_STATE 0xe7 /* x87, SSE, AVX, and the three parts of AVX-512 */

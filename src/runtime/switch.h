@@ -36,12 +36,12 @@ void hr_signal_entry(void);
 
 typedef struct {
     uintptr_t handler; /* the program's, or 0 to return from the signal */
-    uintptr_t frame;   /* the stack pointer for it */
     uint64_t mask;
-    uint64_t in_cache;
 } hr_delivery;
 
-void hr_signal_handle(hr_thread *thread, int number, void *frame, hr_delivery *delivery);
+/* A known thread enters the handler as it leaves the dispatcher, from its saved registers. For
+ * any other, `thread` is NULL and the handler runs natively on the frame as it is. */
+hr_delivery hr_signal_handle(hr_thread *thread, int number, void *frame);
 
 /* ZydisDecoderDecodeFull, by way of the pointer, with the vector registers saved. Needs the lock.
  */
@@ -51,7 +51,7 @@ extern void *hr_zydis_decode;
 /* A C library call whose system calls must be seen even when it is made from native code. */
 typedef struct {
     const char *name; /* NULL after the last */
-    void *real;
+    void *real, *wrapper;
 } hr_wrapped;
 
 extern hr_wrapped hr_wrapped_calls[];
@@ -62,6 +62,9 @@ typedef struct {
 } hr_handover;
 
 hr_handover hr_wrapped_resolve(hr_wrapped *call);
+
+/* The real function if `pc` is a wrapper, else `pc`. Translated code needs no wrapper. */
+uintptr_t hr_wrapped_skip(uintptr_t pc);
 
 /* The library's constructor and destructor. Each says whether to return into the cache. */
 bool hr_runtime_start(int argc, char **argv, char **environment);

@@ -138,6 +138,7 @@ static long on_exit_group(const call *c)
 static long on_exec(const call *c)
 {
     hr_process_settle(c->thread, HR_END_EXEC);
+    hr_signals_lend(c->thread);
     return NOT_MADE;
 }
 

@@ -38,6 +38,14 @@ static struct {
     hr_thread *all[MOST_THREADS];
 } threads;
 
+/* Native code can take gs for itself without our seeing it. */
+static bool owns_gs(const hr_thread *thread)
+{
+    const hr_thread *base = NULL;
+    hr_syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
+    return base == thread && !thread->is_process;
+}
+
 hr_thread *hr_thread_current(void)
 {
     if (hr_engine.mode == HR_MODE_OFF)
@@ -46,7 +54,7 @@ hr_thread *hr_thread_current(void)
     uint32_t count = __atomic_load_n(&threads.count, __ATOMIC_ACQUIRE);
     for (uint32_t i = 0; i < count; i++)
         if (threads.ids[i] == id)
-            return threads.all[i]->is_process ? NULL : threads.all[i];
+            return owns_gs(threads.all[i]) ? threads.all[i] : NULL;
     return NULL;
 }
 

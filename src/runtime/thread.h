@@ -58,6 +58,7 @@ typedef struct hr_thread {
     bool is_process;      /* it shares memory and nothing else, as after vfork, and runs natively */
     bool sample_blocked;  /* the program believes that it has blocked the sampling signal */
     bool after_syscall;   /* the dispatcher last ran for a system call */
+    bool signal_lent;     /* by hr_signals_lend */
     stack_t signal_stack; /* the program's; the kernel has ours */
     hr_live_thread *record;
     hr_sampler sampler;

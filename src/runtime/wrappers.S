@@ -4,6 +4,7 @@
 
 #define WRAPPED                                                                                    \
     pthread_create, thrd_create, clone, fork, _Fork, daemon, forkpty, execve, execv, execvp,       \
+    execvpe, execl, execle, execlp, fexecve,                                                       \
     _exit, _Exit, dlclose, sigaction, __sigaction, signal, bsd_signal, sysv_signal,                \
     __sysv_signal, sigset, sigignore, sighold, sigblock, sigsetmask, sigprocmask,                  \
     pthread_sigmask, sigaltstack
@@ -29,9 +30,9 @@
 hr_wrapped_calls:
     .irp name, WRAPPED
 .Lcall_\name:
-    .quad .Lname_\name, 0
+    .quad .Lname_\name, 0, .Lwrapper_\name
     .endr
-    .quad 0, 0
+    .quad 0, 0, 0
 
     .section .rodata
     .irp name, WRAPPED
@@ -45,6 +46,7 @@ hr_wrapped_calls:
     .globl \name
     .type \name, @function
 \name:
+.Lwrapper_\name:
     lea .Lcall_\name(%rip), %r11
     jmp hand_over
     .size \name, . - \name

@@ -29,7 +29,8 @@ static inline int storm_note_code(struct dl_phdr_info *module, size_t size, void
 {
     (void)size, (void)unused;
     const char *file = strrchr(module->dlpi_name, '/');
-    if (file && strstr(file, "headroom"))
+    /* Native code calls the wrappers, as it would any preloaded library's. */
+    if (file && strstr(file, "headroom") && !getenv("HEADROOM_NO_COUNT"))
         return 0;
     for (int i = 0; i < module->dlpi_phnum && storm.code_count < LENGTH(storm.code); i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
