@@ -15,7 +15,7 @@
 
 /* Makes room for `more` further items. Pointers into the array go stale. */
 #define HR_RESERVE(array, more)                                                                    \
-    ((array).count + (more) > (array).capacity                                                     \
+    (!(array).items || (array).count + (more) > (array).capacity                                   \
          ? (void)((array).capacity = 2 * (array).count + (more) + 8,                               \
                   (array).items =                                                                  \
                       hr_reallocate((array).items, (array).capacity, sizeof *(array).items))       \

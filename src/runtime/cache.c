@@ -118,8 +118,11 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup)
     size_t bucket_count = (module->code.end - module->code.start) / HR_BUCKET_BYTES + 1;
     if (!module->buckets)
         module->buckets = hr_heap_take(bucket_count * sizeof(void *));
+    if (!module->buckets)
+        return NULL;
+    hr_entry **bucket = bucket_of(module, pc);
     hr_graph_clear(module, false);
-    hr_node *node = module->buckets ? hr_graph_add_node(module, pc) : NULL;
+    hr_node *node = hr_graph_add_node(module, pc);
     hr_entry *entry = node ? hr_heap_take(sizeof *entry) : NULL;
     if (!entry)
         return NULL;
@@ -134,8 +137,8 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup)
     entry->pc = pc;
     entry->code = way_in->code;
     entry->landing = way_in->landing;
-    entry->next = *bucket_of(module, pc);
-    *bucket_of(module, pc) = entry;
+    entry->next = *bucket;
+    *bucket = entry;
     if (entry->landing)
         hr_lookup_add(entry->landing, false);
     hr_promote_watch(entry);

@@ -234,9 +234,9 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
     return delivery;
 }
 
-hr_delivery hr_signal_handle(hr_thread *thread, int number, void *address)
+hr_delivery hr_signal_handle(hr_thread *thread, int number, void *frame_address)
 {
-    signal_frame *frame = address;
+    signal_frame *frame = frame_address;
     hr_delivery delivery = {0};
     bool is_sample = number == HR_SAMPLE_SIGNAL && hr_sampler_sent(&frame->info);
     if (!thread)

@@ -41,7 +41,7 @@ typedef struct {
 
 /* A known thread enters the handler as it leaves the dispatcher, from its saved registers. For
  * any other, `thread` is NULL and the handler runs natively on the frame as it is. */
-hr_delivery hr_signal_handle(hr_thread *thread, int number, void *frame);
+hr_delivery hr_signal_handle(hr_thread *thread, int number, void *frame_address);
 
 /* ZydisDecoderDecodeFull, by way of the pointer, with the vector registers saved. Needs the lock.
  */

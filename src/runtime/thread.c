@@ -43,7 +43,7 @@ static bool owns_gs(const hr_thread *thread)
 {
     const hr_thread *base = NULL;
     hr_syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
-    return base == thread && !thread->is_process;
+    return !thread->is_process && base == thread;
 }
 
 hr_thread *hr_thread_current(void)
