@@ -62,6 +62,10 @@ hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
     f.flops = f.bytes = f.flops_per_byte = f.flops_per_s = f.bytes_per_s = NAN;
     f.peak_flops_per_s = f.mix_flops_per_s = f.l1_flops_per_s = f.ceiling_flops_per_s = NAN;
     f.ceiling_fraction = f.memory_bytes_per_s = f.could_save_s = NAN;
+    f.traffic = hr_traffic_unknown();
+    f.compute_fraction = NAN;
+    for (hr_level level = 0; level < HR_LEVELS; level++)
+        f.level_bytes_per_s[level] = f.level_fraction[level] = NAN;
     f.time_error_s = f.time_s / sqrt(hr_user_part(tally->hits));
     f.counted_fraction = hr_counted_part(tally->sampled_s) / hr_user_part(tally->sampled_s);
     f.threads = fmin(hr_overlap_average(profile->recording, &tally->threads), profile->cpus);

@@ -3,11 +3,22 @@
 #define HR_MODEL_FIGURES_H
 
 #include "model/profile.h"
+#include "model/traffic.h"
 
 /* A rate needs this many samples, which leave it an error of a third. */
 enum { HR_RATE_MIN_HITS = 10 };
 
-typedef enum { HR_BOUND_UNKNOWN, HR_BOUND_COMPUTE, HR_BOUND_L1, HR_BOUNDS } hr_bound;
+/* HR_BOUND_L1 + a level is that level's. */
+typedef enum {
+    HR_BOUND_UNKNOWN,
+    HR_BOUND_COMPUTE,
+    HR_BOUND_L1,
+    HR_BOUND_L2,
+    HR_BOUND_L3,
+    HR_BOUND_MEMORY,
+    HR_BOUND_LATENCY,
+    HR_BOUNDS
+} hr_bound;
 
 /* Whatever is unknown is NAN. Rates and roofs are for all the threads that run the code at once. */
 typedef struct {
@@ -21,11 +32,14 @@ typedef struct {
     double l1_flops_per_s;      /* the L1 roof at its intensity */
     double ceiling_flops_per_s; /* the lower of the last two */
     double ceiling_fraction;
-    double memory_bytes_per_s; /* the memory roof */
-    double could_save_s;       /* on the wall: the same FLOPs and bytes at the roofline */
-    hr_bound limit;            /* what sets the ceiling */
-    hr_bound bound;            /* the same, if the code runs close to it */
-    bool divides_limit;        /* the divider sets mix_flops_per_s */
+    double memory_bytes_per_s;                          /* the memory roof */
+    hr_traffic traffic;                                 /* simulated */
+    double level_bytes_per_s[HR_LEVELS];                /* each level's roof */
+    double compute_fraction, level_fraction[HR_LEVELS]; /* how busy each resource is */
+    double could_save_s; /* on the wall: the same FLOPs and bytes at the roofline */
+    hr_bound limit;      /* what sets the ceiling */
+    hr_bound bound;      /* the same, if the code runs close to it */
+    bool divides_limit;  /* the divider sets mix_flops_per_s */
 } hr_figures;
 
 /* For a tally of some of the function's code, with its threads compacted. */

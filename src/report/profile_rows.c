@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 const char *const hr_role_names[HR_ROLES] = {"program", "openmp", "mpi"};
-static const char *const bound_names[HR_BOUNDS] = {NULL, "compute", "l1"};
+static const char *const bound_names[HR_BOUNDS] = {NULL, "compute", "l1",     "l2",
+                                                   "l3", "memory",  "latency"};
 static const char *const precision_names[HR_FP_PRECISIONS] = {"f64", "f32", "f16", "x87"};
 static const char *const width_names[HR_WIDTHS] = {"scalar", "128", "256", "512"};
 static const char *const op_names[HR_OPS] = {"add",        "mul",    "fma",  "div",    "sqrt",
