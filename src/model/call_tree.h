@@ -1,0 +1,58 @@
+/* The sampled call paths of a run, merged over threads and processes, with their times brought
+ * into agreement with the profile's. */
+#ifndef HR_MODEL_CALL_TREE_H
+#define HR_MODEL_CALL_TREE_H
+
+#include "model/profile.h"
+
+#define HR_NO_INDEX UINT32_MAX
+
+/* Sampled time, summed over threads. */
+typedef struct {
+    double user_s;    /* less the engine's cost */
+    double fault_s;   /* in the kernel, for page faults */
+    double syscall_s; /* in the kernel, for system calls */
+    double mapping_s; /* the part of syscall_s in mmap, munmap, mremap, madvise and brk */
+    double page_faults, hits;
+} hr_cost;
+
+void hr_cost_add(hr_cost *sum, const hr_cost *part);
+
+static inline double hr_cost_s(const hr_cost *cost)
+{
+    return cost->user_s + cost->fault_s + cost->syscall_s;
+}
+
+/* What a frame is named after: a function, an inlined function, or a note in brackets such as
+ * "[page faults]". The first routines are the profile's functions, in the same order. */
+typedef struct {
+    const char *name; /* NULL for a function of the profile: use hr_routine_name */
+    uint32_t module;  /* or HR_NO_MODULE */
+    bool inlined;
+    hr_cost own;       /* of a function: with what is inlined in it, and with the kernel's time */
+    hr_cost inclusive; /* with all that it calls; recursion is taken once */
+} hr_routine;
+
+/* One path, as a flame graph shows it. The kernel's time is in leaves of its own. */
+typedef struct {
+    uint32_t routine;                           /* HR_NO_INDEX at the root */
+    uint32_t parent, first_child, next_sibling; /* or HR_NO_INDEX; siblings go by falling time */
+    double own_s, inclusive_s;
+} hr_call_node;
+
+typedef struct {
+    const hr_profile *profile;
+    HR_ARRAY(hr_routine) routines;
+    HR_ARRAY(hr_call_node) nodes; /* the root is the first, and a parent precedes its children */
+    bool has_paths;               /* if false, each function hangs from the root */
+    double rooted_fraction;       /* of the time, in paths that reach their thread's start */
+} hr_call_tree;
+
+/* The tree borrows the profile. */
+hr_call_tree hr_call_tree_create(const hr_profile *profile);
+void hr_call_tree_free(hr_call_tree *tree);
+
+/* For free(). */
+char *hr_routine_name(const hr_call_tree *tree, uint32_t routine);
+
+#endif

@@ -1,0 +1,39 @@
+/* What the system's libraries and the kernel do for the program, charged to the last instruction
+ * of the program's own on each path: the `new` in a solver, not the `brk` in the C library. */
+#ifndef HR_MODEL_CHARGES_H
+#define HR_MODEL_CHARGES_H
+
+#include "model/call_graph.h"
+
+typedef enum {
+    HR_CHARGE_TOUCH,      /* page faults of the instruction itself */
+    HR_CHARGE_ALLOCATION, /* a call of malloc, free, new, delete, mmap or their kin */
+    HR_CHARGE_MATHS,      /* a call into the maths library */
+    HR_CHARGE_BLAS,       /* a call into a BLAS or LAPACK */
+    HR_CHARGE_OTHER,      /* any other call into the C, C++ or Fortran library, such as memset */
+    HR_CHARGE_KINDS
+} hr_charge_kind;
+
+typedef struct {
+    uint32_t module;
+    uint64_t address;        /* within the instruction, so it finds its line and its loop */
+    uint32_t caller, callee; /* routines of the tree; the callee of a touch is HR_NO_INDEX */
+    hr_charge_kind kind;
+    double calls; /* counted; NAN where they were not */
+    hr_cost cost; /* in the callee and all that it calls, up to any call back into the program */
+} hr_charge;
+
+typedef struct {
+    HR_ARRAY(hr_charge) sites; /* by falling time; unsampled allocations come last, by calls */
+    hr_cost total[HR_CHARGE_KINDS];
+    double allocation_calls; /* of all sites of HR_CHARGE_ALLOCATION; NAN if not counted */
+} hr_charges;
+
+hr_charges hr_charges_create(const hr_call_tree *tree);
+void hr_charges_free(hr_charges *charges);
+
+/* The sum over one kind of site from `start` to `end` of a module: for a loop or a function. */
+hr_cost hr_charges_within(const hr_charges *charges, hr_charge_kind kind, uint32_t module,
+                          uint64_t start, uint64_t end);
+
+#endif
