@@ -1,0 +1,33 @@
+/* Text from users, and numbers, made fit to show. */
+#ifndef HR_BASE_WORDS_H
+#define HR_BASE_WORDS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads one UTF-8 character from text that ends in a NUL. Returns its bytes, or 0 if it is none. */
+size_t hr_utf8_read(const char *text, uint32_t *character);
+
+/* These return a string for free(). */
+
+/* Valid UTF-8 with `?` for whatever could steer a terminal. Past `columns` characters, its middle
+ * gives way to "..". */
+char *hr_words_printable(const char *text, size_t columns);
+
+/* A printable function name without parameters or template arguments. Outer scopes go next, until
+ * it fits. */
+char *hr_words_short_name(const char *name, size_t columns);
+
+/* The word as a shell would need it. */
+char *hr_words_quoted(const char *word);
+
+/* Short texts, returned by value. NAN is "-". */
+typedef struct {
+    char text[32];
+} hr_word;
+
+hr_word hr_word_number(double value);     /* about three figures: 0.06, 3.90, 230 */
+hr_word hr_word_percent(double fraction); /* 52%, <1% */
+hr_word hr_word_seconds(double time_s);   /* 12 ms, 5.1 s */
+
+#endif

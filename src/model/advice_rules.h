@@ -1,0 +1,9 @@
+/* The rules on the whole program. Each has a row in the table of advice.c. */
+#ifndef HR_MODEL_ADVICE_RULES_H
+#define HR_MODEL_ADVICE_RULES_H
+
+#include "model/advice.h"
+
+hr_program_rule hr_advise_on_loops;
+
+#endif
