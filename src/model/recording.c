@@ -41,5 +41,7 @@ void hr_recording_free(hr_recording *recording)
     free(recording->lines.items);
     free(recording->places.items);
     free(recording->strings.items);
+    free(recording->omp_threads.items);
+    free(recording->omp_totals.items);
     *recording = (hr_recording){0};
 }

@@ -6,6 +6,7 @@
 #define HR_MODEL_RECORDING_H
 
 #include "base/array.h"
+#include "model/openmp_records.h"
 #include "trace/kinds.h"
 
 #include <stdbool.h>
@@ -112,6 +113,8 @@ typedef struct {
     HR_ARRAY(hr_line) lines;     /* disjoint; first for code that did FLOPs or took time */
     HR_ARRAY(hr_place) places;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
+    HR_ARRAY(hr_omp_thread) omp_threads;
+    HR_ARRAY(hr_omp_total) omp_totals;
 } hr_recording;
 
 /* The index of this module, which is added if it is new. */
