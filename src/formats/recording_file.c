@@ -65,6 +65,8 @@ static const struct table {
     TABLE(12, places, hr_place, COLUMN(hr_place, file, DELTA), COLUMN(hr_place, line, PLAIN),
           COLUMN(hr_place, function, DELTA), COLUMN(hr_place, inlined_at, DELTA)),
     TABLE(13, strings, char, {0}),
+    TABLE(14, excerpts, hr_excerpt, COLUMN(hr_excerpt, file, TEXT), COLUMN(hr_excerpt, text, TEXT),
+          COLUMN(hr_excerpt, first_line, PLAIN), COLUMN(hr_excerpt, newer, PLAIN)),
 };
 
 /* Appends a chunk's header, for chunk_close() to complete. */

@@ -2,6 +2,7 @@
 
 #include "formats/machine_file.h"
 #include "formats/manifest.h"
+#include "measure/excerpts.h"
 #include "measure/live_folder.h"
 #include "measure/symbolize.h"
 #include "model/merge.h"
@@ -17,6 +18,7 @@ void hr_recording_finish(hr_recording *recording, hr_progress *progress)
 {
     hr_recording_merge(recording);
     hr_symbolize(recording);
+    hr_excerpts_add(recording);
     HR_EACH (process, recording->processes)
         progress->lost |= process->cut;
     recording->run.complete &= !progress->lost;

@@ -30,6 +30,11 @@ void hr_recording_free(hr_recording *recording)
     }
     HR_EACH (process, recording->processes)
         free(process->name);
+    HR_EACH (excerpt, recording->excerpts) {
+        free(excerpt->file);
+        free(excerpt->text);
+    }
+    free(recording->excerpts.items);
     free(recording->modules.items);
     free(recording->processes.items);
     free(recording->threads.items);

@@ -84,6 +84,14 @@ typedef struct {
     uint32_t inlined_at; /* an earlier place, or HR_NO_PLACE */
 } hr_place;
 
+/* Consecutive lines of a source file, as they were when the run ended. */
+typedef struct {
+    char *file;
+    char *text; /* each line ends in a newline */
+    uint32_t first_line;
+    bool newer; /* than the binary, so its lines may have moved */
+} hr_excerpt;
+
 /* How the run went as a whole, as its launcher saw it. */
 typedef struct {
     HR_ARRAY(char *) command;
@@ -113,6 +121,7 @@ typedef struct {
     HR_ARRAY(hr_line) lines;     /* disjoint; first for code that did FLOPs or took time */
     HR_ARRAY(hr_place) places;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
+    HR_ARRAY(hr_excerpt) excerpts;
     HR_ARRAY(hr_omp_thread) omp_threads;
     HR_ARRAY(hr_omp_total) omp_totals;
 } hr_recording;
