@@ -34,6 +34,7 @@ include(cmake/runtime.cmake)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(headroom ${cli_sources})
 target_link_libraries(headroom PRIVATE libheadroom)
+include(cmake/mpi.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -48,5 +48,11 @@ void hr_recording_free(hr_recording *recording)
     free(recording->strings.items);
     free(recording->omp_threads.items);
     free(recording->omp_totals.items);
+    HR_EACH (host, recording->hosts)
+        free(host->name);
+    free(recording->hosts.items);
+    free(recording->sites.items);
+    free(recording->placements.items);
+    hr_trace_free(&recording->trace);
     *recording = (hr_recording){0};
 }

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "model/openmp_records.h"
+#include "model/trace.h"
 #include "trace/kinds.h"
 
 #include <stdbool.h>
@@ -60,6 +61,23 @@ typedef struct {
     uint32_t end; /* hr_end_kind */
     bool cut;     /* its live file could not grow, so later counts and samples are lost */
 } hr_process;
+
+/* Where a process of an MPI job ran. */
+typedef struct {
+    uint32_t rank; /* the launcher's, which its children share */
+    uint32_t host; /* in hosts */
+} hr_placement;
+
+typedef struct {
+    char *name;
+} hr_host;
+
+/* An address that events name: within the instruction of a call, or the start of a function. It has
+ * a symbol, and a line for hr_source_at() where there is one, as code that ran does. */
+typedef struct {
+    uint32_t module; /* or HR_NO_MODULE */
+    uint64_t address;
+} hr_site;
 
 /* A function that ran, or a part of one: `f.cold` has the name of `f`. */
 typedef struct {
@@ -124,6 +142,10 @@ typedef struct {
     HR_ARRAY(hr_excerpt) excerpts;
     HR_ARRAY(hr_omp_thread) omp_threads;
     HR_ARRAY(hr_omp_total) omp_totals;
+    HR_ARRAY(hr_site) sites;           /* distinct, in no order */
+    HR_ARRAY(hr_host) hosts;           /* may be empty where there is one */
+    HR_ARRAY(hr_placement) placements; /* one a process under an MPI launcher, else none */
+    hr_trace trace;
 } hr_recording;
 
 /* The index of this module, which is added if it is new. */
