@@ -2,6 +2,7 @@
 
 #include "base/dictionary.h"
 #include "base/sort.h"
+#include "model/openmp_totals.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,27 +10,22 @@
 const char *const hr_omp_state_names[HR_OMP_STATES] = {
     "work", "barrier", "lock", "critical", "ordered", "taskwait", "schedule", "fork", "join"};
 
-static double seconds(uint64_t ns)
-{
-    return (double)ns / 1e9;
-}
-
-static void states_add(double *state_s, const hr_omp_total *total)
+static void states_add(double *state_s, const hr_openmp_total *total)
 {
     for (size_t state = 0; state < HR_OMP_STATES; state++)
-        state_s[state] += seconds(total->state_ns[state]);
+        state_s[state] += total->sums[state];
 }
 
 /* A total, with its thread. */
 typedef struct {
-    const hr_omp_total *total;
-    const hr_omp_thread *thread;
+    const hr_openmp_total *total;
+    const hr_openmp_thread *thread;
 } row;
 
 static uint64_t row_key(const void *item, int level)
 {
     const row *r = item;
-    return (uint64_t[]){r->total->module, r->total->address, r->thread->number}[level];
+    return level == 0 ? r->total->site : r->thread->number;
 }
 
 static const char *function_at(const hr_recording *recording, uint32_t module, uint64_t address)
@@ -64,7 +60,11 @@ static void balance_find(hr_openmp_region *region)
 static hr_openmp_region region_create(const hr_recording *recording, const row *first,
                                       const row *end)
 {
-    hr_openmp_region region = {.module = first->total->module, .address = first->total->address};
+    hr_openmp_region region = {.module = HR_NO_MODULE};
+    if (first->total->site < recording->sites.count) {
+        region.module = recording->sites.items[first->total->site].module;
+        region.address = recording->sites.items[first->total->site].address;
+    }
     region.function = function_at(recording, region.module, region.address);
     region.source = hr_source_at(recording, region.module, region.address);
     hr_dictionary processes = {0};
@@ -73,14 +73,14 @@ static hr_openmp_region region_create(const hr_recording *recording, const row *
         if (r == first || r[-1].thread->number != r->thread->number)
             HR_PUSH(region.shares, (hr_openmp_share){.number = r->thread->number});
         hr_openmp_share *share = &region.shares.items[region.shares.count - 1];
-        share->calls += (double)r->total->calls;
+        share->calls += r->total->sums[HR_OMP_CALLS];
         states_add(share->state_s, r->total);
         states_add(region.state_s, r->total);
         region.nested |= r->total->level > 1;
-        region.calls += (double)r->total->forks;
-        region.tasks += (double)r->total->tasks;
-        region.wall_s += seconds(r->total->wall_ns);
-        members += (double)r->total->members;
+        region.calls += r->total->sums[HR_OMP_FORKS];
+        region.tasks += r->total->sums[HR_OMP_TASKS];
+        region.wall_s += r->total->sums[HR_OMP_WALL];
+        members += r->total->sums[HR_OMP_MEMBERS];
         hr_dictionary_at(&processes, &r->thread->process, sizeof r->thread->process);
     }
     region.processes = (int)processes.count;
@@ -103,16 +103,15 @@ static int by_falling_wall(const void *left, const void *right)
     return (a->address > b->address) - (a->address < b->address);
 }
 
-static void regions_find(hr_openmp *openmp, const hr_recording *recording)
+static void regions_find(hr_openmp *openmp, const hr_recording *recording, hr_openmp_totals totals)
 {
     HR_ARRAY(row) rows = {0};
-    HR_EACH (total, recording->omp_totals)
-        HR_PUSH(rows, (row){total, &recording->omp_threads.items[total->thread]});
-    HR_SORT(rows, row_key, 3);
+    HR_EACH (total, totals)
+        HR_PUSH(rows, (row){total, &openmp->threads.items[total->thread]});
+    HR_SORT(rows, row_key, 2);
     const row *first = rows.items;
     HR_EACH (r, rows)
-        if (r + 1 == rows.items + rows.count || r[1].total->module != r->total->module ||
-            r[1].total->address != r->total->address) {
+        if (r + 1 == rows.items + rows.count || r[1].total->site != r->total->site) {
             HR_PUSH(openmp->regions, region_create(recording, first, r + 1));
             first = r + 1;
         }
@@ -120,26 +119,6 @@ static void regions_find(hr_openmp *openmp, const hr_recording *recording)
     if (openmp->regions.count)
         qsort(openmp->regions.items, openmp->regions.count, sizeof(hr_openmp_region),
               by_falling_wall);
-}
-
-/* Of each process, from its first thread's start to its last one's end. For free(). */
-static double *lives_find(const hr_recording *recording)
-{
-    struct {
-        uint64_t start_ns, end_ns;
-    } *spans = hr_allocate(recording->processes.count, sizeof *spans);
-    HR_EACH (thread, recording->threads) {
-        __typeof__(spans) span = &spans[thread->process];
-        if (!span->start_ns || thread->start_ns < span->start_ns)
-            span->start_ns = thread->start_ns;
-        if (thread->end_ns > span->end_ns)
-            span->end_ns = thread->end_ns;
-    }
-    double *life_s = hr_allocate(recording->processes.count, sizeof *life_s);
-    for (size_t i = 0; i < recording->processes.count; i++)
-        life_s[i] = fmax(0, seconds(spans[i].end_ns) - seconds(spans[i].start_ns));
-    free(spans);
-    return life_s;
 }
 
 static void thread_finish(hr_openmp *openmp, hr_openmp_thread *thread, double life_s)
@@ -154,48 +133,32 @@ static void thread_finish(hr_openmp *openmp, hr_openmp_thread *thread, double li
     openmp->idle_s += thread->idle_s;
 }
 
-static uint64_t thread_key(const void *item, int level)
+static void processes_finish(hr_openmp *openmp, hr_openmp_totals totals)
 {
-    const hr_openmp_thread *thread = item;
-    return level == 0 ? thread->process : thread->number;
-}
-
-static void threads_find(hr_openmp *openmp, const hr_recording *recording)
-{
-    double *parallel_s = hr_allocate(recording->processes.count, sizeof *parallel_s);
-    double *life_s = lives_find(recording);
-    HR_EACH (thread, recording->omp_threads)
-        HR_PUSH(openmp->threads, (hr_openmp_thread){.process = thread->process,
-                                                    .number = thread->number,
-                                                    .is_worker = thread->is_worker});
-    HR_EACH (total, recording->omp_totals) {
-        hr_openmp_thread *thread = &openmp->threads.items[total->thread];
-        states_add(thread->state_s, total);
-        parallel_s[thread->process] += total->level == 1 ? seconds(total->wall_ns) : 0;
-    }
-    HR_SORT(openmp->threads, thread_key, 2);
-    HR_EACH (thread, openmp->threads) {
-        uint32_t index = thread->process;
-        thread_finish(openmp, thread, life_s[index]);
+    const hr_openmp_total *total = totals.items, *end = total + totals.count;
+    HR_EACH (process, openmp->processes) {
+        size_t end_thread = process->first_thread + process->thread_count;
+        for (; total < end && total->thread < end_thread; total++) {
+            states_add(openmp->threads.items[total->thread].state_s, total);
+            process->parallel_s += total->level == 1 ? total->sums[HR_OMP_WALL] : 0;
+        }
+        for (size_t i = process->first_thread; i < end_thread; i++)
+            thread_finish(openmp, &openmp->threads.items[i], process->life_s);
         /* Several threads of the program may each be in a region of their own. */
-        double inside_s = fmin(parallel_s[index], life_s[index]);
-        if (thread == openmp->threads.items || thread[-1].process != index)
-            HR_PUSH(openmp->processes,
-                    (hr_openmp_process){index, (size_t)(thread - openmp->threads.items), 0,
-                                        life_s[index], inside_s, life_s[index] - inside_s});
-        openmp->processes.items[openmp->processes.count - 1].thread_count++;
+        process->parallel_s = fmin(process->parallel_s, process->life_s);
+        process->serial_s = process->life_s - process->parallel_s;
     }
-    free(parallel_s);
-    free(life_s);
 }
 
 hr_openmp hr_openmp_create(const hr_recording *recording)
 {
     hr_openmp openmp = {0};
-    if (recording->omp_totals.count && recording->omp_threads.count) {
-        regions_find(&openmp, recording);
-        threads_find(&openmp, recording);
+    hr_openmp_totals totals = hr_openmp_totals_gather(&openmp, recording);
+    if (totals.count) {
+        regions_find(&openmp, recording, totals);
+        processes_finish(&openmp, totals);
     }
+    free(totals.items);
     return openmp;
 }
 

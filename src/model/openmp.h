@@ -7,6 +7,7 @@
 #define HR_MODEL_OPENMP_H
 
 #include "model/source.h"
+#include "trace/openmp.h"
 
 /* Spellings in reports: "work", "barrier", "lock", ... */
 extern const char *const hr_omp_state_names[HR_OMP_STATES];
@@ -39,7 +40,9 @@ typedef struct {
 /* A worker is useful in HR_OMP_WORK alone, and idle outside regions. Any other thread also runs
  * the serial code, so over a span that holds its regions it is useful for span - lost_s. */
 typedef struct {
-    uint32_t process, number;
+    uint32_t process; /* in hr_recording.trace.processes */
+    uint32_t number;  /* in its process; 0 is the first to open a region */
+    uint32_t stream;  /* in that process's threads: the one that last had this number */
     bool is_worker;
     double state_s[HR_OMP_STATES];
     double lost_s;   /* in all states but HR_OMP_WORK */
@@ -49,11 +52,11 @@ typedef struct {
 
 /* A process that opened a region. */
 typedef struct {
-    uint32_t process; /* in hr_recording.processes */
+    uint32_t process; /* in hr_recording.trace.processes */
     size_t first_thread, thread_count;
-    double life_s;
-    double parallel_s; /* on the wall, inside the outermost regions */
-    double serial_s;   /* the rest of its life */
+    double start_s, life_s; /* the first counts from the start of the run */
+    double parallel_s;      /* on the wall, inside the outermost regions */
+    double serial_s;        /* the rest of its life */
 } hr_openmp_process;
 
 /* All arrays are empty if the program opened no parallel region. */

@@ -46,8 +46,6 @@ void hr_recording_free(hr_recording *recording)
     free(recording->lines.items);
     free(recording->places.items);
     free(recording->strings.items);
-    free(recording->omp_threads.items);
-    free(recording->omp_totals.items);
     HR_EACH (host, recording->hosts)
         free(host->name);
     free(recording->hosts.items);

@@ -6,7 +6,6 @@
 #define HR_MODEL_RECORDING_H
 
 #include "base/array.h"
-#include "model/openmp_records.h"
 #include "model/trace.h"
 #include "trace/kinds.h"
 
@@ -140,8 +139,6 @@ typedef struct {
     HR_ARRAY(hr_place) places;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
     HR_ARRAY(hr_excerpt) excerpts;
-    HR_ARRAY(hr_omp_thread) omp_threads;
-    HR_ARRAY(hr_omp_total) omp_totals;
     HR_ARRAY(hr_site) sites;           /* distinct, in no order */
     HR_ARRAY(hr_host) hosts;           /* may be empty where there is one */
     HR_ARRAY(hr_placement) placements; /* one a process under an MPI launcher, else none */

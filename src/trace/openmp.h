@@ -2,7 +2,7 @@
 #ifndef HR_TRACE_OPENMP_H
 #define HR_TRACE_OPENMP_H
 
-#include <stdint.h>
+#include "trace/events.h"
 
 /* What a thread of a team is doing. From the moment that the master forks to the moment that it
  * has joined, each thread of the team is in exactly one of these. */
@@ -18,5 +18,61 @@ typedef enum {
     HR_OMP_JOIN = 8,     /* from the last arrival until the master goes on */
     HR_OMP_STATES
 } hr_omp_state;
+
+/* What is summed for one thread and one region: ticks in each state, and then these. */
+enum {
+    HR_OMP_CALLS = HR_OMP_STATES, /* that it took part in */
+    HR_OMP_TASKS,                 /* explicit ones that it ran */
+    HR_OMP_FORKS,                 /* calls in which it was the master */
+    HR_OMP_MEMBERS,               /* the sizes of those calls' teams */
+    HR_OMP_WALL,                  /* their ticks from fork to join */
+    HR_OMP_SUMS
+};
+
+enum {
+    /* The one kind of event: a thread's part in a call of a region, whose site it has. The master's
+     * lasts from fork to join, and a worker's from its start until it reaches the closing barrier.
+     * Other events of the stream that lie within it happened inside the region. */
+    HR_EVENT_OMP_REGION = HR_EVENT_OMP,
+
+    HR_TALLY_OMP_SITE, /* only gives a region its site */
+    HR_TALLY_OMP_FRAME,
+    HR_TALLY_OMP_THREAD,
+    HR_TALLY_OMP_SUMS, /* + sum / 4, with the detail of hr_omp_detail(); any stream may add to it */
+};
+
+/* The values of a region's event. */
+enum { HR_OMP_TEAM_INDEX /* 0 for the master */, HR_OMP_TEAM_SIZE /* 0 in a worker's */ };
+
+/* The sums of a FRAME tally, which tells what was cut off if the process ends inside a region. Its
+ * detail is hr_omp_detail() with no site. A call is unfinished while its master's FORKED is set. */
+enum {
+    HR_OMP_FRAME_REGION, /* hr_omp_detail() */
+    HR_OMP_FRAME_FORKED, /* in ticks; the same in all of a team */
+    HR_OMP_FRAME_STATE,  /* HR_OMP_STATES while in a nested region; + HR_OMP_AS_MASTER */
+    HR_OMP_FRAME_SINCE,
+};
+enum { HR_OMP_AS_MASTER = 256 };
+
+/* The sums of a THREAD tally, whose detail is likewise. The stream that has one is of a thread that
+ * has played this part. */
+enum { HR_OMP_THREAD_IS_WORKER, HR_OMP_THREAD_SEEN /* in ticks */ };
+
+/* A thread's number stands for a place in the teams of its process, whichever thread of the system
+ * fills it. A region inside no other has level 1. */
+static inline uint64_t hr_omp_detail(uint32_t thread, uint32_t level, uint32_t site)
+{
+    return (uint64_t)thread << 40 | (uint64_t)(level & 0xff) << 32 | site;
+}
+
+static inline uint32_t hr_omp_detail_thread(uint64_t detail)
+{
+    return (uint32_t)(detail >> 40);
+}
+
+static inline uint32_t hr_omp_detail_level(uint64_t detail)
+{
+    return (uint8_t)(detail >> 32);
+}
 
 #endif
