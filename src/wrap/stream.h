@@ -7,7 +7,7 @@
 #ifndef HR_WRAP_STREAM_H
 #define HR_WRAP_STREAM_H
 
-#include "trace/events.h"
+#include "trace/event_file.h"
 
 #define HR_EXPORT __attribute__((visibility("default")))
 #define HR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -31,7 +31,7 @@ HR_EXPORT extern bool hr_stream_uses_tsc;
 
 /* The slow paths of the functions below. */
 HR_EXPORT hr_stream *hr_stream_open(void);
-HR_EXPORT bool hr_stream_grow(hr_stream *stream);
+HR_EXPORT bool hr_stream_grow(hr_stream *stream, uint64_t ticks);
 HR_EXPORT hr_event_tally *hr_stream_tally_add(hr_stream *stream, uint32_t kind, uint64_t key,
                                               bool is_address);
 HR_EXPORT uint64_t hr_stream_monotonic_ns(void);
@@ -54,7 +54,7 @@ static inline uint64_t hr_stream_ticks(void)
 
 static inline void hr_stream_write(hr_stream *stream, const hr_event *event)
 {
-    if (__builtin_expect(stream->at >= stream->limit, 0) && !hr_stream_grow(stream))
+    if (__builtin_expect(stream->at >= stream->limit, 0) && !hr_stream_grow(stream, event->leave))
         return;
     stream->at = hr_event_encode(stream->at, &stream->last, event);
     __atomic_store_n(stream->end, stream->at, __ATOMIC_RELEASE);
@@ -87,5 +87,12 @@ static inline hr_event_tally *hr_stream_tally(hr_stream *stream, uint32_t kind, 
 
 /* Records the calling thread's affinity again. It takes a system call. */
 HR_EXPORT void hr_stream_affinity_note(hr_stream *stream);
+
+/* The process's record in the file, for MPI's wrappers to fill in. */
+HR_EXPORT hr_events_process *hr_stream_process(void);
+
+/* Returns the number that events use for it, or 0 if there is no room. */
+HR_EXPORT uint32_t hr_stream_communicator_add(const hr_events_communicator *communicator,
+                                              size_t run_count);
 
 #endif

@@ -1,0 +1,191 @@
+#include "wrap/journal.h"
+
+#include "trace/kinds.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FIRST_SEGMENT_BYTES = 32 << 10, LARGE_SEGMENT_BYTES = 2 << 20, MOST_MODULES = 1024 };
+
+static char *folder;
+
+static struct {
+    char path[PATH_MAX];
+    size_t file_bytes, segment_bytes;
+    uint8_t *at, *end; /* the rest of the last segment */
+    bool full;
+    uint32_t site_count, module_count;
+    struct {
+        uintptr_t base;
+        const char *name;
+    } modules[MOST_MODULES];
+} journal;
+
+/* The program may clear its environment before its first event. */
+__attribute__((constructor)) static void folder_note(void)
+{
+    const char *live = getenv(HR_ENV_LIVE);
+    if (live && !folder)
+        folder = strdup(live);
+}
+
+/* The file is opened each time, as the program may close any descriptor. Its blocks are reserved
+ * first, as a mapped write to a full disk raises SIGBUS. */
+static uint8_t *segment_map(size_t bytes)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || journal.file_bytes + bytes > limit.rlim_cur)
+        return NULL; /* trying would raise SIGXFSZ */
+    int fd = open(journal.path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    int fault = EINTR;
+    while (fault == EINTR)
+        fault = posix_fallocate(fd, (off_t)journal.file_bytes, (off_t)bytes);
+    void *memory = fault ? MAP_FAILED
+                         : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                                (off_t)journal.file_bytes);
+    close(fd);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static bool segment_add(size_t least_bytes)
+{
+    size_t bytes = journal.segment_bytes;
+    while (bytes < least_bytes)
+        bytes *= 2;
+    uint8_t *segment = segment_map(bytes);
+    if (!segment)
+        return false;
+    if (journal.at < journal.end)
+        hr_journal_publish(HR_EVENTS_UNUSED, (size_t)(journal.end - journal.at) - sizeof(hr_chunk));
+    journal.file_bytes += bytes;
+    journal.segment_bytes = bytes < LARGE_SEGMENT_BYTES ? 2 * bytes : LARGE_SEGMENT_BYTES;
+    journal.at = segment;
+    journal.end = segment + bytes;
+    return true;
+}
+
+static bool file_create(void)
+{
+    folder_note();
+    for (unsigned serial = 0; folder; serial++) {
+        if (snprintf(journal.path, PATH_MAX, "%s/%d-%u.events", folder, getpid(), serial) >=
+            PATH_MAX)
+            return false;
+        int fd = open(journal.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (fd >= 0) {
+            fchmod(fd, 0600); /* whatever the program's umask */
+            close(fd);
+        }
+        if (fd >= 0 || errno != EEXIST)
+            return fd >= 0;
+    }
+    return false;
+}
+
+hr_events_process *hr_journal_open(void)
+{
+    static hr_events_process unrecorded;
+    memset(&journal, 0, sizeof journal);
+    journal.segment_bytes = FIRST_SEGMENT_BYTES;
+    journal.full = !file_create() || !segment_add(0);
+    if (journal.full)
+        return &unrecorded;
+    *(hr_chunk_file *)journal.at = (hr_chunk_file){HR_EVENTS_MAGIC, HR_EVENTS_FORMAT, 0};
+    journal.at += sizeof(hr_chunk_file);
+    hr_events_process *process = hr_journal_reserve(sizeof *process);
+    hr_journal_publish(HR_EVENTS_PROCESS, sizeof *process);
+    return process;
+}
+
+void *hr_journal_reserve(size_t bytes)
+{
+    size_t span = hr_chunk_span(bytes);
+    if (!journal.full && span > (size_t)(journal.end - journal.at))
+        journal.full = !segment_add(span);
+    return journal.full ? NULL : journal.at + sizeof(hr_chunk);
+}
+
+void hr_journal_publish(hr_events_type type, size_t bytes)
+{
+    __atomic_store_n((uint64_t *)journal.at, (uint64_t)bytes << 32 | type, __ATOMIC_RELEASE);
+    journal.at += hr_chunk_span(bytes);
+}
+
+enum { MOST_BUILD_ID_BYTES = 63 };
+
+static void build_id_format(const struct dl_phdr_info *module, char *hex)
+{
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr;
+         segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
+        const uint8_t *notes = (const uint8_t *)(module->dlpi_addr + segment->p_vaddr);
+        size_t pad = segment->p_align == 8 ? 7 : 3;
+        for (size_t at = 0; segment->p_type == PT_NOTE && at + 16 <= segment->p_memsz;) {
+            const ElfW(Nhdr) *note = (const void *)(notes + at);
+            size_t value = (at + sizeof *note + note->n_namesz + pad) & ~pad;
+            if (note->n_type == NT_GNU_BUILD_ID && memcmp(note + 1, "GNU", 4) == 0)
+                for (size_t i = 0; i < note->n_descsz && i < MOST_BUILD_ID_BYTES; i++)
+                    snprintf(hex + 2 * i, 3, "%02x", notes[value + i]);
+            at = (value + note->n_descsz + pad) & ~pad;
+        }
+    }
+}
+
+static uint32_t module_number(const struct dl_phdr_info *module)
+{
+    for (uint32_t i = 0; i < journal.module_count; i++)
+        if (journal.modules[i].base == module->dlpi_addr &&
+            journal.modules[i].name == module->dlpi_name)
+            return i;
+    char *path = realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", NULL);
+    char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
+    build_id_format(module, build_id);
+    size_t bytes = path ? strlen(path) + strlen(build_id) + 2 : 0;
+    char *texts = path && journal.module_count < MOST_MODULES ? hr_journal_reserve(bytes) : NULL;
+    if (texts) {
+        snprintf(texts, bytes, "%s%c%s", path, '\0', build_id);
+        hr_journal_publish(HR_EVENTS_MODULE, bytes);
+        journal.modules[journal.module_count].base = module->dlpi_addr;
+        journal.modules[journal.module_count].name = module->dlpi_name;
+    }
+    free(path);
+    return texts ? journal.module_count++ : HR_NO_MODULE;
+}
+
+static int site_place(struct dl_phdr_info *module, size_t size, void *argument)
+{
+    (void)size;
+    hr_events_site *site = argument;
+    for (const ElfW(Phdr) *segment = module->dlpi_phdr;
+         segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+        if (segment->p_type == PT_LOAD &&
+            site->address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            *site = (hr_events_site){site->address - module->dlpi_addr, module_number(module), 0};
+            return 1;
+        }
+    }
+    return 0;
+}
+
+uint32_t hr_journal_site_add(uintptr_t address)
+{
+    hr_events_site site = {address, HR_NO_MODULE, 0};
+    dl_iterate_phdr(site_place, &site);
+    hr_events_site *record = hr_journal_reserve(sizeof site);
+    if (!record)
+        return 0;
+    *record = site;
+    hr_journal_publish(HR_EVENTS_SITE, sizeof site);
+    return ++journal.site_count;
+}

@@ -1,0 +1,18 @@
+/* This process's file of events (trace/event_file.h). All of this needs the stream writer's lock. */
+#ifndef HR_WRAP_JOURNAL_H
+#define HR_WRAP_JOURNAL_H
+
+#include "trace/event_file.h"
+
+/* Starts a new file, and returns the process's record: in plain memory if there is no file. */
+hr_events_process *hr_journal_open(void);
+
+/* Zeroed room for the payload of the next chunk, which readers see once it is published. NULL from
+ * the moment that the file cannot grow. */
+void *hr_journal_reserve(size_t bytes);
+void hr_journal_publish(hr_events_type type, size_t bytes);
+
+/* The number of a new site, from 1; 0 if there is no room. */
+uint32_t hr_journal_site_add(uintptr_t address);
+
+#endif

@@ -1,0 +1,309 @@
+#include "wrap/stream.h"
+
+#include "wrap/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { PAGE_BYTES = 4096, FIRST_PIECE_BYTES = 2048, LARGE_PIECE_BYTES = 255 << 10 };
+enum { TALLIES_PER_PIECE = 16, FIRST_SLOTS = 64 };
+
+typedef struct writer {
+    hr_stream stream;
+    hr_events_thread *record; /* NULL if it is not in the file */
+    uint32_t number;
+    size_t slots_used, piece_bytes;
+    hr_events_piece *tallies; /* the piece that is being filled */
+    struct writer *next_idle;
+} writer;
+
+HR_THREAD_LOCAL hr_stream *hr_stream_current;
+bool hr_stream_uses_tsc;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_key_t thread_end;
+static hr_stream_slot no_slots[1]; /* stays empty */
+
+static struct {
+    hr_events_process *record; /* NULL until the first use */
+    uint64_t budget_bytes;     /* what is left */
+    uint32_t thread_count;
+    writer *idle;  /* those of ended threads */
+    writer shared; /* its tallies, in plain memory, give all threads one number for an address */
+} process;
+
+static hr_event_tally unrecorded_tally;
+static writer unrecorded_writer = {.stream.slots = no_slots};
+
+typedef struct {
+    int error, cancel_state;
+} caller_state;
+
+/* Opening a file is a cancellation point, which the call that is being recorded may not be. */
+static caller_state lock_take(void)
+{
+    caller_state caller = {.error = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancel_state);
+    pthread_mutex_lock(&lock);
+    return caller;
+}
+
+static void lock_release(caller_state caller)
+{
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(caller.cancel_state, NULL);
+    errno = caller.error;
+}
+
+uint64_t hr_stream_monotonic_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The kernel keeps time by the TSC only if it is steady and the same on all CPUs. */
+static bool kernel_trusts_tsc(void)
+{
+    char name[8] = "";
+    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                  O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool trusts = read(fd, name, sizeof name - 1) > 0 && strcmp(name, "tsc\n") == 0;
+    close(fd);
+    return trusts;
+}
+
+static void writer_retire(void *argument)
+{
+    writer *self = argument;
+    caller_state caller = lock_take();
+    hr_stream_current = NULL;
+    self->next_idle = process.idle;
+    process.idle = self;
+    lock_release(caller);
+}
+
+static void child_restart(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    pthread_setspecific(thread_end, NULL);
+    hr_stream_current = NULL;
+    memset(&process, 0, sizeof process);
+}
+
+static void process_open(void)
+{
+    static bool prepared;
+    if (!prepared) {
+        pthread_key_create(&thread_end, writer_retire);
+        pthread_atfork(NULL, NULL, child_restart);
+        hr_stream_uses_tsc = kernel_trusts_tsc();
+        prepared = true;
+    }
+    const char *budget = getenv(HR_ENV_TRACE_BUDGET);
+    process.budget_bytes = budget ? strtoull(budget, NULL, 10) : HR_TRACE_BUDGET_BYTES;
+    process.shared.stream.slots = no_slots;
+    hr_clock_pair first = hr_clock_pair_take(hr_stream_uses_tsc);
+    process.record = hr_journal_open();
+    *process.record = (hr_events_process){.pid = (uint32_t)getpid(),
+                                          .uses_tsc = hr_stream_uses_tsc,
+                                          .first = first,
+                                          .last = hr_clock_pair_take(hr_stream_uses_tsc)};
+}
+
+static writer *writer_create(void)
+{
+    writer *self = calloc(1, sizeof *self);
+    hr_events_thread *record = self ? hr_journal_reserve(sizeof *record) : NULL;
+    process.record->lost |= !record;
+    if (!self)
+        return &unrecorded_writer;
+    *self = (writer){.stream.slots = no_slots, .record = record, .piece_bytes = FIRST_PIECE_BYTES};
+    if (record) {
+        record->tid = (uint32_t)gettid();
+        hr_journal_publish(HR_EVENTS_THREAD, sizeof *record);
+        self->number = process.thread_count++;
+    }
+    return self;
+}
+
+hr_stream *hr_stream_open(void)
+{
+    caller_state caller = lock_take();
+    if (!process.record)
+        process_open();
+    writer *self = process.idle ? process.idle : writer_create();
+    process.idle = self->next_idle;
+    if (self->record)
+        pthread_setspecific(thread_end, self);
+    lock_release(caller);
+    hr_stream_affinity_note(&self->stream);
+    hr_stream_current = &self->stream;
+    return hr_stream_current;
+}
+
+void hr_stream_affinity_note(hr_stream *stream)
+{
+    enum { MOST_CPUS = 8192 };
+    hr_events_thread *record = ((writer *)stream)->record;
+    cpu_set_t set[MOST_CPUS / CPU_SETSIZE];
+    int error = errno;
+    if (record && sched_getaffinity(0, sizeof set, set) == 0)
+        memcpy(record->cpus, set, sizeof record->cpus);
+    errno = error;
+}
+
+hr_events_process *hr_stream_process(void)
+{
+    hr_stream_get();
+    return process.record;
+}
+
+static hr_events_piece *piece_add(const writer *self, hr_events_type type, size_t bytes)
+{
+    hr_events_piece *piece = self->record ? hr_journal_reserve(sizeof *piece + bytes) : NULL;
+    if (piece) {
+        *piece = (hr_events_piece){self->number, 0, (uintptr_t)(piece + 1), (uintptr_t)(piece + 1)};
+        hr_journal_publish(type, sizeof *piece + bytes);
+        process.record->last = hr_clock_pair_take(hr_stream_uses_tsc);
+    }
+    return piece;
+}
+
+static bool budget_take(size_t bytes)
+{
+    bool fits = !process.record->cut_ticks && bytes <= process.budget_bytes;
+    process.budget_bytes -= fits ? bytes : 0;
+    return fits;
+}
+
+static void cut_note(uint64_t ticks)
+{
+    if (!process.record->cut_ticks)
+        __atomic_store_n(&process.record->cut_ticks, ticks, __ATOMIC_RELAXED);
+}
+
+/* Applies to the whole pages between two addresses. */
+static void pages_advise(uint8_t *start, const uint8_t *end, int advice)
+{
+    start += -(uintptr_t)start % PAGE_BYTES;
+    if (end - start >= PAGE_BYTES)
+        madvise(start, (size_t)(end - start) / PAGE_BYTES * PAGE_BYTES, advice);
+}
+
+bool hr_stream_grow(hr_stream *stream, uint64_t ticks)
+{
+    writer *self = (writer *)stream;
+    if (__atomic_load_n(&process.record->cut_ticks, __ATOMIC_RELAXED))
+        return false;
+    caller_state caller = lock_take();
+    while (self->piece_bytes > process.budget_bytes && self->piece_bytes > FIRST_PIECE_BYTES)
+        self->piece_bytes /= 2;
+    size_t bytes = self->piece_bytes;
+    hr_events_piece *piece = budget_take(bytes) ? piece_add(self, HR_EVENTS_STREAM, bytes) : NULL;
+    if (piece) {
+        /* What is written stays in the file, and leaves the program's resident memory. */
+        if (stream->end)
+            pages_advise((uint8_t *)stream->end, stream->limit, MADV_DONTNEED);
+        stream->at = (uint8_t *)(piece + 1);
+        stream->limit = stream->at + bytes - HR_EVENT_MAX_BYTES;
+        stream->end = (uint8_t **)&piece->end;
+        self->piece_bytes = 2 * bytes < LARGE_PIECE_BYTES ? 2 * bytes : LARGE_PIECE_BYTES;
+    } else {
+        cut_note(ticks - 1);
+    }
+    lock_release(caller);
+    return piece != NULL;
+}
+
+/* Keeps the table at most half full. */
+static bool slots_reserve(writer *self)
+{
+    hr_stream *stream = &self->stream, old = *stream;
+    if (2 * self->slots_used < old.slot_mask)
+        return true;
+    size_t count = old.slot_mask ? 2 * (old.slot_mask + 1) : FIRST_SLOTS;
+    hr_stream_slot *slots = calloc(count, sizeof *slots);
+    if (!slots)
+        return false;
+    stream->slots = slots;
+    stream->slot_mask = count - 1;
+    for (const hr_stream_slot *slot = old.slots; slot <= old.slots + old.slot_mask; slot++)
+        if (slot->tally)
+            *hr_stream_slot_find(stream, slot->kind, slot->key) = *slot;
+    if (old.slots != no_slots)
+        free(old.slots);
+    return true;
+}
+
+static void slot_fill(writer *self, uint32_t kind, uint64_t key, hr_event_tally *tally)
+{
+    if (self != &unrecorded_writer && slots_reserve(self)) {
+        *hr_stream_slot_find(&self->stream, kind, key) = (hr_stream_slot){key, kind, tally};
+        self->slots_used++;
+    }
+}
+
+static uint32_t site_number(uintptr_t address)
+{
+    hr_event_tally *known = hr_stream_slot_find(&process.shared.stream, 0, address)->tally;
+    if (!known && (known = calloc(1, sizeof *known))) {
+        known->site = hr_journal_site_add(address);
+        slot_fill(&process.shared, 0, address, known);
+    }
+    return known ? known->site : 0; // NOLINT(clang-analyzer-unix.Malloc): the table holds it
+}
+
+static hr_event_tally *tally_store(writer *self, hr_event_tally tally)
+{
+    const size_t piece_bytes = TALLIES_PER_PIECE * sizeof tally;
+    if (!self->tallies || self->tallies->end - self->tallies->start == piece_bytes)
+        self->tallies = piece_add(self, HR_EVENTS_TALLIES, piece_bytes);
+    hr_events_piece *piece = self->tallies;
+    if (!piece) {
+        process.record->lost = true;
+        return &unrecorded_tally;
+    }
+    hr_event_tally *stored =
+        (hr_event_tally *)(piece + 1) + (piece->end - piece->start) / sizeof tally;
+    *stored = tally;
+    __atomic_store_n(&piece->end, piece->end + sizeof tally, __ATOMIC_RELEASE);
+    return stored;
+}
+
+hr_event_tally *hr_stream_tally_add(hr_stream *stream, uint32_t kind, uint64_t key, bool is_address)
+{
+    caller_state caller = lock_take();
+    hr_event_tally *tally = tally_store(
+        (writer *)stream,
+        (hr_event_tally){kind, is_address ? site_number(key) : 0, is_address ? 0 : key, {0}});
+    slot_fill((writer *)stream, kind, key, tally);
+    lock_release(caller);
+    return tally;
+}
+
+uint32_t hr_stream_communicator_add(const hr_events_communicator *communicator, size_t run_count)
+{
+    static uint32_t count;
+    size_t bytes = sizeof *communicator + run_count * sizeof *communicator->runs;
+    hr_stream_get();
+    caller_state caller = lock_take();
+    void *record = count == 0 || budget_take(bytes) ? hr_journal_reserve(bytes) : NULL;
+    if (record) {
+        memcpy(record, communicator, bytes);
+        hr_journal_publish(HR_EVENTS_COMMUNICATOR, bytes);
+    } else {
+        cut_note(hr_stream_ticks());
+    }
+    uint32_t number = record ? ++count : 0;
+    lock_release(caller);
+    return number;
+}
