@@ -102,6 +102,23 @@ static bool places_valid(const hr_recording *recording)
     return true;
 }
 
+static bool sites_valid(const hr_recording *recording)
+{
+    HR_EACH (site, recording->sites)
+        if (site->module >= recording->modules.count && site->module != HR_NO_MODULE)
+            return false;
+    return true;
+}
+
+static bool placements_valid(const hr_recording *recording)
+{
+    HR_EACH (placement, recording->placements)
+        if (placement->host >= recording->hosts.count)
+            return false;
+    return recording->placements.count == 0 ||
+           recording->placements.count == recording->processes.count;
+}
+
 static const struct {
     bool (*holds)(const hr_recording *);
     const char *fault;
@@ -114,6 +131,8 @@ static const struct {
     {strings_valid, "a name has no end"},
     {symbols_valid, "a symbol is out of bounds or out of order"},
     {lines_valid, "a line is out of bounds or out of order"},
+    {sites_valid, "a call site is in no module"},
+    {placements_valid, "a process is on no host"},
     {places_valid, "a place in the source is out of bounds"},
 };
 

@@ -67,6 +67,11 @@ static const struct table {
     TABLE(13, strings, char, {0}),
     TABLE(14, excerpts, hr_excerpt, COLUMN(hr_excerpt, file, TEXT), COLUMN(hr_excerpt, text, TEXT),
           COLUMN(hr_excerpt, first_line, PLAIN), COLUMN(hr_excerpt, newer, PLAIN)),
+    TABLE(15, sites, hr_site, COLUMN(hr_site, module, DELTA), COLUMN(hr_site, address, DELTA)),
+    TABLE(16, hosts, hr_host, COLUMN(hr_host, name, TEXT), COLUMN(hr_host, start_ns, PLAIN),
+          COLUMN(hr_host, drift_ppb, DELTA), COLUMN(hr_host, error_ns, PLAIN)),
+    TABLE(17, placements, hr_placement, COLUMN(hr_placement, rank, DELTA),
+          COLUMN(hr_placement, host, DELTA)),
 };
 
 /* Appends a chunk's header, for chunk_close() to complete. */

@@ -2,10 +2,12 @@
 
 #include "formats/machine_file.h"
 #include "formats/manifest.h"
+#include "measure/event_folder.h"
 #include "measure/excerpts.h"
 #include "measure/live_folder.h"
 #include "measure/symbolize.h"
 #include "model/merge.h"
+#include "model/timeline.h"
 
 #include <errno.h>
 #include <math.h>
@@ -17,7 +19,8 @@
 void hr_recording_finish(hr_recording *recording, hr_progress *progress)
 {
     hr_recording_merge(recording);
-    hr_symbolize(recording);
+    hr_timeline_settle(recording);
+    hr_symbolize_with_sites(recording);
     hr_excerpts_add(recording);
     HR_EACH (process, recording->processes)
         progress->lost |= process->cut;
@@ -95,8 +98,12 @@ static bool recover(hr_folder *folder, const char *live_name, hr_recording *reco
     hr_progress progress;
     bool ok = unfinished_read(folder, live, recording, &progress, error);
     recording->run.complete = false;
+    if (ok && !progress.finished && live)
+        hr_events_gather(live, may_store ? folder->events : NULL, false, 0, recording);
     if (ok && !progress.finished)
         hr_recording_finish(recording, &progress);
+    else if (ok)
+        ok = hr_events_load(folder->path, recording, error);
     if (ok && recording->run.wall_s == 0)
         wall_time_estimate(recording);
     hr_error ignored; /* the next reader finishes it again */
@@ -128,7 +135,8 @@ static bool finished_read(const hr_folder *folder, hr_recording *recording, hr_e
     return hr_recording_file_read(folder->data, recording, &progress, error) &&
            (progress.finished ||
             hr_fail(error, "%s: damaged (it is older than its manifest); copy it again",
-                    folder->data));
+                    folder->data)) &&
+           hr_events_load(folder->path, recording, error);
 }
 
 bool hr_recording_open(const char *path, hr_recording *recording, hr_machine *machine,

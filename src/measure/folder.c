@@ -23,6 +23,7 @@ hr_folder hr_folder_at(const char *path)
         .manifest = hr_string_format("%s/manifest.json", own),
         .machine = hr_string_format("%s/machine.json", own),
         .data = hr_string_format("%s/part-0.bin", own),
+        .events = hr_string_format("%s/events-0.bin", own),
         .lock = hr_string_format("%s/" LOCK_NAME, own),
         .lock_fd = -1,
     };
@@ -127,6 +128,7 @@ void hr_folder_free(hr_folder *folder)
     free(folder->manifest);
     free(folder->machine);
     free(folder->data);
+    free(folder->events);
     free(folder->lock);
     memset(folder, 0, sizeof *folder);
     folder->lock_fd = -1;

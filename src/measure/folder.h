@@ -6,9 +6,9 @@
 
 typedef struct {
     char *path;
-    char *manifest, *machine, *data, *lock; /* the paths of its files */
-    int lock_fd;                            /* -1 unless this process is its one writer */
-    bool created;                           /* by this process */
+    char *manifest, *machine, *data, *events, *lock; /* the paths of its files */
+    int lock_fd;                                     /* -1 unless this process is its one writer */
+    bool created;                                    /* by this process */
 } hr_folder;
 
 /* Names the files of a folder, touching none. */

@@ -6,6 +6,7 @@
 #include "measure/child.h"
 #include "measure/collector.h"
 #include "measure/environment.h"
+#include "measure/event_folder.h"
 #include "measure/finish.h"
 #include "measure/live_folder.h"
 #include "platform/program.h"
@@ -168,6 +169,7 @@ static hr_launch_status recording_end(const launch *self, hr_recording *recordin
     else if (self->runtime && went_elsewhere(recording))
         reason_set(run, hr_string_copy(NOT_FOLLOWED));
     run->complete = run->signal == 0;
+    progress.lost |= !hr_events_gather(self->live, self->folder.events, true, 0, recording);
     hr_recording_finish(recording, &progress);
     if (hr_recording_store(&self->folder, self->live, recording, progress, error))
         return HR_LAUNCH_OK;

@@ -64,7 +64,7 @@ typedef struct {
 typedef HR_ARRAY(live_entry) live_list;
 
 /* By pid, then serial number, so that the images of a process come in their order. */
-static live_list list_create(const char *live)
+static live_list list_create(const char *live, const char *kind)
 {
     live_list list = {0};
     struct dirent **entries = NULL;
@@ -72,9 +72,10 @@ static live_list list_create(const char *live)
     for (int i = 0; i < count; i++) {
         char *name = entries[i]->d_name, *end;
         long pid = strtol(name, &end, 10);
-        const char *suffix = strstr(name, ".live");
-        unsigned long fold = suffix && suffix[5] == '.' ? strtoul(suffix + 6, NULL, 10) : 0;
-        if (pid > 0 && pid <= INT32_MAX && *end == '-' && suffix && (fold || !suffix[5]))
+        const char *suffix = strstr(name, kind);
+        suffix = suffix ? suffix + strlen(kind) : NULL;
+        unsigned long fold = suffix && *suffix == '.' ? strtoul(suffix + 1, NULL, 10) : 0;
+        if (pid > 0 && pid <= INT32_MAX && *end == '-' && suffix && (fold || !*suffix))
             HR_PUSH(list, (live_entry){hr_string_format("%s/%s", live, name), (pid_t)pid, fold});
         free(entries[i]);
     }
@@ -128,7 +129,7 @@ size_t hr_live_folder_read(const char *live, hr_live_choice choice, hr_recording
 {
     enum { SPARE_BLOCKS = 200000 };
     size_t found = 0, merged_blocks = recording->blocks.count;
-    live_list list = list_create(live);
+    live_list list = list_create(live, ".live");
     HR_EACH (entry, list) {
         if (!entry_choose(entry, choice, progress->folds))
             continue;
@@ -149,16 +150,16 @@ size_t hr_live_folder_read(const char *live, hr_live_choice choice, hr_recording
 bool hr_live_folder_in_use(const char *live)
 {
     bool in_use = false;
-    live_list list = list_create(live);
+    live_list list = list_create(live, ".live");
     HR_EACH (entry, list)
         in_use = in_use || has_writer(entry->path);
     list_free(&list);
     return in_use;
 }
 
-static void files_delete(const char *live, bool numbered_only)
+static void files_delete(const char *live, const char *kind, bool numbered_only)
 {
-    live_list list = list_create(live);
+    live_list list = list_create(live, kind);
     HR_EACH (entry, list)
         if (entry->fold || !numbered_only)
             unlink(entry->path);
@@ -167,7 +168,7 @@ static void files_delete(const char *live, bool numbered_only)
 
 void hr_live_folder_prune(const char *live)
 {
-    files_delete(live, true);
+    files_delete(live, ".live", true);
 }
 
 void hr_live_folder_remove(const char *live)
@@ -175,7 +176,8 @@ void hr_live_folder_remove(const char *live)
     /* A process that outlives the program may be adding files. */
     enum { ATTEMPTS = 8 };
     for (int i = 0; i < ATTEMPTS; i++) {
-        files_delete(live, false);
+        files_delete(live, ".live", false);
+        files_delete(live, ".events", false);
         if (rmdir(live) == 0 || errno != ENOTEMPTY)
             return;
     }

@@ -8,4 +8,7 @@
  * the one that ran, the symbol's name is "". docs/run.md says which code gets lines. */
 void hr_symbolize(hr_recording *recording);
 
+/* The same, and for the sites of its trace too. */
+void hr_symbolize_with_sites(hr_recording *recording);
+
 #endif

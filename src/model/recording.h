@@ -67,8 +67,14 @@ typedef struct {
     uint32_t host; /* in hosts */
 } hr_placement;
 
+#define HR_UNKNOWN_ERROR UINT64_MAX
+
+/* A host, and how its CLOCK_MONOTONIC relates to the first host's. */
 typedef struct {
     char *name;
+    uint64_t start_ns; /* what it read at hr_run.start_ns */
+    int64_t drift_ppb; /* how much faster the first host's runs */
+    uint64_t error_ns; /* or HR_UNKNOWN_ERROR */
 } hr_host;
 
 /* An address that events name: within the instruction of a call, or the start of a function. It has

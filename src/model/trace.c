@@ -13,13 +13,19 @@ uint32_t hr_trace_member(const hr_trace_communicator *communicator, uint32_t ind
     return HR_NO_RANK;
 }
 
-void hr_trace_free(hr_trace *trace)
+void hr_trace_truncate(hr_trace *trace, size_t count)
 {
-    HR_EACH (process, trace->processes) {
+    while (trace->processes.count > count) {
+        hr_trace_process *process = &trace->processes.items[--trace->processes.count];
         free(process->threads.items);
         free(process->communicators.items);
         free(process->sites.items);
     }
+}
+
+void hr_trace_free(hr_trace *trace)
+{
+    hr_trace_truncate(trace, 0);
     HR_EACH (file, trace->files)
         hr_file_unmap(file);
     free(trace->processes.items);

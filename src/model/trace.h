@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "trace/mpi_events.h"
+#include "trace/event_file.h"
 
 #define HR_NO_RANK UINT32_MAX
 
@@ -59,7 +59,8 @@ typedef struct {
     uint64_t cut_ticks; /* 0, or when the budget ran out: later events are only in the tallies */
     HR_ARRAY(hr_trace_thread) threads;
     HR_ARRAY(hr_trace_communicator) communicators; /* the first is MPI_COMM_WORLD */
-    HR_ARRAY(uint32_t) sites; /* for an event's site - 1, an index into hr_recording.sites */
+    HR_ARRAY(uint32_t) sites;        /* for an event's site - 1, an index into hr_recording.sites */
+    const hr_events_process *record; /* in its file, for hr_timeline_settle() alone */
 } hr_trace_process;
 
 /* A zeroed trace is empty. */
@@ -79,6 +80,9 @@ static inline uint32_t hr_trace_site(const hr_trace_process *process, uint32_t s
 
 /* The rank in MPI_COMM_WORLD of a communicator's member, or HR_NO_RANK. */
 uint32_t hr_trace_member(const hr_trace_communicator *communicator, uint32_t index);
+
+/* Drops the processes from `count` on. */
+void hr_trace_truncate(hr_trace *trace, size_t count);
 
 void hr_trace_free(hr_trace *trace);
 

@@ -1,0 +1,95 @@
+#include "measure/event_folder.h"
+
+#include "base/keyed.h"
+#include "model/timeline.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef HR_ARRAY(char *) path_list;
+
+static path_list paths_find(const char *folder, const char *pattern)
+{
+    path_list paths = {0};
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, NULL, versionsort);
+    for (int i = 0; i < count; i++) {
+        if (fnmatch(pattern, entries[i]->d_name, 0) == 0)
+            HR_PUSH(paths, hr_string_format("%s/%s", folder, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return paths;
+}
+
+static void paths_free(path_list *paths)
+{
+    HR_EACH (path, *paths)
+        free(*path);
+    free(paths->items);
+}
+
+/* Reads the file back by its descriptor, which works whether or not it has a name. */
+static bool file_fill(FILE *out, const path_list *live, bool same_boot, uint32_t host,
+                      hr_recording *recording, bool *whole)
+{
+    *whole = hr_event_file_write(out, live->items, live->count, same_boot);
+    if (fflush(out) != 0 || ferror(out))
+        return false;
+    char *path = hr_string_format("/proc/self/fd/%d", fileno(out));
+    hr_dictionary sites = hr_event_file_sites(recording);
+    hr_error ignored;
+    size_t before = recording->trace.processes.count;
+    bool ok = hr_event_file_read(path, host, &sites, recording, &ignored);
+    if (!ok)
+        hr_trace_truncate(&recording->trace, before);
+    hr_dictionary_free(&sites);
+    free(path);
+    return ok;
+}
+
+bool hr_events_gather(const char *live, const char *path, bool same_boot, uint32_t host,
+                      hr_recording *recording)
+{
+    path_list paths = paths_find(live, "[1-9]*.events");
+    bool whole = paths.count == 0;
+    if (paths.count > 0) {
+        char *draft = path ? hr_string_format("%s.tmp", path) : NULL;
+        FILE *out = draft ? fopen(draft, "we") : fdopen(memfd_create("events", MFD_CLOEXEC), "w");
+        bool ok = out && file_fill(out, &paths, same_boot, host, recording, &whole);
+        ok = out && fclose(out) == 0 && ok && (!draft || rename(draft, path) == 0);
+        if (!ok && draft)
+            unlink(draft);
+        whole &= ok;
+        free(draft);
+    }
+    paths_free(&paths);
+    return whole;
+}
+
+bool hr_events_load(const char *folder, hr_recording *recording, hr_error *error)
+{
+    path_list paths = paths_find(folder, "events-*[0-9].bin");
+    hr_dictionary sites = hr_event_file_sites(recording);
+    hr_keyed_array hosts = {0};
+    HR_EACH (placement, recording->placements)
+        HR_PUSH(hosts, (hr_keyed){placement->rank, placement->host});
+    hr_keyed_sort(&hosts);
+    bool ok = true;
+    for (size_t i = 0; ok && i < paths.count; i++) {
+        size_t found = hr_keyed_rank(&hosts, strtoul(strrchr(paths.items[i], '-') + 1, NULL, 10));
+        uint32_t host = found ? (uint32_t)hosts.items[found - 1].value : 0;
+        ok = hr_event_file_read(paths.items[i], host, &sites, recording, error);
+    }
+    if (ok)
+        hr_timeline_settle(recording);
+    free(hosts.items);
+    hr_dictionary_free(&sites);
+    paths_free(&paths);
+    return ok;
+}
