@@ -145,7 +145,7 @@ static bool module_take(reader *r, const hr_chunk *chunk)
     return true;
 }
 
-static uint32_t *site_index(hr_dictionary *sites, hr_site site)
+static uint32_t *site_index(hr_dictionary *sites, hr_event_site site)
 {
     const uint64_t key[] = {site.module, site.address};
     return hr_dictionary_at(sites, key, sizeof key);
@@ -163,7 +163,7 @@ static bool site_take(reader *r, const hr_chunk *chunk)
 {
     const hr_events_site *stored = (const void *)(chunk + 1);
     bool known = stored->module < r->modules.count;
-    hr_site site = {known ? r->modules.items[stored->module] : HR_NO_MODULE, stored->address};
+    hr_event_site site = {known ? r->modules.items[stored->module] : HR_NO_MODULE, stored->address};
     uint32_t *index = site_index(r->sites, site);
     if (*index == HR_DICTIONARY_NEW) {
         *index = (uint32_t)r->recording->sites.count;

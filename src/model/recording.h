@@ -82,7 +82,7 @@ typedef struct {
 typedef struct {
     uint32_t module; /* or HR_NO_MODULE */
     uint64_t address;
-} hr_site;
+} hr_event_site;
 
 /* A function that ran, or a part of one: `f.cold` has the name of `f`. */
 typedef struct {
@@ -145,7 +145,7 @@ typedef struct {
     HR_ARRAY(hr_place) places;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
     HR_ARRAY(hr_excerpt) excerpts;
-    HR_ARRAY(hr_site) sites;           /* distinct, in no order */
+    HR_ARRAY(hr_event_site) sites;     /* distinct, in no order */
     HR_ARRAY(hr_host) hosts;           /* may be empty where there is one */
     HR_ARRAY(hr_placement) placements; /* one a process under an MPI launcher, else none */
     hr_trace trace;
