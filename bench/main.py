@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import accuracy
+import advice
 import footprint
 import machine
 from overhead import WAYS, Overhead
@@ -20,6 +21,7 @@ PAIRS = 7
 # Each is given the pairs and the length, and returns whether its targets are met.
 CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "flops": accuracy.flops,
+    "advice": advice.main,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

@@ -145,3 +145,15 @@ hr_word hr_word_seconds(double time_s)
                  time_s);
     return word;
 }
+
+hr_word hr_word_bytes(double bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < HR_LENGTH(units); unit++)
+        bytes /= 1000;
+    hr_word word = {"-"};
+    if (!isnan(bytes))
+        snprintf(word.text, sizeof word.text, "%.*f %s", unit && bytes < 9.95, bytes, units[unit]);
+    return word;
+}

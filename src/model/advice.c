@@ -3,13 +3,23 @@
 #include "base/words.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static hr_program_rule *const rules[] = {
+    hr_advise_on_build,
     hr_advise_on_loops,
+    hr_advise_on_first_touch,
 };
 
 /* An action that saves less of the wall time than this is not worth the reading. */
 static const double least_share = 0.02;
+
+/* A shorter run has too few samples to judge by. */
+static const double least_run_s = 0.05;
+
+/* The rules look at this many hotspots, each with this share of the time or more. */
+enum { MOST_HOTSPOTS = 48 };
+static const double least_hotspot_share = 0.002;
 
 void hr_advice_offer(hr_advice *advice, hr_action action)
 {
@@ -19,6 +29,17 @@ void hr_advice_offer(hr_advice *advice, hr_action action)
 void hr_advice_remark(hr_advice *advice, hr_remark remark)
 {
     HR_PUSH(advice->remarks, remark);
+}
+
+void hr_advice_blame(hr_advice *advice, const char *what, double time_s)
+{
+    HR_EACH (cause, advice->causes) {
+        if (strcmp(cause->what, what) == 0) {
+            cause->time_s += time_s;
+            return;
+        }
+    }
+    HR_PUSH(advice->causes, (hr_cause){what, time_s});
 }
 
 static void action_free(hr_action *action)
@@ -49,15 +70,49 @@ static void actions_rank(hr_advice *advice, double wall_s)
     advice->actions.count = kept;
 }
 
+static char *verdict_create(hr_advice *advice, const hr_profile *profile)
+{
+    const hr_time_split *time = &profile->time;
+    bool faults = time->fault_s > 0.5 * time->kernel_s;
+    hr_advice_blame(advice, faults ? "page faults and other kernel work" : "system calls",
+                    time->kernel_s);
+    hr_advice_blame(advice, "MPI", time->user_s[HR_ROLE_MPI]);
+    hr_advice_blame(advice, "threads that wait for each other", time->user_s[HR_ROLE_OPENMP]);
+    hr_advice_blame(advice, "waiting off the CPU", time->sleep_s);
+    hr_advice_blame(advice, "code that was not sampled", time->unsampled_s + time->unrecorded_s);
+    const hr_cause *greatest = advice->causes.items;
+    HR_EACH (cause, advice->causes)
+        greatest = cause->time_s > greatest->time_s ? cause : greatest;
+    double share = fmin(1, greatest->time_s / time->total_s);
+    char *start = share < 0.15 ? hr_string_copy("The time is spread thinly")
+                               : hr_string_format("%s of the time goes to %s",
+                                                  hr_word_percent(share).text, greatest->what);
+    char *verdict = advice->actions.count
+                        ? hr_string_format("%s; the first fix saves up to %s.", start,
+                                           hr_word_percent(advice->actions.items->saving_s /
+                                                           profile->recording->run.wall_s)
+                                               .text)
+                        : hr_string_format("%s; no rule finds anything to fix.", start);
+    free(start);
+    return verdict;
+}
+
 hr_advice hr_advice_create(const hr_profile *profile)
 {
+    double total_s = profile->time.total_s;
     hr_advice advice = {0};
+    advice.hotspots = hr_hotspots_find(profile, MOST_HOTSPOTS, least_hotspot_share * total_s);
+    if (!(total_s >= least_run_s)) {
+        advice.verdict = hr_string_copy("The run is too short to judge.");
+        return advice;
+    }
     for (size_t i = 0; i < HR_LENGTH(rules); i++)
         rules[i](&advice, profile);
+    hr_advise_on_idle_cores(&advice, profile); /* it depends on what the others offer */
     actions_rank(&advice, profile->recording->run.wall_s);
     while (advice.remarks.count > HR_MOST_REMARKS)
         free(advice.remarks.items[--advice.remarks.count].text);
-    advice.verdict = hr_string_format("%zu things are worth fixing.", advice.actions.count);
+    advice.verdict = verdict_create(&advice, profile);
     return advice;
 }
 
@@ -69,6 +124,8 @@ void hr_advice_free(hr_advice *advice)
         free(remark->text);
     free(advice->actions.items);
     free(advice->remarks.items);
+    free(advice->causes.items);
+    free(advice->hotspots.items);
     free(advice->verdict);
     *advice = (hr_advice){0};
 }

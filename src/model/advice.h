@@ -32,10 +32,18 @@ typedef struct {
     char *text; /* sentences */
 } hr_remark;
 
+/* Something that time goes to. The verdict names the greatest. */
+typedef struct {
+    const char *what; /* "scalar arithmetic" */
+    double time_s;    /* summed over threads */
+} hr_cause;
+
 typedef struct {
     char *verdict;               /* one sentence */
     HR_ARRAY(hr_action) actions; /* by falling saving */
     HR_ARRAY(hr_remark) remarks;
+    HR_ARRAY(hr_cause) causes;
+    hr_hotspots hotspots; /* that the rules look at */
 } hr_advice;
 
 /* The advice borrows from the profile. */
@@ -44,6 +52,11 @@ void hr_advice_free(hr_advice *advice);
 
 /* The site of any instruction. */
 hr_site hr_site_at(const hr_profile *profile, uint32_t module, uint64_t address);
+
+static inline hr_site hr_site_of(const hr_hotspot *spot)
+{
+    return (hr_site){spot->function, spot->address, spot->source, spot->is_loop};
+}
 
 /* "pair.c:104 in forces", shortened to fit a sentence; "" for the whole run. For free(). */
 char *hr_site_text(const hr_profile *profile, hr_site site);
@@ -55,5 +68,6 @@ typedef void hr_program_rule(hr_advice *advice, const hr_profile *profile);
 /* These take over the strings that are not const. */
 void hr_advice_offer(hr_advice *advice, hr_action action);
 void hr_advice_remark(hr_advice *advice, hr_remark remark);
+void hr_advice_blame(hr_advice *advice, const char *what, double time_s);
 
 #endif

@@ -1,7 +1,198 @@
+#include "model/advice_loops.h"
 #include "model/advice_rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *const hr_level_words[HR_LEVELS] = {"L1", "L2", "L3", "memory"};
+
+/* A hotspot gets the first that applies, since their savings overlap. One step that mends a whole
+ * module is offered once, for the sum. */
+static const struct rule {
+    hr_loop_rule *find;
+    enum { EACH, MODULE } scope;
+    const char *name, *title, *cause;
+} rules[] = {
+    // clang-format off
+    {hr_rule_slow_blas,      MODULE, "slow_blas",       "Use a tuned BLAS",           "a slow BLAS"},
+    {hr_rule_maths_calls,    MODULE, "maths_calls",     "Cut the maths calls",        "maths calls"},
+    {hr_rule_pointer_chase,  EACH,   "pointer_chase",   "Stop chasing pointers",      "chasing pointers"},
+    {hr_rule_strided,        EACH,   "strided",         "Walk memory in order",       "strided access"},
+    {hr_rule_prefetch,       EACH,   "prefetch",        "Prefetch",                   "cache misses"},
+    {hr_rule_indirect,       EACH,   "indirect",        "Reorder the data",           "scattered access"},
+    {hr_rule_blocking,       EACH,   "blocking",        "Block the loops",            "fetching the same data again"},
+    {hr_rule_write_allocate, EACH,   "write_allocate",  "Avoid write-allocates",      "memory traffic"},
+    {hr_rule_old_isa,        MODULE, "old_isa",         "Rebuild for this CPU",       "code built for SSE2 only"},
+    {hr_rule_chain,          EACH,   "dependent_chain", "Break the dependent chain",  "dependent chains"},
+    {hr_rule_divides,        EACH,   "divides",         "Divide less",                "divides and square roots"},
+    {hr_rule_short_trips,    EACH,   "short_trips",     "Lengthen the inner loop",    "short loops"},
+    {hr_rule_small_calls,    MODULE, "small_calls",     "Inline the small calls",     "calls of small functions"},
+    {hr_rule_not_vectorised, EACH,   "not_vectorised",  "Vectorise the loop",         "scalar arithmetic"},
+    {hr_rule_misaligned,     EACH,   "misaligned",      "Align the arrays",           "misaligned access"},
+    {hr_rule_no_fma,         MODULE, "no_fma",          "Allow fused multiply-adds",  "arithmetic without FMA"},
+    {hr_rule_narrow_vectors, MODULE, "narrow_vectors",  "Widen the vectors",          "narrow vectors"},
+    {hr_rule_unbalanced,     EACH,   "unbalanced",      "Balance adds and multiplies", "unbalanced arithmetic"},
+    // clang-format on
+};
+
+/* A finding that would leave more of a hotspot's time than this is not its trouble. */
+static const double most_left = 0.85;
+
+/* A hotspot with less of the time is not remarked on. */
+static const double remark_share = 0.1;
+
+/* Users do not change these; their time is charged to the code that calls them. */
+static bool is_system_library(const char *path)
+{
+    static const char *const prefixes[] = {"libc.",   "libc-",       "libm.",  "libm-",
+                                           "libmvec", "ld-",         "libgcc", "libstdc++",
+                                           "libc++",  "libgfortran", "[vdso]"};
+    for (size_t i = 0; i < HR_LENGTH(prefixes); i++)
+        if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+/* A level's roof is its best kernel, which a loop that only reads may be unable to match. */
+static void pace_find(hr_suspect *s, int threads)
+{
+    const hr_traffic *traffic = &s->figures->traffic;
+    for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
+        bool writes = traffic->written_bytes[level] > 0.1 * traffic->bytes[level];
+        double roof = hr_machine_bandwidth(s->machine, level, threads);
+        double plain = hr_machine_kernel_bandwidth(
+            s->machine, level, writes ? HR_STREAM_TRIAD : HR_STREAM_LOAD, threads);
+        double pace = s->figures->level_fraction[level] * fmax(1, roof / plain);
+        s->roofs_s = fmax(s->roofs_s, s->figures->level_fraction[level] * s->time_s);
+        if (pace > s->pace) {
+            s->pace = pace;
+            s->level = level;
+        }
+    }
+}
+
+static int lanes_of(hr_width width, hr_fp_precision precision)
+{
+    return width == HR_WIDTH_SCALAR ? 1 : 1 << (width + precision);
+}
+
+static hr_suspect suspect_of(const hr_profile *profile, const hr_hotspot *spot)
+{
+    hr_fp_precision precision = hr_roofline_precision(
+        (hr_fp_precision)hr_greatest(spot->flops.precision, HR_FP_PRECISIONS));
+    uint32_t module = spot->function->module;
+    int threads = (int)lround(spot->figures.threads);
+    hr_suspect s = {
+        .profile = profile,
+        .machine = profile->machine,
+        .spot = spot,
+        .figures = &spot->figures,
+        .module_path = module == HR_NO_MODULE ? "" : profile->recording->modules.items[module].path,
+        .time_s = spot->figures.time_s,
+        .least = hr_roofline_least_times(profile->machine, &spot->tally, threads),
+        .width = (hr_width)hr_greatest(spot->flops.width, HR_WIDTHS),
+        .best_width = hr_roofline_best_width(profile->machine, precision),
+    };
+    s.lanes = lanes_of(s.width, precision);
+    s.best_lanes = lanes_of(s.best_width, precision);
+    s.roofs_s = s.core_s = fmax(s.least.peak_s, s.least.l1_s);
+    pace_find(&s, threads);
+    return s;
+}
+
+/* Adds to an earlier action of the same rule and module, if there is one. */
+static bool action_join(hr_advice *advice, const hr_action *action)
+{
+    HR_EACH (earlier, advice->actions) {
+        if (earlier->rule == action->rule &&
+            earlier->site.function->module == action->site.function->module) {
+            earlier->saving_s += action->saving_s;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool rule_apply(hr_advice *advice, const struct rule *rule, const hr_suspect *s)
+{
+    hr_finding finding = rule->find(s);
+    double time_s = s->time_s + (rule->find == hr_rule_maths_calls ? s->maths_s : 0);
+    hr_action action = {rule->name,          rule->title,
+                        hr_site_of(s->spot), finding.evidence,
+                        finding.step,        (time_s - finding.least_s) / s->figures->threads};
+    bool applies = finding.evidence && finding.least_s < most_left * time_s;
+    if (applies)
+        hr_advice_blame(advice, rule->cause, time_s);
+    if (applies && !(rule->scope == MODULE && action_join(advice, &action))) {
+        hr_advice_offer(advice, action);
+    } else {
+        free(finding.evidence);
+        free(finding.step);
+    }
+    return applies;
+}
+
+/* What can be said of a hotspot with nothing to mend. Returns what its time goes to. */
+static const char *acquit(const hr_suspect *s, hr_remark *remark)
+{
+    static const char *const at_roof[HR_LEVELS] = {"loops at the L1 roof", "loops at the L2 roof",
+                                                   "loops at the L3 roof",
+                                                   "loops at the memory roof"};
+    static const char *const reasons[HR_REASONS] = {
+        [HR_REASON_CHAIN] = "dependent chains",
+        [HR_REASON_DIVIDES] = "divides and square roots",
+        [HR_REASON_MISSES] = "cache misses that little overlaps",
+        [HR_REASON_SHORT_TRIPS] = "short loops",
+        [HR_REASON_CALLS] = "calls of small functions",
+        [HR_REASON_BRANCHES] = "branches that go either way",
+        [HR_REASON_INSTRUCTIONS] = "instructions other than arithmetic"};
+    const hr_figures *f = s->figures;
+    double peak = f->flops_per_s / f->peak_flops_per_s, l1 = s->least.l1_s / s->time_s;
+    if (peak > 0.6) {
+        remark->text = hr_string_format("at its roof, with %s of the peak. Only fewer FLOPs help.",
+                                        hr_word_percent(peak).text);
+        return "loops near the peak";
+    }
+    if (s->pace >= HR_STARVED_PACE || l1 > 0.6) {
+        hr_level level = s->pace >= HR_STARVED_PACE ? s->level : HR_LEVEL_L1;
+        remark->text = hr_string_format(
+            "at its roof, moving %s GB/s from %s. Only fewer bytes help%s.",
+            hr_word_number((level ? f->traffic.bytes[level] : f->bytes) * f->threads / s->time_s /
+                           1e9)
+                .text,
+            hr_level_words[level], f->flops > 0 && s->width < s->best_width ? ", not vectors" : "");
+        return at_roof[level];
+    }
+    remark->rule = "reason";
+    const char *reason = reasons[s->spot->slowness.reason];
+    if (reason)
+        remark->text = hr_string_format("far under its roofs; most likely for %s.", reason);
+    return reason                    ? reason
+           : isnan(f->flops)         ? "code that was not counted"
+           : f->ceiling_fraction > 0 ? "arithmetic under its roofs"
+                                     : "code with few FLOPs";
+}
+
+static void hotspot_judge(hr_advice *advice, const hr_suspect *s)
+{
+    const hr_body *body = &s->spot->body;
+    if (hr_habits_unoptimised(body->habits, body->instructions))
+        return;
+    for (size_t i = 0; i < HR_LENGTH(rules) && !is_system_library(s->module_path); i++)
+        if (rule_apply(advice, &rules[i], s))
+            return;
+    hr_remark remark = {.rule = "at_roof", .site = hr_site_of(s->spot)};
+    hr_advice_blame(advice, acquit(s, &remark), s->time_s);
+    if (remark.text && s->time_s > remark_share * s->profile->time.total_s)
+        hr_advice_remark(advice, remark);
+    else
+        free(remark.text);
+}
 
 void hr_advise_on_loops(hr_advice *advice, const hr_profile *profile)
 {
-    (void)advice;
-    (void)profile;
+    HR_EACH (spot, advice->hotspots) {
+        hr_suspect suspect = suspect_of(profile, spot);
+        hotspot_judge(advice, &suspect);
+    }
 }

@@ -4,6 +4,9 @@
 
 #include "model/advice.h"
 
+hr_program_rule hr_advise_on_build;
 hr_program_rule hr_advise_on_loops;
+hr_program_rule hr_advise_on_first_touch;
+hr_program_rule hr_advise_on_idle_cores;
 
 #endif

@@ -25,45 +25,59 @@ static bool stands_alone(const hr_profile *profile, const hr_function *function,
            time_s - hr_figures_time_s(function, &loop->own) > 0.5 * time_s;
 }
 
-/* Moves the own tally of each loop that does not stand alone into the region that it is shown in.
- * Returns, for each region, that one's index. */
+/* Moves the own tally and body of each loop that does not stand alone into the region that it is
+ * shown in. Returns, for each region, that one's index. */
 static uint32_t *regions_fold(const hr_profile *profile, const hr_function *function,
-                              hr_regions regions)
+                              hr_regions regions, hr_body *bodies)
 {
     uint32_t *shown_in = hr_allocate(regions.count, sizeof *shown_in);
     for (uint32_t i = 1; i < regions.count; i++) {
         const hr_region *loop = &regions.items[i];
         uint32_t outer = shown_in[loop->parent];
         shown_in[i] = stands_alone(profile, function, loop, &regions.items[outer]) ? i : outer;
-        if (shown_in[i] != i)
+        if (shown_in[i] != i) {
             hr_tally_add(&regions.items[outer].own, &loop->own);
+            hr_body_add(&bodies[outer], &bodies[i]);
+        }
     }
     return shown_in;
+}
+
+static hr_hotspot hotspot_of(const hr_profile *profile, const hr_function *function,
+                             const hr_region *region, const hr_body *body)
+{
+    hr_hotspot spot = {
+        .function = function,
+        .is_loop = region->depth > 0,
+        .depth = region->depth,
+        .is_rest = hr_user_part(region->own.hits) < hr_user_part(region->all.hits),
+        .address = region->address,
+        .source = region->source,
+        .figures = hr_figures_of(profile, function, &region->own),
+        .flops = hr_tally_split(&region->own),
+        .tally = region->own,
+        .body = *body,
+    };
+    spot.tally.threads = (hr_thread_times){0};
+    spot.slowness = hr_slowness_of(profile->machine, &spot.figures, &spot.tally, body);
+    return spot;
 }
 
 static void function_hotspots_add(hr_hotspots *hotspots, const hr_profile *profile,
                                   const hr_function *function, double least_s)
 {
     hr_regions regions = hr_regions_find(profile, function);
-    uint32_t *shown_in = regions_fold(profile, function, regions);
+    hr_body *bodies = hr_bodies_find(profile, function, regions);
+    uint32_t *shown_in = regions_fold(profile, function, regions, bodies);
     for (uint32_t i = 0; i < regions.count; i++) {
         hr_region *region = &regions.items[i];
         if (shown_in[i] != i || hr_figures_time_s(function, &region->own) <= least_s)
             continue;
         hr_thread_times_compact(&region->own.threads);
-        hr_hotspot hotspot = {
-            .function = function,
-            .is_loop = i > 0,
-            .is_straight = region->own.instructions_of[HR_OP_BRANCH] < 1.1 * region->iterations,
-            .is_rest = hr_user_part(region->own.hits) < hr_user_part(region->all.hits),
-            .address = region->address,
-            .source = region->source,
-            .figures = hr_figures_of(profile, function, &region->own),
-            .flops = hr_tally_split(&region->own),
-        };
-        HR_PUSH(*hotspots, hotspot);
+        HR_PUSH(*hotspots, hotspot_of(profile, function, region, &bodies[i]));
     }
     free(shown_in);
+    free(bodies);
     hr_regions_free(&regions);
 }
 

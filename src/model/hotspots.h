@@ -2,19 +2,21 @@
 #ifndef HR_MODEL_HOTSPOTS_H
 #define HR_MODEL_HOTSPOTS_H
 
-#include "model/figures.h"
-#include "model/source.h"
+#include "model/reason.h"
 
 /* A loop or a function, with the loops inside it that are no hotspots themselves. */
 typedef struct {
     const hr_function *function;
     bool is_loop;
-    bool is_straight; /* a loop whose only branch is the one that repeats it */
-    bool is_rest;     /* hotter loops inside it are left out */
+    uint32_t depth; /* 1 for an outermost loop */
+    bool is_rest;   /* hotter loops inside it are left out */
     uint64_t address;
     hr_source source;
     hr_figures figures;
     hr_flop_split flops;
+    hr_tally tally; /* without its threads */
+    hr_body body;
+    hr_slowness slowness;
 } hr_hotspot;
 
 typedef HR_ARRAY(hr_hotspot) hr_hotspots;

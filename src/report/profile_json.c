@@ -1,3 +1,4 @@
+#include "model/advice.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
 #include "report/profile_rows.h"
@@ -60,6 +61,7 @@ static void row_write(hr_stream *stream, const hr_row *row, const char *name, co
     string_write(stream, "module", module);
     string_write(stream, "address", row->region->address ? hr_row_address(row).text : NULL);
     string_write(stream, "bound", row->bound);
+    string_write(stream, "reason", row->reason);
     if (row->region->depth)
         string_write(stream, "inlined", row->region->source.inlined);
     string_write(stream, "file", row->region->source.file);
@@ -149,6 +151,44 @@ static void totals_write(hr_stream *stream, const hr_profile *profile)
     hr_sentences_free(&notes);
 }
 
+static void site_write(hr_stream *stream, const hr_profile *profile, const char *rule, hr_site site)
+{
+    char *name = site.function ? hr_function_name(profile, site.function) : NULL;
+    hr_stream_text(stream, "{\"rule\":");
+    hr_stream_json_string(stream, rule);
+    string_write(stream, "function", name);
+    string_write(stream, "module",
+                 name ? hr_module_name(profile->recording, site.function->module) : NULL);
+    string_write(stream, "file", site.source.file);
+    number_write(stream, "line", site.source.file ? (double)site.source.line : NAN);
+    free(name);
+}
+
+static void advice_write(hr_stream *stream, const hr_profile *profile)
+{
+    hr_advice advice = hr_advice_create(profile);
+    string_write(stream, "verdict", advice.verdict);
+    hr_stream_text(stream, ",\"advice\":[");
+    HR_EACH (action, advice.actions) {
+        hr_stream_text(stream, action == advice.actions.items ? "\n" : ",\n");
+        site_write(stream, profile, action->rule, action->site);
+        string_write(stream, "title", action->title);
+        number_write(stream, "saving_s", action->saving_s);
+        string_write(stream, "evidence", action->evidence);
+        string_write(stream, "step", action->step);
+        hr_stream_text(stream, "}");
+    }
+    hr_stream_text(stream, "],\"remarks\":[");
+    HR_EACH (remark, advice.remarks) {
+        hr_stream_text(stream, remark == advice.remarks.items ? "\n" : ",\n");
+        site_write(stream, profile, remark->rule, remark->site);
+        string_write(stream, "text", remark->text);
+        hr_stream_text(stream, "}");
+    }
+    hr_stream_text(stream, "]");
+    hr_advice_free(&advice);
+}
+
 void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     hr_stream stream = {.out = out};
@@ -156,6 +196,7 @@ void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_optio
     hr_stream_number(&stream, REPORT_FORMAT, "");
     run_write(&stream, profile);
     totals_write(&stream, profile);
+    advice_write(&stream, profile);
     hr_stream_text(&stream, ",\"functions\":[");
     for (size_t i = 0; i < profile->functions.count && (!options.top || i < options.top); i++) {
         hr_stream_text(&stream, i ? ",\n" : "\n");

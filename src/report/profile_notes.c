@@ -1,6 +1,7 @@
 #include "report/profile_notes.h"
 
-#include "report/words.h"
+#include "base/words.h"
+#include "model/figures.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,7 @@
 #include "report/profile_rows.h"
 
+#include "model/reason.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -112,6 +114,20 @@ static void row_fill(hr_row *row, const hr_profile *profile, const hr_function *
     counts_fill(row, &region->all);
 }
 
+static void reasons_fill(hr_row *rows, const hr_profile *profile, const hr_function *function,
+                         hr_regions regions)
+{
+    hr_body *bodies = hr_bodies_find(profile, function, regions);
+    for (size_t i = regions.count; i-- > 0;) {
+        const hr_region *region = &regions.items[i];
+        rows[i].reason = hr_reason_names
+            [hr_slowness_of(profile->machine, &rows[i].figures, &region->all, &bodies[i]).reason];
+        if (i > 0)
+            hr_body_add(&bodies[region->parent], &bodies[i]);
+    }
+    free(bodies);
+}
+
 /* A loop holds all the time and FLOPs of those inside it, so it sorts before them. */
 static int by_falling_time(const void *left, const void *right)
 {
@@ -128,6 +144,7 @@ hr_row *hr_rows_create(const hr_profile *profile, const hr_function *function, h
     hr_row *rows = hr_allocate(regions.count, sizeof *rows);
     for (size_t i = 0; i < regions.count; i++)
         row_fill(&rows[i], profile, function, &regions.items[i]);
+    reasons_fill(rows, profile, function, regions);
     qsort(rows + 1, regions.count - 1, sizeof *rows, by_falling_time);
     double *loop_index = hr_allocate(regions.count, sizeof *loop_index);
     for (size_t i = 0; i < regions.count; i++)

@@ -9,7 +9,8 @@
 /* A value that is unknown, or does not apply, is NAN. */
 typedef struct {
     const hr_region *region;
-    const char *bound; /* NULL where unknown */
+    const char *bound;  /* NULL where unknown */
+    const char *reason; /* why it is far under its roofs, or NULL */
     hr_figures figures;
     double parent; /* its index among the function's loops */
     double depth, line, entries, iterations, trips, calls_made;

@@ -1,22 +1,38 @@
+#include "base/words.h"
+#include "report/advice_text.h"
+#include "report/hotspot_table.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
-#include "report/words.h"
 
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = 100, WHERE_COLUMNS = 42, DEFAULT_ROWS = 8 };
+enum { COLUMNS = 100, SCREEN_LINES = 24 };
 
-static const char row_format[] = "  %4s %8s %7s  %-7s %4s %-6s %11s  %s";
+/* The lines under the split of the time. Each function returns one or two, parted by a newline and
+ * for free(), or NULL if it has nothing worth the room. */
+static char *(*const summaries[])(const hr_profile *) = {
+    NULL,
+};
 
-/* Prints and frees a text, broken at spaces. Its later lines are indented by 4. */
-static void paragraph_print(FILE *out, char *text)
+/* How much is shown. The answer takes the first of these that fits a screen. */
+static const struct layout {
+    size_t rows, explained_actions, remarks;
+} layouts[] = {{8, 5, 3}, {6, 5, 2}, {5, 3, 2}, {5, 2, 1}, {4, 2, 1}, {4, 1, 1}, {3, 1, 0}};
+
+typedef struct {
+    const hr_profile *profile;
+    hr_report_options options;
+    hr_advice advice;
+    hr_hotspots spots;
+    hr_sentences summaries, notes;
+} answer;
+
+/* Prints a text broken at spaces, with its first line indented by `indent` and the rest by 5. */
+static void paragraph_print(FILE *out, int indent, const char *text)
 {
     char *printable = hr_words_printable(text, SIZE_MAX);
-    int indent = 2;
-    for (const char *rest = printable; *rest; indent = 4) {
+    for (const char *rest = printable; *rest; indent = 5) {
         size_t length = strlen(rest), room = (size_t)(COLUMNS - indent);
         if (length > room) {
             const char *space = memrchr(rest, ' ', room + 1);
@@ -26,7 +42,6 @@ static void paragraph_print(FILE *out, char *text)
         rest += length + strspn(rest + length, " ");
     }
     free(printable);
-    free(text);
 }
 
 static char *command_text(const hr_run *run, size_t columns)
@@ -62,7 +77,7 @@ static void headline_print(FILE *out, const hr_profile *profile, hr_report_optio
     } else if (!isnan(totals.flops)) {
         fprintf(out, ", %.0f FLOPs counted", totals.flops);
     }
-    fputs("\n\n", out);
+    fputc('\n', out);
 }
 
 static void time_print(FILE *out, const hr_time_split *time)
@@ -86,133 +101,126 @@ static void time_print(FILE *out, const hr_time_split *time)
             length += (size_t)snprintf(line + length, sizeof line - length, parts[i].format,
                                        hr_word_percent(parts[i].time_s / time->total_s).text);
     if (length)
-        fprintf(out, "%.*s\n\n", (int)length - 1, line);
+        fprintf(out, "%.*s\n", (int)length - 1, line);
 }
 
-/* A line of source or, without one, an address or a module. For free(). */
-static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
+static hr_sentences summaries_create(const hr_profile *profile)
 {
-    const char *module = hr_module_name(profile->recording, spot->function->module);
-    const hr_symbol *symbol = profile->pieces.items[spot->function->first_piece].symbol;
-    bool named = symbol && profile->recording->strings.items[symbol->name];
-    if (spot->source.file)
-        return hr_string_format("%s:%" PRIu32, basename(spot->source.file), spot->source.line);
-    if (spot->is_loop)
-        return hr_string_format("loop 0x%" PRIx64, spot->address);
-    return hr_string_copy(named ? module : "");
+    hr_sentences lines = {0};
+    for (size_t i = 0; i < HR_LENGTH(summaries); i++) {
+        char *text = summaries[i] ? summaries[i](profile) : NULL;
+        for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+            if (*line)
+                HR_PUSH(lines, hr_string_copy(line));
+        free(text);
+    }
+    return lines;
 }
 
-static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
+/* A step that an earlier action gave is not spelt out again. */
+static void action_print(FILE *out, const answer *a, size_t index, bool explained)
 {
-    char *full_place = place_text(profile, spot),
-         *place = hr_words_printable(full_place, spot->is_rest ? 22 : 26);
-    char *function = hr_function_name(profile, spot->function);
-    const char *remark = spot->is_rest ? " (rest)" : "";
-    size_t used = strlen(place) + strlen(remark) + 2;
-    size_t room = used + 11 < WHERE_COLUMNS ? WHERE_COLUMNS - used : 11;
-    char *name = hr_words_short_name(spot->source.inlined ? spot->source.inlined : function, room);
-    char *where = hr_string_format("%s%s%s%s", name, *place ? "  " : "", place, remark);
-    free(full_place);
-    free(place);
-    free(function);
-    free(name);
-    return where;
+    const hr_action *actions = a->advice.actions.items, *action = &actions[index];
+    size_t first = 0;
+    while (strcmp(actions[first].step, action->step) != 0)
+        first++;
+    char *heading = hr_action_heading(a->profile, action);
+    char *text = !explained      ? hr_string_format("%zu. %s", index + 1, heading)
+                 : first < index ? hr_string_format("%zu. %s %s Do as in %zu.", index + 1, heading,
+                                                    action->evidence, first + 1)
+                                 : hr_string_format("%zu. %s %s %s", index + 1, heading,
+                                                    action->evidence, action->step);
+    paragraph_print(out, 2, text);
+    free(heading);
+    free(text);
 }
 
-static void row_print(FILE *out, const hr_profile *profile, const hr_hotspot *spot)
+static void advice_print(FILE *out, const answer *a, struct layout layout)
 {
-    static const char *const widths[HR_WIDTHS] = {"scalar", "128-bit", "256-bit", "512-bit"};
-    const hr_figures *f = &spot->figures;
-    const char *limit = isnan(f->ceiling_fraction) ? ""
-                        : f->limit == HR_BOUND_L1  ? "L1"
-                        : f->divides_limit         ? "divide"
-                                                   : "FLOPs";
-    char *where = where_text(profile, spot);
-    fprintf(out, row_format, hr_word_percent(f->time_s / profile->time.total_s).text,
-            hr_word_number(f->flops_per_s / 1e9).text, hr_word_number(f->flops_per_byte).text,
-            f->flops > 0 ? widths[hr_greatest(spot->flops.width, HR_WIDTHS)] : "-",
-            hr_word_percent(f->ceiling_fraction).text, limit, hr_word_seconds(f->could_save_s).text,
-            where);
+    size_t remarks =
+        a->advice.remarks.count < layout.remarks ? a->advice.remarks.count : layout.remarks;
+    for (size_t i = 0; i < a->advice.actions.count; i++)
+        action_print(out, a, i, i < layout.explained_actions);
+    for (size_t i = 0; i < remarks; i++) {
+        char *text = hr_remark_text(a->profile, &a->advice.remarks.items[i]);
+        paragraph_print(out, 2, text);
+        free(text);
+    }
+    fputs(a->advice.actions.count + remarks ? "\n" : "", out);
+}
+
+static void lineless_note_add(answer *a)
+{
+    HR_EACH (spot, a->spots) {
+        if (spot->source.file || spot->function->module == HR_NO_MODULE ||
+            spot->figures.time_s < 0.1 * a->profile->time.total_s)
+            continue;
+        HR_PUSH(a->notes,
+                hr_string_format("No source lines in %s: build with -g, or install its debug "
+                                 "symbols.",
+                                 hr_module_name(a->profile->recording, spot->function->module)));
+        return;
+    }
+}
+
+static void answer_print(FILE *out, const answer *a, struct layout layout)
+{
+    headline_print(out, a->profile, a->options);
+    paragraph_print(out, 2, a->advice.verdict);
     fputc('\n', out);
-    free(where);
-}
-
-static void table_print(FILE *out, const hr_profile *profile, hr_hotspots spots, bool bold)
-{
-    fputs(bold ? "\033[1m" : "", out);
-    fputs("  time  GFLOP/s  FLOP/B  width    of ceiling  could save  where", out);
-    fputs(bold ? "\033[0m\n" : "\n", out);
-    double rest_s = profile->time.user_s[HR_ROLE_PROGRAM];
-    HR_EACH (spot, spots) {
-        row_print(out, profile, spot);
-        rest_s -= spot->figures.time_s;
-    }
-    if (rest_s > 0.05 * profile->time.total_s) {
-        fprintf(out, row_format, hr_word_percent(rest_s / profile->time.total_s).text, "", "", "",
-                "", "", "", "all other code\n");
-    }
+    time_print(out, &a->profile->time);
+    HR_EACH (line, a->summaries)
+        paragraph_print(out, 2, *line);
     fputc('\n', out);
+    size_t rows = 0;
+    while (
+        rows < a->spots.count && rows < layout.rows &&
+        (a->options.top || a->spots.items[rows].figures.time_s > 0.01 * a->profile->time.total_s))
+        rows++;
+    if (rows) {
+        hr_hotspot_table_write(out, a->profile, a->spots.items, rows, a->options.bold);
+        fputc('\n', out);
+    }
+    advice_print(out, a, layout);
+    HR_EACH (note, a->notes)
+        paragraph_print(out, 2, *note);
+    char *folder = hr_words_printable(a->options.folder, SIZE_MAX);
+    bool slashed = *folder && folder[strlen(folder) - 1] == '/';
+    fprintf(out, "  Full report: %s%sreport.html\n", folder, slashed ? "" : "/");
+    free(folder);
 }
 
-static void findings_print(FILE *out, const hr_profile *profile, hr_hotspots spots)
+static bool fits_screen(const answer *a, struct layout layout)
 {
-    int printed = 0, most = spots.count > DEFAULT_ROWS / 2 ? 2 : 3; /* to stay on one screen */
-    HR_EACH (spot, spots) {
-        if (printed == most || spot->figures.time_s < 0.05 * profile->time.total_s)
-            break;
-        char *finding = hr_hotspot_finding(profile, spot);
-        if (finding) {
-            char *where = where_text(profile, spot);
-            paragraph_print(out, hr_string_format("%s: %s", where, finding));
-            free(where);
-            printed++;
-        }
-        free(finding);
-    }
-    fputs(printed ? "\n" : "", out);
-}
-
-/* What the table cannot show, for want of cache traffic or of debug information. */
-static void caveats_print(FILE *out, const hr_profile *profile, hr_hotspots spots)
-{
-    bool unexplained = false;
-    const hr_hotspot *lineless = NULL;
-    HR_EACH (spot, spots) {
-        unexplained |= spot->figures.could_save_s > 0 && spot->figures.bound == HR_BOUND_UNKNOWN;
-        if (!lineless && !spot->source.file && spot->function->module != HR_NO_MODULE &&
-            spot->figures.time_s > 0.1 * profile->time.total_s)
-            lineless = spot;
-    }
-    if (unexplained)
-        fputs("  Savings are upper limits: traffic below L1 is not measured, so memory may bound a "
-              "slow loop.\n",
-              out);
-    if (lineless)
-        paragraph_print(
-            out, hr_string_format("No source lines in %s: build with -g, or install its debug "
-                                  "symbols.",
-                                  hr_module_name(profile->recording, lineless->function->module)));
+    char *text = NULL;
+    size_t size = 0, lines = 0;
+    FILE *trial = open_memstream(&text, &size);
+    if (!trial)
+        return false;
+    answer_print(trial, a, layout);
+    fclose(trial);
+    for (size_t i = 0; i < size; i++)
+        lines += text[i] == '\n';
+    free(text);
+    return lines <= SCREEN_LINES;
 }
 
 void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_options options)
 {
-    headline_print(out, profile, options);
-    time_print(out, &profile->time);
-    hr_sentences notes = hr_profile_notes(profile);
-    size_t rows = notes.count ? DEFAULT_ROWS - 2 : DEFAULT_ROWS;
-    hr_hotspots spots = options.top ? hr_hotspots_find(profile, options.top, 0)
-                                    : hr_hotspots_find(profile, rows, 0.01 * profile->time.total_s);
-    if (spots.count)
-        table_print(out, profile, spots, options.bold);
-    findings_print(out, profile, spots);
-    HR_EACH (note, notes)
-        paragraph_print(out, hr_string_copy(*note));
-    caveats_print(out, profile, spots);
-    char *quoted = hr_words_quoted(options.folder), *folder = hr_words_printable(quoted, SIZE_MAX);
-    fprintf(out, "  All figures: headroom report --json %s%s\n", *folder == '-' ? "./" : "",
-            folder);
-    free(quoted);
-    free(folder);
-    free(spots.items);
-    hr_sentences_free(&notes);
+    answer a = {profile, options, hr_advice_create(profile), .summaries = summaries_create(profile),
+                .notes = hr_profile_notes(profile)};
+    a.spots = options.top ? hr_hotspots_find(profile, options.top, 0) : a.advice.hotspots;
+    lineless_note_add(&a);
+    if (options.top) {
+        answer_print(out, &a, (struct layout){options.top, HR_MOST_ACTIONS, HR_MOST_REMARKS});
+        free(a.spots.items);
+    } else {
+        size_t i = 0;
+        while (i + 1 < HR_LENGTH(layouts) && !fits_screen(&a, layouts[i]))
+            i++;
+        answer_print(out, &a, layouts[i]);
+    }
+    hr_advice_free(&a.advice);
+    hr_sentences_free(&a.summaries);
+    hr_sentences_free(&a.notes);
 }

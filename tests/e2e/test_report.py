@@ -38,7 +38,7 @@ class Report(support.TestCase):
         lines = text.splitlines()
         self.assertLessEqual(len(lines), 24)
         self.assertLessEqual(max(map(len, lines[:-1])), 100)
-        self.assertRegex(text, rf"could save  where\n.*scalar.*relax  loop_nest.c:{INNER}\n")
+        self.assertRegex(text, rf"could save  where\n.*relax  loop_nest.c:{INNER}\n")
 
     def test_csv_agrees_with_json(self):
         run = nest(3)

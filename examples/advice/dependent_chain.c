@@ -1,0 +1,23 @@
+/* A sum in which each add waits for the one before.
+ * before: -O3 -march=native -mprefer-vector-width=512
+ * after:  -O3 -march=native -mprefer-vector-width=512 -fopenmp-simd */
+#include "example.h"
+
+enum { N = 2048 };
+
+KERNEL double dot(const double *x, const double *y, int n)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < n; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
+
+int main(int argc, char **argv)
+{
+    double *x = numbers(N), *y = numbers(N), total = 0;
+    for (long r = repeats(argc, argv, 5e5); r > 0; r--)
+        total += dot(x, y, N);
+    return result(total);
+}

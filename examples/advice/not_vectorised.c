@@ -1,0 +1,9 @@
+/* A loop that the compiler leaves scalar.
+ * before: -O2 -fno-tree-vectorize
+ * after:  -O3 -march=native -mprefer-vector-width=512 */
+#include "polynomial.h"
+
+int main(int argc, char **argv)
+{
+    return evaluate_often(repeats(argc, argv, 4e5));
+}

@@ -1,0 +1,228 @@
+#include "decode/chain.h"
+
+#include "decode/operands.h"
+
+#include <stdlib.h>
+
+/* A cell holds a value: a general register, a vector or mask register, the flags, or a variable in
+ * memory at an address that the loop does not change. */
+enum { FIRST_VECTOR = 16, FIRST_MASK = 48, FLAGS = 56, FIRST_VARIABLE, CELLS = 128, NO_CELL = -1 };
+
+/* Chains that start at different times settle in the first trips. Twelve trips hold whole turns of
+ * a chain that passes through 2, 3 or 4 of them. */
+enum { SETTLING_TRIPS = 12, MEASURED_TRIPS = 12, LOAD_CYCLES = 4 };
+
+typedef struct {
+    ZydisRegister base, index;
+    uint8_t scale;
+    int64_t offset;
+} variable;
+
+typedef struct {
+    hr_full_insn insns[HR_CHAIN_MOST_INSTRUCTIONS];
+    uint64_t ends[HR_CHAIN_MOST_INSTRUCTIONS]; /* the address after each */
+    size_t count;
+    bool changes[CELLS];
+    variable variables[CELLS - FIRST_VARIABLE];
+    int variable_count;
+    hr_chain ready[CELLS]; /* the chain that leads to each cell's value */
+} paper;
+
+static int register_cell(ZydisRegister name)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15)
+        return (int)(whole - ZYDIS_REGISTER_RAX);
+    if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM31)
+        return FIRST_VECTOR + (int)(whole - ZYDIS_REGISTER_ZMM0);
+    if (name >= ZYDIS_REGISTER_K1 && name <= ZYDIS_REGISTER_K7)
+        return FIRST_MASK + (int)(name - ZYDIS_REGISTER_K0);
+    return name == ZYDIS_REGISTER_RFLAGS ? FLAGS : NO_CELL;
+}
+
+static bool changes(const paper *p, ZydisRegister name)
+{
+    int cell = register_cell(name);
+    return cell != NO_CELL && p->changes[cell];
+}
+
+static int variable_cell(paper *p, const ZydisDecodedOperand *operand, uint64_t end)
+{
+    variable v = {operand->mem.base, operand->mem.index, operand->mem.scale,
+                  operand->mem.disp.value};
+    if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || changes(p, v.base) || changes(p, v.index))
+        return NO_CELL;
+    if (v.base == ZYDIS_REGISTER_RIP)
+        v.offset = (int64_t)((uint64_t)v.offset + end);
+    for (int i = 0; i < p->variable_count; i++) {
+        const variable *known = &p->variables[i];
+        if (known->base == v.base && known->index == v.index && known->scale == v.scale &&
+            known->offset == v.offset)
+            return FIRST_VARIABLE + i;
+    }
+    if (FIRST_VARIABLE + p->variable_count == CELLS)
+        return NO_CELL;
+    p->variables[p->variable_count] = v;
+    return FIRST_VARIABLE + p->variable_count++;
+}
+
+static hr_chain extended(hr_chain chain, hr_link link, double cycles)
+{
+    chain.cycles += cycles;
+    chain.cycles_of[link] += cycles;
+    chain.instructions += cycles > 0;
+    return chain;
+}
+
+static void await(hr_chain *start, const paper *p, int cell, hr_link link, double cycles)
+{
+    if (cell != NO_CELL && p->ready[cell].cycles + cycles > start->cycles)
+        *start = extended(p->ready[cell], link, cycles);
+}
+
+static hr_chain executed(hr_chain start, const hr_full_insn *insn)
+{
+    static const struct {
+        hr_link link;
+        double cycles;
+    } latencies[HR_OPS] = {
+        [HR_OP_ADD] = {HR_LINK_SUM, 2},      [HR_OP_MUL] = {HR_LINK_PRODUCT, 3},
+        [HR_OP_FMA] = {HR_LINK_SUM, 4},      [HR_OP_DIV] = {HR_LINK_DIVIDE, 10},
+        [HR_OP_SQRT] = {HR_LINK_DIVIDE, 12}, [HR_OP_OTHER_FLOP] = {HR_LINK_SUM, 1},
+        [HR_OP_VECTOR] = {HR_LINK_OTHER, 1}, [HR_OP_INTEGER] = {HR_LINK_OTHER, 1},
+    };
+    if (hr_is_integer_divide(insn))
+        return extended(start, HR_LINK_DIVIDE, 10);
+    if (insn->is.mnemonic == ZYDIS_MNEMONIC_IMUL || insn->is.mnemonic == ZYDIS_MNEMONIC_MUL)
+        return extended(start, HR_LINK_OTHER, 3);
+    return extended(start, latencies[insn->work.op].link, latencies[insn->work.op].cycles);
+}
+
+/* `xor eax, eax` and its kin read nothing. */
+static bool clears(const hr_full_insn *insn)
+{
+    static const ZydisMnemonic idioms[] = {
+        ZYDIS_MNEMONIC_XOR,    ZYDIS_MNEMONIC_SUB,   ZYDIS_MNEMONIC_PXOR,   ZYDIS_MNEMONIC_XORPS,
+        ZYDIS_MNEMONIC_XORPD,  ZYDIS_MNEMONIC_VPXOR, ZYDIS_MNEMONIC_VXORPS, ZYDIS_MNEMONIC_VXORPD,
+        ZYDIS_MNEMONIC_VPXORD, ZYDIS_MNEMONIC_VPXORQ};
+    if (insn->is.operand_count_visible < 2)
+        return false;
+    const ZydisDecodedOperand *last = &insn->operands[insn->is.operand_count_visible - 1];
+    for (size_t i = 0; i < sizeof idioms / sizeof *idioms; i++)
+        if (insn->is.mnemonic == idioms[i])
+            return last->type == ZYDIS_OPERAND_TYPE_REGISTER && last[-1].type == last->type &&
+                   last[-1].reg.value == last->reg.value;
+    return false;
+}
+
+/* The stack pointer, which pushes and calls move, is renamed at no cost. */
+static int operand_cell(paper *p, const ZydisDecodedOperand *operand, uint64_t end)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+        return operand->reg.value == ZYDIS_REGISTER_RSP ? NO_CELL
+                                                        : register_cell(operand->reg.value);
+    bool named = operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && named ? variable_cell(p, operand, end)
+                                                               : NO_CELL;
+}
+
+static hr_chain inputs_awaited(paper *p, const hr_full_insn *insn, uint64_t end)
+{
+    hr_chain start = {0};
+    /* Some cores forward a stored integer at no cost, and none a floating-point number. */
+    double reload_cycles = insn->is.meta.isa_ext == ZYDIS_ISA_EXT_BASE ? 0 : LOAD_CYCLES;
+    for (size_t i = 0; i < insn->is.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &insn->operands[i];
+        bool memory = operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
+        bool read = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
+        if (memory && (read || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)) {
+            await(&start, p, register_cell(operand->mem.base), HR_LINK_LOAD, read * LOAD_CYCLES);
+            await(&start, p, register_cell(operand->mem.index), HR_LINK_LOAD, read * LOAD_CYCLES);
+        }
+        if (read || (!memory && operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE))
+            await(&start, p, operand_cell(p, operand, end), HR_LINK_RELOAD, memory * reload_cycles);
+    }
+    return start;
+}
+
+/* By the System V ABI a callee keeps rbx, rsp, rbp and r12 to r15, and no other register. */
+static bool survives_call(int cell)
+{
+    return cell < FIRST_VECTOR && (0xf038 >> cell & 1);
+}
+
+static void step(paper *p, const hr_full_insn *insn, uint64_t end)
+{
+    hr_chain result = clears(insn) ? (hr_chain){0} : executed(inputs_awaited(p, insn, end), insn);
+    for (size_t i = 0; i < insn->is.operand_count; i++) {
+        int cell = insn->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE
+                       ? operand_cell(p, &insn->operands[i], end)
+                       : NO_CELL;
+        if (cell != NO_CELL) {
+            p->ready[cell] = result;
+            p->changes[cell] = true;
+        }
+    }
+    for (int cell = 0; insn->work.op == HR_OP_CALL && cell < FIRST_VARIABLE; cell++) {
+        if (!survives_call(cell)) {
+            p->ready[cell] = (hr_chain){0};
+            p->changes[cell] = true;
+        }
+    }
+}
+
+static void trips_run(paper *p, int trips)
+{
+    while (trips--)
+        for (size_t i = 0; i < p->count; i++)
+            step(p, &p->insns[i], p->ends[i]);
+}
+
+static bool trip_decode(paper *p, const hr_code *trip, size_t count)
+{
+    for (const hr_code *piece = trip; piece < trip + count; piece++) {
+        for (size_t at = 0; at < piece->size; p->count++) {
+            if (p->count == HR_CHAIN_MOST_INSTRUCTIONS ||
+                !hr_decode_full(&p->insns[p->count], piece->code + at, piece->size - at))
+                return false;
+            at += p->insns[p->count].is.length;
+            p->ends[p->count] = piece->address + at;
+        }
+    }
+    return true;
+}
+
+static hr_chain steepest(const hr_chain *before, const hr_chain *after)
+{
+    int best = 0;
+    for (int cell = 1; cell < CELLS; cell++)
+        if (after[cell].cycles - before[cell].cycles > after[best].cycles - before[best].cycles)
+            best = cell;
+    hr_chain chain = {
+        .cycles = (after[best].cycles - before[best].cycles) / MEASURED_TRIPS,
+        .instructions = (after[best].instructions - before[best].instructions) / MEASURED_TRIPS,
+    };
+    for (hr_link link = 0; link < HR_LINKS; link++)
+        chain.cycles_of[link] =
+            (after[best].cycles_of[link] - before[best].cycles_of[link]) / MEASURED_TRIPS;
+    return chain;
+}
+
+hr_chain hr_chain_find(const hr_code *trip, size_t count)
+{
+    hr_chain chain = {0}, before[CELLS];
+    paper *p = calloc(1, sizeof *p);
+    if (p && trip_decode(p, trip, count)) {
+        trips_run(p, 1); /* to learn which registers change, and so which addresses do not */
+        p->variable_count = 0;
+        for (int cell = 0; cell < CELLS; cell++)
+            p->ready[cell] = (hr_chain){0};
+        trips_run(p, SETTLING_TRIPS);
+        for (int cell = 0; cell < CELLS; cell++)
+            before[cell] = p->ready[cell];
+        trips_run(p, MEASURED_TRIPS);
+        chain = steepest(before, p->ready);
+    }
+    free(p);
+    return chain;
+}

@@ -1,0 +1,53 @@
+#include "decode/habits.h"
+
+#include "decode/operands.h"
+
+static bool names_frame_slot(const hr_full_insn *insn)
+{
+    for (size_t i = 0; i < insn->is.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &insn->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RBP &&
+            operand->mem.index == ZYDIS_REGISTER_NONE && operand->mem.disp.value < 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_far(ZydisRegister name)
+{
+    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    return (whole >= ZYDIS_REGISTER_R10 && whole <= ZYDIS_REGISTER_R15) ||
+           (whole >= ZYDIS_REGISTER_ZMM8 && whole <= ZYDIS_REGISTER_ZMM31);
+}
+
+static bool names_far_register(const hr_full_insn *insn)
+{
+    for (size_t i = 0; i < insn->is.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &insn->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY
+                ? is_far(operand->mem.base) || is_far(operand->mem.index)
+                : operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_far(operand->reg.value))
+            return true;
+    }
+    return false;
+}
+
+void hr_habits_add(double counts[HR_HABITS], const uint8_t *code, size_t size, double weight)
+{
+    hr_full_insn insn;
+    for (size_t at = 0; at < size && hr_decode_full(&insn, code + at, size - at);
+         at += insn.is.length) {
+        bool arithmetic = insn.work.flops && insn.work.precision != HR_FP_X87;
+        bool legacy = insn.is.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+        const bool has[HR_HABITS] = {
+            [HR_HABIT_SSE] = arithmetic && legacy,
+            [HR_HABIT_AVX] = arithmetic && !legacy,
+            [HR_HABIT_FRAME] = names_frame_slot(&insn),
+            [HR_HABIT_FAR_REGISTER] = names_far_register(&insn),
+            [HR_HABIT_PREFETCH] = insn.is.meta.category == ZYDIS_CATEGORY_PREFETCH,
+            [HR_HABIT_INTEGER_DIVIDE] = hr_is_integer_divide(&insn),
+        };
+        for (size_t habit = 0; habit < HR_HABITS; habit++)
+            counts[habit] += has[habit] ? weight : 0;
+    }
+}

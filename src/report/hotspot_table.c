@@ -1,0 +1,84 @@
+#include "report/hotspot_table.h"
+
+#include "base/words.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WHERE_COLUMNS = 44 };
+
+static const char row_format[] = "  %4s %8s %7s  %-8s %7s %11s  %s\n";
+
+/* A line of source or, without one, an address or a module. For free(). */
+static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
+{
+    const char *module = hr_module_name(profile->recording, spot->function->module);
+    const hr_symbol *symbol = profile->pieces.items[spot->function->first_piece].symbol;
+    bool named = symbol && profile->recording->strings.items[symbol->name];
+    if (spot->source.file)
+        return hr_string_format("%s:%" PRIu32, basename(spot->source.file), spot->source.line);
+    if (spot->is_loop)
+        return hr_string_format("loop 0x%" PRIx64, spot->address);
+    return hr_string_copy(named ? module : "");
+}
+
+static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
+{
+    char *full_place = place_text(profile, spot),
+         *place = hr_words_printable(full_place, spot->is_rest ? 22 : 26);
+    char *function = hr_function_name(profile, spot->function);
+    const char *remark = spot->is_rest ? " (rest)" : "";
+    size_t used = strlen(place) + strlen(remark) + 2;
+    size_t room = used + 11 < WHERE_COLUMNS ? WHERE_COLUMNS - used : 11;
+    char *name = hr_words_short_name(spot->source.inlined ? spot->source.inlined : function, room);
+    char *where = hr_string_format("%s%s%s%s", name, *place ? "  " : "", place, remark);
+    free(full_place);
+    free(place);
+    free(function);
+    free(name);
+    return where;
+}
+
+/* Where the reason is known, it says more than `latency` does. */
+static const char *bound_word(const hr_hotspot *spot)
+{
+    static const char *const bounds[HR_BOUNDS] = {"-",  "compute", "L1",     "L2",
+                                                  "L3", "memory",  "latency"};
+    static const char *const reasons[HR_REASONS] = {NULL,    "chain", "divides",  "misses",
+                                                    "trips", "calls", "branches", "overhead"};
+    hr_reason reason = spot->slowness.reason;
+    hr_bound bound = spot->figures.bound;
+    bool roofless = bound == HR_BOUND_LATENCY || bound == HR_BOUND_UNKNOWN;
+    return reason && (roofless || reason <= HR_REASON_MISSES) ? reasons[reason] : bounds[bound];
+}
+
+static void row_print(FILE *out, const hr_profile *profile, const hr_hotspot *spot)
+{
+    const hr_figures *f = &spot->figures;
+    double busiest = fmax(f->ceiling_fraction, f->compute_fraction);
+    for (hr_level level = 0; level < HR_LEVELS; level++)
+        busiest = fmax(busiest, f->level_fraction[level]);
+    char *where = where_text(profile, spot);
+    fprintf(out, row_format, hr_word_percent(f->time_s / profile->time.total_s).text,
+            hr_word_number(f->flops_per_s / 1e9).text, hr_word_number(f->flops_per_byte).text,
+            bound_word(spot), hr_word_percent(busiest).text, hr_word_seconds(f->could_save_s).text,
+            where);
+    free(where);
+}
+
+void hr_hotspot_table_write(FILE *out, const hr_profile *profile, const hr_hotspot *spots,
+                            size_t count, bool bold)
+{
+    fputs(bold ? "\033[1m" : "", out);
+    fprintf(out, row_format, "time", "GFLOP/s", "FLOP/B", "bound", "of roof", "could save",
+            bold ? "where\033[0m" : "where");
+    double rest_s = profile->time.user_s[HR_ROLE_PROGRAM];
+    for (size_t i = 0; i < count; i++) {
+        row_print(out, profile, &spots[i]);
+        rest_s -= spots[i].figures.time_s;
+    }
+    if (rest_s > 0.05 * profile->time.total_s)
+        fprintf(out, row_format, hr_word_percent(rest_s / profile->time.total_s).text, "", "", "",
+                "", "", "all other code");
+}
