@@ -1,6 +1,7 @@
 # The library that is loaded into the measured program.
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.S)
-add_library(headroom-runtime MODULE ${runtime_sources} src/decode/decoder.c src/decode/work.c)
+add_library(headroom-runtime MODULE ${runtime_sources} src/decode/access.c
+  src/decode/decoder.c src/decode/work.c)
 target_link_libraries(headroom-runtime PRIVATE hr_options)
 
 # Zydis is loaded privately, by the name that a program linked with it would ask for.

@@ -1,6 +1,7 @@
 #include "cli/answer.h"
 #include "cli/cli.h"
 #include "formats/machine_file.h"
+#include "measure/caches.h"
 #include "measure/launch.h"
 #include "measure/machine_cache.h"
 
@@ -12,11 +13,12 @@
 /* As shells have them. */
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
-enum { OPTION_NO_COUNT = 256, OPTION_MACHINE, OPTION_JSON };
+enum { OPTION_NO_COUNT = 256, OPTION_NO_TRAFFIC, OPTION_MACHINE, OPTION_JSON };
 
 typedef struct {
     hr_launch_request request;
     const char *machine_path;
+    bool no_traffic;
     hr_answer_form form;
 } settings;
 
@@ -31,6 +33,9 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_NO_COUNT:
         chosen->request.count = false;
+        return 0;
+    case OPTION_NO_TRAFFIC:
+        chosen->no_traffic = true;
         return 0;
     case OPTION_MACHINE:
         chosen->machine_path = argument;
@@ -53,6 +58,7 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
 static const struct argp_option options[] = {
     {"output", 'o', "DIR", 0, "Record into DIR, new or empty (default: PROGRAM.headroom)", 0},
     {"no-count", OPTION_NO_COUNT, NULL, 0, "Sample time only; count no FLOPs or bytes", 0},
+    {"no-traffic", OPTION_NO_TRAFFIC, NULL, 0, "Count, but do not simulate the caches", 0},
     {"machine", OPTION_MACHINE, "FILE", 0, "Take the roofs from this machine file", 0},
     {"json", OPTION_JSON, NULL, 0, "Print the answer as JSON", 0},
     {0},
@@ -118,6 +124,7 @@ int hr_cmd_run(int argc, char **argv)
     if (!machine_get(chosen.machine_path, &machine, &error))
         return hr_cli_fail(&error);
 
+    hr_caches_announce(chosen.no_traffic ? NULL : &machine);
     hr_recording recording;
     char *folder;
     status = hr_launch(&chosen.request, &machine, &recording, &folder, &error);

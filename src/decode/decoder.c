@@ -162,6 +162,8 @@ static hr_insn describe(const ZydisDecodedInstruction *zydis, const ZydisDecoded
     };
     flags_describe(&insn, zydis);
     insn.traits = step_trait(zydis, operands) | (zydis->operand_width == 64 ? HR_INSN_WIDE : 0);
+    if (insn.work.loaded_bytes || insn.work.stored_bytes)
+        insn.access = hr_access_describe(zydis, operands);
     if (extends_b(zydis))
         insn.traits |= HR_INSN_EXTENDS_B;
     if (zydis->mnemonic == ZYDIS_MNEMONIC_LEA && zydis->operand_width == 64)
@@ -213,6 +215,13 @@ decode_afresh(hr_decoder *decoder, const uint8_t *code, size_t size, uint64_t by
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     if (!ZYAN_SUCCESS(decoder->decode_full(&decoder->zydis, code, size, &zydis, operands)))
         return NULL;
+    if (zydis.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && zydis.raw.disp.size == 8 &&
+        !zydis.raw.disp.value) {
+        uint8_t displaced[ZYDIS_MAX_INSTRUCTION_LENGTH]; /* as hr_access_describe needs it */
+        __builtin_memcpy(displaced, code, zydis.length);
+        displaced[zydis.raw.disp.offset] = 1;
+        decoder->decode_full(&decoder->zydis, displaced, zydis.length, &zydis, operands);
+    }
     decoder->unremembered = describe(&zydis, operands);
     unsigned length = key_length(&zydis);
     if (length > KEY_BYTES)

@@ -5,6 +5,7 @@
 #ifndef HR_DECODE_DECODER_H
 #define HR_DECODE_DECODER_H
 
+#include "decode/access.h"
 #include "decode/work.h"
 
 #include <stdbool.h>
@@ -37,6 +38,7 @@ enum {
 
 typedef struct {
     hr_work work;
+    hr_access access;
     uint16_t registers; /* the general registers that it names or implies, a bit each */
     uint16_t written;   /* those that it may change */
     uint8_t length;

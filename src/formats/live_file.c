@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/sort.h"
 #include "model/conservation.h"
+#include "trace/reuse.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -180,6 +181,10 @@ static void samples_add(reader *r, hr_recording *recording)
                 s->module < r->modules.count ? r->modules.items[s->module].index : HR_NO_MODULE;
             if (s->hits && s->kind == HR_LIVE_LEFT)
                 HR_PUSH(r->departures, *s);
+            else if (s->hits && s->kind - HR_LIVE_REUSE < HR_REUSE_KINDS && in != HR_NO_MODULE)
+                HR_PUSH(recording->reuses,
+                        (hr_reuse){in, s->kind - HR_LIVE_REUSE, s->address >> HR_REUSE_DETAIL_BITS,
+                                   s->address % (1U << HR_REUSE_DETAIL_BITS), s->amount});
             else if (s->hits && s->kind < HR_TIME_KINDS)
                 HR_PUSH(recording->samples, (hr_sample){in, first_thread + extent->thread,
                                                         s->address, s->kind, s->hits, s->amount});
@@ -226,7 +231,7 @@ static void fragment_count(reader *r, const fragment *f, hr_recording *recording
     for (const hr_live_node *node = f->nodes; node < f->nodes + f->header->node_count; node++) {
         const module *m = &r->modules.items[node->module];
         HR_PUSH(r->blocks, (hr_block){m->index, node->length, m->record->address + node->offset,
-                                      code, 0, counter_value(r, f, node->repeat_counter), 0});
+                                      code, 0, counter_value(r, f, node->repeat_counter), 0, 0});
         code += node->length;
     }
     uint64_t *counts = r->edge_counts.items;
@@ -256,6 +261,10 @@ static void block_add(hr_recording *recording, const fragment *f, hr_block block
 {
     if (!block.count || !block.length)
         return;
+    if (f->nodes->traced) {
+        block.traced = block.count;
+        block.inserted = 0;
+    }
     HR_RESERVE(recording->code, block.length);
     memcpy(recording->code.items + recording->code.count, f->code + block.code, block.length);
     block.code = recording->code.count;
@@ -286,8 +295,9 @@ static void fragment_add(reader *r, const fragment *f, const hr_live_sample *dep
             continue;
         uint64_t count = d->amount < whole->count ? d->amount : whole->count;
         whole->count -= count;
-        block_add(recording, f,
-                  (hr_block){whole->module, ran_bytes, whole->address, whole->code, count, 0, 0});
+        block_add(
+            recording, f,
+            (hr_block){whole->module, ran_bytes, whole->address, whole->code, count, 0, 0, 0});
     }
     HR_EACH (block, r->blocks)
         block_add(recording, f, *block);

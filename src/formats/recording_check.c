@@ -1,5 +1,7 @@
 #include "formats/recording_check.h"
 
+#include "trace/reuse.h"
+
 /* Where the walk over a sorted table has come to. */
 typedef struct {
     uint32_t module;
@@ -60,6 +62,16 @@ static bool samples_valid(const hr_recording *recording)
         if ((sample->module >= recording->modules.count && sample->module != HR_NO_MODULE) ||
             sample->thread >= recording->threads.count || sample->kind >= HR_TIME_KINDS ||
             !follows(&at, sample->module, sample->address, sample->address))
+            return false;
+    return true;
+}
+
+static bool reuses_valid(const hr_recording *recording)
+{
+    position at = {0};
+    HR_EACH (reuse, recording->reuses)
+        if (reuse->module >= recording->modules.count || reuse->kind >= HR_REUSE_KINDS ||
+            !follows(&at, reuse->module, reuse->address, reuse->address))
             return false;
     return true;
 }
@@ -128,6 +140,7 @@ static const struct {
     {blocks_valid, "a block is out of bounds or out of order"},
     {edges_valid, "an edge is out of bounds or out of order"},
     {samples_valid, "a sample is out of bounds or out of order"},
+    {reuses_valid, "a simulated access is out of bounds or out of order"},
     {strings_valid, "a name has no end"},
     {symbols_valid, "a symbol is out of bounds or out of order"},
     {lines_valid, "a line is out of bounds or out of order"},

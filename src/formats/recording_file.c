@@ -50,7 +50,7 @@ static const struct table {
     TABLE(6, blocks, hr_block, COLUMN(hr_block, module, DELTA), COLUMN(hr_block, address, DELTA),
           COLUMN(hr_block, length, PLAIN), COLUMN(hr_block, code, DELTA),
           COLUMN(hr_block, count, PLAIN), COLUMN(hr_block, repeats, PLAIN),
-          COLUMN(hr_block, inserted, PLAIN)),
+          COLUMN(hr_block, inserted, PLAIN), COLUMN(hr_block, traced, PLAIN)),
     TABLE(7, code, uint8_t, {0}),
     TABLE(8, edges, hr_edge, COLUMN(hr_edge, module, DELTA), COLUMN(hr_edge, from_end, DELTA),
           COLUMN(hr_edge, to, DELTA), COLUMN(hr_edge, count, PLAIN)),
@@ -73,6 +73,9 @@ static const struct table {
           COLUMN(hr_host, drift_ppb, DELTA), COLUMN(hr_host, error_ns, PLAIN)),
     TABLE(17, placements, hr_placement, COLUMN(hr_placement, rank, DELTA),
           COLUMN(hr_placement, host, DELTA)),
+    TABLE(18, reuses, hr_reuse, COLUMN(hr_reuse, module, DELTA), COLUMN(hr_reuse, address, DELTA),
+          COLUMN(hr_reuse, kind, PLAIN), COLUMN(hr_reuse, detail, PLAIN),
+          COLUMN(hr_reuse, amount, PLAIN)),
 };
 
 /* Appends a chunk's header, for chunk_close() to complete. */

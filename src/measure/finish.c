@@ -8,6 +8,7 @@
 #include "measure/symbolize.h"
 #include "model/merge.h"
 #include "model/timeline.h"
+#include "model/traced_time.h"
 
 #include <errno.h>
 #include <math.h>
@@ -19,6 +20,7 @@
 void hr_recording_finish(hr_recording *recording, hr_progress *progress)
 {
     hr_recording_merge(recording);
+    hr_traced_time_replace(recording);
     hr_timeline_settle(recording);
     hr_symbolize_with_sites(recording);
     hr_excerpts_add(recording);

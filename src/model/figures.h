@@ -30,7 +30,7 @@ typedef struct {
     double peak_flops_per_s;    /* the compute roof */
     double mix_flops_per_s;     /* what its own arithmetic instructions allow */
     double l1_flops_per_s;      /* the L1 roof at its intensity */
-    double ceiling_flops_per_s; /* the lower of the last two */
+    double ceiling_flops_per_s; /* the lowest of its mix's and the levels' roofs */
     double ceiling_fraction;
     double memory_bytes_per_s;                          /* the memory roof */
     hr_traffic traffic;                                 /* simulated */
@@ -38,7 +38,7 @@ typedef struct {
     double compute_fraction, level_fraction[HR_LEVELS]; /* how busy each resource is */
     double could_save_s; /* on the wall: the same FLOPs and bytes at the roofline */
     hr_bound limit;      /* what sets the ceiling */
-    hr_bound bound;      /* the same, if the code runs close to it */
+    hr_bound bound;      /* the same, or latency if the code is far under it */
     bool divides_limit;  /* the divider sets mix_flops_per_s */
 } hr_figures;
 

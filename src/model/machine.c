@@ -105,6 +105,24 @@ double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threa
     return best;
 }
 
+void hr_machine_cache_bytes(const hr_machine *machine, int threads, double bytes[HR_LEVEL_MEMORY])
+{
+    bool shares_cores =
+        threads > machine->cores && machine->threads > machine->cores && machine->cores;
+    for (hr_level level = 0; level < HR_LEVEL_MEMORY; level++) {
+        double reported = (double)machine->caches[level].size_bytes;
+        double measured = (double)machine->caches[level].effective_bytes;
+        /* A core's own cache is all its own, and the curve has few points. */
+        bool agrees = level < HR_LEVEL_L3 && measured >= reported / 2 && measured <= reported * 2;
+        bytes[level] = agrees || measured == 0 ? reported : measured;
+        if (level < HR_LEVEL_L3 && shares_cores)
+            bytes[level] *= (double)machine->cores / machine->threads;
+    }
+    bytes[HR_LEVEL_L3] = fmax(bytes[HR_LEVEL_L3], bytes[HR_LEVEL_L2]);
+    if (bytes[HR_LEVEL_L1] == 0 || bytes[HR_LEVEL_L2] == 0)
+        bytes[HR_LEVEL_L1] = bytes[HR_LEVEL_L2] = bytes[HR_LEVEL_L3] = NAN;
+}
+
 double hr_machine_ridge(const hr_machine *machine, hr_fp_precision precision, hr_level level,
                         int threads)
 {

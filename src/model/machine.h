@@ -82,6 +82,10 @@ double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threa
 double hr_machine_kernel_bandwidth(const hr_machine *machine, hr_level level,
                                    hr_stream_kernel kernel, int threads);
 
+/* What each of this many threads can keep in its core's caches, and all of them in one L3; NAN if
+ * the caches are unknown. Where there is no L3, it is as large as L2. */
+void hr_machine_cache_bytes(const hr_machine *machine, int threads, double bytes[HR_LEVEL_MEMORY]);
+
 /* The intensity, in FLOPs a byte, at which a level's roof meets the compute roof. */
 double hr_machine_ridge(const hr_machine *machine, hr_fp_precision precision, hr_level level,
                         int threads);

@@ -24,6 +24,27 @@ static uint64_t sample_key(const void *item, int level)
     return (uint64_t[]){sample->module, sample->address, sample->thread, sample->kind}[level];
 }
 
+static uint64_t reuse_key(const void *item, int level)
+{
+    const hr_reuse *reuse = item;
+    return (uint64_t[]){reuse->module, reuse->address,
+                        (uint64_t)reuse->kind << 32 | reuse->detail}[level];
+}
+
+static void reuses_merge(hr_recording *recording)
+{
+    HR_SORT(recording->reuses, reuse_key, 3);
+    hr_reuse *last = NULL;
+    HR_EACH (reuse, recording->reuses) {
+        if (last && last->module == reuse->module && last->address == reuse->address &&
+            reuse_key(last, 2) == reuse_key(reuse, 2))
+            last->amount += reuse->amount;
+        else
+            *(last = last ? last + 1 : reuse) = *reuse;
+    }
+    recording->reuses.count = last ? (size_t)(last - recording->reuses.items) + 1 : 0;
+}
+
 static void edges_merge(hr_recording *recording)
 {
     HR_SORT(recording->edges, edge_key, 2);
@@ -56,7 +77,7 @@ static void samples_merge(hr_recording *recording)
 
 /* What overlapping blocks say of the instruction that starts at one byte. */
 typedef struct {
-    uint64_t count, repeats, inserted, code;
+    uint64_t count, repeats, inserted, traced, code;
     uint8_t length;
     bool starts_block, ends_block;
 } tally;
@@ -89,6 +110,7 @@ static void block_tally(merger *m, const hr_block *block, tally *tallies)
             break;
         last = &tallies[at];
         last->count += block->count;
+        last->traced += block->traced;
         last->length = insn->length;
         last->code = block->code + at;
     }
@@ -113,7 +135,8 @@ static void blocks_split(merger *m, const hr_block *first, const hr_block *end, 
                           tallies[start].code,
                           tallies[start].count,
                           0,
-                          0};
+                          0,
+                          tallies[start].traced};
         for (tally *t = &tallies[start];; t += t->length) {
             block.length += t->length;
             block.repeats += t->repeats;
@@ -139,6 +162,7 @@ static const hr_block *cluster_merge(merger *m, const hr_block *first, const hr_
         sum.count += next->count;
         sum.repeats += next->repeats;
         sum.inserted += next->inserted;
+        sum.traced += next->traced;
     }
     if (alike)
         block_keep(m, sum);
@@ -171,4 +195,5 @@ void hr_recording_merge(hr_recording *recording)
     blocks_merge(recording);
     edges_merge(recording);
     samples_merge(recording);
+    reuses_merge(recording);
 }

@@ -200,6 +200,10 @@ hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *ma
         hr_tally_add_sample(&profile.total, sample);
     hr_thread_times_compact(&profile.total.threads);
     hr_time_split_finish(&profile);
+    hr_machine_cache_bytes(machine, profile.threads, profile.cache_bytes);
+    HR_EACH (block, recording->blocks)
+        hr_traffic_add_block(&profile.total.traffic, profile.cache_bytes, profile.decoder,
+                             recording, block);
     return profile;
 }
 

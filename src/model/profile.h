@@ -52,6 +52,7 @@ typedef struct {
     double counted_fraction; /* NAN with no samples */
     int threads;             /* the most that worked at once */
     double cpus;             /* the most threads that can have been running at once, or INFINITY */
+    double cache_bytes[HR_LEVEL_MEMORY]; /* what each of those threads can keep in each level */
 } hr_profile;
 
 /* The profile borrows the recording and the machine. */

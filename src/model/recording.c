@@ -42,6 +42,7 @@ void hr_recording_free(hr_recording *recording)
     free(recording->code.items);
     free(recording->edges.items);
     free(recording->samples.items);
+    free(recording->reuses.items);
     free(recording->symbols.items);
     free(recording->lines.items);
     free(recording->places.items);

@@ -24,8 +24,18 @@ typedef struct {
     uint64_t code;     /* where its bytes start in hr_recording.code */
     uint64_t count;    /* never 0 */
     uint64_t repeats;  /* summed, if its last instruction is a `rep` string instruction */
-    uint64_t inserted; /* instructions that the engine ran on its behalf */
+    uint64_t inserted; /* instructions that the engine ran on its behalf, while not tracing */
+    uint64_t traced;   /* the part of count that ran slowed down, for the cache simulation */
 } hr_block;
+
+/* What the cache simulation saw of the instruction at this address; trace/reuse.h has the terms. */
+typedef struct {
+    uint32_t module;
+    uint32_t kind; /* hr_reuse_kind */
+    uint64_t address;
+    uint32_t detail;
+    uint64_t amount;
+} hr_reuse;
 
 /* The times that the direct branch, jump or call which ends at `from_end` was taken. Indirect
  * ones and fall-through have no edge: they are what is left of the blocks' counts. */
@@ -129,7 +139,7 @@ typedef struct {
     double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
 } hr_run;
 
-/* Blocks, edges, samples, symbols and lines are each sorted by module, then by their first
+/* Blocks, edges, samples, reuses, symbols and lines are each sorted by module, then by their first
  * address. A zeroed recording is empty. */
 typedef struct {
     hr_run run;
@@ -140,6 +150,7 @@ typedef struct {
     HR_ARRAY(uint8_t) code;
     HR_ARRAY(hr_edge) edges;
     HR_ARRAY(hr_sample) samples;
+    HR_ARRAY(hr_reuse) reuses;
     HR_ARRAY(hr_symbol) symbols; /* disjoint */
     HR_ARRAY(hr_line) lines;     /* disjoint; first for code that did FLOPs or took time */
     HR_ARRAY(hr_place) places;

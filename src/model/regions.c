@@ -27,9 +27,13 @@ static hr_region *node_region(const analysis *a, size_t node)
 static void tallies_fill(const analysis *a)
 {
     const hr_recording *recording = a->profile->recording;
-    for (size_t i = 0; i < a->graph.block_count; i++)
-        hr_tally_add_block(&node_region(a, i)->own, a->profile->decoder, recording,
-                           a->graph.nodes.items[i].block);
+    for (size_t i = 0; i < a->graph.block_count; i++) {
+        hr_tally *own = &node_region(a, i)->own;
+        const hr_block *block = a->graph.nodes.items[i].block;
+        hr_tally_add_block(own, a->profile->decoder, recording, block);
+        hr_traffic_add_block(&own->traffic, a->profile->cache_bytes, a->profile->decoder, recording,
+                             block);
+    }
     HR_EACH_PIECE (piece, a->profile, a->function) {
         for (size_t i = piece->first_sample; i < piece->end_sample; i++) {
             const hr_sample *sample = &recording->samples.items[i];

@@ -10,6 +10,11 @@ static void work_add(hr_tally *tally, const hr_insn *insn, const hr_block *block
     tally->instructions_of[work->op] += count;
     tally->loaded_bytes += moves * work->loaded_bytes;
     tally->stored_bytes += moves * work->stored_bytes;
+    double bytes = moves * (work->loaded_bytes + work->stored_bytes);
+    if (insn->access.kind == HR_ACCESS_STREAMING)
+        tally->traffic.streamed_bytes += bytes;
+    else if (insn->access.kind != HR_ACCESS_NONE)
+        tally->traffic.roaming_bytes += bytes;
     if (work->flops)
         tally->flops_of[work->precision][work->width][work->op] += count * work->flops;
     if (insn->flow == HR_FLOW_CALL || insn->flow == HR_FLOW_CALL_INDIRECT)
@@ -71,6 +76,7 @@ void hr_tally_add(hr_tally *sum, const hr_tally *part)
     sum->loaded_bytes += part->loaded_bytes;
     sum->stored_bytes += part->stored_bytes;
     sum->calls_made += part->calls_made;
+    hr_traffic_add(&sum->traffic, &part->traffic);
     values_add(sum->sampled_s, part->sampled_s, HR_TIME_KINDS);
     values_add(sum->hits, part->hits, HR_TIME_KINDS);
     HR_EACH (thread, part->threads)

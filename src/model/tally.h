@@ -5,6 +5,7 @@
 
 #include "decode/decoder.h"
 #include "model/overlap.h"
+#include "model/traffic.h"
 
 typedef struct {
     double flops, flops_of[HR_FP_PRECISIONS][HR_WIDTHS][HR_FLOP_KINDS];
@@ -12,6 +13,7 @@ typedef struct {
     double inserted_instructions;
     double loaded_bytes, stored_bytes;
     double calls_made;
+    hr_traffic_sums traffic;
     double sampled_s[HR_TIME_KINDS], hits[HR_TIME_KINDS];
     hr_thread_times threads; /* the time in user code */
 } hr_tally;

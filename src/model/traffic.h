@@ -3,6 +3,8 @@
 #define HR_MODEL_TRAFFIC_H
 
 #include "base/hardware.h"
+#include "decode/decoder.h"
+#include "model/recording.h"
 
 #include <math.h>
 #include <stdbool.h>
@@ -22,6 +24,7 @@ typedef struct {
     double bytes[HR_LEVELS];
     double allocated_bytes[HR_LEVELS]; /* the part read only because a store missed */
     double written_bytes[HR_LEVELS];   /* the part written back, or by streaming stores */
+    bool memory_at_most;               /* most of its memory bytes may have come from L3 instead */
     double working_set_bytes;          /* the cache that would hold nearly all that it reuses */
     bool working_set_exceeds;          /* it is more than that: the simulation sees no further */
     hr_pattern pattern;                /* of the accesses that miss most, or else of most */
@@ -36,5 +39,31 @@ static inline hr_traffic hr_traffic_unknown(void)
         traffic.bytes[level] = traffic.allocated_bytes[level] = traffic.written_bytes[level] = NAN;
     return traffic;
 }
+
+enum { HR_TRAFFIC_OCTAVES = 24 };
+
+/* What some code's accesses add up to, in bytes of the whole run. A zeroed one is empty. */
+typedef struct {
+    double roaming_bytes;   /* loaded and stored by instructions that may leave the L1 cache */
+    double streamed_bytes;  /* stored past the caches */
+    double simulated_bytes; /* the part of roaming_bytes that the rest stands for */
+    double filled[HR_LEVELS], allocated[HR_LEVELS], written[HR_LEVELS];
+    double assumed_bytes; /* of those at memory, the ones that may have hit in L3 */
+    /* Fills by their distance: from 2^i pages on, where that is known and where it is a least. */
+    double reused[HR_TRAFFIC_OCTAVES], unseen[HR_TRAFFIC_OCTAVES];
+    double pattern_weights[HR_PATTERNS];
+    double stride_sum; /* of the logarithms of strides, by weight */
+    double split_bytes;
+} hr_traffic_sums;
+
+/* Adds what was simulated of a block, for caches that hold these many bytes. The first two sums are
+ * left to whoever adds the block's work. */
+void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL_MEMORY],
+                          hr_decoder *decoder, const hr_recording *recording,
+                          const hr_block *block);
+void hr_traffic_add(hr_traffic_sums *sum, const hr_traffic_sums *part);
+
+/* `l1_bytes` is all that the code loads and stores. */
+hr_traffic hr_traffic_of(const hr_traffic_sums *sums, double l1_bytes);
 
 #endif

@@ -7,7 +7,7 @@
 
 static void heading_write(hr_stream *stream)
 {
-    hr_stream_text(stream, "kind,name,module,role,address,bound,inlined,file,loop");
+    hr_stream_text(stream, "kind,name,module,role,address,bound,pattern,inlined,file,loop");
     for (const hr_column *column = hr_columns; column < hr_columns + hr_column_count; column++) {
         for (size_t i = 0; i < column->count; i++) {
             hr_stream_text(stream, ",");
@@ -45,6 +45,7 @@ static void function_write(hr_stream *stream, const hr_profile *profile,
                                hr_role_names[function->role],
                                region->address ? address.text : NULL,
                                rows[i].bound,
+                               rows[i].pattern,
                                region->source.inlined,
                                region->source.file};
         for (size_t cell = 0; cell < HR_LENGTH(cells); cell++) {

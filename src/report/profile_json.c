@@ -62,6 +62,7 @@ static void row_write(hr_stream *stream, const hr_row *row, const char *name, co
     string_write(stream, "address", row->region->address ? hr_row_address(row).text : NULL);
     string_write(stream, "bound", row->bound);
     string_write(stream, "reason", row->reason);
+    string_write(stream, "pattern", row->pattern);
     if (row->region->depth)
         string_write(stream, "inlined", row->region->source.inlined);
     string_write(stream, "file", row->region->source.file);

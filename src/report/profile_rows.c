@@ -10,6 +10,7 @@
 const char *const hr_role_names[HR_ROLES] = {"program", "openmp", "mpi"};
 static const char *const bound_names[HR_BOUNDS] = {NULL, "compute", "l1",     "l2",
                                                    "l3", "memory",  "latency"};
+const char *const hr_pattern_names[HR_PATTERNS] = {NULL, "unit", "strided", "indirect"};
 static const char *const precision_names[HR_FP_PRECISIONS] = {"f64", "f32", "f16", "x87"};
 static const char *const width_names[HR_WIDTHS] = {"scalar", "128", "256", "512"};
 static const char *const op_names[HR_OPS] = {"add",        "mul",    "fma",  "div",    "sqrt",
@@ -58,7 +59,16 @@ const hr_column hr_columns[] = {
     FIELD(instructions),
     FIELD(loaded_bytes),
     FIELD(stored_bytes),
-    GROUP("bytes", level_bytes, hr_level_names, HR_LEVELS),
+    GROUP("bytes", figures.traffic.bytes, hr_level_names, HR_LEVELS),
+    GROUP("allocated_bytes", figures.traffic.allocated_bytes, hr_level_names, HR_LEVELS),
+    GROUP("written_bytes", figures.traffic.written_bytes, hr_level_names, HR_LEVELS),
+    GROUP("roof_fraction", figures.level_fraction, hr_level_names, HR_LEVELS),
+    FIGURE(compute_fraction),
+    FIELD(memory_assumed_bytes),
+    FIELD(working_set_bytes),
+    FIELD(working_set_exceeds_bytes),
+    ONLY(BOTH, "stride_bytes", figures.traffic.stride_bytes),
+    ONLY(BOTH, "split_fraction", figures.traffic.split_fraction),
     GROUP("flops_by_precision", flops.precision, precision_names, HR_FP_PRECISIONS),
     GROUP("flops_by_width", flops.width, width_names, HR_WIDTHS),
     GROUP("flops_by_kind", flops.kind, op_names, HR_FLOP_KINDS),
@@ -92,8 +102,6 @@ static void counts_fill(hr_row *row, const hr_tally *all)
     row->stored_bytes = counted ? all->stored_bytes : NAN;
     row->calls_made = counted ? all->calls_made : NAN;
     row->own_flops = counted ? row->region->own.flops : NAN;
-    for (hr_level level = 0; level < HR_LEVELS; level++)
-        row->level_bytes[level] = level == HR_LEVEL_L1 ? row->figures.bytes : NAN;
 }
 
 static void row_fill(hr_row *row, const hr_profile *profile, const hr_function *function,
@@ -102,6 +110,13 @@ static void row_fill(hr_row *row, const hr_profile *profile, const hr_function *
     row->region = region;
     row->figures = hr_figures_of(profile, function, &region->all);
     row->bound = bound_names[row->figures.bound];
+    const hr_traffic *traffic = &row->figures.traffic;
+    row->pattern = hr_pattern_names[traffic->pattern];
+    row->working_set_bytes = traffic->working_set_exceeds ? NAN : traffic->working_set_bytes;
+    row->working_set_exceeds_bytes =
+        traffic->working_set_exceeds ? traffic->working_set_bytes : NAN;
+    row->memory_assumed_bytes =
+        isnan(traffic->bytes[HR_LEVEL_MEMORY]) ? NAN : region->all.traffic.assumed_bytes;
     row->depth = region->depth;
     row->line = region->source.file ? (double)region->source.line : NAN;
     row->entries = region->entries;

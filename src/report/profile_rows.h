@@ -9,14 +9,16 @@
 /* A value that is unknown, or does not apply, is NAN. */
 typedef struct {
     const hr_region *region;
-    const char *bound;  /* NULL where unknown */
-    const char *reason; /* why it is far under its roofs, or NULL */
+    const char *reason;          /* why it is far under its roofs, or NULL */
+    const char *bound, *pattern; /* NULL where unknown */
     hr_figures figures;
     double parent; /* its index among the function's loops */
     double depth, line, entries, iterations, trips, calls_made;
     double own_time_s, own_flops, samples, syscall_time_s, fault_time_s;
     double instructions, mix[HR_OPS];
-    double loaded_bytes, stored_bytes, level_bytes[HR_LEVELS];
+    double loaded_bytes, stored_bytes;
+    double working_set_bytes, working_set_exceeds_bytes; /* one of them is known at most */
+    double memory_assumed_bytes;
     hr_flop_split flops;
 } hr_row;
 
@@ -36,6 +38,7 @@ typedef struct {
 extern const hr_column hr_columns[];
 extern const size_t hr_column_count;
 extern const char *const hr_role_names[HR_ROLES];
+extern const char *const hr_pattern_names[HR_PATTERNS];
 
 /* NULL if the column is not for this kind of row. */
 const double *hr_row_values(const hr_row *row, const hr_column *column);

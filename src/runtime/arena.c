@@ -16,6 +16,14 @@ void hr_arenas_forget(void)
     arenas.count = 0;
 }
 
+size_t hr_arenas_bytes(void)
+{
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < arenas.count; i++)
+        bytes += (size_t)(arenas.all[i]->at - arenas.all[i]->start);
+    return bytes;
+}
+
 static bool is_near(const uint8_t *start, hr_range code)
 {
     /* Half the reach, which leaves the rest for the module's data. */

@@ -44,13 +44,19 @@ typedef struct hr_tracked_node {
     hr_induction induction;
 } hr_tracked_node;
 
-typedef enum { HR_STUB_PLAIN, HR_STUB_HOT, HR_STUB_SYSCALL } hr_stub_kind;
+typedef enum {
+    HR_STUB_PLAIN, /* these three are the exits of each hr_tier */
+    HR_STUB_HOT,
+    HR_STUB_TRACED,
+    HR_STUB_SYSCALL,
+    HR_STUB_FULL, /* the trace buffer is */
+} hr_stub_kind;
 
 /* Where an exit leads until it is linked: into the dispatcher. */
 typedef struct {
     uint8_t code[20];
-    uint32_t site_distance : 30; /* back to the exit's rel32, which a `syscall` may follow */
-    uint32_t kind : 2;
+    uint32_t site_distance : 28; /* back to the exit's rel32, which a `syscall` may follow */
+    uint32_t kind : 4;
     uintptr_t pc; /* its target, or the `syscall` */
 } hr_stub;
 
@@ -97,6 +103,7 @@ static inline uint8_t *hr_stub_site(const hr_stub *stub)
     return (uint8_t *)stub - stub->site_distance;
 }
 
+size_t hr_arenas_bytes(void);
 void hr_arenas_forget(void);
 
 #endif

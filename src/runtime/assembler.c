@@ -40,8 +40,8 @@ static void stub_write(const pending *exit)
     hr_asm_u32(hr_stub_number(hr_asm.arena, stub));
     HR_ASM(0x65, 0xff, 0x24, 0x25); /* jmp *%gs:enter */
     hr_asm_u32(HR_GS_ENTER);
-    stub->site_distance = (uint32_t)((uint8_t *)stub - exit->site) & 0x3fffffff;
-    stub->kind = exit->kind & 3U;
+    stub->site_distance = (uint32_t)((uint8_t *)stub - exit->site) & 0xfffffff;
+    stub->kind = exit->kind & 0xfU;
     stub->pc = exit->value;
     hr_rel32_set(exit->site, stub);
     hr_asm.at = (uint8_t *)(stub + 1);

@@ -9,6 +9,7 @@
 #include "runtime/promote.h"
 #include "runtime/scan.h"
 #include "runtime/syscalls.h"
+#include "runtime/window.h"
 
 struct hr_link {
     hr_link *next;
@@ -32,6 +33,7 @@ bool hr_cache_start(void)
     free_links = NULL;
     hr_arenas_forget();
     hr_emit_forget();
+    hr_windows_forget();
     if (!hr_lookup_start() || !hr_promote_start())
         return false;
     hr_syscalls_watch();
@@ -43,19 +45,26 @@ static hr_entry **bucket_of(const hr_module *module, uintptr_t pc)
     return &module->buckets[(pc - module->code.start) / HR_BUCKET_BYTES];
 }
 
-hr_entry *hr_cache_find(const hr_module *module, uintptr_t pc)
+static hr_entry *entry_find(const hr_module *module, uintptr_t pc, bool traced)
 {
     if (!module->buckets || !hr_range_holds(module->code, pc))
         return NULL;
     hr_entry *entry = *bucket_of(module, pc);
-    while (entry && entry->pc != pc)
+    while (entry && (entry->pc != pc || entry->traced != traced))
         entry = entry->next;
     return entry;
 }
 
-const uint8_t *hr_cache_peek(const hr_module *module, uintptr_t pc)
+hr_entry *hr_cache_find(const hr_module *module, uintptr_t pc)
 {
-    const hr_entry *entry = hr_cache_find(module, pc);
+    return entry_find(module, pc, false);
+}
+
+const uint8_t *hr_cache_peek(uintptr_t pc)
+{
+    const hr_entry *entry = hr_graph.tier == HR_TIER_HOT
+                                ? NULL
+                                : entry_find(hr_graph.home, pc, hr_graph.tier == HR_TIER_TRACED);
     return entry ? entry->code : NULL;
 }
 
@@ -71,7 +80,7 @@ hr_entry *hr_entry_next(hr_entry_walk *walk, const hr_entry *previous)
     hr_entry *entry = previous ? previous->next : *bucket_of(module, start);
     for (;;) {
         for (; entry; entry = entry->next)
-            if (hr_range_holds(walk->range, entry->pc))
+            if (hr_range_holds(walk->range, entry->pc) && (walk->with_traced || !entry->traced))
                 return entry;
         walk->bucket_pc += HR_BUCKET_BYTES;
         if (walk->bucket_pc >= end)
@@ -93,7 +102,7 @@ static hr_node *plain_node_finish(hr_node *node)
     uintptr_t end = hr_node_end(node);
     hr_node *next = NULL;
     if (hr_flow_is_branch(flow) && hr_graph.node_count < HR_PLAIN_NODES &&
-        end - hr_graph.nodes[0].pc < HR_NODE_BYTES && !hr_cache_find(node->module, end))
+        end - hr_graph.nodes[0].pc < HR_NODE_BYTES && !hr_cache_peek(end))
         next = hr_graph_add_node(node->module, end);
     node->follower = hr_node_index(next);
     if (hr_flow_falls(flow)) {
@@ -113,7 +122,12 @@ static hr_node *plain_node_finish(hr_node *node)
     return next;
 }
 
-static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup)
+static hr_tier tier_of(bool traced)
+{
+    return traced ? HR_TIER_TRACED : HR_TIER_PLAIN;
+}
+
+static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup, bool traced)
 {
     size_t bucket_count = (module->code.end - module->code.start) / HR_BUCKET_BYTES + 1;
     if (!module->buckets)
@@ -121,7 +135,9 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup)
     if (!module->buckets)
         return NULL;
     hr_entry **bucket = bucket_of(module, pc);
-    hr_graph_clear(module, false);
+    if (traced)
+        hr_lookup_start_traced();
+    hr_graph_clear(module, tier_of(traced));
     hr_node *node = hr_graph_add_node(module, pc);
     hr_entry *entry = node ? hr_heap_take(sizeof *entry) : NULL;
     if (!entry)
@@ -135,28 +151,30 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup)
     if (!hr_emit_graph(&entry->first_counter))
         return NULL;
     entry->pc = pc;
+    entry->traced = traced;
     entry->code = way_in->code;
     entry->landing = way_in->landing;
     entry->next = *bucket;
     *bucket = entry;
     if (entry->landing)
-        hr_lookup_add(entry->landing, false);
-    hr_promote_watch(entry);
+        hr_lookup_add(entry->landing, tier_of(traced));
+    if (!traced)
+        hr_promote_watch(entry);
     return entry;
 }
 
-static hr_entry *entry_get(uintptr_t pc, bool by_lookup)
+static hr_entry *entry_get(uintptr_t pc, bool by_lookup, bool traced)
 {
     hr_module *module = hr_engine.mode == HR_MODE_OFF ? NULL : hr_module_at(pc);
     if (!hr_engine_translates(module))
         return NULL;
-    hr_entry *entry = hr_cache_find(module, pc);
+    hr_entry *entry = entry_find(module, pc, traced);
     if (!entry)
-        return entry_create(module, pc, by_lookup);
+        return entry_create(module, pc, by_lookup, traced);
     if (by_lookup && !entry->landing) {
         entry->landing = hr_emit_bridge(pc, pc, entry->code, true);
         if (entry->landing)
-            hr_lookup_add(entry->landing, false);
+            hr_lookup_add(entry->landing, tier_of(traced));
     }
     return entry;
 }
@@ -166,9 +184,9 @@ static const uint8_t *best_code(const hr_entry *entry)
     return entry->hot ? entry->hot->code : entry->code;
 }
 
-const uint8_t *hr_cache_translate(uintptr_t pc, bool by_lookup)
+const uint8_t *hr_cache_translate(const hr_thread *thread, uintptr_t pc, bool by_lookup)
 {
-    const hr_entry *entry = entry_get(pc, by_lookup);
+    const hr_entry *entry = entry_get(pc, by_lookup, thread->traced);
     return entry ? best_code(entry) : NULL;
 }
 
@@ -182,7 +200,7 @@ static const uint8_t *reachable(const uint8_t *site, uintptr_t pc, const uint8_t
 
 const uint8_t *hr_cache_link(hr_stub *stub)
 {
-    hr_entry *entry = entry_get(stub->pc, false);
+    hr_entry *entry = entry_get(stub->pc, false, stub->kind == HR_STUB_TRACED);
     if (!entry)
         return NULL;
     /* A plain exit stays with the plain entry, which always leads to the best code. A hot exit
@@ -225,7 +243,7 @@ static void entry_demote(hr_entry *entry)
     if (!entry->hot)
         return;
     if (entry->hot->landing)
-        hr_lookup_remove(entry->hot->landing);
+        hr_lookup_remove(entry->hot->landing, HR_TIER_HOT);
     __atomic_store_n(entry_word(entry), entry->hot->plain_word, __ATOMIC_RELEASE);
     entry->hot = NULL;
 }
@@ -245,7 +263,7 @@ static void entry_promote(hr_entry *entry, const hr_edge *way_in, uint64_t modul
     word = (word & ~(UINT64_C(0xffffffffff) << shift)) | jump << shift;
     __atomic_store_n(entry_word(entry), word, __ATOMIC_RELEASE);
     if (hot->landing)
-        hr_lookup_add(hot->landing, true);
+        hr_lookup_add(hot->landing, HR_TIER_HOT);
 }
 
 static uint64_t module_bit(const hr_module *module)
@@ -275,11 +293,11 @@ static void module_drop(hr_module *module)
         else
             *link = hot->next;
     }
-    hr_entry_walk walk = {module, module->code, 0};
+    hr_entry_walk walk = {.module = module, .range = module->code, .with_traced = true};
     HR_EACH_ENTRY (entry, &walk) {
         incoming_unlink(entry);
         if (entry->landing)
-            hr_lookup_remove(entry->landing);
+            hr_lookup_remove(entry->landing, tier_of(entry->traced));
     }
     hr_module_remove(module);
 }

@@ -1,11 +1,14 @@
 /* Finds, makes and links translations. All of this needs the lock.
  *
  * Each address that is reached gets a plain fragment: a few blocks with a counter in each. Once its
- * function is hot, the plain entry is overwritten by a jump into the function's hot fragment. */
+ * function is hot, the plain entry is overwritten by a jump into the function's hot fragment. A
+ * traced fragment is a plain one that also notes its accesses, and leads only to others of its
+ * kind. */
 #ifndef HR_RUNTIME_CACHE_H
 #define HR_RUNTIME_CACHE_H
 
 #include "runtime/arena.h"
+#include "runtime/thread.h"
 
 enum { HR_PLAIN_NODES = 3, HR_NEVER_HOT = 255 };
 
@@ -24,6 +27,7 @@ struct hr_entry {
     uint32_t first_counter;
     uint16_t ends[HR_PLAIN_NODES]; /* of its nodes, from pc */
     uint8_t node_count;
+    bool traced;    /* then it is never hot, and has no counters for targets */
     uint8_t builds; /* how often its function has been made hot, or HR_NEVER_HOT */
 };
 
@@ -31,15 +35,16 @@ bool hr_cache_start(void);
 
 /* The code for `pc`, translated if need be; NULL where it has to run natively. With `by_lookup`,
  * indirect transfers find it from now on. */
-const uint8_t *hr_cache_translate(uintptr_t pc, bool by_lookup);
+const uint8_t *hr_cache_translate(const hr_thread *thread, uintptr_t pc, bool by_lookup);
 
 /* The same for a stub's target, to which its exit then jumps directly. */
 const uint8_t *hr_cache_link(hr_stub *stub);
 
+/* The plain entry, or NULL. */
 hr_entry *hr_cache_find(const hr_module *module, uintptr_t pc);
 
-/* The plain code for `pc` if it is translated and in the module, else NULL. */
-const uint8_t *hr_cache_peek(const hr_module *module, uintptr_t pc);
+/* The code for `pc` of the same tier as the graph, if there is any in its module. */
+const uint8_t *hr_cache_peek(uintptr_t pc);
 
 /* Makes the entries of the graph just emitted the way into their addresses. */
 void hr_cache_adopt_hot(void);
@@ -52,6 +57,7 @@ typedef struct {
     const hr_module *module;
     hr_range range;
     uintptr_t bucket_pc;
+    bool with_traced;
 } hr_entry_walk;
 
 hr_entry *hr_entry_next(hr_entry_walk *walk, const hr_entry *previous);

@@ -120,14 +120,14 @@ void hr_context_leave(hr_thread *thread, ucontext_t *context)
                         });
 }
 
-void hr_context_enter(ucontext_t *context)
+void hr_context_enter(const hr_thread *thread, ucontext_t *context)
 {
     const size_t lea_bytes = 7;
     uintptr_t pc = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
     const hr_module *module = hr_module_at(pc);
     if (!hr_engine_translates(module) || hr_scan_starts_sequence(module, pc - lea_bytes))
         return;
-    const uint8_t *code = hr_cache_translate(pc, false);
+    const uint8_t *code = hr_cache_translate(thread, pc, false);
     if (code)
         context->uc_mcontext.gregs[REG_RIP] = (greg_t)code;
 }

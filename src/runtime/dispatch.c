@@ -6,6 +6,7 @@
 #include "runtime/signals.h"
 #include "runtime/switch.h"
 #include "runtime/syscalls.h"
+#include "runtime/window.h"
 
 /* Without a translation the thread goes on natively, until a sample or a wrapper brings it back. */
 static void resume_at(hr_thread *thread, uintptr_t pc, const uint8_t *code)
@@ -29,15 +30,19 @@ void hr_dispatch(hr_thread *thread)
     thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;
     if (!stub) {
         uintptr_t pc = hr_wrapped_skip(thread->target);
-        resume_at(thread, pc, hr_cache_translate(pc, pc == thread->target));
+        resume_at(thread, pc, hr_cache_translate(thread, pc, pc == thread->target));
+    } else if (stub->kind == HR_STUB_FULL) {
+        hr_window_drain(thread);
+        resume_at(thread, stub->pc, hr_cache_translate(thread, stub->pc, false));
     } else if (!thread->after_syscall) {
         uintptr_t pc = hr_wrapped_skip(stub->pc);
-        resume_at(thread, pc, pc == stub->pc ? hr_cache_link(stub) : hr_cache_translate(pc, false));
+        resume_at(thread, pc,
+                  pc == stub->pc ? hr_cache_link(stub) : hr_cache_translate(thread, pc, false));
     } else {
         uintptr_t pc = stub->pc; /* the stub is gone in a forked child */
         const uint8_t *syscall = hr_stub_site(stub) + sizeof(int32_t);
         if (hr_engine.mode != HR_MODE_OFF && hr_syscall_handle(thread, pc + 2))
-            resume_at(thread, pc + 2, hr_cache_translate(pc + 2, false));
+            resume_at(thread, pc + 2, hr_cache_translate(thread, pc + 2, false));
         else
             thread->next = hr_engine.mode == HR_MODE_OFF ? pc : (uintptr_t)syscall;
     }

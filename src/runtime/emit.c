@@ -7,6 +7,7 @@
 #include "runtime/lookup.h"
 #include "runtime/memory.h"
 #include "runtime/scan.h"
+#include "runtime/tracing.h"
 
 /* A rel32 that waits for a node, or for an edge's code out of line. */
 typedef struct {
@@ -87,10 +88,10 @@ static void jump_emit(const hr_edge *edge, unsigned condition)
 {
     if (edge->to == HR_NONE) {
         /* Hot exits go by their stubs, where the cache takes note of them. */
-        const uint8_t *code = hr_graph.hot ? NULL : hr_cache_peek(hr_graph.home, edge->target);
+        const uint8_t *code = hr_cache_peek(edge->target);
         if (code && !hr_within_reach((uintptr_t)hr_asm.at, (uintptr_t)code))
             code = NULL;
-        hr_asm_exit(condition, hr_graph.hot ? HR_STUB_HOT : HR_STUB_PLAIN, edge->target, code);
+        hr_asm_exit(condition, (hr_stub_kind)hr_graph.tier, edge->target, code);
     } else if (out.labels[edge->to]) {
         hr_asm_jump_back(condition, out.labels[edge->to]);
     } else {
@@ -212,7 +213,7 @@ static void lookup_emit(const hr_node *node, hr_edge *edge)
     if (edge->counter != HR_NONE)
         add_without_flags(edge->counter, false);
     hr_asm_mark(state_past(edge, spilled | HR_MARK_PC_IN_R11));
-    hr_lookup_emit_jump();
+    hr_lookup_emit_jump(hr_graph.tier == HR_TIER_TRACED);
     inserted_charge(edge);
 }
 
@@ -355,7 +356,13 @@ static void node_emit(hr_node *node)
     uint8_t flow = node->last.flow;
     bool all_copied = flow == HR_FLOW_NEXT || flow == HR_FLOW_TRAP;
     uintptr_t copy_end = all_copied ? hr_node_end(node) : hr_node_last_pc(node);
-    hr_asm_copy(node->module, state_at(node, node->pc, 0), copy_end, node->rip_operands);
+    if (hr_graph.tier == HR_TIER_TRACED) {
+        hr_tracing_emit_copy(node->module, state_at(node, node->pc, 0), copy_end,
+                             flow == HR_FLOW_REPEAT);
+        hr_asm_mark(state_at(node, copy_end, HR_MARK_COPIED));
+    } else {
+        hr_asm_copy(node->module, state_at(node, node->pc, 0), copy_end, node->rip_operands);
+    }
     unsigned body_inserted = hr_asm.inserted;
     hr_asm.inserted = 0;
     for (int i = 0; i < 2 && node->edges[i] != HR_NONE; i++)
@@ -385,9 +392,12 @@ static void apart_emit(hr_edge *edge, uint16_t next)
     if (edge->by_lookup)
         edge->landing = hr_lookup_emit_landing(edge->target);
     /* A plain entry may be overwritten by a jump while it is in use: five bytes of one word. */
-    if (!hr_graph.hot && edge->kind == HR_EDGE_ENTRY && (uintptr_t)hr_asm.at % 8 > 3)
+    if (hr_graph.tier == HR_TIER_PLAIN && edge->kind == HR_EDGE_ENTRY &&
+        (uintptr_t)hr_asm.at % 8 > 3)
         hr_asm_nops(8 - (uintptr_t)hr_asm.at % 8);
     edge->code = hr_asm.at;
+    if (hr_graph.tier == HR_TIER_TRACED && edge->kind == HR_EDGE_ENTRY)
+        hr_tracing_emit_check(edge->target);
     if (edge->kind == HR_EDGE_INDIRECT)
         lookup_emit(&hr_graph.nodes[edge->from], edge);
     else
@@ -448,6 +458,10 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
         bytes += node->length + node->alignment + (size_t)node->rip_operands * FAR_OPERAND_BYTES;
         marks += (size_t)node->rip_operands * FAR_OPERAND_MARKS;
         out.labels[i] = NULL;
+        if (hr_graph.tier == HR_TIER_TRACED) {
+            bytes += (size_t)node->length * HR_TRACE_CODE_BYTES;
+            marks += (size_t)node->length * HR_TRACE_MARKS;
+        }
     }
     if (!hr_counters_take(hr_graph.counter_count, &out.first_counter) ||
         !hr_asm_begin(hr_graph.home, bytes, marks))
@@ -459,7 +473,7 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
         (hr_engine.mode == HR_MODE_COUNT && !hr_graph_log(out.first_counter)))
         return NULL;
     piece->fragment = out.fragments++ & INT32_MAX;
-    piece->hot = hr_graph.hot;
+    piece->hot = hr_graph.tier == HR_TIER_HOT;
     *first_counter = out.first_counter;
     return piece;
 }

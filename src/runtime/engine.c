@@ -7,6 +7,8 @@
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
 #include "runtime/switch.h"
+#include "runtime/window.h"
+#include "trace/reuse.h"
 
 #include <cpuid.h>
 #include <dlfcn.h>
@@ -89,6 +91,7 @@ static bool engine_start(const char *folder, const char *name)
     hr_engine.own_code = (hr_range){(uintptr_t)__ehdr_start, (uintptr_t)__etext};
     hr_engine.loader_bias = getauxval(AT_BASE);
     hr_modules_init();
+    hr_windows_configure(getenv(HR_ENV_CACHES), getenv(HR_ENV_RANKS));
     if (has_shadow_stack() || !decoder_load() || !hr_cache_start() || !hr_live_open(folder, name))
         return false;
     uint64_t all = UINT64_MAX, mask = 0;

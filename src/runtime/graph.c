@@ -5,11 +5,11 @@
 
 struct hr_graph hr_graph;
 
-void hr_graph_clear(hr_module *home, bool hot)
+void hr_graph_clear(hr_module *home, hr_tier tier)
 {
     hr_graph.node_count = hr_graph.edge_count = hr_graph.counter_count = hr_graph.first = 0;
     hr_graph.home = home;
-    hr_graph.hot = hot;
+    hr_graph.tier = tier;
 }
 
 void hr_node_rescan(hr_node *node, bool (*stops)(uintptr_t pc, void *context), void *context)
@@ -76,7 +76,7 @@ bool hr_graph_log(uint32_t first_counter)
         nodes[i] = (hr_live_node){
             node->module->id,     (uint32_t)(node->pc - node->module->code.start),
             node->length,         node->last.flow == HR_FLOW_REPEAT ? node->slots : HR_NONE,
-            node->induction.step, 0};
+            node->induction.step, hr_graph.tier == HR_TIER_TRACED};
         __builtin_memcpy(code, (const void *)node->pc, node->length);
         code += node->length;
     }

@@ -47,16 +47,18 @@ typedef struct {
     uint8_t alignment;
 } hr_node;
 
+typedef enum { HR_TIER_PLAIN, HR_TIER_HOT, HR_TIER_TRACED } hr_tier;
+
 extern struct hr_graph {
     uint16_t node_count, edge_count, counter_count;
     uint16_t first; /* in the layout */
-    bool hot;
+    hr_tier tier;
     hr_module *home; /* the code goes near this */
     hr_node nodes[HR_MOST_NODES];
     hr_edge edges[HR_MOST_EDGES];
 } hr_graph;
 
-void hr_graph_clear(hr_module *home, bool hot);
+void hr_graph_clear(hr_module *home, hr_tier tier);
 
 /* Adds the node that starts at `pc` and ends with the first transfer of control. NULL if its first
  * instruction cannot be copied, or the graph is full. */
@@ -111,7 +113,8 @@ static inline bool hr_flow_falls(uint8_t flow)
 static inline uint16_t hr_node_slot_count(const hr_node *node)
 {
     uint8_t flow = node->last.flow;
-    bool learns = !hr_graph.hot && hr_flow_is_indirect(flow) && flow != HR_FLOW_RETURN;
+    bool learns =
+        hr_graph.tier == HR_TIER_PLAIN && hr_flow_is_indirect(flow) && flow != HR_FLOW_RETURN;
     return learns ? 2 : flow == HR_FLOW_REPEAT;
 }
 

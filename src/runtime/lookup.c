@@ -11,27 +11,39 @@ enum { LANDING_ADDRESS = 2, LANDING_JUMP_END = 22 };
 
 /* In the lowest 2 GiB, so that one instruction indexes it. */
 static struct {
-    const uint8_t *chains[SLOTS];
+    const uint8_t *chains[2][SLOTS]; /* the second for traced code */
     uint8_t watched_syscalls[SLOTS];
 } * tables;
+
+static void chains_clear(bool traced)
+{
+    for (size_t i = 0; i < SLOTS; i++)
+        tables->chains[traced][i] = (const uint8_t *)hr_enter_from_miss;
+}
+
+void hr_lookup_start_traced(void)
+{
+    if (!tables->chains[true][0])
+        chains_clear(true);
+}
 
 bool hr_lookup_start(void)
 {
     const int access = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_ANONYMOUS;
-    tables = hr_map(NULL, sizeof *tables, access, flags | MAP_32BIT | MAP_POPULATE, -1, 0);
+    tables = hr_map(NULL, sizeof *tables, access, flags | MAP_32BIT, -1, 0);
     /* Static arrays may fill all that the kernel offers; no linker uses the first 2 MiB. */
     if (!tables)
         tables = hr_map((void *)HR_MIB, sizeof *tables, access, flags | MAP_FIXED_NOREPLACE, -1, 0);
-    for (size_t i = 0; tables && i < SLOTS; i++)
-        tables->chains[i] = (const uint8_t *)hr_enter_from_miss;
+    if (tables)
+        chains_clear(false);
     return tables != NULL;
 }
 
-void hr_lookup_emit_jump(void)
+void hr_lookup_emit_jump(bool traced)
 {
     HR_ASM(0x41, 0x0f, 0xb7, 0xcb); /* movzwl %r11w, %ecx */
     HR_ASM(0xff, 0x24, 0xcd);       /* jmp *chains(,%rcx,8) */
-    hr_asm_u32((uint32_t)(uintptr_t)tables->chains);
+    hr_asm_u32((uint32_t)(uintptr_t)tables->chains[traced]);
     hr_asm.inserted++;
 }
 
@@ -59,11 +71,11 @@ static const uint8_t **next_of(const uint8_t *landing)
     return (const uint8_t **)(landing + LANDING_JUMP_END + distance);
 }
 
-static const uint8_t **chain_of(const uint8_t *landing)
+static const uint8_t **chain_of(const uint8_t *landing, hr_tier tier)
 {
     uintptr_t negated;
     __builtin_memcpy(&negated, landing + LANDING_ADDRESS, sizeof negated);
-    return &tables->chains[-negated % SLOTS];
+    return &tables->chains[tier == HR_TIER_TRACED][-negated % SLOTS];
 }
 
 static const uint8_t **link_to(const uint8_t **link, const uint8_t *landing)
@@ -73,18 +85,19 @@ static const uint8_t **link_to(const uint8_t **link, const uint8_t *landing)
     return link;
 }
 
-void hr_lookup_add(uint8_t *landing, bool hot)
+void hr_lookup_add(uint8_t *landing, hr_tier tier)
 {
-    const uint8_t **link = chain_of(landing);
-    if (!hot)
+    const uint8_t **link = chain_of(landing, tier);
+    if (tier != HR_TIER_HOT)
         link = link_to(link, (const uint8_t *)hr_enter_from_miss);
     *next_of(landing) = *link;
     __atomic_store_n(link, landing, __ATOMIC_RELEASE);
 }
 
-void hr_lookup_remove(uint8_t *landing)
+void hr_lookup_remove(uint8_t *landing, hr_tier tier)
 {
-    __atomic_store_n(link_to(chain_of(landing), landing), *next_of(landing), __ATOMIC_RELEASE);
+    __atomic_store_n(link_to(chain_of(landing, tier), landing), *next_of(landing),
+                     __ATOMIC_RELEASE);
 }
 
 uint8_t *hr_lookup_emit_syscall_test(void)

@@ -6,19 +6,22 @@
 #ifndef HR_RUNTIME_LOOKUP_H
 #define HR_RUNTIME_LOOKUP_H
 
-#include "runtime/sys.h"
+#include "runtime/graph.h"
 
 bool hr_lookup_start(void);
 
+/* Traced code has a table of its own, which this makes. */
+void hr_lookup_start_traced(void);
+
 /* Emits the site's jump. The target is in r11; r11 and rcx are spilled. */
-void hr_lookup_emit_jump(void);
+void hr_lookup_emit_jump(bool traced);
 
 /* Emits a landing for this address. The program is outside any fragment there. */
 uint8_t *hr_lookup_emit_landing(uintptr_t pc);
 
 /* A hot landing goes first in its chain and hides any other for its address. */
-void hr_lookup_add(uint8_t *landing, bool hot);
-void hr_lookup_remove(uint8_t *landing);
+void hr_lookup_add(uint8_t *landing, hr_tier tier);
+void hr_lookup_remove(uint8_t *landing, hr_tier tier);
 
 /* Emits the test that falls through for a system call that the dispatcher must see, and else
  * jumps by the rel8 that it returns. It changes rcx, as the call itself does. */

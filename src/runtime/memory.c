@@ -55,6 +55,11 @@ void *hr_heap_take(size_t bytes)
     return heap.at - bytes;
 }
 
+size_t hr_heap_bytes(void)
+{
+    return heap.total - heap.left;
+}
+
 void hr_heap_forget(void)
 {
     __builtin_memset(&heap, 0, sizeof heap);

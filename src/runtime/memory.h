@@ -18,6 +18,7 @@ void *hr_heap_take(size_t bytes);
 /* Makes sure that the heap can give this much. */
 bool hr_heap_reserve(size_t bytes);
 
+size_t hr_heap_bytes(void);
 void hr_heap_forget(void);
 
 #endif

@@ -47,7 +47,7 @@ static hr_range window_around(const hr_module *module, uintptr_t pc)
 static void function_consider(hr_module *module, hr_range range)
 {
     uint64_t plain_entries = 0, cost = ENTRIES_A_BUILD, builds = 0;
-    hr_entry_walk walk = {module, range, 0};
+    hr_entry_walk walk = {.module = module, .range = range};
     HR_EACH_ENTRY (entry, &walk) {
         if (entry->builds == HR_NEVER_HOT)
             continue;

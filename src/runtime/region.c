@@ -303,12 +303,12 @@ static void entries_add(const instance *root)
 
 void hr_region_build(hr_module *module, hr_range range)
 {
-    hr_graph_clear(module, true);
+    hr_graph_clear(module, HR_TIER_HOT);
     build.range = range;
     build.indexed = 0;
     build.first_serial = ++build.next_serial;
     instance root = {.serial = build.next_serial++};
-    hr_entry_walk walk = {module, range, 0};
+    hr_entry_walk walk = {.module = module, .range = range};
     HR_EACH_ENTRY (entry, &walk)
         if ((entry->hot || hr_history_entries(entry)) && !node_add(&root, module, entry->pc))
             entry->builds = HR_NEVER_HOT;

@@ -6,6 +6,7 @@
 #include "runtime/memory.h"
 #include "runtime/promote.h"
 #include "runtime/signals.h"
+#include "runtime/window.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -60,6 +61,7 @@ void hr_process_settle(hr_thread *thread, hr_end_kind end)
 {
     hr_usage_update(thread);
     hr_live->end = end;
+    hr_window_close();
     for (uint32_t i = 0; hr_thread_at(i); i++) {
         hr_thread *other = hr_thread_at(i);
         int id = other->ended || other->is_process ? 0 : hr_thread_id(other);
@@ -180,12 +182,14 @@ static void time_note(hr_thread *thread, hr_time_kind kind, uintptr_t pc, uint64
                                              .kind = kind});
 }
 
-static hr_time_kind user_kind(hr_position at)
+static hr_time_kind user_kind(const hr_thread *thread, hr_position at)
 {
     if (at.in_runtime)
         return HR_TIME_ENGINE;
     if (!at.piece || hr_engine.mode != HR_MODE_COUNT)
         return HR_TIME_NATIVE;
+    if (thread->traced)
+        return HR_TIME_TRACED;
     return (at.mark.flags & HR_MARK_INSERTED) ? HR_TIME_INSERTED : HR_TIME_COUNTED;
 }
 
@@ -241,12 +245,17 @@ void hr_sampler_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *con
                                                  : FINE_PERIOD_NS;
     uint64_t repaid_ns = hr_min(thread->sampler.debt_ns, user_ns);
     thread->sampler.debt_ns -= repaid_ns;
-    time_note(thread, user_kind(at), at.mark.pc, user_ns - repaid_ns);
+    time_note(thread, user_kind(thread, at), at.mark.pc, user_ns - repaid_ns);
     if (at.in_runtime || hr_engine.mode != HR_MODE_COUNT)
         return;
     hr_context_catch_up(thread, at, registers);
-    if (!at.piece)
-        hr_context_enter(context);
-    else if (!at.piece->hot)
+    bool traced = hr_window_sample(thread, at.mark.pc, at.piece && at.piece->hot, user_ns);
+    if (!at.piece || traced != thread->traced) {
+        hr_context_leave(thread, context);
+        hr_window_drain(thread);
+        thread->traced = traced;
+        hr_context_enter(thread, context);
+    } else if (!at.piece->hot && !traced) {
         code_improve(thread);
+    }
 }

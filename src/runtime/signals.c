@@ -221,8 +221,9 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
     context_show(thread, frame);
     frame = frame_move(thread, frame, actions[number].flags & SA_ONSTACK);
     hr_delivery delivery = delivery_plan(number, frame);
-    const uint8_t *code =
-        hr_engine.mode == HR_MODE_COUNT ? hr_cache_translate(delivery.handler, false) : NULL;
+    const uint8_t *code = hr_engine.mode == HR_MODE_COUNT
+                              ? hr_cache_translate(thread, delivery.handler, false)
+                              : NULL;
     thread->next = code ? (uintptr_t)code : delivery.handler;
     thread->mask = delivery.mask;
     thread->flags = flags_at_entry;

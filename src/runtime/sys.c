@@ -36,6 +36,13 @@ char *hr_text_append_number(char *at, const char *end, uint64_t number)
     return hr_text_append(at, end, (char[]){(char)('0' + number % 10), '\0'});
 }
 
+void hr_text_numbers(const char *text, uint64_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i++, text += *text != '\0')
+        for (numbers[i] = 0; *text >= '0' && *text <= '9'; text++)
+            numbers[i] = 10 * numbers[i] + (uint64_t)(*text - '0');
+}
+
 /* The compiler calls these two. The C library's would change vector registers. */
 
 __attribute__((visibility("hidden"))) void *memcpy(void *to, const void *from, size_t bytes)

@@ -67,4 +67,7 @@ void hr_unlock(void);
 char *hr_text_append(char *at, const char *end, const char *text);
 char *hr_text_append_number(char *at, const char *end, uint64_t number);
 
+/* Reads whole numbers, each ended by one other character. Those that are missing are 0. */
+void hr_text_numbers(const char *text, uint64_t *numbers, size_t count);
+
 #endif

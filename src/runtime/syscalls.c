@@ -54,7 +54,7 @@ static long on_sigreturn(const call *c)
 {
     ucontext_t *context = (ucontext_t *)c->thread->registers[HR_RSP];
     *(uint64_t *)&context->uc_sigmask &= ~hr_signal_bit(HR_SAMPLE_SIGNAL);
-    hr_context_enter(context);
+    hr_context_enter(c->thread, context);
     hr_unlock();
     hr_signal_return_from(context);
 }
@@ -64,7 +64,7 @@ void hr_child_start(hr_thread *child)
     hr_lock();
     hr_thread_begin(child);
     child->registers[HR_RAX] = 0;
-    const uint8_t *code = child->is_process ? NULL : hr_cache_translate(child->next, false);
+    const uint8_t *code = child->is_process ? NULL : hr_cache_translate(child, child->next, false);
     child->next = code ? (uintptr_t)code : child->next;
     if (child->is_process)
         child->mask = hr_signal_mask_shown(child, child->mask);

@@ -30,6 +30,7 @@ PLACED(mask, HR_GS_MASK);
 PLACED(flags, HR_GS_FLAGS);
 PLACED(self, HR_GS_SELF);
 PLACED(registers, HR_GS_REGISTERS);
+PLACED(trace, HR_GS_TRACE);
 
 static struct {
     uint32_t count, probed;
@@ -103,6 +104,9 @@ static bool slot_add(hr_thread *thread)
 {
     thread->index = threads.count;
     thread->sampler = (hr_sampler){.timer = -1};
+    thread->traced = false;
+    thread->trace_buffer = NULL;
+    thread->own_caches = NULL;
     thread->record = hr_live_reserve(sizeof *thread->record);
     if (!thread->record)
         return false;
@@ -170,7 +174,7 @@ hr_thread *hr_thread_take(void)
         return NULL;
     hr_sampler_stop(thread);
     threads.ids[thread->index] = UNBORN;
-    thread->ended = thread->is_process = thread->sample_blocked = false;
+    thread->ended = thread->traced = thread->is_process = thread->sample_blocked = false;
     thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};
     return thread;
 }

@@ -52,6 +52,7 @@ typedef struct hr_thread {
     uint64_t mask, flags; /* the program's signal mask and flags while the dispatcher runs */
     struct hr_thread *self;
     uint64_t registers[HR_REGISTERS];
+    uint8_t *trace; /* the next record in trace_buffer */
 
     uint32_t index;
     bool ended;
@@ -62,6 +63,10 @@ typedef struct hr_thread {
     stack_t signal_stack; /* the program's; the kernel has ours */
     hr_live_thread *record;
     hr_sampler sampler;
+    bool traced;     /* the cache gives it traced code */
+    uint32_t window; /* the one that its buffer's records belong to */
+    uint8_t *trace_buffer;
+    struct hr_own_caches *own_caches; /* as simulated */
 } hr_thread;
 
 /* The calling thread, or NULL if the runtime does not know it. It trusts no register. */

@@ -9,6 +9,9 @@
 /* When set, the runtime samples and does not count. */
 #define HR_ENV_NO_COUNT "HEADROOM_NO_COUNT"
 
+/* How many ranks of the job run on this host. */
+#define HR_ENV_RANKS "HEADROOM_RANKS"
+
 /* The module of an address that lies in none, as generated code does. */
 #define HR_NO_MODULE UINT32_MAX
 
@@ -20,6 +23,7 @@ typedef enum {
     HR_TIME_ENGINE = 3,   /* translating; no address */
     HR_TIME_SYSCALL = 4,  /* in the kernel, for the system call at this address */
     HR_TIME_FAULT = 5,    /* in the kernel, for a page fault at this address */
+    HR_TIME_TRACED = 6,   /* slowed down by tracing; a finished recording has none */
     HR_TIME_KINDS
 } hr_time_kind;
 

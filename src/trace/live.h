@@ -53,6 +53,10 @@ typedef struct {
  * the number of times. */
 enum { HR_LIVE_LEFT = 255 };
 
+/* This + an hr_reuse_kind (reuse.h) is the kind of a note of the cache simulation. Its address is
+ * the instruction's << HR_REUSE_DETAIL_BITS | the detail. */
+enum { HR_LIVE_REUSE = 1024 };
+
 typedef struct {
     uint64_t address;
     uint32_t module;
@@ -80,7 +84,7 @@ typedef struct {
     uint16_t repeat_counter; /* from first_counter */
     /* Where not 0, the counter of the node's edge to itself is this times the node's own count. */
     uint16_t step;
-    uint16_t reserved;
+    uint16_t traced; /* nonzero where it ran slowed down by tracing */
 } hr_live_node;
 
 typedef struct {
