@@ -80,4 +80,16 @@ static inline int64_t hr_insn_immediate(const hr_insn *insn, const uint8_t *code
     return wide;
 }
 
+/* The displacement of its `access`. */
+static inline int32_t hr_insn_displacement(const hr_insn *insn, const uint8_t *code)
+{
+    const uint8_t *end = code + insn->length - insn->immediate_bytes;
+    int32_t wide = 0;
+    if (insn->access.displacement_bytes == 1)
+        return (int8_t)end[-1] * insn->access.displacement_factor;
+    if (insn->access.displacement_bytes == 4)
+        __builtin_memcpy(&wide, end - 4, 4);
+    return wide;
+}
+
 #endif

@@ -43,6 +43,8 @@ static double levels_weigh(hr_figures *f, const hr_machine *machine, int threads
         }
     }
     f->memory_bytes_per_s = f->level_bytes_per_s[HR_LEVEL_MEMORY];
+    /* The clock contradicts the simulation: the caches held more than it allowed them. */
+    f->traffic.memory_at_most |= f->level_fraction[HR_LEVEL_MEMORY] > 1.25;
     return longest_s;
 }
 

@@ -89,7 +89,7 @@ static double site_add(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL_
 /* An instruction that steps evenly through memory. */
 typedef struct {
     hr_access access;
-    double stride_bytes, width_bytes, weight;
+    double displacement, stride_bytes, width_bytes, weight;
 } walk;
 
 typedef struct {
@@ -98,7 +98,7 @@ typedef struct {
 } walks;
 
 static void pattern_add(hr_traffic_sums *sums, walks *regular, const notes *n, const hr_insn *insn,
-                        double bytes, double missed_bytes)
+                        const uint8_t *code, double bytes, double missed_bytes)
 {
     const double *seen = n->amounts;
     double moves = seen[HR_REUSE_REGULAR] + seen[HR_REUSE_NEARBY] + seen[HR_REUSE_SCATTERED];
@@ -115,22 +115,49 @@ static void pattern_add(hr_traffic_sums *sums, walks *regular, const notes *n, c
         sums->pattern_weights[HR_PATTERN_UNIT] += weight;
     else if (regular->count < HR_LENGTH(regular->items))
         regular->items[regular->count++] =
-            (walk){insn->access, exp(n->stride_sum / seen[HR_REUSE_REGULAR]),
+            (walk){insn->access, hr_insn_displacement(insn, code),
+                   exp(n->stride_sum / seen[HR_REUSE_REGULAR]),
                    insn->access.lanes ? width / insn->access.lanes : width, weight};
 }
 
-/* An unrolled loop takes long steps too, but its instructions together leave no gaps. */
+/* An unrolled loop takes long steps too, so each instruction is seen with those that walk beside
+ * it. Returns the stride, or 0 if together they use most of each line. */
+static double stride_of(const walks *regular, const walk *w)
+{
+    double stride_bytes = w->stride_bytes;
+    uint64_t used[3] = {0}; /* a bit for each byte from one line before its own */
+    for (const walk *other = regular->items; other < regular->items + regular->count; other++) {
+        double apart = other->displacement - w->displacement;
+        if (other->access.base != w->access.base || other->access.index != w->access.index ||
+            fabs(other->stride_bytes / w->stride_bytes - 1) > 0.1)
+            continue;
+        if (fabs(apart) > w->width_bytes && fmod(round(w->stride_bytes), fabs(apart)) == 0)
+            stride_bytes = fmin(stride_bytes, fabs(apart));
+        for (int i = 0; fabs(apart) < HR_LINE_BYTES && i < fmin(other->width_bytes, HR_LINE_BYTES);
+             i++) {
+            int bit = HR_LINE_BYTES + (int)apart + i;
+            used[bit / 64] |= UINT64_C(1) << bit % 64;
+        }
+    }
+    int used_bytes = __builtin_popcountll(used[0]) + __builtin_popcountll(used[1]) +
+                     __builtin_popcountll(used[2]);
+    return used_bytes < 0.6 * fmin(w->stride_bytes, HR_LINE_BYTES) ? stride_bytes : 0;
+}
+
+static void stride_offer(hr_traffic_sums *sums, double stride_bytes, double weight)
+{
+    if (weight > sums->stride_weight) {
+        sums->stride_bytes = stride_bytes;
+        sums->stride_weight = weight;
+    }
+}
+
 static void walks_add(hr_traffic_sums *sums, const walks *regular)
 {
     for (const walk *w = regular->items; w < regular->items + regular->count; w++) {
-        double covered_bytes = 0;
-        for (const walk *other = regular->items; other < regular->items + regular->count; other++)
-            if (other->access.base == w->access.base &&
-                fabs(other->stride_bytes / w->stride_bytes - 1) < 0.1)
-                covered_bytes += other->width_bytes;
-        bool strided = covered_bytes < 0.6 * w->stride_bytes;
-        sums->pattern_weights[strided ? HR_PATTERN_STRIDED : HR_PATTERN_UNIT] += w->weight;
-        sums->stride_sum += strided ? w->weight * log(w->stride_bytes) : 0;
+        double stride_bytes = stride_of(regular, w);
+        sums->pattern_weights[stride_bytes > 0 ? HR_PATTERN_STRIDED : HR_PATTERN_UNIT] += w->weight;
+        if (stride_bytes > 0) stride_offer(sums, round(stride_bytes), w->weight);
     }
 }
 
@@ -152,7 +179,8 @@ void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEV
         n = notes_gather(n.end, limit, block->module, block->address + at);
         double bytes = (double)(insn->flow == HR_FLOW_REPEAT ? block->repeats : block->count) *
                        (insn->work.loaded_bytes + insn->work.stored_bytes);
-        pattern_add(sums, &regular, &n, insn, bytes, site_add(sums, cache_bytes, &n, insn, bytes));
+        pattern_add(sums, &regular, &n, insn, code + at, bytes,
+                    site_add(sums, cache_bytes, &n, insn, bytes));
     }
     walks_add(sums, &regular);
 }
@@ -161,7 +189,8 @@ void hr_traffic_add(hr_traffic_sums *sum, const hr_traffic_sums *part)
 {
     if (part->roaming_bytes == 0 && part->streamed_bytes == 0)
         return;
-    double sums[sizeof *sum / sizeof(double)], parts[HR_LENGTH(sums)];
+    stride_offer(sum, part->stride_bytes, part->stride_weight);
+double sums[offsetof(hr_traffic_sums, stride_bytes) / sizeof(double)], parts[HR_LENGTH(sums)];
     memcpy(sums, sum, sizeof sums);
     memcpy(parts, part, sizeof parts);
     for (size_t i = 0; i < HR_LENGTH(sums); i++)
@@ -207,6 +236,6 @@ hr_traffic hr_traffic_of(const hr_traffic_sums *sums, double l1_bytes)
             traffic.pattern = pattern;
     if (traffic.pattern == HR_PATTERN_STRIDED)
         traffic.stride_bytes =
-            round(exp(sums->stride_sum / sums->pattern_weights[HR_PATTERN_STRIDED]));
+            sums->stride_bytes;
     return traffic;
 }

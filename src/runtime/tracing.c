@@ -69,17 +69,12 @@ static void record_write(unsigned address_register, uint32_t site)
 static void address_load(const hr_insn *insn, uintptr_t pc)
 {
     hr_access access = insn->access;
-    const uint8_t *at = (const uint8_t *)pc + insn->length - insn->immediate_bytes;
-    int32_t displacement =
-        access.displacement_bytes == 1 ? (int8_t)at[-1] * access.displacement_factor : 0;
-    if (access.displacement_bytes == 4)
-        __builtin_memcpy(&displacement, at - 4, 4);
     bool has_base = access.base != HR_NO_REGISTER;
     bool has_index = access.index != HR_NO_REGISTER && access.kind != HR_ACCESS_GATHER;
     unsigned base = has_base ? access.base : HR_RBP, index = has_index ? access.index : HR_RSP;
     HR_ASM((uint8_t)(0x48 | index >> 3 << 1 | base >> 3), 0x8d, has_base ? 0x8c : 0x0c, /* lea */
            (uint8_t)((unsigned)access.scale_shift << 6 | (index & 7) << 3 | (base & 7)));
-    hr_asm_u32((uint32_t)displacement);
+    hr_asm_u32((uint32_t)hr_insn_displacement(insn, (const uint8_t *)pc));
     hr_asm.inserted++;
 }
 

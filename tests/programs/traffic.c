@@ -189,8 +189,8 @@ static void product_blocked(void)
     double *c = array(8L * TILE * ORDER);
     REPEAT (passes)
         product_panel(c, a, b);
-    claim("product_panel - compute,l1,latency", (double)passes * ORDER * ORDER / 40, 9 * 64, 5 * 64,
-          0);
+    claim("product_panel unit compute,l1,latency", (double)passes * ORDER * ORDER / 40, 9 * 64,
+          5 * 64, 0);
 }
 
 enum { ROWS = 1 << 20, ENTRIES = 16 };
