@@ -11,6 +11,7 @@ enum { HR_EXIT_FAILURE = 1, HR_EXIT_MISUSE = 2 };
 int hr_cmd_machine(int argc, char **argv);
 int hr_cmd_run(int argc, char **argv);
 int hr_cmd_report(int argc, char **argv);
+int hr_cmd_compare(int argc, char **argv);
 
 /* Prints the error on stderr and returns HR_EXIT_FAILURE. */
 int hr_cli_fail(const hr_error *error);

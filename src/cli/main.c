@@ -11,6 +11,7 @@ static const struct command {
 } commands[] = {
     {"run", "Where does the time go, what bounds it, and what do I fix first?", hr_cmd_run},
     {"report", "The answer of a run again, or all its figures as JSON or CSV", hr_cmd_report},
+    {"compare", "What changed between two runs, and is it more than noise?", hr_cmd_compare},
     {"machine", "What can this computer do?", hr_cmd_machine},
 };
 

@@ -1,0 +1,214 @@
+/* JSON and CSV. Both take a row's fields from one list. */
+#include "report/compare_report.h"
+#include "report/compare_words.h"
+#include "report/stream.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char *const presence_names[HR_PRESENCES] = {"both", "new", "gone", "unsampled"};
+static const char *const time_verdicts[HR_VERDICTS] = {NULL, "noise", "faster", "slower"};
+static const char *const total_verdicts[HR_VERDICTS] = {NULL, "noise", "lower", "higher"};
+
+enum { ROW_TEXTS = 6, ROW_NUMBERS = 5 + HR_SIDES * HR_METRICS };
+
+static const char *const text_keys[ROW_TEXTS] = {"name",    "module", "file",
+                                                 "inlined", "status", "verdict"};
+static const char *const number_keys[ROW_NUMBERS] = {
+    "depth",          "line_a",    "line_b",    "time_error_s", "p_value",     "time_a_s",
+    "time_b_s",       "flops_a",   "flops_b",   "bytes_a",      "bytes_b",     "instructions_a",
+    "instructions_b", "entries_a", "entries_b", "iterations_a", "iterations_b"};
+
+typedef struct {
+    const char *texts[ROW_TEXTS];
+    double numbers[ROW_NUMBERS];
+} fields;
+
+/* Names are B's where it has the code. */
+static fields fields_of(const hr_comparison *comparison, const hr_difference *function,
+                        const hr_difference *row)
+{
+    int named = function->pair.of[HR_B] ? HR_B : HR_A, placed = row->pair.of[HR_B] ? HR_B : HR_A;
+    const hr_side *sides = comparison->sides;
+    fields f = {{hr_side_text(&sides[named], function->pair.of[named]->name),
+                 hr_side_text(&sides[named], function->pair.of[named]->module),
+                 hr_side_text(&sides[placed], row->pair.of[placed]->file),
+                 row->depth ? hr_side_text(&sides[placed], row->pair.of[placed]->name) : NULL,
+                 presence_names[hr_difference_presence(comparison, row)],
+                 time_verdicts[row->time.verdict]},
+                {row->depth}};
+    double *next = f.numbers + 1;
+    for (int s = 0; s < HR_SIDES; s++)
+        *next++ = row->pair.of[s] && row->pair.of[s]->file ? (double)row->pair.of[s]->line : NAN;
+    *next++ = row->time.error;
+    *next++ = row->time.p_value;
+    for (hr_metric metric = 0; metric < HR_METRICS; metric++)
+        for (int s = 0; s < HR_SIDES; s++)
+            *next++ = hr_difference_mean(comparison, row, s, metric);
+    return f;
+}
+
+static size_t functions_wanted(const hr_comparison *comparison, hr_compare_options options)
+{
+    size_t count = comparison->functions.count;
+    return options.top && options.top < count ? options.top : count;
+}
+
+static void key_put(hr_stream *stream, const char *before, const char *key)
+{
+    hr_stream_text(stream, before);
+    hr_stream_text(stream, "\"");
+    hr_stream_text(stream, key);
+    hr_stream_text(stream, "\":");
+}
+
+static void number_put(hr_stream *stream, const char *before, const char *key, double value)
+{
+    key_put(stream, before, key);
+    hr_stream_number(stream, value, "null");
+}
+
+static void string_put(hr_stream *stream, const char *before, const char *key, const char *text)
+{
+    key_put(stream, before, key);
+    hr_stream_json_string(stream, text);
+}
+
+static void flag_put(hr_stream *stream, const char *before, const char *key, bool flag)
+{
+    key_put(stream, before, key);
+    hr_stream_text(stream, flag ? "true" : "false");
+}
+
+static void strings_put(hr_stream *stream, const char *key, char *const *texts, size_t count)
+{
+    key_put(stream, ",", key);
+    hr_stream_text(stream, "[");
+    for (size_t i = 0; i < count; i++) {
+        hr_stream_text(stream, i ? "," : "");
+        hr_stream_json_string(stream, texts[i]);
+    }
+    hr_stream_text(stream, "]");
+}
+
+static void side_put(hr_stream *stream, const char *key, const hr_side *side)
+{
+    const hr_setting *setting = &side->setting;
+    key_put(stream, ",\n", key);
+    number_put(stream, "{", "runs", side->runs);
+    string_put(stream, ",", "folder", setting->folder);
+    strings_put(stream, "command", setting->command.items, setting->command.count);
+    string_put(stream, ",", "host", *setting->host ? setting->host : NULL);
+    string_put(stream, ",", "processor", *setting->processor ? setting->processor : NULL);
+    number_put(stream, ",", "threads", setting->threads);
+    flag_put(stream, ",", "succeeded", !side->run_fault);
+    flag_put(stream, ",", "counted", hr_side_counted(side));
+    hr_stream_text(stream, "}");
+}
+
+static void totals_put(hr_stream *stream, const hr_comparison *comparison)
+{
+    key_put(stream, ",\n", "totals");
+    for (hr_total total = 0; total < HR_TOTALS; total++) {
+        hr_change change = comparison->totals[total];
+        key_put(stream, total ? ",\n" : "{\n", hr_total_names[total].key);
+        number_put(stream, "{", "a", change.a);
+        number_put(stream, ",", "b", change.b);
+        number_put(stream, ",", "change_fraction", hr_change_fraction(change));
+        number_put(stream, ",", "error", change.error);
+        number_put(stream, ",", "p_value", change.p_value);
+        string_put(stream, ",", "verdict", total_verdicts[change.verdict]);
+        hr_stream_text(stream, "}");
+    }
+    hr_stream_text(stream, "}");
+}
+
+static void gates_put(hr_stream *stream, const hr_comparison *comparison, hr_gates gates)
+{
+    key_put(stream, ",\n", "gates");
+    hr_stream_text(stream, "[");
+    HR_EACH (gate, gates) {
+        hr_gate_outcome outcome = hr_gate_judge(comparison, *gate);
+        string_put(stream, gate == gates.items ? "{" : ",{", "total",
+                   hr_total_names[gate->total].key);
+        number_put(stream, ",", "limit_fraction", gate->limit_fraction);
+        flag_put(stream, ",", "passed", outcome.passed);
+        string_put(stream, ",", "obstacle", outcome.obstacle);
+        hr_stream_text(stream, "}");
+    }
+    hr_stream_text(stream, "]");
+}
+
+/* Leaves the object open. */
+static void fields_put(hr_stream *stream, const char *before, fields f)
+{
+    for (size_t i = 0; i < ROW_TEXTS; i++)
+        string_put(stream, i ? "," : before, text_keys[i], f.texts[i]);
+    for (size_t i = 0; i < ROW_NUMBERS; i++)
+        number_put(stream, ",", number_keys[i], f.numbers[i]);
+}
+
+static void function_put(hr_stream *stream, const hr_comparison *comparison,
+                         const hr_difference *function)
+{
+    fields_put(stream, "\n{", fields_of(comparison, function, function));
+    hr_stream_text(stream, ",\"loops\":[");
+    for (size_t i = 1; i <= function->loops; i++) {
+        fields_put(stream, i > 1 ? ",\n {" : "\n {", fields_of(comparison, function, function + i));
+        hr_stream_text(stream, "}");
+    }
+    hr_stream_text(stream, "]}");
+}
+
+void hr_compare_write_json(FILE *out, const hr_comparison *comparison, hr_compare_options options)
+{
+    hr_stream stream = {.out = out};
+    number_put(&stream, "{", "format", 1);
+    side_put(&stream, "a", &comparison->sides[HR_A]);
+    side_put(&stream, "b", &comparison->sides[HR_B]);
+    totals_put(&stream, comparison);
+    gates_put(&stream, comparison, options.gates);
+    hr_compare_notes notes = hr_compare_notes_create(comparison);
+    strings_put(&stream, "notes", notes.items, notes.count);
+    HR_EACH (note, notes)
+        free(*note);
+    free(notes.items);
+    hr_stream_text(&stream, ",\n\"functions\":[");
+    for (size_t i = 0; i < functions_wanted(comparison, options); i++) {
+        hr_stream_text(&stream, i ? "," : "");
+        function_put(&stream, comparison, comparison->functions.items[i]);
+    }
+    hr_stream_text(&stream, "]}\n");
+    hr_stream_flush(&stream);
+}
+
+static void cells_put(hr_stream *stream, const char *kind, fields f)
+{
+    hr_stream_text(stream, kind);
+    for (size_t i = 0; i < ROW_TEXTS + ROW_NUMBERS; i++) {
+        hr_stream_text(stream, ",");
+        if (i < ROW_TEXTS)
+            hr_stream_csv_cell(stream, f.texts[i]);
+        else
+            hr_stream_number(stream, f.numbers[i - ROW_TEXTS], "");
+    }
+    hr_stream_text(stream, "\n");
+}
+
+void hr_compare_write_csv(FILE *out, const hr_comparison *comparison, hr_compare_options options)
+{
+    hr_stream stream = {.out = out};
+    hr_stream_text(&stream, "kind");
+    for (size_t i = 0; i < ROW_TEXTS + ROW_NUMBERS; i++) {
+        hr_stream_text(&stream, ",");
+        hr_stream_text(&stream, i < ROW_TEXTS ? text_keys[i] : number_keys[i - ROW_TEXTS]);
+    }
+    hr_stream_text(&stream, "\n");
+    for (size_t i = 0; i < functions_wanted(comparison, options); i++) {
+        const hr_difference *function = comparison->functions.items[i];
+        for (const hr_difference *row = function; row <= function + function->loops; row++)
+            cells_put(&stream, row->depth ? "loop" : "function",
+                      fields_of(comparison, function, row));
+    }
+    hr_stream_flush(&stream);
+}

@@ -1,0 +1,26 @@
+/* What every form of a comparison says in words. Sentences hold users' text as it is. */
+#ifndef HR_REPORT_COMPARE_WORDS_H
+#define HR_REPORT_COMPARE_WORDS_H
+
+#include "base/words.h"
+#include "model/compare.h"
+
+typedef struct {
+    const char *key, *title;
+    hr_word (*word)(double value);
+} hr_total_name;
+
+extern const hr_total_name hr_total_names[HR_TOTALS];
+
+/* +12%, -0.3%, 4.1x, or = */
+hr_word hr_word_growth(double fraction);
+
+typedef HR_ARRAY(char *) hr_compare_notes;
+
+/* Whatever limits the comparison. Each note and the array are for free(). */
+hr_compare_notes hr_compare_notes_create(const hr_comparison *comparison);
+
+/* How the gate ended and why, for free(). */
+char *hr_gate_sentence(const hr_comparison *comparison, hr_gate gate);
+
+#endif
