@@ -36,6 +36,7 @@ add_executable(headroom ${cli_sources})
 target_link_libraries(headroom PRIVATE libheadroom)
 include(cmake/mpi.cmake)
 include(cmake/wrap.cmake)
+include(cmake/openmp.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

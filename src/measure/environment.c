@@ -10,32 +10,36 @@
 #include <zlib.h>
 
 #define RUNTIME_NAME "libheadroom-runtime.so"
+#define OPENMP_NAME "libheadroom-openmp.so"
 
 /* The loader splits LD_PRELOAD at these, and has no way to quote them. */
 #define SEPARATORS " :"
 
-/* Links to the runtime from a plain path. The link stays, because a process that outlives the run
- * hands LD_PRELOAD on, and the loader complains of a file that is gone. */
+/* Links to the runtime's folder, which has the other libraries too, from a plain path. The link
+ * stays, because a process that outlives the run hands LD_PRELOAD on, and the loader complains of a
+ * file that is gone. */
 static char *runtime_link(const char *runtime, hr_error *error)
 {
     char *folder = hr_string_format("/tmp/headroom-%u", geteuid());
-    char *link = hr_string_format("%s/%08lx-" RUNTIME_NAME, folder,
-                                  crc32_z(0, (const Bytef *)runtime, strlen(runtime)));
+    char *target = hr_string_format("%.*s", (int)(basename(runtime) - runtime), runtime);
+    char *link = hr_string_format("%s/%08lx", folder, crc32_z(0, (Bytef *)target, strlen(target)));
+    char *linked = NULL;
     struct stat status;
     mkdir(folder, 0755);
     bool own = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
                status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
-    if (!own || (symlink(runtime, link) != 0 && errno != EEXIST)) {
+    if (!own || (symlink(target, link) != 0 && errno != EEXIST))
         hr_error_set(
             error,
             "LD_PRELOAD cannot name %s, and no link to it can be made in %s; move Headroom "
             "to a path with no space, colon or dollar sign",
             runtime, folder);
-        free(link);
-        link = NULL;
-    }
+    else
+        linked = hr_string_format("%s/" RUNTIME_NAME, link);
+    free(link);
+    free(target);
     free(folder);
-    return link;
+    return linked;
 }
 
 char *hr_runtime_find(hr_error *error)
@@ -61,14 +65,16 @@ char *hr_runtime_find(hr_error *error)
     return link;
 }
 
-/* The runtime first, then the user's libraries. */
+/* The runtime first, then the OpenMP library beside it, then the user's libraries. */
 static char *preload_create(const char *runtime)
 {
     const char *inherited = getenv("LD_PRELOAD");
     char *libraries = hr_string_copy(inherited ? inherited : ""), *rest = libraries;
-    char *setting = hr_string_format("LD_PRELOAD=%s", runtime ? runtime : "");
+    char *setting = runtime ? hr_string_format("LD_PRELOAD=%s:%.*s" OPENMP_NAME, runtime,
+                                               (int)(basename(runtime) - runtime), runtime)
+                            : hr_string_copy("LD_PRELOAD=");
     for (const char *library; (library = strsep(&rest, SEPARATORS));) {
-        if (!*library || strstr(library, RUNTIME_NAME))
+        if (!*library || strstr(library, RUNTIME_NAME) || strstr(library, OPENMP_NAME))
             continue;
         bool first = strcmp(setting, "LD_PRELOAD=") == 0;
         char *longer = hr_string_format("%s%s%s", setting, first ? "" : ":", library);

@@ -12,13 +12,16 @@ static const struct {
     const char *prefix;
     hr_role role;
 } runtimes[] = {
-    {"libgomp", HR_ROLE_OPENMP},  {"libomp.", HR_ROLE_OPENMP},  {"libomp-", HR_ROLE_OPENMP},
-    {"libiomp5", HR_ROLE_OPENMP}, {"libnvomp", HR_ROLE_OPENMP}, {"libmpi.", HR_ROLE_MPI},
-    {"libmpi_", HR_ROLE_MPI},     {"libmpich", HR_ROLE_MPI},    {"libmpifort", HR_ROLE_MPI},
-    {"libopen-pal", HR_ROLE_MPI}, {"libopen-rte", HR_ROLE_MPI}, {"libpmix", HR_ROLE_MPI},
-    {"mca_", HR_ROLE_MPI},        {"libmca_", HR_ROLE_MPI},     {"libucp.", HR_ROLE_MPI},
-    {"libucs.", HR_ROLE_MPI},     {"libuct", HR_ROLE_MPI},      {"libfabric.", HR_ROLE_MPI},
-    {"libpsm", HR_ROLE_MPI},
+    {"libgomp", HR_ROLE_OPENMP},  {"libomp.", HR_ROLE_OPENMP},
+    {"libomp-", HR_ROLE_OPENMP},  {"libiomp5", HR_ROLE_OPENMP},
+    {"libnvomp", HR_ROLE_OPENMP}, {"libmpi.", HR_ROLE_MPI},
+    {"libmpi_", HR_ROLE_MPI},     {"libmpich", HR_ROLE_MPI},
+    {"libmpifort", HR_ROLE_MPI},  {"libopen-pal", HR_ROLE_MPI},
+    {"libopen-rte", HR_ROLE_MPI}, {"libpmix", HR_ROLE_MPI},
+    {"mca_", HR_ROLE_MPI},        {"libmca_", HR_ROLE_MPI},
+    {"libucp.", HR_ROLE_MPI},     {"libucs.", HR_ROLE_MPI},
+    {"libuct", HR_ROLE_MPI},      {"libfabric.", HR_ROLE_MPI},
+    {"libpsm", HR_ROLE_MPI},      {"libheadroom-openmp", HR_ROLE_OPENMP},
 };
 
 const char *hr_module_name(const hr_recording *recording, uint32_t module)

@@ -141,14 +141,15 @@ class Transparency(support.TestCase):
 
     def test_the_user_s_preload_is_kept_wherever_headroom_is_installed(self):
         prefix = new_folder() / "odd: place"
-        for name, folder in (("headroom", "bin"), ("libheadroom-runtime.so", "lib/headroom")):
+        for pattern, folder in (("headroom", "bin"), ("libheadroom-*.so", "lib/headroom")):
             (prefix / folder).mkdir(parents=True)
-            shutil.copy(HEADROOM.with_name(name), prefix / folder)
+            for file in HEADROOM.parent.glob(pattern):
+                shutil.copy(file, prefix / folder)
         recording = new_folder()
         command = support.run_command(["cat", "/proc/self/maps", "/proc/self/environ"], recording)
         result = execute([prefix / "bin/headroom", *command[1:]], env={"LD_PRELOAD": "libm.so.6"})
         link = result.stdout.split("LD_PRELOAD=")[1].split(":")[0]
-        self.addCleanup(os.unlink, link)
+        self.addCleanup(os.unlink, os.path.dirname(link))
         self.assertIn("/libm.so.6", result.stdout)
         self.assertTrue(Stored(recording).blocks)
 

@@ -1,0 +1,33 @@
+/* Whether ranks and OpenMP threads had to take turns on their CPUs, judged by their affinity. */
+#ifndef HR_MODEL_PLACEMENT_H
+#define HR_MODEL_PLACEMENT_H
+
+#include "model/machine.h"
+#include "model/openmp.h"
+
+typedef enum {
+    HR_CROWDING_NONE,
+    HR_CROWDING_PINNED,         /* held to a few CPUs, though there are enough */
+    HR_CROWDING_OVERSUBSCRIBED, /* more of them than the run has CPUs, or CPU quota */
+    HR_CROWDING_KINDS
+} hr_crowding_kind;
+
+extern const char *const hr_crowding_names[HR_CROWDING_KINDS]; /* as in JSON; NULL for the first */
+
+/* The worst case on any host. */
+typedef struct {
+    hr_crowding_kind kind;
+    uint32_t host;
+    double threads; /* at once; a rank without OpenMP is one */
+    double cpus;    /* that they share */
+    int processes;  /* that they belong to */
+    int first_cpu;
+    int host_cpus; /* that the run may use there */
+    bool by_quota; /* `cpus` is the cgroup's limit */
+    bool has_ranks, has_openmp;
+} hr_crowding;
+
+hr_crowding hr_crowding_find(const hr_recording *recording, const hr_openmp *openmp,
+                             const hr_machine *machine);
+
+#endif

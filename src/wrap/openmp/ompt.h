@@ -1,0 +1,20 @@
+/* The tool that LLVM's and Intel's runtimes report to. */
+#ifndef HR_WRAP_OPENMP_OMPT_H
+#define HR_WRAP_OPENMP_OMPT_H
+
+#include "wrap/openmp/gomp_runtime.h"
+#include "wrap/stream.h"
+
+extern bool hr_ompt_is_active;
+
+/* If not 0, the address of the region that this thread opens next. The runtime would give that of
+ * the wrapper which called it. */
+extern HR_THREAD_LOCAL uintptr_t hr_ompt_next_region;
+
+/* Whether calls into this runtime are reported through OMPT, and so not by their wrappers. */
+static inline bool hr_ompt_covers(const hr_gomp *runtime)
+{
+    return runtime->is_llvm && hr_ompt_is_active;
+}
+
+#endif
