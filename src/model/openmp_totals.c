@@ -101,6 +101,10 @@ static images images_create(const hr_recording *recording)
         double origin_ns = (double)recording->run.start_ns;
         of->start_s = fmin(of->start_s, ((double)thread->start_ns - origin_ns) / 1e9);
         of->end_s = fmax(of->end_s, ((double)thread->end_ns - origin_ns) / 1e9);
+        /* Threads that are blocked show no sign of life until the signal ends the run. */
+        if (recording->run.signal &&
+            recording->processes.items[thread->process].end == HR_END_UNSEEN)
+            of->end_s = fmax(of->end_s, recording->run.wall_s);
     }
     return all;
 }
@@ -138,11 +142,12 @@ static void totals_add(gathering *g, uint32_t index, hr_openmp *openmp, hr_openm
     HR_SORT(g->terms, term_key, 1);
     HR_SORT(g->sightings, sighting_key, 2);
     const sighting *seen = g->sightings.items, *seen_end = seen + g->sightings.count;
+    uint32_t numbered = 0; /* the stored numbers have gaps */
     HR_EACH (next, g->terms) {
         uint32_t number = hr_omp_detail_thread(next->detail);
         bool first = next == g->terms.items;
         if (first || hr_omp_detail_thread(next[-1].detail) != number) {
-            hr_openmp_thread thread = {.process = index, .number = number};
+            hr_openmp_thread thread = {.process = index, .number = numbered++};
             for (; seen < seen_end && seen->number <= number; seen++) {
                 thread.stream = seen->stream;
                 thread.is_worker = seen->sums[HR_OMP_THREAD_IS_WORKER];

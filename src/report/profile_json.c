@@ -1,4 +1,6 @@
 #include "model/advice.h"
+#include "report/json_members.h"
+#include "report/openmp_report.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
 #include "report/profile_rows.h"
@@ -8,50 +10,6 @@
 #include <stdlib.h>
 
 enum { REPORT_FORMAT = 1 };
-
-/* Starts a member of an object that has one already. */
-static void key_write(hr_stream *stream, const char *key)
-{
-    hr_stream_text(stream, ",\"");
-    hr_stream_text(stream, key);
-    hr_stream_text(stream, "\":");
-}
-
-static void number_write(hr_stream *stream, const char *key, double value)
-{
-    key_write(stream, key);
-    hr_stream_number(stream, value, "null");
-}
-
-static void string_write(hr_stream *stream, const char *key, const char *text)
-{
-    key_write(stream, key);
-    hr_stream_json_string(stream, text);
-}
-
-static void strings_write(hr_stream *stream, const char *key, char *const *texts, size_t count)
-{
-    key_write(stream, key);
-    hr_stream_text(stream, "[");
-    for (size_t i = 0; i < count; i++) {
-        hr_stream_text(stream, i ? "," : "");
-        hr_stream_json_string(stream, texts[i]);
-    }
-    hr_stream_text(stream, "]");
-}
-
-static void group_write(hr_stream *stream, const char *key, const char *const *names,
-                        const double *values, size_t count)
-{
-    key_write(stream, key);
-    for (size_t i = 0; i < count; i++) {
-        hr_stream_put(stream, i ? ",\"" : "{\"", 2);
-        hr_stream_text(stream, names[i]);
-        hr_stream_text(stream, "\":");
-        hr_stream_number(stream, values[i], "null");
-    }
-    hr_stream_text(stream, "}");
-}
 
 /* Leaves the row's object open. */
 static void row_write(hr_stream *stream, const hr_row *row, const char *name, const char *module)
@@ -196,6 +154,7 @@ void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_optio
     hr_stream_text(&stream, "{\"format\":");
     hr_stream_number(&stream, REPORT_FORMAT, "");
     run_write(&stream, profile);
+    hr_openmp_write_json(&stream, profile);
     totals_write(&stream, profile);
     advice_write(&stream, profile);
     hr_stream_text(&stream, ",\"functions\":[");

@@ -85,7 +85,7 @@
 #define HR_GOMP_CALLS(X) \
     HR_GOMP_REGIONS(X) HR_GOMP_FORKS(X) HR_GOMP_TASKS(X) HR_GOMP_WAITS(X) HR_GOMP_DOACROSS(X) \
     HR_GOMP_LOCKS(X) X(GOMP_parallel_end, ) X(omp_get_thread_num, ) X(omp_get_num_threads, ) \
-    X(omp_get_max_threads, ) \
+    X(omp_get_max_threads, ) X(__kmpc_fork_call, ) \
     X(omp_test_lock, ) X(omp_test_lock_, ) X(omp_test_nest_lock, ) X(omp_test_nest_lock_, )
 // clang-format on
 

@@ -8,14 +8,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every runtime has it, and dlsym does not see its wrapper. */
-#define HALLMARK "GOMP_barrier"
+/* The entry points that one compiler calls. */
+typedef struct {
+    const char *hallmark; /* one that dlsym can ask for */
+    const char *prefixes[2];
+} interface;
+
+static const interface gcc = {"GOMP_barrier", {"GOMP_", "omp_"}};
+static const interface llvm = {"__kmpc_barrier", {"__kmpc_", "__kmpc_"}};
 
 #define NAME(name, ...) #name,
 static const char *const call_names[] = {HR_GOMP_CALLS(NAME)};
 
 typedef struct caller {
     struct caller *next;
+    const interface *uses;
     const struct link_map *library;
     const void *start, *end;
     const hr_gomp *runtime; /* NULL if it has none */
@@ -55,7 +62,7 @@ static const hr_gomp *runtime_at(const void *address)
         if (runtime->library == library)
             return runtime;
     void *handle = library ? library_open(library) : NULL;
-    if (!handle || library_at(dlsym(handle, HALLMARK)) != library)
+    if (!handle || library_at(dlsym(handle, gcc.hallmark)) != library)
         return NULL;
     hr_gomp *runtime = calloc(1, sizeof *runtime);
     if (!runtime)
@@ -63,7 +70,7 @@ static const hr_gomp *runtime_at(const void *address)
     runtime->library = library;
     for (size_t i = 0; i < HR_GOMP_CALL_COUNT; i++)
         runtime->calls[i] = dlsym(handle, call_names[i]);
-    runtime->is_llvm = library_at(dlsym(handle, "__kmpc_fork_call")) == library;
+    runtime->is_llvm = library_at(dlsym(handle, llvm.hallmark)) == library;
     PREPEND(known.runtimes, runtime)
     {
     }
@@ -80,9 +87,14 @@ static uintptr_t dynamic_value(const struct link_map *library, Elf64_Sxword tag,
     return 0;
 }
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* Where the loader has bound one of the library's calls that are not wrapped. */
-static const hr_gomp *runtime_bound(const struct link_map *library, Elf64_Sxword table_tag,
-                                    Elf64_Sxword bytes_tag)
+static const hr_gomp *runtime_bound(const interface *uses, const struct link_map *library,
+                                    Elf64_Sxword table_tag, Elf64_Sxword bytes_tag)
 {
     const Elf64_Sym *symbols = (const void *)dynamic_value(library, DT_SYMTAB, true);
     const char *names = (const char *)dynamic_value(library, DT_STRTAB, true);
@@ -93,7 +105,7 @@ static const hr_gomp *runtime_bound(const struct link_map *library, Elf64_Sxword
         if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT)
             continue;
         const char *name = names + symbols[ELF64_R_SYM(table[i].r_info)].st_name;
-        if (strncmp(name, "omp_", 4) != 0 && strncmp(name, "GOMP_", 5) != 0)
+        if (!starts_with(name, uses->prefixes[0]) && !starts_with(name, uses->prefixes[1]))
             continue;
         const void *target = *(void *const *)(library->l_addr + table[i].r_offset);
         const struct link_map *owner = library_at(target);
@@ -105,39 +117,40 @@ static const hr_gomp *runtime_bound(const struct link_map *library, Elf64_Sxword
     return NULL;
 }
 
-static const hr_gomp *runtime_needed(const struct link_map *library)
+static const hr_gomp *runtime_needed(const interface *uses, const struct link_map *library)
 {
     void *handle = library_open(library);
     if (!handle)
         return NULL;
-    const hr_gomp *runtime = runtime_at(dlsym(handle, HALLMARK));
+    const hr_gomp *runtime = runtime_at(dlsym(handle, uses->hallmark));
     dlclose(handle);
     return runtime;
 }
 
 /* With nothing bound yet, the loader would try the global scope and then the library's own. */
-static const hr_gomp *runtime_search(const struct link_map *library)
+static const hr_gomp *runtime_search(const interface *uses, const struct link_map *library)
 {
-    const hr_gomp *runtime = runtime_bound(library, DT_JMPREL, DT_PLTRELSZ);
-    runtime = runtime ? runtime : runtime_bound(library, DT_RELA, DT_RELASZ);
-    runtime = runtime ? runtime : runtime_at(dlsym(RTLD_DEFAULT, HALLMARK));
-    return runtime ? runtime : runtime_needed(library);
+    const hr_gomp *runtime = runtime_bound(uses, library, DT_JMPREL, DT_PLTRELSZ);
+    runtime = runtime ? runtime : runtime_bound(uses, library, DT_RELA, DT_RELASZ);
+    runtime = runtime ? runtime : runtime_at(dlsym(RTLD_DEFAULT, uses->hallmark));
+    return runtime ? runtime : runtime_needed(uses, library);
 }
 
-static bool is_caller(const caller *candidate, const struct dl_find_object *object)
+static bool is_caller(const interface *uses, const caller *candidate,
+                      const struct dl_find_object *object)
 {
-    return candidate->library == object->dlfo_link_map &&
+    return candidate->uses == uses && candidate->library == object->dlfo_link_map &&
            candidate->start == object->dlfo_map_start && candidate->end == object->dlfo_map_end;
 }
 
-static const hr_gomp *caller_runtime(const struct dl_find_object *object)
+static const hr_gomp *caller_runtime(const interface *uses, const struct dl_find_object *object)
 {
     for (const caller *next = FIRST(known.callers); next; next = next->next)
-        if (is_caller(next, object))
+        if (is_caller(uses, next, object))
             return (last_caller = next)->runtime;
     int saved_errno = errno;
     bool is_own = object->dlfo_link_map == library_at(&known);
-    const hr_gomp *runtime = is_own ? NULL : runtime_search(object->dlfo_link_map);
+    const hr_gomp *runtime = is_own ? NULL : runtime_search(uses, object->dlfo_link_map);
     caller *added = malloc(sizeof *added);
     if (added) {
         *added = (caller){
@@ -152,35 +165,50 @@ static const hr_gomp *caller_runtime(const struct dl_find_object *object)
     return runtime;
 }
 
-static const hr_gomp *runtime_any(void)
+static const hr_gomp *runtime_any(const interface *uses)
 {
     const hr_team *team = hr_team_current();
-    if (team && team->gomp.runtime)
+    if (uses == &gcc && team && team->gomp.runtime)
         return team->gomp.runtime;
     const hr_gomp *runtime = FIRST(known.runtimes);
+    while (runtime && uses == &llvm && !runtime->is_llvm)
+        runtime = runtime->next;
     if (runtime)
         return runtime;
     for (const struct link_map *next = _r_debug.r_map; next && !runtime; next = next->l_next)
-        runtime = runtime_needed(next);
+        runtime = runtime_needed(uses, next);
     dlerror();
     return runtime;
 }
 
-__attribute__((noinline)) static const hr_gomp *runtime_find(const void *code)
+__attribute__((noinline)) static const hr_gomp *runtime_find(const interface *uses,
+                                                             const void *code)
 {
     struct dl_find_object object;
     const hr_gomp *runtime = NULL;
     if (_dl_find_object((void *)code, &object) == 0)
-        runtime = last_caller && is_caller(last_caller, &object) ? last_caller->runtime
-                                                                 : caller_runtime(&object);
-    return runtime ? runtime : runtime_any();
+        runtime = last_caller && is_caller(uses, last_caller, &object)
+                      ? last_caller->runtime
+                      : caller_runtime(uses, &object);
+    return runtime ? runtime : runtime_any(uses);
 }
 
 /* The loader is asked each time about a library, since another may have taken its place. */
-const hr_gomp *hr_gomp_of(const void *code)
+static inline const hr_gomp *runtime_of(const interface *uses, const void *code)
 {
     const caller *last = last_caller;
-    if (last && last->is_program && code >= last->start && code < last->end && last->runtime)
+    if (last && last->is_program && last->uses == uses && code >= last->start && code < last->end &&
+        last->runtime)
         return last->runtime;
-    return runtime_find(code);
+    return runtime_find(uses, code);
+}
+
+const hr_gomp *hr_gomp_of(const void *code)
+{
+    return runtime_of(&gcc, code);
+}
+
+const hr_gomp *hr_gomp_llvm_of(const void *code)
+{
+    return runtime_of(&llvm, code);
 }

@@ -18,4 +18,7 @@ typedef struct hr_gomp {
  * ends in a jump to a wrapper may, gets that of the region around it, or else any. */
 const hr_gomp *hr_gomp_of(const void *code);
 
+/* The same for code that calls LLVM's own entry points. */
+const hr_gomp *hr_gomp_llvm_of(const void *code);
+
 #endif

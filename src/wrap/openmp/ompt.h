@@ -7,8 +7,8 @@
 
 extern bool hr_ompt_is_active;
 
-/* If not 0, the address of the region that this thread opens next. The runtime would give that of
- * the wrapper which called it. */
+/* If not 0, the function of the region that this thread opens next. The return address that the
+ * runtime gives is a poor name: compilers copy calls, and turn the last one into a jump. */
 extern HR_THREAD_LOCAL uintptr_t hr_ompt_next_region;
 
 /* Whether calls into this runtime are reported through OMPT, and so not by their wrappers. */
