@@ -6,9 +6,8 @@
 #include <string.h>
 
 static hr_program_rule *const rules[] = {
-    hr_advise_on_build,
-    hr_advise_on_loops,
-    hr_advise_on_first_touch,
+    hr_advise_on_build,  hr_advise_on_loops,     hr_advise_on_first_touch,
+    hr_advise_on_openmp, hr_advise_on_placement,
 };
 
 /* An action that saves less of the wall time than this is not worth the reading. */

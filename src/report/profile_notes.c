@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "model/figures.h"
+#include "report/openmp_report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -78,8 +79,8 @@ static char *doubtful_roofs(const hr_profile *profile)
 
 hr_sentences hr_profile_notes(const hr_profile *profile)
 {
-    static char *(*const rules[])(const hr_profile *) = {incomplete, failed,     uncounted,
-                                                         too_short,  unrecorded, doubtful_roofs};
+    static char *(*const rules[])(const hr_profile *) = {
+        incomplete, failed, uncounted, too_short, unrecorded, doubtful_roofs, hr_openmp_note};
     hr_sentences notes = {0};
     for (size_t i = 0; i < HR_LENGTH(rules); i++) {
         char *note = rules[i](profile);

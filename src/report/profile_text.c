@@ -1,6 +1,7 @@
 #include "base/words.h"
 #include "report/advice_text.h"
 #include "report/hotspot_table.h"
+#include "report/openmp_report.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
 
@@ -12,7 +13,7 @@ enum { COLUMNS = 100, SCREEN_LINES = 24 };
 /* The lines under the split of the time. Each function returns one or two, parted by a newline and
  * for free(), or NULL if it has nothing worth the room. */
 static char *(*const summaries[])(const hr_profile *) = {
-    NULL,
+    hr_openmp_summary,
 };
 
 /* How much is shown. The answer takes the first of these that fits a screen. */

@@ -1,0 +1,180 @@
+/* Rules on OpenMP's regions. */
+#include "base/words.h"
+#include "model/advice_rules.h"
+#include "model/placement.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Seconds summed over the region's threads, as seconds on the wall. */
+static double on_wall_s(const hr_openmp_region *region, double time_s)
+{
+    return time_s / region->team_size / region->processes;
+}
+
+static hr_word share_of(const hr_openmp_region *region, double time_s)
+{
+    double total_s = 0;
+    for (size_t state = 0; state < HR_OMP_STATES; state++)
+        total_s += region->state_s[state];
+    return hr_word_percent(time_s / total_s);
+}
+
+static double turns_s(const hr_openmp_region *region)
+{
+    return region->state_s[HR_OMP_LOCK] + region->state_s[HR_OMP_CRITICAL] +
+           region->state_s[HR_OMP_ORDERED];
+}
+
+/* Threads that go through a lock one by one then wait as long again for the last of them. */
+static double barrier_from_turns_s(const hr_openmp_region *region)
+{
+    return fmin(region->state_s[HR_OMP_BARRIER], turns_s(region));
+}
+
+static hr_action imbalance(const hr_openmp_region *region)
+{
+    double waiting_s = region->state_s[HR_OMP_BARRIER] + region->state_s[HR_OMP_TASKWAIT];
+    char *who =
+        region->load_balance < 0.9
+            ? hr_string_format("thread %u works %s times as long as the mean", region->slowest,
+                               hr_word_number(1 / region->load_balance).text)
+            : hr_string_copy("which thread is late varies");
+    char *evidence = hr_string_format("They wait for each other %s of the time in this region; %s.",
+                                      share_of(region, waiting_s).text, who);
+    free(who);
+    const char *step =
+        region->tasks > 0 ? "Make more tasks, with fewer dependences between them."
+        : region->load_balance < 0.9
+            ? "Use schedule(dynamic) or schedule(static,1), and share out single and master parts."
+            : "Use schedule(dynamic), or nowait where the next loop does not need this one.";
+    return (hr_action){.rule = "omp_imbalance",
+                       .title = "Balance the threads",
+                       .evidence = evidence,
+                       .step = hr_string_copy(step),
+                       .saving_s = on_wall_s(region, waiting_s - barrier_from_turns_s(region))};
+}
+
+static hr_action contention(const hr_openmp_region *region)
+{
+    static const struct {
+        const char *what, *step;
+    } kinds[] = {
+        {"a lock", "Hold it for less, or give each part of the data a lock of its own."},
+        {"a critical section", "Move the work out of it, or use a reduction or an atomic."},
+        {"their turn in an ordered loop", "Move the work out of the ordered part."},
+    };
+    size_t most = hr_greatest(&region->state_s[HR_OMP_LOCK], HR_LENGTH(kinds));
+    return (hr_action){
+        .rule = "omp_contention",
+        .title = "Stop the threads taking turns",
+        .evidence = hr_string_format("They wait for %s %s of the time in this region.",
+                                     kinds[most].what, share_of(region, turns_s(region)).text),
+        .step = hr_string_copy(kinds[most].step),
+        .saving_s = on_wall_s(region, turns_s(region) + barrier_from_turns_s(region))};
+}
+
+/* A region that is called seldom has forks that make threads, which no merging saves. */
+static hr_action short_calls(const hr_openmp_region *region)
+{
+    enum { LEAST_CALLS = 100 };
+    double overhead_s = region->state_s[HR_OMP_FORK] + region->state_s[HR_OMP_JOIN];
+    double call_s = region->wall_s * region->processes / region->calls;
+    return (hr_action){
+        .rule = "omp_short_regions",
+        .title = "Fork less often",
+        .evidence = hr_string_format("%.0f calls of %s us each spend %s on forking and joining.",
+                                     region->calls, hr_word_number(call_s * 1e6).text,
+                                     share_of(region, overhead_s).text),
+        .step = hr_string_copy("Parallelise a loop further out, or put one region around several."),
+        .saving_s = region->calls >= LEAST_CALLS ? on_wall_s(region, overhead_s) : 0};
+}
+
+static hr_action small_pieces(const hr_openmp_region *region)
+{
+    double schedule_s = region->state_s[HR_OMP_SCHEDULE];
+    return (hr_action){
+        .rule = "omp_small_pieces",
+        .title = "Hand out larger pieces",
+        .evidence = hr_string_format("%s takes %s of the time in this region.",
+                                     region->tasks > 0 ? "Making tasks" : "Fetching iterations",
+                                     share_of(region, schedule_s).text),
+        .step = hr_string_copy(region->tasks > 0
+                                   ? "Stop making tasks below some size, or set a grainsize."
+                                   : "Raise the chunk size, as in schedule(dynamic,256)."),
+        .saving_s = on_wall_s(region, schedule_s)};
+}
+
+static void regions_advise(hr_advice *advice, const hr_profile *profile, const hr_openmp *openmp)
+{
+    static hr_action (*const rules[])(const hr_openmp_region *) = {imbalance, contention,
+                                                                   short_calls, small_pieces};
+    enum { MOST_REGIONS = 32 };
+    for (size_t i = 0; i < openmp->regions.count && i < MOST_REGIONS; i++) {
+        const hr_openmp_region *region = &openmp->regions.items[i];
+        if (!(region->team_size > 1))
+            continue;
+        hr_site site = hr_site_at(profile, region->module, region->address);
+        for (size_t rule = 0; rule < HR_LENGTH(rules); rule++) {
+            hr_action action = rules[rule](region);
+            action.site = site;
+            hr_advice_offer(advice, action);
+        }
+        double lost_s = region->wall_s - on_wall_s(region, region->state_s[HR_OMP_WORK]);
+        if (!region->nested && region->wall_s > 0.5 * profile->recording->run.wall_s &&
+            lost_s < 0.02 * region->wall_s)
+            hr_advice_remark(advice, (hr_remark){"omp_balanced", site,
+                                                 hr_string_copy("the threads lose under 2% to "
+                                                                "waiting and to OpenMP itself.")});
+    }
+}
+
+static bool is_region_body(const hr_profile *profile, const hr_function *function)
+{
+    char *name = hr_function_name(profile, function);
+    bool outlined = strstr(name, "_omp_fn") || strstr(name, "omp_outlined");
+    free(name);
+    return outlined;
+}
+
+/* Samples do not say whether they were in a region, so serial code is that which one thread of
+ * each process runs, as far as the time outside regions can hold it. */
+static void serial_advise(hr_advice *advice, const hr_profile *profile, const hr_openmp *openmp)
+{
+    double processes = (double)openmp->processes.count, serial_s = 0;
+    double team_size = (double)openmp->threads.count / processes;
+    HR_EACH (process, openmp->processes)
+        serial_s += process->serial_s / processes;
+    double left_s = serial_s;
+    HR_EACH (spot, advice->hotspots) {
+        double time_s = spot->figures.time_s / processes;
+        if (team_size < 2 || spot->figures.threads > 1.05 * processes || time_s > 1.1 * left_s ||
+            is_region_body(profile, spot->function))
+            continue;
+        left_s -= time_s;
+        hr_advice_offer(
+            advice,
+            (hr_action){
+                "omp_serial", "Parallelise the serial code", hr_site_of(spot),
+                hr_string_format(
+                    "One thread of %.0f runs it; %s of the run is outside "
+                    "parallel regions.",
+                    team_size,
+                    hr_word_percent(fmin(1, serial_s / profile->recording->run.wall_s)).text),
+                hr_string_copy("Give its outermost loop a parallel for."),
+                time_s * (1 - 1 / team_size)});
+    }
+}
+
+/* Threads that share a CPU wait for each other whatever the code does. */
+void hr_advise_on_openmp(hr_advice *advice, const hr_profile *profile)
+{
+    hr_openmp openmp = hr_openmp_create(profile->recording);
+    if (openmp.regions.count &&
+        hr_crowding_find(profile->recording, &openmp, profile->machine).kind == HR_CROWDING_NONE) {
+        regions_advise(advice, profile, &openmp);
+        serial_advise(advice, profile, &openmp);
+    }
+    hr_openmp_free(&openmp);
+}

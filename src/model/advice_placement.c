@@ -1,0 +1,71 @@
+/* Rules on where threads and ranks run. */
+#include "model/advice_rules.h"
+#include "model/placement.h"
+
+#include <math.h>
+
+/* Everything beyond the time that the program's own code would take on the CPUs that it has. */
+static double crowding_saving_s(const hr_profile *profile, hr_crowding crowd,
+                                const hr_openmp *openmp)
+{
+    double cpus = crowd.kind == HR_CROWDING_PINNED || crowd.has_ranks
+                      ? fmin(crowd.threads, crowd.host_cpus)
+                      : crowd.cpus;
+    double wall_s = profile->recording->run.wall_s, work_s = profile->time.user_s[HR_ROLE_PROGRAM];
+    if (profile->recording->trace.ranks > 1)
+        return wall_s - work_s / profile->recording->trace.ranks * crowd.processes / cpus;
+    double parallel_s = 0, serial_s = 0;
+    HR_EACH (process, openmp->processes) {
+        parallel_s = fmax(parallel_s, process->parallel_s);
+        serial_s += process->serial_s;
+    }
+    return parallel_s - fmax(0, work_s - serial_s) / cpus;
+}
+
+static hr_action crowding_action(hr_crowding crowd)
+{
+    const char *who = crowd.has_openmp || !crowd.has_ranks ? "threads" : "ranks";
+    const char *binding =
+        !crowd.has_ranks   ? "Check OMP_PLACES, GOMP_CPU_AFFINITY and taskset, or set "
+                             "OMP_PLACES=cores OMP_PROC_BIND=spread."
+        : crowd.has_openmp ? "Give each rank a core for each thread: mpirun --map-by slot:PE=N, or "
+                             "srun -c N."
+                           : "Bind each rank to a core of its own: mpirun --bind-to core.";
+    if (crowd.kind == HR_CROWDING_PINNED)
+        return (hr_action){
+            .rule = "pinned",
+            .title = "Spread the threads over the cores",
+            .evidence = crowd.cpus == 1
+                            ? hr_string_format("%.0f %s are pinned to CPU %d, of %d allowed.",
+                                               crowd.threads, who, crowd.first_cpu, crowd.host_cpus)
+                            : hr_string_format("%.0f %s are pinned to %.0f CPUs, of %d allowed.",
+                                               crowd.threads, who, crowd.cpus, crowd.host_cpus),
+            .step = hr_string_copy(binding)};
+    int each = (int)fmax(1, crowd.cpus / crowd.processes);
+    return (hr_action){
+        .rule = "oversubscribed",
+        .title = "Run no more threads than CPUs",
+        .evidence = hr_string_format("%.0f %s take turns on %s%g CPU%s.", crowd.threads, who,
+                                     crowd.by_quota ? "a quota of " : "", crowd.cpus,
+                                     crowd.cpus == 1 ? "" : "s"),
+        .step = crowd.processes > crowd.cpus
+                    ? hr_string_copy("Start fewer processes on each host.")
+                    : hr_string_format("Set OMP_NUM_THREADS=%d, or %s", each,
+                                       crowd.has_ranks ? "ask the launcher for more cores a rank: "
+                                                         "mpirun --map-by slot:PE=N, or srun -c N."
+                                                       : "allow more CPUs.")};
+}
+
+void hr_advise_on_placement(hr_advice *advice, const hr_profile *profile)
+{
+    hr_openmp openmp = hr_openmp_create(profile->recording);
+    hr_crowding crowd = hr_crowding_find(profile->recording, &openmp, profile->machine);
+    if (crowd.kind != HR_CROWDING_NONE) {
+        hr_action action = crowding_action(crowd);
+        /* Threads that sleep are in nobody's way. */
+        action.saving_s = fmin(crowding_saving_s(profile, crowd, &openmp),
+                               profile->time.total_s - profile->time.sleep_s);
+        hr_advice_offer(advice, action);
+    }
+    hr_openmp_free(&openmp);
+}
