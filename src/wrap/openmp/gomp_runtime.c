@@ -153,9 +153,12 @@ static const hr_gomp *caller_runtime(const interface *uses, const struct dl_find
     const hr_gomp *runtime = is_own ? NULL : runtime_search(uses, object->dlfo_link_map);
     caller *added = malloc(sizeof *added);
     if (added) {
-        *added = (caller){
-            NULL,    object->dlfo_link_map,          object->dlfo_map_start, object->dlfo_map_end,
-            runtime, !*object->dlfo_link_map->l_name};
+        *added = (caller){.uses = uses,
+                          .library = object->dlfo_link_map,
+                          .start = object->dlfo_map_start,
+                          .end = object->dlfo_map_end,
+                          .runtime = runtime,
+                          .is_program = !*object->dlfo_link_map->l_name};
         PREPEND(known.callers, added)
         {
         }
