@@ -70,7 +70,6 @@ static hr_chain extended(hr_chain chain, hr_link link, double cycles)
 {
     chain.cycles += cycles;
     chain.cycles_of[link] += cycles;
-    chain.instructions += cycles > 0;
     return chain;
 }
 
@@ -200,7 +199,6 @@ static hr_chain steepest(const hr_chain *before, const hr_chain *after)
             best = cell;
     hr_chain chain = {
         .cycles = (after[best].cycles - before[best].cycles) / MEASURED_TRIPS,
-        .instructions = (after[best].instructions - before[best].instructions) / MEASURED_TRIPS,
     };
     for (hr_link link = 0; link < HR_LINKS; link++)
         chain.cycles_of[link] =

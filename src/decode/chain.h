@@ -25,7 +25,6 @@ typedef enum {
 /* For one trip. */
 typedef struct {
     double cycles, cycles_of[HR_LINKS];
-    double instructions; /* in the chain, without plain copies */
 } hr_chain;
 
 typedef struct {

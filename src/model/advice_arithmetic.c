@@ -14,7 +14,7 @@ static bool computes(const hr_suspect *s)
     return body->habits[HR_HABIT_SSE] + body->habits[HR_HABIT_AVX] > 0.08 * body->instructions &&
            !isnan(s->figures->ceiling_fraction) && s->pace < HR_STARVED_PACE &&
            s->spot->slowness.reason != HR_REASON_MISSES &&
- body->instructions > 0.4 * s->spot->slowness.cycles;
+           body->instructions > 0.4 * s->spot->slowness.cycles;
 }
 
 static bool is_sse_only(const hr_suspect *s)
@@ -62,11 +62,19 @@ hr_finding hr_rule_slow_blas(const hr_suspect *s)
         s->least.peak_s};
 }
 
+static bool is_packaged(const char *path)
+{
+    static const char *const folders[] = {"/usr/bin/", "/usr/lib", "/bin/", "/lib/", "/lib64/"};
+    for (size_t i = 0; i < HR_LENGTH(folders); i++)
+        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+            return true;
+    return strstr(path, "/site-packages/") || strstr(path, "/dist-packages/");
+}
+
 /* In the user's own code, a scalar loop is a matter for hr_rule_not_vectorised. */
 hr_finding hr_rule_old_isa(const hr_suspect *s)
 {
-    bool packaged =
-        strncmp(s->module_path, "/usr/", 5) == 0 && strncmp(s->module_path, "/usr/local/", 11) != 0;
+    bool packaged = is_packaged(s->module_path);
     bool vectorised = scalar_share(s) < 0.2;
     if (!computes(s) || !is_sse_only(s) || !(vectorised || packaged) ||
         s->spot->slowness.reason == HR_REASON_CHAIN)

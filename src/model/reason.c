@@ -74,7 +74,8 @@ hr_slowness hr_slowness_of(const hr_machine *machine, const hr_figures *figures,
     for (hr_level level = 0; level < HR_LEVELS; level++)
         busiest = fmax(busiest, figures->level_fraction[level]);
     for (hr_reason reason = HR_REASON_CHAIN; reason < HR_REASONS && !s.reason; reason++)
-        if (s.share[reason] >= least_share && !(busiest > (reason <= HR_REASON_DIVIDES ? 0.7 : 0.5)))
+        if (s.share[reason] >= least_share &&
+            !(busiest > (reason <= HR_REASON_DIVIDES ? 0.7 : 0.5)))
             s.reason = reason;
     return s;
 }

@@ -5,8 +5,8 @@
 #include "model/body.h"
 #include "model/figures.h"
 
-/* The first that fits is taken. A chain and the divider are floors under the time; the later ones only
- * may cost what they are given. */
+/* The first that fits is taken. A chain and the divider are floors under the time; the later ones
+ * only may cost what they are given. */
 typedef enum {
     HR_REASON_NONE, /* it is near a roof, or nothing known accounts for its time */
     HR_REASON_CHAIN,
