@@ -1,6 +1,6 @@
 /* A loop that the compiler leaves scalar.
  * before: -O2 -fno-tree-vectorize
- * after:  -O3 -march=native -mprefer-vector-width=512 */
+ * after:  -O3 -march=native */
 #include "polynomial.h"
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 /* A loop that is vectorised for the first x86-64 processors.
  * before: -O3
- * after:  -O3 -march=native -mprefer-vector-width=512 */
+ * after:  -O3 -march=native */
 #include "polynomial.h"
 
 int main(int argc, char **argv)

@@ -1,27 +1,27 @@
-/* An inner loop over three components, whose number the compiler is not told.
+/* An inner loop over the two components of each point, against one loop over all of them.
  * before: -O2
  * after:  -O2 -DFIXED */
 #include "example.h"
 
-enum { N = 512 };
+enum { N = 1024 };
 
-KERNEL void drift(double *restrict x, const double *restrict v, int stride, int components)
+KERNEL void drift(double *restrict x, const double *restrict v, long components)
 {
 #ifdef FIXED
-    components = 3;
-#endif
+#pragma GCC unroll 4
+    for (long i = 0; i < N * components; i++)
+        x[i] += 0.001 * v[i];
+#else
     for (long i = 0; i < N; i++)
-#ifdef FIXED
-#pragma GCC unroll 3
+        for (long k = 0; k < components; k++)
+            x[i * components + k] += 0.001 * v[i * components + k];
 #endif
-        for (int k = 0; k < components; k++)
-            x[i * stride + k] += 0.001 * v[i * stride + k];
 }
 
 int main(int argc, char **argv)
 {
-    double *x = numbers(4L * N), *v = numbers(4L * N);
+    double *x = numbers(2L * N), *v = numbers(2L * N);
     for (long r = repeats(argc, argv, 6e5); r > 0; r--)
-        drift(x, v, 4, 3);
+        drift(x, v, 2);
     return result(x[2]);
 }

@@ -27,11 +27,10 @@ static double scalar_share(const hr_suspect *s)
     return s->spot->flops.width[HR_WIDTH_SCALAR] / s->figures->flops;
 }
 
-/* Wider vectors gain no more than their lanes, and fusing no more than as much again. */
+/* Wider vectors gain their lanes, and FMA and more registers as much again at most. */
 static double widest_s(const hr_suspect *s)
 {
-    double fusing = s->spot->flops.kind[HR_OP_FMA] > 0 ? 1 : 2;
-    return fmax(s->roofs_s, s->time_s * s->lanes / s->best_lanes / fusing);
+    return fmax(s->roofs_s, s->time_s * s->lanes / s->best_lanes / 2);
 }
 
 static bool multiplies_matrices(const hr_suspect *s)
@@ -64,7 +63,7 @@ hr_finding hr_rule_slow_blas(const hr_suspect *s)
 
 static bool is_packaged(const char *path)
 {
-    static const char *const folders[] = {"/usr/bin/", "/usr/lib", "/bin/", "/lib/", "/lib64/"};
+    static const char *const folders[] = {"/usr/bin/", "/usr/lib", "/lib/", "/lib64/"};
     for (size_t i = 0; i < HR_LENGTH(folders); i++)
         if (strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;

@@ -69,7 +69,7 @@ hr_finding hr_rule_short_trips(const hr_suspect *s)
         hr_string_format("Its inner loop makes %.1f trips at a time, too few to repay its start.",
                          body->short_trips / body->short_entries),
         hr_string_copy(
-            "Put the longest loop innermost, or make the short one's length a constant."),
+            "Merge the loops, put the longest innermost, or make the short one's length a constant."),
         s->roofs_s};
 }
 
@@ -78,7 +78,7 @@ hr_finding hr_rule_small_calls(const hr_suspect *s)
 {
     const hr_tally *tally = &s->spot->tally;
     double calls = fmax(tally->calls_made, tally->instructions_of[HR_OP_CALL] - tally->calls_made);
-    if (s->spot->slowness.share[HR_REASON_CALLS] < 0.45 || s->pace >= HR_STARVED_PACE ||
+    if (tally->instructions > 30 * calls || s->spot->slowness.share[HR_REASON_CALLS] < 0.2 || s->pace >= HR_STARVED_PACE ||
         s->profile->total.flops < 0.01 * s->profile->total.instructions)
         return (hr_finding){0};
     return (hr_finding){

@@ -1,24 +1,24 @@
-/* Dependent chains and compilers' habits in hand-assembled loops. Cycles are summed by hand from the
- * latencies in chain.c: add 2, multiply 3, FMA 4, divide 10, load 4, integer 1. */
+/* Dependent chains and compilers' habits in hand-assembled loops. Cycles are summed by hand from
+ * the latencies in chain.c: add 2, multiply 3, FMA 4, divide 10, load 4, integer 1. */
 #include "decode/chain.h"
 #include "decode/habits.h"
 
 #include "sketch.h"
 
-#define ADD_1_TO_2 "\xf2\x0f\x58\xd1"        /* addsd xmm2, xmm1 */
-#define COPY_0_TO_2 "\x66\x0f\x28\xd0"       /* movapd xmm2, xmm0 */
-#define COPY_2_TO_0 "\x66\x0f\x28\xc2"       /* movapd xmm0, xmm2 */
-#define COPY_3_TO_0 "\x66\x0f\x28\xc3"       /* movapd xmm0, xmm3 */
-#define COPY_2_TO_3 "\x66\x0f\x28\xda"       /* movapd xmm3, xmm2 */
-#define CLEAR_0 "\x66\x0f\xef\xc0"           /* pxor xmm0, xmm0 */
-#define LOAD_0 "\xf2\x0f\x10\x07"            /* movsd xmm0, [rdi] */
-#define STORE_0 "\xf2\x0f\x11\x07"           /* movsd [rdi], xmm0 */
-#define ADD_MEMORY "\xf2\x0f\x58\x07"        /* addsd xmm0, [rdi] */
-#define STEP "\x48\x83\xc7\x08"              /* add rdi, 8 */
-#define CHASE "\x48\x8b\x7f\x08"             /* mov rdi, [rdi + 8] */
-#define LOAD_FRAME "\xf2\x0f\x10\x45\xf8"    /* movsd xmm0, [rbp - 8] */
+#define ADD_1_TO_2 "\xf2\x0f\x58\xd1"           /* addsd xmm2, xmm1 */
+#define COPY_0_TO_2 "\x66\x0f\x28\xd0"          /* movapd xmm2, xmm0 */
+#define COPY_2_TO_0 "\x66\x0f\x28\xc2"          /* movapd xmm0, xmm2 */
+#define COPY_3_TO_0 "\x66\x0f\x28\xc3"          /* movapd xmm0, xmm3 */
+#define COPY_2_TO_3 "\x66\x0f\x28\xda"          /* movapd xmm3, xmm2 */
+#define CLEAR_0 "\x66\x0f\xef\xc0"              /* pxor xmm0, xmm0 */
+#define LOAD_0 "\xf2\x0f\x10\x07"               /* movsd xmm0, [rdi] */
+#define STORE_0 "\xf2\x0f\x11\x07"              /* movsd [rdi], xmm0 */
+#define ADD_MEMORY "\xf2\x0f\x58\x07"           /* addsd xmm0, [rdi] */
+#define STEP "\x48\x83\xc7\x08"                 /* add rdi, 8 */
+#define CHASE "\x48\x8b\x7f\x08"                /* mov rdi, [rdi + 8] */
+#define LOAD_FRAME "\xf2\x0f\x10\x45\xf8"       /* movsd xmm0, [rbp - 8] */
 #define LOAD_FRAME_9 "\xf2\x44\x0f\x10\x4d\xf8" /* movsd xmm9, [rbp - 8] */
-#define PREFETCH "\x0f\x18\x0f"              /* prefetcht0 [rdi] */
+#define PREFETCH "\x0f\x18\x0f"                 /* prefetcht0 [rdi] */
 
 static hr_chain chain_of(const char *code)
 {
@@ -33,11 +33,11 @@ static void cycles_follow_the_longest_chain(void **state)
         double cycles;
     } loops[] = {
         {STEP JNE, 1},
-        {ADD_MEMORY STEP JNE, 2},     /* the load is not on the chain */
-        {ADDSD ADD_1_TO_2 JNE, 2},    /* two sums side by side */
-        {ADDSD ADDSD MULSD JNE, 7},   /* one after another */
+        {ADD_MEMORY STEP JNE, 2},   /* the load is not on the chain */
+        {ADDSD ADD_1_TO_2 JNE, 2},  /* two sums side by side */
+        {ADDSD ADDSD MULSD JNE, 7}, /* one after another */
         {FMA_256 DIVSD JNE, 14},
-        {CLEAR_0 MULSD STEP JNE, 1},  /* each trip starts afresh */
+        {CLEAR_0 MULSD STEP JNE, 1}, /* each trip starts afresh */
         {LOAD_0 MULSD STORE_0 STEP JNE, 1},
         {LOAD_0 MULSD STORE_0 JNE, 7}, /* the same variable each time */
         {MULSD CALL JNE, 0},

@@ -1,0 +1,230 @@
+/* Rules and their savings against hand arithmetic, on the machine of sketch.h: 1 GHz, a peak of
+ * 16 GFLOP/s on four lanes, 64 GB/s from L1 and 10 GB/s from memory. */
+#include "model/advice_rules.h"
+
+#include "sketch.h"
+
+#define GIGA 1000000000ULL
+
+/* Independent instructions, since each overwrites its result. */
+#define SCALAR_MUL "\x66\x0f\x28\xc2" MULSD
+#define SSE_MUL "\x66\x0f\x28\xc2\x66\x0f\x59\xc1"
+#define MUL_128 "\xc5\xf1\x59\xc2"
+#define MUL_256 "\xc5\xf5\x59\xc2"
+#define ADD_256 "\xc5\xf5\x58\xda"
+#define DIV_256 "\xc5\xf5\x5e\xc2"
+#define FRESH_FMA "\xc5\xfd\x28\xc3" FMA_256
+#define LOAD_FRAME "\xf2\x0f\x10\x45\xf8"
+#define CHASE "\x48\x8b\x7f\x08"
+#define TEN(code) code code code code code code code code code code
+
+typedef struct {
+    sketch s;
+    hr_profile profile;
+    hr_advice advice;
+} judged;
+
+/* One loop of 1e9 trips that takes all the time, with a single core allowed. */
+static void kernel_sketch(judged *j, const char *body, double time_s)
+{
+    j->s = sketch_create(time_s);
+    j->s.machine.cores = 1;
+    j->s.machine.latency_s[HR_LEVEL_MEMORY] = 100e-9;
+    sketch_sample(&j->s, sketch_kernel(&j->s, "kernel", body, GIGA), 0, HR_TIME_COUNTED, time_s);
+}
+
+static void judge(judged *j)
+{
+    j->profile = hr_profile_create(&j->s.recording, &j->s.machine);
+    j->advice = hr_advice_create(&j->profile);
+}
+
+static void judged_free(judged *j)
+{
+    hr_advice_free(&j->advice);
+    hr_profile_free(&j->profile);
+    sketch_free(&j->s);
+}
+
+static void first_check(judged *j, const char *rule, double saving_s)
+{
+    assert_true(j->advice.actions.count > 0);
+    assert_string_equal(j->advice.actions.items->rule, rule);
+    assert_near(j->advice.actions.items->saving_s, saving_s);
+    judged_free(j);
+}
+
+static void each_loop_gets_its_rule_and_saving(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *rule, *body;
+        double time_s, saving_s;
+    } loops[] = {
+        {"not_vectorised", SCALAR_MUL JNE, 2, 2 - 2 / 8.0}, /* 4 lanes, and FMA */
+        {"old_isa", SSE_MUL JNE, 1, 1 - 1 / 4.0},
+        {"narrow_vectors", MUL_128 JNE, 1, 1 - 1 / 4.0},
+        {"no_fma", MUL_256 ADD_256 JNE, 2, 1},
+        {"unbalanced", MUL_256 MUL_256 JNE, 1, 0.5},
+        {"dependent_chain", ADDSD JNE, 2, 2 - 1 / 16.0}, /* a FLOP a trip at the peak */
+        {"divides", DIV_256 JNE, 4, 4 - 4 / 16.0},
+        {"pointer_chase", CHASE JNE, 4, 4 - 8 / 64.0}, /* 8 bytes a trip from L1 */
+        {"unoptimised", LOAD_FRAME MULSD JNE, 4, 4 - 1 / 32.0},
+    };
+    for (size_t i = 0; i < HR_LENGTH(loops); i++) {
+        judged j;
+        kernel_sketch(&j, loops[i].body, loops[i].time_s);
+        judge(&j);
+        first_check(&j, loops[i].rule, loops[i].saving_s);
+    }
+}
+
+/* Judges a loop with the traffic that is given, in bytes a trip at every level below L1. */
+static void traffic_judge(judged *j, hr_pattern pattern, double bytes, double allocated_bytes,
+                          uint32_t depth)
+{
+    j->profile = hr_profile_create(&j->s.recording, &j->s.machine);
+    j->advice = (hr_advice){.hotspots = hr_hotspots_find(&j->profile, 1, 0)};
+    hr_hotspot *spot = j->advice.hotspots.items;
+    hr_traffic *traffic = &spot->figures.traffic;
+    *traffic = (hr_traffic){.pattern = pattern, .working_set_exceeds = true};
+    for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
+        traffic->bytes[level] = bytes * GIGA;
+        traffic->allocated_bytes[level] = traffic->written_bytes[level] = allocated_bytes * GIGA;
+    }
+    spot->figures.level_fraction[HR_LEVEL_MEMORY] = bytes / 10 / spot->figures.time_s;
+    spot->depth = depth;
+    spot->slowness = hr_slowness_of(&j->s.machine, &spot->figures, &spot->tally, &spot->body);
+    hr_advise_on_loops(&j->advice, &j->profile);
+}
+
+static void traffic_decides_between_the_memory_rules(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *rule, *body;
+        hr_pattern pattern;
+        uint32_t depth;
+        double bytes, allocated_bytes, time_s, saving_s;
+    } loops[] = {
+        {"strided", LOAD_8 JNE, HR_PATTERN_STRIDED, 2, 64, 0, 8, 8 - 8 / 64.0},
+        {"indirect", LOAD_8 JNE, HR_PATTERN_INDIRECT, 1, 64, 0, 20, 20 - 8 / 64.0},
+        {"prefetch", LOAD_8 TEN(NOP NOP NOP NOP NOP) JNE, HR_PATTERN_INDIRECT, 1, 64, 0, 50, 43.6},
+        {"blocking", LOAD_32 JNE, HR_PATTERN_UNIT, 3, 32, 0, 3.2, 3.2 - 32 / 64.0},
+        {"write_allocate", LOAD_8 STORE_8 JNE, HR_PATTERN_UNIT, 1, 24, 8, 2.4, 0.8},
+    };
+    for (size_t i = 0; i < HR_LENGTH(loops); i++) {
+        judged j;
+        kernel_sketch(&j, loops[i].body, loops[i].time_s);
+        traffic_judge(&j, loops[i].pattern, loops[i].bytes, loops[i].allocated_bytes,
+                      loops[i].depth);
+        first_check(&j, loops[i].rule, loops[i].saving_s);
+    }
+}
+
+static void a_scalar_stream_at_the_memory_roof_is_innocent(void **state)
+{
+    (void)state;
+    judged j;
+    kernel_sketch(&j, LOAD_8 SCALAR_MUL JNE, 1);
+    traffic_judge(&j, HR_PATTERN_UNIT, 8, 0, 2);
+    assert_int_equal(j.advice.actions.count, 0);
+    assert_non_null(strstr(j.advice.remarks.items->text, "8.00 GB/s from memory"));
+    judged_free(&j);
+}
+
+static void other_cores_come_last(void **state)
+{
+    (void)state;
+    judged j;
+    kernel_sketch(&j, FRESH_FMA FRESH_FMA JNE, 1);
+    judge(&j);
+    assert_int_equal(j.advice.actions.count, 0);
+    assert_string_equal(j.advice.remarks.items->rule, "at_roof");
+    assert_string_equal(
+        j.advice.verdict,
+        "100% of the time goes to loops near the peak; no rule finds anything to fix.");
+    judged_free(&j);
+
+    kernel_sketch(&j, FRESH_FMA FRESH_FMA JNE, 1);
+    j.s.machine.cores = 4;
+    judge(&j);
+    first_check(&j, "one_thread", 0.75);
+
+    kernel_sketch(&j, MUL_256 ADD_256 JNE, 2);
+    j.s.machine.cores = 4;
+    judge(&j);
+    first_check(&j, "no_fma", 1);
+}
+
+static void five_actions_are_kept_and_one_flag_is_offered_once(void **state)
+{
+    (void)state;
+    judged j = {.s = sketch_create(41)};
+    for (int i = 1; i <= 9; i++) {
+        const char name[] = {'f', (char)('0' + i), 0};
+        bool scalar = i <= 6;
+        size_t loop = sketch_kernel(&j.s, name, scalar ? SCALAR_MUL JNE : SSE_MUL JNE, 10 * GIGA);
+        sketch_sample(&j.s, loop, 0, HR_TIME_COUNTED, scalar ? 4 + i / 4.0 : 4);
+    }
+    judge(&j);
+    assert_int_equal(j.advice.actions.count, HR_MOST_ACTIONS);
+    for (size_t i = 1; i < HR_MOST_ACTIONS; i++)
+        assert_near(j.advice.actions.items[i].saving_s, (5.75 - (double)i / 4) * 7 / 8);
+    first_check(&j, "old_isa", 3 * (4 - 20 / 16.0));
+}
+
+/* Four threads stream from memory for 4 s, after one has spent 2 s in page faults. */
+static void first_touch_costs_more_with_several_nodes(void **state)
+{
+    (void)state;
+    for (int nodes = 1; nodes <= 2; nodes++) {
+        judged j = {.s = sketch_create(6)};
+        j.s.machine.numa_nodes = nodes;
+        size_t loop = sketch_kernel(&j.s, "kernel", LOAD_32 JNE, GIGA);
+        for (uint32_t thread = 0; thread < 4; thread++) {
+            if (thread)
+                sketch_thread(&j.s, 2, 6);
+            sketch_sample(&j.s, loop, thread, HR_TIME_COUNTED, 4);
+        }
+        sketch_sample(&j.s, loop, 0, HR_TIME_FAULT, 2);
+        j.s.recording.threads.items->page_faults = 1000000;
+        j.profile = hr_profile_create(&j.s.recording, &j.s.machine);
+        j.advice = (hr_advice){.hotspots = hr_hotspots_find(&j.profile, 1, 0)};
+        j.advice.hotspots.items->figures.level_fraction[HR_LEVEL_MEMORY] = 0.5;
+        hr_advise_on_first_touch(&j.advice, &j.profile);
+        first_check(&j, "first_touch", 2 * 0.75 + (nodes == 2 ? 4 * 0.5 : 0));
+    }
+}
+
+static void nothing_is_guessed_from_a_short_run_or_an_unknown_machine(void **state)
+{
+    (void)state;
+    judged j;
+    kernel_sketch(&j, SCALAR_MUL JNE, 0.02);
+    judge(&j);
+    assert_string_equal(j.advice.verdict, "The run is too short to judge.");
+    assert_int_equal(j.advice.actions.count, 0);
+    judged_free(&j);
+
+    kernel_sketch(&j, SCALAR_MUL JNE, 2);
+    hr_machine_free(&j.s.machine);
+    j.s.machine = hr_machine_unknown();
+    judge(&j);
+    assert_int_equal(j.advice.actions.count, 0);
+    judged_free(&j);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_loop_gets_its_rule_and_saving),
+        cmocka_unit_test(traffic_decides_between_the_memory_rules),
+        cmocka_unit_test(a_scalar_stream_at_the_memory_roof_is_innocent),
+        cmocka_unit_test(other_cores_come_last),
+        cmocka_unit_test(five_actions_are_kept_and_one_flag_is_offered_once),
+        cmocka_unit_test(first_touch_costs_more_with_several_nodes),
+        cmocka_unit_test(nothing_is_guessed_from_a_short_run_or_an_unknown_machine),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
