@@ -1,6 +1,7 @@
 """The advice on each pair of examples/advice, against what the fix really gains."""
 
 import re
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -25,23 +26,29 @@ def build(source: Path, version: str, folder: Path) -> Command:
 
 
 def pair_judge(runner: Runner, source: Path, rounds: int, length: float) -> bool:
-    """The gain is between the fastest runs, which other work on the machine disturbs least."""
+    """The rule must come first in every round; the gain and the saving are medians."""
     before, after = ([*build(source, v, runner.folder), str(length)] for v in ("before", "after"))
-    runner.profiled(before)
-    actions = runner.report()["advice"]
-    if not actions or actions[0]["rule"] != source.stem:
-        found = ", ".join(action["rule"] for action in actions) or "none"
-        return judge(f"advice {source.stem}", f"actions: {found}", "this one first", False)
-    ways = {"before": lambda: runner.native(before), "after": lambda: runner.native(after)}
-    best_s = {way: min(times_s) for way, times_s in interleave(ways, rounds).items()}
-    gain_s, stated_s = best_s["before"] - best_s["after"], actions[0]["saving_s"]
-    figure = (
-        f"{gain_s / stated_s:.2f}: gains {gain_s:.3f} s of {best_s['before']:.3f}, "
-        f"up to {stated_s:.3f}"
-    )
+    firsts: set[str] = set()
+
+    def stated() -> float:
+        runner.profiled(before)
+        first = [*runner.report()["advice"], {"rule": "none", "saving_s": 0}][0]
+        firsts.add(first["rule"])
+        return float(first["saving_s"])
+
+    ways = {
+        "stated": stated,
+        "before": lambda: runner.native(before),
+        "after": lambda: runner.native(after),
+    }
+    stated_s, before_s, after_s = map(statistics.median, interleave(ways, rounds).values())
+    if firsts != {source.stem}:
+        return judge(f"advice {source.stem}", f"first: {', '.join(firsts)}", "this rule", False)
+    gain_s = before_s - after_s
+    figure = f"{gain_s / stated_s:.2f}: gains {gain_s:.3f} of {before_s:.3f} s, up to {stated_s:.3f}"
     return judge(f"advice {source.stem}", figure, "0.33 to 1", stated_s / 3 <= gain_s <= stated_s)
 
 
-def main(runner: Runner, rounds: int, length: float, rules: str = "*") -> bool:
-    sources = sorted(EXAMPLES.glob(f"{rules}.c"))
-    return all([pair_judge(runner, source, rounds, 2 * length) for source in sources])
+def main(runner: Runner, rounds: int, length: float) -> bool:
+    sources = sorted(EXAMPLES.glob("*.c"))
+    return all([pair_judge(runner, source, rounds, length) for source in sources])

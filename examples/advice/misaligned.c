@@ -3,7 +3,7 @@
  * after:  -O3 -march=native -mprefer-vector-width=512 -DFIXED */
 #include "example.h"
 
-enum { N = 1024 };
+enum { N = 1600 };
 
 #ifdef FIXED
 enum { OFFSET = 0 };
@@ -13,9 +13,8 @@ enum { OFFSET = 2 };
 
 KERNEL void triad(double *restrict a, const double *restrict b, const double *restrict c)
 {
-#pragma GCC unroll 4
     for (int i = 0; i < N; i++)
-        a[i] = b[i] + 0.5 * c[i];
+        a[i] += b[i] * c[i];
 }
 
 int main(int argc, char **argv)
@@ -23,7 +22,7 @@ int main(int argc, char **argv)
     double *a = numbers(3 * N + OFFSET) + OFFSET;
     for (int i = 0; i < 3 * N; i++)
         a[i] = i;
-    for (long r = repeats(argc, argv, 7e6); r > 0; r--)
+    for (long r = repeats(argc, argv, 4e6); r > 0; r--)
         triad(a, a + N, a + 2L * N);
     return result(a[1]);
 }

@@ -13,7 +13,7 @@ KERNEL
     double
     pressure(double density, double energy)
 {
-    return 0.4 * density * energy;
+    return (0.4 + 0.01 * density * (1 + density)) * density * energy - 0.1 * energy * energy;
 }
 
 KERNEL void update(double *restrict p, const double *density, const double *energy)
@@ -25,7 +25,7 @@ KERNEL void update(double *restrict p, const double *density, const double *ener
 int main(int argc, char **argv)
 {
     double *p = numbers(N), *density = numbers(N), *energy = numbers(N);
-    for (long r = repeats(argc, argv, 5e5); r > 0; r--)
+    for (long r = repeats(argc, argv, 4e5); r > 0; r--)
         update(p, density, energy);
     return result(p[N - 1]);
 }

@@ -68,17 +68,19 @@ hr_finding hr_rule_short_trips(const hr_suspect *s)
     return (hr_finding){
         hr_string_format("Its inner loop makes %.1f trips at a time, too few to repay its start.",
                          body->short_trips / body->short_entries),
-        hr_string_copy(
-            "Merge the loops, put the longest innermost, or make the short one's length a constant."),
+        hr_string_copy("Merge the loops, put the longest innermost, or make the short one's length "
+                       "a constant."),
         s->roofs_s};
 }
 
-/* Inlining removes loads and stores too, so only the FLOPs are left for certain. */
+/* Inlining removes loads and stores too, so only the FLOPs are left for certain. The engine lays
+ * small callees in line, so the samples miss what a call and a return cost: two cycles each. */
 hr_finding hr_rule_small_calls(const hr_suspect *s)
 {
     const hr_tally *tally = &s->spot->tally;
     double calls = fmax(tally->calls_made, tally->instructions_of[HR_OP_CALL] - tally->calls_made);
-    if (tally->instructions > 30 * calls || s->spot->slowness.share[HR_REASON_CALLS] < 0.2 || s->pace >= HR_STARVED_PACE ||
+    if (tally->instructions > 30 * calls || s->spot->slowness.share[HR_REASON_CALLS] < 0.2 ||
+        s->pace >= HR_STARVED_PACE ||
         s->profile->total.flops < 0.01 * s->profile->total.instructions)
         return (hr_finding){0};
     return (hr_finding){
@@ -86,5 +88,5 @@ hr_finding hr_rule_small_calls(const hr_suspect *s)
                          tally->instructions / calls),
         hr_string_copy("Define small functions in a header or build with -flto, and call them "
                        "directly, not through a pointer."),
-        s->least.peak_s};
+        s->least.peak_s - 2 * calls / s->machine->clock_hz};
 }

@@ -5,7 +5,8 @@
 static bool is_starved(const hr_suspect *s)
 {
     return s->level > HR_LEVEL_L1 &&
-           (s->pace >= HR_STARVED_PACE || s->spot->slowness.share[HR_REASON_MISSES] >= 0.45);
+           (s->pace >= HR_STARVED_PACE || s->spot->slowness.share[HR_REASON_MISSES] >= 0.45 ||
+ s->spot->slowness.reason == HR_REASON_MISSES);
 }
 
 static double read_bytes(const hr_suspect *s)
@@ -98,7 +99,7 @@ hr_finding hr_rule_blocking(const hr_suspect *s)
     hr_level above = s->level == HR_LEVEL_L2 ? HR_LEVEL_L1 : HR_LEVEL_L2;
     return (hr_finding){
         hr_string_format("It comes back to %s%s of data, which it fetches from %s each time.",
-                         traffic->working_set_exceeds ? "more than " : "",
+                         traffic->working_set_exceeds ? "more than " : "about ",
                          hr_word_bytes(traffic->working_set_bytes).text, hr_level_words[s->level]),
         hr_string_format("Split the loops into tiles of under %s, and finish each before the next.",
                          hr_word_bytes((double)s->machine->caches[above].size_bytes / 2).text),

@@ -47,10 +47,7 @@ static const char *bound_word(const hr_hotspot *spot)
                                                   "L3", "memory",  "latency"};
     static const char *const reasons[HR_REASONS] = {NULL,    "chain", "divides",  "misses",
                                                     "trips", "calls", "branches", "overhead"};
-    hr_reason reason = spot->slowness.reason;
-    hr_bound bound = spot->figures.bound;
-    bool roofless = bound == HR_BOUND_LATENCY || bound == HR_BOUND_UNKNOWN;
-    return reason && (roofless || reason <= HR_REASON_MISSES) ? reasons[reason] : bounds[bound];
+    return spot->slowness.reason ? reasons[spot->slowness.reason] : bounds[spot->figures.bound];
 }
 
 static void row_print(FILE *out, const hr_profile *profile, const hr_hotspot *spot)

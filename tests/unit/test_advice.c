@@ -160,17 +160,17 @@ static void other_cores_come_last(void **state)
 static void five_actions_are_kept_and_one_flag_is_offered_once(void **state)
 {
     (void)state;
-    judged j = {.s = sketch_create(41)};
+    judged j = {.s = sketch_create(40.125)};
     for (int i = 1; i <= 9; i++) {
         const char name[] = {'f', (char)('0' + i), 0};
         bool scalar = i <= 6;
         size_t loop = sketch_kernel(&j.s, name, scalar ? SCALAR_MUL JNE : SSE_MUL JNE, 10 * GIGA);
-        sketch_sample(&j.s, loop, 0, HR_TIME_COUNTED, scalar ? 4 + i / 4.0 : 4);
+        sketch_sample(&j.s, loop, 0, HR_TIME_COUNTED, scalar ? 4.25 + i / 8.0 : 4);
     }
     judge(&j);
     assert_int_equal(j.advice.actions.count, HR_MOST_ACTIONS);
     for (size_t i = 1; i < HR_MOST_ACTIONS; i++)
-        assert_near(j.advice.actions.items[i].saving_s, (5.75 - (double)i / 4) * 7 / 8);
+        assert_near(j.advice.actions.items[i].saving_s, 5 - (double)(i - 1) / 8 - 10 / 16.0);
     first_check(&j, "old_isa", 3 * (4 - 20 / 16.0));
 }
 
