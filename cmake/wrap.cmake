@@ -10,3 +10,18 @@ add_library(headroom-events SHARED src/wrap/stream.c src/wrap/journal.c)
 target_link_libraries(headroom-events PUBLIC hr_wrap_options)
 target_link_options(headroom-events INTERFACE "LINKER:-rpath,$ORIGIN")
 add_dependencies(headroom headroom-events)
+
+# MPI's entry points, which every program preloads, and a recorder for each MPI. The recorder links
+# no MPI, and takes the one that the program has loaded.
+add_library(headroom-mpi MODULE src/wrap/mpi/entry.c src/wrap/mpi/entries.S)
+target_link_libraries(headroom-mpi PRIVATE hr_wrap_options)
+add_dependencies(headroom headroom-mpi)
+file(GLOB recorder_sources CONFIGURE_DEPENDS src/wrap/mpi/abi/*.c)
+foreach(mpi ${HR_MPIS})
+  add_library(headroom-mpi-${mpi} MODULE ${recorder_sources})
+  target_include_directories(headroom-mpi-${mpi} SYSTEM PRIVATE ${MPI_${mpi}_INCLUDE_DIRS})
+  target_link_libraries(headroom-mpi-${mpi} PRIVATE headroom-events)
+  set_target_properties(headroom-mpi-${mpi} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  target_compile_options(headroom-mpi-${mpi} PRIVATE -fno-plt)
+  add_dependencies(headroom headroom-mpi-${mpi})
+endforeach()

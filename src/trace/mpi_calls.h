@@ -12,7 +12,7 @@
  *   1    type of one item, each way         s  status            S    statuses
  *   p P  peer                               f  flag of success   m    message matched
  *   g G  tag                                R  root              l    thread level asked for
- *   O    operation that may be MPI_NO_OP    Y  type freed        .    anything else */
+ *   O    operation that may be MPI_NO_OP    .  anything else */
 HR_CALL(Send, send, SEND, ".ntpgc")
 HR_CALL(Ssend, ssend, SEND, ".ntpgc")
 HR_CALL(Bsend, bsend, SEND, ".ntpgc")
@@ -142,7 +142,6 @@ HR_CALL(Comm_create_group, comm_create_group, OTHER, "...C")
 HR_CALL(Intercomm_create, intercomm_create, OTHER, ".....C")
 HR_CALL(Comm_free, comm_free, OTHER, "D")
 HR_CALL(Comm_disconnect, comm_disconnect, OTHER, "D")
-HR_CALL(Type_free, type_free, OTHER, "Y")
 HR_CALL(Get_accumulate, get_accumulate, PUT, ".nt.NTp...Ox")
 HR_CALL(Fetch_and_op, fetch_and_op, PUT, "..1p.Ox")
 HR_CALL(Compare_and_swap, compare_and_swap, PUT, "...1p.x")

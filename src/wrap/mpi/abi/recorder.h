@@ -1,0 +1,143 @@
+/* The parts of the recorder, which is built once for each MPI. It never communicates, so it cannot
+ * change the order of the program's messages or wait for a rank that runs without it. */
+#ifndef HR_WRAP_MPI_ABI_RECORDER_H
+#define HR_WRAP_MPI_ABI_RECORDER_H
+
+#include "wrap/mpi/call.h"
+#include "wrap/stream.h"
+
+#include <mpi.h>
+
+/* For each letter of trace/mpi_calls.h, the word that holds it; 0 if the call has none. */
+typedef struct {
+    uint8_t word['z' - '1' + 1];
+    uint8_t action; /* of the call, or of the persistent request that it makes */
+} hr_call_shape;
+
+typedef struct {
+    const hr_wrapped_call *call;
+    const hr_call_shape *shape;
+    hr_stream *stream;
+    hr_event_tally *tally;
+    hr_event event;
+} hr_record;
+
+// NOLINTBEGIN(bugprone-macro-parentheses,performance-no-int-to-ptr): types, and words as pointers
+#define HR_HAS(record, letter) ((record)->shape->word[(letter) - '1'] != 0)
+#define HR_WORD(record, letter) ((record)->call->words[(record)->shape->word[(letter) - '1']])
+#define HR_ARGUMENT(type, record, letter) ((type)HR_WORD(record, letter))
+/* A handle is a pointer in one MPI and an int in the other. */
+#define HR_HANDLE_KEY(handle) ((uintptr_t)(MPI_Comm)(uintptr_t)(handle))
+// NOLINTEND(bugprone-macro-parentheses,performance-no-int-to-ptr)
+
+/* handles.c: maps from handles. A zeroed one is empty. */
+
+typedef struct {
+    uintptr_t key;
+    void *value; /* NULL in an empty slot */
+} hr_handle_slot;
+
+typedef struct {
+    hr_handle_slot *slots;
+    size_t mask, count;
+} hr_handles;
+
+void *hr_handles_get(const hr_handles *map, uintptr_t key);
+/* NULL removes the key. With no memory, nothing is added. */
+void hr_handles_set(hr_handles *map, uintptr_t key, void *value);
+
+/* Guards all maps and what they hold, if the program may call MPI from several threads at once. */
+extern bool hr_handles_shared;
+void hr_handles_lock_take(void);
+void hr_handles_lock_release(void);
+
+static inline void hr_handles_lock(void)
+{
+    if (hr_handles_shared)
+        hr_handles_lock_take();
+}
+
+static inline void hr_handles_unlock(void)
+{
+    if (hr_handles_shared)
+        hr_handles_lock_release();
+}
+
+/* communicators.c */
+
+typedef struct {
+    uint64_t identity, children;
+    uint32_t number; /* for events */
+    uint32_t users;  /* its handle, and requests */
+    int rank, size, remote_size;
+    int world_ranks[]; /* local, then remote; negative outside MPI_COMM_WORLD */
+} hr_communicator;
+
+void hr_communicators_start(void);
+
+/* That of the call's communicator, window or file, or NULL. */
+hr_communicator *hr_communicator_of(const hr_record *record);
+
+/* After a call that made one of those from `parent`, which may be NULL. */
+void hr_communicator_note_made(const hr_record *record, hr_communicator *parent);
+
+/* Before a call that frees one: forgets its handle, and leaves the caller to release it. */
+hr_communicator *hr_communicator_detach(const hr_record *record);
+
+/* Needs the lock. */
+void hr_communicator_release(hr_communicator *communicator);
+
+/* The HR_MPI_PEER of a rank as a call on this communicator names it. */
+static inline uint64_t hr_communicator_peer(const hr_communicator *self, int rank)
+{
+    if (!self || rank < 0 || rank >= (self->remote_size ? self->remote_size : self->size))
+        return 0;
+    int world_rank = self->world_ranks[rank + (self->remote_size ? self->size : 0)];
+    return world_rank < 0 ? 0 : (uint64_t)world_rank + 1;
+}
+
+/* amounts.c: what a call that succeeded moves. These fill in an event's values. */
+
+void hr_amounts_of_send(const hr_record *record, const hr_communicator *on, uint64_t *values);
+void hr_amounts_of_posting(const hr_record *record, const hr_communicator *on, uint64_t *values);
+void hr_amounts_of_status(const MPI_Status *status, const hr_communicator *on, uint64_t *values);
+void hr_amounts_of_collective(const hr_record *record, const hr_communicator *on, uint64_t *values);
+void hr_amounts_of_access(const hr_record *record, const hr_communicator *on, uint64_t *values);
+
+/* Adds an action's values to a call's tally, and to the thread's tally of messages. */
+void hr_amounts_tally(hr_stream *stream, hr_event_tally *tally, hr_mpi_action action,
+                      const uint64_t *values);
+
+/* requests.c */
+
+/* Notes the request that a call made, with the values of its event. Those get the request's number;
+ * or are cleared, if it is persistent. Writes the event and any part. */
+void hr_request_note_made(hr_record *record, hr_communicator *on);
+
+/* These make the call and write its event and parts. */
+int hr_requests_wait(hr_record *record);
+int hr_requests_start(hr_record *record);
+int hr_requests_free(hr_record *record);
+
+extern bool hr_requests_may_be_cancelled;
+
+/* record.c */
+
+/* Makes the call between two readings of the clock, and counts it. */
+static inline int hr_record_call(hr_record *record)
+{
+    record->event.enter = hr_stream_ticks();
+    int result = (int)hr_wrapped_call_pass(record->call);
+    uint64_t leave = hr_stream_ticks();
+    record->event.leave = leave > record->event.enter ? leave : record->event.enter;
+    record->tally->sums[HR_SUM_CALLS]++;
+    record->tally->sums[HR_SUM_TICKS] += record->event.leave - record->event.enter;
+    return result;
+}
+
+void hr_record_write(hr_stream *stream, const hr_event *event);
+
+/* Writes a call that found nothing. */
+void hr_record_poll(const hr_record *record);
+
+#endif

@@ -1,0 +1,40 @@
+/* One call of MPI, on its way from the library that every program preloads (entry.c) to the one
+ * that knows this MPI's ABI (abi/).
+ *
+ * Every argument of these calls is an integer or a pointer, so one piece of code passes on all of
+ * them, as words. The upper half of a word that holds an int is undefined. */
+#ifndef HR_WRAP_MPI_CALL_H
+#define HR_WRAP_MPI_CALL_H
+
+#include "trace/mpi_events.h"
+
+/* The words of a call as they lie on the stack: a zero, the six arguments from registers, the
+ * return address, and the other arguments. */
+enum { HR_WORD_REGISTERS = 6, HR_WORD_RETURN = 7 };
+
+typedef uintptr_t hr_word_function(uintptr_t, ...);
+
+typedef struct {
+    uintptr_t *words;
+    hr_word_function *next; /* the definition that the program would have reached */
+    uintptr_t site;
+    hr_mpi_call number;
+    bool large; /* its counts are MPI_Count, as in MPI_Send_c */
+    bool uses_stack;
+} hr_wrapped_call;
+
+/* The stack's words are more than any call has, Fortran's hidden lengths included. */
+static inline uintptr_t hr_wrapped_call_pass(const hr_wrapped_call *call)
+{
+    const uintptr_t *w = call->words;
+    if (!call->uses_stack)
+        return call->next(w[1], w[2], w[3], w[4], w[5], w[6]);
+    return call->next(w[1], w[2], w[3], w[4], w[5], w[6], w[8], w[9], w[10], w[11], w[12], w[13],
+                      w[14], w[15]);
+}
+
+/* Makes the call and records it. The one symbol of an ABI's library. */
+typedef int hr_mpi_recorder(const hr_wrapped_call *call);
+#define HR_MPI_RECORDER "hr_mpi_record"
+
+#endif

@@ -1,0 +1,49 @@
+/* Every name of every call in trace/mpi_calls.h. Each passes its words and its number << 3 | its
+ * form to hr_mpi_enter(). The forms are those of entry.c, in order. */
+
+    .text
+.macro entry name
+    .globl \name
+    .type \name, @function
+\name:
+    .cfi_startproc
+    endbr64
+    mov $.Lentry, %r11d
+    jmp hr_mpi_words_push
+    .cfi_endproc
+    .size \name, . - \name
+    .set .Lentry, .Lentry + 1
+.endm
+
+.macro entries name, fortran
+    entry MPI_\name
+    entry PMPI_\name
+    entry MPI_\name\()_c
+    entry PMPI_\name\()_c
+    entry mpi_\fortran\()_
+    entry mpi_\fortran\()_f08_
+    entry mpi_\fortran\()_f08ts_
+    entry mpi_\fortran\()_f08ts_large_
+.endm
+
+    .set .Lentry, 0
+#define HR_CALL(name, fortran, action, arguments) entries name, fortran
+#include "trace/mpi_calls.h"
+
+    .type hr_mpi_words_push, @function
+hr_mpi_words_push:
+    .cfi_startproc
+    .irp word, %r9, %r8, %rcx, %rdx, %rsi, %rdi, $0
+    push \word
+    .cfi_adjust_cfa_offset 8
+    .endr
+    mov %rsp, %rdi
+    mov %r11d, %esi
+    call hr_mpi_enter
+    add $56, %rsp
+    .cfi_adjust_cfa_offset -56
+    ret
+    .cfi_endproc
+    .size hr_mpi_words_push, . - hr_mpi_words_push
+
+    .section .note.GNU-stack, "", @progbits
