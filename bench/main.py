@@ -10,6 +10,7 @@ import accuracy
 import advice
 import footprint
 import machine
+import traffic
 from overhead import WAYS, Overhead
 from runner import Runner
 from verdict import judge
@@ -22,6 +23,7 @@ PAIRS = 7
 CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "flops": accuracy.flops,
     "advice": advice.main,
+    "traffic": traffic.main,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

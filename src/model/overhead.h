@@ -3,11 +3,11 @@
 #define HR_MODEL_OVERHEAD_H
 
 typedef struct {
-    double counted_s, inserted_s; /* sampled as HR_TIME_COUNTED and HR_TIME_INSERTED */
+    double time_s; /* sampled in the cache */
     double instructions, inserted_instructions;
 } hr_overhead_evidence;
 
-/* The modelled part of counted_s + inserted_s that a native run would not have taken. */
+/* The modelled part of time_s that a native run would not have taken. */
 double hr_overhead_s(hr_overhead_evidence evidence, double clock_hz);
 
 #endif

@@ -166,9 +166,7 @@ static void function_measure(hr_profile *profile, hr_function *function, double 
             sampled_s[sample->kind] += (double)sample->time_ns / 1e9;
         }
     }
-    evidence.counted_s = sampled_s[HR_TIME_COUNTED];
-    evidence.inserted_s = sampled_s[HR_TIME_INSERTED];
-    double counted_s = hr_counted_part(sampled_s);
+    double counted_s = evidence.time_s = hr_counted_part(sampled_s);
     function->counted_scale =
         counted_s > 0 ? 1 - hr_overhead_s(evidence, profile->machine->clock_hz) / counted_s : 1;
     function->time_s = counted_s * function->counted_scale + sampled_s[HR_TIME_NATIVE];
