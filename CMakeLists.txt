@@ -30,6 +30,7 @@ target_link_libraries(libheadroom PUBLIC
   hr_options PkgConfig::DEPS ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads m)
 include(cmake/kernels.cmake)
 include(cmake/runtime.cmake)
+include(cmake/page.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(headroom ${cli_sources})

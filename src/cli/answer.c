@@ -1,5 +1,7 @@
 #include "cli/answer.h"
 
+#include "cli/output.h"
+#include "measure/folder.h"
 #include "report/profile_report.h"
 
 #include <stdlib.h>
@@ -13,8 +15,36 @@ static bool wants_emphasis(FILE *out)
            strcmp(terminal, "dumb") != 0;
 }
 
-void hr_cli_answer_top(FILE *out, const char *folder, const hr_recording *recording,
-                       const hr_machine *machine, hr_answer_form form, size_t top)
+static bool page_write(const char *path, const hr_profile *profile, hr_report_options options,
+                       hr_error *error)
+{
+    FILE *file = hr_cli_output_open(path, error);
+    if (file)
+        hr_profile_write_html(file, profile, options);
+    return file && hr_cli_output_close(file, path, error);
+}
+
+/* The path of the recording's own page, for free(); NULL if it has none and cannot get one. */
+static char *own_page_get(const hr_profile *profile, hr_report_options options)
+{
+    hr_folder folder = hr_folder_at(options.folder);
+    char *path = hr_string_format("%s/report.html", folder.path);
+    FILE *file = access(folder.lock, F_OK) != 0 ? fopen(path, "wxe") : NULL;
+    hr_folder_free(&folder);
+    hr_error ignored; /* the answer tells how to get a page */
+    options.top = 0;
+    if (file)
+        hr_profile_write_html(file, profile, options);
+    if (file && !hr_cli_output_close(file, path, &ignored))
+        unlink(path);
+    if (access(path, F_OK) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+bool hr_cli_answer(FILE *out, const hr_recording *recording, const hr_machine *machine,
+                   hr_answer_request request, hr_error *error)
 {
     static void (*const writers[])(FILE *, const hr_profile *, hr_report_options) = {
         [HR_ANSWER_TEXT] = hr_profile_write_text,
@@ -22,12 +52,18 @@ void hr_cli_answer_top(FILE *out, const char *folder, const hr_recording *record
         [HR_ANSWER_CSV] = hr_profile_write_csv,
     };
     hr_profile profile = hr_profile_create(recording, machine);
-    writers[form](out, &profile, (hr_report_options){folder, top, wants_emphasis(out)});
+    hr_advice advice = hr_advice_create(&profile);
+    hr_report_options options = {.folder = request.folder,
+                                 .top = request.top,
+                                 .bold = wants_emphasis(out),
+                                 .advice = &advice};
+    char *own_page = request.page ? NULL : own_page_get(&profile, options);
+    options.page = request.page ? request.page : own_page;
+    bool ok = !request.page || page_write(request.page, &profile, options, error);
+    if (ok)
+        writers[request.form](out, &profile, options);
+    free(own_page);
+    hr_advice_free(&advice);
     hr_profile_free(&profile);
-}
-
-void hr_cli_answer(FILE *out, const char *folder, const hr_recording *recording,
-                   const hr_machine *machine, hr_answer_form form)
-{
-    hr_cli_answer_top(out, folder, recording, machine, form, 0);
+    return ok;
 }

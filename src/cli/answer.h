@@ -1,7 +1,8 @@
-/* The answer that `run` and `report` print. */
+/* The answer that `run` and `report` print, and the page that goes with it. */
 #ifndef HR_CLI_ANSWER_H
 #define HR_CLI_ANSWER_H
 
+#include "base/error.h"
 #include "model/machine.h"
 #include "model/recording.h"
 
@@ -9,12 +10,16 @@
 
 typedef enum { HR_ANSWER_TEXT, HR_ANSWER_JSON, HR_ANSWER_CSV } hr_answer_form;
 
-/* Analyses the recording, which is stored in `folder`, and writes the answer. */
-void hr_cli_answer(FILE *out, const char *folder, const hr_recording *recording,
-                   const hr_machine *machine, hr_answer_form form);
+typedef struct {
+    const char *folder; /* of the recording */
+    hr_answer_form form;
+    size_t top;       /* rows of text, or functions; 0 for the default */
+    const char *page; /* where to write the page, or NULL */
+} hr_answer_request;
 
-/* The same with `top` rows of text, or `top` functions. */
-void hr_cli_answer_top(FILE *out, const char *folder, const hr_recording *recording,
-                       const hr_machine *machine, hr_answer_form form, size_t top);
+/* Analyses the recording once, for the page and the answer. With no page asked for, a finished
+ * recording that lacks its own gets it, if it can be written. False if the one asked for cannot. */
+bool hr_cli_answer(FILE *out, const hr_recording *recording, const hr_machine *machine,
+                   hr_answer_request request, hr_error *error);
 
 #endif

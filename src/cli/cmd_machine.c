@@ -1,24 +1,26 @@
 #include "cli/cli.h"
+#include "cli/output.h"
 #include "formats/machine_file.h"
 #include "measure/machine_cache.h"
+#include "report/html_machine.h"
 #include "report/machine_text.h"
 
 #include <argp.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 typedef struct {
     bool json, fresh;
-    const char *output, *file;
+    const char *output, *file, *page;
 } request;
 
-enum { OPTION_JSON = 256, OPTION_FRESH, OPTION_MACHINE };
+enum { OPTION_JSON = 256, OPTION_FRESH, OPTION_HTML, OPTION_MACHINE };
 
 static const struct argp_option options[] = {
     {"json", OPTION_JSON, NULL, 0, "Print the machine file", 0},
     {"output", 'o', "FILE", 0, "Also write the machine file to FILE", 0},
+    {"html", OPTION_HTML, "FILE", 0, "Also draw the roofs and curves, as a page in FILE", 0},
     {"fresh", OPTION_FRESH, NULL, 0, "Measure again, even if there is a cached result", 0},
     {"machine", OPTION_MACHINE, "FILE", 0, "Show this machine file and measure nothing", 0},
     {0},
@@ -36,6 +38,9 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_MACHINE:
         asked->file = argument;
+        return 0;
+    case OPTION_HTML:
+        asked->page = argument;
         return 0;
     case 'o':
         asked->output = argument;
@@ -71,13 +76,20 @@ void hr_cli_machine_progress(const char *step, double done_fraction, void *conte
         fputs("\r\033[K", stderr);
 }
 
-/* Writes in place, since the name may be a link, a pipe or a device. */
 static bool output_write(const char *path, const char *text, hr_error *error)
 {
-    FILE *file = fopen(path, "we");
-    bool ok = file && fputs(text, file) >= 0;
-    return (file && fclose(file) == 0 && ok) ||
-           hr_fail(error, "cannot write %s: %s", path, strerror(errno));
+    FILE *file = hr_cli_output_open(path, error);
+    if (file)
+        fputs(text, file);
+    return file && hr_cli_output_close(file, path, error);
+}
+
+static bool page_write(const char *path, const hr_machine *machine, hr_error *error)
+{
+    FILE *file = hr_cli_output_open(path, error);
+    if (file)
+        hr_machine_write_html(file, machine);
+    return file && hr_cli_output_close(file, path, error);
 }
 
 int hr_cmd_machine(int argc, char **argv)
@@ -93,6 +105,7 @@ int hr_cmd_machine(int argc, char **argv)
         return hr_cli_fail(&error);
     char *text = hr_machine_to_text(&machine);
     bool ok = !asked.output || output_write(asked.output, text, &error);
+    ok = ok && (!asked.page || page_write(asked.page, &machine, &error));
     if (ok && asked.json)
         fputs(text, stdout);
     else if (ok)

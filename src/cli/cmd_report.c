@@ -6,24 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const char *folder;
-    hr_answer_form form;
-    size_t top;
-} request;
-
-enum { OPTION_JSON = 256, OPTION_CSV, OPTION_TOP };
+enum { OPTION_JSON = 256, OPTION_CSV, OPTION_TOP, OPTION_HTML };
 
 static const struct argp_option options[] = {
     {"json", OPTION_JSON, NULL, 0, "Every function and loop, as JSON", 0},
     {"csv", OPTION_CSV, NULL, 0, "The same as CSV, one row each", 0},
+    {"html", OPTION_HTML, "FILE", 0, "Also write the page, with charts and source, to FILE", 0},
     {"top", OPTION_TOP, "N", 0, "The N hottest rows; with --json or --csv, functions", 0},
     {0},
 };
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
-    request *asked = state->input;
+    hr_answer_request *asked = state->input;
     hr_answer_form form = key == OPTION_JSON ? HR_ANSWER_JSON : HR_ANSWER_CSV;
     switch (key) {
     case OPTION_JSON:
@@ -31,6 +26,9 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
         if (asked->form != HR_ANSWER_TEXT && asked->form != form)
             argp_error(state, "choose one of --json and --csv");
         asked->form = form;
+        return 0;
+    case OPTION_HTML:
+        asked->page = argument;
         return 0;
     case OPTION_TOP:
         asked->top = strtoul(argument, NULL, 10);
@@ -60,15 +58,15 @@ static const struct argp parser = {
 
 int hr_cmd_report(int argc, char **argv)
 {
-    request asked = {.form = HR_ANSWER_TEXT};
+    hr_answer_request asked = {.form = HR_ANSWER_TEXT};
     argp_parse(&parser, argc, argv, 0, NULL, &asked);
     hr_recording recording = {0};
     hr_machine machine;
     hr_error error;
     if (!hr_recording_open(asked.folder, &recording, &machine, &error))
         return hr_cli_fail(&error);
-    hr_cli_answer_top(stdout, asked.folder, &recording, &machine, asked.form, asked.top);
+    bool ok = hr_cli_answer(stdout, &recording, &machine, asked, &error);
     hr_recording_free(&recording);
     hr_machine_free(&machine);
-    return 0;
+    return ok ? 0 : hr_cli_fail(&error);
 }

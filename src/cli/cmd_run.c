@@ -108,7 +108,9 @@ static void answer_print(const char *folder, const hr_recording *recording,
 {
     static char buffer[1 << 16];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
-    hr_cli_answer(stderr, folder, recording, machine, form);
+    hr_error none; /* only a page that is asked for can fail */
+    hr_cli_answer(stderr, recording, machine, (hr_answer_request){.folder = folder, .form = form},
+                  &none);
     fflush(stderr);
 }
 

@@ -40,8 +40,7 @@ static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
     return where;
 }
 
-/* Where the reason is known, it says more than `latency` does. */
-static const char *bound_word(const hr_hotspot *spot)
+const char *hr_hotspot_bound_word(const hr_hotspot *spot)
 {
     static const char *const bounds[HR_BOUNDS] = {"-",  "compute", "L1",     "L2",
                                                   "L3", "memory",  "latency"};
@@ -50,17 +49,23 @@ static const char *bound_word(const hr_hotspot *spot)
     return spot->slowness.reason ? reasons[spot->slowness.reason] : bounds[spot->figures.bound];
 }
 
-static void row_print(FILE *out, const hr_profile *profile, const hr_hotspot *spot)
+double hr_hotspot_roof_fraction(const hr_hotspot *spot)
 {
     const hr_figures *f = &spot->figures;
     double busiest = fmax(f->ceiling_fraction, f->compute_fraction);
     for (hr_level level = 0; level < HR_LEVELS; level++)
         busiest = fmax(busiest, f->level_fraction[level]);
+    return busiest;
+}
+
+static void row_print(FILE *out, const hr_profile *profile, const hr_hotspot *spot)
+{
+    const hr_figures *f = &spot->figures;
     char *where = where_text(profile, spot);
     fprintf(out, row_format, hr_word_percent(f->time_s / profile->time.total_s).text,
             hr_word_number(f->flops_per_s / 1e9).text, hr_word_number(f->flops_per_byte).text,
-            bound_word(spot), hr_word_percent(busiest).text, hr_word_seconds(f->could_save_s).text,
-            where);
+            hr_hotspot_bound_word(spot), hr_word_percent(hr_hotspot_roof_fraction(spot)).text,
+            hr_word_seconds(f->could_save_s).text, where);
     free(where);
 }
 

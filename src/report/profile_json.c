@@ -123,9 +123,8 @@ static void site_write(hr_stream *stream, const hr_profile *profile, const char 
     free(name);
 }
 
-static void advice_write(hr_stream *stream, const hr_profile *profile)
+static void advice_write(hr_stream *stream, const hr_profile *profile, hr_advice advice)
 {
-    hr_advice advice = hr_advice_create(profile);
     string_write(stream, "verdict", advice.verdict);
     hr_stream_text(stream, ",\"advice\":[");
     HR_EACH (action, advice.actions) {
@@ -145,7 +144,6 @@ static void advice_write(hr_stream *stream, const hr_profile *profile)
         hr_stream_text(stream, "}");
     }
     hr_stream_text(stream, "]");
-    hr_advice_free(&advice);
 }
 
 void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_options options)
@@ -156,7 +154,7 @@ void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_optio
     run_write(&stream, profile);
     hr_openmp_write_json(&stream, profile);
     totals_write(&stream, profile);
-    advice_write(&stream, profile);
+    advice_write(&stream, profile, *options.advice);
     hr_stream_text(&stream, ",\"functions\":[");
     for (size_t i = 0; i < profile->functions.count && (!options.top || i < options.top); i++) {
         hr_stream_text(&stream, i ? ",\n" : "\n");

@@ -2,7 +2,7 @@
 #ifndef HR_REPORT_PROFILE_REPORT_H
 #define HR_REPORT_PROFILE_REPORT_H
 
-#include "model/profile.h"
+#include "model/advice.h"
 
 #include <stdio.h>
 
@@ -10,10 +10,13 @@ typedef struct {
     const char *folder; /* of the recording */
     size_t top;         /* how many rows of text, or functions; 0 for the default */
     bool bold;          /* the text may use a terminal's emphasis */
+    const char *page;   /* the path of its page; NULL if there is none */
+    const hr_advice *advice;
 } hr_report_options;
 
 void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_options options);
 void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_options options);
+void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_options options);
 void hr_profile_write_csv(FILE *out, const hr_profile *profile, hr_report_options options);
 
 #endif

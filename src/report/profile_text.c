@@ -185,10 +185,11 @@ static void answer_print(FILE *out, const answer *a, struct layout layout)
     advice_print(out, a, layout);
     HR_EACH (note, a->notes)
         paragraph_print(out, 2, *note);
-    char *folder = hr_words_printable(a->options.folder, SIZE_MAX);
-    bool slashed = *folder && folder[strlen(folder) - 1] == '/';
-    fprintf(out, "  Full report: %s%sreport.html\n", folder, slashed ? "" : "/");
-    free(folder);
+    char *path =
+        hr_words_printable(a->options.page ? a->options.page : a->options.folder, SIZE_MAX);
+    fprintf(out, "  Full report: %s%s\n", a->options.page ? "" : "headroom report --html FILE ",
+            path);
+    free(path);
 }
 
 static bool fits_screen(const answer *a, struct layout layout)
@@ -208,7 +209,7 @@ static bool fits_screen(const answer *a, struct layout layout)
 
 void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_options options)
 {
-    answer a = {profile, options, hr_advice_create(profile), .summaries = summaries_create(profile),
+    answer a = {profile, options, *options.advice, .summaries = summaries_create(profile),
                 .notes = hr_profile_notes(profile)};
     a.spots = options.top ? hr_hotspots_find(profile, options.top, 0) : a.advice.hotspots;
     lineless_note_add(&a);
@@ -221,7 +222,6 @@ void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_optio
             i++;
         answer_print(out, &a, layouts[i]);
     }
-    hr_advice_free(&a.advice);
     hr_sentences_free(&a.summaries);
     hr_sentences_free(&a.notes);
 }

@@ -12,6 +12,8 @@ import support
 from stored import Stored
 from support import HEADROOM, MACHINE, build, execute, finish, headroom, new_folder, profile
 
+RECORDING_FILES = ["machine.json", "manifest.json", "part-0.bin", "report.html"]
+
 
 def wait_until(condition):
     deadline = time.monotonic() + support.TIMEOUT_S
@@ -38,7 +40,7 @@ class Folders(support.TestCase):
             self.assertEqual(finish(process).status, 0)
         self.assertEqual(names_in(folder), ["true.2.headroom", "true.3.headroom", "true.headroom"])
         for recording in folder.iterdir():
-            self.assertEqual(names_in(recording), ["machine.json", "manifest.json", "part-0.bin"])
+            self.assertEqual(names_in(recording), RECORDING_FILES)
 
     def test_one_of_several_runs_gets_a_named_folder(self):
         recording = new_folder()
@@ -165,7 +167,7 @@ class Transparency(support.TestCase):
         process.wait(support.TIMEOUT_S)
         result = finish(process, "still here\n")
         self.assertEqual(result.stdout, "still here\n")
-        self.assertEqual(names_in(recording), ["machine.json", "manifest.json", "part-0.bin"])
+        self.assertEqual(names_in(recording), RECORDING_FILES)
 
     def test_the_status_survives_a_recording_that_cannot_be_finished(self):
         recording = new_folder()
@@ -223,7 +225,7 @@ class ManyProcesses(support.TestCase):
             child.rename(f"{child}.1000")
         self.assert_all_work(recording, complete=False)
         wait_until(lambda: headroom("report", recording).status or not live.exists())
-        self.assertEqual(names_in(recording), ["machine.json", "manifest.json", "part-0.bin"])
+        self.assertEqual(names_in(recording), RECORDING_FILES)
         self.assert_all_work(recording, complete=False)
 
 

@@ -1,0 +1,216 @@
+#include "report/chart_roofline.h"
+
+#include "model/roofline.h"
+#include "report/quantity.h"
+
+#include <stdlib.h>
+
+const hr_key hr_bound_keys[HR_BOUNDS] = {
+    [HR_BOUND_UNKNOWN] = {.name = "unknown", HR_GREY, HR_CIRCLE},
+    [HR_BOUND_COMPUTE] = {.name = "compute", HR_BLUE, HR_SQUARE},
+    [HR_BOUND_L1] = {.name = "L1", HR_SKY, HR_TRIANGLE},
+    [HR_BOUND_L2] = {.name = "L2", HR_GREEN, HR_WEDGE},
+    [HR_BOUND_L3] = {.name = "L3", HR_PINK, HR_CROSS},
+    [HR_BOUND_MEMORY] = {.name = "memory", HR_ORANGE, HR_DIAMOND},
+    [HR_BOUND_LATENCY] = {.name = "latency", HR_RED, HR_STAR},
+};
+
+enum { PEAK = 1, CEILINGS = 6 };
+
+/* In GFLOP/s and GB/s; NAN for what is not drawn. */
+typedef struct {
+    struct ceiling {
+        const char *name;
+        double rate;
+    } ceilings[CEILINGS];
+    double levels[HR_LEVELS], fastest, slowest;
+} roofs;
+
+static roofs roofs_find(const hr_roofline_plan *plan)
+{
+    const hr_machine *machine = plan->machine;
+    hr_fp_precision precision = plan->precision;
+    int threads = plan->threads;
+    hr_width best = hr_roofline_best_width(machine, precision);
+    roofs r = {
+        .fastest = NAN,
+        .slowest = NAN,
+        .ceilings = {
+            {"FMA and adds", hr_machine_peak(machine, precision, best, HR_PEAK_FMA_ADD, threads)},
+            [PEAK] = {"peak", hr_machine_compute_roof(machine, precision, threads)},
+            {"no FMA", hr_machine_peak(machine, precision, best, HR_PEAK_MUL_ADD, threads)},
+            {"scalar",
+             hr_machine_peak(machine, precision, HR_WIDTH_SCALAR, HR_PEAK_MUL_ADD, threads)},
+            {"128-bit, no FMA",
+             hr_machine_peak(machine, precision, HR_WIDTH_128, HR_PEAK_MUL_ADD, threads)},
+            {"1 thread", hr_machine_compute_roof(machine, precision, 1)},
+        }};
+    for (size_t i = 0; i < CEILINGS; i++)
+        r.ceilings[i].rate /= 1e9;
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        bool shown = !plan->classic || level == HR_LEVEL_MEMORY;
+        r.levels[level] = shown ? hr_machine_bandwidth(machine, level, threads) / 1e9 : NAN;
+        r.fastest = fmax(r.fastest, r.levels[level]);
+        r.slowest = fmin(r.slowest, r.levels[level]);
+    }
+    return r;
+}
+
+static void axes_fit(hr_chart_plan *frame, const hr_roofline_plan *plan, const roofs *r)
+{
+    const double furthest = 300; /* past the last ridge, an intensity tells nothing more */
+    double peak = r->ceilings[PEAK].rate, ridge = peak / r->slowest;
+    hr_axis_cover(&frame->x, fmin(0.05, peak / r->fastest / 8));
+    hr_axis_cover(&frame->x, 12 * ridge);
+    for (size_t i = 0; i < CEILINGS; i++)
+        hr_axis_cover(&frame->y, 1.4 * r->ceilings[i].rate);
+    for (const hr_roofline_point *p = plan->points; p < plan->points + plan->point_count; p++) {
+        hr_axis_cover(&frame->x, p->flops_per_byte / 2);
+        hr_axis_cover(&frame->x, fmin(2 * p->flops_per_byte, furthest * ridge));
+        hr_axis_cover(&frame->y, p->flops_per_s / 2e9);
+        hr_axis_cover(&frame->y, 1.4 * p->flops_per_s / 1e9);
+    }
+    frame->x.high = fmin(frame->x.high, furthest * ridge);
+    hr_axis_round(&frame->x);
+    hr_axis_cover(&frame->y, frame->x.low * r->slowest);
+    hr_axis_round(&frame->y);
+}
+
+/* Of ceilings too close to tell apart, the peak or the first is drawn. */
+static void ceilings_draw(hr_chart *chart, const roofs *r)
+{
+    double heights[CEILINGS] = {hr_chart_at(chart, 1, r->ceilings[PEAK].rate).y};
+    size_t drawn = 1;
+    for (size_t i = 0; i < CEILINGS; i++) {
+        double rate = r->ceilings[i].rate;
+        hr_point end = hr_chart_at(chart, chart->x.high, rate);
+        bool crowded = false;
+        for (size_t j = 0; i != PEAK && j < drawn; j++)
+            crowded |= fabs(heights[j] - end.y) < HR_FONT_SIZE + 3;
+        if (!(rate > 0) || crowded)
+            continue;
+        if (i != PEAK)
+            heights[drawn++] = end.y;
+        hr_paint paint = i == PEAK ? HR_INK : HR_MUTED;
+        hr_chart_line(chart, hr_chart_at(chart, rate / r->fastest, rate), end,
+                      (hr_pen){paint, i == PEAK ? 2 : 1, i != PEAK});
+        char *text = hr_string_format("%s %s%s", r->ceilings[i].name, hr_quantity_plain(rate).text,
+                                      i == PEAK ? " GFLOP/s" : "");
+        hr_chart_text(chart, (hr_point){end.x, end.y - 8},
+                      (hr_font){.paint = paint, .anchor = HR_END, .bold = i == PEAK}, text);
+        free(text);
+    }
+}
+
+/* Each label takes the stretch of its roof, on either side, that lies furthest from all points. */
+static void roof_label(hr_chart *chart, const hr_roofline_plan *plan, hr_point from, hr_point to,
+                       const char *text)
+{
+    double length = hypot(to.x - from.x, to.y - from.y), width = hr_svg_text_width(text);
+    hr_point along = {(to.x - from.x) / length, (to.y - from.y) / length}, best = from;
+    double best_clearance = -1;
+    for (int start = 10; start == 10 || start + width < length; start += 10) {
+        hr_point at = {from.x + start * along.x + 9 * along.y,
+                       from.y + start * along.y - 9 * along.x};
+        double clearance = 24;
+        for (const hr_roofline_point *p = plan->points; p < plan->points + plan->point_count; p++) {
+            hr_point spot = hr_chart_at(chart, p->flops_per_byte, p->flops_per_s / 1e9);
+            double dx = spot.x - at.x, dy = spot.y - at.y;
+            double nearest = fmin(width, fmax(0, dx * along.x + dy * along.y));
+            clearance = fmin(clearance, hypot(dx - nearest * along.x, dy - nearest * along.y));
+        }
+        if (clearance > best_clearance) {
+            best_clearance = clearance;
+            best = at;
+        }
+    }
+    hr_font font = {.degrees = atan2(along.y, along.x) * 180 / M_PI, .halo = true};
+    hr_chart_text(chart, best, font, text);
+}
+
+static void levels_draw(hr_chart *chart, const hr_roofline_plan *plan, const roofs *r)
+{
+    double peak = fmin(r->ceilings[PEAK].rate, chart->y.high);
+    hr_point ends[HR_LEVELS][2];
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        double rate = r->levels[level];
+        double low = fmax(chart->x.low, chart->y.low / rate),
+               high = fmin(chart->x.high, peak / rate);
+        ends[level][0] = hr_chart_at(chart, low, low * rate);
+        ends[level][1] = hr_chart_at(chart, high, high * rate);
+        if (rate > 0)
+            hr_chart_line(chart, ends[level][0], ends[level][1],
+                          (hr_pen){hr_bound_keys[HR_BOUND_L1 + level].paint, 2, false});
+    }
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        if (!(r->levels[level] > 0) || ends[level][1].x <= ends[level][0].x)
+            continue;
+        char *text = hr_string_format("%s %s GB/s", hr_bound_keys[HR_BOUND_L1 + level].name,
+                                      hr_quantity_plain(r->levels[level]).text);
+        roof_label(chart, plan, ends[level][0], ends[level][1], text);
+        free(text);
+    }
+}
+
+static double point_radius(const hr_roofline_point *point)
+{
+    return fmax(3.5, 11 * sqrt(fmin(1, point->share)));
+}
+
+static void points_draw(hr_chart *chart, const hr_roofline_plan *plan)
+{
+    const hr_roofline_point *end = plan->points + plan->point_count;
+    for (const hr_roofline_point *p = plan->points; p < end; p++) {
+        double x = p->flops_per_byte, y = p->flops_per_s / 1e9;
+        hr_svg_line(chart->out, hr_chart_at(chart, x, y / (1 + p->error)),
+                    hr_chart_at(chart, x, y / (1 - p->error)), (hr_pen){HR_INK, 1, false});
+        hr_chart_marker(chart, hr_chart_at(chart, x, y), hr_bound_keys[p->bound], point_radius(p),
+                        p->tip);
+    }
+    for (const hr_roofline_point *p = plan->points; p < end; p++) {
+        if (!p->label)
+            continue;
+        char *text =
+            hr_string_format("%s%s", p->label, p->flops_per_byte > chart->x.high ? " →" : "");
+        hr_chart_label(chart, hr_chart_at(chart, p->flops_per_byte, p->flops_per_s / 1e9),
+                       point_radius(p), text);
+        free(text);
+    }
+}
+
+void hr_roofline_draw(hr_stream *out, const hr_roofline_plan *plan)
+{
+    static const char *const legend[HR_BOUNDS] = {"bound unknown", "compute-bound", "L1-bound",
+                                                  "L2-bound",      "L3-bound",      "memory-bound",
+                                                  "latency-bound"};
+    char *rate =
+        hr_string_format("GFLOP/s (%s, %d thread%s)", hr_peak_precision_names[plan->precision],
+                         plan->threads, plan->threads == 1 ? "" : "s");
+    hr_key keys[HR_BOUNDS];
+    hr_chart_plan frame = {
+        .title = plan->classic ? "Classic roofline" : "Cache-aware roofline",
+        .width = HR_CHART_WIDTH,
+        .height = 430,
+        .x = {plan->classic ? "FLOPs per byte to and from memory"
+                            : "FLOPs per byte loaded or stored",
+              HR_SCALE_DECADES, NAN, NAN, NULL},
+        .y = {rate, HR_SCALE_DECADES, NAN, NAN, NULL},
+        .keys = keys,
+    };
+    bool seen[HR_BOUNDS] = {0};
+    for (size_t i = 0; i < plan->point_count; i++)
+        seen[plan->points[i].bound] = true;
+    for (hr_bound bound = 0; bound < HR_BOUNDS; bound++) {
+        keys[frame.key_count] = hr_bound_keys[bound];
+        keys[frame.key_count].name = legend[bound];
+        frame.key_count += seen[bound];
+    }
+    roofs r = roofs_find(plan);
+    axes_fit(&frame, plan, &r);
+    hr_chart chart = hr_chart_open(out, &frame);
+    ceilings_draw(&chart, &r);
+    levels_draw(&chart, plan, &r);
+    points_draw(&chart, plan);
+    hr_chart_close(&chart);
+    free(rate);
+}

@@ -1,0 +1,31 @@
+/* A machine's roofs and ceilings, with any points under them. */
+#ifndef HR_REPORT_CHART_ROOFLINE_H
+#define HR_REPORT_CHART_ROOFLINE_H
+
+#include "model/figures.h"
+#include "report/chart.h"
+
+/* The same looks for a bound wherever it is shown. */
+extern const hr_key hr_bound_keys[HR_BOUNDS];
+
+typedef struct {
+    const char *label, *tip; /* the label may be NULL */
+    double flops_per_byte;   /* INFINITY puts it at the right edge */
+    double flops_per_s;
+    double error; /* of the rate, as a fraction of it */
+    double share; /* of the time, which sets its area */
+    hr_bound bound;
+} hr_roofline_point;
+
+typedef struct {
+    const hr_machine *machine;
+    hr_fp_precision precision;
+    int threads;
+    bool classic; /* the bytes are those to and from memory, under its roof alone */
+    const hr_roofline_point *points; /* those that matter most come first */
+    size_t point_count;
+} hr_roofline_plan;
+
+void hr_roofline_draw(hr_stream *out, const hr_roofline_plan *plan);
+
+#endif

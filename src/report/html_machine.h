@@ -1,0 +1,13 @@
+#ifndef HR_REPORT_HTML_MACHINE_H
+#define HR_REPORT_HTML_MACHINE_H
+
+#include "model/machine.h"
+#include "report/stream.h"
+
+/* A page of what a machine can do: its roofs, its curves and every figure. */
+void hr_machine_write_html(FILE *file, const hr_machine *machine);
+
+/* The same in brief, as a section of another page. */
+void hr_html_machine_summary(hr_stream *out, const hr_machine *machine);
+
+#endif

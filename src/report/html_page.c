@@ -1,0 +1,72 @@
+#include "report/html_page.h"
+
+#include "report/html_machine.h"
+#include "report/profile_report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { NAME_COLUMNS = 44, COMMAND_COLUMNS = 300 };
+
+static void machine_write(const hr_page *page)
+{
+    hr_html_machine_summary(page->out, page->profile->machine);
+}
+
+static void (*const sections[])(const hr_page *) = {
+    hr_page_heading, hr_page_advice, hr_page_roofline, hr_page_loops, hr_page_source, machine_write,
+};
+
+char *hr_page_command(const hr_run *run)
+{
+    HR_ARRAY(char) line = {0};
+    for (size_t i = 0; i < run->command.count; i++) {
+        char *word = hr_words_quoted(run->command.items[i]);
+        if (i)
+            HR_PUSH(line, ' ');
+        HR_APPEND(line, word, strlen(word));
+        free(word);
+    }
+    HR_PUSH(line, '\0');
+    char *command = hr_words_printable(line.items, COMMAND_COLUMNS);
+    free(line.items);
+    return command;
+}
+
+void hr_page_site(const hr_page *page, hr_site site)
+{
+    char *full =
+        site.function ? hr_function_name(page->profile, site.function) : hr_string_copy("");
+    char *name =
+        hr_words_short_name(site.source.inlined ? site.source.inlined : full, NAME_COLUMNS);
+    hr_markup(page->out, "<code>%s</code> ", name);
+    free(name);
+    free(full);
+    hr_page_line(page, site.source);
+    if (site.source.file || !site.function || site.function->module == HR_NO_MODULE)
+        return;
+    char address[32] = "";
+    if (site.is_loop)
+        snprintf(address, sizeof address, ", loop 0x%" PRIx64, site.address);
+    hr_markup(page->out, "<small>%s%s</small>",
+              hr_module_name(page->profile->recording, site.function->module), address);
+}
+
+void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_options options)
+{
+    hr_stream stream = {.out = out};
+    hr_page page = {
+        .out = &stream,
+        .profile = profile,
+        .advice = options.advice,
+        .spots = options.top ? hr_hotspots_find(profile, options.top, 0) : options.advice->hotspots,
+    };
+    char *command = hr_page_command(&profile->recording->run);
+    hr_html_open(&stream, command);
+    free(command);
+    for (size_t i = 0; i < HR_LENGTH(sections); i++)
+        sections[i](&page);
+    hr_html_close(&stream);
+    if (options.top)
+        free(page.spots.items);
+}
