@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/sort.h"
+#include "formats/live_calls.h"
 #include "model/conservation.h"
 #include "trace/reuse.h"
 
@@ -31,6 +32,7 @@ typedef struct {
     HR_ARRAY(const hr_live_fragment *) fragments;
     HR_ARRAY(uint64_t) counters; /* summed over threads */
     HR_ARRAY(hr_live_sample) departures;
+    hr_live_calls calls;
     size_t node_total, code_bytes;
     /* Of the fragment at hand. */
     HR_ARRAY(uint64_t) edge_counts;
@@ -107,6 +109,7 @@ static bool chunk_take(reader *r, const hr_chunk *chunk)
 {
     const void *payload = chunk + 1;
     const hr_live_module *record = payload;
+    hr_live_calls_take(&r->calls, chunk);
     switch (chunk->type) {
     case HR_LIVE_MODULE:
         HR_PUSH(r->modules, (module){record, 0});
@@ -135,7 +138,7 @@ static size_t log_take(reader *r)
         size_t at = (size_t)((const uint8_t *)chunk - r->file.bytes);
         const hr_live_extent *extent = (const void *)(chunk + 1);
         bool names_extent = chunk->type == HR_LIVE_CONTINUE || chunk->type == HR_LIVE_COUNTERS ||
-                            chunk->type == HR_LIVE_SAMPLES;
+                            chunk->type == HR_LIVE_PATHS || chunk->type == HR_LIVE_SAMPLES;
         if (names_extent &&
             (!is_extent(r, chunk) || (chunk->type == HR_LIVE_CONTINUE && extent->offset < offset)))
             return at;
@@ -157,6 +160,7 @@ static void process_add(reader *r, hr_recording *recording)
         for (size_t i = 0; i < m->record->build_id_bytes; i++)
             snprintf(build_id + 2 * i, 3, "%02x", m->record->build_id[i]);
         m->index = hr_recording_module(recording, m->record->path, build_id);
+        HR_PUSH(r->calls.segments, (hr_live_segment){m->record, m->index});
     }
     uint32_t process = (uint32_t)recording->processes.count;
     HR_EACH (thread, r->threads) {
@@ -323,6 +327,8 @@ static void fragments_add(reader *r, hr_recording *recording)
             count++;
         fragment f = fragment_open(r->fragments.items[i]);
         fragment_add(r, &f, departures, count, recording);
+        hr_live_targets_add(&r->calls, i, f.header, r->edge_counts.items, r->blocks.items,
+                            recording);
         departures += count;
     }
 }
@@ -340,6 +346,8 @@ static bool file_take(reader *r, const char *path, hr_recording *recording, hr_e
         return hr_fail(error, "%s: damaged at byte %zu; run the program again", path, damage);
     process_add(r, recording);
     samples_add(r, recording);
+    r->calls.file = r->file.bytes;
+    hr_live_paths_add(&r->calls, r->threads.count ? r->threads.items[0]->start_ns : 0, recording);
     fragments_add(r, recording);
     return true;
 }
@@ -355,6 +363,7 @@ bool hr_live_file_read(const char *path, hr_recording *recording, hr_error *erro
     free(r.fragments.items);
     free(r.counters.items);
     free(r.departures.items);
+    hr_live_calls_free(&r.calls);
     free(r.edge_counts.items);
     free(r.balances.items);
     free(r.blocks.items);

@@ -1,5 +1,6 @@
 #include "formats/recording_check.h"
 
+#include "trace/epoch.h"
 #include "trace/reuse.h"
 
 /* Where the walk over a sorted table has come to. */
@@ -76,6 +77,40 @@ static bool reuses_valid(const hr_recording *recording)
     return true;
 }
 
+static bool targets_valid(const hr_recording *recording)
+{
+    position at = {0};
+    HR_EACH (target, recording->targets)
+        if (target->module >= recording->modules.count ||
+            target->to_module >= recording->modules.count ||
+            !follows(&at, target->module, target->from_end, target->from_end))
+            return false;
+    return true;
+}
+
+static bool paths_valid(const hr_recording *recording)
+{
+    const hr_path_node *nodes = recording->paths.items;
+    HR_EACH (node, recording->paths)
+        if ((node->module >= recording->modules.count && node->module != HR_NO_MODULE) ||
+            (node->kind >= HR_TIME_KINDS && node->kind != HR_PATH_CALLER) ||
+            (node->parent != HR_NO_PATH &&
+             (node->parent >= node - nodes || nodes[node->parent].kind != HR_PATH_CALLER)))
+            return false;
+    return true;
+}
+
+static bool epochs_valid(const hr_recording *recording)
+{
+    position at = {0};
+    HR_EACH (time, recording->epochs)
+        if ((time->module >= recording->modules.count && time->module != HR_NO_MODULE) ||
+            time->kind >= HR_TIME_KINDS || time->epoch >= HR_EPOCHS ||
+            !follows(&at, 0, time->epoch, time->epoch))
+            return false;
+    return true;
+}
+
 static bool strings_valid(const hr_recording *recording)
 {
     return recording->strings.count == 0 ||
@@ -141,6 +176,9 @@ static const struct {
     {edges_valid, "an edge is out of bounds or out of order"},
     {samples_valid, "a sample is out of bounds or out of order"},
     {reuses_valid, "a simulated access is out of bounds or out of order"},
+    {targets_valid, "a call's target is out of bounds or out of order"},
+    {paths_valid, "a call path is out of bounds"},
+    {epochs_valid, "an epoch is out of bounds or out of order"},
     {strings_valid, "a name has no end"},
     {symbols_valid, "a symbol is out of bounds or out of order"},
     {lines_valid, "a line is out of bounds or out of order"},

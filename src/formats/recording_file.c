@@ -76,6 +76,17 @@ static const struct table {
     TABLE(18, reuses, hr_reuse, COLUMN(hr_reuse, module, DELTA), COLUMN(hr_reuse, address, DELTA),
           COLUMN(hr_reuse, kind, PLAIN), COLUMN(hr_reuse, detail, PLAIN),
           COLUMN(hr_reuse, amount, PLAIN)),
+    TABLE(19, targets, hr_target, COLUMN(hr_target, module, DELTA),
+          COLUMN(hr_target, from_end, DELTA), COLUMN(hr_target, to_module, DELTA),
+          COLUMN(hr_target, to, DELTA), COLUMN(hr_target, count, PLAIN)),
+    TABLE(20, paths, hr_path_node, COLUMN(hr_path_node, parent, DELTA),
+          COLUMN(hr_path_node, module, DELTA), COLUMN(hr_path_node, address, DELTA),
+          COLUMN(hr_path_node, kind, PLAIN), COLUMN(hr_path_node, hits, PLAIN),
+          COLUMN(hr_path_node, time_ns, PLAIN), COLUMN(hr_path_node, page_faults, PLAIN)),
+    TABLE(21, epochs, hr_epoch_time, COLUMN(hr_epoch_time, epoch, DELTA),
+          COLUMN(hr_epoch_time, module, DELTA), COLUMN(hr_epoch_time, address, DELTA),
+          COLUMN(hr_epoch_time, kind, PLAIN), COLUMN(hr_epoch_time, hits, PLAIN),
+          COLUMN(hr_epoch_time, time_ns, PLAIN)),
 };
 
 /* Appends a chunk's header, for chunk_close() to complete. */

@@ -161,7 +161,8 @@ void hr_symbolize(hr_recording *recording)
     hr_ran_module *modules = hr_allocate(recording->modules.count, sizeof *modules);
     SLICES_ASSIGN(modules, recording, blocks);
     SLICES_ASSIGN(modules, recording, edges);
-    SLICES_ASSIGN(modules, recording, samples);
+    hr_sampled_code sampled = hr_sampled_code_of(recording);
+    SLICES_ASSIGN(modules, &sampled, samples);
     run_totals totals = {1, 1};
     HR_EACH (block, recording->blocks)
         totals.code_bytes += (double)block->count * block->length;
@@ -182,5 +183,6 @@ void hr_symbolize(hr_recording *recording)
     }
     hr_dictionary_free(&interner.strings);
     hr_dictionary_free(&interner.places);
+    free(sampled.samples.items);
     free(modules);
 }

@@ -130,7 +130,8 @@ void hr_module_lines_add(hr_ran_module *module, hr_interner *interner)
     line_store store = {.module = module, .interner = interner};
     double allowance_bytes = ALLOWANCE_BYTES;
     HR_EACH (sample, module->samples)
-        allowance_bytes += ALLOWANCE_BYTES_PER_S * (double)sample->time_ns * 1e-9;
+        if (sample->kind != HR_PATH_CALLER)
+            allowance_bytes += ALLOWANCE_BYTES_PER_S * (double)sample->time_ns * 1e-9;
     for (const candidate *next = candidates; next < candidates + count; next++) {
         if (!next->ran || (next->share < SHARE_ALWAYS_READ && allowance_bytes <= 0))
             continue;

@@ -41,6 +41,14 @@ typedef struct {
     hr_dictionary strings, places;
 } hr_interner;
 
+/* The samples, and as further ones of the kind HR_PATH_CALLER every other address in a path or an
+ * epoch, with all the time spent below it. For free(samples.items). */
+typedef struct {
+    HR_ARRAY(hr_sample) samples;
+} hr_sampled_code;
+
+hr_sampled_code hr_sampled_code_of(const hr_recording *recording);
+
 uint32_t hr_intern_string(hr_interner *interner, const char *text);
 
 /* Fills in `functions`, with only `found` set, and `bounds` and `executed`. */

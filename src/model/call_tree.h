@@ -26,9 +26,12 @@ static inline double hr_cost_s(const hr_cost *cost)
 /* What a frame is named after: a function, an inlined function, or a note in brackets such as
  * "[page faults]". The first routines are the profile's functions, in the same order. */
 typedef struct {
-    const char *name; /* NULL for a function of the profile: use hr_routine_name */
-    uint32_t module;  /* or HR_NO_MODULE */
-    bool inlined;
+    const char *name;        /* as stored, so perhaps empty: show hr_routine_name() */
+    const hr_symbol *symbol; /* the first, of a function that has one */
+    uint32_t module;         /* or HR_NO_MODULE */
+    uint32_t leads_to;       /* of a PLT stub: its callee, where known; else HR_NO_INDEX */
+    hr_role role;
+    bool inlined, is_stub;
     hr_cost own;       /* of a function: with what is inlined in it, and with the kernel's time */
     hr_cost inclusive; /* with all that it calls; recursion is taken once */
 } hr_routine;
@@ -40,12 +43,41 @@ typedef struct {
     double own_s, inclusive_s;
 } hr_call_node;
 
+/* A frame on some paths, with the instruction that it was at. */
+typedef struct {
+    uint32_t parent; /* an earlier step, or HR_NO_INDEX */
+    uint32_t routine;
+    uint64_t address; /* in the routine's module; 0 where it had left by a tail call */
+} hr_step;
+
+/* Time at the end of a path. */
+typedef struct {
+    uint32_t step;
+    hr_cost cost;
+} hr_path_end;
+
+/* Counted calls, or jumps to another function, by the instruction that ends at `from_end`. PLT
+ * stubs are seen through. An indirect one has a row for each target that was seen, and then one
+ * with no callee if that leaves some of its count unexplained. */
+typedef struct {
+    uint32_t module;
+    uint32_t caller, callee; /* routines */
+    bool is_jump, is_indirect;
+    uint64_t from_end;
+    double count;
+} hr_transfer;
+
 typedef struct {
     const hr_profile *profile;
     HR_ARRAY(hr_routine) routines;
     HR_ARRAY(hr_call_node) nodes; /* the root is the first, and a parent precedes its children */
     bool has_paths;               /* if false, each function hangs from the root */
     double rooted_fraction;       /* of the time, in paths that reach their thread's start */
+    HR_ARRAY(hr_step) steps;
+    HR_ARRAY(hr_path_end) ends;
+    HR_ARRAY(hr_transfer) transfers; /* by module and address */
+    double *entries; /* of each function of the profile: its calls, or NAN if it was not counted */
+    uint32_t *symbol_routines, *module_routines; /* the second for code in no symbol */
 } hr_call_tree;
 
 /* The tree borrows the profile. */

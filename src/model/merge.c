@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "decode/decoder.h"
+#include "model/merge_calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -196,4 +197,5 @@ void hr_recording_merge(hr_recording *recording)
     edges_merge(recording);
     samples_merge(recording);
     reuses_merge(recording);
+    hr_recording_merge_calls(recording);
 }

@@ -29,7 +29,7 @@ const char *hr_module_name(const hr_recording *recording, uint32_t module)
     return module == HR_NO_MODULE ? NULL : basename(recording->modules.items[module].path);
 }
 
-static hr_role module_role(const hr_recording *recording, uint32_t module)
+hr_role hr_module_role(const hr_recording *recording, uint32_t module)
 {
     const char *name = hr_module_name(recording, module);
     for (size_t i = 0; name && i < HR_LENGTH(runtimes); i++)
@@ -38,16 +38,21 @@ static hr_role module_role(const hr_recording *recording, uint32_t module)
     return HR_ROLE_PROGRAM;
 }
 
-char *hr_function_name(const hr_profile *profile, const hr_function *function)
+char *hr_symbol_name(const hr_recording *recording, uint32_t module_index, const hr_symbol *symbol)
 {
-    const hr_symbol *symbol = profile->pieces.items[function->first_piece].symbol;
-    const char *module = hr_module_name(profile->recording, function->module);
+    const char *module = hr_module_name(recording, module_index);
     if (!module)
         return hr_string_copy("[generated code]");
     if (!symbol)
         return hr_string_format("[no symbol in %s]", module);
-    const char *name = profile->recording->strings.items + symbol->name;
+    const char *name = recording->strings.items + symbol->name;
     return *name ? hr_string_copy(name) : hr_string_format("%s+0x%" PRIx64, module, symbol->start);
+}
+
+char *hr_function_name(const hr_profile *profile, const hr_function *function)
+{
+    return hr_symbol_name(profile->recording, function->module,
+                          profile->pieces.items[function->first_piece].symbol);
 }
 
 /* A place in the order of the recording's arrays. */
@@ -139,7 +144,7 @@ static void functions_find(hr_profile *profile)
         if (at.module != owner.module) {
             hr_dictionary_free(&latest);
             owner.module = at.module;
-            owner.role = module_role(profile->recording, at.module);
+            owner.role = hr_module_role(profile->recording, at.module);
         }
         piece_add(profile, &latest, owner, piece);
     }

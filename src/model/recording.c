@@ -43,6 +43,9 @@ void hr_recording_free(hr_recording *recording)
     free(recording->edges.items);
     free(recording->samples.items);
     free(recording->reuses.items);
+    free(recording->targets.items);
+    free(recording->paths.items);
+    free(recording->epochs.items);
     free(recording->symbols.items);
     free(recording->lines.items);
     free(recording->places.items);

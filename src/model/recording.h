@@ -54,6 +54,35 @@ typedef struct {
     uint64_t time_ns;
 } hr_sample;
 
+/* An indirect call or jump that ends at `from_end` was seen to go to `to`: at least `count` times,
+ * which may be 0. */
+typedef struct {
+    uint32_t module, to_module;
+    uint64_t from_end, to;
+    uint64_t count;
+} hr_target;
+
+/* A node in the tree of sampled call paths, which all threads share. A leaf is where a sample fell,
+ * and repeats its time. A caller has no time, and its address is within its call. */
+typedef struct {
+    uint32_t parent; /* an earlier caller, or HR_NO_PATH */
+    uint32_t module; /* or HR_NO_MODULE */
+    uint64_t address;
+    uint32_t kind; /* hr_time_kind or HR_PATH_CALLER */
+    uint32_t hits;
+    uint64_t time_ns, page_faults;
+} hr_path_node;
+
+/* The samples of the function around an address, in one epoch since the run's start. */
+typedef struct {
+    uint32_t epoch;  /* trace/epoch.h */
+    uint32_t module; /* or HR_NO_MODULE */
+    uint64_t address;
+    uint32_t kind; /* hr_time_kind; all of the program's own instructions are HR_TIME_COUNTED */
+    uint32_t hits;
+    uint64_t time_ns;
+} hr_epoch_time;
+
 /* A thread, or several that ran one after another in a process. */
 typedef struct {
     uint32_t process;
@@ -151,8 +180,11 @@ typedef struct {
     HR_ARRAY(hr_edge) edges;
     HR_ARRAY(hr_sample) samples;
     HR_ARRAY(hr_reuse) reuses;
-    HR_ARRAY(hr_symbol) symbols; /* disjoint */
-    HR_ARRAY(hr_line) lines;     /* disjoint; first for code that did FLOPs or took time */
+    HR_ARRAY(hr_target) targets; /* sorted as edges are */
+    HR_ARRAY(hr_path_node) paths;
+    HR_ARRAY(hr_epoch_time) epochs; /* by epoch */
+    HR_ARRAY(hr_symbol) symbols;    /* disjoint */
+    HR_ARRAY(hr_line) lines;        /* disjoint; first for code that did FLOPs or took time */
     HR_ARRAY(hr_place) places;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
     HR_ARRAY(hr_excerpt) excerpts;

@@ -17,18 +17,24 @@ static bool is_system_header(const char *path)
            strstr(path, "/lib/gcc/") || strstr(path, "/lib/clang/");
 }
 
-static hr_source source_find(const hr_recording *recording, uint32_t module, uint64_t address,
-                             bool outermost)
+uint32_t hr_place_at(const hr_recording *recording, uint32_t module, uint64_t address)
 {
     if (!recording->lines.count)
-        return (hr_source){0};
+        return HR_NO_PLACE;
     hr_line key = {.module = module, .start = address};
     const hr_line *line =
         bsearch(&key, recording->lines.items, recording->lines.count, sizeof key, line_compare);
-    if (!line)
+    return line ? line->place : HR_NO_PLACE;
+}
+
+static hr_source source_find(const hr_recording *recording, uint32_t module, uint64_t address,
+                             bool outermost)
+{
+    uint32_t innermost = hr_place_at(recording, module, address);
+    if (innermost == HR_NO_PLACE)
         return (hr_source){0};
     const char *strings = recording->strings.items;
-    const hr_place *places = recording->places.items, *place = &places[line->place];
+    const hr_place *places = recording->places.items, *place = &places[innermost];
     while (place->inlined_at != HR_NO_PLACE &&
            (outermost || !place->line || is_system_header(strings + place->file)))
         place = &places[place->inlined_at];

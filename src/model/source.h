@@ -12,6 +12,9 @@ typedef struct {
     const char *inlined; /* the inlined function that the line is written in, or NULL */
 } hr_source;
 
+/* The innermost place of an instruction, or HR_NO_PLACE. */
+uint32_t hr_place_at(const hr_recording *recording, uint32_t module, uint64_t address);
+
 /* Code inlined from a system header, such as std::transform, is placed at its call. */
 hr_source hr_source_at(const hr_recording *recording, uint32_t module, uint64_t address);
 

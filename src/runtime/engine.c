@@ -4,6 +4,7 @@
 #include "runtime/cache.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
+#include "runtime/paths.h"
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
 #include "runtime/switch.h"
@@ -146,6 +147,7 @@ void hr_engine_restart(hr_thread *thread)
 {
     hr_heap_forget();
     hr_modules_forget();
+    hr_paths_forget();
     if (hr_threads_restart(thread) && hr_cache_start()) {
         hr_thread_begin(thread);
     } else {

@@ -2,6 +2,7 @@
 
 #include "runtime/live.h"
 #include "runtime/scan.h"
+#include "runtime/targets.h"
 
 struct hr_graph hr_graph;
 
@@ -88,5 +89,6 @@ bool hr_graph_log(uint32_t first_counter)
             (hr_live_edge){edge->from, edge->to, edge->counter, displacement_bytes, edge->inserted};
     }
     hr_live_publish(HR_LIVE_FRAGMENT, bytes);
+    hr_targets_log();
     return true;
 }

@@ -133,6 +133,8 @@ static bool module_log(const object *file, const Elf64_Phdr *segment)
     if (!record)
         return false;
     record->address = segment->p_vaddr;
+    record->loaded_at = file->bias + segment->p_vaddr;
+    record->bytes = segment->p_memsz;
     build_id_copy(file, record);
     char *at = record->path, *end = at + PATH_MAX;
     if (file->name[0] != '/' && file->bias != loader.vdso) {
@@ -197,6 +199,7 @@ static hr_module *module_add(uintptr_t address)
         .native = (segment->p_flags & (PF_R | PF_W)) != PF_R || segment->p_memsz > UINT32_MAX,
         .headers = file.headers,
         .header_count = file.header_count,
+        .unwind_index = (uintptr_t)unwind_index_find(&file),
     };
     module->native |= has_unsafe_pages(module->code);
     return modules.all[modules.count++] = module;
@@ -240,8 +243,7 @@ bool hr_module_holds(const hr_module *module, uintptr_t address, size_t bytes)
 
 hr_range hr_module_function(const hr_module *module, uintptr_t address)
 {
-    object file = object_of(module);
-    const int32_t *index = unwind_index_find(&file);
+    const int32_t *index = (const int32_t *)module->unwind_index;
     uintptr_t page = address & ~(HR_PAGE_BYTES - 1);
     hr_range range = index ? module->code : (hr_range){page, page + HR_PAGE_BYTES};
     for (size_t low = 0, high = index ? (size_t)index[2] : 0; low < high;) {

@@ -23,8 +23,9 @@ typedef struct hr_module {
     bool native;    /* the program may write to it, so it is never copied */
     const Elf64_Phdr *headers;
     size_t header_count;
-    hr_entry **buckets; /* its translations, by (address - start) / HR_BUCKET_BYTES */
-    hr_arena *arena;    /* where they go */
+    uintptr_t unwind_index; /* its .eh_frame_hdr, or 0 */
+    hr_entry **buckets;     /* its translations, by (address - start) / HR_BUCKET_BYTES */
+    hr_arena *arena;        /* where they go */
 } hr_module;
 
 /* Takes what it needs from the loader. Called once, where the C library may be used. */

@@ -4,6 +4,7 @@
 #include "runtime/engine.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
+#include "runtime/paths.h"
 #include "runtime/promote.h"
 #include "runtime/signals.h"
 #include "runtime/window.h"
@@ -176,10 +177,12 @@ static void time_note(hr_thread *thread, hr_time_kind kind, uintptr_t pc, uint64
 {
     kind = hr_range_holds(hr_engine.own_code, pc) ? HR_TIME_ENGINE : kind;
     const hr_module *module = kind == HR_TIME_ENGINE || !ns ? NULL : hr_module_at(pc);
-    hr_sampler_note(thread, (hr_live_sample){.address = module ? pc - module->bias : 0,
-                                             .module = module ? module->id : HR_NO_MODULE,
-                                             .amount = ns,
-                                             .kind = kind});
+    hr_live_sample sample = {.address = module ? pc - module->bias : 0,
+                             .module = module ? module->id : HR_NO_MODULE,
+                             .amount = ns,
+                             .kind = kind};
+    hr_sampler_note(thread, sample);
+    hr_paths_note(thread, sample);
 }
 
 static hr_time_kind user_kind(const hr_thread *thread, hr_position at)
@@ -212,10 +215,10 @@ static uint64_t tick_take(hr_thread *thread, hr_position at, const greg_t *regis
     uint64_t all_ns = hr_sys_clock_ns(TICK_CLOCK_ALL), user_ns = hr_sys_clock_ns(TICK_CLOCK_USER);
     uint64_t kernel_ns = hr_max(hr_excess(all_ns, user_ns), sampler->kernel_ns);
     uint64_t new_user_ns = hr_excess(user_ns, sampler->user_ns);
+    hr_usage_update(thread);
     kernel_note(thread, at, registers, kernel_ns - sampler->kernel_ns);
     sampler->user_ns = user_ns;
     sampler->kernel_ns = kernel_ns;
-    hr_usage_update(thread);
 
     bool was_fine = sampler->fine_clock != NULL, was_young = sampler->sampled_ns < FINE_FROM_NS;
     sampler->sampled_ns += new_user_ns;
@@ -241,11 +244,13 @@ void hr_sampler_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *con
     greg_t registers[NGREG];
     __builtin_memcpy(registers, context->uc_mcontext.gregs, sizeof registers);
     hr_position at = hr_context_restore(thread, registers);
+    hr_paths_begin(registers);
     uint64_t user_ns = info->si_code == SI_TIMER ? tick_take(thread, at, context->uc_mcontext.gregs)
                                                  : FINE_PERIOD_NS;
     uint64_t repaid_ns = hr_min(thread->sampler.debt_ns, user_ns);
     thread->sampler.debt_ns -= repaid_ns;
     time_note(thread, user_kind(thread, at), at.mark.pc, user_ns - repaid_ns);
+    hr_paths_end();
     if (at.in_runtime || hr_engine.mode != HR_MODE_COUNT)
         return;
     hr_context_catch_up(thread, at, registers);

@@ -38,6 +38,8 @@ typedef struct {
     hr_usage usage;               /* what the live file has been told */
     hr_live_sample *table;
     uint32_t table_slots, table_used;
+    uint64_t faults_charged, steps_owed; /* to call paths; of unwinding */
+    struct hr_stack *deep_stack;         /* the last that was walked in full, or NULL */
 } hr_sampler;
 
 typedef struct hr_thread {

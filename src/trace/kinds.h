@@ -27,6 +27,11 @@ typedef enum {
     HR_TIME_KINDS
 } hr_time_kind;
 
+/* In call paths: the parent of a root; the kind of a frame that made a call; and the address, in no
+ * module, that stands for callers which could not be found or kept. */
+#define HR_NO_PATH UINT32_MAX
+enum { HR_PATH_CALLER = 254, HR_PATH_LOST = 1 };
+
 /* How a process image ended. */
 typedef enum {
     HR_END_UNSEEN = 0, /* killed, still running, or ended in code that ran natively */

@@ -28,6 +28,8 @@ typedef enum {
     HR_LIVE_COUNTERS = 4, /* hr_live_extent of uint64_t */
     HR_LIVE_SAMPLES = 5,  /* hr_live_extent of hr_live_sample */
     HR_LIVE_FRAGMENT = 6,
+    HR_LIVE_PATHS = 7,   /* hr_live_extent of hr_live_path */
+    HR_LIVE_TARGETS = 8, /* hr_live_target[], of the fragment before it */
 } hr_live_type;
 
 typedef struct {
@@ -39,6 +41,7 @@ typedef struct {
 /* An executable segment. */
 typedef struct {
     uint64_t address;
+    uint64_t loaded_at, bytes;
     uint8_t build_id[63], build_id_bytes;
     char path[];
 } hr_live_module;
@@ -94,5 +97,23 @@ typedef struct {
         displacement_bytes; /* of the branch, jump or call that ends `from` and is taken; else 0 */
     uint8_t inserted;       /* instructions that the engine adds on the way */
 } hr_live_edge;
+
+/* An edge that is an indirect call or jump. It goes to `address`, as loaded. If that is 0, the
+ * counter has the sum of its targets, and the next counter each thread's latest. */
+typedef struct {
+    uint64_t address;
+    uint32_t edge, counter;
+} hr_live_target;
+
+/* An hr_path_node, numbered through all extents, or an hr_epoch_time since the image's start. */
+enum { HR_LIVE_UNUSED, HR_LIVE_IN_PATH, HR_LIVE_IN_EPOCH };
+
+typedef struct {
+    uint64_t address, time_ns, page_faults;
+    uint32_t module, hits;
+    uint32_t parent; /* or the epoch */
+    uint32_t next;   /* the runtime's own */
+    uint16_t kind, use;
+} hr_live_path;
 
 #endif

@@ -1,0 +1,20 @@
+/* Keeps the sampled call paths of all threads as one tree in the live file, and each function's
+ * time by epoch. Both are bounded. All of this needs the lock. */
+#ifndef HR_RUNTIME_PATHS_H
+#define HR_RUNTIME_PATHS_H
+
+#include "runtime/thread.h"
+
+#include <ucontext.h>
+
+/* Starts a sample. The registers, as in a native run, must last until it ends. */
+void hr_paths_begin(const greg_t registers[NGREG]);
+void hr_paths_end(void);
+
+/* Adds time that the flat profile has just been given to the sample's path. */
+void hr_paths_note(hr_thread *thread, hr_live_sample sample);
+
+/* In a forked child. */
+void hr_paths_forget(void);
+
+#endif
