@@ -5,7 +5,7 @@
 
 #include <emmintrin.h>
 
-enum { N = 1 << 24 };
+enum { N = 1 << 23 };
 
 KERNEL void decay(double *restrict next, const double *restrict now)
 {
@@ -22,7 +22,7 @@ KERNEL void decay(double *restrict next, const double *restrict now)
 int main(int argc, char **argv)
 {
     double *now = numbers(N), *next = numbers(N);
-    for (long r = repeats(argc, argv, 40); r > 0; r--) {
+    for (long r = repeats(argc, argv, 80); r > 0; r--) {
         decay(next, now);
         decay(now, next);
     }

@@ -6,7 +6,7 @@ static bool is_starved(const hr_suspect *s)
 {
     return s->level > HR_LEVEL_L1 &&
            (s->pace >= HR_STARVED_PACE || s->spot->slowness.share[HR_REASON_MISSES] >= 0.45 ||
- s->spot->slowness.reason == HR_REASON_MISSES);
+            s->spot->slowness.reason == HR_REASON_MISSES);
 }
 
 static double read_bytes(const hr_suspect *s)

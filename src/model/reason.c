@@ -78,7 +78,8 @@ hr_slowness hr_slowness_of(const hr_machine *machine, const hr_figures *figures,
             !(busiest > (reason <= HR_REASON_DIVIDES ? 0.7 : 0.5)))
             s.reason = reason;
     /* Misses overlap less when they fight for a cache set, or miss the TLB too. */
-    if (!s.reason && !(busiest > 0.5) && s.share[HR_REASON_MISSES] * misses_in_flight >= least_share)
+    if (!s.reason && !(busiest > 0.5) &&
+        s.share[HR_REASON_MISSES] * misses_in_flight >= least_share)
         s.reason = HR_REASON_MISSES;
     return s;
 }
