@@ -30,7 +30,7 @@ typedef struct {
 
 static int register_cell(ZydisRegister name)
 {
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    ZydisRegister whole = hr_whole_register(name);
     if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15)
         return (int)(whole - ZYDIS_REGISTER_RAX);
     if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM31)

@@ -15,7 +15,7 @@ static bool names_frame_slot(const hr_full_insn *insn)
 
 static bool is_far(ZydisRegister name)
 {
-    ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+    ZydisRegister whole = hr_whole_register(name);
     return (whole >= ZYDIS_REGISTER_R10 && whole <= ZYDIS_REGISTER_R15) ||
            (whole >= ZYDIS_REGISTER_ZMM8 && whole <= ZYDIS_REGISTER_ZMM31);
 }
@@ -32,9 +32,25 @@ static bool names_far_register(const hr_full_insn *insn)
     return false;
 }
 
+/* The vector registers, a bit each, among the operands that are read or among those written. */
+static uint32_t vectors_of(const hr_full_insn *insn, ZydisOperandActions actions)
+{
+    uint32_t vectors = 0;
+    for (size_t i = 0; i < insn->is.operand_count_visible; i++) {
+        const ZydisDecodedOperand *operand = &insn->operands[i];
+        if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER || !(operand->actions & actions))
+            continue;
+        ZydisRegister whole = hr_whole_register(operand->reg.value);
+        if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM31)
+            vectors |= 1U << (whole - ZYDIS_REGISTER_ZMM0);
+    }
+    return vectors;
+}
+
 void hr_habits_add(double counts[HR_HABITS], const uint8_t *code, size_t size, double weight)
 {
     hr_full_insn insn;
+    uint32_t products = 0;
     for (size_t at = 0; at < size && hr_decode_full(&insn, code + at, size - at);
          at += insn.is.length) {
         bool arithmetic = insn.work.flops && insn.work.precision != HR_FP_X87;
@@ -42,6 +58,7 @@ void hr_habits_add(double counts[HR_HABITS], const uint8_t *code, size_t size, d
         const bool has[HR_HABITS] = {
             [HR_HABIT_SSE] = arithmetic && legacy,
             [HR_HABIT_AVX] = arithmetic && !legacy,
+            [HR_HABIT_FUSABLE] = insn.work.op == HR_OP_ADD && products & vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_READ),
             [HR_HABIT_FRAME] = names_frame_slot(&insn),
             [HR_HABIT_FAR_REGISTER] = names_far_register(&insn),
             [HR_HABIT_PREFETCH] = insn.is.meta.category == ZYDIS_CATEGORY_PREFETCH,
@@ -49,5 +66,7 @@ void hr_habits_add(double counts[HR_HABITS], const uint8_t *code, size_t size, d
         };
         for (size_t habit = 0; habit < HR_HABITS; habit++)
             counts[habit] += has[habit] ? weight : 0;
+        uint32_t written = vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_WRITE);
+        products = insn.work.op == HR_OP_MUL ? products | written : products & ~written;
     }
 }

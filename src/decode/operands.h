@@ -24,6 +24,12 @@ static inline bool hr_decode_full(hr_full_insn *insn, const uint8_t *code, size_
     return true;
 }
 
+/* rax for al, zmm1 for xmm1. */
+static inline ZydisRegister hr_whole_register(ZydisRegister name)
+{
+    return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
+}
+
 static inline bool hr_is_integer_divide(const hr_full_insn *insn)
 {
     return insn->is.mnemonic == ZYDIS_MNEMONIC_DIV || insn->is.mnemonic == ZYDIS_MNEMONIC_IDIV;

@@ -14,7 +14,7 @@ static hr_program_rule *const rules[] = {
 static const double least_share = 0.02;
 
 /* A shorter run has too few samples to judge by. */
-static const double least_run_s = 0.05;
+static const double least_run_s = 0.1;
 
 /* The rules look at this many hotspots, each with this share of the time or more. */
 enum { MOST_HOTSPOTS = 48 };

@@ -47,17 +47,17 @@ static bool multiplies_matrices(const hr_suspect *s)
 hr_finding hr_rule_slow_blas(const hr_suspect *s)
 {
     double share = s->figures->flops_per_s / s->figures->peak_flops_per_s;
-    if (!(share < 0.3) || s->width > HR_WIDTH_128 || s->width >= s->best_width ||
-        !multiplies_matrices(s))
+    if (!(share < 0.7) || s->width >= s->best_width || !multiplies_matrices(s))
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_format("Matrix products in %s run at %s of the peak; a tuned BLAS reaches 80%%.",
-                         basename(s->module_path), hr_word_percent(share).text),
-        hr_string_format(strstr(s->module_path, "openblas")
-                             ? "OpenBLAS took this CPU for an old one: upgrade it, or set "
-                               "OPENBLAS_CORETYPE=%s."
-                             : "Link with OpenBLAS, BLIS or MKL instead.",
-                         s->best_width == HR_WIDTH_512 ? "SkylakeX" : "Haswell"),
+        hr_string_format("Matrix products in %s run at %s of the peak, on %d of %d lanes.",
+                         basename(s->module_path), hr_word_percent(share).text, s->lanes,
+                         s->best_lanes),
+        strstr(s->module_path, "openblas")
+            ? hr_string_format("OpenBLAS took this CPU for an older one: upgrade it, or set "
+                               "OPENBLAS_CORETYPE=%s.",
+                               s->best_width == HR_WIDTH_512 ? "SkylakeX" : "Haswell")
+            : hr_string_copy("Link with a recent OpenBLAS, BLIS or MKL instead."),
         s->least.peak_s};
 }
 
@@ -128,26 +128,23 @@ hr_finding hr_rule_narrow_vectors(const hr_suspect *s)
     return (hr_finding){
         hr_string_format("Its vectors hold %d numbers; this CPU does %d at once with %s.", s->lanes,
                          s->best_lanes, width_words[s->best_width]),
-        hr_string_format("Build with -march=native -mprefer-vector-width=%d.", 64 << s->best_width),
+        hr_string_format("Build %s with -march=native -mprefer-vector-width=%d or, if it has kernels of its own, choose those for %s.", basename(s->module_path), 64 << s->best_width, width_words[s->best_width]),
         widest_s(s)};
 }
 
 hr_finding hr_rule_no_fma(const hr_suspect *s)
 {
-    const double *kind = s->spot->flops.kind;
-    double pairs = fmin(kind[HR_OP_ADD], kind[HR_OP_MUL]);
-    if (!computes(s) || kind[HR_OP_FMA] > 0 || pairs < 0.25 * s->figures->flops ||
-        s->width == HR_WIDTH_SCALAR || s->spot->body.habits[HR_HABIT_AVX] == 0 ||
-        isnan(hr_machine_peak(s->machine, HR_FP_F64, s->width, HR_PEAK_FMA, 1)))
+    const double *habits = s->spot->body.habits;
+    double paired = fmin(1, 2 * habits[HR_HABIT_FUSABLE] / habits[HR_HABIT_AVX]);
+    if (!computes(s) || s->spot->flops.kind[HR_OP_FMA] > 0 || habits[HR_HABIT_AVX] == 0 ||
+        paired < 0.4 || isnan(hr_machine_peak(s->machine, HR_FP_F64, s->width, HR_PEAK_FMA, 1)))
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_format("None of its multiplies and adds are fused, though %s of its FLOPs could "
-                         "pair up.",
-                         hr_word_percent(2 * pairs / s->figures->flops).text),
-        hr_string_copy(
-            "Build with -march=native -ffp-contract=fast; -std=c11 and its kin turn that "
-            "off in GCC. The last digits may change."),
-        fmax(s->roofs_s, s->time_s * (1 - pairs / s->figures->flops))};
+        hr_string_format("None of its multiplies and adds are fused, though %s of them could be.",
+                         hr_word_percent(paired).text),
+        hr_string_copy("Build with -march=native -ffp-contract=fast; -std=c11 and its kin turn that "
+                       "off in GCC. The last digits may change."),
+        fmax(s->roofs_s, s->time_s * (1 - paired / 2))};
 }
 
 /* At best, each instruction does the work of two. */

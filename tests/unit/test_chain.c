@@ -86,6 +86,15 @@ static void habits_tell_spills_from_unoptimised_code(void **state)
     assert_false(hr_habits_unoptimised(counts, 50));
 }
 
+static void only_a_sum_of_a_product_can_be_fused(void **state)
+{
+    (void)state;
+    static const char code[] = ADDSD MULSD ADD_1_TO_2 ADDSD ADDSD;
+    double counts[HR_HABITS] = {0};
+    hr_habits_add(counts, (const uint8_t *)code, sizeof code - 1, 1);
+    assert_near(counts[HR_HABIT_FUSABLE], 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +102,7 @@ int main(void)
         cmocka_unit_test(links_tell_what_a_chain_is_made_of),
         cmocka_unit_test(broken_or_endless_code_has_no_chain),
         cmocka_unit_test(habits_tell_spills_from_unoptimised_code),
+cmocka_unit_test(only_a_sum_of_a_product_can_be_fused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
