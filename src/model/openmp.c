@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 const char *const hr_omp_state_names[HR_OMP_STATES] = {
-    "work", "barrier", "lock", "critical", "ordered", "taskwait", "schedule", "fork", "join"};
+    "work", "barrier", "fork", "join", "lock", "critical", "ordered", "taskwait", "schedule"};
 
 static void states_add(double *state_s, const hr_openmp_total *total)
 {

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SUMS_PER_TALLY = 4, SUM_KINDS = (HR_OMP_SUMS + SUMS_PER_TALLY - 1) / SUMS_PER_TALLY };
-
 /* Something to add to one sum. */
 typedef struct {
     uint64_t detail;
@@ -42,10 +40,10 @@ static void tally_take(gathering *g, uint32_t stream, const hr_event_tally *tall
         HR_PUSH(g->frames, tally->sums);
         g->last_fork_s = fmax(g->last_fork_s, moment_s(g, tally->sums[HR_OMP_FRAME_SINCE]));
     }
-    if (tally->kind < HR_TALLY_OMP_SUMS || tally->kind >= HR_TALLY_OMP_SUMS + SUM_KINDS)
+    if (tally->kind < HR_TALLY_OMP_SUMS || tally->kind >= HR_TALLY_OMP_SUMS + HR_OMP_SUM_TALLIES)
         return;
-    for (uint32_t i = 0; i < SUMS_PER_TALLY; i++) {
-        uint32_t sum = (tally->kind - HR_TALLY_OMP_SUMS) * SUMS_PER_TALLY + i;
+    for (uint32_t i = 0; i < HR_OMP_SUMS_PER_TALLY; i++) {
+        uint32_t sum = (tally->kind - HR_TALLY_OMP_SUMS) * HR_OMP_SUMS_PER_TALLY + i;
         bool is_time = sum < HR_OMP_STATES || sum == HR_OMP_WALL;
         double unit = is_time ? g->process->clock.ns_per_tick / 1e9 : 1;
         if (sum < HR_OMP_SUMS && tally->sums[i])
@@ -53,28 +51,36 @@ static void tally_take(gathering *g, uint32_t stream, const hr_event_tally *tall
     }
 }
 
-/* A thread may have been in a call to the end if its master was. */
+static void span_add(gathering *g, const uint64_t *frame, uint64_t sum, uint64_t from, double to_s)
+{
+    HR_PUSH(g->terms,
+            (term){frame[HR_OMP_FRAME_REGION], (uint32_t)sum, fmax(0, to_s - moment_s(g, from))});
+}
+
+static uint64_t frame_key(const void *item, int level)
+{
+    const uint64_t *frame = *(const uint64_t *const *)item;
+    return level == 0 ? frame[HR_OMP_FRAME_STATE] >> 32 : frame[HR_OMP_FRAME_STARTED];
+}
+
+/* Ends the calls that were unfinished. By crew and start, a master comes before its workers. */
 static void frames_close(gathering *g, double end_s)
 {
-    hr_keyed_array open = {0};
-    HR_EACH (frame, g->frames) {
-        uint64_t forked = (*frame)[HR_OMP_FRAME_FORKED];
-        if (!forked || !((*frame)[HR_OMP_FRAME_STATE] & HR_OMP_AS_MASTER))
+    HR_SORT(g->frames, frame_key, 2);
+    const uint64_t *master = NULL;
+    HR_EACH (next, g->frames) {
+        const uint64_t *frame = *next, started = frame[HR_OMP_FRAME_STARTED];
+        master = started && frame[HR_OMP_FRAME_STATE] & HR_OMP_AS_MASTER ? frame : master;
+        if (!started || !master || frame_key(&master, 0) != frame_key(next, 0))
             continue;
-        HR_PUSH(open, (hr_keyed){forked, 0});
-        HR_PUSH(g->terms, (term){(*frame)[HR_OMP_FRAME_REGION], HR_OMP_WALL,
-                                 fmax(0, end_s - moment_s(g, forked))});
+        if (frame == master)
+            span_add(g, frame, HR_OMP_WALL, started, end_s);
+        else
+            span_add(g, frame, HR_OMP_FORK, master[HR_OMP_FRAME_STARTED], moment_s(g, started));
+        uint64_t state = frame[HR_OMP_FRAME_STATE] % HR_OMP_AS_MASTER;
+        if (state < HR_OMP_STATES)
+            span_add(g, frame, state, frame[HR_OMP_FRAME_SINCE], end_s);
     }
-    hr_keyed_sort(&open);
-    HR_EACH (frame, g->frames) {
-        uint64_t forked = (*frame)[HR_OMP_FRAME_FORKED];
-        uint64_t state = (*frame)[HR_OMP_FRAME_STATE] % HR_OMP_AS_MASTER;
-        size_t rank = hr_keyed_rank(&open, forked);
-        if (rank && open.items[rank - 1].key == forked && state < HR_OMP_STATES)
-            HR_PUSH(g->terms, (term){(*frame)[HR_OMP_FRAME_REGION], (uint32_t)state,
-                                     fmax(0, end_s - moment_s(g, (*frame)[HR_OMP_FRAME_SINCE]))});
-    }
-    free(open.items);
 }
 
 /* A process image, from its first thread's start to its last one's end. */

@@ -9,13 +9,13 @@
 typedef enum {
     HR_OMP_WORK = 0,     /* the program's code, with the tasks that it runs while it waits */
     HR_OMP_BARRIER = 1,  /* also the closing one, until the last thread arrives */
-    HR_OMP_LOCK = 2,     /* getting an omp_lock_t or omp_nest_lock_t */
-    HR_OMP_CRITICAL = 3, /* entering a critical section, or an atomic that needs a lock */
-    HR_OMP_ORDERED = 4,  /* for its turn */
-    HR_OMP_TASKWAIT = 5, /* at a taskwait, or the end of a taskgroup */
-    HR_OMP_SCHEDULE = 6, /* in the runtime, fetching iterations or making tasks */
-    HR_OMP_FORK = 7,     /* from the fork until this thread starts */
-    HR_OMP_JOIN = 8,     /* from the last arrival until the master goes on */
+    HR_OMP_FORK = 2,     /* from the fork until this thread starts */
+    HR_OMP_JOIN = 3,     /* from the last arrival until the master goes on */
+    HR_OMP_LOCK = 4,     /* getting an omp_lock_t or omp_nest_lock_t */
+    HR_OMP_CRITICAL = 5, /* entering a critical section, or an atomic that needs a lock */
+    HR_OMP_ORDERED = 6,  /* for its turn */
+    HR_OMP_TASKWAIT = 7, /* at a taskwait, or the end of a taskgroup */
+    HR_OMP_SCHEDULE = 8, /* in the runtime, fetching iterations or making tasks */
     HR_OMP_STATES
 } hr_omp_state;
 
@@ -28,6 +28,7 @@ enum {
     HR_OMP_WALL,                  /* their ticks from fork to join */
     HR_OMP_SUMS
 };
+enum { HR_OMP_SUMS_PER_TALLY = 4, HR_OMP_SUM_TALLIES = 4 };
 
 enum {
     /* The one kind of event: a thread's part in a call of a region, whose site it has. The master's
@@ -45,14 +46,20 @@ enum {
 enum { HR_OMP_TEAM_INDEX /* 0 for the master */, HR_OMP_TEAM_SIZE /* 0 in a worker's */ };
 
 /* The sums of a FRAME tally, which tells what was cut off if the process ends inside a region. Its
- * detail is hr_omp_detail() with no site. A call is unfinished while its master's FORKED is set. */
+ * detail is hr_omp_detail() with no site. A master's call is unfinished while its STARTED is set,
+ * and a worker's if it started after an unfinished one of the same crew. */
 enum {
     HR_OMP_FRAME_REGION, /* hr_omp_detail() */
-    HR_OMP_FRAME_FORKED, /* in ticks; the same in all of a team */
-    HR_OMP_FRAME_STATE,  /* HR_OMP_STATES while in a nested region; + HR_OMP_AS_MASTER */
+    HR_OMP_FRAME_STARTED,
+    HR_OMP_FRAME_STATE, /* HR_OMP_STATES while in a nested region; plus hr_omp_frame_label() */
     HR_OMP_FRAME_SINCE,
 };
 enum { HR_OMP_AS_MASTER = 256 };
+
+static inline uint64_t hr_omp_frame_label(uint32_t crew, bool is_master)
+{
+    return (uint64_t)crew << 32 | (is_master ? HR_OMP_AS_MASTER : 0);
+}
 
 /* The sums of a THREAD tally, whose detail is likewise. The stream that has one is of a thread that
  * has played this part. */

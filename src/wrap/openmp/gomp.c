@@ -25,53 +25,47 @@ static bool is_timed(const hr_gomp *runtime)
     return !hr_ompt_covers(runtime) && hr_team_is_working();
 }
 
-static void member_start(hr_team *team)
+static void member_start(hr_team team, const hr_gomp *runtime)
 {
-    void *const *calls = team->gomp.runtime->calls;
-    uint32_t index = (uint32_t)((query_call *)calls[HR_CALL_omp_get_thread_num])();
-    hr_team_start(team, index,
-                  index ? 0 : (uint32_t)((query_call *)calls[HR_CALL_omp_get_num_threads])());
+    int index = ((query_call *)runtime->calls[HR_CALL_omp_get_thread_num])();
+    if (index)
+        hr_team_follow(team, (uint32_t)index);
+    else
+        hr_team_lead(team, (uint32_t)((query_call *)runtime->calls[HR_CALL_omp_get_num_threads])());
 }
 
-static void member_run(void *argument)
+static void member_run(void *team)
 {
-    hr_team *team = argument;
-    member_start(team);
-    team->gomp.function(team->gomp.argument);
+    const hr_gomp_region *region = hr_team_gomp((hr_team)team);
+    member_start((hr_team)team, region->runtime);
+    region->function(region->argument);
     hr_team_arrive();
     hr_team_leave();
 }
 
-/* NULL where the region is to run as it is. */
-static hr_team *team_fork(const hr_gomp *runtime, body *function, void *argument)
+/* 0 where the region is to run as it is. */
+static hr_team team_fork(const hr_gomp_region *region)
 {
-    if (runtime->is_llvm) {
+    if (region->runtime->is_llvm) {
         /* It settles on a tool as it starts. */
-        ((query_call *)runtime->calls[HR_CALL_omp_get_max_threads])();
-        if (hr_ompt_covers(runtime)) {
-            hr_ompt_next_region = (uintptr_t)function;
-            return NULL;
+        ((query_call *)region->runtime->calls[HR_CALL_omp_get_max_threads])();
+        if (hr_ompt_is_active) {
+            hr_ompt_next_region = (uintptr_t)region->function;
+            return 0;
         }
     }
-    hr_team *team = hr_team_fork((uintptr_t)function);
-    if (team) {
-        team->gomp.function = function;
-        team->gomp.argument = argument;
-        team->gomp.runtime = runtime;
-    }
-    return team;
+    return hr_team_fork((uintptr_t)region->function, region);
 }
 
 static word region_run(hr_gomp_call call, body *function, void *argument, SIX_WORDS(a))
 {
+    void *reductions = call == HR_CALL_GOMP_parallel_reductions ? *(void **)argument : NULL;
     const hr_gomp *runtime = hr_gomp_of(function);
     region_call *real = runtime->calls[call];
-    hr_team *team = team_fork(runtime, function, argument);
+    hr_team team = team_fork(&(hr_gomp_region){reductions, function, argument, runtime});
     if (!team)
         return real(function, argument, SIX(a));
-    if (call == HR_CALL_GOMP_parallel_reductions)
-        team->gomp.reductions = *(void **)argument;
-    word result = real(member_run, team, SIX(a));
+    word result = real(member_run, (void *)team, SIX(a));
     hr_team_join(team);
     return result;
 }
@@ -89,12 +83,12 @@ static HR_THREAD_LOCAL uint64_t open_regions;
 static void region_open(hr_gomp_call call, body *function, void *argument, SIX_WORDS(a))
 {
     const hr_gomp *runtime = hr_gomp_of(function);
-    hr_team *team = team_fork(runtime, function, argument);
-    open_regions = open_regions << 1 | (team != NULL);
-    ((region_call *)runtime->calls[call])(team ? member_run : function, team ? team : argument,
-                                          SIX(a));
+    hr_team team = team_fork(&(hr_gomp_region){NULL, function, argument, runtime});
+    open_regions = open_regions << 1 | (team != 0);
+    ((region_call *)runtime->calls[call])(team ? member_run : function,
+                                          team ? (void *)team : argument, SIX(a));
     if (team)
-        member_start(team);
+        member_start(team, runtime);
 }
 
 #define FORK(name, version)                                                                        \
@@ -108,8 +102,8 @@ HR_GOMP_FORKS(FORK)
 HR_VERSIONED(GOMP_parallel_end, GOMP_1.0, void)(void)
 // clang-format on
 {
-    hr_team *team = open_regions & 1 ? hr_team_current() : NULL;
-    const hr_gomp *runtime = team ? team->gomp.runtime : CALLER_RUNTIME();
+    hr_team team = open_regions & 1 ? hr_team_current() : 0;
+    const hr_gomp *runtime = CALLER_RUNTIME();
     open_regions >>= 1;
     if (team)
         hr_team_arrive();

@@ -170,9 +170,9 @@ static const hr_gomp *caller_runtime(const interface *uses, const struct dl_find
 
 static const hr_gomp *runtime_any(const interface *uses)
 {
-    const hr_team *team = hr_team_current();
-    if (uses == &gcc && team && team->gomp.runtime)
-        return team->gomp.runtime;
+    hr_team team = hr_team_current();
+    if (uses == &gcc && team && hr_team_gomp(team)->runtime)
+        return hr_team_gomp(team)->runtime;
     const hr_gomp *runtime = FIRST(known.runtimes);
     while (runtime && uses == &llvm && !runtime->is_llvm)
         runtime = runtime->next;

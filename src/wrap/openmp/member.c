@@ -28,7 +28,7 @@ static void *memory_map(size_t bytes)
 
 static bool base_take(uint32_t *base)
 {
-    uint64_t next = __atomic_fetch_add(&places.next_base, HR_TEAM_MOST_MEMBERS, __ATOMIC_RELAXED);
+    uint64_t next = __atomic_fetch_add(&places.next_base, HR_MOST_MEMBERS, __ATOMIC_RELAXED);
     *base = (uint32_t)next;
     return next < MOST_NUMBERS;
 }
@@ -86,16 +86,13 @@ hr_member *hr_member_worker_create(hr_crew *crew, uint32_t index)
     return crew->members[index] = member;
 }
 
-hr_team *hr_member_team_create(hr_member *member)
+hr_crew *hr_member_crew_create(hr_member *member)
 {
-    hr_crew **crew = &member->crews[member->leading];
+    hr_crew *crew = NULL;
     /* The outermost workers follow their master's number, as they do in the program. */
     uint32_t base = member->number;
     bool outermost = !member->is_worker && member->leading == 0;
-    if (!*crew && (outermost || base_take(&base)) && (*crew = memory_map(sizeof **crew)))
-        (*crew)->base = base;
-    hr_team **team = &member->teams[member->depth];
-    if (!*team)
-        *team = memory_map(sizeof **team);
-    return *crew ? *team : NULL;
+    if ((outermost || base_take(&base)) && (crew = memory_map(sizeof *crew)))
+        crew->base = base;
+    return member->crews[member->leading] = crew;
 }

@@ -7,9 +7,8 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
-typedef union {
+typedef struct {
     uint64_t value;
-    void *pointer;
 } tool_data;
 
 typedef void *lookup_call(const char *name);
@@ -58,17 +57,15 @@ static void parallel_begin(tool_data *task, const void *frame, tool_data *parall
     (void)task, (void)frame, (void)requested;
     uintptr_t address = hr_ompt_next_region ? hr_ompt_next_region : (uintptr_t)return_address - 1;
     hr_ompt_next_region = 0;
-    hr_team *team = flags & PARALLEL_IS_LEAGUE ? NULL : hr_team_fork(address);
-    if (team)
-        team->gomp.runtime = NULL;
-    parallel->pointer = team;
+    static const hr_gomp_region none;
+    parallel->value = flags & PARALLEL_IS_LEAGUE ? 0 : hr_team_fork(address, &none);
 }
 
 static void parallel_end(tool_data *parallel, tool_data *task, int flags,
                          const void *return_address)
 {
     (void)task, (void)flags, (void)return_address;
-    hr_team_join(parallel->pointer);
+    hr_team_join(parallel->value);
 }
 
 /* A task's value is 0 until it starts, and then 1 + the activity that it goes on with. */
@@ -78,8 +75,12 @@ static void implicit_task(int scope, tool_data *parallel, tool_data *task, unsig
     if (scope != SCOPE_BEGIN)
         return;
     task->value = 1 + HR_OMP_WORK;
-    if (!(flags & TASK_IS_INITIAL))
-        hr_team_start(parallel ? parallel->pointer : NULL, index, size);
+    if (flags & TASK_IS_INITIAL)
+        return;
+    if (index)
+        hr_team_follow(parallel->value, index);
+    else
+        hr_team_lead(parallel->value, size);
 }
 
 static void task_schedule(tool_data *prior, int status, tool_data *next)

@@ -1,40 +1,37 @@
 /* The books that are kept on parallel regions, whichever runtime reports them.
  *
- * Each thread of a team charges its own time, up to the closing barrier. No runtime tells a worker
- * when that barrier ends, so the master settles it for all, from their times of arrival. */
+ * Each thread of a team charges its own time, from its start up to the closing barrier. No runtime
+ * tells a worker when that barrier ends, so the master settles it for all, and the fork too. */
 #ifndef HR_WRAP_OPENMP_TEAM_H
 #define HR_WRAP_OPENMP_TEAM_H
 
 #include "trace/openmp.h"
 #include "wrap/stream.h"
 
-/* Past these, a region or a member runs unrecorded. */
-enum { HR_TEAM_MOST_MEMBERS = 2048, HR_TEAM_MOST_DEPTH = 8 };
-
-/* One call of a region. A worker finds all that it needs to start in the first cache line. */
+/* What a region of GCC's runtime runs. */
 typedef struct {
-    struct {
-        void *reductions; /* libgomp looks for them at the start of a region's argument */
-        void (*function)(void *), *argument;
-        const struct hr_gomp *runtime;
-    } gomp;
-    uint64_t region; /* hr_omp_detail() of thread 0 */
-    uint64_t forked; /* 0 once it has joined */
-    struct hr_crew *crew;
-    uint64_t arrivals[HR_TEAM_MOST_MEMBERS - 1]; /* by worker */
-} hr_team;
+    void *reductions; /* libgomp looks for them at the start of a region's argument */
+    void (*function)(void *), *argument;
+    const struct hr_gomp *runtime;
+} hr_gomp_region;
 
-/* The master calls these around the runtime's fork and join; the first returns NULL for a region
- * that is not recorded. */
-hr_team *hr_team_fork(uintptr_t address);
-void hr_team_join(hr_team *team);
+/* Stands for one call of a region, and is all that a worker needs to start. It is 0 for a call that
+ * is not recorded, and with `reductions` it is the address of a copy of them. */
+typedef uintptr_t hr_team;
 
-/* The team of the calling thread's innermost region, or NULL. */
-hr_team *hr_team_current(void);
+/* The master calls these around the runtime's fork and join. */
+hr_team hr_team_fork(uintptr_t address, const hr_gomp_region *gomp);
+void hr_team_join(hr_team team);
 
-/* Each member calls this as it starts. Only the master's `size` is read. With no team, a worker
- * forgets its last region. */
-void hr_team_start(hr_team *team, uint32_t index, uint32_t size);
+/* The team of the calling thread's innermost region, or 0. */
+hr_team hr_team_current(void);
+
+/* Holds until a region that is nested in this one starts. */
+const hr_gomp_region *hr_team_gomp(hr_team team);
+
+/* Each member calls one of these as it starts. With no team, a worker forgets its last region. */
+void hr_team_lead(hr_team team, uint32_t size);
+void hr_team_follow(hr_team team, uint32_t index);
 
 /* The calling thread reaches a barrier that may be the closing one. */
 void hr_team_arrive(void);
