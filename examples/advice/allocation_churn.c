@@ -1,6 +1,6 @@
 /* A work array that goes back to the kernel after every step.
  * before: -O3
- * after:  MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=1073741824 -O3 */
+ * after:  MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000 -O3 */
 #include "example.h"
 
 enum { N = 5 << 20 };

@@ -58,7 +58,8 @@ void hr_habits_add(double counts[HR_HABITS], const uint8_t *code, size_t size, d
         const bool has[HR_HABITS] = {
             [HR_HABIT_SSE] = arithmetic && legacy,
             [HR_HABIT_AVX] = arithmetic && !legacy,
-            [HR_HABIT_FUSABLE] = insn.work.op == HR_OP_ADD && products & vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_READ),
+            [HR_HABIT_FUSABLE] = insn.work.op == HR_OP_ADD &&
+                                 products & vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_READ),
             [HR_HABIT_FRAME] = names_frame_slot(&insn),
             [HR_HABIT_FAR_REGISTER] = names_far_register(&insn),
             [HR_HABIT_PREFETCH] = insn.is.meta.category == ZYDIS_CATEGORY_PREFETCH,

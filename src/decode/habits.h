@@ -9,7 +9,7 @@
 typedef enum {
     HR_HABIT_SSE,          /* arithmetic in the encoding that AVX replaced */
     HR_HABIT_AVX,          /* arithmetic in a later encoding */
-    HR_HABIT_FUSABLE, /* adds or subtracts a product that the same code made */
+    HR_HABIT_FUSABLE,      /* adds or subtracts a product that the same code made */
     HR_HABIT_FRAME,        /* reads or writes a variable below the frame pointer */
     HR_HABIT_FAR_REGISTER, /* names one of r10 to r15, or a vector register from the ninth on */
     HR_HABIT_PREFETCH,     /* asks for a cache line ahead of its use */

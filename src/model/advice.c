@@ -6,8 +6,8 @@
 #include <string.h>
 
 static hr_program_rule *const rules[] = {
-    hr_advise_on_build,  hr_advise_on_loops,     hr_advise_on_first_touch,
-    hr_advise_on_openmp, hr_advise_on_placement,
+    hr_advise_on_build,     hr_advise_on_loops,       hr_advise_on_first_touch, hr_advise_on_openmp,
+    hr_advise_on_placement, hr_advise_on_page_faults, hr_advise_on_allocation,
 };
 
 /* An action that saves less of the wall time than this is not worth the reading. */
@@ -101,6 +101,8 @@ hr_advice hr_advice_create(const hr_profile *profile)
     double total_s = profile->time.total_s;
     hr_advice advice = {0};
     advice.hotspots = hr_hotspots_find(profile, MOST_HOTSPOTS, least_hotspot_share * total_s);
+    advice.tree = hr_call_tree_create(profile);
+    advice.charges = hr_charges_create(&advice.tree);
     if (!(total_s >= least_run_s)) {
         advice.verdict = hr_string_copy("The run is too short to judge.");
         return advice;
@@ -125,6 +127,8 @@ void hr_advice_free(hr_advice *advice)
     free(advice->remarks.items);
     free(advice->causes.items);
     free(advice->hotspots.items);
+    hr_charges_free(&advice->charges);
+    hr_call_tree_free(&advice->tree);
     free(advice->verdict);
     *advice = (hr_advice){0};
 }

@@ -3,6 +3,7 @@
 #ifndef HR_MODEL_ADVICE_H
 #define HR_MODEL_ADVICE_H
 
+#include "model/charges.h"
 #include "model/hotspots.h"
 
 enum { HR_MOST_ACTIONS = 5, HR_MOST_REMARKS = 5 };
@@ -43,7 +44,10 @@ typedef struct {
     HR_ARRAY(hr_action) actions; /* by falling saving */
     HR_ARRAY(hr_remark) remarks;
     HR_ARRAY(hr_cause) causes;
-    hr_hotspots hotspots; /* that the rules look at */
+    /* What the rules look at. */
+    hr_hotspots hotspots;
+    hr_call_tree tree;
+    hr_charges charges;
 } hr_advice;
 
 /* The advice borrows from the profile. */

@@ -128,7 +128,9 @@ hr_finding hr_rule_narrow_vectors(const hr_suspect *s)
     return (hr_finding){
         hr_string_format("Its vectors hold %d numbers; this CPU does %d at once with %s.", s->lanes,
                          s->best_lanes, width_words[s->best_width]),
-        hr_string_format("Build %s with -march=native -mprefer-vector-width=%d or, if it has kernels of its own, choose those for %s.", basename(s->module_path), 64 << s->best_width, width_words[s->best_width]),
+        hr_string_format("Build %s with -march=native -mprefer-vector-width=%d or, if it has "
+                         "kernels of its own, choose those for %s.",
+                         basename(s->module_path), 64 << s->best_width, width_words[s->best_width]),
         widest_s(s)};
 }
 
@@ -142,8 +144,9 @@ hr_finding hr_rule_no_fma(const hr_suspect *s)
     return (hr_finding){
         hr_string_format("None of its multiplies and adds are fused, though %s of them could be.",
                          hr_word_percent(paired).text),
-        hr_string_copy("Build with -march=native -ffp-contract=fast; -std=c11 and its kin turn that "
-                       "off in GCC. The last digits may change."),
+        hr_string_copy(
+            "Build with -march=native -ffp-contract=fast; -std=c11 and its kin turn that "
+            "off in GCC. The last digits may change."),
         fmax(s->roofs_s, s->time_s * (1 - paired / 2))};
 }
 

@@ -79,8 +79,8 @@ hr_finding hr_rule_small_calls(const hr_suspect *s)
 {
     const hr_tally *tally = &s->spot->tally;
     double calls = fmax(tally->calls_made, tally->instructions_of[HR_OP_CALL] - tally->calls_made);
-    if (tally->instructions > 30 * calls || s->spot->is_rest || s->spot->slowness.share[HR_REASON_CALLS] < 0.2 ||
-        s->pace >= HR_STARVED_PACE ||
+    if (tally->instructions > 30 * calls || s->spot->is_rest ||
+        s->spot->slowness.share[HR_REASON_CALLS] < 0.2 || s->pace >= HR_STARVED_PACE ||
         s->profile->total.flops < 0.01 * s->profile->total.instructions)
         return (hr_finding){0};
     return (hr_finding){

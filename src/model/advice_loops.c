@@ -44,13 +44,37 @@ static const double remark_share = 0.1;
 /* Users do not change these; their time is charged to the code that calls them. */
 static bool is_system_library(const char *path)
 {
-    static const char *const prefixes[] = {"libc.",   "libc-",       "libm.",  "libm-",
-                                           "libmvec", "ld-",         "libgcc", "libstdc++",
-                                           "libc++",  "libgfortran", "[vdso]"};
-    for (size_t i = 0; i < HR_LENGTH(prefixes); i++)
-        if (strncmp(basename(path), prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
+    hr_charge_kind kind = hr_library_kind(basename(path));
+    return kind != HR_CHARGE_TOUCH && kind != HR_CHARGE_BLAS;
+}
+
+/* Of its function's hotspots, the narrowest that spans the call, or else the first. */
+static const hr_hotspot *hotspot_calling(const hr_advice *advice, const hr_charge *call)
+{
+    const hr_hotspot *found = NULL;
+    uint64_t narrowest = UINT64_MAX;
+    HR_EACH (spot, advice->hotspots) {
+        if (spot->function - advice->tree.profile->functions.items != call->caller)
+            continue;
+        uint64_t span = spot->body.end - spot->body.start;
+        if (call->address - spot->body.start < span && span < narrowest) {
+            narrowest = span;
+            found = spot;
+        }
+        found = found ? found : spot;
+    }
+    return found;
+}
+
+static void maths_find(hr_suspect *s, const hr_advice *advice)
+{
+    HR_EACH (call, advice->charges.sites) {
+        if (call->kind != HR_CHARGE_MATHS || hotspot_calling(advice, call) != s->spot)
+            continue;
+        s->maths_s += call->cost.user_s;
+        if (!s->maths_function)
+            s->maths_function = hr_routine_name(&advice->tree, call->callee);
+    }
 }
 
 /* A level's roof is its best kernel, which a loop that only reads may be unable to match. */
@@ -103,12 +127,18 @@ static hr_suspect suspect_of(const hr_profile *profile, const hr_hotspot *spot)
 /* Adds to an earlier action of the same rule and module, if there is one. */
 static bool action_join(hr_advice *advice, const hr_action *action)
 {
+    static const char others[] = " Other code shares this.";
     HR_EACH (earlier, advice->actions) {
-        if (earlier->rule == action->rule &&
-            earlier->site.function->module == action->site.function->module) {
-            earlier->saving_s += action->saving_s;
-            return true;
+        if (earlier->rule != action->rule ||
+            earlier->site.function->module != action->site.function->module)
+            continue;
+        if (action->saving_s > 0.1 * earlier->saving_s && !strstr(earlier->evidence, others)) {
+            char *evidence = hr_string_format("%s%s", earlier->evidence, others);
+            free(earlier->evidence);
+            earlier->evidence = evidence;
         }
+        earlier->saving_s += action->saving_s;
+        return true;
     }
     return false;
 }
@@ -163,10 +193,12 @@ static const char *acquit(const hr_suspect *s, hr_remark *remark)
             hr_level_words[level], f->flops > 0 && s->width < s->best_width ? ", not vectors" : "");
         return at_roof[level];
     }
+    if (is_system_library(s->module_path))
+        return "the system's libraries";
     remark->rule = "reason";
     const char *reason = reasons[s->spot->slowness.reason];
     if (reason)
-        remark->text = hr_string_format("far under its roofs; most likely for %s.", reason);
+        remark->text = hr_string_format("far under its roofs. The likely cause is %s.", reason);
     return reason                    ? reason
            : isnan(f->flops)         ? "code that was not counted"
            : f->ceiling_fraction > 0 ? "arithmetic under its roofs"
@@ -193,6 +225,8 @@ void hr_advise_on_loops(hr_advice *advice, const hr_profile *profile)
 {
     HR_EACH (spot, advice->hotspots) {
         hr_suspect suspect = suspect_of(profile, spot);
+        maths_find(&suspect, advice);
         hotspot_judge(advice, &suspect);
+        free(suspect.maths_function);
     }
 }

@@ -14,8 +14,8 @@ typedef struct {
     const hr_figures *figures;
     const char *module_path; /* "" where there is none */
     double time_s;
-    double maths_s, maths_calls; /* that it spends in the maths library */
-    const char *maths_function;  /* with most of that time, or NULL */
+    double maths_s;       /* that it spends in the maths library */
+    char *maths_function; /* with most of that time, or NULL */
     hr_least_times least;
     double core_s;  /* the least for its FLOPs and bytes, were all its data in L1 */
     double roofs_s; /* the same with its traffic as it is */

@@ -31,6 +31,14 @@ static hr_site openmp_site(const hr_profile *profile)
     return site;
 }
 
+static bool uses_mpi(const hr_profile *profile)
+{
+    HR_EACH (function, profile->functions)
+        if (function->role == HR_ROLE_MPI)
+            return true;
+    return false;
+}
+
 /* More cores would outrank every other fix of a serial program, yet they take a rewrite and only
  * multiply its waste. So they are offered when a setting is enough, or little else is left. */
 void hr_advise_on_idle_cores(hr_advice *advice, const hr_profile *profile)
@@ -49,9 +57,12 @@ void hr_advise_on_idle_cores(hr_advice *advice, const hr_profile *profile)
         (hr_action){
             "one_thread", "Use the other cores", ready ? site : hr_site_of(advice->hotspots.items),
             hr_string_format("One thread does all the work, and %d cores are allowed.", cores),
-            ready ? hr_string_format("It has OpenMP: set OMP_NUM_THREADS=%d.", cores)
-                  : hr_string_copy("Share out the outermost loop with OpenMP or MPI, or run "
-                                   "several cases at once."),
+            hr_string_format(
+                ready ? "It has OpenMP: set OMP_NUM_THREADS=%d."
+                : uses_mpi(profile)
+                    ? "It has MPI: start it with mpirun -n %d."
+                    : "Share out the outermost loop with OpenMP or MPI, or run %d cases at once.",
+                cores),
             parallel_saving_s(advice, profile, cores)});
 }
 

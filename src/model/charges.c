@@ -78,14 +78,22 @@ static bool is_container(const hr_routine *routine)
     return false;
 }
 
+hr_charge_kind hr_library_kind(const char *module)
+{
+    for (size_t i = 0; module && i < HR_LENGTH(libraries); i++)
+        if (strncmp(module, libraries[i].prefix, strlen(libraries[i].prefix)) == 0)
+            return libraries[i].kind;
+    return HR_CHARGE_TOUCH;
+}
+
 static uint8_t kind_find(const hr_call_tree *tree, const hr_routine *routine)
 {
     if (hr_routine_is_one_of(routine, allocators))
         return HR_CHARGE_ALLOCATION;
-    const char *module = hr_module_name(tree->profile->recording, routine->module);
-    for (size_t i = 0; module && i < HR_LENGTH(libraries); i++)
-        if (strncmp(module, libraries[i].prefix, strlen(libraries[i].prefix)) == 0)
-            return (uint8_t)libraries[i].kind;
+    hr_charge_kind kind =
+        hr_library_kind(hr_module_name(tree->profile->recording, routine->module));
+    if (kind != HR_CHARGE_TOUCH)
+        return (uint8_t)kind;
     return routine->is_stub || is_container(routine) ? HR_CHARGE_OTHER : OWN;
 }
 

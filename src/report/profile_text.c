@@ -154,7 +154,9 @@ static void lineless_note_add(answer *a)
 {
     HR_EACH (spot, a->spots) {
         if (spot->source.file || spot->function->module == HR_NO_MODULE ||
-            spot->figures.time_s < 0.1 * a->profile->time.total_s)
+            spot->figures.time_s < 0.1 * a->profile->time.total_s ||
+            hr_library_kind(hr_module_name(a->profile->recording, spot->function->module)) !=
+                HR_CHARGE_TOUCH)
             continue;
         HR_PUSH(a->notes,
                 hr_string_format("No source lines in %s: build with -g, or install its debug "

@@ -102,7 +102,7 @@ int main(void)
         cmocka_unit_test(links_tell_what_a_chain_is_made_of),
         cmocka_unit_test(broken_or_endless_code_has_no_chain),
         cmocka_unit_test(habits_tell_spills_from_unoptimised_code),
-cmocka_unit_test(only_a_sum_of_a_product_can_be_fused),
+        cmocka_unit_test(only_a_sum_of_a_product_can_be_fused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
