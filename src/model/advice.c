@@ -1,7 +1,5 @@
 #include "model/advice_rules.h"
 
-#include "base/words.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -69,33 +67,6 @@ static void actions_rank(hr_advice *advice, double wall_s)
     advice->actions.count = kept;
 }
 
-static char *verdict_create(hr_advice *advice, const hr_profile *profile)
-{
-    const hr_time_split *time = &profile->time;
-    bool faults = time->fault_s > 0.5 * time->kernel_s;
-    hr_advice_blame(advice, faults ? "page faults and other kernel work" : "system calls",
-                    time->kernel_s);
-    hr_advice_blame(advice, "MPI", time->user_s[HR_ROLE_MPI]);
-    hr_advice_blame(advice, "threads that wait for each other", time->user_s[HR_ROLE_OPENMP]);
-    hr_advice_blame(advice, "waiting off the CPU", time->sleep_s);
-    hr_advice_blame(advice, "code that was not sampled", time->unsampled_s + time->unrecorded_s);
-    const hr_cause *greatest = advice->causes.items;
-    HR_EACH (cause, advice->causes)
-        greatest = cause->time_s > greatest->time_s ? cause : greatest;
-    double share = fmin(1, greatest->time_s / time->total_s);
-    char *start = share < 0.15 ? hr_string_copy("The time is spread thinly")
-                               : hr_string_format("%s of the time goes to %s",
-                                                  hr_word_percent(share).text, greatest->what);
-    char *verdict = advice->actions.count
-                        ? hr_string_format("%s; the first fix saves up to %s.", start,
-                                           hr_word_percent(advice->actions.items->saving_s /
-                                                           profile->recording->run.wall_s)
-                                               .text)
-                        : hr_string_format("%s; no rule finds anything to fix.", start);
-    free(start);
-    return verdict;
-}
-
 hr_advice hr_advice_create(const hr_profile *profile)
 {
     double total_s = profile->time.total_s;
@@ -113,7 +84,7 @@ hr_advice hr_advice_create(const hr_profile *profile)
     actions_rank(&advice, profile->recording->run.wall_s);
     while (advice.remarks.count > HR_MOST_REMARKS)
         free(advice.remarks.items[--advice.remarks.count].text);
-    advice.verdict = verdict_create(&advice, profile);
+    advice.verdict = hr_verdict_create(&advice, profile);
     return advice;
 }
 

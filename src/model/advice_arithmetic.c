@@ -136,18 +136,19 @@ hr_finding hr_rule_narrow_vectors(const hr_suspect *s)
 
 hr_finding hr_rule_no_fma(const hr_suspect *s)
 {
-    const double *habits = s->spot->body.habits;
-    double paired = fmin(1, 2 * habits[HR_HABIT_FUSABLE] / habits[HR_HABIT_AVX]);
-    if (!computes(s) || s->spot->flops.kind[HR_OP_FMA] > 0 || habits[HR_HABIT_AVX] == 0 ||
-        paired < 0.4 || isnan(hr_machine_peak(s->machine, HR_FP_F64, s->width, HR_PEAK_FMA, 1)))
+    const double *habits = s->spot->body.habits, *kind = s->spot->flops.kind;
+
+    if (!computes(s) || kind[HR_OP_FMA] > 0 || habits[HR_HABIT_AVX] == 0 ||
+        habits[HR_HABIT_FUSABLE] < 0.2 * habits[HR_HABIT_AVX] ||
+        isnan(hr_machine_peak(s->machine, HR_FP_F64, s->width, HR_PEAK_FMA, 1)))
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_format("None of its multiplies and adds are fused, though %s of them could be.",
-                         hr_word_percent(paired).text),
+        hr_string_copy("It has multiplies that feed adds, and fuses none of them."),
         hr_string_copy(
             "Build with -march=native -ffp-contract=fast; -std=c11 and its kin turn that "
             "off in GCC. The last digits may change."),
-        fmax(s->roofs_s, s->time_s * (1 - paired / 2))};
+        fmax(s->roofs_s,
+             s->time_s * (1 - fmin(kind[HR_OP_ADD], kind[HR_OP_MUL]) / s->figures->flops))};
 }
 
 /* At best, each instruction does the work of two. */

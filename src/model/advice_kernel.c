@@ -16,7 +16,8 @@ static hr_site site_with_most(const hr_advice *advice, hr_charge_kind kind,
 {
     const hr_charge *most = NULL;
     HR_EACH (charge, advice->charges.sites)
-        if (charge->kind == kind && cost_of(&charge->cost) > (most ? cost_of(&most->cost) : 0))
+        if (charge->kind == kind && charge->address &&
+            cost_of(&charge->cost) > (most ? cost_of(&most->cost) : 0))
             most = charge;
     return most ? hr_site_at(advice->tree.profile, most->module, most->address) : (hr_site){0};
 }
@@ -55,10 +56,14 @@ void hr_advise_on_page_faults(hr_advice *advice, const hr_profile *profile)
     double threads =
         fmax(1, (time->total_s - time->user_s[HR_ROLE_OPENMP]) / profile->recording->run.wall_s);
     double lost_s = time->kernel_s;
+    /* The program's own code waits too, for pages that are new to the caches. */
+    lost_s += fmax(0, 2 * faults * page_bytes /
+                          hr_machine_bandwidth(profile->machine, HR_LEVEL_MEMORY, 1));
+    hr_site site = site_with_most(advice, HR_CHARGE_ALLOCATION, hr_cost_s);
     hr_advice_offer(
         advice,
         (hr_action){"allocation_churn", "Stop handing memory back",
-                    site_with_most(advice, HR_CHARGE_ALLOCATION, hr_cost_s),
+                    site.function ? site : site_with_most(advice, HR_CHARGE_TOUCH, hr_cost_s),
                     hr_string_format("Page faults take %s of the time: malloc returns freed memory "
                                      "to the kernel, and its %s are faulted in %.0f times over.",
                                      hr_word_percent(time->fault_s / time->total_s).text,
@@ -82,5 +87,5 @@ void hr_advise_on_allocation(hr_advice *advice, const hr_profile *profile)
                     hr_string_format("Allocating and freeing take %s of the time.",
                                      hr_word_percent(user_s / profile->time.total_s).text),
                     hr_string_copy("Move temporary arrays out of the loop, or onto the stack."),
-                    user_s / profile->threads});
+                    user_s * hr_uncorrected(profile) / profile->threads});
 }

@@ -6,9 +6,8 @@ hr_finding hr_rule_maths_calls(const hr_suspect *s)
     if (s->maths_s < 0.5 * s->time_s || !s->maths_function)
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_format("It spends %s of the run in the maths library, mostly in %s.",
-                         hr_word_percent(s->maths_s / s->profile->time.total_s).text,
-                         s->maths_function),
+        hr_string_format("Its calls of %s and the like take %s of the time.", s->maths_function,
+                         hr_word_percent(s->maths_s / s->profile->time.total_s).text),
         hr_string_copy(
             "Keep results that repeat, write small powers as products, or build with -O3 "
             "-march=native -ffast-math for vector versions, which round differently."),
@@ -73,8 +72,7 @@ hr_finding hr_rule_short_trips(const hr_suspect *s)
         s->roofs_s};
 }
 
-/* Inlining removes loads and stores too, so only the FLOPs are left for certain. The engine lays
- * small callees in line, so the samples miss what a call and a return cost: two cycles each. */
+/* Inlining removes loads and stores too, so only the FLOPs are left for certain. */
 hr_finding hr_rule_small_calls(const hr_suspect *s)
 {
     const hr_tally *tally = &s->spot->tally;
@@ -88,5 +86,5 @@ hr_finding hr_rule_small_calls(const hr_suspect *s)
                          tally->instructions / calls),
         hr_string_copy("Define small functions in a header or build with -flto, and call them "
                        "directly, not through a pointer."),
-        s->least.peak_s - 2 * calls / s->machine->clock_hz};
+        s->least.peak_s};
 }

@@ -147,9 +147,10 @@ static bool rule_apply(hr_advice *advice, const struct rule *rule, const hr_susp
 {
     hr_finding finding = rule->find(s);
     double time_s = s->time_s + (rule->find == hr_rule_maths_calls ? s->maths_s : 0);
-    hr_action action = {rule->name,          rule->title,
-                        hr_site_of(s->spot), finding.evidence,
-                        finding.step,        (time_s - finding.least_s) / s->figures->threads};
+    bool all_calls = rule->find == hr_rule_maths_calls || rule->find == hr_rule_small_calls;
+    double saving_s = time_s * (all_calls ? hr_uncorrected(s->profile) : 1) - finding.least_s;
+    hr_action action = {rule->name,       rule->title,  hr_site_of(s->spot),
+                        finding.evidence, finding.step, saving_s / s->figures->threads};
     bool applies = finding.evidence && finding.least_s < most_left * time_s;
     if (applies)
         hr_advice_blame(advice, rule->cause, time_s);
@@ -162,7 +163,8 @@ static bool rule_apply(hr_advice *advice, const struct rule *rule, const hr_susp
     return applies;
 }
 
-/* What can be said of a hotspot with nothing to mend. Returns what its time goes to. */
+/* What can be said of a hotspot with nothing to mend. Returns what its time goes to, or NULL if
+ * that is charged to its callers. */
 static const char *acquit(const hr_suspect *s, hr_remark *remark)
 {
     static const char *const at_roof[HR_LEVELS] = {"loops at the L1 roof", "loops at the L2 roof",
@@ -194,7 +196,7 @@ static const char *acquit(const hr_suspect *s, hr_remark *remark)
         return at_roof[level];
     }
     if (is_system_library(s->module_path))
-        return "the system's libraries";
+        return NULL;
     remark->rule = "reason";
     const char *reason = reasons[s->spot->slowness.reason];
     if (reason)
@@ -214,7 +216,9 @@ static void hotspot_judge(hr_advice *advice, const hr_suspect *s)
         if (rule_apply(advice, &rules[i], s))
             return;
     hr_remark remark = {.rule = "at_roof", .site = hr_site_of(s->spot)};
-    hr_advice_blame(advice, acquit(s, &remark), s->time_s);
+    const char *cause = acquit(s, &remark);
+    if (cause)
+        hr_advice_blame(advice, cause, s->time_s);
     if (remark.text && s->time_s > remark_share * s->profile->time.total_s)
         hr_advice_remark(advice, remark);
     else

@@ -4,6 +4,13 @@
 
 #include "model/advice.h"
 
+/* The engine's cost is modelled, and least well in code that is all calls. An upper limit on such
+ * code takes it back in, by this factor. */
+static inline double hr_uncorrected(const hr_profile *profile)
+{
+    return 1 + fmin(1, profile->time.engine_s / profile->time.user_s[HR_ROLE_PROGRAM]);
+}
+
 hr_program_rule hr_advise_on_build;
 hr_program_rule hr_advise_on_loops;
 hr_program_rule hr_advise_on_first_touch;
@@ -12,5 +19,8 @@ hr_program_rule hr_advise_on_page_faults;
 hr_program_rule hr_advise_on_allocation;
 hr_program_rule hr_advise_on_openmp;
 hr_program_rule hr_advise_on_placement;
+
+/* From the causes and the ranked actions. For free(). */
+char *hr_verdict_create(hr_advice *advice, const hr_profile *profile);
 
 #endif
