@@ -10,6 +10,14 @@ typedef uint64_t hr_sort_key(const void *item, int level);
 /* A stable radix sort into rising order, for arrays on which qsort's comparisons cost too much. */
 void hr_sort(void *items, size_t count, size_t item_bytes, hr_sort_key *key, int levels);
 
+/* A key that puts quantities, which are not negative, in falling order. */
+static inline uint64_t hr_sort_falling(double value)
+{
+    uint64_t bits;
+    __builtin_memcpy(&bits, &value, sizeof bits);
+    return ~bits;
+}
+
 #define HR_SORT(array, key, levels)                                                                \
     hr_sort((array).items, (array).count, sizeof *(array).items, key, levels)
 

@@ -14,6 +14,7 @@ static inline double hr_uncorrected(const hr_profile *profile)
 hr_program_rule hr_advise_on_build;
 hr_program_rule hr_advise_on_loops;
 hr_program_rule hr_advise_on_first_touch;
+hr_program_rule hr_advise_on_mpi;
 hr_program_rule hr_advise_on_idle_cores;
 hr_program_rule hr_advise_on_page_faults;
 hr_program_rule hr_advise_on_allocation;

@@ -4,7 +4,7 @@
 #ifndef HR_MODEL_PARALLEL_H
 #define HR_MODEL_PARALLEL_H
 
-#include "model/recording.h"
+#include "model/source.h"
 
 /* One level of the POP tree: parallel = load_balance x communication, and communication =
  * serialisation x transfer. */
@@ -35,9 +35,11 @@ extern const char *const hr_wait_names[HR_WAIT_KINDS]; /* as in JSON: "late_send
 
 /* A call of MPI in the program. */
 typedef struct {
-    const char *call; /* "MPI_Send"; NULL for none */
-    uint32_t module;  /* or HR_NO_MODULE */
-    uint64_t address; /* within the call instruction */
+    const char *call;     /* "MPI_Send"; NULL for none */
+    uint32_t module;      /* or HR_NO_MODULE */
+    uint64_t address;     /* within the call instruction */
+    const char *function; /* NULL where unknown */
+    hr_source source;
 } hr_call_site;
 
 /* The program's code between two calls of MPI. */
@@ -57,9 +59,16 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    double calls, sent_bytes, time_s; /* exact, over all ranks */
-    double waiting_s;                 /* within the traced span */
+    double calls, sent_bytes, received_bytes, time_s; /* exact, over all ranks */
+    double waiting_s;                                 /* within the traced span */
 } hr_call_total;
+
+/* The time at one call site after the partners had come, summed over ranks. */
+typedef struct {
+    hr_call_site site;
+    double time_s, count;
+    bool is_collective;
+} hr_transfer_site;
 
 typedef enum { HR_RANK_FINISHED, HR_RANK_DEAD, HR_RANK_MISSING } hr_rank_fate;
 
@@ -127,6 +136,7 @@ typedef struct {
     uint32_t ranks;
     double start_s, end_s;
     hr_breakdown total; /* of all repetitions */
+    hr_stretch code;    /* its longest, which follows `first` */
 } hr_phase;
 
 enum { HR_TIMELINE_MOST_LANES = 64, HR_TIMELINE_MOST_SLICES = 40000 };
@@ -148,6 +158,11 @@ typedef struct {
 /* Where the ranks are many, the lanes are an even selection of them. */
 typedef HR_ARRAY(hr_lane) hr_timeline;
 
+static inline bool hr_timeline_has_lane(uint64_t rank, uint64_t ranks)
+{
+    return rank * HR_TIMELINE_MOST_LANES % ranks < HR_TIMELINE_MOST_LANES;
+}
+
 typedef struct hr_parallel {
     bool has_mpi, has_openmp; /* with neither, all else is empty */
     double span_s;
@@ -161,6 +176,7 @@ typedef struct hr_parallel {
     double waits_s[HR_WAIT_KINDS];     /* summed over ranks, and for OpenMP over threads */
     HR_ARRAY(hr_wait_site) wait_sites; /* of MPI, by falling time */
     double unmatched;                  /* messages and collectives whose partner is not recorded */
+    hr_transfer_site costliest_transfer;
     hr_critical_path critical_path;
     hr_matrix matrix;
     hr_hybrid_kind hybrid_kind;
@@ -171,7 +187,7 @@ typedef struct hr_parallel {
     hr_timeline timeline;
 } hr_parallel;
 
-/* The result borrows from the recording. */
+/* The result borrows from the recording. A profile has one already. */
 hr_parallel hr_parallel_create(const hr_recording *recording);
 void hr_parallel_free(hr_parallel *parallel);
 

@@ -194,6 +194,7 @@ hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *ma
 {
     hr_profile profile = {
         .recording = recording, .machine = machine, .decoder = hr_decoder_create()};
+    profile.parallel = hr_parallel_create(recording);
     functions_find(&profile);
     double own_s[HR_TIME_KINDS] = {0};
     HR_EACH (function, profile.functions)
@@ -215,6 +216,7 @@ hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *ma
 
 void hr_profile_free(hr_profile *profile)
 {
+    hr_parallel_free(&profile->parallel);
     free(profile->decoder);
     free(profile->pieces.items);
     free(profile->functions.items);

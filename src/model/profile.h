@@ -4,6 +4,7 @@
 #define HR_MODEL_PROFILE_H
 
 #include "model/machine.h"
+#include "model/parallel.h"
 #include "model/tally.h"
 
 /* Whose code it is. Time in a parallel runtime is mostly spinning, and no loop to optimise. */
@@ -53,6 +54,7 @@ typedef struct {
     int threads;             /* the most that worked at once */
     double cpus;             /* the most threads that can have been running at once, or INFINITY */
     double cache_bytes[HR_LEVEL_MEMORY]; /* what each of those threads can keep in each level */
+    hr_parallel parallel;
 } hr_profile;
 
 /* The profile borrows the recording and the machine. */

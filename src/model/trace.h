@@ -68,6 +68,7 @@ typedef struct {
     uint32_t ranks; /* the size of MPI_COMM_WORLD, or 0; a rank with no process here is missing */
     HR_ARRAY(hr_trace_process) processes; /* by rising rank; no rank comes twice */
     HR_ARRAY(hr_mapped_file) files;
+    const struct hr_replayed *replayed; /* borrowed from a crew that has replayed it, or NULL */
 } hr_trace;
 
 #define HR_NO_SITE UINT32_MAX

@@ -1,6 +1,7 @@
 #include "model/advice.h"
 #include "report/json_members.h"
 #include "report/openmp_report.h"
+#include "report/parallel_report.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
 #include "report/profile_rows.h"
@@ -152,6 +153,7 @@ void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_optio
     hr_stream_text(&stream, "{\"format\":");
     hr_stream_number(&stream, REPORT_FORMAT, "");
     run_write(&stream, profile);
+    hr_parallel_write_json(&stream, profile);
     hr_openmp_write_json(&stream, profile);
     totals_write(&stream, profile);
     advice_write(&stream, profile, *options.advice);

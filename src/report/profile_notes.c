@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "model/figures.h"
 #include "report/openmp_report.h"
+#include "report/parallel_report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -79,8 +80,15 @@ static char *doubtful_roofs(const hr_profile *profile)
 
 hr_sentences hr_profile_notes(const hr_profile *profile)
 {
-    static char *(*const rules[])(const hr_profile *) = {
-        incomplete, failed, uncounted, too_short, unrecorded, doubtful_roofs, hr_openmp_note};
+    static char *(*const rules[])(const hr_profile *) = {incomplete,
+                                                         hr_parallel_note_lost_ranks,
+                                                         hr_parallel_note_coverage,
+                                                         failed,
+                                                         uncounted,
+                                                         too_short,
+                                                         unrecorded,
+                                                         doubtful_roofs,
+                                                         hr_openmp_note};
     hr_sentences notes = {0};
     for (size_t i = 0; i < HR_LENGTH(rules); i++) {
         char *note = rules[i](profile);

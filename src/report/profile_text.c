@@ -2,6 +2,7 @@
 #include "report/advice_text.h"
 #include "report/hotspot_table.h"
 #include "report/openmp_report.h"
+#include "report/parallel_report.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
 
@@ -13,6 +14,7 @@ enum { COLUMNS = 100, SCREEN_LINES = 24 };
 /* The lines under the split of the time. Each function returns one or two, parted by a newline and
  * for free(), or NULL if it has nothing worth the room. */
 static char *(*const summaries[])(const hr_profile *) = {
+    hr_parallel_summary,
     hr_openmp_summary,
 };
 
@@ -67,8 +69,13 @@ static void headline_print(FILE *out, const hr_profile *profile, hr_report_optio
     fprintf(out, options.bold ? "\033[1m%s\033[0m" : "%s", command);
     free(command);
     fprintf(out, "    %s", hr_word_seconds(profile->recording->run.wall_s).text);
-    if (profile->recording->threads.count)
-        fprintf(out, ", %d thread%s", profile->threads, profile->threads == 1 ? "" : "s");
+    int ranks = (int)profile->parallel.ranks.count, threads = ranks > 1 ? 1 : profile->threads;
+    HR_EACH (rank, profile->parallel.ranks)
+        threads = ranks > 1 && (int)rank->threads > threads ? (int)rank->threads : threads;
+    if (ranks > 1)
+        fprintf(out, ", %d ranks x %d thread%s", ranks, threads, threads == 1 ? "" : "s");
+    else if (profile->recording->threads.count)
+        fprintf(out, ", %d thread%s", threads, threads == 1 ? "" : "s");
     if (totals.flops_per_s >= 5e6) {
         fprintf(out, ", %s%s", profile->counted_fraction < 0.95 ? "at least " : "",
                 hr_word_number(totals.flops_per_s / 1e9).text);

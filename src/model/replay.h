@@ -1,0 +1,91 @@
+/* One pass over the MPI events of all ranks. It matches messages and collectives, finds who waited
+ * for whom, and runs the program again on a modelled network.
+ *
+ * Each rank goes on until it needs something from another, and ranks tell each other only by
+ * notes. So time is linear in events, memory holds only what is in flight, and the result is the
+ * same however the ranks are shared out over a crew of processes. */
+#ifndef HR_MODEL_REPLAY_H
+#define HR_MODEL_REPLAY_H
+
+#include "model/mpi_steps.h"
+#include "model/parallel.h"
+
+/* What communication costs once all its parties have arrived. */
+typedef struct hr_network {
+    double (*message_ns)(const struct hr_network *network, uint32_t from, uint32_t to,
+                         uint64_t bytes);
+    double (*collective_ns)(const struct hr_network *network, hr_mpi_call call, uint32_t members,
+                            uint64_t bytes);
+} hr_network;
+
+extern const hr_network hr_ideal_network; /* costs nothing */
+
+typedef HR_ARRAY(uint8_t) hr_parcel;
+
+/* Processes that replay one trace together, each a block of its ranks. */
+typedef struct hr_crew {
+    uint32_t index, count;
+    /* Called by all together: gives out[i] to member i, and replaces in[i] with what i gave. */
+    void (*swap)(const struct hr_crew *crew, const hr_parcel *out, hr_parcel *in);
+} hr_crew;
+
+/* The code between two calls, and the second of them, over all the times that a rank ran it. */
+typedef struct {
+    hr_table_key key; /* a: hr_stretch_id */
+    double count, first_ns, last_ns;
+    double compute_ns, parallel_ns; /* the second is part of the first */
+    double call_ns, waiting_ns;     /* likewise */
+    double hidden_ns;               /* of transfer behind earlier computing */
+} hr_stretch_sum;
+
+typedef uint64_t hr_stretch_id; /* the hr_call_id before << 32 | the one after */
+
+typedef struct {
+    hr_table_key key; /* a: the hr_call_id that waited << 32 | the late one; b: hr_stretch_id */
+    double time_ns[HR_WAIT_MPI_KINDS], count[HR_WAIT_MPI_KINDS];
+    uint32_t late_rank; /* that caused the most, if one caused over half */
+    double lead_ns;     /* its lead in that vote */
+} hr_wait_sum;
+
+/* What a rank did at one of the moments at which paths are sampled. */
+typedef struct {
+    hr_stretch_id stretch; /* 0 inside MPI */
+    uint32_t before;       /* the rank that its longest path was on at the sample before */
+    uint32_t is_taken;     /* else the rank had ended */
+} hr_path_sample;
+
+/* From `from_ns` on, a rank's times are later by `by_ns`, so that no message arrives early. */
+typedef struct {
+    double from_ns, by_ns;
+} hr_clock_shift;
+
+typedef struct {
+    struct hr_replayed_sums {
+        double end_ns, model_ns;    /* where its replay ends, really and on the modelled network */
+        double call_ns, waiting_ns; /* of all its threads */
+        double spin_ns;             /* between the principal thread's polls */
+        double exposed_ns;          /* transfer in calls that start or end requests */
+        double unmatched;
+        uint32_t path; /* as hr_path_sample.before, at its end */
+        uint32_t in_region;
+    } sums;
+    hr_table stretches, waits;
+    HR_ARRAY(hr_path_sample) samples;
+    HR_ARRAY(hr_slice) slices;
+    HR_ARRAY(hr_clock_shift) shifts;
+} hr_replayed_rank;
+
+typedef struct hr_replayed {
+    hr_mpi_span span;
+    uint32_t samples; /* of the path, evenly over the traced span */
+    hr_replayed_rank *ranks;
+    uint64_t *caused_ns; /* by rank */
+} hr_replayed;
+
+/* `crew` may be NULL. Only its first member gets the whole result, which borrows from the
+ * recording. */
+hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
+                      const hr_crew *crew);
+void hr_replayed_free(hr_replayed *replayed);
+
+#endif

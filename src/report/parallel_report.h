@@ -1,0 +1,16 @@
+/* The parallel analysis in the text answer and in JSON; docs/parallel.md describes both. */
+#ifndef HR_REPORT_PARALLEL_REPORT_H
+#define HR_REPORT_PARALLEL_REPORT_H
+
+#include "model/profile.h"
+#include "report/stream.h"
+
+/* These return a text for free(), or NULL where they have nothing to say. */
+char *hr_parallel_summary(const hr_profile *profile);
+char *hr_parallel_note_lost_ranks(const hr_profile *profile);
+char *hr_parallel_note_coverage(const hr_profile *profile);
+
+/* Adds members to the report's object; none for a serial run. */
+void hr_parallel_write_json(hr_stream *stream, const hr_profile *profile);
+
+#endif
