@@ -6,7 +6,6 @@
 #include <string.h>
 
 static const hr_chunk_file HEADER = {HR_EVENTS_MAGIC, HR_EVENTS_FORMAT, 0};
-enum { MOST_RANKS = 1 << 24 };
 
 typedef struct {
     uint32_t thread, type;
@@ -125,7 +124,7 @@ static bool process_take(reader *r, const hr_chunk *chunk)
                                                  .record = p});
     r->process = &trace->processes.items[trace->processes.count - 1];
     r->modules.count = 0;
-    return p->ranks <= MOST_RANKS && (p->ranks == 0 || p->rank < p->ranks) && p->thread_level <= 3;
+    return p->ranks <= HR_MOST_RANKS && (p->ranks == 0 || p->rank < p->ranks) && p->thread_level <= 3;
 }
 
 static bool module_take(reader *r, const hr_chunk *chunk)
@@ -188,7 +187,7 @@ static bool communicator_take(reader *r, const hr_chunk *chunk)
     size_t count = (chunk->bytes - sizeof *stored) / sizeof *stored->runs;
     int64_t members = 0, ranks = r->process->record->ranks;
     for (const hr_mpi_rank_run *run = stored->runs; run < stored->runs + count; run++) {
-        if (run->count == 0 || run->count > MOST_RANKS)
+        if (run->count == 0 || run->count > HR_MOST_RANKS)
             return false;
         int64_t last = run->first + (int64_t)run->step * (run->count - 1);
         if (run->first >= 0 && (run->first >= ranks || last < 0 || last >= ranks))
@@ -198,7 +197,7 @@ static bool communicator_take(reader *r, const hr_chunk *chunk)
     HR_PUSH(r->process->communicators,
             (hr_trace_communicator){stored->identity, stored->size, stored->remote_size,
                                     stored->runs, count});
-    return stored->size > 0 && stored->size <= MOST_RANKS && stored->remote_size <= MOST_RANKS &&
+    return stored->size > 0 && stored->size <= HR_MOST_RANKS && stored->remote_size <= HR_MOST_RANKS &&
            members == (int64_t)stored->size + stored->remote_size;
 }
 

@@ -50,6 +50,21 @@ static bool text_decode(const json_t *value, char **text)
     return json_is_array(value);
 }
 
+static json_t *ranks_encode(const uint32_t *ranks, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(ranks[i]));
+    return list;
+}
+
+static void job_encode(const hr_run *run, json_t *root)
+{
+    json_object_set_new(root, "ranks", json_integer(run->ranks));
+    json_object_set_new(root, "missing_ranks", ranks_encode(run->missing_ranks.items, run->missing_ranks.count));
+    json_object_set_new(root, "dead_ranks", ranks_encode(run->dead_ranks.items, run->dead_ranks.count));
+}
+
 bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr_error *error)
 {
     json_t *command = json_array();
@@ -67,6 +82,8 @@ bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr
         double value = *(const double *)((const char *)run + figures[i].offset);
         json_object_set_new(root, figures[i].key, isfinite(value) ? json_real(value) : json_null());
     }
+    if (run->ranks)
+ job_encode(run, root);
     char *json = json_dumps(root, JSON_INDENT(2)), *text = hr_string_format("%s\n", json);
     bool ok = hr_file_replace(path, text, strlen(text), error);
     free(text);
@@ -97,6 +114,29 @@ static bool command_decode(const json_t *command, hr_run *run)
     return run->command.count > 0;
 }
 
+static bool is_below(const json_t *value, json_int_t limit)
+{
+    return json_is_integer(value) && json_integer_value(value) >= 0 && json_integer_value(value) < limit;
+}
+
+static bool job_decode(const json_t *root, hr_run *run)
+{
+    const json_t *size = json_object_get(root, "ranks");
+    const json_t *missing = json_object_get(root, "missing_ranks");
+    const json_t *dead = json_object_get(root, "dead_ranks");
+    bool valid = !size || is_below(size, HR_MOST_RANKS + 1);
+    run->ranks = (uint32_t)json_integer_value(size);
+    for (size_t i = 0; i < json_array_size(missing); i++) {
+        valid &= is_below(json_array_get(missing, i), run->ranks);
+        HR_PUSH(run->missing_ranks, (uint32_t)json_integer_value(json_array_get(missing, i)));
+    }
+    for (size_t i = 0; i < json_array_size(dead); i++) {
+        valid &= is_below(json_array_get(dead, i), run->ranks);
+        HR_PUSH(run->dead_ranks, (uint32_t)json_integer_value(json_array_get(dead, i)));
+    }
+    return valid;
+}
+
 /* Returns the first key that is missing or wrong, or NULL. */
 static const char *fields_decode(const json_t *root, hr_run *run, char **live)
 {
@@ -118,6 +158,7 @@ static const char *fields_decode(const json_t *root, hr_run *run, char **live)
         {"exit_status",
          optional_code_decode(json_object_get(root, "exit_status"), 256, -1, &run->exit_status)},
         {"signal", optional_code_decode(json_object_get(root, "signal"), NSIG, 0, &run->signal)},
+        {"ranks", job_decode(root, run)},
         {"start_ns", json_is_integer(start) && json_integer_value(start) >= 0},
     };
     for (size_t i = 0; i < HR_LENGTH(fields); i++)

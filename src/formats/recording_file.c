@@ -26,18 +26,14 @@ typedef struct {
 
 // clang-format off
 #define COLUMN(row, field, coding) \
-    {offsetof(row, field), sizeof(((row *)0)->field), HR_COLUMN_##coding}
+    {offsetof(row, field), sizeof(((row *)0)->field), HR_COLUMN_##coding, #field}
 #define TABLE(type, array, row, ...) \
     {type, #array, offsetof(hr_recording, array), {sizeof(row), {__VA_ARGS__}}}
 // clang-format on
 
-/* A type's columns never change: new facts go into a new type. */
-static const struct table {
-    uint32_t type;
-    const char *name;
-    size_t offset; /* of its array in hr_recording */
-    hr_table_layout layout;
-} tables[] = {
+/* A type's columns never change: new facts go into a new type. A column that numbers rows of a
+ * table has one of the names that recording_append.c knows. */
+static const hr_stored_table tables[] = {
     TABLE(3, modules, hr_module, COLUMN(hr_module, path, TEXT), COLUMN(hr_module, build_id, TEXT)),
     TABLE(4, processes, hr_process, COLUMN(hr_process, name, TEXT), COLUMN(hr_process, pid, DELTA),
           COLUMN(hr_process, parent_pid, DELTA), COLUMN(hr_process, end, PLAIN),
@@ -89,6 +85,9 @@ static const struct table {
           COLUMN(hr_epoch_time, time_ns, PLAIN)),
 };
 
+const hr_stored_table *const hr_stored_tables = tables;
+const size_t hr_stored_table_count = HR_LENGTH(tables);
+
 /* Appends a chunk's header, for chunk_close() to complete. */
 static size_t chunk_open(hr_bytes *out, uint32_t type)
 {
@@ -113,7 +112,7 @@ bool hr_recording_file_write(const char *path, const hr_recording *recording, hr
     stored_progress stored = {progress.folds, progress.finished, progress.lost};
     hr_bytes_append(&out, &stored, sizeof stored);
     bool ok = chunk_close(&out, payload);
-    for (const struct table *table = tables; ok && table < tables + HR_LENGTH(tables); table++) {
+    for (const hr_stored_table *table = tables; ok && table < tables + HR_LENGTH(tables); table++) {
         hr_rows rows;
         memcpy(&rows, (const char *)recording + table->offset, sizeof rows);
         payload = chunk_open(&out, table->type);

@@ -3,9 +3,20 @@
 #define HR_FORMATS_RECORDING_FILE_H
 
 #include "base/error.h"
+#include "formats/recording_table.h"
 #include "model/recording.h"
 
 enum { HR_RECORDING_FORMAT = 1 };
+
+typedef struct {
+    uint32_t type;
+    const char *name;
+    size_t offset; /* of its array in hr_recording */
+    hr_table_layout layout;
+} hr_stored_table;
+
+extern const hr_stored_table *const hr_stored_tables;
+extern const size_t hr_stored_table_count;
 
 /* How far the launcher had come when it wrote the file. */
 typedef struct {

@@ -17,6 +17,7 @@ typedef struct {
     uint8_t offset;
     uint8_t bytes;  /* 1 for a bool, 4 or 8; 0 ends the list */
     uint8_t coding; /* hr_column_coding */
+    const char *name;
 } hr_column;
 
 enum { HR_TABLE_MAX_COLUMNS = 15 };

@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #define RUNTIME_NAME "libheadroom-runtime.so"
+#define MPI_NAME "libheadroom-mpi.so"
 #define OPENMP_NAME "libheadroom-openmp.so"
 
 /* The loader splits LD_PRELOAD at these, and has no way to quote them. */
@@ -65,16 +66,16 @@ char *hr_runtime_find(hr_error *error)
     return link;
 }
 
-/* The runtime first, then the OpenMP library beside it, then the user's libraries. */
+/* The runtime first, then the wrappers beside it, then the user's libraries. */
 static char *preload_create(const char *runtime)
 {
     const char *inherited = getenv("LD_PRELOAD");
     char *libraries = hr_string_copy(inherited ? inherited : ""), *rest = libraries;
-    char *setting = runtime ? hr_string_format("LD_PRELOAD=%s:%.*s" OPENMP_NAME, runtime,
-                                               (int)(basename(runtime) - runtime), runtime)
+    int folder_bytes = runtime ? (int)(basename(runtime) - runtime) : 0;
+    char *setting = runtime ? hr_string_format("LD_PRELOAD=%s:%.*s" OPENMP_NAME ":%.*s" MPI_NAME, runtime, folder_bytes, runtime, folder_bytes, runtime)
                             : hr_string_copy("LD_PRELOAD=");
     for (const char *library; (library = strsep(&rest, SEPARATORS));) {
-        if (!*library || strstr(library, RUNTIME_NAME) || strstr(library, OPENMP_NAME))
+        if (!*library || strstr(library, RUNTIME_NAME) || strstr(library, OPENMP_NAME) || strstr(library, MPI_NAME))
             continue;
         bool first = strcmp(setting, "LD_PRELOAD=") == 0;
         char *longer = hr_string_format("%s%s%s", setting, first ? "" : ":", library);

@@ -35,33 +35,31 @@ static void paths_free(path_list *paths)
 }
 
 /* Reads the file back by its descriptor, which works whether or not it has a name. */
-static bool file_fill(FILE *out, const path_list *live, bool same_boot, uint32_t host,
-                      hr_recording *recording, bool *whole)
+static bool file_fill(FILE *out, const path_list *live, bool same_boot, uint32_t host, hr_dictionary *sites,
+ hr_recording *recording, bool *whole)
 {
     *whole = hr_event_file_write(out, live->items, live->count, same_boot);
     if (fflush(out) != 0 || ferror(out))
         return false;
     char *path = hr_string_format("/proc/self/fd/%d", fileno(out));
-    hr_dictionary sites = hr_event_file_sites(recording);
     hr_error ignored;
     size_t before = recording->trace.processes.count;
-    bool ok = hr_event_file_read(path, host, &sites, recording, &ignored);
+    bool ok = hr_event_file_read(path, host, sites, recording, &ignored);
     if (!ok)
         hr_trace_truncate(&recording->trace, before);
-    hr_dictionary_free(&sites);
     free(path);
     return ok;
 }
 
-bool hr_events_gather(const char *live, const char *path, bool same_boot, uint32_t host,
-                      hr_recording *recording)
+bool hr_events_gather(const char *live, const char *path, bool same_boot, uint32_t host, hr_dictionary *sites,
+ hr_recording *recording)
 {
     path_list paths = paths_find(live, "[1-9]*.events");
     bool whole = paths.count == 0;
     if (paths.count > 0) {
         char *draft = path ? hr_string_format("%s.tmp", path) : NULL;
         FILE *out = draft ? fopen(draft, "we") : fdopen(memfd_create("events", MFD_CLOEXEC), "w");
-        bool ok = out && file_fill(out, &paths, same_boot, host, recording, &whole);
+        bool ok = out && file_fill(out, &paths, same_boot, host, sites, recording, &whole);
         ok = out && fclose(out) == 0 && ok && (!draft || rename(draft, path) == 0);
         if (!ok && draft)
             unlink(draft);

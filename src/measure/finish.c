@@ -4,6 +4,8 @@
 #include "formats/manifest.h"
 #include "measure/event_folder.h"
 #include "measure/excerpts.h"
+#include "measure/job.h"
+#include "measure/job_finish.h"
 #include "measure/live_folder.h"
 #include "measure/symbolize.h"
 #include "model/merge.h"
@@ -51,9 +53,8 @@ static uint64_t file_version(const char *path)
     return status.st_ino ^ (uint64_t)status.st_mtim.tv_nsec << 32;
 }
 
-/* Reads what an unfinished run has stored and what it has not. If its launcher stores more
- * meanwhile, it deletes live files too, and the reading starts again. */
-static bool unfinished_read(const hr_folder *folder, const char *live, hr_recording *recording,
+/* If the launcher stores more meanwhile, it deletes live files too, and the reading starts again. */
+bool hr_unfinished_read(const hr_folder *folder, const char *live, hr_recording *recording,
                             hr_progress *progress, hr_error *error)
 {
     enum { ATTEMPTS = 5 };
@@ -74,8 +75,7 @@ static bool unfinished_read(const hr_folder *folder, const char *live, hr_record
     }
 }
 
-/* With no launcher to see the end, the run lasts until its last sign of life. */
-static void wall_time_estimate(hr_recording *recording)
+void hr_wall_time_estimate(hr_recording *recording)
 {
     hr_run *run = &recording->run;
     HR_EACH (thread, recording->threads)
@@ -83,7 +83,7 @@ static void wall_time_estimate(hr_recording *recording)
             run->wall_s = fmax(run->wall_s, (double)(thread->end_ns - run->start_ns) * 1e-9);
 }
 
-static bool ran_here(const hr_run *run)
+bool hr_run_was_here(const hr_run *run)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
@@ -95,19 +95,21 @@ static bool recover(hr_folder *folder, const char *live_name, hr_recording *reco
 {
     char *live = hr_live_folder_find(folder->path, live_name);
     /* Only the run's own host can tell that it is over, and has the binaries for its names. */
-    bool may_store = live && ran_here(&recording->run) && !hr_live_folder_in_use(live) &&
+    bool may_store = live && hr_run_was_here(&recording->run) && !hr_live_folder_in_use(live) &&
                      hr_folder_adopt(folder) && access(folder->lock, F_OK) == 0;
     hr_progress progress;
-    bool ok = unfinished_read(folder, live, recording, &progress, error);
+    bool ok = hr_unfinished_read(folder, live, recording, &progress, error);
     recording->run.complete = false;
+    hr_dictionary sites = {0};
     if (ok && !progress.finished && live)
-        hr_events_gather(live, may_store ? folder->events : NULL, false, 0, recording);
+        hr_events_gather(live, may_store ? folder->events : NULL, false, 0, &sites, recording);
+    hr_dictionary_free(&sites);
     if (ok && !progress.finished)
         hr_recording_finish(recording, &progress);
     else if (ok)
         ok = hr_events_load(folder->path, recording, error);
     if (ok && recording->run.wall_s == 0)
-        wall_time_estimate(recording);
+        hr_wall_time_estimate(recording);
     hr_error ignored; /* the next reader finishes it again */
     if (ok && may_store)
         hr_recording_store(folder, live, recording, progress, &ignored);
@@ -148,10 +150,15 @@ bool hr_recording_open(const char *path, hr_recording *recording, hr_machine *ma
     hr_folder folder = hr_folder_at(path);
     char *live_name = NULL;
     bool ok = manifest_find(&folder, error) &&
-              hr_manifest_read(folder.manifest, &recording->run, &live_name, error) &&
-              (live_name ? recover(&folder, live_name, recording, error)
+              hr_manifest_read(folder.manifest, &recording->run, &live_name, error);
+    if (ok && live_name && strcmp(live_name, HR_JOB_RANKS) == 0) {
+        hr_recording_free(recording);
+        ok = hr_job_finish(&folder, HR_JOB_STORE_IF_OVER, recording, machine, error) != HR_JOB_EMPTY;
+    } else if (ok) {
+        ok = (live_name ? recover(&folder, live_name, recording, error)
                          : finished_read(&folder, recording, error)) &&
               hr_machine_file_read(folder.machine, machine, error);
+    }
     if (!ok)
         hr_recording_free(recording);
     free(live_name);

@@ -64,12 +64,16 @@ static int folder_take(hr_folder *folder, bool may_exist)
     return fault;
 }
 
+char *hr_folder_default_name(const char *program, int number)
+{
+    return number == 1 ? hr_string_format("%.200s.headroom", basename(program))
+                       : hr_string_format("%.200s.%d.headroom", basename(program), number);
+}
+
 static int default_folder_take(const char *program, hr_folder *folder)
 {
     for (int number = 1;; number++) {
-        char *path = number == 1
-                         ? hr_string_format("%.200s.headroom", basename(program))
-                         : hr_string_format("%.200s.%d.headroom", basename(program), number);
+        char *path = hr_folder_default_name(program, number);
         *folder = hr_folder_at(path);
         free(path);
         int fault = folder_take(folder, false);
@@ -85,7 +89,7 @@ bool hr_folder_claim(const char *requested, const char *program, hr_folder *fold
         *folder = hr_folder_at(requested);
     int fault = requested ? folder_take(folder, true) : default_folder_take(program, folder);
     if (fault == EEXIST)
-        hr_error_set(error, "%s exists and is not empty; remove it, or name another folder with -o",
+        hr_error_set(error, HR_FOLDER_NOT_EMPTY,
                      folder->path);
     else if (fault)
         hr_error_set(error, "cannot write a recording to %s: %s; name another folder with -o",

@@ -14,6 +14,11 @@ typedef struct {
 /* Names the files of a folder, touching none. */
 hr_folder hr_folder_at(const char *path);
 
+#define HR_FOLDER_NOT_EMPTY "%s exists and is not empty; remove it, or name another folder with -o"
+
+/* For free(). Numbers count from 1. */
+char *hr_folder_default_name(const char *program, int number);
+
 /* Takes `requested`, which must be new or empty, for a new recording. If that is NULL, takes the
  * first free one of PROGRAM.headroom, PROGRAM.2.headroom and so on. */
 bool hr_folder_claim(const char *requested, const char *program, hr_folder *folder,

@@ -3,13 +3,14 @@
 #include "base/clock.h"
 #include "formats/machine_file.h"
 #include "formats/manifest.h"
-#include "measure/child.h"
 #include "measure/collector.h"
 #include "measure/environment.h"
 #include "measure/event_folder.h"
 #include "measure/finish.h"
 #include "measure/live_folder.h"
+#include "model/merge.h"
 #include "platform/program.h"
+#include "trace/reuse.h"
 
 #include <errno.h>
 #include <math.h>
@@ -69,9 +70,12 @@ static hr_launch_status launch_prepare(launch *self, const hr_launch_request *re
         if (!self->runtime)
             return HR_LAUNCH_REFUSED;
     }
-    if (!hr_folder_claim(request->folder, self->program, &self->folder, error))
-        return HR_LAUNCH_REFUSED;
     return HR_LAUNCH_OK;
+}
+
+static hr_launch_status folder_claim(launch *self, const hr_launch_request *request, hr_error *error)
+{
+    return hr_folder_claim(request->folder, self->program, &self->folder, error) ? HR_LAUNCH_OK : HR_LAUNCH_REFUSED;
 }
 
 static void launch_end(launch *self, bool ran)
@@ -91,31 +95,45 @@ hr_launch_status hr_launch_check(const hr_launch_request *request, hr_error *err
 {
     launch self;
     hr_launch_status status = launch_prepare(&self, request, error);
+    if (status == HR_LAUNCH_OK && !request->rank)
+ status = folder_claim(&self, request, error);
     launch_end(&self, false);
     return status;
 }
 
-static hr_run run_describe(const hr_launch_request *request, hr_program_kind kind)
+static void start_note(hr_run *run)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    run->start_ns = hr_clock_ns();
+    run->start_unix_s = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+hr_run hr_run_describe(char *const *command)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    const char *reason = uncounted_reasons[kind];
-    reason = reason || request->count ? reason : NOT_ASKED;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     hr_run run = {
         .host = hr_string_copy(host),
-        .uncounted_reason = reason ? hr_string_copy(reason) : NULL,
         .exit_status = -1,
-        .start_ns = hr_clock_ns(),
-        .start_unix_s = (double)now.tv_sec + (double)now.tv_nsec * 1e-9,
         .user_s = NAN,
         .kernel_s = NAN,
         .page_faults = NAN,
         .peak_memory_bytes = NAN,
     };
-    for (char *const *word = request->command; *word; word++)
+    start_note(&run);
+    for (char *const *word = command; *word; word++)
         HR_PUSH(run.command, hr_string_copy(*word));
+    return run;
+}
+
+static hr_run run_describe(const hr_launch_request *request, hr_program_kind kind)
+{
+    const char *reason = uncounted_reasons[kind];
+    reason = reason || request->count ? reason : NOT_ASKED;
+    hr_run run = hr_run_describe(request->command);
+    run.uncounted_reason = reason ? hr_string_copy(reason) : NULL;
+    run.ranks = request->rank ? request->rank->size : 0;
     return run;
 }
 
@@ -169,8 +187,14 @@ static hr_launch_status recording_end(const launch *self, hr_recording *recordin
     else if (self->runtime && went_elsewhere(recording))
         reason_set(run, hr_string_copy(NOT_FOLLOWED));
     run->complete = run->signal == 0;
-    progress.lost |= !hr_events_gather(self->live, self->folder.events, true, 0, recording);
-    hr_recording_finish(recording, &progress);
+    hr_dictionary sites = {0};
+    progress.lost |= !hr_events_gather(self->live, self->folder.events, true, 0, &sites, recording);
+    hr_dictionary_free(&sites);
+    if (run->ranks)
+        hr_recording_merge(recording);
+    else
+        hr_recording_finish(recording, &progress);
+    progress.finished = true;
     if (hr_recording_store(&self->folder, self->live, recording, progress, error))
         return HR_LAUNCH_OK;
     /* If this much fits, `report` can finish the recording later with the run's true times. */
@@ -182,6 +206,11 @@ static hr_launch_status recording_end(const launch *self, hr_recording *recordin
 static hr_launch_status program_run(const launch *self, const hr_launch_request *request,
                                     hr_child *child, hr_recording *recording, hr_error *error)
 {
+    if (request->rank) {
+        char *count = hr_string_format("%u", request->rank->on_host);
+        setenv(HR_ENV_RANKS, count, 1);
+        free(count);
+    }
     hr_environment environment = hr_environment_create(self->runtime, self->live, request->count);
     int fault = hr_child_create(child, self->program, request->command, environment.items);
     hr_environment_free(&environment);
@@ -189,7 +218,7 @@ static hr_launch_status program_run(const launch *self, const hr_launch_request 
         return program_refuse(self->program, fault, error);
     hr_outside_sampler *sampler =
         self->runtime ? NULL : sampler_attach(child->pid, &recording->run);
-    recording->run.start_ns = hr_clock_ns();
+    start_note(&recording->run);
     fault = hr_child_start(child);
     hr_progress progress = {0};
     if (!fault) {
@@ -212,6 +241,8 @@ hr_launch_status hr_launch(const hr_launch_request *request, const hr_machine *m
     hr_child_prepare(&child);
     launch self;
     hr_launch_status status = launch_prepare(&self, request, error);
+    if (status == HR_LAUNCH_OK)
+ status = folder_claim(&self, request, error);
     if (status == HR_LAUNCH_OK) {
         *folder = hr_string_copy(self.folder.path);
         recording->run = run_describe(request, self.kind);
@@ -221,4 +252,17 @@ hr_launch_status hr_launch(const hr_launch_request *request, const hr_machine *m
     }
     launch_end(&self, status == HR_LAUNCH_OK || status == HR_LAUNCH_UNSTORED);
     return status;
+}
+
+hr_launch_status hr_launch_unrecorded(hr_child *child, char *const *command, hr_run *run, hr_error *error)
+{
+    char *program;
+    int fault = hr_program_find(command[0], &program);
+    fault = fault ? fault : hr_child_create(child, program, command, environ);
+    fault = fault ? fault : hr_child_start(child);
+    free(program);
+    if (fault)
+        return program_refuse(command[0], fault, error);
+    hr_child_wait(child, run);
+    return HR_LAUNCH_OK;
 }

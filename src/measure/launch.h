@@ -3,13 +3,16 @@
 #define HR_MEASURE_LAUNCH_H
 
 #include "base/error.h"
+#include "measure/child.h"
 #include "model/machine.h"
 #include "model/recording.h"
+#include "platform/rank.h"
 
 typedef struct {
     char *const *command; /* ends in NULL */
     const char *folder;   /* NULL for one named after the program */
     bool count;           /* as well as sample */
+    const hr_rank *rank; /* NULL unless this is one rank's part, which gets no names or lines */
 } hr_launch_request;
 
 typedef enum {
@@ -22,12 +25,18 @@ typedef enum {
 } hr_launch_status;
 
 /* Tells whether hr_launch() would start, so that a mistake is found before the machine is
- * measured. It leaves nothing behind. */
+ * measured. It leaves nothing behind, and does not look at a rank's folder. */
 hr_launch_status hr_launch_check(const hr_launch_request *request, hr_error *error);
 
 /* Runs the program to its end. The caller frees `*recording` and `*folder` whatever the result.
  * From here on, signals that would end this process are held back: see child.h. */
 hr_launch_status hr_launch(const hr_launch_request *request, const hr_machine *machine,
                            hr_recording *recording, char **folder, hr_error *error);
+
+/* Runs a command as it is, and fills in only how it ended. */
+hr_launch_status hr_launch_unrecorded(hr_child *child, char *const *command, hr_run *run, hr_error *error);
+
+/* A run of this command that starts here and now. */
+hr_run hr_run_describe(char *const *command);
 
 #endif

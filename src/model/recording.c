@@ -12,18 +12,20 @@ uint32_t hr_recording_module(hr_recording *recording, const char *path, const ch
     return (uint32_t)recording->modules.count - 1;
 }
 
-static void run_free(hr_run *run)
+void hr_run_free(hr_run *run)
 {
     HR_EACH (word, run->command)
         free(*word);
     free(run->command.items);
     free(run->host);
+    free(run->missing_ranks.items);
+    free(run->dead_ranks.items);
     free(run->uncounted_reason);
 }
 
 void hr_recording_free(hr_recording *recording)
 {
-    run_free(&recording->run);
+    hr_run_free(&recording->run);
     HR_EACH (module, recording->modules) {
         free(module->path);
         free(module->build_id);

@@ -166,6 +166,9 @@ typedef struct {
     double start_unix_s;    /* the same moment, since 1970 */
     double wall_s;
     double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
+    uint32_t ranks;                   /* of the launcher's job; 0 without an MPI launcher */
+    HR_ARRAY(uint32_t) missing_ranks; /* that recorded nothing */
+    HR_ARRAY(uint32_t) dead_ranks;    /* that were killed, in the order of their ends where known */
 } hr_run;
 
 /* Blocks, edges, samples, reuses, symbols and lines are each sorted by module, then by their first
@@ -197,6 +200,7 @@ typedef struct {
 /* The index of this module, which is added if it is new. */
 uint32_t hr_recording_module(hr_recording *recording, const char *path, const char *build_id);
 
+void hr_run_free(hr_run *run);
 void hr_recording_free(hr_recording *recording);
 
 #endif

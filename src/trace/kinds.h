@@ -12,6 +12,8 @@
 /* How many ranks of the job run on this host. */
 #define HR_ENV_RANKS "HEADROOM_RANKS"
 
+enum { HR_MOST_RANKS = 1 << 24 };
+
 /* The module of an address that lies in none, as generated code does. */
 #define HR_NO_MODULE UINT32_MAX
 

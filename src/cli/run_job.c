@@ -1,0 +1,169 @@
+/* `headroom run` around an MPI launcher, and under one. The first becomes the second, because
+ * launchers do not pass the environment to other hosts. */
+#include "cli/cli.h"
+#include "cli/run.h"
+#include "formats/machine_file.h"
+#include "measure/caches.h"
+#include "measure/child.h"
+#include "measure/job.h"
+#include "measure/job_finish.h"
+#include "measure/mpirun.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static void job_answer(const hr_run_settings *chosen, hr_folder *folder)
+{
+    hr_recording recording = {0};
+    hr_machine machine;
+    hr_error error;
+    hr_job_result result = hr_job_finish(folder, HR_JOB_STORE, &recording, &machine, &error);
+    if (result == HR_JOB_EMPTY) {
+        hr_cli_fail(&error);
+        hr_job_ranks_remove(folder);
+        hr_folder_abandon(folder);
+        return;
+    }
+    hr_run_answer(chosen, folder->path, &recording, &machine,
+                  result == HR_JOB_UNSTORED ? &error : NULL);
+    hr_recording_free(&recording);
+    hr_machine_free(&machine);
+}
+
+/* The ranks get this process's options, and find a copy of its machine file in the folder. */
+static hr_launch_status launcher_run(const hr_run_settings *chosen, char **argv, hr_child *child,
+                                     const hr_folder *folder, hr_run *run, hr_error *error)
+{
+    char *const *command = chosen->request.command;
+    char *self = realpath("/proc/self/exe", NULL), *absolute = realpath(folder->path, NULL);
+    hr_words prefix = {0}, words = {0};
+    HR_APPEND(prefix, ((char *[]){self, "run", "--job", absolute}), 4);
+    for (char **option = argv + 1; option < command; option++)
+        HR_PUSH(prefix, *option);
+    const char *program;
+    hr_launch_status status = HR_LAUNCH_REFUSED;
+    if ((self && absolute) || hr_fail(error, "cannot find Headroom's own path; mount /proc"))
+        if (hr_mpirun_rewrite(command, prefix, &words, &program, error))
+            status = hr_launch_unrecorded(child, words.items, run, error);
+    free(prefix.items);
+    free(words.items);
+    free(absolute);
+    free(self);
+    return status;
+}
+
+static bool machine_copy(const char *from, const char *to, hr_error *error)
+{
+    hr_machine machine;
+    if (!hr_machine_file_read(from, &machine, error))
+        return false;
+    bool ok = hr_machine_file_write(to, &machine, error);
+    hr_machine_free(&machine);
+    return ok;
+}
+
+int hr_run_mpirun(const hr_run_settings *chosen, char **argv)
+{
+    char *const *command = chosen->request.command;
+    hr_error error;
+    hr_words words;
+    const char *program;
+    bool ok = hr_mpirun_rewrite(command, (hr_words){0}, &words, &program, &error);
+    free(words.items);
+    hr_child child;
+    hr_child_prepare(&child);
+    hr_folder folder;
+    if (!ok || !hr_folder_claim(chosen->request.folder, program, &folder, &error))
+        return hr_cli_fail(&error);
+    hr_run run = {0};
+    hr_launch_status status = HR_LAUNCH_REFUSED;
+    if (hr_job_begin(&folder, command, &error) &&
+        (!chosen->machine_path || machine_copy(chosen->machine_path, folder.machine, &error)))
+        status = launcher_run(chosen, argv, &child, &folder, &run, &error);
+    if (status == HR_LAUNCH_OK) {
+        job_answer(chosen, &folder);
+    } else {
+        hr_job_ranks_remove(&folder);
+        hr_folder_abandon(&folder);
+    }
+    hr_folder_free(&folder);
+    return status == HR_LAUNCH_OK ? hr_run_exit(run.exit_status, run.signal)
+                                  : hr_run_refuse(status, &error);
+}
+
+static bool machine_get(const hr_run_settings *chosen, const hr_job *job, hr_machine *machine,
+                        hr_error *error)
+{
+    if (chosen->machine_path)
+        return hr_machine_file_read(job->launched ? job->folder.machine : chosen->machine_path,
+                                    machine, error);
+    hr_machine_options options = {.progress = job->rank.rank ? NULL : hr_cli_machine_progress};
+    return hr_job_machine(job, options, machine, error);
+}
+
+/* Fills in how the program ended, or would have. */
+static void rank_record(const hr_run_settings *chosen, const hr_job *job, hr_launch_request request,
+                        hr_run *end)
+{
+    hr_machine machine;
+    hr_error error;
+    if (!machine_get(chosen, job, &machine, &error)) {
+        end->exit_status = hr_cli_fail(&error);
+        return;
+    }
+    hr_caches_announce(chosen->no_traffic ? NULL : &machine);
+    hr_recording recording;
+    char *folder;
+    request.folder = job->rank_folder;
+    hr_launch_status status = hr_launch(&request, &machine, &recording, &folder, &error);
+    end->signal = recording.run.signal;
+    end->exit_status = recording.run.exit_status;
+    if (status == HR_LAUNCH_UNSTORED)
+        hr_cli_fail(&error);
+    else if (status != HR_LAUNCH_OK)
+        end->exit_status = hr_run_refuse(status, &error);
+    free(folder);
+    hr_recording_free(&recording);
+    hr_machine_free(&machine);
+}
+
+static int rank_run(const hr_run_settings *chosen, hr_launch_request request)
+{
+    hr_error error;
+    hr_launch_status status = hr_launch_check(&request, &error);
+    if (status != HR_LAUNCH_OK)
+        return hr_run_refuse(status, &error);
+    hr_job job = {.rank = *request.rank, .launched = chosen->job != NULL};
+    if (!hr_job_join(&job, job.launched ? chosen->job : request.folder, request.command, &error)) {
+        hr_job_free(&job);
+        return hr_cli_fail(&error);
+    }
+    hr_run end = {0};
+    rank_record(chosen, &job, request, &end);
+    hr_job_end duty = hr_job_leave(&job, end.exit_status != 0);
+    if (duty == HR_JOB_LAST) {
+        job_answer(chosen, &job.folder);
+        hr_job_reported(&job);
+    } else if (duty == HR_JOB_DOUBTFUL) {
+        fprintf(stderr,
+                "headroom: rank %u failed; if no answer follows, get it with: headroom report %s\n",
+                job.rank.rank, job.folder.path);
+    }
+    hr_job_free(&job);
+    return hr_run_exit(end.exit_status, end.signal);
+}
+
+int hr_run_rank(const hr_run_settings *chosen, const hr_rank *rank)
+{
+    hr_launch_request request = chosen->request;
+    hr_words command = {0};
+    HR_PUSH(command, hr_mpirun_program(request.command[0]));
+    for (char *const *word = request.command; *word; word++)
+        HR_PUSH(command, word[1]);
+    request.command = command.items;
+    request.rank = rank;
+    int exit_status = rank_run(chosen, request);
+    free(command.items[0]);
+    free(command.items);
+    return exit_status;
+}
