@@ -1,30 +1,42 @@
-#include "cli/answer.h"
 #include "cli/cli.h"
+#include "cli/run.h"
 #include "formats/machine_file.h"
 #include "measure/caches.h"
-#include "measure/launch.h"
 #include "measure/machine_cache.h"
+#include "measure/mpirun.h"
 
 #include <argp.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 
 /* As shells have them. */
 enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
-enum { OPTION_NO_COUNT = 256, OPTION_NO_TRAFFIC, OPTION_MACHINE, OPTION_JSON };
+enum {
+    OPTION_NO_COUNT = 256,
+    OPTION_NO_TRAFFIC,
+    OPTION_MACHINE,
+    OPTION_JSON,
+    OPTION_TRACE,
+    OPTION_JOB
+};
 
-typedef struct {
-    hr_launch_request request;
-    const char *machine_path;
-    bool no_traffic;
-    hr_answer_form form;
-} settings;
+enum { MOST_TRACE_MB = 4000 }; /* a thread's events are one chunk */
+
+static bool trace_budget_set(const char *megabytes)
+{
+    unsigned long count = strtoul(megabytes, NULL, 10);
+    char *bytes = hr_string_format("%lu", count << 20);
+    setenv(HR_ENV_TRACE_BUDGET, bytes, 1);
+    free(bytes);
+    return *megabytes && !megabytes[strspn(megabytes, "0123456789")] && count <= MOST_TRACE_MB;
+}
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
-    settings *chosen = state->input;
+    hr_run_settings *chosen = state->input;
     switch (key) {
     case 'o':
         if (!*argument)
@@ -42,6 +54,14 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_JSON:
         chosen->form = HR_ANSWER_JSON;
+        return 0;
+    case OPTION_TRACE:
+        if (!trace_budget_set(argument))
+            argp_error(state, "--trace-mb takes a whole number from 0 to %d, not \"%s\"",
+                       MOST_TRACE_MB, argument);
+        return 0;
+    case OPTION_JOB:
+        chosen->job = argument;
         return 0;
     case ARGP_KEY_ARG: /* all that follows is the program's, options too */
         chosen->request.command = state->argv + state->next - 1;
@@ -61,6 +81,9 @@ static const struct argp_option options[] = {
     {"no-traffic", OPTION_NO_TRAFFIC, NULL, 0, "Count, but do not simulate the caches", 0},
     {"machine", OPTION_MACHINE, "FILE", 0, "Take the roofs from this machine file", 0},
     {"json", OPTION_JSON, NULL, 0, "Print the answer as JSON", 0},
+    {"trace-mb", OPTION_TRACE, "N", 0,
+     "Keep N MiB of MPI and OpenMP events a process (default: 64)", 0},
+    {"job", OPTION_JOB, "DIR", OPTION_HIDDEN, NULL, 0},
     {0},
 };
 
@@ -70,7 +93,9 @@ static const struct argp parser = {
     .args_doc = "-- PROGRAM [ARGUMENT...]",
     .doc = "Run a program, unmodified, and tell where its time goes and how far each loop is from "
            "the machine's limits.\vThe answer goes to standard error, and the exit status is the "
-           "program's.\n\nExample:  headroom run -- ./solver --steps 400",
+           "program's.\n\nExample:  headroom run -- ./solver --steps 400\n"
+           "          headroom run -- mpirun -n 4 ./solver\n"
+           "          srun -n 4 headroom run -- ./solver",
 };
 
 static bool machine_get(const char *path, hr_machine *machine, hr_error *error)
@@ -80,7 +105,7 @@ static bool machine_get(const char *path, hr_machine *machine, hr_error *error)
                                     machine, error);
 }
 
-static int refusal_print(hr_launch_status status, const hr_error *error)
+int hr_run_refuse(hr_launch_status status, const hr_error *error)
 {
     int failure = hr_cli_fail(error);
     return status == HR_LAUNCH_NOT_FOUND        ? EXIT_NOT_FOUND
@@ -90,38 +115,52 @@ static int refusal_print(hr_launch_status status, const hr_error *error)
 
 /* Ends by the signal that ended the program, so that a shell's loop stops at Ctrl-C. It leaves no
  * core file, which would replace the program's. */
-static int signal_raise(int number)
+int hr_run_exit(int exit_status, int fatal_signal)
 {
+    if (!fatal_signal)
+        return exit_status;
     sigset_t set;
     sigemptyset(&set);
-    sigaddset(&set, number);
+    sigaddset(&set, fatal_signal);
     prctl(PR_SET_DUMPABLE, 0);
-    signal(number, SIG_DFL);
+    signal(fatal_signal, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &set, NULL);
-    raise(number);
-    return EXIT_SIGNAL_BASE + number;
+    raise(fatal_signal);
+    return EXIT_SIGNAL_BASE + fatal_signal;
 }
 
 /* In one write: stderr has no buffer, and a process that outlives the program may share it. */
-static void answer_print(const char *folder, const hr_recording *recording,
-                         const hr_machine *machine, hr_answer_form form)
+void hr_run_answer(const hr_run_settings *chosen, const char *folder, const hr_recording *recording,
+                   const hr_machine *machine, const hr_error *unstored)
 {
     static char buffer[1 << 16];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     hr_error none; /* only a page that is asked for can fail */
-    hr_cli_answer(stderr, recording, machine, (hr_answer_request){.folder = folder, .form = form},
-                  &none);
+    hr_cli_answer(stderr, recording, machine,
+                  (hr_answer_request){.folder = folder, .form = chosen->form}, &none);
+    if (unstored)
+        fprintf(stderr, "headroom: the recording is not finished: %s\n", unstored->message);
     fflush(stderr);
 }
 
 int hr_cmd_run(int argc, char **argv)
 {
-    settings chosen = {.request.count = true, .form = HR_ANSWER_TEXT};
+    hr_run_settings chosen = {.request.count = true, .form = HR_ANSWER_TEXT};
     argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &chosen);
     hr_error error;
+    hr_rank rank;
+    if (!chosen.job && hr_mpirun_is(chosen.request.command[0]))
+        return hr_run_mpirun(&chosen, argv);
+    if (hr_rank_find(&rank) && (chosen.job || rank.size > 1))
+        return hr_run_rank(&chosen, &rank);
+    if (chosen.job) {
+        hr_error_set(&error, "the launcher does not tell its ranks apart as Open MPI, MPICH and "
+                             "Slurm do; use one of those");
+        return hr_cli_fail(&error);
+    }
     hr_launch_status status = hr_launch_check(&chosen.request, &error);
     if (status != HR_LAUNCH_OK)
-        return refusal_print(status, &error);
+        return hr_run_refuse(status, &error);
     hr_machine machine;
     if (!machine_get(chosen.machine_path, &machine, &error))
         return hr_cli_fail(&error);
@@ -132,14 +171,12 @@ int hr_cmd_run(int argc, char **argv)
     status = hr_launch(&chosen.request, &machine, &recording, &folder, &error);
     int exit_status = recording.run.exit_status, fatal_signal = recording.run.signal;
     if (status == HR_LAUNCH_OK || status == HR_LAUNCH_UNSTORED)
-        answer_print(folder, &recording, &machine, chosen.form);
+        hr_run_answer(&chosen, folder, &recording, &machine,
+                      status == HR_LAUNCH_UNSTORED ? &error : NULL);
     else
-        exit_status = refusal_print(status, &error);
-    if (status == HR_LAUNCH_UNSTORED)
-        fprintf(stderr, "headroom: the recording is not finished: %s\n", error.message);
-    fflush(stderr);
+        exit_status = hr_run_refuse(status, &error);
     free(folder);
     hr_recording_free(&recording);
     hr_machine_free(&machine);
-    return fatal_signal ? signal_raise(fatal_signal) : exit_status;
+    return hr_run_exit(exit_status, fatal_signal);
 }

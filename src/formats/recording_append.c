@@ -11,14 +11,16 @@ static const struct {
     const char *column;
     const char *table; /* NULL for the column's own */
 } references[] = {
-    {"module", "modules"},    {"to_module", "modules"},  {"process", "processes"},
-    {"thread", "threads"},    {"code", "code"},          {"region", "region_uses"},
+    {"module", "modules"}, {"to_module", "modules"}, {"process", "processes"},
+    {"thread", "threads"}, {"code", "code"},         {"region", "region_uses"},
     {"parent", NULL},
 };
 
-static hr_rows *rows_of(const hr_recording *recording, const hr_stored_table *table)
+static hr_rows rows_of(const hr_recording *recording, const hr_stored_table *table)
 {
-    return (hr_rows *)((const char *)recording + table->offset);
+    hr_rows rows;
+    memcpy(&rows, (const char *)recording + table->offset, sizeof rows);
+    return rows;
 }
 
 /* The table whose rows a column numbers, or NULL. */
@@ -46,7 +48,7 @@ static void column_renumber(const renumbering *self, const hr_stored_table *tabl
 {
     const hr_stored_table *target = target_find(table, column.name);
     bool is_module = target && target->offset == offsetof(hr_recording, modules);
-    size_t shift = target ? rows_of(&self->before, target)->count : 0;
+    size_t shift = target ? rows_of(&self->before, target).count : 0;
     for (size_t row = 0; (target || column.coding == HR_COLUMN_TEXT) && row < added.count; row++) {
         void *field = (char *)added.items + row * table->layout.row_bytes + column.offset;
         uint32_t *index = field;
@@ -61,17 +63,19 @@ static void column_renumber(const renumbering *self, const hr_stored_table *tabl
     }
 }
 
-static void table_append(const renumbering *self, const hr_stored_table *table, hr_rows *to,
-                         const hr_rows *from)
+static void table_append(const renumbering *self, const hr_stored_table *table, hr_recording *into,
+                         hr_rows from)
 {
+    hr_rows to = rows_of(into, table);
     size_t row_bytes = table->layout.row_bytes;
-    if (to->count + from->count > to->capacity) {
-        to->capacity = 2 * to->count + from->count;
-        to->items = hr_reallocate(to->items, to->capacity, row_bytes);
+    if (to.count + from.count > to.capacity) {
+        to.capacity = 2 * to.count + from.count;
+        to.items = hr_reallocate(to.items, to.capacity, row_bytes);
     }
-    hr_rows added = {(char *)to->items + to->count * row_bytes, from->count, 0};
-    memcpy(added.items, from->items, from->count * row_bytes);
-    to->count += from->count;
+    hr_rows added = {(char *)to.items + to.count * row_bytes, from.count, 0};
+    memcpy(added.items, from.items, from.count * row_bytes);
+    to.count += from.count;
+    memcpy((char *)into + table->offset, &to, sizeof to);
     for (const hr_column *column = table->layout.columns; column->bytes; column++)
         column_renumber(self, table, *column, added);
 }
@@ -80,12 +84,13 @@ void hr_recording_append(hr_recording *into, const hr_recording *from)
 {
     renumbering self = {*into, hr_allocate(from->modules.count, sizeof(uint32_t)), 0};
     HR_EACH (module, from->modules)
-        self.modules[self.module_count++] = hr_recording_module(into, module->path, module->build_id);
+        self.modules[self.module_count++] =
+            hr_recording_module(into, module->path, module->build_id);
     for (size_t i = 0; i < hr_stored_table_count; i++) {
         const hr_stored_table *table = &hr_stored_tables[i];
-        if (rows_of(from, table)->count > 0 && table->offset != offsetof(hr_recording, modules) &&
+        if (rows_of(from, table).count > 0 && table->offset != offsetof(hr_recording, modules) &&
             table->offset != offsetof(hr_recording, sites))
-            table_append(&self, table, rows_of(into, table), rows_of(from, table));
+            table_append(&self, table, into, rows_of(from, table));
     }
     free(self.modules);
 }

@@ -10,7 +10,6 @@
 #include "measure/live_folder.h"
 #include "model/merge.h"
 #include "platform/program.h"
-#include "trace/reuse.h"
 
 #include <errno.h>
 #include <math.h>
@@ -73,9 +72,12 @@ static hr_launch_status launch_prepare(launch *self, const hr_launch_request *re
     return HR_LAUNCH_OK;
 }
 
-static hr_launch_status folder_claim(launch *self, const hr_launch_request *request, hr_error *error)
+static hr_launch_status folder_claim(launch *self, const hr_launch_request *request,
+                                     hr_error *error)
 {
-    return hr_folder_claim(request->folder, self->program, &self->folder, error) ? HR_LAUNCH_OK : HR_LAUNCH_REFUSED;
+    return hr_folder_claim(request->folder, self->program, &self->folder, error)
+               ? HR_LAUNCH_OK
+               : HR_LAUNCH_REFUSED;
 }
 
 static void launch_end(launch *self, bool ran)
@@ -96,7 +98,7 @@ hr_launch_status hr_launch_check(const hr_launch_request *request, hr_error *err
     launch self;
     hr_launch_status status = launch_prepare(&self, request, error);
     if (status == HR_LAUNCH_OK && !request->rank)
- status = folder_claim(&self, request, error);
+        status = folder_claim(&self, request, error);
     launch_end(&self, false);
     return status;
 }
@@ -242,7 +244,7 @@ hr_launch_status hr_launch(const hr_launch_request *request, const hr_machine *m
     launch self;
     hr_launch_status status = launch_prepare(&self, request, error);
     if (status == HR_LAUNCH_OK)
- status = folder_claim(&self, request, error);
+        status = folder_claim(&self, request, error);
     if (status == HR_LAUNCH_OK) {
         *folder = hr_string_copy(self.folder.path);
         recording->run = run_describe(request, self.kind);
@@ -254,7 +256,8 @@ hr_launch_status hr_launch(const hr_launch_request *request, const hr_machine *m
     return status;
 }
 
-hr_launch_status hr_launch_unrecorded(hr_child *child, char *const *command, hr_run *run, hr_error *error)
+hr_launch_status hr_launch_unrecorded(hr_child *child, char *const *command, hr_run *run,
+                                      hr_error *error)
 {
     char *program;
     int fault = hr_program_find(command[0], &program);

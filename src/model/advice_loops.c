@@ -105,7 +105,7 @@ static hr_suspect suspect_of(const hr_profile *profile, const hr_hotspot *spot)
     hr_fp_precision precision = hr_roofline_precision(
         (hr_fp_precision)hr_greatest(spot->flops.precision, HR_FP_PRECISIONS));
     uint32_t module = spot->function->module;
-    int threads = (int)lround(spot->figures.threads);
+    int threads = spot->figures.host_threads;
     hr_suspect s = {
         .profile = profile,
         .machine = profile->machine,

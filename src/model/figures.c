@@ -63,7 +63,7 @@ static hr_bound bound_judge(const hr_figures *f, double busiest, double instruct
 static void ceilings_set(hr_figures *f, const hr_machine *machine, const hr_tally *tally,
                          double counted_s)
 {
-    int threads = (int)lround(f->threads);
+    int threads = f->host_threads;
     hr_least_times least = hr_roofline_least_times(machine, tally, threads);
     double levels_s = levels_weigh(f, machine, threads, counted_s);
     double ceiling_s = fmax(least.mix_s, levels_s);
@@ -105,6 +105,8 @@ hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
     f.time_error_s = f.time_s / sqrt(hr_user_part(tally->hits));
     f.counted_fraction = hr_counted_part(tally->sampled_s) / hr_user_part(tally->sampled_s);
     f.threads = fmin(hr_overlap_average(profile->recording, &tally->threads), profile->cpus);
+    f.host_threads =
+        hr_threads_on_host(f.threads, hr_overlap_host_share(profile->recording, &tally->threads));
     if (tally->instructions == 0)
         return f;
 
@@ -131,7 +133,9 @@ hr_totals hr_totals_of(const hr_profile *profile)
     return (hr_totals){
         .flops = flops,
         .flops_per_s = wall_s > 0 ? flops / wall_s : NAN,
-        .peak_flops_per_s = hr_machine_compute_roof(
-            profile->machine, hr_roofline_precision(precision), profile->threads),
+        .peak_flops_per_s =
+            hr_machine_compute_roof(profile->machine, hr_roofline_precision(precision),
+                                    profile->host_threads) *
+            profile->threads / profile->host_threads,
     };
 }

@@ -24,6 +24,7 @@ typedef enum {
 typedef struct {
     double time_s, time_error_s; /* in user code, summed over threads, less the engine's cost */
     double threads;              /* at work in it at once, on average */
+    int host_threads;            /* of those, how many share one host and its roofs */
     double counted_fraction;
     double flops, bytes, flops_per_byte;
     double flops_per_s, bytes_per_s;

@@ -69,6 +69,27 @@ double hr_overlap_average(const hr_recording *recording, const hr_thread_times *
     return longest_s > 0 ? total_s / longest_s : 1;
 }
 
+double hr_overlap_host_share(const hr_recording *recording, const hr_thread_times *times)
+{
+    if (recording->hosts.count < 2 || recording->placements.count == 0)
+        return 1;
+    double *host_s = hr_allocate(recording->hosts.count, sizeof *host_s), total_s = 0, squares = 0;
+    HR_EACH (entry, *times) {
+        uint32_t process = recording->threads.items[entry->thread].process;
+        host_s[recording->placements.items[process].host] += entry->time_s;
+        total_s += entry->time_s;
+    }
+    for (size_t i = 0; i < recording->hosts.count; i++)
+        squares += host_s[i] * host_s[i];
+    free(host_s);
+    return total_s > 0 ? squares / (total_s * total_s) : 1;
+}
+
+int hr_threads_on_host(double threads, double host_share)
+{
+    return (int)lround(fmax(1, threads * host_share));
+}
+
 int hr_overlap_peak(const hr_recording *recording, const hr_thread_times *times)
 {
     const double working_share = 0.05; /* of the busiest thread's time */

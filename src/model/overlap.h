@@ -19,6 +19,12 @@ void hr_thread_times_compact(hr_thread_times *times);
  * one after another. It is 1 where there is no time. `times` must be compact, here and below. */
 double hr_overlap_average(const hr_recording *recording, const hr_thread_times *times);
 
+/* The share of the time that was spent on one host, for a typical moment of it. */
+double hr_overlap_host_share(const hr_recording *recording, const hr_thread_times *times);
+
+/* How many of so many threads share one host's caches, memory and roofs. At least 1. */
+int hr_threads_on_host(double threads, double host_share);
+
 /* The most threads alive at once, leaving out those that hardly worked. At least 1. */
 int hr_overlap_peak(const hr_recording *recording, const hr_thread_times *times);
 

@@ -12,16 +12,27 @@ static const struct {
     const char *prefix;
     hr_role role;
 } runtimes[] = {
-    {"libgomp", HR_ROLE_OPENMP},  {"libomp.", HR_ROLE_OPENMP},
-    {"libomp-", HR_ROLE_OPENMP},  {"libiomp5", HR_ROLE_OPENMP},
-    {"libnvomp", HR_ROLE_OPENMP}, {"libmpi.", HR_ROLE_MPI},
-    {"libmpi_", HR_ROLE_MPI},     {"libmpich", HR_ROLE_MPI},
-    {"libmpifort", HR_ROLE_MPI},  {"libopen-pal", HR_ROLE_MPI},
-    {"libopen-rte", HR_ROLE_MPI}, {"libpmix", HR_ROLE_MPI},
-    {"mca_", HR_ROLE_MPI},        {"libmca_", HR_ROLE_MPI},
-    {"libucp.", HR_ROLE_MPI},     {"libucs.", HR_ROLE_MPI},
-    {"libuct", HR_ROLE_MPI},      {"libfabric.", HR_ROLE_MPI},
-    {"libpsm", HR_ROLE_MPI},      {"libheadroom-openmp", HR_ROLE_OPENMP},
+    {"libgomp", HR_ROLE_OPENMP},
+    {"libomp.", HR_ROLE_OPENMP},
+    {"libomp-", HR_ROLE_OPENMP},
+    {"libiomp5", HR_ROLE_OPENMP},
+    {"libnvomp", HR_ROLE_OPENMP},
+    {"libmpi.", HR_ROLE_MPI},
+    {"libmpi_", HR_ROLE_MPI},
+    {"libmpich", HR_ROLE_MPI},
+    {"libmpifort", HR_ROLE_MPI},
+    {"libopen-pal", HR_ROLE_MPI},
+    {"libopen-rte", HR_ROLE_MPI},
+    {"libpmix", HR_ROLE_MPI},
+    {"mca_", HR_ROLE_MPI},
+    {"libmca_", HR_ROLE_MPI},
+    {"libucp.", HR_ROLE_MPI},
+    {"libucs.", HR_ROLE_MPI},
+    {"libuct", HR_ROLE_MPI},
+    {"libfabric.", HR_ROLE_MPI},
+    {"libpsm", HR_ROLE_MPI},
+    {"libheadroom-openmp", HR_ROLE_OPENMP},
+    {"libheadroom-mpi", HR_ROLE_MPI},
 };
 
 const char *hr_module_name(const hr_recording *recording, uint32_t module)
@@ -207,7 +218,7 @@ hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *ma
         hr_tally_add_sample(&profile.total, sample);
     hr_thread_times_compact(&profile.total.threads);
     hr_time_split_finish(&profile);
-    hr_machine_cache_bytes(machine, profile.threads, profile.cache_bytes);
+    hr_machine_cache_bytes(machine, profile.host_threads, profile.cache_bytes);
     HR_EACH (block, recording->blocks)
         hr_traffic_add_block(&profile.total.traffic, profile.cache_bytes, profile.decoder,
                              recording, block);

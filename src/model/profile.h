@@ -52,6 +52,7 @@ typedef struct {
     hr_time_split time;
     double counted_fraction; /* NAN with no samples */
     int threads;             /* the most that worked at once */
+    int host_threads;        /* of those, how many share one host and its roofs */
     double cpus;             /* the most threads that can have been running at once, or INFINITY */
     double cache_bytes[HR_LEVEL_MEMORY]; /* what each of those threads can keep in each level */
     hr_parallel parallel;

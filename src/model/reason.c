@@ -44,8 +44,7 @@ static void shares_weigh(hr_slowness *s, const hr_machine *machine, const hr_fig
                          const hr_tally *tally, const hr_body *body)
 {
     double time_s = s->cycles / machine->clock_hz;
-    double divide_s =
-        hr_roofline_least_times(machine, tally, (int)lround(figures->threads)).divide_s;
+    double divide_s = hr_roofline_least_times(machine, tally, figures->host_threads).divide_s;
     s->share[HR_REASON_CHAIN] = body->chain_cycles / s->cycles;
     s->share[HR_REASON_DIVIDES] = divide_s / time_s + body->habits[HR_HABIT_INTEGER_DIVIDE] *
                                                           integer_divide_cycles / s->cycles;

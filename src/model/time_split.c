@@ -8,7 +8,9 @@ static double cpus_usable(const hr_profile *profile, double cpu_s)
     double busy_cpus = cpu_s / profile->recording->run.wall_s;
     if (busy_cpus > 0.95 && busy_cpus < 1.02)
         return 1;
-    return profile->machine->threads ? fmax(profile->machine->threads, busy_cpus) : INFINITY;
+    double hosts = fmax(1, (double)profile->recording->hosts.count);
+    return profile->machine->threads ? fmax(hosts * profile->machine->threads, busy_cpus)
+                                     : INFINITY;
 }
 
 void hr_time_split_finish(hr_profile *profile)
@@ -44,4 +46,6 @@ void hr_time_split_finish(hr_profile *profile)
 
     profile->cpus = cpus_usable(profile, cpu_s);
     profile->threads = hr_overlap_peak(recording, &profile->total.threads);
+    profile->host_threads = hr_threads_on_host(
+        profile->threads, hr_overlap_host_share(recording, &profile->total.threads));
 }

@@ -19,6 +19,9 @@ TABLES = {
     10: ("symbols", "+module +start +end +name"),
     11: ("lines", "+module +start +end +place"),
     12: ("places", "+file line +function +inlined_at"),
+    15: ("sites", "+module +address"),
+    16: ("hosts", "$name start_ns +drift_ppb error_ns"),
+    17: ("placements", "+rank +host"),
 }
 STRINGS = 13
 

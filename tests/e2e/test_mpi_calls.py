@@ -1,0 +1,196 @@
+"""What the MPI wrappers record, against counts made by hand from programs/mpi_calls.c."""
+
+import sys
+from collections import Counter
+
+from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun
+from stored import Stored
+from stored_events import Rank
+from support import (
+    HEADROOM,
+    MACHINE,
+    PROGRAMS,
+    TestCase,
+    build,
+    execute,
+    for_each,
+    new_folder,
+    profile,
+)
+
+ENDS = {"Init": (1, 0, 0), "Finalize": (1, 0, 0)}
+
+
+class Calls(TestCase):
+    def ranks(self, mpi, case, size=3, count=False):
+        self.run_ = around([*mpirun(mpi, size), calls_program(mpi), case], count)
+        self.assertEqual(self.run_.status, 0, self.run_.stderr)
+        return [Rank(self.run_.recording, rank) for rank in range(size)]
+
+    def assert_requests_end(self, rank):
+        started = Counter(e.request for e in rank.events("Isend", "Issend", "Irecv", "send", "post"))
+        self.assertEqual(started, Counter(e.request for e in rank.events("complete", "cancelled")))
+
+    @for_each(MPIS)
+    def check_point_to_point(self, mpi):
+        for number, rank in enumerate(self.ranks(mpi, "point_to_point", count=True)):
+            left, right = (number - 1) % 3, (number + 1) % 3
+            expected = {
+                **ENDS,
+                "Irecv": (42, 0, 80 + 40 * 12),
+                "Ssend": (1, 80, 0),
+                "Wait": (2, 0, 0),
+                "Barrier": (1, 0, 0),
+                "Isend": (40, 480, 0),
+                "Waitall": (1, 0, 0),
+                "Sendrecv": (1, 160, 160),
+                "Send": (1, 0, 0),
+                "Recv": (1, 0, 0),
+                "Recv_init": (1, 0, 240),
+                "Send_init": (1, 240, 0),
+                "Startall": (5, 0, 0),
+                "Waitany": (10, 0, 0),
+                "Request_free": (2, 0, 0),
+                "Cancel": (1, 0, 0),
+                "Issend": (1, 11, 0),
+                "Probe": (1, 0, 0),
+                "Mprobe": (1, 0, 11),
+                "Mrecv": (1, 0, 0),
+                "Waitsome": (1, 0, 0),
+                "Bsend": (1, 0, 0),
+            }
+            self.assertEqual(rank.totals, expected)
+            self.assertEqual(rank.sent_to, {right: 80 + 480 + 240 + 11, left: 160})
+            wildcard = rank.events("complete")[0]
+            self.assertEqual((wildcard.peer - 1, wildcard.tag, wildcard.bytes), (left, 7, 80))
+            self.assertEqual(len(rank.events("cancelled")), 1)
+            self.assertEqual([e.peer for e in rank.events("Send", "Recv", "Bsend")], [0, 0, 0])
+            self.assert_requests_end(rank)
+        self.assert_site(rank, rank.events("Ssend")[0], "mpi_calls.c", "the line of the first send")
+
+    def assert_site(self, rank, event, source, text):
+        stored = Stored(self.run_.recording)
+        site = next(s for s in stored.sites if s.address == rank.sites[event.site - 1])
+        _, _, line = stored.source_at(site.module, site.address)[0]
+        self.assertIn(text, (PROGRAMS / source).read_text().splitlines()[line - 1])
+
+    @for_each(MPIS)
+    def check_collectives(self, mpi):
+        for n, rank in enumerate(self.ranks(mpi, "collectives")):
+            expected = {
+                **ENDS,
+                "Bcast": (1, 40, 0) if n == 1 else (1, 0, 40),
+                "Reduce": (1, 32, 32 if n == 2 else 0),
+                "Allreduce": (1, 24, 24),
+                "Gatherv": (1, 4 * (n + 1), 24 if n == 0 else 0),
+                "Scatter": (1, 24 if n == 0 else 0, 8),
+                "Allgather": (1, 16, 48),
+                "Alltoallv": (1, 24, 12 * (n + 1)),
+                "Reduce_scatter": (1, 48, 8 * (n + 1)),
+                "Scan": (1, 8, 8),
+                "Ialltoall": (1, 21, 21),
+                "Wait": (1, 0, 0),
+                "Cart_create": (1, 0, 0),
+                "Neighbor_alltoall": (1, 32, 32),
+                "Comm_free": (1, 0, 0),
+            }
+            self.assertEqual(rank.totals, expected)
+            self.assertEqual([e.peer - 1 for e in rank.events("Bcast", "Reduce")], [1, 2])
+
+    @for_each(MPIS)
+    def check_communicators(self, mpi):
+        ranks = self.ranks(mpi, "communicators")
+        self.assertEqual([rank.sent_to for rank in ranks], [{2: 13}, {2: 17}, {}])
+        receives = ranks[2].events("Recv")
+        self.assertEqual([(e.peer - 1, e.bytes) for e in receives], [(0, 13), (1, 17)])
+        reversed_, bridge = (ranks[2].communicators[e.communicator - 1] for e in receives)
+        self.assertEqual((reversed_.local, bridge.local, bridge.remote), ([2, 0], [0, 2], [1]))
+        holders = {}
+        for rank in ranks:
+            for communicator in rank.communicators:
+                holders.setdefault(communicator.identity, []).append(rank.rank)
+        # The world, its two copies and the bridge; `reversed` and one side; the other side.
+        self.assertEqual(sorted(holders.values()), [[0, 1, 2]] * 4 + [[0, 2]] * 2 + [[1]])
+
+    @for_each(MPIS)
+    def check_windows_and_files(self, mpi):
+        for n, rank in enumerate(self.ranks(mpi, "windows_and_files")):
+            once = "Win_allocate Win_free File_open File_sync File_close Barrier".split()
+            expected = {
+                **ENDS,
+                **dict.fromkeys(once, (1, 0, 0)),
+                "Win_fence": (2, 0, 0),
+                "Put": (1, 72, 0),
+                "Get": (1, 0, 16),
+                "Get_accumulate": (1, 24, 24),
+                "File_write_at_all": (1, 100, 0),
+                "File_read_at": (1, 0, 40),
+            }
+            self.assertEqual(rank.totals, expected)
+            self.assertEqual(rank.sent_to, {(n + 1) % 3: 72, (n - 1) % 3: 24})
+
+    @for_each(MPIS)
+    def check_calls_from_many_threads(self, mpi):
+        (rank,) = self.ranks(mpi, "threads", 1, count=True)
+        self.assertEqual(rank.thread_level, 3)
+        self.assertEqual(rank.totals["Isend"], (200, 1600, 0))
+        self.assertEqual(rank.totals["Irecv"], (200, 0, 1600))
+        self.assert_requests_end(rank)
+
+    @for_each(MPIS)
+    def check_polling_is_one_event(self, mpi):
+        (rank,) = self.ranks(mpi, "polls", 1)
+        self.assertEqual((rank.totals["Test"][0], rank.totals["Iprobe"][0]), (10000, 10000))
+        names = "Init Irecv polls Send Wait complete Finalize".split()
+        self.assertEqual([event.name for event in rank.events()], names)
+        self.assertEqual(rank.events("polls")[0].communicator, 20000)  # the first value
+
+    def test_totals_outlast_the_budget_with_no_launcher(self):
+        folder = new_folder() / "r"
+        options = ["-o", folder, "--machine", MACHINE, "--trace-mb", "1"]
+        result = execute([HEADROOM, "run", *options, calls_program("mpich"), "flood"], env=ENVIRONMENT)
+        self.assertEqual(result.status, 0, result.stderr)
+        rank = Rank(folder, 0)
+        self.assertEqual(rank.totals["Sendrecv"], (100000, 800000, 800000))
+        self.assertEqual(rank.sent_to, {0: 800000})
+        events = rank.events()
+        self.assertTrue(0.95 * 2**20 < len(rank.streams[0]) <= 2**20)
+        self.assertLessEqual(len(rank.streams[0]), 16 * len(rank.events("Sendrecv")))
+        self.assertTrue(events[-3].leave <= rank.cut < rank.finalize)
+
+    @for_each(MPIS)
+    def check_three_fortran_bindings(self, mpi):
+        program = build("mpi_bindings.f90", compiler=f"mpif90.{mpi}")
+        folder = new_folder()
+        self.run_ = around([*mpirun(mpi, 2), program], cwd=folder)
+        self.assertEqual(self.run_.stdout.split(), ["1.", "1.", "2.", "2."], self.run_.stderr)
+        self.assertTrue((folder / "named").exists())
+        rank = Rank(self.run_.recording, 0)
+        expected = {
+            **ENDS,
+            "Irecv": (3, 0, 56),
+            "Send": (3, 56, 0),
+            "Wait": (2, 0, 0),
+            "Waitall": (1, 0, 0),
+            "Allgather": (2, 24, 48),
+            "File_open": (1, 0, 0),
+            "File_close": (1, 0, 0),
+        }
+        self.assertEqual(rank.totals, expected)
+        for event, text in zip(rank.events("Send"), ("(out, 1,", "(MPI_BOTTOM", "(out, 4,")):
+            self.assert_site(rank, event, "mpi_bindings.f90", "MPI_Send" + text)
+
+    @for_each(MPIS)
+    def check_mpi_loaded_by_python(self, mpi):
+        flags = ("-shared", "-fPIC", "-Wno-stringop-overflow")
+        module = build("mpi_calls.c", *flags, compiler=f"mpicc.{mpi}", name="module.so")
+        words = "(ctypes.c_char_p * 3)(b'', b'ring')"
+        script = f"import ctypes; ctypes.CDLL({str(module)!r}).main(2, {words})"
+        run = around([*mpirun(mpi, 2), sys.executable, "-S", "-c", script], count=False)
+        self.assertEqual(run.status, 0, run.stderr)
+        self.assertEqual(Rank(run.recording, 1).totals["Sendrecv"], (5, 40, 40))
+
+    def test_a_program_without_mpi_loads_none(self):
+        run = profile(["cat", "/proc/self/maps"])
+        self.assertNotRegex(run.stdout, r"libmpi|libheadroom-mpi-")
+        self.assertEqual(list(run.recording.glob("events*")), [])
