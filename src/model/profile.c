@@ -43,6 +43,8 @@ const char *hr_module_name(const hr_recording *recording, uint32_t module)
 hr_role hr_module_role(const hr_recording *recording, uint32_t module)
 {
     const char *name = hr_module_name(recording, module);
+    if (name && strcmp(name, "libheadroom-events.so") == 0) /* serves the wrappers of both */
+        return recording->trace.ranks ? HR_ROLE_MPI : HR_ROLE_OPENMP;
     for (size_t i = 0; name && i < HR_LENGTH(runtimes); i++)
         if (strncmp(name, runtimes[i].prefix, strlen(runtimes[i].prefix)) == 0)
             return runtimes[i].role;
