@@ -2,8 +2,8 @@
 
 #include "runtime/memory.h"
 
-enum { OFFSET_BITS = 19, MOST_ARENAS = 1 << 12, STUB_ALIGNMENT = 8 };
-#define MOST_ARENA_BYTES ((size_t)STUB_ALIGNMENT << OFFSET_BITS)
+enum { OFFSET_BITS = 17, MOST_ARENAS = 1 << 12 };
+#define MOST_ARENA_BYTES (sizeof(hr_stub) << OFFSET_BITS)
 #define SMALL_ARENA_BYTES (512 * HR_KIB)
 
 static struct {
@@ -20,7 +20,7 @@ size_t hr_arenas_bytes(void)
 {
     size_t bytes = 0;
     for (uint32_t i = 0; i < arenas.count; i++)
-        bytes += (size_t)(arenas.all[i]->at - arenas.all[i]->start);
+        bytes += (size_t)(arenas.all[i]->end - arenas.all[i]->start);
     return bytes;
 }
 
@@ -69,19 +69,14 @@ static hr_arena *arena_create(hr_range code, size_t bytes, bool first_here)
         return NULL;
     if (!small)
         hr_syscall(SYS_madvise, memory, size, MADV_HUGEPAGE);
-    *arena = (hr_arena){memory,
-                        memory,
-                        memory + size,
-                        arenas.count,
-                        0,
-                        (uint32_t)most_pieces,
-                        (hr_piece **)(arena + 1)};
+    *arena = (hr_arena){memory,       memory, memory + size,         (hr_stub *)(memory + size),
+                        arenas.count, 0,      (uint32_t)most_pieces, (hr_piece **)(arena + 1)};
     return arenas.all[arenas.count++] = arena;
 }
 
 static bool has_room(const hr_arena *arena, size_t bytes)
 {
-    return arena->at + bytes <= arena->end && arena->piece_count < arena->most_pieces;
+    return arena->at + bytes <= (uint8_t *)arena->stubs && arena->piece_count < arena->most_pieces;
 }
 
 hr_arena *hr_arena_near(hr_range code, size_t bytes, hr_arena **usual)
@@ -121,14 +116,24 @@ const hr_piece *hr_piece_at(uintptr_t address)
     return NULL;
 }
 
+const hr_stub *hr_stub_around(uintptr_t address)
+{
+    for (uint32_t i = 0; i < arenas.count; i++)
+        if (hr_range_holds(
+                (hr_range){(uintptr_t)arenas.all[i]->stubs, (uintptr_t)arenas.all[i]->end},
+                address))
+            return (const hr_stub *)(address - address % sizeof(hr_stub));
+    return NULL;
+}
+
 uint32_t hr_stub_number(const hr_arena *arena, const hr_stub *stub)
 {
     size_t offset = (size_t)((const uint8_t *)stub - arena->start);
-    return arena->index << OFFSET_BITS | (uint32_t)(offset / STUB_ALIGNMENT);
+    return arena->index << OFFSET_BITS | (uint32_t)(offset / sizeof(hr_stub));
 }
 
 hr_stub *hr_stub_at(uint32_t number)
 {
-    size_t offset = (size_t)(number & ((1U << OFFSET_BITS) - 1)) * STUB_ALIGNMENT;
+    size_t offset = (size_t)(number & ((1U << OFFSET_BITS) - 1)) * sizeof(hr_stub);
     return (hr_stub *)(arenas.all[number >> OFFSET_BITS]->start + offset);
 }

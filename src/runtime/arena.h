@@ -60,7 +60,6 @@ typedef struct {
     uintptr_t pc; /* its target, or the `syscall` */
 } hr_stub;
 
-/* Code, then stubs. */
 typedef struct {
     uint8_t *code;
     const hr_tracked_node *tracked;
@@ -73,6 +72,7 @@ typedef struct {
 
 struct hr_arena {
     uint8_t *start, *at, *end;
+    hr_stub *stubs; /* they grow down from the end, so that the code that runs is dense */
     uint32_t index, piece_count, most_pieces;
     hr_piece **pieces;
 };
@@ -93,6 +93,9 @@ void hr_arena_commit(hr_arena *arena, hr_piece *piece, uint8_t *end);
 
 /* The piece that holds an address, or NULL. */
 const hr_piece *hr_piece_at(uintptr_t address);
+
+/* The stub that holds an address, or NULL. */
+const hr_stub *hr_stub_around(uintptr_t address);
 
 /* A stub's number, which is never 0, and back. */
 uint32_t hr_stub_number(const hr_arena *arena, const hr_stub *stub);

@@ -34,7 +34,8 @@ bool hr_asm_begin(hr_module *home, size_t most_bytes, size_t most_marks)
 
 static void stub_write(const pending *exit)
 {
-    hr_stub *stub = (hr_stub *)hr_asm.at;
+    hr_stub *stub = --hr_asm.arena->stubs;
+    hr_asm.at = stub->code;
     HR_ASM(0x65, 0xc7, 0x04, 0x25); /* movl $number, %gs:stub */
     hr_asm_u32(HR_GS_STUB);
     hr_asm_u32(hr_stub_number(hr_asm.arena, stub));
@@ -44,12 +45,12 @@ static void stub_write(const pending *exit)
     stub->kind = exit->kind & 0xfU;
     stub->pc = exit->value;
     hr_rel32_set(exit->site, stub);
-    hr_asm.at = (uint8_t *)(stub + 1);
 }
 
 hr_piece *hr_asm_finish(void)
 {
-    hr_asm.at = (uint8_t *)hr_round_up((uintptr_t)hr_asm.at, 8);
+    if (literals.count)
+        hr_asm.at = (uint8_t *)hr_round_up((uintptr_t)hr_asm.at, 8);
     for (size_t i = 0; i < literals.count; i++) {
         hr_rel32_set(literals.items[i].site, hr_asm.at);
         hr_asm_bytes(&literals.items[i].value, 8);
@@ -58,7 +59,7 @@ hr_piece *hr_asm_finish(void)
     for (size_t i = 0; i < exits.count; i++)
         stub_write(&exits.items[i]);
     hr_heap_take(piece->mark_count * sizeof(hr_mark));
-    hr_arena_commit(hr_asm.arena, piece, hr_asm.at);
+    hr_arena_commit(hr_asm.arena, piece, piece->code + piece->code_bytes);
     return piece;
 }
 

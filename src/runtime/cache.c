@@ -9,6 +9,7 @@
 #include "runtime/promote.h"
 #include "runtime/scan.h"
 #include "runtime/syscalls.h"
+#include "runtime/trampoline.h"
 #include "runtime/window.h"
 
 struct hr_link {
@@ -34,6 +35,7 @@ bool hr_cache_start(void)
     hr_arenas_forget();
     hr_emit_forget();
     hr_windows_forget();
+    hr_trampolines_forget();
     if (!hr_lookup_start() || !hr_promote_start())
         return false;
     hr_syscalls_watch();
@@ -66,6 +68,14 @@ const uint8_t *hr_cache_peek(uintptr_t pc)
                                 ? NULL
                                 : entry_find(hr_graph.home, pc, hr_graph.tier == HR_TIER_TRACED);
     return entry ? entry->code : NULL;
+}
+
+hr_entry_walk hr_entries_around(const hr_module *module, uintptr_t pc)
+{
+    size_t bucket = (pc - module->code.start) / HR_BUCKET_BYTES;
+    bucket -= module->buckets ? module->spans[bucket] : 0;
+    return (hr_entry_walk){.module = module,
+                           .range = {module->code.start + bucket * HR_BUCKET_BYTES, pc + 1}};
 }
 
 hr_entry *hr_entry_next(hr_entry_walk *walk, const hr_entry *previous)
@@ -131,9 +141,10 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup, b
 {
     size_t bucket_count = (module->code.end - module->code.start) / HR_BUCKET_BYTES + 1;
     if (!module->buckets)
-        module->buckets = hr_heap_take(bucket_count * sizeof(void *));
+        module->buckets = hr_heap_take(bucket_count * (sizeof(void *) + 1));
     if (!module->buckets)
         return NULL;
+    module->spans = (uint8_t *)(module->buckets + bucket_count);
     hr_entry **bucket = bucket_of(module, pc);
     if (traced)
         hr_lookup_start_traced();
@@ -156,6 +167,9 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup, b
     entry->landing = way_in->landing;
     entry->next = *bucket;
     *bucket = entry;
+    hr_entry **last = bucket_of(module, pc + entry->ends[entry->node_count - 1] - 1);
+    for (uint8_t *span = module->spans + (bucket - module->buckets), i = 1; i <= last - bucket; i++)
+        span[i] = (uint8_t)hr_max(span[i], i);
     if (entry->landing)
         hr_lookup_add(entry->landing, tier_of(traced));
     if (!traced)

@@ -60,6 +60,9 @@ typedef struct {
     bool with_traced;
 } hr_entry_walk;
 
+/* A walk that takes in every plain fragment that holds `pc`. */
+hr_entry_walk hr_entries_around(const hr_module *module, uintptr_t pc);
+
 hr_entry *hr_entry_next(hr_entry_walk *walk, const hr_entry *previous);
 
 #define HR_EACH_ENTRY(entry, walk)                                                                 \

@@ -49,11 +49,6 @@ static void switch_restore(const hr_thread *thread, greg_t registers[NGREG])
 static hr_mark mark_at(const hr_piece *piece, uintptr_t address)
 {
     uint32_t offset = (uint32_t)(address - (uintptr_t)piece->code), low = 0;
-    if (offset >= piece->code_bytes) {
-        const hr_stub *stubs = (const hr_stub *)(piece->code + piece->code_bytes);
-        uintptr_t pc = stubs[(offset - piece->code_bytes) / sizeof *stubs].pc;
-        return hr_mark_make(pc, HR_LIVE_NONE, 0, HR_MARK_INSERTED);
-    }
     for (uint32_t high = piece->mark_count; high - low > 1;) {
         uint32_t middle = (low + high) / 2;
         *(piece->marks[middle].offset <= offset ? &low : &high) = middle;
@@ -67,6 +62,11 @@ hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG])
     hr_position position = {
         hr_range_holds(hr_engine.own_code, (uintptr_t)registers[REG_RIP]), NULL, {0}};
     switch_restore(thread, registers);
+    const hr_stub *stub = hr_stub_around((uintptr_t)registers[REG_RIP]);
+    if (stub) {
+        registers[REG_RIP] = (greg_t)stub->pc;
+        position.in_runtime = true;
+    }
     position.mark = hr_mark_make((uintptr_t)registers[REG_RIP], HR_LIVE_NONE, 0, 0);
     position.piece = hr_piece_at((uintptr_t)registers[REG_RIP]);
     if (position.piece) {

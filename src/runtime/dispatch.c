@@ -6,6 +6,7 @@
 #include "runtime/signals.h"
 #include "runtime/switch.h"
 #include "runtime/syscalls.h"
+#include "runtime/trampoline.h"
 #include "runtime/window.h"
 
 /* Without a translation the thread goes on natively, until a sample or a wrapper brings it back. */
@@ -30,7 +31,8 @@ void hr_dispatch(hr_thread *thread)
     thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;
     if (!stub) {
         uintptr_t pc = hr_wrapped_skip(thread->target);
-        resume_at(thread, pc, hr_cache_translate(thread, pc, pc == thread->target));
+        const uint8_t *code = hr_cache_translate(thread, pc, pc == thread->target);
+        resume_at(thread, pc, code ? code : hr_trampoline_translate(thread, pc));
     } else if (stub->kind == HR_STUB_FULL) {
         hr_window_drain(thread);
         resume_at(thread, stub->pc, hr_cache_translate(thread, stub->pc, false));

@@ -47,8 +47,7 @@ hr_history hr_history_of(const hr_node *node)
     hr_history history = {0};
     bool varied = false;
     uintptr_t pc = hr_node_last_pc(node);
-    hr_entry_walk walk = {.module = node->module,
-                          .range = {hr_excess(pc, 2 * HR_NODE_BYTES + 32), pc + 1}};
+    hr_entry_walk walk = hr_entries_around(node->module, pc);
     HR_EACH_ENTRY (entry, &walk) {
         uint32_t i = 0;
         while (i < entry->node_count && entry->pc + entry->ends[i] <= pc)

@@ -89,17 +89,25 @@ static const struct link_map *library_below(uintptr_t address)
     return best;
 }
 
+/* Tools that rewrite a library may move its program headers. These then describe themselves. */
+static bool has_mapped_headers(const Elf64_Ehdr *elf)
+{
+    const Elf64_Phdr *headers = (const Elf64_Phdr *)((uintptr_t)elf + elf->e_phoff);
+    if (elf->e_phoff + elf->e_phnum * sizeof *headers <= HR_PAGE_BYTES)
+        return true;
+    return hr_is_readable(headers) && hr_is_readable(&headers[elf->e_phnum - 1].p_align) &&
+           headers->p_type == PT_PHDR && headers->p_vaddr == elf->e_phoff;
+}
+
 static bool object_find(uintptr_t address, object *file)
 {
     *file = loader.program;
     if (segment_at(file, address, PF_X))
         return true;
     const struct link_map *map = library_below(address);
-    if (!map || hr_syscall(SYS_msync, map->l_addr, HR_PAGE_BYTES, MS_ASYNC) != 0)
-        return false;
-    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)map->l_addr;
-    if (*(const uint32_t *)elf->e_ident != *(const uint32_t *)ELFMAG ||
-        elf->e_phoff + elf->e_phnum * sizeof(Elf64_Phdr) > HR_PAGE_BYTES)
+    const Elf64_Ehdr *elf = map ? (const Elf64_Ehdr *)map->l_addr : NULL;
+    if (!hr_is_readable(elf) || *(const uint32_t *)elf->e_ident != *(const uint32_t *)ELFMAG ||
+        !has_mapped_headers(elf))
         return false;
     *file = (object){map->l_addr, (const Elf64_Phdr *)(map->l_addr + elf->e_phoff), elf->e_phnum,
                      map->l_addr == loader.vdso ? "[vdso]" : map->l_name};

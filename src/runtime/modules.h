@@ -25,7 +25,8 @@ typedef struct hr_module {
     size_t header_count;
     uintptr_t unwind_index; /* its .eh_frame_hdr, or 0 */
     hr_entry **buckets;     /* its translations, by (address - start) / HR_BUCKET_BYTES */
-    hr_arena *arena;        /* where they go */
+    uint8_t *spans;  /* for each bucket, how many before it hold a translation that reaches it */
+    hr_arena *arena; /* where they go */
 } hr_module;
 
 /* Takes what it needs from the loader. Called once, where the C library may be used. */

@@ -9,7 +9,7 @@
 
 /* Entries into plain code that cost about as much as building a function, and each of its blocks.
  */
-enum { ENTRIES_A_BUILD = 8192, ENTRIES_A_BLOCK = 512, FIRST_LOOK = 2048 };
+enum { ENTRIES_A_BUILD = 16384, ENTRIES_A_BLOCK = 1536, FIRST_LOOK = 4096 };
 enum { WINDOW_BYTES = 1 << 16, REVIEWED_AT_ONCE = 1 << 16, MOST_BUILDS = 24 };
 
 typedef struct {

@@ -39,10 +39,4 @@ long hr_signal_stack(hr_thread *thread, const stack_t *wanted, stack_t *old);
 uint64_t hr_signal_mask_adopt(hr_thread *thread, uint64_t mask);
 uint64_t hr_signal_mask_shown(const hr_thread *thread, uint64_t mask);
 
-/* Whether 8 bytes can be read there. For use while all signals are blocked. */
-static inline bool hr_is_readable(const void *address)
-{
-    return address && hr_syscall(SYS_rt_sigprocmask, SIG_BLOCK, address, NULL, 8) == 0;
-}
-
 #endif

@@ -4,6 +4,7 @@
 #define HR_RUNTIME_SYS_H
 
 #include <errno.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -56,6 +57,12 @@ static inline uint64_t hr_sys_clock_ns(int clock)
     uint64_t now[2] = {0};
     hr_syscall(SYS_clock_gettime, clock, now);
     return now[0] * 1000000000 + now[1];
+}
+
+/* Whether 8 bytes can be read there. For use while all signals are blocked. */
+static inline bool hr_is_readable(const void *address)
+{
+    return address && hr_syscall(SYS_rt_sigprocmask, SIG_BLOCK, address, NULL, 8) == 0;
 }
 
 /* One lock guards all that threads share. It is held only with every signal blocked, so a handler

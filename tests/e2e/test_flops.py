@@ -107,3 +107,12 @@ class Instructions(TestCase):
         trips = 2**32 + 12345
         run = profile([assemble({"long_loop": ("movaps %xmm2, %xmm0; addss %xmm2, %xmm0", trips)})])
         self.assertEqual(run.function("long_loop")["flops"], trips)
+
+
+class Trampolines(TestCase):
+    @for_each({"pie": (), "fixed": ("-no-pie", "-fno-pie"), "cet": ("-fcf-protection",)})
+    def check_internal_procedure_is_counted(self, flags):
+        program = build("internal_procedure.f90", "-O1", "-fno-inline", *flags)
+        run = self.assert_unharmed([program], modes=(True,))
+        self.assert_flops(run)
+        self.assertEqual(run.report["flops"], 40_000_000)
