@@ -115,4 +115,4 @@ class Trampolines(TestCase):
         program = build("internal_procedure.f90", "-O1", "-fno-inline", *flags)
         run = self.assert_unharmed([program], modes=(True,))
         self.assert_flops(run)
-        self.assertEqual(run.report["flops"], 40_000_000)
+        self.assert_close(run.report["flops"], 40_000_000, 1e-5)  # printing takes a few
