@@ -56,7 +56,7 @@ static void actions_rank(hr_advice *advice, double wall_s)
             action_free(&action);
             continue;
         }
-        action.saving_s = fmin(action.saving_s, wall_s);
+        action.saving_s = fmin(action.saving_s, 0.99 * wall_s);
         size_t at = kept++;
         for (; at > 0 && actions[at - 1].saving_s < action.saving_s; at--)
             actions[at] = actions[at - 1];

@@ -99,6 +99,8 @@ static const char *obstacle(const hr_suspect *s)
         return "inline it into the loop that calls it";
     if (spot->body.calls > 0.002 * spot->body.instructions)
         return "inline what it calls";
+    if (spot->body.short_instructions > 0.5 * spot->body.instructions)
+        return "put a longer loop innermost";
     if (spot->body.chain.cycles_of[HR_LINK_SUM] > 0)
         return "mark its sums with `omp simd reduction` (-fopenmp-simd)";
     if (spot->body.doubtful_branches > 0.002 * spot->body.instructions)

@@ -53,6 +53,11 @@ void hr_advise_on_build(hr_advice *advice, const hr_profile *profile)
             threads = advice->hotspots.items[i].figures.threads;
         }
     }
+    /* The flags reach the rest of the module too, and may inline what it calls in libm. */
+    double module_s = advice->charges.total[HR_CHARGE_MATHS].user_s;
+    HR_EACH (function, profile->functions)
+        module_s += function->module == v.hottest->module ? function->time_s : 0;
+    double time_s = v.time_s > 0.7 * module_s ? fmax(v.time_s, module_s) : v.time_s;
     double peak_s = fmax(0, v.flops / hr_machine_compute_roof(profile->machine, HR_FP_F32, 1));
     hr_advice_blame(advice, "unoptimised code", v.time_s);
     hr_advice_offer(
@@ -64,5 +69,5 @@ void hr_advise_on_build(hr_advice *advice, const hr_profile *profile)
                     hr_string_format("Build %s with -O3 -march=native (in CMake, "
                                      "CMAKE_BUILD_TYPE=Release); -g can stay.",
                                      hr_module_name(profile->recording, v.hottest->module)),
-                    (v.time_s - peak_s) / threads});
+                    (time_s * hr_uncorrected(profile) - peak_s) / threads});
 }

@@ -43,13 +43,13 @@ void hr_advise_on_page_faults(hr_advice *advice, const hr_profile *profile)
     if (time->fault_s < suspect_share * time->total_s || isnan(touches))
         return;
     if (touches < 2.5) {
-        if (touches > 0.5 && time->fault_s > 2 * suspect_share * time->total_s)
+        if (touches > 0.5 && time->fault_s > 3 * suspect_share * time->total_s)
             hr_advice_remark(
                 advice,
                 (hr_remark){
                     "first_use",
                     .text = hr_string_format(
-                        "The page faults are no churn: they are the first use of %s of memory.",
+                        "The page faults come from the first use of %s of memory, not from churn.",
                         hr_word_bytes(peak_bytes).text)});
         return;
     }

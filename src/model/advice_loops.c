@@ -21,7 +21,7 @@ static const struct rule {
     {hr_rule_prefetch,       EACH,   "prefetch",        "Prefetch",                   "cache misses"},
     {hr_rule_indirect,       EACH,   "indirect",        "Reorder the data",           "scattered access"},
     {hr_rule_blocking,       EACH,   "blocking",        "Block the loops",            "fetching the same data again"},
-    {hr_rule_write_allocate, EACH,   "write_allocate",  "Avoid write-allocates",      "memory traffic"},
+    {hr_rule_write_allocate, EACH,   "write_allocate",  "Avoid write-allocates",      "loops at the memory roof"},
     {hr_rule_old_isa,        MODULE, "old_isa",         "Rebuild for this CPU",       "code built for SSE2 only"},
     {hr_rule_chain,          EACH,   "dependent_chain", "Break the dependent chain",  "dependent chains"},
     {hr_rule_divides,        EACH,   "divides",         "Divide less",                "divides and square roots"},

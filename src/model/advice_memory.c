@@ -24,7 +24,7 @@ hr_finding hr_rule_strided(const hr_suspect *s)
         hr_string_format("It steps %s at a time, so it moves %s times the bytes that it uses.",
                          hr_word_bytes(fabs(traffic->stride_bytes)).text,
                          hr_word_number(waste).text),
-        hr_string_copy(s->spot->depth > 1 && !(fabs(traffic->stride_bytes) <= 256)
+        hr_string_copy(fabs(traffic->stride_bytes) > 256
                            ? "Swap the loops so that the innermost runs along memory: the last "
                              "index in C, the first in Fortran. For a transpose, work in tiles."
                            : "Keep the fields that it uses in arrays of their own."),
@@ -93,7 +93,7 @@ hr_finding hr_rule_blocking(const hr_suspect *s)
 {
     const hr_traffic *traffic = &s->figures->traffic;
     bool rereads = traffic->written_bytes[s->level] < 0.05 * traffic->bytes[s->level];
-    if (s->level == HR_LEVEL_L1 || s->pace < 0.5 || s->spot->depth < 3 ||
+    if (s->level == HR_LEVEL_L1 || s->pace < 0.5 || s->spot->body.depth < 3 ||
         traffic->pattern == HR_PATTERN_INDIRECT || (traffic->working_set_exceeds && !rereads))
         return (hr_finding){0};
     hr_level above = s->level == HR_LEVEL_L2 ? HR_LEVEL_L1 : HR_LEVEL_L2;
@@ -113,8 +113,9 @@ hr_finding hr_rule_write_allocate(const hr_suspect *s)
     if (s->level != HR_LEVEL_MEMORY || s->pace < HR_STARVED_PACE || !(share > 0.2))
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_format("%s of its memory traffic reads lines that it only overwrites.",
-                         hr_word_percent(share).text),
+        hr_string_format(
+            "It is at the memory roof, and %s of its traffic reads lines that it only overwrites.",
+            hr_word_percent(share).text),
         hr_string_copy("Update in place, merge it with the loop that reads the result, or use "
                        "streaming stores (_mm_stream_pd)."),
         fmax(s->core_s, (1 - share) * s->figures->level_fraction[HR_LEVEL_MEMORY] * s->time_s)};

@@ -110,6 +110,7 @@ hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, 
     arcs_survey(&s);
     for (uint32_t loop = 0; loop < s.forest.loops.count; loop++) {
         const hr_region *region = &regions.items[region_of(&s, loop)];
+        s.bodies[region_of(&s, loop)].depth = region->depth;
         if (region->own.instructions == region->all.instructions)
             innermost_survey(&s, loop, region);
     }
@@ -121,6 +122,8 @@ hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, 
 
 void hr_body_add(hr_body *sum, const hr_body *part)
 {
+    if (part->instructions > sum->instructions)
+        sum->depth = part->depth;
     if (part->chain_cycles > sum->chain_cycles)
         sum->chain = part->chain;
     range_widen(sum, part->start, part->end);

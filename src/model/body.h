@@ -12,7 +12,8 @@ enum { HR_SHORT_TRIPS = 8 };
 typedef struct {
     double instructions, habits[HR_HABITS];
     double calls;
-    uint64_t start, end;      /* of all its blocks */
+    uint32_t depth;      /* of the loop with most of the instructions; 1 for an outermost one */
+    uint64_t start, end; /* of all its blocks */
     double doubtful_branches; /* the rarer outcome of each branch that stays in its loop */
     double short_instructions, short_entries, short_trips; /* of short loops with none inside */
     /* Over the innermost loops that run too long for one entry to overlap the next. */

@@ -49,7 +49,7 @@ static hr_hotspot hotspot_of(const hr_profile *profile, const hr_function *funct
     hr_hotspot spot = {
         .function = function,
         .is_loop = region->depth > 0,
-        .depth = region->depth,
+
         .is_rest = hr_user_part(region->own.hits) < hr_user_part(region->all.hits),
         .address = region->address,
         .source = region->source,

@@ -8,8 +8,7 @@
 typedef struct {
     const hr_function *function;
     bool is_loop;
-    uint32_t depth; /* 1 for an outermost loop */
-    bool is_rest;   /* hotter loops inside it are left out */
+    bool is_rest; /* hotter loops inside it are left out */
     uint64_t address;
     hr_source source;
     hr_figures figures;

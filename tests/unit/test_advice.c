@@ -69,7 +69,7 @@ static void each_loop_gets_its_rule_and_saving(void **state)
         {"dependent_chain", ADDSD JNE, 2, 2 - 1 / 16.0}, /* a FLOP a trip at the peak */
         {"divides", DIV_256 JNE, 4, 4 - 4 / 16.0},
         {"pointer_chase", CHASE JNE, 4, 4 - 8 / 64.0}, /* 8 bytes a trip from L1 */
-        {"unoptimised", LOAD_FRAME MULSD JNE, 4, 4 - 1 / 32.0},
+        {"unoptimised", LOAD_FRAME MULSD JNE, 2, 2 - 1 / 32.0},
     };
     for (size_t i = 0; i < HR_LENGTH(loops); i++) {
         judged j;
@@ -93,7 +93,7 @@ static void traffic_judge(judged *j, hr_pattern pattern, double bytes, double al
         traffic->allocated_bytes[level] = traffic->written_bytes[level] = allocated_bytes * GIGA;
     }
     spot->figures.level_fraction[HR_LEVEL_MEMORY] = bytes / 10 / spot->figures.time_s;
-    spot->depth = depth;
+    spot->body.depth = depth;
     spot->slowness = hr_slowness_of(&j->s.machine, &spot->figures, &spot->tally, &spot->body);
     hr_advise_on_loops(&j->advice, &j->profile);
 }
