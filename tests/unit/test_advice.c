@@ -48,9 +48,10 @@ static void judged_free(judged *j)
 
 static void first_check(judged *j, const char *rule, double saving_s)
 {
-    assert_true(j->advice.actions.count > 0);
-    assert_string_equal(j->advice.actions.items->rule, rule);
-    assert_near(j->advice.actions.items->saving_s, saving_s);
+    hr_action first =
+        j->advice.actions.items ? *j->advice.actions.items : (hr_action){.rule = "none"};
+    assert_string_equal(first.rule, rule);
+    assert_near(first.saving_s, saving_s);
     judged_free(j);
 }
 
@@ -129,7 +130,9 @@ static void a_scalar_stream_at_the_memory_roof_is_innocent(void **state)
     kernel_sketch(&j, LOAD_8 SCALAR_MUL JNE, 1);
     traffic_judge(&j, HR_PATTERN_UNIT, 8, 0, 2);
     assert_int_equal(j.advice.actions.count, 0);
-    assert_non_null(strstr(j.advice.remarks.items->text, "8.00 GB/s from memory"));
+    assert_int_equal(j.advice.remarks.count, 1);
+    HR_EACH (remark, j.advice.remarks)
+        assert_non_null(strstr(remark->text, "8.00 GB/s from memory"));
     judged_free(&j);
 }
 
