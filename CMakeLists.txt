@@ -36,6 +36,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(headroom ${cli_sources})
 target_link_libraries(headroom PRIVATE libheadroom)
 include(cmake/mpi.cmake)
+include(cmake/probes.cmake)
 include(cmake/wrap.cmake)
 include(cmake/openmp.cmake)
 

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "formats/machine_file.h"
 #include "measure/machine_cache.h"
+#include "measure/probe_job.h"
 #include "report/html_machine.h"
 #include "report/machine_text.h"
 
@@ -11,11 +12,20 @@
 #include <unistd.h>
 
 typedef struct {
-    bool json, fresh;
-    const char *output, *file, *page;
+    bool json, fresh, full;
+    const char *output, *file, *page, *folder;
+    hr_mpi_library mpi; /* HR_MPI_LIBRARIES leaves it to the launcher */
 } request;
 
-enum { OPTION_JSON = 256, OPTION_FRESH, OPTION_HTML, OPTION_MACHINE };
+enum {
+    OPTION_JSON = 256,
+    OPTION_FRESH,
+    OPTION_HTML,
+    OPTION_MACHINE,
+    OPTION_FULL,
+    OPTION_FOLDER,
+    OPTION_MPI
+};
 
 static const struct argp_option options[] = {
     {"json", OPTION_JSON, NULL, 0, "Print the machine file", 0},
@@ -23,8 +33,21 @@ static const struct argp_option options[] = {
     {"html", OPTION_HTML, "FILE", 0, "Also draw the roofs and curves, as a page in FILE", 0},
     {"fresh", OPTION_FRESH, NULL, 0, "Measure again, even if there is a cached result", 0},
     {"machine", OPTION_MACHINE, "FILE", 0, "Show this machine file and measure nothing", 0},
+    {"full", OPTION_FULL, NULL, 0, "Add OpenMP, cores, NUMA, messages and files (10 s)", 1},
+    {"folder", OPTION_FOLDER, "DIR", 0, "With --full, time files in DIR (default: here)", 2},
+    {"mpi", OPTION_MPI, "NAME", 0, "With --full, the launcher's MPI: openmpi or mpich", 2},
     {0},
 };
+
+static hr_mpi_library mpi_parse(const char *name, struct argp_state *state)
+{
+    hr_mpi_library mpi = 0;
+    while (mpi < HR_MPI_LIBRARIES && strcmp(name, hr_mpi_library_names[mpi]) != 0)
+        mpi++;
+    if (mpi == HR_MPI_LIBRARIES)
+        argp_error(state, "--mpi takes openmpi or mpich, not \"%s\"", name);
+    return mpi;
+}
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
@@ -42,12 +65,23 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
     case OPTION_HTML:
         asked->page = argument;
         return 0;
+    case OPTION_FULL:
+        asked->full = true;
+        return 0;
+    case OPTION_FOLDER:
+        asked->folder = argument;
+        return 0;
+    case OPTION_MPI:
+        asked->mpi = mpi_parse(argument, state);
+        return 0;
     case 'o':
         asked->output = argument;
         return 0;
     case ARGP_KEY_END:
         if (asked->fresh && asked->file)
             argp_error(state, "--fresh measures this machine, so it cannot go with --machine");
+        if ((asked->folder || asked->mpi < HR_MPI_LIBRARIES) && (!asked->full || asked->file))
+            argp_error(state, "--folder and --mpi go with --full, and not with --machine");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -59,7 +93,8 @@ static const struct argp parser = {
     .parser = option_parse,
     .doc = "What can this computer do? Measures the peak FLOP/s, bandwidths and latencies of the "
            "allowed CPUs in about four seconds, and caches them.\v"
-           "Example:  taskset -c 0-3 headroom machine -o four_cores.json"};
+           "Example:  taskset -c 0-3 headroom machine -o four_cores.json\n"
+           "Between nodes:  srun -N 2 -n 4 headroom machine --full -o cluster.json"};
 
 void hr_cli_machine_progress(const char *step, double done_fraction, void *context)
 {
@@ -92,29 +127,51 @@ static bool page_write(const char *path, const hr_machine *machine, hr_error *er
     return file && hr_cli_output_close(file, path, error);
 }
 
-int hr_cmd_machine(int argc, char **argv)
+static int machine_answer(const request *asked, const hr_message_times *job_times)
 {
-    request asked = {0};
-    argp_parse(&parser, argc, argv, 0, NULL, &asked);
-    hr_machine_options obtaining = {
-        .fresh = asked.fresh, .retry_disturbed = true, .progress = hr_cli_machine_progress};
+    hr_machine_options obtaining = {.fresh = asked->fresh,
+                                    .retry_disturbed = true,
+                                    .full = asked->full,
+                                    .file_folder = asked->folder,
+                                    .job_times = job_times,
+                                    .progress = hr_cli_machine_progress};
     hr_machine machine;
     hr_error error;
-    if (asked.file ? !hr_machine_file_read(asked.file, &machine, &error)
-                   : !hr_machine_obtain(obtaining, &machine, &error))
+    if (asked->file ? !hr_machine_file_read(asked->file, &machine, &error)
+                    : !hr_machine_obtain(obtaining, &machine, &error))
         return hr_cli_fail(&error);
     char *text = hr_machine_to_text(&machine);
-    bool ok = !asked.output || output_write(asked.output, text, &error);
-    ok = ok && (!asked.page || page_write(asked.page, &machine, &error));
-    if (ok && asked.json)
+    bool ok = !asked->output || output_write(asked->output, text, &error);
+    ok = ok && (!asked->page || page_write(asked->page, &machine, &error));
+    if (ok && asked->json)
         fputs(text, stdout);
     else if (ok)
-        hr_machine_print(stdout, &machine);
-    if (machine.disturbed && !asked.file)
+        hr_machine_print(stdout, &machine, asked->full || asked->file);
+    if (machine.disturbed && !asked->file)
         fputs("headroom: other work disturbed the measurement; run this again when the machine is "
               "quiet\n",
               stderr);
     free(text);
     hr_machine_free(&machine);
     return ok ? 0 : hr_cli_fail(&error);
+}
+
+/* Under a launcher all ranks time messages, and then rank 0 goes on alone. */
+int hr_cmd_machine(int argc, char **argv)
+{
+    request asked = {.mpi = HR_MPI_LIBRARIES};
+    argp_parse(&parser, argc, argv, 0, NULL, &asked);
+    int rank;
+    hr_mpi_library mpi;
+    if (!asked.full || asked.file || !hr_probe_job_find(&rank, &mpi))
+        return machine_answer(&asked, NULL);
+    hr_message_times times = {0};
+    hr_error error;
+    int status = 0;
+    if (!hr_probe_job_run(asked.mpi < HR_MPI_LIBRARIES ? asked.mpi : mpi, &times, &error))
+        status = hr_cli_fail(&error);
+    else if (rank == 0)
+        status = machine_answer(&asked, &times);
+    free(times.items);
+    return status;
 }

@@ -1,27 +1,13 @@
 #include "formats/machine_file.h"
 
 #include "base/file.h"
+#include "formats/machine_record.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { FILE_LIMIT_BYTES = 16 << 20, COUNT_LIMIT = 1 << 24 };
-
-/* One description of each record drives both the writer and the reader. */
-typedef enum { TEXT, FLAG, COUNT, SIZE, REAL, CHOICE } field_type;
-
-typedef struct {
-    const char *key; /* NULL ends a record */
-    field_type type;
-    bool required;
-    size_t offset;
-    const char *const *names; /* of a CHOICE */
-    size_t name_count;
-} field;
-
-#define KEY(record, member) .key = #member, .offset = offsetof(record, member)
-#define NAMES(list) .type = CHOICE, .required = true, .names = (list), .name_count = HR_LENGTH(list)
+enum { FILE_LIMIT_BYTES = 16 << 20 };
 
 typedef struct {
     hr_level level;
@@ -33,11 +19,12 @@ typedef struct {
     double latency_s;
 } latency_row;
 
-static const field machine_fields[] = {
+static const hr_field machine_fields[] = {
     {KEY(hr_machine, name), .type = TEXT},
     {KEY(hr_machine, host), .type = TEXT},
     {KEY(hr_machine, measured_at_s), .type = REAL},
     {KEY(hr_machine, disturbed), .type = FLAG},
+    {KEY(hr_machine, full), .type = FLAG},
     {KEY(hr_machine, attempts), .type = COUNT},
     {KEY(hr_machine, cpus), .type = TEXT},
     {KEY(hr_machine, cores), .type = COUNT},
@@ -52,7 +39,7 @@ static const field machine_fields[] = {
     {0},
 };
 
-static const field cache_fields[] = {
+static const hr_field cache_fields[] = {
     {KEY(cache_row, level), NAMES(hr_level_names)},
     {"size_bytes", SIZE, false, offsetof(cache_row, cache.size_bytes), NULL, 0},
     {"effective_bytes", SIZE, false, offsetof(cache_row, cache.effective_bytes), NULL, 0},
@@ -62,7 +49,7 @@ static const field cache_fields[] = {
     {0},
 };
 
-static const field peak_fields[] = {
+static const hr_field peak_fields[] = {
     {KEY(hr_peak, precision), NAMES(hr_peak_precision_names)},
     {"isa", .offset = offsetof(hr_peak, width), NAMES(hr_isa_names)},
     {KEY(hr_peak, kernel), NAMES(hr_peak_kernel_names)},
@@ -71,7 +58,7 @@ static const field peak_fields[] = {
     {0},
 };
 
-static const field bandwidth_fields[] = {
+static const hr_field bandwidth_fields[] = {
     {KEY(hr_bandwidth, level), NAMES(hr_level_names)},
     {KEY(hr_bandwidth, kernel), NAMES(hr_stream_kernel_names)},
     {KEY(hr_bandwidth, threads), .type = COUNT, .required = true},
@@ -80,49 +67,68 @@ static const field bandwidth_fields[] = {
     {0},
 };
 
-static const field latency_fields[] = {
+static const hr_field latency_fields[] = {
     {KEY(latency_row, level), NAMES(hr_level_names)},
     {KEY(latency_row, latency_s), .type = REAL, .required = true},
     {0},
 };
 
-static const field curve_fields[] = {
+static const hr_field curve_fields[] = {
     {KEY(hr_curve_point, working_set_bytes), .type = SIZE, .required = true},
     {KEY(hr_curve_point, bytes_per_s), .type = REAL},
     {KEY(hr_curve_point, latency_s), .type = REAL},
     {0},
 };
 
+static const hr_field openmp_fields[] = {
+    {KEY(hr_openmp_overhead, runtime), NAMES(hr_openmp_library_names)},
+    {KEY(hr_openmp_overhead, construct), NAMES(hr_construct_names)},
+    {KEY(hr_openmp_overhead, threads), .type = COUNT, .required = true},
+    {KEY(hr_openmp_overhead, time_s), .type = REAL, .required = true},
+    {0},
+};
+
+static const hr_field core_fields[] = {
+    {KEY(hr_core_latency, from_cpu), .type = INDEX, .required = true},
+    {KEY(hr_core_latency, to_cpu), .type = INDEX, .required = true},
+    {KEY(hr_core_latency, latency_s), .type = REAL, .required = true},
+    {0},
+};
+
+static const hr_field numa_fields[] = {
+    {KEY(hr_numa_bandwidth, cpu_node), .type = INDEX, .required = true},
+    {KEY(hr_numa_bandwidth, memory_node), .type = INDEX, .required = true},
+    {KEY(hr_numa_bandwidth, threads), .type = COUNT},
+    {KEY(hr_numa_bandwidth, bytes_per_s), .type = REAL, .required = true},
+    {0},
+};
+
+static const hr_field file_fields[] = {
+    {KEY(hr_file_bandwidth, write_bytes_per_s), .type = REAL, .required = true},
+    {KEY(hr_file_bandwidth, read_bytes_per_s), .type = REAL, .required = true},
+    {KEY(hr_file_bandwidth, size_bytes), .type = SIZE},
+    {KEY(hr_file_bandwidth, folder), .type = TEXT},
+    {0},
+};
+
+static const hr_field message_time_fields[] = {
+    {"mpi", .offset = offsetof(hr_message_time, route.mpi), NAMES(hr_mpi_library_names)},
+    {"link", .offset = offsetof(hr_message_time, route.link), NAMES(hr_node_link_names)},
+    {KEY(hr_message_time, bytes), .type = INDEX, .required = true},
+    {KEY(hr_message_time, time_s), .type = REAL, .required = true},
+    {0},
+};
+
+static const hr_field message_cost_fields[] = {
+    {"mpi", .offset = offsetof(hr_message_piece, route.mpi), NAMES(hr_mpi_library_names)},
+    {"link", .offset = offsetof(hr_message_piece, route.link), NAMES(hr_node_link_names)},
+    {KEY(hr_message_piece, from_bytes), .type = INDEX},
+    {KEY(hr_message_piece, latency_s), .type = REAL, .required = true},
+    {KEY(hr_message_piece, bytes_per_s), .type = REAL},
+    {0},
+};
+
 /* Writing. */
-
-/* NULL for a value that is unknown, or text that is not UTF-8. */
-static json_t *field_write(const field *f, const void *at)
-{
-    switch (f->type) {
-    case TEXT:
-        return json_string(*(char *const *)at);
-    case FLAG:
-        return json_boolean(*(const bool *)at);
-    case COUNT:
-        return *(const int *)at ? json_integer(*(const int *)at) : NULL;
-    case SIZE:
-        return *(const size_t *)at ? json_integer((json_int_t)(*(const size_t *)at)) : NULL;
-    case REAL:
-        return *(const double *)at > 0 ? json_real(*(const double *)at) : NULL;
-    default:
-        return json_string(f->names[*(const unsigned *)at]);
-    }
-}
-
-static json_t *record_write(const field *fields, const void *record)
-{
-    json_t *object = json_object();
-    for (const field *f = fields; f->key; f++) {
-        json_t *value = field_write(f, (const char *)record + f->offset);
-        json_object_set_new(object, f->key, value ? value : json_null());
-    }
-    return object;
-}
 
 static void row_append(json_t *root, const char *section, json_t *row)
 {
@@ -150,30 +156,47 @@ static void derived_write(json_t *root, const hr_machine *machine)
             }
 }
 
+static void parallel_write(json_t *root, const hr_parallel_costs *costs)
+{
+    HR_EACH (row, costs->openmp)
+        row_append(root, "openmp_overheads", hr_record_write(openmp_fields, row));
+    HR_EACH (row, costs->core_latencies)
+        row_append(root, "core_latencies", hr_record_write(core_fields, row));
+    HR_EACH (row, costs->numa_bandwidths)
+        row_append(root, "numa_bandwidths", hr_record_write(numa_fields, row));
+    if (costs->file.write_bytes_per_s > 0)
+        row_append(root, "file_bandwidths", hr_record_write(file_fields, &costs->file));
+    HR_EACH (row, costs->message_costs)
+        row_append(root, "message_costs", hr_record_write(message_cost_fields, row));
+    HR_EACH (row, costs->message_times)
+        row_append(root, "message_times", hr_record_write(message_time_fields, row));
+}
+
 json_t *hr_machine_to_json(const hr_machine *machine)
 {
     json_t *root = json_pack("{si}", "format", HR_MACHINE_FORMAT);
-    json_object_update_new(root, record_write(machine_fields, machine));
+    json_object_update_new(root, hr_record_write(machine_fields, machine));
     json_object_set_new(root, "notes", json_array());
     HR_EACH (note, machine->notes)
         row_append(root, "notes", json_string(*note));
     for (hr_level level = 0; level < HR_LEVEL_MEMORY; level++) {
         cache_row row = {level, machine->caches[level]};
         if (row.cache.size_bytes || row.cache.effective_bytes)
-            row_append(root, "caches", record_write(cache_fields, &row));
+            row_append(root, "caches", hr_record_write(cache_fields, &row));
     }
     HR_EACH (peak, machine->peaks)
         row_append(root, peak->kernel < HR_PEAK_DIV ? "peaks" : "divides",
-                   record_write(peak_fields, peak));
+                   hr_record_write(peak_fields, peak));
     HR_EACH (bandwidth, machine->bandwidths)
-        row_append(root, "bandwidths", record_write(bandwidth_fields, bandwidth));
+        row_append(root, "bandwidths", hr_record_write(bandwidth_fields, bandwidth));
     for (hr_level level = 0; level < HR_LEVELS; level++) {
         latency_row row = {level, machine->latency_s[level]};
         if (row.latency_s > 0)
-            row_append(root, "latencies", record_write(latency_fields, &row));
+            row_append(root, "latencies", hr_record_write(latency_fields, &row));
     }
     HR_EACH (point, machine->curve)
-        row_append(root, "curve", record_write(curve_fields, point));
+        row_append(root, "curve", hr_record_write(curve_fields, point));
+    parallel_write(root, &machine->parallel);
     derived_write(root, machine);
     return root;
 }
@@ -198,126 +221,130 @@ bool hr_machine_file_write(const char *path, const hr_machine *machine, hr_error
 
 /* Reading. */
 
-typedef enum { READ, FOREIGN, WRONG } outcome; /* FOREIGN: a row from a later version */
-
-static const char *const expectations[] = {
-    [TEXT] = "a string",
-    [FLAG] = "true or false",
-    [COUNT] = "a whole number from 1 to 16777216",
-    [SIZE] = "a whole number above 0",
-    [REAL] = "a number above 0",
-    [CHOICE] = "a string",
-};
-
-static outcome choice_read(const field *f, const char *text, unsigned *choice)
-{
-    for (*choice = 0; *choice < f->name_count; ++*choice)
-        if (strcmp(text, f->names[*choice]) == 0)
-            return READ;
-    return FOREIGN;
-}
-
-static outcome field_read(const field *f, const json_t *value, void *at)
-{
-    if (!value || json_is_null(value))
-        return f->required ? WRONG : READ;
-    const char *text = json_string_value(value);
-    double number = json_number_value(value);
-    bool whole = number >= 1 && number == floor(number);
-    if (f->type == CHOICE && text)
-        return choice_read(f, text, at);
-    if (f->type == TEXT && text)
-        *(char **)at = hr_string_copy(text);
-    else if (f->type == FLAG && json_is_boolean(value))
-        *(bool *)at = json_is_true(value);
-    else if (f->type == COUNT && whole && number <= COUNT_LIMIT)
-        *(int *)at = (int)number;
-    else if (f->type == SIZE && whole && number < 0x1p62)
-        *(size_t *)at = (size_t)number;
-    else if (f->type == REAL && number > 0)
-        *(double *)at = number;
-    else
-        return WRONG;
-    return READ;
-}
-
-static outcome record_read(const field *fields, const json_t *object, void *record, hr_error *why)
-{
-    for (const field *f = fields; f->key; f++) {
-        outcome result = field_read(f, json_object_get(object, f->key), (char *)record + f->offset);
-        if (result == WRONG)
-            hr_error_set(why, "\"%s\" must be %s", f->key, expectations[f->type]);
-        if (result == FOREIGN)
-            hr_error_set(why, "%s \"%.40s\" is not known", f->key,
-                         json_string_value(json_object_get(object, f->key)));
-        if (result != READ)
-            return result;
-    }
-    return READ;
-}
-
-static outcome note_read(const json_t *row, hr_machine *machine, hr_error *why)
+static hr_row_outcome note_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     if (!json_is_string(row)) {
         hr_error_set(why, "a note must be a string");
-        return WRONG;
+        return HR_ROW_WRONG;
     }
     HR_PUSH(machine->notes, hr_string_copy(json_string_value(row)));
-    return READ;
+    return HR_ROW_READ;
 }
 
-static outcome cache_read(const json_t *row, hr_machine *machine, hr_error *why)
+static hr_row_outcome cache_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     cache_row cache = {0};
-    outcome result = record_read(cache_fields, row, &cache, why);
-    if (result == READ && cache.level != HR_LEVEL_MEMORY)
+    hr_row_outcome result = hr_record_read(cache_fields, row, &cache, why);
+    if (result == HR_ROW_READ && cache.level != HR_LEVEL_MEMORY)
         machine->caches[cache.level] = cache.cache;
     return result;
 }
 
-static outcome peak_read(const json_t *row, hr_machine *machine, hr_error *why)
+static hr_row_outcome peak_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     hr_peak peak = {0};
-    outcome result = record_read(peak_fields, row, &peak, why);
-    if (result == READ)
+    hr_row_outcome result = hr_record_read(peak_fields, row, &peak, why);
+    if (result == HR_ROW_READ)
         HR_PUSH(machine->peaks, peak);
     return result;
 }
 
-static outcome bandwidth_read(const json_t *row, hr_machine *machine, hr_error *why)
+static hr_row_outcome bandwidth_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     hr_bandwidth bandwidth = {0};
-    outcome result = record_read(bandwidth_fields, row, &bandwidth, why);
-    if (result == READ)
+    hr_row_outcome result = hr_record_read(bandwidth_fields, row, &bandwidth, why);
+    if (result == HR_ROW_READ)
         HR_PUSH(machine->bandwidths, bandwidth);
     return result;
 }
 
-static outcome latency_read(const json_t *row, hr_machine *machine, hr_error *why)
+static hr_row_outcome latency_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     latency_row latency = {0};
-    outcome result = record_read(latency_fields, row, &latency, why);
-    if (result == READ)
+    hr_row_outcome result = hr_record_read(latency_fields, row, &latency, why);
+    if (result == HR_ROW_READ)
         machine->latency_s[latency.level] = latency.latency_s;
     return result;
 }
 
-static outcome point_read(const json_t *row, hr_machine *machine, hr_error *why)
+static hr_row_outcome point_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     hr_curve_point point = {0, NAN, NAN};
-    outcome result = record_read(curve_fields, row, &point, why);
-    if (result == READ)
+    hr_row_outcome result = hr_record_read(curve_fields, row, &point, why);
+    if (result == HR_ROW_READ)
         HR_PUSH(machine->curve, point);
     return result;
 }
 
+static hr_row_outcome overhead_read(const json_t *row, hr_machine *machine, hr_error *why)
+{
+    hr_openmp_overhead found = {0};
+    hr_row_outcome result = hr_record_read(openmp_fields, row, &found, why);
+    if (result == HR_ROW_READ)
+        HR_PUSH(machine->parallel.openmp, found);
+    return result;
+}
+
+static hr_row_outcome core_read(const json_t *row, hr_machine *machine, hr_error *why)
+{
+    hr_core_latency found = {0};
+    hr_row_outcome result = hr_record_read(core_fields, row, &found, why);
+    if (result == HR_ROW_READ)
+        HR_PUSH(machine->parallel.core_latencies, found);
+    return result;
+}
+
+static hr_row_outcome numa_read(const json_t *row, hr_machine *machine, hr_error *why)
+{
+    hr_numa_bandwidth found = {0};
+    hr_row_outcome result = hr_record_read(numa_fields, row, &found, why);
+    if (result == HR_ROW_READ)
+        HR_PUSH(machine->parallel.numa_bandwidths, found);
+    return result;
+}
+
+static hr_row_outcome message_time_read(const json_t *row, hr_machine *machine, hr_error *why)
+{
+    hr_message_time found = {0};
+    hr_row_outcome result = hr_record_read(message_time_fields, row, &found, why);
+    if (result == HR_ROW_READ)
+        HR_PUSH(machine->parallel.message_times, found);
+    return result;
+}
+
+static hr_row_outcome message_cost_read(const json_t *row, hr_machine *machine, hr_error *why)
+{
+    hr_message_piece found = {.bytes_per_s = INFINITY};
+    hr_row_outcome result = hr_record_read(message_cost_fields, row, &found, why);
+    if (result == HR_ROW_READ)
+        HR_PUSH(machine->parallel.message_costs, found);
+    return result;
+}
+
+static hr_row_outcome file_read(const json_t *row, hr_machine *machine, hr_error *why)
+{
+    free(machine->parallel.file.folder);
+    machine->parallel.file = (hr_file_bandwidth){0};
+    return hr_record_read(file_fields, row, &machine->parallel.file, why);
+}
+
 static const struct section {
     const char *key;
-    outcome (*row_read)(const json_t *row, hr_machine *machine, hr_error *why);
+    hr_row_outcome (*row_read)(const json_t *row, hr_machine *machine, hr_error *why);
 } sections[] = {
-    {"notes", note_read},   {"caches", cache_read},         {"peaks", peak_read},
-    {"divides", peak_read}, {"bandwidths", bandwidth_read}, {"latencies", latency_read},
+    {"notes", note_read},
+    {"caches", cache_read},
+    {"peaks", peak_read},
+    {"divides", peak_read},
+    {"bandwidths", bandwidth_read},
+    {"latencies", latency_read},
     {"curve", point_read},
+    {"openmp_overheads", overhead_read},
+    {"core_latencies", core_read},
+    {"numa_bandwidths", numa_read},
+    {"file_bandwidths", file_read},
+    {"message_costs", message_cost_read},
+    {"message_times", message_time_read},
 };
 
 #define REMEDY "; correct it, or write a new file with `headroom machine -o FILE`"
@@ -330,11 +357,11 @@ static bool section_read(const char *path, const struct section *s, const json_t
     size_t foreign = 0;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         hr_error why;
-        outcome result = s->row_read(json_array_get(rows, i), machine, &why);
-        if (result == WRONG)
+        hr_row_outcome result = s->row_read(json_array_get(rows, i), machine, &why);
+        if (result == HR_ROW_WRONG)
             return hr_fail(error, "%s: %s[%zu]: %s" REMEDY, path, s->key, i, why.message);
         /* It may as well be a slip of the keyboard, so the first is told of. */
-        if (result == FOREIGN && !foreign++)
+        if (result == HR_ROW_FOREIGN && !foreign++)
             HR_PUSH(machine->notes, hr_string_format("Passed over %s[%zu] and any like it: %s.",
                                                      s->key, i, why.message));
     }
@@ -352,7 +379,7 @@ static bool root_read(const char *path, const json_t *root, hr_machine *machine,
     if (format > HR_MACHINE_FORMAT)
         return hr_fail(error, "%s: format %.0f needs a newer Headroom", path, format);
     hr_error why;
-    if (record_read(machine_fields, root, machine, &why) == WRONG)
+    if (hr_record_read(machine_fields, root, machine, &why) == HR_ROW_WRONG)
         return hr_fail(error, "%s: %s" REMEDY, path, why.message);
     for (const struct section *s = sections; s < sections + HR_LENGTH(sections); s++)
         if (!section_read(path, s, json_object_get(root, s->key), machine, error))

@@ -43,22 +43,27 @@ static char *runtime_link(const char *runtime, hr_error *error)
     return linked;
 }
 
-char *hr_runtime_find(hr_error *error)
+char *hr_companion_find(const char *name)
 {
     static const char *const places[] = {".", "../lib/headroom"};
-    char *self = realpath("/proc/self/exe", NULL), *runtime = NULL;
+    char *self = realpath("/proc/self/exe", NULL), *found = NULL;
     if (self)
         *strrchr(self, '/') = '\0';
-    for (size_t i = 0; self && !runtime && i < HR_LENGTH(places); i++) {
-        char *path = hr_string_format("%s/%s/" RUNTIME_NAME, self, places[i]);
-        runtime = realpath(path, NULL);
+    for (size_t i = 0; self && !found && i < HR_LENGTH(places); i++) {
+        char *path = hr_string_format("%s/%s/%s", self, places[i], name);
+        found = realpath(path, NULL);
         free(path);
     }
-    if (!runtime)
-        hr_error_set(error,
-                     RUNTIME_NAME " is not in %s or its ../lib/headroom; install Headroom again",
-                     self ? self : "the folder of /proc/self/exe");
     free(self);
+    return found;
+}
+
+char *hr_runtime_find(hr_error *error)
+{
+    char *runtime = hr_companion_find(RUNTIME_NAME);
+    if (!runtime)
+        hr_error_set(error, RUNTIME_NAME " is not in headroom's own folder or its ../lib/headroom; "
+                                         "install Headroom again");
     if (!runtime || !strpbrk(runtime, SEPARATORS "$"))
         return runtime;
     char *link = runtime_link(runtime, error);

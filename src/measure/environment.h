@@ -7,6 +7,9 @@
 
 typedef HR_ARRAY(char *) hr_environment; /* its last item is NULL, as execve() wants */
 
+/* The path of a file that is installed with the command, to be freed; NULL if it is missing. */
+char *hr_companion_find(const char *name);
+
 /* A path to the runtime that LD_PRELOAD can hold, to be freed; NULL on failure. */
 char *hr_runtime_find(hr_error *error);
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "formats/machine_file.h"
 #include "measure/machine_measure.h"
+#include "model/machine_levels.h"
 #include "platform/affinity.h"
 #include "platform/cgroup.h"
 #include "platform/system_file.h"
@@ -18,7 +19,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { PROBES_VERSION = 1 }; /* raise it when cached files no longer say what the probes would */
+enum { PROBES_VERSION = 2 }; /* raise it when cached files no longer say what the probes would */
 
 #define MEASURE_S 3.4
 #define LOCK_WAIT_S 60.0
@@ -98,7 +99,7 @@ static bool cached_read(const char *path, double since_s, hr_machine *machine)
     return false;
 }
 
-static bool cache_read(const cache_paths *paths, hr_machine_options options, double asked_at_s,
+static bool cache_find(const cache_paths *paths, hr_machine_options options, double asked_at_s,
                        hr_machine *machine)
 {
     double newer_s = asked_at_s + 1; /* stamps are in whole seconds */
@@ -112,6 +113,29 @@ static bool cache_read(const cache_paths *paths, hr_machine_options options, dou
         return true;
     hr_machine_free(machine);
     return false;
+}
+
+static bool cache_read(const cache_paths *paths, hr_machine_options options, double asked_at_s,
+                       hr_machine *machine)
+{
+    if (options.file_folder || options.job_times ||
+        !cache_find(paths, options, asked_at_s, machine))
+        return false;
+    if (machine->full || !options.full)
+        return true;
+    hr_machine_free(machine);
+    return false;
+}
+
+static void best_keep(const cache_paths *paths, hr_machine *machine)
+{
+    hr_machine earlier;
+    if (cached_read(paths->file, 0, &earlier) && hr_levels_keep_best(machine, &earlier))
+        HR_PUSH(machine->notes, hr_string_format("Memory served several threads faster in an "
+                                                 "earlier measurement, so those rates are kept. "
+                                                 "To forget them, delete %s",
+                                                 paths->file));
+    hr_machine_free(&earlier);
 }
 
 static void cache_write(const cache_paths *paths, hr_machine *machine)
@@ -166,6 +190,7 @@ bool hr_machine_obtain(hr_machine_options options, hr_machine *machine, hr_error
         int lock = lock_take(paths.lock, options);
         ok = cache_read(&paths, options, asked_at_s, machine);
         if (!ok && hr_machine_measure(options, "", MEASURE_S, machine, error)) {
+            best_keep(&paths, machine);
             cache_write(&paths, machine);
             ok = true;
         }

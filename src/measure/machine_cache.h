@@ -7,8 +7,11 @@
 #include "model/machine.h"
 
 typedef struct {
-    bool fresh;           /* measure even if there is a cached file */
-    bool retry_disturbed; /* measure if all there is is a disturbed result, however recent */
+    bool fresh;              /* measure even if there is a cached file */
+    bool retry_disturbed;    /* measure if all there is is a disturbed result, however recent */
+    bool full;               /* with the costs of threads, messages and files */
+    const char *file_folder; /* where files are timed; NULL for the working folder */
+    const hr_message_times *job_times; /* measured under a launcher, or NULL to start one */
     /* May be NULL. Called only when there is something to wait for, first with a fraction of 0 and
      * last with 1. `step` is a few words such as "bandwidth". */
     void (*progress)(const char *step, double done_fraction, void *context);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "measure/probe_curve.h"
+#include "measure/probe_full.h"
 #include "measure/probe_plan.h"
 #include "measure/probe_team.h"
 #include "model/machine_levels.h"
@@ -14,6 +15,7 @@
 #include <sys/utsname.h>
 
 #define CURVE_FRACTION 0.2 /* of the time */
+#define FULL_S 6.0         /* about what the full probes add, for the progress bar */
 
 typedef struct {
     hr_machine_options options;
@@ -21,40 +23,68 @@ typedef struct {
     hr_topology topology;
     hr_team team;
     hr_probes probes;
+    HR_ARRAY(int) team_sizes;
     int rounds;
 } study;
 
 static void progress_tell(const study *s, const char *step)
 {
+    double whole_s = s->duration_s + (s->options.full ? FULL_S : 0);
     if (s->options.progress)
-        s->options.progress(step, fmin(0.99, (hr_clock_s() - s->start_s) / s->duration_s),
+        s->options.progress(step, fmin(0.99, (hr_clock_s() - s->start_s) / whole_s),
                             s->options.context);
 }
 
 /* Each round tries every probe once, so a probe's trials are spread over the whole measurement and
  * a passing disturbance spoils few of them. */
+static bool round_run(study *s, hr_machine *machine, hr_error *error)
+{
+    bool ok = true;
+    HR_EACH (threads, s->team_sizes)
+        ok = ok && hr_probes_run(&s->team, *threads, &s->probes, error);
+    s->rounds++;
+    hr_probes_collect(&s->probes, machine);
+    return ok;
+}
+
 static bool roofs_measure(study *s, hr_machine *machine, hr_error *error)
 {
-    HR_ARRAY(int) counts = {0};
     const int wanted[] = {1, machine->cores, machine->threads};
     for (size_t i = 0; i < HR_LENGTH(wanted); i++)
         if (i == 0 || wanted[i] > wanted[i - 1]) {
-            HR_PUSH(counts, wanted[i]);
+            HR_PUSH(s->team_sizes, wanted[i]);
             hr_probes_plan(machine, &s->topology, &s->team, wanted[i], &s->probes);
         }
-    bool ok = true;
+    bool ok;
     double round_s;
     do {
         progress_tell(s, "peaks and bandwidths");
         double round_start_s = hr_clock_s();
-        HR_EACH (threads, counts)
-            ok = ok && hr_probes_run(&s->team, *threads, &s->probes, error);
+        ok = round_run(s, machine, error);
         round_s = hr_clock_s() - round_start_s;
-        s->rounds++;
     } while (ok && hr_clock_s() + round_s / 2 < s->start_s + s->duration_s);
-    free(counts.items);
-    hr_probes_collect(&s->probes, machine);
     return ok;
+}
+
+/* A round after each probe spreads the roofs' trials further, and notices a busy neighbour. */
+static bool parallel_measure(study *s, hr_machine *machine, hr_error *error)
+{
+    static const struct {
+        const char *step;
+        hr_full_probe *run;
+    } probes[] = {{"latency between cores", hr_core_latencies_measure},
+                  {"NUMA", hr_numa_bandwidths_measure},
+                  {"OpenMP", hr_openmp_overheads_measure},
+                  {"messages", hr_message_costs_measure},
+                  {"files", hr_file_bandwidth_measure}};
+    for (size_t i = 0; i < HR_LENGTH(probes); i++) {
+        progress_tell(s, probes[i].step);
+        probes[i].run(&(hr_full_setup){s->options, &s->topology, &s->team}, machine);
+        if (!round_run(s, machine, error))
+            return false;
+    }
+    machine->full = true;
+    return true;
 }
 
 /* A neighbour on the same CPU shows as time spent waiting for it. One that shares only a core, a
@@ -100,6 +130,10 @@ static void limits_note(hr_machine *machine)
     if (!memory_known)
         HR_PUSH(machine->notes, hr_string_copy("Too little memory is free to outgrow the caches, "
                                                "so memory's bandwidth is unknown."));
+    if (machine->cores > 1 && hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, machine->threads) <
+                                  1.1 * hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1))
+        HR_PUSH(machine->notes, hr_string_copy("Memory gave all cores no more than one. In a VM "
+                                               "that may pass; --fresh keeps the best seen."));
     for (hr_level level = 0; memory_known && level < HR_LEVEL_MEMORY; level++) {
         hr_cache cache = machine->caches[level];
         if (cache.size_bytes && (cache.effective_bytes < cache.size_bytes / 2 ||
@@ -138,6 +172,7 @@ static bool levels_measure(study *s, hr_machine *machine, hr_error *error)
     if (!hr_curve_measure(&s->team, CURVE_FRACTION * s->duration_s, machine, error))
         return false;
     hr_levels_find(machine);
+    hr_levels_settle(machine);
     return true;
 }
 
@@ -149,7 +184,8 @@ bool hr_machine_measure(hr_machine_options options, const char *root, double dur
     bool ok = machine_describe(&s, root, machine, error) &&
               hr_team_create(&s.topology, hr_memory_available_bytes(root), &s.team, error) &&
               hr_team_fill(&s.team, error) && levels_measure(&s, machine, error) &&
-              hr_team_fill(&s.team, error) && roofs_measure(&s, machine, error);
+              hr_team_fill(&s.team, error) && roofs_measure(&s, machine, error) &&
+              (!options.full || parallel_measure(&s, machine, error));
     if (ok) {
         disturbance_judge(&s, machine);
         limits_note(machine);
@@ -158,6 +194,7 @@ bool hr_machine_measure(hr_machine_options options, const char *root, double dur
         hr_machine_free(machine);
     }
     free(s.probes.items);
+    free(s.team_sizes.items);
     hr_team_free(&s.team);
     hr_topology_free(&s.topology);
     return ok;

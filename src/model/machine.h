@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/hardware.h"
 #include "decode/work.h"
+#include "model/machine_parallel.h"
 
 #include <stdbool.h>
 
@@ -56,10 +57,12 @@ typedef struct {
     HR_ARRAY(hr_peak) peaks;
     HR_ARRAY(hr_bandwidth) bandwidths;
     HR_ARRAY(hr_curve_point) curve; /* by rising size */
-    double measured_at_s;           /* since 1970 */
-    bool disturbed;                 /* other work took the CPUs, so the roofs may be too low */
-    int attempts;                   /* disturbed measurements in a row, this one included */
-    HR_ARRAY(char *) notes;         /* sentences on whatever limits the figures */
+    hr_parallel_costs parallel;
+    bool full;              /* `parallel` was measured, as far as it can be here */
+    double measured_at_s;   /* since 1970 */
+    bool disturbed;         /* other work took the CPUs, so the roofs may be too low */
+    int attempts;           /* disturbed measurements in a row, this one included */
+    HR_ARRAY(char *) notes; /* sentences on whatever limits the figures */
 } hr_machine;
 
 /* A machine of which nothing is known. */

@@ -89,6 +89,27 @@ void hr_levels_find(hr_machine *machine)
     free(latency_s);
 }
 
+void hr_levels_settle(hr_machine *machine)
+{
+    hr_cache *last = &machine->caches[HR_LEVEL_L3];
+    if (last->effective_bytes >= last->size_bytes / 2 && last->effective_bytes < last->size_bytes)
+        last->effective_bytes = last->size_bytes;
+}
+
+bool hr_levels_keep_best(hr_machine *machine, const hr_machine *earlier)
+{
+    if (machine->threads < 2 ||
+        !(hr_machine_bandwidth(earlier, HR_LEVEL_MEMORY, machine->threads) >
+          1.25 * hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, machine->threads)))
+        return false;
+    HR_EACH (row, machine->bandwidths)
+        if (row->level == HR_LEVEL_MEMORY && row->threads > 1)
+            row->bytes_per_s =
+                fmax(row->bytes_per_s,
+                     hr_machine_kernel_bandwidth(earlier, row->level, row->kernel, row->threads));
+    return true;
+}
+
 size_t hr_levels_memory_bytes(size_t last_cache_bytes)
 {
     /* Caches that resist thrashing keep a part of any array, so the usual four times is too few

@@ -9,6 +9,15 @@
  * too if it stops short, keeps an unknown latency. */
 void hr_levels_find(hr_machine *machine);
 
+/* How much of a shared cache one thread keeps depends on what others do at that moment. So a last
+ * cache that is measured at half of its reported size or more takes the reported size. */
+void hr_levels_settle(hr_machine *machine);
+
+/* In a VM, the memory bandwidth of a team depends on where the host has put its CPUs, which changes
+ * more slowly than a measurement lasts. If an earlier one of the same machine found a roof a
+ * quarter higher, this takes over its higher rates and returns true. */
+bool hr_levels_keep_best(hr_machine *machine, const hr_machine *earlier);
+
 /* The bytes that must be walked through for nearly none of them to stay in a cache of this size. */
 size_t hr_levels_memory_bytes(size_t last_cache_bytes);
 

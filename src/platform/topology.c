@@ -106,7 +106,8 @@ static void cpus_choose(hwloc_topology_t topology, hwloc_const_bitmap_t allowed,
     candidates.count = (size_t)fmin((double)candidates.count, fmax(1, floor(quota_cpus)));
     hwloc_bitmap_t chosen = hwloc_bitmap_alloc();
     HR_EACH (next, candidates) {
-        hr_cpu cpu = {.number = (int)next->pu->os_index};
+        int node = hwloc_bitmap_first(next->pu->nodeset);
+        hr_cpu cpu = {.number = (int)next->pu->os_index, .numa_node = node > 0 ? node : 0};
         hwloc_bitmap_set(chosen, next->pu->os_index);
         for (hr_level level = 0; level < HR_LEVEL_MEMORY; level++)
             cpu.cache_instances[level] = objects_count(topology, cache_types[level], chosen);

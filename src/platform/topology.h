@@ -7,7 +7,7 @@
 #include "base/hardware.h"
 
 typedef struct {
-    int number; /* the system's */
+    int number, numa_node; /* the system's numbers */
     /* How many instances of each cache this CPU and those before it use. */
     int cache_instances[HR_LEVEL_MEMORY];
 } hr_cpu;

@@ -12,7 +12,7 @@ enum { DEFAULT_ROWS = 10, LOOPS_SHOWN = 2, WHERE_COLUMNS = 40 };
 /* A smaller change of the run's time or counts is no news. */
 static const double least_weight = 0.005;
 
-static const char row_format[] = "  %7s %7s %7s %-6s %7s %7s %7s  %s\n";
+static const char row_format[] = "  %7s %7s %7s %-7s %7s %7s %7s  %s\n";
 
 static void side_print(FILE *out, const hr_side *side, char letter)
 {
@@ -104,7 +104,9 @@ static char *where_text(const hr_comparison *comparison, const hr_difference *ro
 static void row_print(FILE *out, const hr_comparison *comparison, const hr_difference *row)
 {
     static const char *const presences[HR_PRESENCES] = {[HR_NEW] = "new", [HR_GONE] = "gone"};
-    static const char *const verdicts[HR_VERDICTS] = {"", "noise", "faster", "slower"};
+    static const char *const verdicts[][HR_VERDICTS] = {{"", "noise", "faster?", "slower?"},
+                                                        {"", "noise", "faster", "slower"}};
+    bool repeated = comparison->sides[HR_A].runs + comparison->sides[HR_B].runs > 2;
     const char *presence = presences[hr_difference_presence(comparison, row)];
     hr_word growths[HR_METRIC_INSTRUCTIONS + 1];
     for (hr_metric metric = 0; metric < HR_LENGTH(growths); metric++) {
@@ -116,8 +118,9 @@ static void row_print(FILE *out, const hr_comparison *comparison, const hr_diffe
     char *where = where_text(comparison, row);
     fprintf(out, row_format, row->pair.of[HR_A] ? time_word(row->time.a).text : "",
             row->pair.of[HR_B] ? time_word(row->time.b).text : "", growths[HR_METRIC_TIME].text,
-            presence ? presence : verdicts[row->time.verdict], growths[HR_METRIC_FLOPS].text,
-            growths[HR_METRIC_BYTES].text, growths[HR_METRIC_INSTRUCTIONS].text, where);
+            presence ? presence : verdicts[repeated][row->time.verdict],
+            growths[HR_METRIC_FLOPS].text, growths[HR_METRIC_BYTES].text,
+            growths[HR_METRIC_INSTRUCTIONS].text, where);
     free(where);
 }
 

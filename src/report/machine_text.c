@@ -1,6 +1,10 @@
 #include "report/machine_text.h"
 
+#include "base/words.h"
+#include "report/machine_parallel_text.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 static const char *const level_titles[HR_LEVELS] = {"L1", "L2", "L3", "memory"};
 static const char *const peak_titles[HR_PEAK_KERNELS] = {"add",     "mul+add", "FMA",
@@ -9,11 +13,9 @@ static const char *const peak_titles[HR_PEAK_KERNELS] = {"add",     "mul+add", "
 /* A file may come from anywhere, so its text must not steer the terminal. */
 static void text_print(FILE *out, const char *text)
 {
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        bool c1_control = c[0] == 0xC2 && c[1] >= 0x80 && c[1] < 0xA0;
-        fputc(c1_control || *c < ' ' || *c == 0x7F ? '?' : *c, out);
-        c += c1_control;
-    }
+    char *printable = hr_words_printable(text, SIZE_MAX);
+    fputs(printable, out);
+    free(printable);
 }
 
 /* Three figures or so, or a dash for the unknown. */
@@ -176,7 +178,7 @@ static void levels_print(FILE *out, const hr_machine *machine)
     fputc('\n', out);
 }
 
-void hr_machine_print(FILE *out, const hr_machine *machine)
+void hr_machine_print(FILE *out, const hr_machine *machine, bool full)
 {
     heading_print(out, machine);
     teams all = teams_find(machine);
@@ -186,6 +188,8 @@ void hr_machine_print(FILE *out, const hr_machine *machine)
         bandwidths_print(out, machine, all);
     if (machine->caches[HR_LEVEL_L1].size_bytes || machine->latency_s[HR_LEVEL_L1] > 0)
         levels_print(out, machine);
+    if (full)
+        hr_parallel_costs_print(out, &machine->parallel);
     HR_EACH (note, machine->notes) {
         fputs(note == machine->notes.items ? "\n" : "", out);
         text_print(out, *note);

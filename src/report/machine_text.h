@@ -5,7 +5,8 @@
 
 #include <stdio.h>
 
-/* What a machine can do, on one screen. Parts of which nothing is known are left out. */
-void hr_machine_print(FILE *out, const hr_machine *machine);
+/* What a machine can do, on one screen; `full` adds its parallel costs. Parts of which nothing is
+ * known are left out. */
+void hr_machine_print(FILE *out, const hr_machine *machine, bool full);
 
 #endif

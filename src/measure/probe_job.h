@@ -1,0 +1,16 @@
+/* `headroom machine --full` as the ranks of an MPI job. */
+#ifndef HR_MEASURE_PROBE_JOB_H
+#define HR_MEASURE_PROBE_JOB_H
+
+#include "base/error.h"
+#include "model/machine_parallel.h"
+
+/* Whether a launcher started this process as one of two or more ranks. If so, gives the rank and
+ * the MPI that goes with that launcher. */
+bool hr_probe_job_find(int *rank, hr_mpi_library *mpi);
+
+/* Every rank calls this. Rank 0 gets the times, and from then on may run on all the CPUs that the
+ * job has on its node. */
+bool hr_probe_job_run(hr_mpi_library mpi, hr_message_times *times, hr_error *error);
+
+#endif
