@@ -4,10 +4,11 @@ import re
 import statistics
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from runner import Runner, interleave
 from verdict import judge
-from workloads import Command
+from workloads import WORKLOADS, Command
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples" / "advice"
 
@@ -25,6 +26,10 @@ def build(source: Path, version: str, folder: Path) -> Command:
     return ["env", "-u", "OMP_NUM_THREADS", *settings, str(program)]
 
 
+def first_action(runner: Runner) -> Any:
+    return [*runner.report()["advice"], {"rule": "none", "saving_s": 0}][0]
+
+
 def pair_judge(runner: Runner, source: Path, rounds: int, length: float) -> bool:
     """The rule must come first in every round; the gain and the saving are medians."""
     before, after = ([*build(source, v, runner.folder), str(length)] for v in ("before", "after"))
@@ -32,7 +37,7 @@ def pair_judge(runner: Runner, source: Path, rounds: int, length: float) -> bool
 
     def stated() -> float:
         runner.profiled(before)
-        first = [*runner.report()["advice"], {"rule": "none", "saving_s": 0}][0]
+        first = first_action(runner)
         firsts.add(first["rule"])
         return float(first["saving_s"])
 
@@ -45,10 +50,17 @@ def pair_judge(runner: Runner, source: Path, rounds: int, length: float) -> bool
     if firsts != {source.stem}:
         return judge(f"advice {source.stem}", f"first: {', '.join(firsts)}", "this rule", False)
     gain_s = before_s - after_s
-    figure = f"{gain_s / stated_s:.2f}: gains {gain_s:.3f} of {before_s:.3f} s, up to {stated_s:.3f}"
+    figure = f"{gain_s / stated_s:.2f}: {gain_s:.3f} of {before_s:.3f} s, up to {stated_s:.3f}"
     return judge(f"advice {source.stem}", figure, "0.33 to 1", stated_s / 3 <= gain_s <= stated_s)
 
 
+def lammps_judge(runner: Runner, length: float) -> bool:
+    runner.profiled(WORKLOADS["lammps-lj"].set_up(runner.folder, 0.2 * length))
+    first = first_action(runner)
+    figure = f"{first['rule']} in {str(first.get('function')).split('(')[0]}"
+    return judge("advice on LAMMPS", figure, "old_isa", first["rule"] == "old_isa")
+
+
 def main(runner: Runner, rounds: int, length: float) -> bool:
-    sources = sorted(EXAMPLES.glob("*.c"))
-    return all([pair_judge(runner, source, rounds, length) for source in sources])
+    met = [pair_judge(runner, source, rounds, length) for source in sorted(EXAMPLES.glob("*.c"))]
+    return all([*met, lammps_judge(runner, length)])
