@@ -2,9 +2,9 @@
 #ifndef HR_REPORT_PROFILE_ROWS_H
 #define HR_REPORT_PROFILE_ROWS_H
 
+#include "base/words.h"
 #include "model/figures.h"
 #include "model/regions.h"
-#include "report/words.h"
 
 /* A value that is unknown, or does not apply, is NAN. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "report/stream.h"
 
-#include "report/words.h"
+#include "base/words.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Names and numbers as the terminal, JSON and CSV get them. */
+#include "base/words.h"
 #include "report/stream.h"
-#include "report/words.h"
 
 #include "sketch.h"
 
