@@ -10,6 +10,7 @@ import accuracy
 import advice
 import footprint
 import machine
+import openmp
 import traffic
 from overhead import WAYS, Overhead
 from runner import Runner
@@ -24,6 +25,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "flops": accuracy.flops,
     "advice": advice.main,
     "traffic": traffic.main,
+    "openmp": openmp.main,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

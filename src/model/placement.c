@@ -141,7 +141,7 @@ static hr_crowding host_judge(const claim *first, const claim *end, const hr_mac
         uint32_t *mark = hr_dictionary_at(&seen, c->cpus, sizeof *c->cpus);
         if (*mark == HR_DICTIONARY_NEW) {
             hr_crowding crowd = crowd_within(c->cpus, first, end);
-            worst = pressure(crowd) > pressure(worst) ? crowd : worst;
+            worst = pressure(crowd) >= pressure(worst) ? crowd : worst;
         }
         *mark = 0;
     }

@@ -64,10 +64,10 @@ static const hr_gomp *runtime_at(const void *address)
     void *handle = library ? library_open(library) : NULL;
     if (!handle || library_at(dlsym(handle, gcc.hallmark)) != library)
         return NULL;
-    hr_gomp *runtime = calloc(1, sizeof *runtime);
+    hr_gomp *runtime = aligned_alloc(_Alignof(hr_gomp), sizeof *runtime);
     if (!runtime)
         abort(); /* as libgomp does with no memory; there is no call to pass this one to */
-    runtime->library = library;
+    *runtime = (hr_gomp){.library = library};
     for (size_t i = 0; i < HR_GOMP_CALL_COUNT; i++)
         runtime->calls[i] = dlsym(handle, call_names[i]);
     runtime->is_llvm = library_at(dlsym(handle, llvm.hallmark)) == library;

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 typedef struct hr_gomp {
-    struct hr_gomp *next;
+    _Alignas(128) struct hr_gomp *next; /* all threads read it, so it shares no cache line */
     const void *library;
     bool is_llvm; /* LLVM's and Intel's have these entry points too, and report through OMPT */
     void *calls[HR_GOMP_CALL_COUNT];
