@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "measure/folder.h"
+#include "report/calls_report.h"
 #include "report/profile_report.h"
 
 #include <stdlib.h>
@@ -47,9 +48,9 @@ bool hr_cli_answer(FILE *out, const hr_recording *recording, const hr_machine *m
                    hr_answer_request request, hr_error *error)
 {
     static void (*const writers[])(FILE *, const hr_profile *, hr_report_options) = {
-        [HR_ANSWER_TEXT] = hr_profile_write_text,
-        [HR_ANSWER_JSON] = hr_profile_write_json,
-        [HR_ANSWER_CSV] = hr_profile_write_csv,
+        [HR_ANSWER_TEXT] = hr_profile_write_text, [HR_ANSWER_JSON] = hr_profile_write_json,
+        [HR_ANSWER_CSV] = hr_profile_write_csv,   [HR_ANSWER_CALLS] = hr_calls_write_text,
+        [HR_ANSWER_DOT] = hr_calls_write_dot,     [HR_ANSWER_FOLDED] = hr_calls_write_folded,
     };
     hr_profile profile = hr_profile_create(recording, machine);
     hr_advice advice = hr_advice_create(&profile);

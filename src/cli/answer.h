@@ -8,7 +8,15 @@
 
 #include <stdio.h>
 
-typedef enum { HR_ANSWER_TEXT, HR_ANSWER_JSON, HR_ANSWER_CSV } hr_answer_form;
+typedef enum {
+    HR_ANSWER_TEXT,
+    HR_ANSWER_JSON,
+    HR_ANSWER_CSV,
+    HR_ANSWER_CALLS,
+    HR_ANSWER_DOT,
+    HR_ANSWER_FOLDED,
+    HR_ANSWER_FORMS
+} hr_answer_form;
 
 typedef struct {
     const char *folder; /* of the recording */

@@ -6,27 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPTION_JSON = 256, OPTION_CSV, OPTION_TOP, OPTION_HTML };
+/* The option for a form is OPTION_FORM plus the form. */
+enum { OPTION_TOP = 256, OPTION_HTML, OPTION_FORM = 512 };
 
 static const struct argp_option options[] = {
-    {"json", OPTION_JSON, NULL, 0, "Every function and loop, as JSON", 0},
-    {"csv", OPTION_CSV, NULL, 0, "The same as CSV, one row each", 0},
+    {"json", OPTION_FORM + HR_ANSWER_JSON, NULL, 0, "Every function and loop, as JSON", 0},
+    {"csv", OPTION_FORM + HR_ANSWER_CSV, NULL, 0, "The same as CSV, one row each", 0},
+    {"calls", OPTION_FORM + HR_ANSWER_CALLS, NULL, 0, "Callers, callees and allocation, as text",
+     0},
+    {"dot", OPTION_FORM + HR_ANSWER_DOT, NULL, 0, "The call graph, for Graphviz", 0},
+    {"folded", OPTION_FORM + HR_ANSWER_FOLDED, NULL, 0, "Call paths, for flame graph tools", 0},
     {"html", OPTION_HTML, "FILE", 0, "Also write the page, with charts and source, to FILE", 0},
-    {"top", OPTION_TOP, "N", 0, "The N hottest rows; with --json or --csv, functions", 0},
+    {"top", OPTION_TOP, "N", 0, "The N hottest rows; in the other forms, functions", 0},
     {0},
 };
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
     hr_answer_request *asked = state->input;
-    hr_answer_form form = key == OPTION_JSON ? HR_ANSWER_JSON : HR_ANSWER_CSV;
-    switch (key) {
-    case OPTION_JSON:
-    case OPTION_CSV:
+    if (key > OPTION_FORM && key < OPTION_FORM + HR_ANSWER_FORMS) {
+        hr_answer_form form = (hr_answer_form)(key - OPTION_FORM);
         if (asked->form != HR_ANSWER_TEXT && asked->form != form)
-            argp_error(state, "choose one of --json and --csv");
+            argp_error(state, "choose one of --json, --csv, --calls, --dot and --folded");
         asked->form = form;
         return 0;
+    }
+    switch (key) {
     case OPTION_HTML:
         asked->page = argument;
         return 0;

@@ -216,6 +216,11 @@ hr_call_graph hr_call_graph_create(const hr_call_tree *tree)
     links_settle(&b);
     doubts_mark(&b);
     HR_SORT(b.graph.arcs, arc_key, 2);
+    b.graph.first_arcs = hr_allocate(tree->routines.count + 1, sizeof(size_t));
+    HR_EACH (arc, b.graph.arcs)
+        b.graph.first_arcs[arc->caller + 1]++;
+    for (size_t i = 0; i < tree->routines.count; i++)
+        b.graph.first_arcs[i + 1] += b.graph.first_arcs[i];
     hr_dictionary_free(&b.arc_index);
     hr_dictionary_free(&b.link_index);
     free(b.links.items);
@@ -228,5 +233,40 @@ void hr_call_graph_free(hr_call_graph *graph)
 {
     free(graph->arcs.items);
     free(graph->calls);
+    free(graph->first_arcs);
     *graph = (hr_call_graph){0};
+}
+
+typedef struct {
+    uint64_t keys[2];
+    uint32_t routine;
+} ranked;
+
+static uint64_t rank_key(const void *item, int level)
+{
+    return ((const ranked *)item)->keys[level];
+}
+
+static uint64_t falling(double value)
+{
+    return ~(uint64_t)fmin(fmax(value, 0), 1e19);
+}
+
+hr_routine_list hr_call_graph_functions(const hr_call_graph *graph, const hr_call_tree *tree)
+{
+    HR_ARRAY(ranked) order = {0};
+    for (uint32_t i = 0; i < tree->routines.count; i++) {
+        const hr_routine *routine = &tree->routines.items[i];
+        double time_s = hr_cost_s(&routine->inclusive);
+        bool calls = graph->first_arcs[i + 1] > graph->first_arcs[i];
+        if (!routine->inlined && routine->leads_to == HR_NO_INDEX &&
+            (time_s > 0 || calls || graph->calls[i] > 0))
+            HR_PUSH(order, (ranked){{falling(time_s * 1e9), falling(graph->calls[i])}, i});
+    }
+    HR_SORT(order, rank_key, 2);
+    hr_routine_list list = {0};
+    HR_EACH (next, order)
+        HR_PUSH(list, next->routine);
+    free(order.items);
+    return list;
 }

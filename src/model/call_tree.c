@@ -160,6 +160,14 @@ hr_call_tree hr_call_tree_create(const hr_profile *profile)
     return tree;
 }
 
+const hr_call_tree *hr_profile_calls(const hr_profile *profile)
+{
+    if (!profile->calls->profile)
+        *profile->calls = hr_call_tree_create(profile);
+    profile->calls->profile = profile; /* it may have been moved */
+    return profile->calls;
+}
+
 void hr_call_tree_free(hr_call_tree *tree)
 {
     free(tree->routines.items);

@@ -67,7 +67,7 @@ typedef struct {
     double count;
 } hr_transfer;
 
-typedef struct {
+typedef struct hr_call_tree {
     const hr_profile *profile;
     HR_ARRAY(hr_routine) routines;
     HR_ARRAY(hr_call_node) nodes; /* the root is the first, and a parent precedes its children */
@@ -83,6 +83,9 @@ typedef struct {
 /* The tree borrows the profile. */
 hr_call_tree hr_call_tree_create(const hr_profile *profile);
 void hr_call_tree_free(hr_call_tree *tree);
+
+/* The profile's own tree, which is made on first use and shared by all that ask. */
+const hr_call_tree *hr_profile_calls(const hr_profile *profile);
 
 /* For free(). */
 char *hr_routine_name(const hr_call_tree *tree, uint32_t routine);

@@ -1,6 +1,7 @@
 #include "model/profile.h"
 
 #include "base/dictionary.h"
+#include "model/call_tree.h"
 #include "model/overhead.h"
 #include "model/time_split.h"
 
@@ -208,6 +209,7 @@ hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *ma
     hr_profile profile = {
         .recording = recording, .machine = machine, .decoder = hr_decoder_create()};
     profile.parallel = hr_parallel_create(recording);
+    profile.calls = hr_allocate(1, sizeof *profile.calls);
     functions_find(&profile);
     double own_s[HR_TIME_KINDS] = {0};
     HR_EACH (function, profile.functions)
@@ -230,6 +232,9 @@ hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *ma
 void hr_profile_free(hr_profile *profile)
 {
     hr_parallel_free(&profile->parallel);
+    if (profile->calls)
+        hr_call_tree_free(profile->calls);
+    free(profile->calls);
     free(profile->decoder);
     free(profile->pieces.items);
     free(profile->functions.items);

@@ -1,4 +1,5 @@
 #include "model/advice.h"
+#include "report/calls_report.h"
 #include "report/json_members.h"
 #include "report/openmp_report.h"
 #include "report/parallel_report.h"
@@ -157,6 +158,7 @@ void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_optio
     hr_openmp_write_json(&stream, profile);
     totals_write(&stream, profile);
     advice_write(&stream, profile, *options.advice);
+    hr_calls_write_json(&stream, profile, options.top);
     hr_stream_text(&stream, ",\"functions\":[");
     for (size_t i = 0; i < profile->functions.count && (!options.top || i < options.top); i++) {
         hr_stream_text(&stream, i ? ",\n" : "\n");

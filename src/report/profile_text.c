@@ -1,5 +1,6 @@
 #include "base/words.h"
 #include "report/advice_text.h"
+#include "report/calls_report.h"
 #include "report/hotspot_table.h"
 #include "report/openmp_report.h"
 #include "report/parallel_report.h"
@@ -16,6 +17,7 @@ enum { COLUMNS = 100, SCREEN_LINES = 24 };
 static char *(*const summaries[])(const hr_profile *) = {
     hr_parallel_summary,
     hr_openmp_summary,
+    hr_startup_summary,
 };
 
 /* How much is shown. The answer takes the first of these that fits a screen. */

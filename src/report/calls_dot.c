@@ -1,0 +1,114 @@
+/* The call graph for Graphviz. */
+#include "report/calls_report.h"
+
+#include "report/prose.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* By default: this many functions at most, each with this share of the time at least. */
+enum { USUAL_FUNCTIONS = 40, NAME_COLUMNS = 48 };
+static const double LEAST_SHARE = 0.005;
+
+/* Within quotes. A label reads backslashes and HTML's entities. */
+static void text_write(FILE *out, const char *text)
+{
+    char *printable = hr_words_printable(text, SIZE_MAX);
+    for (const char *c = printable; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            fputc('\\', out);
+        fputc(*c, out);
+        if (*c == '&')
+            fputs("amp;", out);
+    }
+    free(printable);
+}
+
+/* From nearly white to orange, by own time. Black text stays legible, and so does a grey print. */
+static unsigned fill_of(double own_share)
+{
+    const unsigned light[] = {0xf7, 0xf7, 0xf7}, strong[] = {0xf1, 0x8f, 0x3b};
+    unsigned colour = 0;
+    for (size_t i = 0; i < HR_LENGTH(light); i++)
+        colour = colour << 8 | (light[i] - (unsigned)((light[i] - strong[i]) * sqrt(own_share)));
+    return colour;
+}
+
+static void node_write(FILE *out, const hr_call_tree *tree, uint32_t index, double calls)
+{
+    const hr_routine *routine = &tree->routines.items[index];
+    double total_s = tree->nodes.items->inclusive_s, own_s = hr_cost_s(&routine->own);
+    double inclusive_s = hr_cost_s(&routine->inclusive);
+    char *label = hr_routine_label(tree, index, NAME_COLUMNS), *name = hr_routine_name(tree, index);
+    fprintf(out, "  f%u [label=\"", index);
+    text_write(out, label);
+    if (inclusive_s > 0)
+        fprintf(out, "\\n%s, %s\\nown %s", hr_word_percent(inclusive_s / total_s).text,
+                hr_word_seconds(inclusive_s).text, hr_word_percent(own_s / total_s).text);
+    if (!isnan(calls))
+        fprintf(out, "\\n%.0f call%s", calls, calls == 1 ? "" : "s");
+    fputs("\", tooltip=\"", out);
+    text_write(out, name);
+    fprintf(out, "\", fillcolor=\"#%06x\"];\n", fill_of(own_s > 0 ? own_s / total_s : 0));
+    free(label);
+    free(name);
+}
+
+static void arc_write(FILE *out, const hr_call_arc *arc, double total_s)
+{
+    double share = arc->time_s > 0 ? arc->time_s / total_s : 0;
+    fprintf(out, "  f%u -> f%u [label=\"", arc->caller, arc->callee);
+    if (share > 0)
+        fprintf(out, " %s\\l", hr_word_percent(share).text);
+    if (!isnan(arc->calls))
+        fprintf(out, " %sx\\l", hr_word_calls(arc->calls, arc->exact).text);
+    fprintf(out, "\", penwidth=%s%s];\n", hr_word_number(0.6 + 4 * share).text,
+            arc->exact || isnan(arc->calls) ? "" : ", style=dashed");
+}
+
+static void title_write(FILE *out, const hr_call_tree *tree)
+{
+    const hr_run *run = &tree->profile->recording->run;
+    char *command = hr_command_text(run->command.items, run->command.count, 80);
+    char *caveat = hr_calls_caveat(tree);
+    fputs("digraph calls {\n  label=\"", out);
+    text_write(out, command);
+    fprintf(out, "\\nShares of %s of CPU time, sampled. Calls are counted; ~ marks an estimate.\\n",
+            hr_word_seconds(tree->nodes.items->inclusive_s).text);
+    text_write(out, caveat ? caveat : "");
+    fputs("\";\n  labelloc=t; fontname=\"sans-serif\"; ranksep=0.3;\n"
+          "  node [shape=box, style=\"filled,rounded\", color=\"#666666\", fontsize=11,"
+          " fontname=\"sans-serif\"];\n"
+          "  edge [color=\"#666666\", fontsize=10, fontname=\"sans-serif\"];\n",
+          out);
+    free(command);
+    free(caveat);
+}
+
+void hr_calls_write_dot(FILE *out, const hr_profile *profile, hr_report_options options)
+{
+    const hr_call_tree *tree = hr_profile_calls(profile);
+    hr_call_graph graph = hr_call_graph_create(tree);
+    hr_routine_list functions = hr_call_graph_functions(&graph, tree);
+    double total_s = tree->nodes.items->inclusive_s;
+    bool *shown = hr_allocate(tree->routines.count, sizeof *shown);
+    title_write(out, tree);
+    for (size_t i = 0; i < functions.count && i < (options.top ? options.top : USUAL_FUNCTIONS);
+         i++) {
+        uint32_t index = functions.items[i];
+        if (!options.top &&
+            hr_cost_s(&tree->routines.items[index].inclusive) < LEAST_SHARE * total_s)
+            break;
+        shown[index] = true;
+        node_write(out, tree, index, graph.calls[index]);
+    }
+    /* A call that was never sampled would only tangle the picture, unless it is asked for. */
+    HR_EACH (arc, graph.arcs)
+        if (shown[arc->caller] && shown[arc->callee] &&
+            (options.top || arc->caller == arc->callee || arc->time_s >= LEAST_SHARE / 5 * total_s))
+            arc_write(out, arc, total_s);
+    fputs("}\n", out);
+    free(shown);
+    free(functions.items);
+    hr_call_graph_free(&graph);
+}
