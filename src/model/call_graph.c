@@ -64,10 +64,8 @@ static const hr_transfer *last_of_site(const hr_call_tree *tree, const hr_transf
 static void counts_add(builder *b)
 {
     const hr_call_tree *tree = b->tree;
-    double *claimed = hr_allocate(tree->routines.count, sizeof *claimed);
-    HR_EACH (t, tree->transfers)
-        if (t->callee != HR_NO_INDEX)
-            claimed[t->callee] += t->count;
+    const hr_routine *routines = tree->routines.items;
+    double *claimed = hr_transfers_claimed(tree);
     HR_EACH (t, tree->transfers) {
         const hr_transfer *last = last_of_site(tree, t);
         party *site = &b->sites[last - tree->transfers.items];
@@ -75,6 +73,8 @@ static void counts_add(builder *b)
             site->rest += t->count;
             continue;
         }
+        if (routines[t->caller].is_wrapper || (t->is_indirect && routines[t->callee].is_wrapper))
+            continue;
         bool refuted = t->is_indirect && claimed[t->callee] > b->graph.calls[t->callee];
         uint32_t arc = arc_find(b, t->caller, t->callee);
         if (refuted) {
@@ -99,7 +99,8 @@ static uint32_t step_arc(builder *b, const hr_step *step, double time_s)
     uint32_t callee = routine->leads_to == HR_NO_INDEX ? step->routine : routine->leads_to;
     uint32_t arc = arc_find(b, from->routine, callee);
     size_t count;
-    const hr_transfer *rows = hr_transfers_at(b->tree, from, &count);
+    const hr_transfer *rows = hr_transfers_at(
+        b->tree, b->tree->routines.items[from->routine].module, from->address, &count);
     if (count && b->sites[rows + count - 1 - b->tree->transfers.items].rest > 0)
         link_find(b, rows + count - 1, arc)->time_s += time_s;
     return arc;
@@ -175,7 +176,7 @@ static void links_settle(builder *b)
     }
 }
 
-/* A site's unexplained calls may have gone to any callee that has some, seen together or not. */
+/* A site's unexplained calls may also have gone, unseen, to a neighbour that it calls directly. */
 static void doubts_mark(builder *b)
 {
     bool *makes_unexplained = hr_allocate(b->tree->routines.count, sizeof(bool));
@@ -187,7 +188,9 @@ static void doubts_mark(builder *b)
         makes_unexplained[b->tree->transfers.items[i].caller] |= b->sites[i].rest > settled[i];
     HR_EACH (arc, b->graph.arcs) {
         const party *callee = &b->callees[arc->callee];
-        if (makes_unexplained[arc->caller] && callee->rest > 0 && !callee->links)
+        if (makes_unexplained[arc->caller] && callee->rest > 0 && !callee->links &&
+            b->tree->routines.items[arc->caller].module ==
+                b->tree->routines.items[arc->callee].module)
             arc->exact = false;
         if (arc->calls == 0)
             *arc = (hr_call_arc){arc->caller, arc->callee, NAN, false, arc->time_s};

@@ -32,6 +32,7 @@ typedef struct {
     uint32_t leads_to;       /* of a PLT stub: its callee, where known; else HR_NO_INDEX */
     hr_role role;
     bool inlined, is_stub;
+    bool is_wrapper;   /* Headroom's own, and so left out from between a caller and its callee */
     hr_cost own;       /* of a function: with what is inlined in it, and with the kernel's time */
     hr_cost inclusive; /* with all that it calls; recursion is taken once */
 } hr_routine;

@@ -107,7 +107,8 @@ static uint8_t kind_of(builder *b, uint32_t routine)
 static double calls_at(const hr_call_tree *tree, const hr_step *step, uint32_t callee)
 {
     size_t count;
-    const hr_transfer *rows = hr_transfers_at(tree, step, &count);
+    const hr_transfer *rows =
+        hr_transfers_at(tree, tree->routines.items[step->routine].module, step->address, &count);
     double calls = 0;
     for (size_t i = 0; i < count; i++)
         calls += count == 1 || rows[i].callee == callee ? rows[i].count : 0;

@@ -56,7 +56,7 @@ typedef struct {
     double cpus;             /* the most threads that can have been running at once, or INFINITY */
     double cache_bytes[HR_LEVEL_MEMORY]; /* what each of those threads can keep in each level */
     hr_parallel parallel;
-    struct hr_call_tree *calls;          /* room for hr_profile_calls() */
+    struct hr_call_tree *calls; /* room for hr_profile_calls() */
 } hr_profile;
 
 /* The profile borrows the recording and the machine. */

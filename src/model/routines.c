@@ -48,12 +48,15 @@ static uint32_t function_add(hr_call_tree *tree, uint32_t module, const hr_symbo
     const char *name = symbol ? tree->profile->recording->strings.items + symbol->name : "";
     size_t length = strlen(name);
     bool is_stub = length >= 4 && strcmp(name + length - 4, "@plt") == 0;
-    HR_PUSH(tree->routines, (hr_routine){.name = name,
-                                         .symbol = symbol,
-                                         .module = module,
-                                         .leads_to = HR_NO_INDEX,
-                                         .role = role,
-                                         .is_stub = is_stub});
+    const char *file = hr_module_name(tree->profile->recording, module);
+    HR_PUSH(tree->routines,
+            (hr_routine){.name = name,
+                         .symbol = symbol,
+                         .module = module,
+                         .leads_to = HR_NO_INDEX,
+                         .role = role,
+                         .is_stub = is_stub,
+                         .is_wrapper = file && strncmp(file, "libheadroom", 11) == 0});
     return (uint32_t)tree->routines.count - 1;
 }
 

@@ -21,8 +21,12 @@ uint32_t hr_routine_at(const hr_call_tree *tree, uint32_t module, uint64_t addre
 /* Fills in `transfers`, `entries` and where stubs lead. */
 void hr_transfers_find(hr_call_tree *tree);
 
-/* The rows of the call at a step: the first, and how many. */
-const hr_transfer *hr_transfers_at(const hr_call_tree *tree, const hr_step *step, size_t *count);
+/* The calls of each routine that the transfers account for. For free(). */
+double *hr_transfers_claimed(const hr_call_tree *tree);
+
+/* The rows of the call whose last byte is at this address: the first, and how many. */
+const hr_transfer *hr_transfers_at(const hr_call_tree *tree, uint32_t module, uint64_t address,
+                                   size_t *count);
 
 /* Fills in `steps`, `ends`, `has_paths` and `rooted_fraction`. */
 void hr_steps_find(hr_call_tree *tree);

@@ -11,12 +11,16 @@
 /* Traced code takes about twice as long. */
 static const double TRACED_WEIGHT = 0.5;
 
+#define MANY (HR_NO_INDEX - 1)
+
 typedef struct {
     hr_call_tree *tree;
     const hr_recording *recording;
     hr_dictionary steps, inlined;
-    uint32_t lost;        /* the routine for callers that are not known */
-    uint32_t *tail_calls; /* of each function: the only other that it jumps to, or itself */
+    uint32_t lost; /* the routine for callers that are not known */
+    struct {
+        uint32_t to, from;
+    } * jumps; /* of each function: the only other that it jumps to, or is jumped to from */
 } builder;
 
 static uint32_t step_find(builder *b, uint32_t parent, uint32_t routine, uint64_t address)
@@ -51,55 +55,72 @@ static uint32_t inlined_add(builder *b, uint32_t host, const hr_path_node *node,
     return host;
 }
 
-static void tail_calls_find(builder *b)
+static void partner_note(uint32_t *known, uint32_t partner)
 {
-    size_t count = b->tree->routines.count;
-    b->tail_calls = memset(hr_allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
-    HR_EACH (t, b->tree->transfers) {
-        uint32_t *known = &b->tail_calls[t->caller];
-        if (t->is_jump)
-            *known = t->callee != HR_NO_INDEX && (*known == HR_NO_INDEX || *known == t->callee)
-                         ? t->callee
-                         : t->caller;
-    }
+    *known =
+        partner != HR_NO_INDEX && (*known == HR_NO_INDEX || *known == partner) ? partner : MANY;
 }
 
-/* A function that ends in a jump leaves no frame, but the counts tell what the call went to. */
-static uint32_t tail_callers_add(builder *b, uint32_t parent, uint32_t routine)
+static void jumps_find(builder *b)
+{
+    const hr_call_tree *tree = b->tree;
+    size_t count = tree->routines.count;
+    b->jumps = memset(hr_allocate(count, sizeof *b->jumps), 0xff, count * sizeof *b->jumps);
+    HR_EACH (t, tree->transfers) {
+        if (t->is_jump)
+            partner_note(&b->jumps[t->caller].to, t->callee);
+        if (t->is_jump && t->callee != HR_NO_INDEX)
+            partner_note(&b->jumps[t->callee].from, t->caller);
+    }
+    double *claimed = hr_transfers_claimed(tree);
+    for (size_t i = 0; i < tree->profile->functions.count; i++)
+        if (claimed[i] != tree->entries[i])
+            b->jumps[i].from = MANY;
+    free(claimed);
+}
+
+static uint32_t tail_caller_add(builder *b, uint32_t parent, uint32_t routine)
+{
+    return b->tree->routines.items[routine].is_wrapper ? parent : step_find(b, parent, routine, 0);
+}
+
+/* A function that ends in a jump leaves no frame. The counts may tell it, from what the call went
+ * to, or else from the only way by which the routine was reached. */
+static uint32_t tail_callers_add(builder *b, uint32_t parent, const hr_path_node *caller,
+                                 uint32_t routine)
 {
     enum { LONGEST_CHAIN = 4 };
-    size_t count = 0;
-    const hr_transfer *call = parent == HR_NO_INDEX
-                                  ? NULL
-                                  : hr_transfers_at(b->tree, &b->tree->steps.items[parent], &count);
-    if (count != 1 || b->tree->routines.items[routine].is_stub)
+    size_t count;
+    const hr_transfer *rows = hr_transfers_at(b->tree, caller->module, caller->address, &count);
+    for (size_t i = 0; i < count; i++)
+        if (rows[i].callee == routine)
+            return parent;
+    const hr_routine *reached = &b->tree->routines.items[routine];
+    if (!count || reached->is_stub || reached->is_wrapper)
         return parent;
-    uint32_t next = call->callee;
-    for (int i = 0; i < LONGEST_CHAIN && next != HR_NO_INDEX && next != routine; i++) {
-        uint32_t after = b->tail_calls[next];
-        if (after == HR_NO_INDEX)
-            break;
-        parent = step_find(b, parent, next, 0);
-        next = after == next ? HR_NO_INDEX : after;
+    uint32_t next = count == 1 ? rows->callee : HR_NO_INDEX, latest = HR_NO_INDEX;
+    for (int i = 0;
+         i < LONGEST_CHAIN && next < MANY && next != routine && b->jumps[next].to != HR_NO_INDEX;
+         i++) {
+        parent = tail_caller_add(b, parent, latest = next);
+        next = b->jumps[next].to;
     }
-    return parent;
-}
-
-static bool is_own_module(const hr_recording *recording, uint32_t module)
-{
-    const char prefix[] = "libheadroom";
-    return module != HR_NO_MODULE &&
-           strncmp(hr_module_name(recording, module), prefix, sizeof prefix - 1) == 0;
+    uint32_t last = b->jumps[routine].from;
+    bool is_lazy_binding = count == 1 && rows->callee != HR_NO_INDEX && latest == HR_NO_INDEX;
+    return last < MANY && last != latest && !is_lazy_binding ? tail_caller_add(b, parent, last)
+                                                             : parent;
 }
 
 static uint32_t node_resolve(builder *b, uint32_t parent, const hr_path_node *node)
 {
-    if (node->kind == HR_PATH_CALLER && is_own_module(b->recording, node->module))
-        return parent;
     if (node->module == HR_NO_MODULE && node->address == HR_PATH_LOST)
         return step_find(b, parent, b->lost, 0);
     uint32_t routine = hr_routine_at(b->tree, node->module, node->address);
-    uint32_t step = step_find(b, tail_callers_add(b, parent, routine), routine, node->address);
+    if (node->parent != HR_NO_PATH)
+        parent = tail_callers_add(b, parent, &b->recording->paths.items[node->parent], routine);
+    if (node->kind == HR_PATH_CALLER && b->tree->routines.items[routine].is_wrapper)
+        return parent;
+    uint32_t step = step_find(b, parent, routine, node->address);
     return inlined_add(b, step, node, hr_place_at(b->recording, node->module, node->address));
 }
 
@@ -180,7 +201,7 @@ void hr_steps_find(hr_call_tree *tree)
 {
     builder b = {.tree = tree, .recording = tree->profile->recording};
     b.lost = hr_routine_add(tree, "[unknown callers]", HR_NO_MODULE);
-    tail_calls_find(&b);
+    jumps_find(&b);
     tree->has_paths = b.recording->paths.count > 0;
     uint32_t *steps = hr_allocate(b.recording->paths.count, sizeof *steps), *step = steps;
     HR_EACH (node, b.recording->paths) {
@@ -194,7 +215,7 @@ void hr_steps_find(hr_call_tree *tree)
     ends_reconcile(&b);
     rooted_fraction_find(&b);
     free(steps);
-    free(b.tail_calls);
+    free(b.jumps);
     hr_dictionary_free(&b.steps);
     hr_dictionary_free(&b.inlined);
 }

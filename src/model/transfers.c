@@ -111,24 +111,25 @@ static void blocks_take(hr_call_tree *tree)
     free(counted);
 }
 
-/* A stub that ran only once, while it was unbound, never jumped to its callee. It leads to the
- * function of its name, if just one ran. */
+/* A stub that ran only once, while it was unbound, never jumped to its callee; nor did one that is
+ * bound to a wrapper. It leads to the function of its name, if just one ran. */
 static void stubs_follow_by_name(hr_call_tree *tree)
 {
     enum { SUFFIX = sizeof "@plt" - 1, AMBIGUOUS = HR_NO_INDEX - 1 };
     hr_dictionary callees = {0};
     for (uint32_t i = 0; i < tree->profile->functions.count; i++) {
         const hr_routine *routine = &tree->routines.items[i];
-        if (*routine->name && tree->entries[i] > 0 && !routine->is_stub) {
+        if (*routine->name && tree->entries[i] > 0 && !routine->is_stub && !routine->is_wrapper) {
             uint32_t *callee = hr_dictionary_at(&callees, routine->name, strlen(routine->name));
             *callee = *callee == HR_DICTIONARY_NEW ? i : AMBIGUOUS;
         }
     }
     HR_EACH (stub, tree->routines) {
-        if (!stub->is_stub || stub->leads_to != HR_NO_INDEX || strlen(stub->name) == SUFFIX)
+        if (!stub->is_stub || strlen(stub->name) == SUFFIX ||
+            (stub->leads_to != HR_NO_INDEX && !tree->routines.items[stub->leads_to].is_wrapper))
             continue;
         uint32_t callee = *hr_dictionary_at(&callees, stub->name, strlen(stub->name) - SUFFIX);
-        stub->leads_to = callee == AMBIGUOUS ? HR_NO_INDEX : callee;
+        stub->leads_to = callee < AMBIGUOUS ? callee : stub->leads_to;
     }
     hr_dictionary_free(&callees);
 }
@@ -158,20 +159,29 @@ void hr_transfers_find(hr_call_tree *tree)
     stubs_see_through(tree);
 }
 
-const hr_transfer *hr_transfers_at(const hr_call_tree *tree, const hr_step *step, size_t *count)
+double *hr_transfers_claimed(const hr_call_tree *tree)
+{
+    double *claimed = hr_allocate(tree->routines.count, sizeof *claimed);
+    HR_EACH (t, tree->transfers)
+        if (t->callee != HR_NO_INDEX)
+            claimed[t->callee] += t->count;
+    return claimed;
+}
+
+const hr_transfer *hr_transfers_at(const hr_call_tree *tree, uint32_t module, uint64_t address,
+                                   size_t *count)
 {
     const hr_transfer *rows = tree->transfers.items;
-    uint32_t module = tree->routines.items[step->routine].module;
     size_t low = 0, total = tree->transfers.count;
     for (size_t high = total; low < high;) {
         size_t middle = (low + high) / 2;
-        if (site_order(module, step->address + 1, &rows[middle]) > 0)
+        if (site_order(module, address + 1, &rows[middle]) > 0)
             low = middle + 1;
         else
             high = middle;
     }
     *count = 0;
-    while (low + *count < total && site_order(module, step->address + 1, &rows[low + *count]) == 0)
+    while (low + *count < total && site_order(module, address + 1, &rows[low + *count]) == 0)
         ++*count;
     return *count ? rows + low : NULL;
 }

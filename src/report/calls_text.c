@@ -56,13 +56,15 @@ static void arcs_print(const printer *p, const hr_call_arc *arcs, const size_t *
     size_t count = firsts[1] - firsts[0];
     size_t shown = p->top || count <= USUAL_ARCS + 1 ? count : USUAL_ARCS;
     for (const hr_call_arc *arc = arcs + *firsts; arc < arcs + *firsts + shown; arc++) {
+        if (arc->caller == arc->callee && !inward)
+            continue;
         char *name = hr_routine_label(p->tree, inward ? arc->caller : arc->callee, NAME_COLUMNS);
         fprintf(p->out, "%17s %9s %12s    %s %s\n", time_word(arc->time_s).text, "",
                 hr_word_calls(arc->calls, arc->exact).text, inward ? "from" : "  to", name);
         free(name);
     }
     if (shown < count)
-        fprintf(p->out, "%44s%s %zu more\n", "", inward ? "from" : "  to", count - shown);
+        fprintf(p->out, "%43s%s %zu more\n", "", inward ? "from" : "  to", count - shown);
 }
 
 static void function_print(const printer *p, uint32_t index)
@@ -83,8 +85,11 @@ static bool only_starts(const printer *p, uint32_t index)
 {
     const hr_routine *routine = &p->tree->routines.items[index];
     const char *module = hr_module_name(p->tree->profile->recording, routine->module);
-    return strcmp(routine->name, "_start") == 0 ||
-           (module && strncmp(module, "libc.", 5) == 0 &&
+    for (size_t i = p->graph.first_arcs[index]; i < p->graph.first_arcs[index + 1]; i++)
+        if (strstr(p->tree->routines.items[p->graph.arcs.items[i].callee].name,
+                   "__libc_start_main"))
+            return true;
+    return (module && strncmp(module, "libc.", 5) == 0 &&
             (strstr(routine->name, "start") || strstr(routine->name, "clone")));
 }
 

@@ -7,8 +7,8 @@
 
 #include <ucontext.h>
 
-/* Starts a sample. The registers, as in a native run, must last until it ends. */
-void hr_paths_begin(const greg_t registers[NGREG]);
+/* Brackets a sample at `pc`, given the registers as they would be in a native run. */
+void hr_paths_begin(const greg_t registers[NGREG], uintptr_t pc);
 void hr_paths_end(void);
 
 /* Adds time that the flat profile has just been given to the sample's path. */

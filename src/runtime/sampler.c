@@ -196,14 +196,17 @@ static hr_time_kind user_kind(const hr_thread *thread, hr_position at)
     return (at.mark.flags & HR_MARK_INSERTED) ? HR_TIME_INSERTED : HR_TIME_COUNTED;
 }
 
-static void kernel_note(hr_thread *thread, hr_position at, const greg_t *registers, uint64_t ns)
+static void kernel_note(hr_thread *thread, hr_position at, const greg_t *registers, uint64_t ns,
+                        bool faulted)
 {
-    /* `syscall` leaves its return address in rcx. */
-    bool in_call = at.in_runtime ? thread->after_syscall : registers[REG_RCX] == registers[REG_RIP];
+    /* `syscall` leaves its return address in rcx, and so does a look-up's jump. */
+    bool in_call = at.in_runtime ? thread->after_syscall
+                                 : registers[REG_RCX] == registers[REG_RIP] &&
+                                       !(at.mark.flags & HR_MARK_RCX_SPILLED);
     if (in_call)
         time_note(thread, HR_TIME_SYSCALL, at.mark.pc - 2, ns);
-    else if (at.in_runtime || (at.mark.flags & HR_MARK_INSERTED))
-        time_note(thread, HR_TIME_ENGINE, 0, ns);
+    else if (at.in_runtime || (at.mark.flags & HR_MARK_INSERTED) || !faulted)
+        time_note(thread, HR_TIME_ENGINE, 0, ns); /* with no fault, the time was a sample's own */
     else
         time_note(thread, HR_TIME_FAULT, at.mark.pc, ns);
 }
@@ -215,8 +218,10 @@ static uint64_t tick_take(hr_thread *thread, hr_position at, const greg_t *regis
     uint64_t all_ns = hr_sys_clock_ns(TICK_CLOCK_ALL), user_ns = hr_sys_clock_ns(TICK_CLOCK_USER);
     uint64_t kernel_ns = hr_max(hr_excess(all_ns, user_ns), sampler->kernel_ns);
     uint64_t new_user_ns = hr_excess(user_ns, sampler->user_ns);
+    uint64_t earlier_faults = sampler->usage.page_faults;
     hr_usage_update(thread);
-    kernel_note(thread, at, registers, kernel_ns - sampler->kernel_ns);
+    kernel_note(thread, at, registers, kernel_ns - sampler->kernel_ns,
+                sampler->usage.page_faults > earlier_faults);
     sampler->user_ns = user_ns;
     sampler->kernel_ns = kernel_ns;
 
@@ -244,7 +249,7 @@ void hr_sampler_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *con
     greg_t registers[NGREG];
     __builtin_memcpy(registers, context->uc_mcontext.gregs, sizeof registers);
     hr_position at = hr_context_restore(thread, registers);
-    hr_paths_begin(registers);
+    hr_paths_begin(registers, at.mark.pc);
     uint64_t user_ns = info->si_code == SI_TIMER ? tick_take(thread, at, context->uc_mcontext.gregs)
                                                  : FINE_PERIOD_NS;
     uint64_t repaid_ns = hr_min(thread->sampler.debt_ns, user_ns);

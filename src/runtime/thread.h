@@ -39,7 +39,7 @@ typedef struct {
     hr_live_sample *table;
     uint32_t table_slots, table_used;
     uint64_t faults_charged, steps_owed; /* to call paths; of unwinding */
-    struct hr_stack *deep_stack;         /* the last that was walked in full, or NULL */
+    struct hr_stack *deep_stack;         /* the last that was deep, or NULL */
 } hr_sampler;
 
 typedef struct hr_thread {

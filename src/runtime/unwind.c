@@ -6,7 +6,7 @@
 
 /* Any walk may take the usual steps. A deeper one is a debt, which later samples pay off before
  * there is another. */
-enum { USUAL_STEPS = 128, MOST_STEPS = 1 << 20, STEPS_REPAID = 256, STEPS_ON_CREDIT = 1 << 16 };
+enum { USUAL_STEPS = 128, MOST_STEPS = 1 << 20, STEPS_REPAID = 256, STEPS_ON_CREDIT = 1 << 19 };
 
 static const hr_frame LOST = {.module = HR_NO_MODULE, .address = HR_PATH_LOST, .function = 1};
 
@@ -100,6 +100,11 @@ static step_result step(cursor *at, hr_frame *frame)
     const hr_module *module = hr_module_at(within);
     const hr_frame_rules *rules = module ? hr_frame_rules_at(module, within) : NULL;
     *frame = (hr_frame){HR_NO_MODULE, 0, 0, at->slot, pc};
+    if (module && !rules && !follows_call(pc) && hr_frame_rules_at(module, pc)) {
+        /* No call was made: makecontext has the first function "return" to the start of another. */
+        *frame = (hr_frame){module->id, pc - module->bias, pc - module->bias, at->slot, pc};
+        return STEP_AT_ROOT;
+    }
     if (module) {
         frame->module = module->id;
         /* A handler returns to the start of its trampoline, whose table begins a byte early. */
@@ -166,7 +171,7 @@ static void stack_keep(hr_sampler *sampler, const hr_stack *stack)
     sampler->deep_stack = kept;
 }
 
-/* Goes on through a deep recursion. The way into it is as in the last full walk, for as long as
+/* Goes on through a deep recursion. The way into it is as in the last deep walk, for as long as
  * that walk's return addresses are still in place. */
 static step_result deep_walk(hr_sampler *sampler, cursor *at, hr_stack *stack)
 {
@@ -180,8 +185,7 @@ static step_result deep_walk(hr_sampler *sampler, cursor *at, hr_stack *stack)
         if (gone && is_same_function(&frame, &earlier->frames[gone - 1])) {
             while (gone < earlier->count)
                 frame_push(stack, &earlier->frames[gone++]);
-            sampler->steps_owed += steps;
-            return STEP_AT_ROOT;
+            result = STEP_AT_ROOT;
         }
     }
     sampler->steps_owed += steps;
