@@ -11,6 +11,7 @@ import advice
 import footprint
 import machine
 import openmp
+import page
 import traffic
 from overhead import WAYS, Overhead
 from runner import Runner
@@ -26,6 +27,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "advice": advice.main,
     "traffic": traffic.main,
     "openmp": openmp.main,
+    "page": page.main,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

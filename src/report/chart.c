@@ -21,13 +21,13 @@ double hr_legend_draw(hr_stream *out, hr_box room, const hr_key *keys, size_t co
 {
     hr_point at = {room.x, room.y + LINE_HEIGHT / 2.0};
     for (size_t i = 0; i < count; i++) {
-        double swatch = keys[i].line ? 24 : 11;
+        double swatch = keys[i].line ? 18 : 11;
         double width = swatch + 5 + hr_svg_text_width(keys[i].name);
         if (i && at.x + width > room.x + room.width)
             at = (hr_point){room.x, at.y + LINE_HEIGHT};
         if (out)
             key_draw(out, at, &keys[i], swatch);
-        at.x += width + 14;
+        at.x += width + 10;
     }
     return count ? at.y + LINE_HEIGHT / 2.0 - room.y : 0;
 }
@@ -44,7 +44,7 @@ static void axis_draw(const hr_chart *chart, const hr_axis *axis, bool upright)
     hr_stream *out = chart->out;
     hr_box plot = chart->plot;
     hr_tick ticks[HR_MOST_TICKS];
-    size_t count = hr_axis_ticks(axis, (int)(upright ? plot.height / 36 : plot.width / 58), ticks);
+    size_t count = hr_axis_ticks(axis, (int)(upright ? plot.height / 30 : plot.width / 58), ticks);
     hr_point outwards = {upright ? -1 : 0, upright ? 0 : 1};
     for (const hr_tick *tick = ticks; tick < ticks + count; tick++) {
         hr_point at = upright ? hr_chart_at(chart, chart->x.low, tick->value)

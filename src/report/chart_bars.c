@@ -11,7 +11,7 @@ static void bar_draw(hr_chart *chart, const hr_bars_plan *plan, const hr_bar *ba
             continue;
         row.x = hr_chart_at(chart, sum, 0).x;
         sum += bar->values[part];
-        row.width = hr_chart_at(chart, sum, 0).x - row.x;
+        row.width = fmax(sum == bar->values[part] ? 1.5 : 0, hr_chart_at(chart, sum, 0).x - row.x);
         row.width -= row.width > 3; /* a gap tells the parts apart without their colours */
         char *tip = hr_string_format("%s, %s: %s", bar->label, plan->keys[part].name,
                                      plan->word(bar->values[part]).text);
@@ -24,7 +24,7 @@ static void bar_draw(hr_chart *chart, const hr_bars_plan *plan, const hr_bar *ba
 
 void hr_bars_draw(hr_stream *out, const hr_bars_plan *plan, hr_bars bars)
 {
-    enum { MOST_PITCH = 30, MOST_HEIGHT = 400, FRAME_HEIGHT = 54 };
+    enum { MOST_PITCH = 40, MOST_HEIGHT = 400, FRAME_HEIGHT = 54 };
     double pitch = fmin(MOST_PITCH, MOST_HEIGHT / (double)bars.count);
     hr_key used[HR_MOST_BAR_PARTS];
     hr_chart_plan frame = {.title = plan->title,

@@ -45,8 +45,11 @@ static roofs roofs_find(const hr_roofline_plan *plan)
              hr_machine_peak(machine, precision, HR_WIDTH_128, HR_PEAK_MUL_ADD, threads)},
             {"1 thread", hr_machine_compute_roof(machine, precision, 1)},
         }};
+    bool above_peak = plan->point_count == 0;
+    for (size_t i = 0; i < plan->point_count; i++)
+        above_peak |= plan->points[i].flops_per_s > r.ceilings[PEAK].rate;
     for (size_t i = 0; i < CEILINGS; i++)
-        r.ceilings[i].rate /= 1e9;
+        r.ceilings[i].rate = i < PEAK && !above_peak ? NAN : r.ceilings[i].rate / 1e9;
     for (hr_level level = 0; level < HR_LEVELS; level++) {
         bool shown = !plan->classic || level == HR_LEVEL_MEMORY;
         r.levels[level] = shown ? hr_machine_bandwidth(machine, level, threads) / 1e9 : NAN;
@@ -61,7 +64,7 @@ static void axes_fit(hr_chart_plan *frame, const hr_roofline_plan *plan, const r
     const double furthest = 300; /* past the last ridge, an intensity tells nothing more */
     double peak = r->ceilings[PEAK].rate, ridge = peak / r->slowest;
     hr_axis_cover(&frame->x, fmin(0.05, peak / r->fastest / 8));
-    hr_axis_cover(&frame->x, 12 * ridge);
+    hr_axis_cover(&frame->x, 9 * ridge);
     for (size_t i = 0; i < CEILINGS; i++)
         hr_axis_cover(&frame->y, 1.4 * r->ceilings[i].rate);
     for (const hr_roofline_point *p = plan->points; p < plan->points + plan->point_count; p++) {
@@ -72,7 +75,7 @@ static void axes_fit(hr_chart_plan *frame, const hr_roofline_plan *plan, const r
     }
     frame->x.high = fmin(frame->x.high, furthest * ridge);
     hr_axis_round(&frame->x);
-    hr_axis_cover(&frame->y, frame->x.low * r->slowest);
+    hr_axis_cover(&frame->y, plan->point_count ? 0.1 * r->slowest : frame->x.low * r->slowest);
     hr_axis_round(&frame->y);
 }
 
@@ -102,64 +105,73 @@ static void ceilings_draw(hr_chart *chart, const roofs *r)
     }
 }
 
-/* Each label takes the stretch of its roof, on either side, that lies furthest from all points. */
-static void roof_label(hr_chart *chart, const hr_roofline_plan *plan, hr_point from, hr_point to,
-                       const char *text)
-{
-    double length = hypot(to.x - from.x, to.y - from.y), width = hr_svg_text_width(text);
-    hr_point along = {(to.x - from.x) / length, (to.y - from.y) / length}, best = from;
-    double best_clearance = -1;
-    for (int start = 10; start == 10 || start + width < length; start += 10) {
-        hr_point at = {from.x + start * along.x + 9 * along.y,
-                       from.y + start * along.y - 9 * along.x};
-        double clearance = 24;
-        for (const hr_roofline_point *p = plan->points; p < plan->points + plan->point_count; p++) {
-            hr_point spot = hr_chart_at(chart, p->flops_per_byte, p->flops_per_s / 1e9);
-            double dx = spot.x - at.x, dy = spot.y - at.y;
-            double nearest = fmin(width, fmax(0, dx * along.x + dy * along.y));
-            clearance = fmin(clearance, hypot(dx - nearest * along.x, dy - nearest * along.y));
-        }
-        if (clearance > best_clearance) {
-            best_clearance = clearance;
-            best = at;
-        }
-    }
-    hr_font font = {.degrees = atan2(along.y, along.x) * 180 / M_PI, .halo = true};
-    hr_chart_text(chart, best, font, text);
-}
-
-static void levels_draw(hr_chart *chart, const hr_roofline_plan *plan, const roofs *r)
+static void levels_draw(hr_chart *chart, const roofs *r, hr_point ends[HR_LEVELS][2])
 {
     double peak = fmin(r->ceilings[PEAK].rate, chart->y.high);
-    hr_point ends[HR_LEVELS][2];
     for (hr_level level = 0; level < HR_LEVELS; level++) {
         double rate = r->levels[level];
-        double low = fmax(chart->x.low, chart->y.low / rate),
-               high = fmin(chart->x.high, peak / rate);
+        double low = fmax(chart->x.low, chart->y.low / rate);
+        double high = fmin(chart->x.high, peak / rate);
         ends[level][0] = hr_chart_at(chart, low, low * rate);
         ends[level][1] = hr_chart_at(chart, high, high * rate);
         if (rate > 0)
             hr_chart_line(chart, ends[level][0], ends[level][1],
                           (hr_pen){hr_bound_keys[HR_BOUND_L1 + level].paint, 2, false});
     }
-    for (hr_level level = 0; level < HR_LEVELS; level++) {
-        if (!(r->levels[level] > 0) || ends[level][1].x <= ends[level][0].x)
-            continue;
-        char *text = hr_string_format("%s %s GB/s", hr_bound_keys[HR_BOUND_L1 + level].name,
-                                      hr_quantity_plain(r->levels[level]).text);
-        roof_label(chart, plan, ends[level][0], ends[level][1], text);
-        free(text);
+}
+
+/* A name stands on its roof as on a contour, at the first place clear of points and other names. */
+static void levels_name(hr_chart *chart, const hr_roofline_plan *plan, const roofs *r,
+                        hr_point ends[HR_LEVELS][2])
+{
+    enum { STEP = 6, CLEAR = 20 };
+    HR_ARRAY(hr_point) others = {0};
+    for (const hr_roofline_point *p = plan->points; p < plan->points + plan->point_count; p++) {
+        HR_PUSH(others, hr_chart_at(chart, p->flops_per_byte, p->flops_per_s / 1e9));
+        HR_PUSH(others, hr_chart_at(chart, p->flops_per_byte, p->ceiling_flops_per_s / 1e9));
     }
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        const char *name = hr_bound_keys[HR_BOUND_L1 + level].name;
+        hr_point from = ends[level][0], to = ends[level][1], best = from;
+        double length = hypot(to.x - from.x, to.y - from.y), half = hr_svg_text_width(name) / 2;
+        if (!(r->levels[level] > 0) || length < 2 * (half + STEP))
+            continue;
+        double best_room = -1;
+        for (int along = (int)half + 2 * STEP; along < length; along += STEP) {
+            hr_point at = {from.x + (to.x - from.x) * along / length,
+                           from.y + (to.y - from.y) * along / length};
+            double room = half + CLEAR;
+            HR_EACH (other, others)
+                room = fmin(room, hypot(other->x - at.x, other->y - at.y));
+            best = room > best_room ? at : best;
+            best_room = fmax(best_room, room);
+        }
+        double degrees = atan2(to.y - from.y, to.x - from.x) * 180 / M_PI;
+        hr_chart_text(chart, best, (hr_font){.anchor = HR_MIDDLE, .degrees = degrees, .halo = true},
+                      name);
+        HR_PUSH(others, best);
+    }
+    free(others.items);
 }
 
 static double point_radius(const hr_roofline_point *point)
 {
-    return fmax(3.5, 11 * sqrt(fmin(1, point->share)));
+    return fmax(4, 12 * sqrt(fmin(1, point->share)));
 }
 
 static void points_draw(hr_chart *chart, const hr_roofline_plan *plan)
 {
     const hr_roofline_point *end = plan->points + plan->point_count;
+    for (const hr_roofline_point *p = plan->points; p < end; p++) {
+        if (!(p->ceiling_flops_per_s > 0))
+            continue;
+        hr_point top = hr_chart_at(chart, p->flops_per_byte, p->ceiling_flops_per_s / 1e9);
+        double half = point_radius(p) + 5;
+        hr_svg_line(chart->out, hr_chart_at(chart, p->flops_per_byte, p->flops_per_s / 1e9), top,
+                    (hr_pen){HR_GREY, 1, false});
+        hr_chart_line(chart, (hr_point){top.x - half, top.y}, (hr_point){top.x + half, top.y},
+                      (hr_pen){HR_GREY, 2, false});
+    }
     for (const hr_roofline_point *p = plan->points; p < end; p++) {
         double x = p->flops_per_byte, y = p->flops_per_s / 1e9;
         hr_svg_line(chart->out, hr_chart_at(chart, x, y / (1 + p->error)),
@@ -178,38 +190,63 @@ static void points_draw(hr_chart *chart, const hr_roofline_plan *plan)
     }
 }
 
+typedef struct {
+    hr_key keys[HR_LEVELS + HR_BOUNDS + 1];
+    char names[HR_LEVELS + HR_BOUNDS][48];
+    size_t count;
+} legend;
+
+static void legend_fill(legend *self, const hr_roofline_plan *plan, const roofs *r)
+{
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        const hr_key *key = &hr_bound_keys[HR_BOUND_L1 + level];
+        char *name = self->names[self->count];
+        snprintf(name, sizeof *self->names, "%s %s GB/s", key->name,
+                 hr_quantity_plain(r->levels[level]).text);
+        if (r->levels[level] > 0)
+            self->keys[self->count++] = (hr_key){.name = name, key->paint, .line = true};
+    }
+    bool seen[HR_BOUNDS] = {0}, ticked = false;
+    for (size_t i = 0; i < plan->point_count; i++) {
+        seen[plan->points[i].bound] = true;
+        ticked |= plan->points[i].ceiling_flops_per_s > 0;
+    }
+    for (hr_bound bound = 0; bound < HR_BOUNDS; bound++) {
+        const hr_key *key = &hr_bound_keys[bound];
+        char *name = self->names[self->count];
+        snprintf(name, sizeof *self->names, bound ? "%s-bound" : "bound %s", key->name);
+        if (seen[bound])
+            self->keys[self->count++] = (hr_key){.name = name, key->paint, key->shape};
+    }
+    if (ticked)
+        self->keys[self->count++] = (hr_key){.name = "own ceiling", HR_GREY, .line = true};
+}
+
 void hr_roofline_draw(hr_stream *out, const hr_roofline_plan *plan)
 {
-    static const char *const legend[HR_BOUNDS] = {"bound unknown", "compute-bound", "L1-bound",
-                                                  "L2-bound",      "L3-bound",      "memory-bound",
-                                                  "latency-bound"};
+    roofs r = roofs_find(plan);
+    legend entries = {0};
+    legend_fill(&entries, plan, &r);
     char *rate =
         hr_string_format("GFLOP/s (%s, %d thread%s)", hr_peak_precision_names[plan->precision],
                          plan->threads, plan->threads == 1 ? "" : "s");
-    hr_key keys[HR_BOUNDS];
+    const char *intensity =
+        plan->classic ? "FLOPs per byte to and from memory" : "FLOPs per byte loaded or stored";
     hr_chart_plan frame = {
         .title = plan->classic ? "Classic roofline" : "Cache-aware roofline",
         .width = HR_CHART_WIDTH,
-        .height = 430,
-        .x = {plan->classic ? "FLOPs per byte to and from memory"
-                            : "FLOPs per byte loaded or stored",
-              HR_SCALE_DECADES, NAN, NAN, NULL},
+        .height = 410,
+        .x = {intensity, HR_SCALE_DECADES, NAN, NAN, NULL},
         .y = {rate, HR_SCALE_DECADES, NAN, NAN, NULL},
-        .keys = keys,
+        .keys = entries.keys,
+        .key_count = entries.count,
     };
-    bool seen[HR_BOUNDS] = {0};
-    for (size_t i = 0; i < plan->point_count; i++)
-        seen[plan->points[i].bound] = true;
-    for (hr_bound bound = 0; bound < HR_BOUNDS; bound++) {
-        keys[frame.key_count] = hr_bound_keys[bound];
-        keys[frame.key_count].name = legend[bound];
-        frame.key_count += seen[bound];
-    }
-    roofs r = roofs_find(plan);
     axes_fit(&frame, plan, &r);
     hr_chart chart = hr_chart_open(out, &frame);
+    hr_point ends[HR_LEVELS][2];
     ceilings_draw(&chart, &r);
-    levels_draw(&chart, plan, &r);
+    levels_draw(&chart, &r, ends);
+    levels_name(&chart, plan, &r, ends);
     points_draw(&chart, plan);
     hr_chart_close(&chart);
     free(rate);

@@ -12,8 +12,9 @@ typedef struct {
     const char *label, *tip; /* the label may be NULL */
     double flops_per_byte;   /* INFINITY puts it at the right edge */
     double flops_per_s;
-    double error; /* of the rate, as a fraction of it */
-    double share; /* of the time, which sets its area */
+    double ceiling_flops_per_s; /* its own, drawn as a tick; 0 or NAN for none */
+    double error;               /* of the rate, as a fraction of it */
+    double share;               /* of the time, which sets its area */
     hr_bound bound;
 } hr_roofline_point;
 

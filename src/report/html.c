@@ -132,14 +132,14 @@ hr_html_table hr_html_table_open(hr_stream *out, const char *title, const hr_htm
         hr_html_basis(out, columns[i].basis);
     }
     hr_markup(out, "<tbody>");
-    return (hr_html_table){out, 0};
+    return (hr_html_table){out, 0, ROWS_SHOWN};
 }
 
 void hr_html_table_close(hr_html_table *table)
 {
-    if (table->rows > ROWS_SHOWN)
-        hr_markup(table->out, "</script><p class=\"count\" data-rows=\"%zu\">%d of %zu rows</p>",
-                  table->rows, ROWS_SHOWN, table->rows);
+    if (table->rows > table->shown)
+        hr_markup(table->out, "</script><p class=\"count\" data-rows=\"%zu\">%zu of %zu rows</p>",
+                  table->rows, table->shown, table->rows);
     else
         hr_markup(table->out, "</table></div>");
     hr_markup(table->out, "</div>\n");
@@ -147,7 +147,7 @@ void hr_html_table_close(hr_html_table *table)
 
 void hr_html_row(hr_html_table *table)
 {
-    bool first_hidden = table->rows++ == ROWS_SHOWN;
+    bool first_hidden = table->rows++ == table->shown;
     hr_markup(table->out,
               first_hidden ? "</table></div><script type=\"text/plain\"><tr>" : "\n<tr>");
 }
@@ -165,6 +165,13 @@ void hr_html_number(hr_html_table *table, double value, hr_word (*word)(double))
 {
     cell_open(table->out, value);
     hr_markup(table->out, "%s", isfinite(value) ? word(value).text : "–");
+}
+
+void hr_html_numbers(hr_html_table *table, hr_word (*word)(double), const double *values,
+                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hr_html_number(table, values[i], word);
 }
 
 void hr_html_share(hr_html_table *table, double fraction)

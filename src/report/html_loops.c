@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_POINTS = 40, MOST_LABELS = 10, LABEL_COLUMNS = 24 };
+enum { MOST_POINTS = 40, MOST_LABELS = 10, LABEL_COLUMNS = 28 };
 
 /* The loops that one set of roofs applies to. */
 typedef struct {
@@ -68,6 +68,7 @@ static hr_roofline_point point_create(const hr_page *page, const hr_hotspot *spo
         hr_quantity_share(point.share).text, hr_quantity(f->flops_per_s, "FLOP/s").text,
         ceil(100 * point.error), bytes > 0 ? hr_quantity_plain(point.flops_per_byte).text : "∞",
         hr_bound_keys[f->bound].name);
+    point.ceiling_flops_per_s = point.share > 0.02 ? f->ceiling_flops_per_s : NAN;
     point.label = labelled ? label : NULL;
     if (!labelled)
         free(label);
@@ -82,7 +83,7 @@ static void roofline_write(const hr_page *page, family kin, bool classic)
         double bytes = classic ? spot->figures.traffic.bytes[HR_LEVEL_MEMORY] : spot->figures.bytes;
         if (count < MOST_POINTS && is_of(page, spot, kin) && bytes >= 0) {
             points[count] = point_create(page, spot, bytes, count < MOST_LABELS);
-            count++;
+            points[count++].ceiling_flops_per_s *= !classic;
         }
     }
     if (!count)
@@ -93,8 +94,8 @@ static void roofline_write(const hr_page *page, family kin, bool classic)
                                                     kin.threads, classic, points, count});
     hr_html_figure_close(
         page->out,
-        classic ? "Only the simulated traffic to memory counts here. An arrow marks a loop "
-                  "that has next to none."
+        classic ? "Only traffic to memory counts here, so loops that were not simulated are left "
+                  "out. An arrow marks one that has next to none."
                 : "Every byte that the instructions load or store counts here. A mark's area "
                   "is its time, and its bar the sampling error.");
     for (size_t i = 0; i < count; i++) {
@@ -172,7 +173,8 @@ static void rates_write(const hr_page *page)
         if (f->bound != HR_BOUND_UNKNOWN)
             hr_markup(page->out, "<span class=\"dot\" style=\"background:var(--%s)\"></span>",
                       hr_palette[hr_bound_keys[f->bound].paint].name);
-        hr_markup(page->out, "%s", hr_hotspot_bound_word(spot));
+        const char *bound = hr_hotspot_bound_word(spot);
+        hr_markup(page->out, "%s", strcmp(bound, "-") == 0 ? "–" : bound);
         hr_html_number(&table, hr_hotspot_roof_fraction(spot), hr_word_percent);
         hr_html_number(&table, f->could_save_s, hr_word_seconds);
     }

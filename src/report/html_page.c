@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { NAME_COLUMNS = 44, COMMAND_COLUMNS = 300 };
+enum { NAME_COLUMNS = 34, COMMAND_COLUMNS = 300 };
 
 static void machine_write(const hr_page *page)
 {
@@ -14,7 +14,9 @@ static void machine_write(const hr_page *page)
 }
 
 static void (*const sections[])(const hr_page *) = {
-    hr_page_heading, hr_page_advice, hr_page_roofline, hr_page_loops, hr_page_source, machine_write,
+    hr_page_heading, hr_page_advice,   hr_page_roofline,   hr_page_loops,
+    hr_page_source,  hr_page_calls,    hr_page_efficiency, hr_page_timeline,
+    hr_page_waits,   hr_page_messages, hr_page_openmp,     machine_write,
 };
 
 char *hr_page_command(const hr_run *run)
@@ -33,16 +35,22 @@ char *hr_page_command(const hr_run *run)
     return command;
 }
 
+void hr_page_code(const hr_page *page, const char *function, hr_source source)
+{
+    function = source.inlined ? source.inlined : function;
+    if (function) {
+        char *name = hr_words_short_name(function, NAME_COLUMNS);
+        hr_markup(page->out, "<code>%s</code> ", name);
+        free(name);
+    }
+    hr_page_line(page, source);
+}
+
 void hr_page_site(const hr_page *page, hr_site site)
 {
-    char *full =
-        site.function ? hr_function_name(page->profile, site.function) : hr_string_copy("");
-    char *name =
-        hr_words_short_name(site.source.inlined ? site.source.inlined : full, NAME_COLUMNS);
-    hr_markup(page->out, "<code>%s</code> ", name);
-    free(name);
-    free(full);
-    hr_page_line(page, site.source);
+    char *function = site.function ? hr_function_name(page->profile, site.function) : NULL;
+    hr_page_code(page, function, site.source);
+    free(function);
     if (site.source.file || !site.function || site.function->module == HR_NO_MODULE)
         return;
     char address[32] = "";
@@ -55,10 +63,14 @@ void hr_page_site(const hr_page *page, hr_site site)
 void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     hr_stream stream = {.out = out};
+    hr_call_tree tree = hr_call_tree_create(profile);
     hr_page page = {
         .out = &stream,
         .profile = profile,
         .advice = options.advice,
+        .parallel = &profile->parallel,
+        .tree = &tree,
+        .openmp = hr_openmp_create(profile->recording),
         .spots = options.top ? hr_hotspots_find(profile, options.top, 0) : options.advice->hotspots,
     };
     char *command = hr_page_command(&profile->recording->run);
@@ -67,6 +79,8 @@ void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_optio
     for (size_t i = 0; i < HR_LENGTH(sections); i++)
         sections[i](&page);
     hr_html_close(&stream);
+    hr_call_tree_free(&tree);
+    hr_openmp_free(&page.openmp);
     if (options.top)
         free(page.spots.items);
 }

@@ -5,6 +5,7 @@
 
 #include "model/advice.h"
 #include "model/call_tree.h"
+#include "model/openmp.h"
 #include "model/parallel.h"
 #include "report/html.h"
 
@@ -13,6 +14,8 @@ typedef struct {
     const hr_profile *profile;
     const hr_advice *advice;
     const hr_parallel *parallel;
+    const hr_call_tree *tree;
+    hr_openmp openmp;
     hr_hotspots spots;
 } hr_page;
 
@@ -30,13 +33,19 @@ void hr_page_openmp(const hr_page *page);
 void hr_page_io(const hr_page *page);
 void hr_page_regions(const hr_page *page);
 
+/* A narrow figure, for a run whose only parallelism is OpenMP. */
+void hr_page_thread_balance(const hr_page *page);
+
 /* The command as a shell would take it, cut to a few lines. For free(). */
 char *hr_page_command(const hr_run *run);
 
 /* "pair.c:104", which links to that line if the page shows it. Nothing if it is unknown. */
 void hr_page_line(const hr_page *page, hr_source source);
 
-/* A site's function, cut to fit, and its line or else its address. */
+/* A function, cut to fit, and its line. The function may be NULL. */
+void hr_page_code(const hr_page *page, const char *function, hr_source source);
+
+/* The same for a site, with its module and address if it has no line. */
 void hr_page_site(const hr_page *page, hr_site site);
 
 #endif

@@ -33,6 +33,10 @@ static void tiles_write(const hr_page *page)
     hr_markup(out, "<dl class=\"tiles\">");
     snprintf(remark, sizeof remark, "%d thread%s at work", profile->threads,
              profile->threads == 1 ? "" : "s");
+    if (page->parallel->has_mpi)
+        snprintf(remark, sizeof remark, "%zu rank%s, %d thread%s in all",
+                 page->parallel->ranks.count, page->parallel->ranks.count == 1 ? "" : "s",
+                 profile->threads, profile->threads == 1 ? "" : "s");
     hr_html_tile(out, "Wall time", HR_MEASURED, hr_quantity_seconds(run->wall_s).text,
                  profile->recording->threads.count ? remark : "");
     snprintf(remark, sizeof remark, "%s of the %s peak",
@@ -113,7 +117,7 @@ static void time_write(hr_stream *out, const hr_profile *profile)
     for (size_t kind = 0; kind < HR_TIME_KINDS; kind++)
         samples += profile->total.hits[kind];
     char *caption = hr_string_format("Of %s, summed over threads and less %s for counting. With "
-                                     "%.0f samples, a share is within ±%s points.",
+                                     "%.0f samples, a share's error is ±%s points or less.",
                                      hr_quantity_seconds(time->total_s).text,
                                      hr_quantity_seconds(time->engine_s).text, samples,
                                      hr_word_number(50 / sqrt(fmax(1, samples))).text);

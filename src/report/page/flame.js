@@ -8,6 +8,8 @@ function flameWire(svg) {
     pen.font = `${svg.getAttribute("font-size")}px ${svg.getAttribute("font-family")}`;
 
     function fitted(name, room) {
+        while (name.includes("::") && pen.measureText(name).width > room)
+            name = name.slice(name.indexOf("::") + 2);
         const full = pen.measureText(name).width;
         const kept = Math.floor(name.length * (room - 12) / full);
         return full <= room ? name : kept > 2 ? name.slice(0, kept) + "…" : "";
