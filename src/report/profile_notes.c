@@ -26,6 +26,25 @@ static char *incomplete(const hr_profile *profile)
     return NULL;
 }
 
+/* The launcher kills the other ranks, so the first one is the one to look at. */
+static char *first_death(const hr_profile *profile)
+{
+    const hr_run *run = &profile->recording->run;
+    if (run->ranks < 2 || !run->signal || run->dead_ranks.count == 0)
+        return NULL;
+    return hr_string_format("Rank %u was the first to die.", run->dead_ranks.items[0]);
+}
+
+/* Where there are MPI events, their analysis names the missing ranks. */
+static char *missing_ranks(const hr_profile *profile)
+{
+    const hr_run *run = &profile->recording->run;
+    if (run->missing_ranks.count == 0 || profile->recording->trace.ranks)
+        return NULL;
+    return hr_string_format("%zu of %u ranks recorded nothing; the first is rank %u.",
+                            run->missing_ranks.count, run->ranks, run->missing_ranks.items[0]);
+}
+
 static char *failed(const hr_profile *profile)
 {
     int status = profile->recording->run.exit_status;

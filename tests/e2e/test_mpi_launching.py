@@ -1,0 +1,189 @@
+"""One recording and one answer from an MPI job, however it is started and however it ends."""
+
+import json
+import os
+import shutil
+import unittest
+
+from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun, under
+from stored import Stored
+from stored_events import Rank
+from support import (
+    HEADROOM,
+    MACHINE,
+    PROGRAMS,
+    Run,
+    TestCase,
+    execute,
+    finish,
+    for_each,
+    headroom,
+    new_folder,
+    require,
+    run_command,
+    start,
+)
+
+RUN = [HEADROOM, "run", "--machine", MACHINE, "--json", "--"]
+
+
+def manifest(recording):
+    return json.loads((recording / "manifest.json").read_text())
+
+
+def slurm_step(rank):
+    return {
+        "SLURM_JOB_ID": "7",
+        "SLURM_STEP_ID": "0",
+        "SLURM_STEP_NUM_TASKS": "3",
+        "SLURM_STEP_TASKS_PER_NODE": "1(x1),2",
+        "SLURM_PROCID": str(rank),
+        "SLURM_NODEID": str(min(rank, 1)),
+    }
+
+
+class Launching(TestCase):
+    def assert_one_answer(self, result, folder, ranks):
+        self.assertEqual(result.status, 0, result.stderr)
+        answer = json.loads(result.stderr)
+        self.assertTrue(answer["complete"])
+        work = next(f for f in answer["functions"] if f["name"] == "work")
+        self.assertEqual(work["flops"], 100000 * sum(range(1, ranks + 1)))
+        (recording,) = folder.iterdir()
+        events = {f"events-{rank}.bin" for rank in range(ranks)}
+        files = {"manifest.json", "machine.json", "part-0.bin", "report.html", *events}
+        self.assertEqual({path.name for path in recording.iterdir()}, files)
+        self.assertEqual([p.rank for p in Stored(recording).placements], list(range(ranks)))
+        self.assertIn(f"rank 1 got 50000 with {ranks} on its host", result.stdout)
+        return recording
+
+    @for_each(MPIS)
+    def check_around_the_launcher_with_options_and_two_programs(self, mpi):
+        folder, program = new_folder(), calls_program(mpi)
+        other = shutil.copy(program, new_folder() / "other")
+        option = ["-x", "env", "--mca", "a", "true"] if mpi == "openmpi" else ["-genv", "a", "true"]
+        launcher = [*mpirun(mpi, 1), *option, "-bind-to", "none"]
+        command = [*RUN, *launcher, program, "ring", ":", "-n", "2", other, "ring"]
+        result = execute(command, env={**ENVIRONMENT, "env": "1"}, cwd=folder)
+        self.assertEqual(self.assert_one_answer(result, folder, 3).name, "mpi_calls.headroom")
+
+    @for_each(MPIS)
+    def check_under_the_launcher_with_two_programs(self, mpi):
+        folder, program = new_folder(), calls_program(mpi)
+        other = shutil.copy(program, new_folder() / "other")
+        command = [*mpirun(mpi, 1), *RUN, program, "ring", ":", "-n", "1", *RUN, other, "ring"]
+        self.assert_one_answer(execute(command, env=ENVIRONMENT, cwd=folder), folder, 2)
+
+    def test_a_script_that_starts_the_job(self):
+        command = " ".join([*mpirun("mpich", 2), str(calls_program("mpich")), "ring"])
+        calls = around(["sh", "-c", command], count=False).report["mpi_calls"]
+        self.assertEqual([c["calls"] for c in calls if c["name"] == "MPI_Sendrecv"], [10])
+
+    def test_two_jobs_at_once_in_one_folder(self):
+        folder = new_folder()
+        command = [*mpirun("mpich", 2), *RUN, "true"]
+        for result in [finish(job) for job in [start(command, cwd=folder) for _ in range(2)]]:
+            self.assertTrue(json.loads(result.stderr)["complete"])
+        self.assertEqual(sorted(os.listdir(folder)), ["true.2.headroom", "true.headroom"])
+
+    def test_the_ranks_of_a_slurm_step_find_each_other(self):
+        recording = new_folder() / "r"
+        command = run_command(["printenv", "HEADROOM_RANKS"], recording)
+        results = [finish(rank) for rank in [start(command, env=slurm_step(n)) for n in range(3)]]
+        self.assertEqual([result.stdout for result in results], ["1\n", "2\n", "2\n"])
+        self.assertEqual(sum("Full report" in result.stderr for result in results), 1)
+        self.assertEqual(len(Stored(recording).processes), 3)
+
+    def test_the_exit_status_is_the_jobs_and_the_answer_still_comes(self):
+        run = under(mpirun("openmpi", 2), [calls_program("openmpi"), "ring", "3"], count=False)
+        self.assertEqual((run.status, run.stderr.count("Full report")), (3, 1))
+        self.assertEqual(manifest(run.recording)["exit_status"], 3)
+
+    def test_mistakes_leave_nothing_behind(self):
+        launcher = mpirun("mpich", 2)
+        for command, remedy in (
+            ([*launcher, "./absent"], "No such file"),
+            (launcher, "found no program"),
+            ([launcher[0], "-configfile", "jobs"], "hides its programs"),
+            (["/absent/mpirun", "true"], "No such file"),
+        ):
+            run = around(command)
+            self.assertNotEqual(run.status, 0)
+            self.assertIn(remedy, run.stderr)
+            self.assertFalse(run.recording.exists())
+
+    def test_an_earlier_recording_is_kept(self):
+        first = under(mpirun("mpich", 2), ["true"])
+        before = (first.recording / "manifest.json").read_bytes()
+        second = execute([*mpirun("mpich", 2), *run_command(["true"], first.recording)])
+        self.assertIn("is not empty", second.stderr)
+        self.assertEqual((first.recording / "manifest.json").read_bytes(), before)
+
+
+class Failures(TestCase):
+    @for_each(MPIS)
+    def check_a_killed_rank_is_named(self, mpi):
+        run = around([*mpirun(mpi, 2), calls_program(mpi), "killed"], count=False)
+        self.assertNotEqual(run.status, 0)
+        self.assertEqual(manifest(run.recording)["dead_ranks"][0], 1)
+        self.assertIn("Rank 1 was the first to die", run.stderr)
+        self.assertFalse(run.report["complete"])
+        self.assertEqual(Rank(run.recording, 1).totals["Barrier"][0], 1)
+
+    def test_report_finishes_a_job_whose_launchers_were_killed_by_an_abort(self):
+        run = under(mpirun("mpich", 2), [calls_program("mpich"), "aborted"], count=False)
+        self.assertEqual(run.status, 5)
+        self.assertFalse(run.report["complete"])
+        self.assertEqual(Rank(run.recording, 1).totals["Abort"][0], 1)
+        self.assertFalse((run.recording / "ranks").exists())
+
+    def test_a_job_that_never_finalizes(self):
+        run = around([*mpirun("mpich", 1), calls_program("mpich"), "unfinalized"], count=False)
+        rank = Rank(run.recording, 0)
+        self.assertEqual((rank.finalize, rank.totals["Barrier"][0]), (0, 1))
+
+    def test_a_rank_that_runs_without_headroom_is_named(self):
+        program = calls_program("mpich")
+        run = under([*mpirun("mpich", 1), program, "ring", ":", "-n", "1"], [program, "ring"])
+        self.assertEqual(run.status, 0)
+        self.assertEqual(manifest(run.recording)["missing_ranks"], [0])
+        self.assertRegex(run.stderr, r"[Rr]ank 0 ")
+
+    def test_damaged_events_get_a_clear_error(self):
+        run = around([*mpirun("mpich", 1), calls_program("mpich"), "ring"], count=False)
+        events = run.recording / "events-0.bin"
+        events.write_bytes(events.read_bytes()[:-20])
+        result = headroom("report", run.recording)
+        self.assertEqual(result.status, 1)
+        self.assertIn("events-0.bin: damaged", result.stderr)
+
+
+class Hosts(TestCase):
+    @for_each(MPIS)
+    def check_two_hosts_with_clocks_1000_s_apart(self, mpi):
+        require("unshare", "nsenter", "ip")
+        private = ["unshare", "--map-root-user", "--net", "--uts", "--mount"]
+        env = {**ENVIRONMENT, "HOSTS_FOLDER": str(new_folder()), "UCX_TLS": "self,tcp"}
+        env["OMPI_MCA_btl"] = "self,tcp"
+        private.append(PROGRAMS / "two_hosts.sh")
+        remote = PROGRAMS / "other_host.sh"
+        if execute([*private, remote, "node1", "true"], env=env).status != 0:
+            raise unittest.SkipTest("this system allows no network or time namespaces")
+        options = {
+            "openmpi": ["--mca", "plm_rsh_agent", remote, "--host", "node0,node1"],
+            "mpich": ["-launcher", "rsh", "-launcher-exec", remote, "-hosts", "node0,node1"],
+        }
+        recording = new_folder() / "r"
+        command = [*mpirun(mpi, 2), *options[mpi], calls_program(mpi), "ring"]
+        result = execute([*private, *run_command(command, recording)], env=env)
+        run = Run(result.status, result.stdout, result.stderr, recording)
+        self.assertIn("rank 1 got 50000 with 1 on its host", run.stdout, run.stderr)
+        stored = Stored(recording)
+        first, second = stored.hosts
+        self.assertEqual((first.name, second.name), ("node0", "node1"))
+        self.assertAlmostEqual(second.start_ns - first.start_ns, 1e12, delta=second.error_ns + 1000)
+        self.assertLess(second.error_ns, 1e9)
+        self.assertLess(max(t.end_ns for t in stored.threads) - first.start_ns, 60e9)
+        self.assertLess(run.report["wall_s"], 60)
+        self.assertEqual(run.function("work")["flops"], 300000)
+        self.assertTrue((recording / "machine-1.json").exists())
