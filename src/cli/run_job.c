@@ -101,15 +101,23 @@ static bool machine_get(const hr_run_settings *chosen, const hr_job *job, hr_mac
     return hr_job_machine(job, options, machine, error);
 }
 
-/* Fills in how the program ended, or would have. */
-static void rank_record(const hr_run_settings *chosen, const hr_job *job, hr_launch_request request,
+static bool has_finalized(const hr_recording *recording)
+{
+    HR_EACH (process, recording->trace.processes)
+        if (process->finalize_ticks)
+            return true;
+    return false;
+}
+
+/* Fills in how the program ended, or would have. Returns whether it called MPI_Finalize. */
+static bool rank_record(const hr_run_settings *chosen, const hr_job *job, hr_launch_request request,
                         hr_run *end)
 {
     hr_machine machine;
     hr_error error;
     if (!machine_get(chosen, job, &machine, &error)) {
         end->exit_status = hr_cli_fail(&error);
-        return;
+        return false;
     }
     hr_caches_announce(chosen->no_traffic ? NULL : &machine);
     hr_recording recording;
@@ -122,9 +130,11 @@ static void rank_record(const hr_run_settings *chosen, const hr_job *job, hr_lau
         hr_cli_fail(&error);
     else if (status != HR_LAUNCH_OK)
         end->exit_status = hr_run_refuse(status, &error);
+    bool finalized = has_finalized(&recording);
     free(folder);
     hr_recording_free(&recording);
     hr_machine_free(&machine);
+    return finalized;
 }
 
 static int rank_run(const hr_run_settings *chosen, hr_launch_request request)
@@ -139,8 +149,9 @@ static int rank_run(const hr_run_settings *chosen, hr_launch_request request)
         return hr_cli_fail(&error);
     }
     hr_run end = {0};
-    rank_record(chosen, &job, request, &end);
-    hr_job_end duty = hr_job_leave(&job, end.exit_status != 0);
+    /* After MPI_Finalize the other ranks are about to end. Before it they may never. */
+    double stay_s = rank_record(chosen, &job, request, &end) ? 5 : 0.25;
+    hr_job_end duty = hr_job_leave(&job, end.exit_status != 0 ? stay_s : 0);
     if (duty == HR_JOB_LAST) {
         job_answer(chosen, &job.folder);
         hr_job_reported(&job);

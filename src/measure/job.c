@@ -19,9 +19,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-/* How long a rank waits: for one that may never come, for the others to end once it has failed, and
+/* How long a rank waits: for one that may never come, and
  * for work that another is known to be doing. */
-static const double LATE_RANK_S = 5, FAILURE_S = 1.5, WORK_S = 90;
+static const double LATE_RANK_S = 5, WORK_S = 90;
 
 #define JOB_MARK "%s/" HR_JOB_RANKS "/job-%08x"
 #define REPORT_MARK "%s/reporting"
@@ -109,7 +109,8 @@ static bool default_folder_enter(hr_job *job)
 
 typedef enum { FOLDER_ENTERED, FOLDER_TAKEN, FOLDER_FAILED } entry;
 
-/* Of the ranks that try at once, one claims the folder. The others wait until it says whose it is. */
+/* Of the ranks that try at once, one claims the folder. The others wait until it says whose it is.
+ */
 static entry folder_enter(hr_job *job, const char *path, char *const *command, hr_error *error)
 {
     double since_s = hr_clock_s();
@@ -153,8 +154,10 @@ bool hr_job_join(hr_job *job, const char *requested, char *const *command, hr_er
     job->rank_folder = NULL;
     if (job->launched)
         return rank_enter(job, requested) ||
-               hr_fail(error, "rank %u cannot write in %s: %s; with -o, name a folder that all hosts share",
-                       job->rank.rank, requested, strerror(errno));
+               hr_fail(
+                   error,
+                   "rank %u cannot write in %s: %s; with -o, name a folder that all hosts share",
+                   job->rank.rank, requested, strerror(errno));
     if (!requested)
         return default_folder_join(job, command, error);
     entry result = folder_enter(job, requested, command, error);
@@ -225,22 +228,23 @@ static census census_take(const hr_job *job)
 }
 
 /* Whether all ranks have ended, or all that came in time. */
-static bool all_end(const hr_job *job, bool failed)
+static bool all_end(const hr_job *job, double stay_s)
 {
     for (double since_s = hr_clock_s();;) {
         census ranks = census_take(job);
         bool running = ranks.ended < ranks.entered;
         if (ranks.entered == 0 || (!running && ranks.entered >= job->rank.size))
             return true;
-        if (!waits_on(since_s, running || job->launched ? failed * FAILURE_S : LATE_RANK_S))
+        if (!waits_on(since_s, running || job->launched ? stay_s : LATE_RANK_S))
             return !running;
     }
 }
 
-hr_job_end hr_job_leave(const hr_job *job, bool failed)
+hr_job_end hr_job_leave(const hr_job *job, double stay_s)
 {
+    bool failed = stay_s > 0;
     creates(hr_string_format("%s.ended", job->rank_folder));
-    bool over = all_end(job, failed);
+    bool over = all_end(job, stay_s);
     if (job->launched || !over)
         return failed && !job->launched ? HR_JOB_DOUBTFUL : HR_JOB_LEFT;
     char *mark = hr_string_format(JOB_MARK, job->folder.path, job->rank.job);

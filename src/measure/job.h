@@ -36,9 +36,9 @@ typedef enum {
     HR_JOB_DOUBTFUL, /* others still run, and this rank's failure may get them killed */
 } hr_job_end;
 
-/* Marks the rank as ended. One that failed stays a while, because launchers kill the rest of a job
- * as soon as they see that. */
-hr_job_end hr_job_leave(const hr_job *job, bool failed);
+/* Marks the rank as ended. One that failed gives the others `stay_s` to end too, because launchers
+ * kill the rest of a job as soon as they see that. */
+hr_job_end hr_job_leave(const hr_job *job, double stay_s);
 void hr_job_reported(const hr_job *job);
 
 void hr_job_free(hr_job *job);

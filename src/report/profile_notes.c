@@ -100,6 +100,8 @@ static char *doubtful_roofs(const hr_profile *profile)
 hr_sentences hr_profile_notes(const hr_profile *profile)
 {
     static char *(*const rules[])(const hr_profile *) = {incomplete,
+                                                         first_death,
+                                                         missing_ranks,
                                                          hr_parallel_note_lost_ranks,
                                                          hr_parallel_note_coverage,
                                                          failed,

@@ -36,6 +36,7 @@ static struct {
     size_t count;
     bool overflowed;
     hr_range ranges[256];
+    hr_range protector; /* the system call's wrapper, which may lie on one of them */
 } unsafe_pages;
 
 static const Elf64_Phdr *segment_find(const object *file, uint32_t type)
@@ -171,12 +172,23 @@ static bool ranges_overlap(hr_range a, hr_range b)
     return a.start < b.end && b.start < a.end;
 }
 
-static bool has_unsafe_pages(hr_range code)
+bool hr_code_is_unsafe(hr_range code)
 {
+    if (hr_range_holds(unsafe_pages.protector, code.start))
+        return false;
     for (size_t i = 0; i < unsafe_pages.count; i++)
         if (ranges_overlap(unsafe_pages.ranges[i], code))
             return true;
     return unsafe_pages.overflowed;
+}
+
+void hr_modules_spare(uintptr_t call_pc)
+{
+    enum { WRAPPER_BYTES = 128 };
+    const hr_module *module = hr_module_at(call_pc);
+    hr_range function = module ? hr_module_function(module, call_pc) : (hr_range){0};
+    unsafe_pages.protector =
+        function.end - function.start <= WRAPPER_BYTES ? function : (hr_range){0};
 }
 
 void hr_modules_protect(hr_range range, bool unsafe)
@@ -209,7 +221,6 @@ static hr_module *module_add(uintptr_t address)
         .header_count = file.header_count,
         .unwind_index = (uintptr_t)unwind_index_find(&file),
     };
-    module->native |= has_unsafe_pages(module->code);
     return modules.all[modules.count++] = module;
 }
 

@@ -40,9 +40,14 @@ hr_module *hr_module_at(uintptr_t address);
 hr_module *hr_module_within(hr_range range);
 void hr_module_remove(const hr_module *module);
 
-/* Notes that the program has made these pages writable or unreadable, or has undone that. Modules
- * found from now on are native while they overlap such pages. */
+/* Notes that the program has made these pages writable or unreadable, or has undone that. Code on
+ * such pages is unsafe to copy. */
 void hr_modules_protect(hr_range range, bool unsafe);
+bool hr_code_is_unsafe(hr_range code);
+
+/* Keeps the C library's mprotect, which makes its system call here, safe to copy. UCX and Open MPI
+ * patch mmap on the same page, and the call that protects it again must be seen. */
+void hr_modules_spare(uintptr_t call_pc);
 
 /* Whether these bytes lie in one of its readable segments. */
 bool hr_module_holds(const hr_module *module, uintptr_t address, size_t bytes);

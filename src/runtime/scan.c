@@ -4,7 +4,8 @@
 
 static const hr_insn *decode(const hr_module *module, uintptr_t pc)
 {
-    if (!hr_range_holds(module->code, pc))
+    enum { LONGEST_BYTES = 15 };
+    if (!hr_range_holds(module->code, pc) || hr_code_is_unsafe((hr_range){pc, pc + LONGEST_BYTES}))
         return NULL;
     return hr_decode(hr_engine.decoder, (const uint8_t *)pc, module->code.end - pc);
 }

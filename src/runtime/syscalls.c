@@ -162,6 +162,8 @@ static long on_mprotect(const call *c)
     bool executable = c->arguments[2] & PROT_EXEC;
     if (!hr_module_within(range) && !(executable && hr_module_at(range.start)))
         return NOT_MADE;
+    if (executable && hr_range_holds(range, c->return_pc))
+        hr_modules_spare(c->return_pc);
     hr_cache_drop(range);
     hr_modules_protect(range, (c->arguments[2] & (PROT_READ | PROT_WRITE | PROT_EXEC)) !=
                                   (PROT_READ | PROT_EXEC));

@@ -4,5 +4,5 @@
 while [ "${1#-}" != "$1" ]; do shift; done
 host=$1
 shift
-exec nsenter --net="$HOSTS_FOLDER/$host" unshare --uts --time --monotonic "${host#node}000" --fork \
-    sh -c "hostname $host; $*"
+exec nsenter --net="$HOSTS_FOLDER/$host" unshare --mount --uts --time --monotonic "${host#node}000" --fork \
+    sh -c "hostname $host; mount -t sysfs none /sys; $*"
