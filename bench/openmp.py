@@ -11,10 +11,10 @@ from verdict import judge
 SOURCE = Path(__file__).resolve().parents[1] / "tests" / "programs" / "openmp_waits.c"
 COMPILERS = ("gcc", "clang")
 THREADS = 2
-UNIT_S = 0.08
+UNIT_S = 0.12
 
 # For each case of the program, in its units: the kind of wait, its time, the useful time of each
-# thread, and the length of the run. The clock of `taskwait` is read every half unit.
+# thread, and the length of the run.
 PLANTED = {
     "closing": ("barrier", 8, (24, 4), 24),
     "barrier": ("barrier", 8, (8, 8), 12),

@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv)
 {
-    long steps = repeats(argc, argv, 1e5);
+    long steps = repeats(argc, argv, 2.5e5);
     double total = 0;
 #pragma omp parallel for
     for (int i = 0; i < 2048; i++) {

@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv)
 {
-    long steps = repeats(argc, argv, 30);
+    long steps = repeats(argc, argv, 80);
     double total = 0;
 #ifdef FIXED
 #pragma omp parallel for reduction(+ : total) schedule(dynamic)

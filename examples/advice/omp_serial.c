@@ -3,14 +3,9 @@
  * after:  -O3 -march=native -mprefer-vector-width=512 -fopenmp -DFIXED */
 #include "orbit.h"
 
-KERNEL static double other_orbit(double c, long steps)
-{
-    return orbit_inline(-c, steps);
-}
-
 int main(int argc, char **argv)
 {
-    long steps = repeats(argc, argv, 1e5);
+    long steps = repeats(argc, argv, 2e5);
     double total = 0;
 #pragma omp parallel for reduction(+ : total)
     for (int i = 0; i < 1024; i++)
@@ -19,6 +14,6 @@ int main(int argc, char **argv)
 #pragma omp parallel for reduction(+ : total)
 #endif
     for (int i = 0; i < 2048; i++)
-        total += other_orbit(1e-4 * i, steps);
+        total += orbit(-1e-4 * i, steps);
     return result(total);
 }

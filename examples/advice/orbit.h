@@ -7,7 +7,7 @@
 enum { WAYS = 64 };
 
 /* Iterates many quadratic maps side by side, at the peak. */
-static inline double orbit_inline(double c, long steps)
+KERNEL static double orbit(double c, long steps)
 {
     double x[WAYS], sum = 0;
     for (int k = 0; k < WAYS; k++)
@@ -18,11 +18,6 @@ static inline double orbit_inline(double c, long steps)
     for (int k = 0; k < WAYS; k++)
         sum += x[k];
     return sum;
-}
-
-KERNEL static double orbit(double c, long steps)
-{
-    return orbit_inline(c, steps);
 }
 
 #endif

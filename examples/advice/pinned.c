@@ -7,7 +7,7 @@
 
 int main(int argc, char **argv)
 {
-    long rounds = repeats(argc, argv, 20);
+    long rounds = repeats(argc, argv, 50);
     double total = 0;
     for (long round = 0; round < rounds; round++) {
 #pragma omp parallel for reduction(+ : total)

@@ -138,19 +138,28 @@ static bool is_region_body(const hr_profile *profile, const hr_function *functio
     return outlined;
 }
 
-/* Samples do not say whether they were in a region, so serial code is that which one thread of
- * each process runs, as far as the time outside regions can hold it. */
+/* The time of the busiest thread in some code, beyond the mean of the others. */
+static double lone_time_s(const hr_figures *figures, double processes, double team_size)
+{
+    double all_s = figures->time_s / processes;
+    double busiest_s = all_s / fmax(1, figures->threads / processes);
+    return busiest_s - (all_s - busiest_s) / (team_size - 1);
+}
+
+/* Samples do not say whether they were in a region. So serial code is what one thread of each
+ * process does more of than the rest, as far as the computing outside regions can hold it. */
 static void serial_advise(hr_advice *advice, const hr_profile *profile, const hr_openmp *openmp)
 {
+    const hr_time_split *time = &profile->time;
     double processes = (double)openmp->processes.count, serial_s = 0;
     double team_size = (double)openmp->threads.count / processes;
     HR_EACH (process, openmp->processes)
         serial_s += process->serial_s / processes;
-    double left_s = serial_s;
+    double computing_s = time->user_s[HR_ROLE_PROGRAM] + time->engine_s + time->fault_s;
+    double left_s = fmin(serial_s, (computing_s - openmp->state_s[HR_OMP_WORK]) / processes);
     HR_EACH (spot, advice->hotspots) {
-        double time_s = spot->figures.time_s / processes;
-        if (team_size < 2 || spot->figures.threads > 1.05 * processes || time_s > 1.1 * left_s ||
-            is_region_body(profile, spot->function))
+        double time_s = team_size < 2 ? 0 : lone_time_s(&spot->figures, processes, team_size);
+        if (!(time_s > 0) || time_s > 1.25 * left_s || is_region_body(profile, spot->function))
             continue;
         left_s -= time_s;
         hr_advice_offer(
@@ -158,11 +167,11 @@ static void serial_advise(hr_advice *advice, const hr_profile *profile, const hr
             (hr_action){
                 "omp_serial", "Parallelise the serial code", hr_site_of(spot),
                 hr_string_format(
-                    "One thread of %.0f runs it; %s of the run is outside "
+                    "One thread of %.0f runs it alone; %s of the run is outside "
                     "parallel regions.",
                     team_size,
                     hr_word_percent(fmin(1, serial_s / profile->recording->run.wall_s)).text),
-                hr_string_copy("Give its outermost loop a parallel for."),
+                hr_string_copy("Give the outermost loop around it a parallel for."),
                 time_s * (1 - 1 / team_size)});
     }
 }

@@ -169,8 +169,9 @@ static void taskwait(void)
             __atomic_store_n(&started, 1, __ATOMIC_RELEASE);
             work(3);
         }
-        while (!__atomic_load_n(&started, __ATOMIC_ACQUIRE))
+        do
             work(0.5);
+        while (!__atomic_load_n(&started, __ATOMIC_ACQUIRE));
         long start_ns = now_ns();
 #pragma omp taskwait
         since_add(&waited_ns, start_ns);
