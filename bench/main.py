@@ -8,6 +8,7 @@ from pathlib import Path
 
 import accuracy
 import advice
+import calls
 import footprint
 import machine
 import openmp
@@ -28,6 +29,8 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "traffic": traffic.main,
     "openmp": openmp.main,
     "page": page.main,
+    "calls": calls.counts,
+    "report": calls.report,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

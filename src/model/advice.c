@@ -72,8 +72,8 @@ hr_advice hr_advice_create(const hr_profile *profile)
     double total_s = profile->time.total_s;
     hr_advice advice = {0};
     advice.hotspots = hr_hotspots_find(profile, MOST_HOTSPOTS, least_hotspot_share * total_s);
-    advice.tree = hr_call_tree_create(profile);
-    advice.charges = hr_charges_create(&advice.tree);
+    advice.tree = hr_profile_calls(profile);
+    advice.charges = hr_charges_create(advice.tree);
     if (!(total_s >= least_run_s)) {
         advice.verdict = hr_string_copy("The run is too short to judge.");
         return advice;
@@ -99,7 +99,6 @@ void hr_advice_free(hr_advice *advice)
     free(advice->causes.items);
     free(advice->hotspots.items);
     hr_charges_free(&advice->charges);
-    hr_call_tree_free(&advice->tree);
     free(advice->verdict);
     *advice = (hr_advice){0};
 }

@@ -46,7 +46,7 @@ typedef struct {
     HR_ARRAY(hr_cause) causes;
     /* What the rules look at. */
     hr_hotspots hotspots;
-    hr_call_tree tree;
+    const hr_call_tree *tree;
     hr_charges charges;
 } hr_advice;
 

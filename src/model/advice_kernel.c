@@ -19,7 +19,7 @@ static hr_site site_with_most(const hr_advice *advice, hr_charge_kind kind,
         if (charge->kind == kind && charge->address &&
             cost_of(&charge->cost) > (most ? cost_of(&most->cost) : 0))
             most = charge;
-    return most ? hr_site_at(advice->tree.profile, most->module, most->address) : (hr_site){0};
+    return most ? hr_site_at(advice->tree->profile, most->module, most->address) : (hr_site){0};
 }
 
 /* The peak memory is that of one process, so the faults must be too. */

@@ -54,7 +54,7 @@ static const hr_hotspot *hotspot_calling(const hr_advice *advice, const hr_charg
     const hr_hotspot *found = NULL;
     uint64_t narrowest = UINT64_MAX;
     HR_EACH (spot, advice->hotspots) {
-        if (spot->function - advice->tree.profile->functions.items != call->caller)
+        if (spot->function - advice->tree->profile->functions.items != call->caller)
             continue;
         uint64_t span = spot->body.end - spot->body.start;
         if (call->address - spot->body.start < span && span < narrowest) {
@@ -73,7 +73,7 @@ static void maths_find(hr_suspect *s, const hr_advice *advice)
             continue;
         s->maths_s += call->cost.user_s;
         if (!s->maths_function)
-            s->maths_function = hr_routine_name(&advice->tree, call->callee);
+            s->maths_function = hr_routine_name(advice->tree, call->callee);
     }
 }
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* By default: this many functions at most, each with this share of the time at least. */
+/* By default: about this many functions, each with this share of the time at least. */
 enum { USUAL_FUNCTIONS = 40, NAME_COLUMNS = 48 };
 static const double LEAST_SHARE = 0.005;
 
@@ -43,8 +43,10 @@ static void node_write(FILE *out, const hr_call_tree *tree, uint32_t index, doub
     fprintf(out, "  f%u [label=\"", index);
     text_write(out, label);
     if (inclusive_s > 0)
-        fprintf(out, "\\n%s, %s\\nown %s", hr_word_percent(inclusive_s / total_s).text,
-                hr_word_seconds(inclusive_s).text, hr_word_percent(own_s / total_s).text);
+        fprintf(out, "\\n%s, %s", hr_word_percent(inclusive_s / total_s).text,
+                hr_word_seconds(inclusive_s).text);
+    if (own_s > 0)
+        fprintf(out, "\\nown %s", hr_word_percent(own_s / total_s).text);
     if (!isnan(calls))
         fprintf(out, "\\n%.0f call%s", calls, calls == 1 ? "" : "s");
     fputs("\", tooltip=\"", out);
@@ -85,6 +87,30 @@ static void title_write(FILE *out, const hr_call_tree *tree)
     free(caveat);
 }
 
+/* A function comes with its heaviest chain of callers, so that none floats free. */
+static void functions_choose(const hr_call_tree *tree, const hr_call_graph *graph,
+                             hr_routine_list functions, size_t top, bool *shown)
+{
+    const hr_call_arc **ways_in =
+        (const hr_call_arc **)hr_allocate(tree->routines.count, sizeof(hr_call_arc *));
+    HR_EACH (arc, graph->arcs)
+        if (arc->caller != arc->callee &&
+            arc->time_s > (ways_in[arc->callee] ? ways_in[arc->callee]->time_s : 0))
+            ways_in[arc->callee] = arc;
+    double least_s = top ? 0 : LEAST_SHARE * tree->nodes.items->inclusive_s;
+    size_t count = 0;
+    HR_EACH (next, functions) {
+        if (count >= (top ? top : USUAL_FUNCTIONS) ||
+            hr_cost_s(&tree->routines.items[*next].inclusive) < least_s)
+            break;
+        for (uint32_t i = *next; !shown[i]; i = ways_in[i] ? ways_in[i]->caller : i) {
+            shown[i] = true;
+            count++;
+        }
+    }
+    free((void *)ways_in);
+}
+
 void hr_calls_write_dot(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     const hr_call_tree *tree = hr_profile_calls(profile);
@@ -93,15 +119,10 @@ void hr_calls_write_dot(FILE *out, const hr_profile *profile, hr_report_options 
     double total_s = tree->nodes.items->inclusive_s;
     bool *shown = hr_allocate(tree->routines.count, sizeof *shown);
     title_write(out, tree);
-    for (size_t i = 0; i < functions.count && i < (options.top ? options.top : USUAL_FUNCTIONS);
-         i++) {
-        uint32_t index = functions.items[i];
-        if (!options.top &&
-            hr_cost_s(&tree->routines.items[index].inclusive) < LEAST_SHARE * total_s)
-            break;
-        shown[index] = true;
-        node_write(out, tree, index, graph.calls[index]);
-    }
+    functions_choose(tree, &graph, functions, options.top, shown);
+    for (uint32_t i = 0; i < tree->routines.count; i++)
+        if (shown[i])
+            node_write(out, tree, i, graph.calls[i]);
     /* A call that was never sampled would only tangle the picture, unless it is asked for. */
     HR_EACH (arc, graph.arcs)
         if (shown[arc->caller] && shown[arc->callee] &&
