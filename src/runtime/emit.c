@@ -2,6 +2,7 @@
 
 #include "runtime/assembler.h"
 #include "runtime/cache.h"
+#include "runtime/emit_syscall.h"
 #include "runtime/engine.h"
 #include "runtime/graph.h"
 #include "runtime/lookup.h"
@@ -336,16 +337,6 @@ static void stepped_loop_emit(const hr_node *node)
     edge_emit(exit, node->follower);
 }
 
-static void syscall_emit(const hr_node *node)
-{
-    uintptr_t pc = hr_node_last_pc(node);
-    hr_asm_mark(state_at(node, pc, 0));
-    uint8_t *unwatched = hr_lookup_emit_syscall_test();
-    hr_asm_exit(HR_ALWAYS, HR_STUB_SYSCALL, hr_node_end(node) - 2, NULL);
-    *unwatched = (uint8_t)(hr_asm.at - (unwatched + 1));
-    HR_ASM(0x0f, 0x05);
-}
-
 static void node_emit(hr_node *node)
 {
     out.labels[hr_node_index(node)] = hr_asm.at;
@@ -380,7 +371,7 @@ static void node_emit(hr_node *node)
         else if (flow == HR_FLOW_REPEAT)
             repeat_emit(node, edge);
         else if (flow == HR_FLOW_SYSCALL)
-            syscall_emit(node);
+            hr_emit_syscall(node);
         edge_emit(edge, node->follower);
     }
 }

@@ -1,0 +1,10 @@
+#ifndef HR_RUNTIME_EMIT_SYSCALL_H
+#define HR_RUNTIME_EMIT_SYSCALL_H
+
+#include "runtime/graph.h"
+
+/* Emits the `syscall` that ends the node. The program always makes a call that may block itself,
+ * from here, with its own signal mask. */
+void hr_emit_syscall(const hr_node *node);
+
+#endif

@@ -1,0 +1,27 @@
+/* Hardware counters and the kernel's software events, as the launcher asks for them and the
+ * runtime reports them. */
+#ifndef HR_TRACE_PMU_H
+#define HR_TRACE_PMU_H
+
+#include <stdint.h>
+
+/* An event is a weighted sum of perf's counters. The variable holds, for each event,
+ *     NAME=TYPE,CONFIG,CONFIG1,WEIGHT,[TYPE,CONFIG,CONFIG1,WEIGHT,]...;
+ * in decimal, with a negative weight modulo 2^64. */
+#define HR_ENV_PMU "HEADROOM_PMU"
+
+enum { HR_PMU_EVENTS = 8, HR_PMU_TERMS = 16, HR_PMU_NAME_BYTES = 64 };
+
+/* All of a thread's time, as a share that an event was counting for. */
+enum { HR_PMU_ALWAYS = 1000000 };
+
+/* The chunk HR_LIVE_READING, kept up to date in place. A thread has one for each event, in order.
+ */
+typedef struct {
+    uint32_t thread;
+    uint32_t share; /* of HR_PMU_ALWAYS; 0 if it could not be counted */
+    uint64_t count; /* as read, not scaled */
+    char name[HR_PMU_NAME_BYTES];
+} hr_live_reading;
+
+#endif
