@@ -157,6 +157,18 @@ static bool sites_valid(const hr_recording *recording)
     return true;
 }
 
+static bool region_uses_valid(const hr_recording *recording)
+{
+    HR_EACH (use, recording->region_uses)
+        if (use->thread >= recording->threads.count ||
+            (use->parent != HR_NO_REGION && use->parent >= use - recording->region_uses.items))
+            return false;
+    HR_EACH (misuse, recording->misuses)
+        if (misuse->kind >= HR_MISUSES)
+            return false;
+    return true;
+}
+
 static bool placements_valid(const hr_recording *recording)
 {
     HR_EACH (placement, recording->placements)
@@ -164,6 +176,15 @@ static bool placements_valid(const hr_recording *recording)
             return false;
     return recording->placements.count == 0 ||
            recording->placements.count == recording->processes.count;
+}
+
+static bool readings_valid(const hr_recording *recording)
+{
+    HR_EACH (reading, recording->readings)
+        if (reading->thread >= recording->threads.count || reading->share > HR_PMU_ALWAYS ||
+            (reading->region != HR_NO_REGION && reading->region >= recording->region_uses.count))
+            return false;
+    return true;
 }
 
 static const struct {
@@ -184,6 +205,8 @@ static const struct {
     {lines_valid, "a line is out of bounds or out of order"},
     {sites_valid, "a call site is in no module"},
     {placements_valid, "a process is on no host"},
+    {region_uses_valid, "a marked region is out of bounds"},
+    {readings_valid, "a counter's reading is out of bounds"},
     {places_valid, "a place in the source is out of bounds"},
 };
 

@@ -3,6 +3,8 @@
 #include "base/sort.h"
 #include "decode/decoder.h"
 #include "model/merge_calls.h"
+#include "model/io.h"
+#include "model/user_regions.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -198,4 +200,6 @@ void hr_recording_merge(hr_recording *recording)
     samples_merge(recording);
     reuses_merge(recording);
     hr_recording_merge_calls(recording);
+    hr_io_merge(recording);
+    hr_misuses_merge(recording);
 }

@@ -17,7 +17,7 @@ hr_pmu_events hr_pmu_events_of(const hr_recording *recording);
 typedef struct {
     double counts[HR_PMU_EVENTS]; /* scaled to all the time; NAN if any part was not counted */
     double wall_s;                /* the longest of the threads' */
-    double cpu_s;                 /* summed; in a region, the threads' wall time stands for it */
+    double cpu_s; /* summed; in a region, their wall time stands for it; may be NAN */
 } hr_pmu_sum;
 
 void hr_pmu_sum_add(hr_pmu_sum *sum, const hr_pmu_events *events, const hr_reading *reading);
@@ -29,7 +29,8 @@ hr_pmu_sum *hr_pmu_by_thread(const hr_recording *recording, const hr_pmu_events 
 enum { HR_PMU_METRICS = 17 };
 
 typedef struct {
-    const char *key, *label;
+    const char *key;
+    const char *label; /* NULL for one that the text leaves out */
     bool is_fraction;
     double value; /* NAN without the events that it needs */
 } hr_pmu_metric;

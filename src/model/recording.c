@@ -23,9 +23,28 @@ void hr_run_free(hr_run *run)
     free(run->uncounted_reason);
 }
 
+static void uses_free(hr_recording *recording)
+{
+    HR_EACH (file, recording->files)
+        free(file->path);
+    HR_EACH (use, recording->region_uses)
+        free(use->name);
+    HR_EACH (misuse, recording->misuses)
+        free(misuse->name);
+    HR_EACH (reading, recording->readings)
+        free(reading->event);
+    free(recording->files.items);
+    free(recording->region_uses.items);
+    free(recording->misuses.items);
+    free(recording->pauses.items);
+    free(recording->readings.items);
+}
+
 void hr_recording_free(hr_recording *recording)
 {
     hr_run_free(&recording->run);
+    run_free(&recording->run);
+    uses_free(recording);
     HR_EACH (module, recording->modules) {
         free(module->path);
         free(module->build_id);

@@ -7,7 +7,9 @@
 
 #include "base/array.h"
 #include "model/trace.h"
+#include "trace/io.h"
 #include "trace/kinds.h"
+#include "trace/user_regions.h"
 
 #include <stdbool.h>
 
@@ -154,6 +156,42 @@ typedef struct {
     bool newer; /* than the binary, so its lines may have moved */
 } hr_excerpt;
 
+/* The system calls on one file, by all threads and processes. */
+typedef struct {
+    char *path; /* absolute, FOLDER/... for many files, or a name in brackets such as "[pipes]" */
+    hr_io_counts counts;
+} hr_file_use;
+
+/* One thread's passes through a region that the program marks, inside one enclosing region. */
+typedef struct {
+    char *name;
+    uint32_t thread;
+    uint32_t parent; /* an earlier row, or HR_NO_REGION */
+    uint64_t calls;
+    hr_region_sums sums;
+    bool cut; /* its last call was not seen to end, and only the time of that call is in `sums` */
+} hr_region_use;
+
+typedef struct {
+    char *name;
+    uint32_t kind; /* hr_misuse_kind */
+    uint64_t count;
+} hr_misuse;
+
+/* The totals of a process that paused its recording. */
+typedef struct {
+    uint64_t count, wall_ns, user_ns, kernel_ns;
+} hr_pauses;
+
+/* A hardware counter or a software event, over a thread's life or in a region. */
+typedef struct {
+    char *event;
+    uint32_t thread;
+    uint32_t region; /* in region_uses, or HR_NO_REGION */
+    uint32_t share;  /* of HR_PMU_ALWAYS, that it was counting for; 0 if it could not count */
+    uint64_t count;  /* not scaled */
+} hr_reading;
+
 /* How the run went as a whole, as its launcher saw it. */
 typedef struct {
     HR_ARRAY(char *) command;
@@ -195,6 +233,11 @@ typedef struct {
     HR_ARRAY(hr_host) hosts;           /* may be empty where there is one */
     HR_ARRAY(hr_placement) placements; /* one a process under an MPI launcher, else none */
     hr_trace trace;
+    HR_ARRAY(hr_file_use) files; /* by falling time */
+    HR_ARRAY(hr_region_use) region_uses;
+    HR_ARRAY(hr_misuse) misuses;
+    HR_ARRAY(hr_pauses) pauses;
+    HR_ARRAY(hr_reading) readings;
 } hr_recording;
 
 /* The index of this module, which is added if it is new. */

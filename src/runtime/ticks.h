@@ -1,0 +1,18 @@
+/* The processor's time-stamp counter: the only clock that inserted code can read. */
+#ifndef HR_RUNTIME_TICKS_H
+#define HR_RUNTIME_TICKS_H
+
+#include "runtime/sys.h"
+
+static inline uint64_t hr_ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* Called once, before any interval begins. */
+void hr_ticks_start(void);
+
+/* The length of an interval; 0 if it runs backwards. It needs no lock. */
+uint64_t hr_ticks_ns(uint64_t from, uint64_t to);
+
+#endif
