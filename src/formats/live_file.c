@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/sort.h"
 #include "formats/live_calls.h"
+#include "formats/live_accounts.h"
 #include "model/conservation.h"
 #include "trace/reuse.h"
 
@@ -30,9 +31,11 @@ typedef struct {
     HR_ARRAY(const hr_live_thread *) threads;
     HR_ARRAY(hr_live_extent) sample_tables;
     HR_ARRAY(const hr_live_fragment *) fragments;
+    HR_ARRAY(const hr_chunk *) counter_tables;
     HR_ARRAY(uint64_t) counters; /* summed over threads */
     HR_ARRAY(hr_live_sample) departures;
     hr_live_calls calls;
+    hr_live_accounts accounts;
     size_t node_total, code_bytes;
     /* Of the fragment at hand. */
     HR_ARRAY(uint64_t) edge_counts;
@@ -88,11 +91,9 @@ static bool is_mapped(const reader *r, const hr_live_extent *extent)
     return extent->offset <= r->file.size && extent->bytes <= r->file.size - extent->offset;
 }
 
-static bool counters_take(reader *r, const hr_live_extent *extent)
+static void counters_take(reader *r, const hr_live_extent *extent)
 {
     size_t count = extent->bytes / sizeof(uint64_t), end = extent->first_counter + count;
-    if (end > MOST_COUNTERS)
-        return false;
     if (end > r->counters.count) {
         size_t more = end - r->counters.count;
         HR_RESERVE(r->counters, more);
@@ -102,7 +103,14 @@ static bool counters_take(reader *r, const hr_live_extent *extent)
     const uint64_t *values = (const uint64_t *)(r->file.bytes + extent->offset);
     for (size_t i = 0; i < count; i++)
         r->counters.items[extent->first_counter + i] += values[i];
-    return true;
+}
+
+static void counters_sum(reader *r)
+{
+    bool paused = r->accounts.pauses && r->accounts.pauses->paused;
+    HR_EACH (chunk, r->counter_tables)
+        if (!paused || (*chunk)->type == HR_LIVE_KEPT)
+            counters_take(r, (const hr_live_extent *)(*chunk + 1));
 }
 
 static bool chunk_take(reader *r, const hr_chunk *chunk)
@@ -121,12 +129,16 @@ static bool chunk_take(reader *r, const hr_chunk *chunk)
     case HR_LIVE_FRAGMENT:
         return fragment_take(r, payload, chunk->bytes);
     case HR_LIVE_COUNTERS:
-        return counters_take(r, payload);
+    case HR_LIVE_KEPT:
+        HR_PUSH(r->counter_tables, chunk);
+        return ((const hr_live_extent *)payload)->first_counter +
+                   ((const hr_live_extent *)payload)->bytes / sizeof(uint64_t) <=
+               MOST_COUNTERS;
     case HR_LIVE_SAMPLES:
         HR_PUSH(r->sample_tables, *(const hr_live_extent *)payload);
         return true;
     default:
-        return true;
+        return hr_live_accounts_take(&r->accounts, chunk, r->threads.count);
     }
 }
 
@@ -139,6 +151,7 @@ static size_t log_take(reader *r)
         const hr_live_extent *extent = (const void *)(chunk + 1);
         bool names_extent = chunk->type == HR_LIVE_CONTINUE || chunk->type == HR_LIVE_COUNTERS ||
                             chunk->type == HR_LIVE_PATHS || chunk->type == HR_LIVE_SAMPLES;
+                            chunk->type == HR_LIVE_SAMPLES || chunk->type == HR_LIVE_KEPT;
         if (names_extent &&
             (!is_extent(r, chunk) || (chunk->type == HR_LIVE_CONTINUE && extent->offset < offset)))
             return at;
@@ -348,7 +361,10 @@ static bool file_take(reader *r, const char *path, hr_recording *recording, hr_e
     samples_add(r, recording);
     r->calls.file = r->file.bytes;
     hr_live_paths_add(&r->calls, r->threads.count ? r->threads.items[0]->start_ns : 0, recording);
+    counters_sum(r);
     fragments_add(r, recording);
+    hr_live_accounts_add(&r->accounts, (uint32_t)(recording->threads.count - r->threads.count),
+                         recording);
     return true;
 }
 
@@ -361,7 +377,9 @@ bool hr_live_file_read(const char *path, hr_recording *recording, hr_error *erro
     free(r.threads.items);
     free(r.sample_tables.items);
     free(r.fragments.items);
+    free(r.counter_tables.items);
     free(r.counters.items);
+    hr_live_accounts_free(&r.accounts);
     free(r.departures.items);
     hr_live_calls_free(&r.calls);
     free(r.edge_counts.items);

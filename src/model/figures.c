@@ -1,6 +1,7 @@
 #include "model/figures.h"
 
 #include "model/roofline.h"
+#include "model/user_regions.h"
 
 #include <math.h>
 
@@ -129,7 +130,7 @@ hr_totals hr_totals_of(const hr_profile *profile)
     hr_flop_split split = hr_tally_split(&profile->total);
     hr_fp_precision precision = (hr_fp_precision)hr_greatest(split.precision, HR_FP_PRECISIONS);
     double flops = profile->total.instructions > 0 ? profile->total.flops : NAN;
-    double wall_s = profile->recording->run.wall_s;
+    double wall_s = hr_recorded_wall_s(profile->recording);
     return (hr_totals){
         .flops = flops,
         .flops_per_s = wall_s > 0 ? flops / wall_s : NAN,

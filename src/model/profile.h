@@ -33,9 +33,10 @@ typedef struct {
 typedef struct {
     double user_s[HR_ROLES]; /* less the engine's cost */
     double kernel_s;
-    double fault_s;      /* the part of kernel_s that samples saw in page faults */
-    double sleep_s;      /* on the wall, with no thread on a CPU: a lower limit */
-    double unsampled_s;  /* CPU time of recorded threads that no sample stands for */
+    double fault_s;     /* the part of kernel_s that samples saw in page faults */
+    double io_s;        /* in calls on files, blocked or not; kernel_s and sleep_s are without it */
+    double sleep_s;     /* on the wall, with no thread on a CPU: a lower limit */
+    double unsampled_s; /* CPU time of recorded threads that no sample stands for */
     double unrecorded_s; /* CPU time of processes that left no record */
     double total_s;      /* all the above: the whole, of which shares are given */
     double engine_s;     /* translating and counting; modelled */

@@ -1,11 +1,14 @@
 #include "model/time_split.h"
 
+#include "model/io.h"
+#include "model/user_regions.h"
+
 #include <math.h>
 
 /* Threads that take turns, under a lock or on one CPU, keep just one CPU busy throughout. */
 static double cpus_usable(const hr_profile *profile, double cpu_s)
 {
-    double busy_cpus = cpu_s / profile->recording->run.wall_s;
+    double busy_cpus = cpu_s / hr_recorded_wall_s(profile->recording);
     if (busy_cpus > 0.95 && busy_cpus < 1.02)
         return 1;
     double hosts = fmax(1, (double)profile->recording->hosts.count);
@@ -13,12 +16,27 @@ static double cpus_usable(const hr_profile *profile, double cpu_s)
                                      : INFINITY;
 }
 
+/* A call is in the kernel or blocked. Blocked time counts only while no other thread works. */
+static void io_set_apart(const hr_recording *recording, hr_time_split *time)
+{
+    hr_io_counts total = hr_io_total(recording);
+    double calls_s = hr_io_time_s(&total);
+    double busy_s =
+        fmin(fmin((double)total.kernel_ns / 1e9, calls_s), time->kernel_s - time->fault_s);
+    double blocked_s = fmin(calls_s - busy_s, time->sleep_s);
+    time->kernel_s -= busy_s;
+    time->sleep_s -= blocked_s;
+    time->io_s = busy_s + blocked_s;
+}
+
 void hr_time_split_finish(hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
     const double *sampled_s = profile->total.sampled_s;
     hr_time_split *time = &profile->time;
-    double threads_cpu_s = 0, threads_kernel_s = 0;
+    hr_paused paused = hr_paused_of(recording);
+    double paused_cpu_s = paused.user_s + paused.kernel_s;
+    double threads_cpu_s = -paused_cpu_s, threads_kernel_s = -paused.kernel_s;
     HR_EACH (thread, recording->threads) {
         double cpu_s = ((double)thread->user_ns + (double)thread->kernel_ns) / 1e9;
         threads_cpu_s += cpu_s;
@@ -38,11 +56,13 @@ void hr_time_split_finish(hr_profile *profile)
     time->unsampled_s = fmax(0, rest_s - time->kernel_s);
 
     double recorded_s = user_s + time->engine_s + time->kernel_s + time->unsampled_s;
-    time->unrecorded_s = fmax(0, recording->run.user_s + recording->run.kernel_s - recorded_s);
+    time->unrecorded_s =
+        fmax(0, recording->run.user_s + recording->run.kernel_s - paused_cpu_s - recorded_s);
     double cpu_s = recorded_s + time->unrecorded_s;
     /* A parent that waits, or an idle pool, is off its CPU while the program is busy. */
-    time->sleep_s = fmax(0, recording->run.wall_s - cpu_s);
+    time->sleep_s = fmax(0, hr_recorded_wall_s(recording) - cpu_s);
     time->total_s = cpu_s - time->engine_s + time->sleep_s;
+    io_set_apart(recording, time);
 
     profile->cpus = cpus_usable(profile, cpu_s);
     profile->threads = hr_overlap_peak(recording, &profile->total.threads);

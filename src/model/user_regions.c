@@ -16,9 +16,38 @@ static uint32_t *pair_at(hr_dictionary *dictionary, uint32_t number, const char 
     return value;
 }
 
-static void use_add(hr_user_region *region, const hr_region_use *use, bool counted)
+/* What tracing added to each use, for free(). Outside the regions within it, its traced
+ * instructions are taken to be as fast as its others. */
+static double *slowdowns_find_s(const hr_recording *recording)
 {
-    double time_s = (double)use->sums.time_ns / 1e9, unknown = counted && !use->cut ? 0 : NAN;
+    size_t count = recording->region_uses.count;
+    double *slowdowns_s = hr_allocate(count, sizeof *slowdowns_s);
+    hr_region_sums *inner = hr_allocate(count, sizeof *inner);
+    for (size_t i = count; i--;) {
+        const hr_region_use *use = &recording->region_uses.items[i];
+        const hr_region_sums *all = &use->sums;
+        double traced_ns = (double)all->traced_ns - (double)inner[i].traced_ns;
+        double traced = (double)all->traced_instructions - (double)inner[i].traced_instructions;
+        double other_ns = (double)all->time_ns - (double)inner[i].time_ns - traced_ns;
+        double others = (double)all->instructions - (double)inner[i].instructions - traced;
+        if (traced > 0 && others > 0 && other_ns > 0)
+            slowdowns_s[i] += fmax(0, traced_ns - traced * other_ns / others) / 1e9;
+        if (use->parent == HR_NO_REGION)
+            continue;
+        slowdowns_s[use->parent] += slowdowns_s[i];
+        inner[use->parent].time_ns += all->time_ns;
+        inner[use->parent].instructions += all->instructions;
+        inner[use->parent].traced_ns += all->traced_ns;
+        inner[use->parent].traced_instructions += all->traced_instructions;
+    }
+    free(inner);
+    return slowdowns_s;
+}
+
+static void use_add(hr_user_region *region, const hr_region_use *use, double time_s, bool counted)
+{
+    region->measured_s += (double)use->sums.time_ns / 1e9;
+    double unknown = counted && !use->cut ? 0 : NAN;
     region->calls += (double)use->calls;
     region->time_s += time_s;
     region->own_s += time_s;
@@ -27,8 +56,8 @@ static void use_add(hr_user_region *region, const hr_region_use *use, bool count
     region->bytes += (double)use->sums.bytes + unknown;
     region->instructions += (double)use->sums.instructions + unknown;
     region->flops_per_s = region->longest_s > 0 ? region->flops / region->longest_s : NAN;
-    region->pmu.wall_s = region->longest_s;
-    region->pmu.cpu_s = region->time_s;
+    region->pmu.wall_s = fmax(region->pmu.wall_s, (double)use->sums.time_ns / 1e9);
+    region->pmu.cpu_s = region->measured_s;
 }
 
 /* In the order of first use. */
@@ -37,8 +66,10 @@ static hr_user_regions uses_join(const hr_recording *recording)
     hr_user_regions regions = {0};
     hr_dictionary known = {0};
     uint32_t *region_of = hr_allocate(recording->region_uses.count, sizeof *region_of);
+    double *slowdowns_s = slowdowns_find_s(recording);
     for (uint32_t i = 0; i < recording->region_uses.count; i++) {
         const hr_region_use *use = &recording->region_uses.items[i];
+        double time_s = (double)use->sums.time_ns / 1e9 - slowdowns_s[i];
         uint32_t parent = use->parent == HR_NO_REGION ? HR_NO_REGION : region_of[use->parent];
         uint32_t *index = pair_at(&known, parent, use->name);
         if (*index == HR_DICTIONARY_NEW) {
@@ -46,17 +77,18 @@ static hr_user_regions uses_join(const hr_recording *recording)
             HR_PUSH(regions, (hr_user_region){.name = use->name, .parent = parent});
         }
         hr_user_region *region = &regions.items[region_of[i] = *index];
-        use_add(region, use, !recording->run.uncounted_reason);
-        HR_PUSH(region->uses, i);
+        use_add(region, use, time_s, !recording->run.uncounted_reason);
+        HR_PUSH(region->uses, (hr_region_share){use, time_s});
         if (parent != HR_NO_REGION) {
             region->depth = regions.items[parent].depth + 1;
-            regions.items[parent].own_s -= (double)use->sums.time_ns / 1e9;
+            regions.items[parent].own_s -= time_s;
         }
     }
     hr_pmu_events events = hr_pmu_events_of(recording);
     HR_EACH (reading, recording->readings)
         if (reading->region != HR_NO_REGION && regions.items)
             hr_pmu_sum_add(&regions.items[region_of[reading->region]].pmu, &events, reading);
+    free(slowdowns_s);
     free(region_of);
     hr_dictionary_free(&known);
     return regions;
@@ -143,4 +175,9 @@ hr_paused hr_paused_of(const hr_recording *recording)
         paused.kernel_s += (double)pauses->kernel_ns / 1e9;
     }
     return paused;
+}
+
+double hr_recorded_wall_s(const hr_recording *recording)
+{
+    return fmax(0, recording->run.wall_s - hr_paused_of(recording).wall_s);
 }

@@ -4,6 +4,11 @@
 
 #include "model/pmu.h"
 
+typedef struct {
+    const hr_region_use *use;
+    double time_s;
+} hr_region_share;
+
 /* One name inside one enclosing region. Figures include the regions inside, and are summed over
  * threads. Whatever is unknown is NAN. */
 typedef struct {
@@ -11,12 +16,13 @@ typedef struct {
     uint32_t parent;  /* an earlier one, or HR_NO_REGION */
     uint32_t depth;   /* from 0 */
     double calls;
-    double time_s, own_s;       /* on the wall, with and without the regions inside */
-    double longest_s;           /* the most in one thread */
+    double time_s, own_s;              /* on the wall, with and without the regions inside */
+    double measured_s;                 /* time_s, with what tracing added to it */
+    double longest_s;                  /* the most in one thread */
     double flops, bytes, instructions; /* counted; bytes are loaded and stored, as at L1 */
-    double flops_per_s;         /* over longest_s */
+    double flops_per_s;                /* over longest_s */
     hr_pmu_sum pmu;
-    HR_ARRAY(uint32_t) uses; /* in hr_recording.region_uses: one a thread */
+    HR_ARRAY(hr_region_share) uses; /* one a thread */
 } hr_user_region;
 
 /* Each is followed by those inside it, and siblings are by falling time. */
@@ -34,5 +40,8 @@ typedef struct {
 } hr_paused;
 
 hr_paused hr_paused_of(const hr_recording *recording);
+
+/* The wall time less that. */
+double hr_recorded_wall_s(const hr_recording *recording);
 
 #endif

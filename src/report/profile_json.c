@@ -60,7 +60,7 @@ static void time_write(hr_stream *stream, const hr_time_split *time)
 {
     static const char *const names[] = {"program_s", "openmp_s", "mpi_s",       "kernel_s",
                                         "fault_s",   "sleep_s",  "unsampled_s", "unrecorded_s",
-                                        "total_s",   "engine_s", "off_cpu_s"};
+                                        "total_s",   "engine_s", "off_cpu_s",   "io_s"};
     const double values[] = {time->user_s[HR_ROLE_PROGRAM],
                              time->user_s[HR_ROLE_OPENMP],
                              time->user_s[HR_ROLE_MPI],
@@ -71,7 +71,8 @@ static void time_write(hr_stream *stream, const hr_time_split *time)
                              time->unrecorded_s,
                              time->total_s,
                              time->engine_s,
-                             time->off_cpu_s};
+                             time->off_cpu_s,
+                             time->io_s};
     group_write(stream, "time", names, values, HR_LENGTH(values));
 }
 

@@ -99,6 +99,7 @@ static void time_print(FILE *out, const hr_time_split *time)
         {"  compute %s ", time->user_s[HR_ROLE_PROGRAM]},
         {"  OpenMP waiting %s ", time->user_s[HR_ROLE_OPENMP]},
         {"  MPI %s ", time->user_s[HR_ROLE_MPI]},
+        {"  I/O %s ", time->io_s},
         {"  kernel %s ", time->kernel_s},
         {"(page faults %s) ", time->fault_s},
         {"  off CPU %s ", time->sleep_s},

@@ -5,10 +5,12 @@
 
 #include "runtime/io.h"
 #include "runtime/pmu.h"
+#include "runtime/work_meter.h"
 
 typedef struct {
     hr_io_log io;
     hr_pmu_thread pmu;
+    hr_meter_thread meter;
     struct hr_user_thread *regions; /* NULL until it marks one */
 } hr_accounts;
 

@@ -108,6 +108,10 @@ void hr_context_catch_up(hr_thread *thread, hr_position at, const greg_t registe
 void hr_context_leave(hr_thread *thread, ucontext_t *context)
 {
     hr_position position = hr_context_restore(thread, context->uc_mcontext.gregs);
+    hr_io_leave(thread, context->uc_mcontext.gregs);
+    if (position.mark.node != HR_LIVE_NONE)
+        hr_meter_leave(thread, position.piece->fragment, position.mark.node,
+                       position.mark.ran_bytes);
     if (position.piece)
         loop_count(thread, position, context->uc_mcontext.gregs, true);
     if (position.mark.node != HR_LIVE_NONE && hr_engine.mode == HR_MODE_COUNT)

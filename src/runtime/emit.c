@@ -387,6 +387,8 @@ static void apart_emit(hr_edge *edge, uint16_t next)
         (uintptr_t)hr_asm.at % 8 > 3)
         hr_asm_nops(8 - (uintptr_t)hr_asm.at % 8);
     edge->code = hr_asm.at;
+    if (edge->kind == HR_EDGE_ENTRY)
+        hr_meter_emit_entry();
     if (hr_graph.tier == HR_TIER_TRACED && edge->kind == HR_EDGE_ENTRY)
         hr_tracing_emit_check(edge->target);
     if (edge->kind == HR_EDGE_INDIRECT)
@@ -441,13 +443,14 @@ static bool tracked_nodes_list(hr_piece *piece)
 
 hr_piece *hr_emit_graph(uint32_t *first_counter)
 {
-    enum { EDGE_BYTES = 224, EDGE_MARKS = 10, FAR_OPERAND_BYTES = 28, FAR_OPERAND_MARKS = 5 };
+    enum { EDGE_BYTES = 248, EDGE_MARKS = 10, FAR_OPERAND_BYTES = 28, FAR_OPERAND_MARKS = 5 };
     size_t bytes = (size_t)hr_graph.edge_count * EDGE_BYTES;
     size_t marks = (size_t)hr_graph.edge_count * EDGE_MARKS;
     for (uint16_t i = 0; i < hr_graph.node_count; i++) {
         const hr_node *node = &hr_graph.nodes[i];
         bytes += node->length + node->alignment + (size_t)node->rip_operands * FAR_OPERAND_BYTES;
         marks += (size_t)node->rip_operands * FAR_OPERAND_MARKS;
+        bytes += node->last.flow == HR_FLOW_SYSCALL ? HR_SYSCALL_CODE_BYTES : 0;
         out.labels[i] = NULL;
         if (hr_graph.tier == HR_TIER_TRACED) {
             bytes += (size_t)node->length * HR_TRACE_CODE_BYTES;
@@ -455,6 +458,7 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
         }
     }
     if (!hr_counters_take(hr_graph.counter_count, &out.first_counter) ||
+        !hr_meter_add_graph(out.fragments, out.first_counter) ||
         !hr_asm_begin(hr_graph.home, bytes, marks))
         return NULL;
     out.jump_count = out.aside_count = 0;

@@ -3,6 +3,8 @@
 
 #include "runtime/graph.h"
 
+enum { HR_SYSCALL_CODE_BYTES = 256 };
+
 /* Emits the `syscall` that ends the node. The program always makes a call that may block itself,
  * from here, with its own signal mask. */
 void hr_emit_syscall(const hr_node *node);

@@ -8,6 +8,7 @@
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
 #include "runtime/switch.h"
+#include "runtime/ticks.h"
 #include "runtime/window.h"
 #include "trace/reuse.h"
 
@@ -92,6 +93,8 @@ static bool engine_start(const char *folder, const char *name)
     hr_engine.own_code = (hr_range){(uintptr_t)__ehdr_start, (uintptr_t)__etext};
     hr_engine.loader_bias = getauxval(AT_BASE);
     hr_modules_init();
+    hr_ticks_start();
+    hr_pmu_configure(getenv(HR_ENV_PMU));
     hr_windows_configure(getenv(HR_ENV_CACHES), getenv(HR_ENV_RANKS));
     if (has_shadow_stack() || !decoder_load() || !hr_cache_start() || !hr_live_open(folder, name))
         return false;
@@ -134,12 +137,9 @@ bool hr_runtime_stop(void)
     if (!hr_thread_current())
         return false;
     /* Native code exits unseen, so the times are settled here too. */
-    uint64_t all = UINT64_MAX, mask = 0;
-    hr_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
-    hr_lock();
+    uint64_t mask = hr_lock_blocking();
     hr_process_settle(hr_thread_current(), HR_END_EXIT);
-    hr_unlock();
-    hr_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    hr_unlock_unblocking(mask);
     return hr_engine.mode == HR_MODE_COUNT;
 }
 
@@ -148,8 +148,10 @@ void hr_engine_restart(hr_thread *thread)
     hr_heap_forget();
     hr_modules_forget();
     hr_paths_forget();
+    hr_accounts_forget(thread);
     if (hr_threads_restart(thread) && hr_cache_start()) {
         hr_thread_begin(thread);
+        hr_accounts_restart(thread);
     } else {
         hr_engine.mode = HR_MODE_OFF;
         hr_signals_hand_back(thread);

@@ -110,7 +110,12 @@ uint8_t *hr_lookup_emit_syscall_test(void)
     return hr_asm.at - 1;
 }
 
-void hr_lookup_watch_syscall(unsigned number)
+void hr_lookup_route_syscall(unsigned number, hr_syscall_route route)
 {
-    tables->watched_syscalls[number] = 1;
+    tables->watched_syscalls[number] = (uint8_t)route;
+}
+
+const void *hr_lookup_table(bool traced)
+{
+    return tables->chains[traced && tables->chains[true][0]];
 }

@@ -23,9 +23,20 @@ uint8_t *hr_lookup_emit_landing(uintptr_t pc);
 void hr_lookup_add(uint8_t *landing, hr_tier tier);
 void hr_lookup_remove(uint8_t *landing, hr_tier tier);
 
-/* Emits the test that falls through for a system call that the dispatcher must see, and else
- * jumps by the rel8 that it returns. It changes rcx, as the call itself does. */
+/* The table that the site's jump indexes. It needs no lock. */
+const void *hr_lookup_table(bool traced);
+
+/* What happens to a system call before the program makes it. */
+typedef enum {
+    HR_SYSCALL_UNWATCHED,
+    HR_SYSCALL_DISPATCHED,
+    HR_SYSCALL_LOGGED, /* as file I/O */
+    HR_SYSCALL_BOTH,
+} hr_syscall_route;
+
+/* Emits code that loads the call's route into rcx and, if it is unwatched, jumps by the rel8 that
+ * this returns. */
 uint8_t *hr_lookup_emit_syscall_test(void);
-void hr_lookup_watch_syscall(unsigned number);
+void hr_lookup_route_syscall(unsigned number, hr_syscall_route route);
 
 #endif

@@ -5,6 +5,7 @@
 #include "runtime/live.h"
 #include "runtime/memory.h"
 #include "runtime/paths.h"
+#include "runtime/pause.h"
 #include "runtime/promote.h"
 #include "runtime/signals.h"
 #include "runtime/window.h"
@@ -56,11 +57,13 @@ static void usage_advance(hr_thread *thread, hr_usage now)
 void hr_usage_update(hr_thread *thread)
 {
     usage_advance(thread, usage_read());
+    hr_accounts_update(thread);
 }
 
 void hr_process_settle(hr_thread *thread, hr_end_kind end)
 {
     hr_usage_update(thread);
+    hr_accounts_settle(thread, end == HR_END_EXIT);
     hr_live->end = end;
     hr_window_close();
     for (uint32_t i = 0; hr_thread_at(i); i++) {
@@ -153,7 +156,7 @@ static bool table_make_room(hr_thread *thread)
 void hr_sampler_note(hr_thread *thread, hr_live_sample sample)
 {
     hr_sampler *sampler = &thread->sampler;
-    if (!sample.amount || !table_make_room(thread))
+    if (!sample.amount || hr_pause_is_on() || !table_make_room(thread))
         return;
     uint64_t key = sample.address ^ (uint64_t)sample.module << 32;
     for (uint64_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;; at++) {
@@ -203,6 +206,9 @@ static void kernel_note(hr_thread *thread, hr_position at, const greg_t *registe
     bool in_call = at.in_runtime ? thread->after_syscall
                                  : registers[REG_RCX] == registers[REG_RIP] &&
                                        !(at.mark.flags & HR_MARK_RCX_SPILLED);
+    /* `syscall` leaves its return address in rcx. */
+    bool in_call = at.in_runtime ? thread->after_syscall : registers[REG_RCX] == registers[REG_RIP];
+    hr_io_charge(thread, in_call ? ns : 0);
     if (in_call)
         time_note(thread, HR_TIME_SYSCALL, at.mark.pc - 2, ns);
     else if (at.in_runtime || (at.mark.flags & HR_MARK_INSERTED) || !faulted)
@@ -256,10 +262,12 @@ void hr_sampler_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *con
     thread->sampler.debt_ns -= repaid_ns;
     time_note(thread, user_kind(thread, at), at.mark.pc, user_ns - repaid_ns);
     hr_paths_end();
+    thread->accounts.meter.aside.traced_ns += thread->traced ? user_ns : 0;
     if (at.in_runtime || hr_engine.mode != HR_MODE_COUNT)
         return;
     hr_context_catch_up(thread, at, registers);
-    bool traced = hr_window_sample(thread, at.mark.pc, at.piece && at.piece->hot, user_ns);
+    bool traced = !hr_pause_is_on() &&
+                  hr_window_sample(thread, at.mark.pc, at.piece && at.piece->hot, user_ns);
     if (!at.piece || traced != thread->traced) {
         hr_context_leave(thread, context);
         hr_window_drain(thread);

@@ -1,6 +1,7 @@
 #include "runtime/sys.h"
 
 #include <linux/futex.h>
+#include <signal.h>
 
 enum { FREE, HELD, CONTENDED };
 static int lock_state;
@@ -19,6 +20,20 @@ void hr_unlock(void)
 {
     if (__atomic_exchange_n(&lock_state, FREE, __ATOMIC_RELEASE) == CONTENDED)
         hr_syscall(SYS_futex, &lock_state, FUTEX_WAKE_PRIVATE, 1);
+}
+
+uint64_t hr_lock_blocking(void)
+{
+    uint64_t all = UINT64_MAX, mask = 0;
+    hr_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    hr_lock();
+    return mask;
+}
+
+void hr_unlock_unblocking(uint64_t mask)
+{
+    hr_unlock();
+    hr_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 char *hr_text_append(char *at, const char *end, const char *text)

@@ -70,6 +70,10 @@ static inline bool hr_is_readable(const void *address)
 void hr_lock(void);
 void hr_unlock(void);
 
+/* The same for a caller whose signals are open. The first returns its mask, for the second. */
+uint64_t hr_lock_blocking(void);
+void hr_unlock_unblocking(uint64_t mask);
+
 /* Appends text, as much as fits before `end` with its NUL, and returns where that NUL is. */
 char *hr_text_append(char *at, const char *end, const char *text);
 char *hr_text_append_number(char *at, const char *end, uint64_t number);

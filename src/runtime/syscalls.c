@@ -217,7 +217,7 @@ enum { HANDLERS = sizeof handlers / sizeof *handlers };
 void hr_syscalls_watch(void)
 {
     for (size_t i = 0; i < HANDLERS; i++)
-        hr_lookup_watch_syscall((unsigned)handlers[i].number);
+        hr_lookup_route_syscall((unsigned)handlers[i].number, HR_SYSCALL_DISPATCHED);
 }
 
 bool hr_syscall_handle(hr_thread *thread, uintptr_t return_pc)
@@ -226,6 +226,7 @@ bool hr_syscall_handle(hr_thread *thread, uintptr_t return_pc)
     call c = {
         thread, return_pc, (int)r[HR_RAX], {r[HR_RDI], r[HR_RSI], r[HR_RDX], r[HR_R10], r[HR_R8]}};
     long result = NOT_MADE;
+    hr_io_prepare(thread);
     for (size_t i = 0; i < HANDLERS; i++)
         if (handlers[i].number == c.number)
             result = handlers[i].handle(&c);

@@ -31,6 +31,7 @@ PLACED(flags, HR_GS_FLAGS);
 PLACED(self, HR_GS_SELF);
 PLACED(registers, HR_GS_REGISTERS);
 PLACED(trace, HR_GS_TRACE);
+_Static_assert(sizeof(hr_thread) <= HR_GS_COUNTERS, "the counters follow");
 
 static struct {
     uint32_t count, probed;
@@ -98,6 +99,11 @@ bool hr_counters_take(uint32_t count, uint32_t *first)
     *first = threads.counters_used;
     threads.counters_used += count;
     return true;
+}
+
+uint32_t hr_counters_used(void)
+{
+    return threads.counters_used;
 }
 
 static bool slot_add(hr_thread *thread)
@@ -192,11 +198,13 @@ void hr_thread_begin(hr_thread *thread)
     hr_range stack = hr_thread_signal_stack(thread);
     hr_syscall(SYS_sigaltstack, (&(stack_t){(void *)stack.start, 0, stack.end - stack.start}));
     hr_sampler_start(thread);
+    hr_accounts_begin(thread);
 }
 
 void hr_thread_end(hr_thread *thread)
 {
     hr_usage_update(thread);
+    hr_accounts_end(thread);
     hr_sampler_stop(thread);
     thread->ended = true;
 }

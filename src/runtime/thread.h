@@ -3,6 +3,7 @@
 #ifndef HR_RUNTIME_THREAD_H
 #define HR_RUNTIME_THREAD_H
 
+#include "runtime/accounts.h"
 #include "runtime/modules.h"
 #include "runtime/offsets.h"
 #include "trace/live.h"
@@ -69,6 +70,7 @@ typedef struct hr_thread {
     uint32_t window; /* the one that its buffer's records belong to */
     uint8_t *trace_buffer;
     struct hr_own_caches *own_caches; /* as simulated */
+    hr_accounts accounts;
 } hr_thread;
 
 /* The calling thread, or NULL if the runtime does not know it. It trusts no register. */
@@ -98,6 +100,7 @@ hr_range hr_thread_signal_stack(const hr_thread *thread);
 
 /* Gives every thread `count` more counters, from `*first`. */
 bool hr_counters_take(uint32_t count, uint32_t *first);
+uint32_t hr_counters_used(void);
 
 static inline volatile uint64_t *hr_thread_counters(const hr_thread *thread)
 {

@@ -41,7 +41,7 @@ typedef struct hr_user_thread {
     volatile uint32_t depth;
     uint32_t node_count;
     uint64_t unkept_depth; /* of open regions that found no room */
-    hr_work_done work, work_offset;
+    hr_work_done work_offset;
     frame frames[HR_MOST_REGION_DEPTH];
     node slots[SLOTS];
 } state;
@@ -89,20 +89,18 @@ static name name_of(const char *text, size_t most_bytes)
     return found;
 }
 
-static void reading_take(hr_thread *thread, reading *now, bool clock_first)
+/* The time that it takes lies outside the region. */
+static void reading_take(hr_thread *thread, reading *now, bool ends)
 {
     state *s = thread->accounts.regions;
     uint32_t serial;
     do {
         serial = __atomic_load_n(&hr_pause.serial, __ATOMIC_ACQUIRE);
-        if (!clock_first)
-            hr_meter_advance(thread, &s->work);
-        hr_pmu_read(thread, now->readings);
-        now->ticks = hr_pause_ticks();
-        if (clock_first)
-            hr_meter_advance(thread, &s->work);
+        now->ticks = ends ? hr_pause_ticks() : 0;
         now->work = s->work_offset;
-        hr_work_done_add(&now->work, s->work, !hr_pause.on);
+        hr_work_done_add(&now->work, hr_meter_read(thread), !hr_pause.on);
+        hr_pmu_read(thread, now->readings);
+        now->ticks = ends ? now->ticks : hr_pause_ticks();
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
     } while (serial % 2 || serial != hr_pause.serial);
 }
@@ -162,13 +160,17 @@ static void region_begin(hr_thread *thread, name wanted)
 
 static void frame_pop(state *s, const reading *now)
 {
-    const frame *inner = &s->frames[__atomic_sub_fetch(&s->depth, 1, __ATOMIC_SEQ_CST)];
+    const frame *inner = &s->frames[--s->depth];
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     hr_live_region *record = inner->node->record;
     record->open_ns = record->is_open = 0;
     record->sums.time_ns += hr_ticks_ns(inner->start.ticks, now->ticks);
     record->sums.flops += now->work.flops - inner->start.work.flops;
     record->sums.bytes += now->work.bytes - inner->start.work.bytes;
     record->sums.instructions += now->work.instructions - inner->start.work.instructions;
+    record->sums.traced_ns += now->work.traced_ns - inner->start.work.traced_ns;
+    record->sums.traced_instructions +=
+        now->work.traced_instructions - inner->start.work.traced_instructions;
     for (size_t i = 0; i < hr_pmu_event_count; i++)
         record->readings[i] += now->readings[i] - inner->start.readings[i];
 }
@@ -220,7 +222,7 @@ static void process_start(void)
     hr_meter_start();
     uint8_t *landing = hr_emit_bridge(entry, entry, (const uint8_t *)hr_mark_from_cache, true);
     if (landing)
-        hr_lookup_add(landing, true);
+        hr_lookup_add(landing, HR_TIER_HOT);
 }
 
 static void request_serve(hr_thread *thread, int request, name wanted)
@@ -274,7 +276,7 @@ const void *hr_mark_serve(int request, const char *text, size_t most_bytes, hr_t
     if (!thread || hr_engine.mode == HR_MODE_OFF)
         return NULL;
     request_serve(thread, request, name_of(text, most_bytes));
-    return hr_engine.mode == HR_MODE_COUNT ? hr_lookup_table() : NULL;
+    return hr_engine.mode == HR_MODE_COUNT ? hr_lookup_table(thread->traced) : NULL;
 }
 
 void hr_user_regions_update(const hr_thread *thread)

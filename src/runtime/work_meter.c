@@ -17,7 +17,14 @@ typedef struct {
 } term;
 
 typedef struct {
+    hr_work_done level;
+    hr_range code;
+} place;
+
+typedef struct {
     const term *terms;
+    const place *nodes;
+    bool traced;
     uint32_t term_count;
     uint32_t last_reading; /* a counter */
 } fragment;
@@ -26,6 +33,7 @@ static struct {
     fragment *fragments; /* NULL until it starts */
     uint32_t *flags;     /* for each group, the counter at which its fragments' flags start */
     uint32_t group_flags;
+    uint32_t first_serial; /* of fragments[0] */
     volatile uint32_t count;
 } meter;
 
@@ -60,18 +68,24 @@ static struct vertex *vertex_of(uint16_t node)
     return &vertices[node == HR_NONE ? hr_graph.node_count : node];
 }
 
-static struct vertex node_weigh(const hr_node *node)
+static struct vertex code_weigh(const hr_module *module, hr_range code, bool traced)
 {
     struct vertex vertex = {0};
     const hr_insn *insn;
-    for (uintptr_t pc = node->pc; pc < hr_node_end(node) && (insn = hr_scan_insn(node->module, pc));
+    for (uintptr_t pc = code.start; pc < code.end && (insn = hr_scan_insn(module, pc));
          pc += insn->length) {
         uint32_t bytes = (uint32_t)insn->work.loaded_bytes + insn->work.stored_bytes;
         bool repeats = insn->flow == HR_FLOW_REPEAT;
-        hr_work_done_add(&vertex.work, (hr_work_done){insn->work.flops, repeats ? 0 : bytes, 1}, 1);
+        hr_work_done_add(&vertex.work,
+                         (hr_work_done){insn->work.flops, repeats ? 0 : bytes, 1, traced, 0}, 1);
         vertex.repeat_bytes = repeats ? bytes : 0;
     }
     return vertex;
+}
+
+static hr_range code_of(const hr_node *node)
+{
+    return (hr_range){node->pc, hr_node_end(node)};
 }
 
 /* A stepped loop's own counter holds all its passes, the first too. */
@@ -125,7 +139,8 @@ static uint32_t terms_list(term *terms, uint32_t first_counter)
 {
     uint32_t count = 0;
     for (uint16_t i = 0; i < hr_graph.node_count; i++) {
-        vertices[i] = node_weigh(&hr_graph.nodes[i]);
+        vertices[i] = code_weigh(hr_graph.nodes[i].module, code_of(&hr_graph.nodes[i]),
+                                 hr_graph.tier == HR_TIER_TRACED);
         if (hr_graph.nodes[i].last.flow == HR_FLOW_REPEAT)
             terms[count++] = (term){
                 first_counter + hr_graph.nodes[i].slots, 1, {.bytes = vertices[i].repeat_bytes}};
@@ -142,25 +157,41 @@ static uint32_t terms_list(term *terms, uint32_t first_counter)
     return count;
 }
 
-bool hr_meter_add_graph(uint32_t first_counter)
+bool hr_meter_add_graph(uint32_t serial, uint32_t first_counter)
 {
     if (!meter.fragments)
         return true;
-    uint32_t group = meter.count / GROUP, last_reading;
+    meter.first_serial = meter.count ? meter.first_serial : serial;
+    uint32_t index = serial - meter.first_serial, group = index / GROUP, last_reading;
     size_t most_terms = 0;
     for (uint16_t i = 0; i < hr_graph.edge_count; i++)
         most_terms += hr_graph.edges[i].counter != HR_NONE;
     for (uint16_t i = 0; i < hr_graph.node_count; i++)
         most_terms += hr_graph.nodes[i].last.flow == HR_FLOW_REPEAT;
     term *terms = group < MOST_GROUPS ? hr_heap_take(most_terms * sizeof *terms) : NULL;
-    if (!terms || !hr_counters_take(WORK_COUNTERS, &last_reading) ||
-        (meter.count % GROUP == 0 &&
-         !hr_counters_take(GROUP / sizeof(uint64_t), &meter.flags[group])))
+    place *nodes = terms ? hr_heap_take(hr_graph.node_count * sizeof *nodes) : NULL;
+    if (!nodes || !hr_counters_take(WORK_COUNTERS, &last_reading) ||
+        (index % GROUP == 0 && !hr_counters_take(GROUP / sizeof(uint64_t), &meter.flags[group])))
         return false;
-    meter.fragments[meter.count] =
-        (fragment){terms, terms_list(terms, first_counter), last_reading};
-    __atomic_store_n(&meter.count, meter.count + 1, __ATOMIC_RELEASE);
+    meter.fragments[index] = (fragment){terms, nodes, hr_graph.tier == HR_TIER_TRACED,
+                                        terms_list(terms, first_counter), last_reading};
+    for (uint16_t i = 0; i < hr_graph.node_count; i++)
+        nodes[i] = (place){vertices[i].level, code_of(&hr_graph.nodes[i])};
+    __atomic_store_n(&meter.count, index + 1, __ATOMIC_RELEASE);
     return true;
+}
+
+void hr_meter_leave(hr_thread *thread, uint32_t serial, uint16_t node, uint16_t ran_bytes)
+{
+    if (serial - meter.first_serial >= meter.count)
+        return;
+    const fragment *f = &meter.fragments[serial - meter.first_serial];
+    hr_range unrun = {f->nodes[node].code.start + ran_bytes, f->nodes[node].code.end};
+    const hr_module *module = hr_module_at(unrun.start);
+    hr_work_done *aside = &thread->accounts.meter.aside;
+    hr_work_done_add(aside, f->nodes[node].level, UINT64_MAX);
+    if (hr_engine_translates(module))
+        hr_work_done_add(aside, code_weigh(module, unrun, f->traced).work, UINT64_MAX);
 }
 
 static void flag_emit(uint32_t counter, uint32_t byte)
@@ -215,17 +246,21 @@ static void group_advance(volatile uint64_t *counters, size_t group, hr_work_don
     }
 }
 
-void hr_meter_advance(const hr_thread *thread, hr_work_done *done)
+hr_work_done hr_meter_read(hr_thread *thread)
 {
+    hr_meter_thread *own = &thread->accounts.meter;
     volatile uint64_t *counters = hr_thread_counters(thread);
     for (size_t word = 0, count = meter.count; word * 8 * GROUP < count; word++)
         for (uint64_t set = flags_take(&counters[meter.group_flags + word]); set; set &= set - 1)
-            group_advance(counters, word * 8 + (size_t)__builtin_ctzll(set) / 8, done);
+            group_advance(counters, word * 8 + (size_t)__builtin_ctzll(set) / 8, &own->read);
+    hr_work_done work = own->read;
+    hr_work_done_add(&work, own->aside, 1);
+    return work;
 }
 
 hr_work_done hr_meter_total(const hr_thread *thread)
 {
-    hr_work_done total = {0};
+    hr_work_done total = thread->accounts.meter.aside;
     for (uint32_t i = 0; i < meter.count; i++)
         hr_work_done_add(&total, fragment_work(&meter.fragments[i], hr_thread_counters(thread)), 1);
     return total;

@@ -30,6 +30,12 @@ typedef enum {
     HR_LIVE_FRAGMENT = 6,
     HR_LIVE_PATHS = 7,   /* hr_live_extent of hr_live_path */
     HR_LIVE_TARGETS = 8, /* hr_live_target[], of the fragment before it */
+    HR_LIVE_FILE = 30,   /* io.h */
+    HR_LIVE_REGION = 31, /* user_regions.h, as are the next three */
+    HR_LIVE_MISUSE = 32,
+    HR_LIVE_PAUSES = 33,
+    HR_LIVE_KEPT = 34,    /* hr_live_extent of uint64_t */
+    HR_LIVE_READING = 35, /* pmu.h */
 } hr_live_type;
 
 typedef struct {

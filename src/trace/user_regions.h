@@ -24,13 +24,15 @@ typedef enum {
 typedef struct {
     uint64_t time_ns;
     uint64_t flops, bytes, instructions;
+    uint64_t traced_ns,
+        traced_instructions; /* the parts that tracing slowed; the time is sampled */
 } hr_region_sums;
 
 /* The chunk HR_LIVE_REGION: one name, in one enclosing region, in one thread. */
 typedef struct {
     uint32_t thread;
     uint32_t parent; /* among the process's chunks of this type, or HR_NO_REGION */
-    uint64_t calls, ends;
+    uint64_t calls, is_open;
     hr_region_sums sums;
     uint64_t open_ns; /* of a call that has not ended, as of the last sample */
     uint64_t readings[HR_PMU_EVENTS];
