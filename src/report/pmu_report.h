@@ -1,0 +1,16 @@
+/* Hardware counters and software events, in the forms that docs/counters.md describes. */
+#ifndef HR_REPORT_PMU_REPORT_H
+#define HR_REPORT_PMU_REPORT_H
+
+#include "model/pmu.h"
+#include "model/profile.h"
+#include "report/stream.h"
+
+/* These add to an object that has a member already: `counters`; and `counts` and `metrics`. */
+void hr_pmu_write_json(hr_stream *stream, const hr_profile *profile);
+void hr_pmu_sum_write_json(hr_stream *stream, const hr_pmu_events *events, const hr_pmu_sum *sum);
+
+/* One line of totals, for free(); NULL if nothing was counted. */
+char *hr_pmu_summary(const hr_profile *profile);
+
+#endif
