@@ -146,6 +146,16 @@ hr_word hr_word_seconds(double time_s)
     return word;
 }
 
+hr_word hr_word_count(double count)
+{
+    hr_word word = hr_word_bytes(count);
+    if (count < 9999.5)
+        snprintf(word.text, sizeof word.text, "%.0f", count);
+    else if (!isnan(count))
+        word.text[strlen(word.text) - 1] = '\0';
+    return word;
+}
+
 hr_word hr_word_bytes(double bytes)
 {
     static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};

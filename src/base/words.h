@@ -29,6 +29,7 @@ typedef struct {
 hr_word hr_word_number(double value);     /* about three figures: 0.06, 3.90, 230 */
 hr_word hr_word_percent(double fraction); /* 52%, <1% */
 hr_word hr_word_seconds(double time_s);   /* 12 ms, 5.1 s */
+hr_word hr_word_count(double count);      /* 9999, 12 k, 1.5 G */
 hr_word hr_word_bytes(double bytes);      /* 48 B, 1.5 MB */
 
 #endif

@@ -4,6 +4,7 @@
 #include "measure/caches.h"
 #include "measure/machine_cache.h"
 #include "measure/mpirun.h"
+#include "measure/pmu_events.h"
 
 #include <argp.h>
 #include <signal.h>
@@ -33,6 +34,14 @@ static bool trace_budget_set(const char *megabytes)
     free(bytes);
     return *megabytes && !megabytes[strspn(megabytes, "0123456789")] && count <= MOST_TRACE_MB;
 }
+enum { OPTION_NO_COUNT = 256, OPTION_NO_TRAFFIC, OPTION_EVENTS, OPTION_MACHINE, OPTION_JSON };
+
+typedef struct {
+    hr_launch_request request;
+    const char *machine_path, *events;
+    bool no_traffic;
+    hr_answer_form form;
+} settings;
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
@@ -48,6 +57,9 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
         return 0;
     case OPTION_NO_TRAFFIC:
         chosen->no_traffic = true;
+        return 0;
+    case OPTION_EVENTS:
+        chosen->events = argument;
         return 0;
     case OPTION_MACHINE:
         chosen->machine_path = argument;
@@ -79,6 +91,11 @@ static const struct argp_option options[] = {
     {"output", 'o', "DIR", 0, "Record into DIR, new or empty (default: PROGRAM.headroom)", 0},
     {"no-count", OPTION_NO_COUNT, NULL, 0, "Sample time only; count no FLOPs or bytes", 0},
     {"no-traffic", OPTION_NO_TRAFFIC, NULL, 0, "Count, but do not simulate the caches", 0},
+    {"events", OPTION_EVENTS, "LIST", 0,
+     "Read these counters: PAPI presets, native events, cycles, ref-cycles, instructions, "
+     "cache-references, cache-misses, branches, branch-misses, task-clock, page-faults, "
+     "minor-faults, major-faults, context-switches; or none",
+     0},
     {"machine", OPTION_MACHINE, "FILE", 0, "Take the roofs from this machine file", 0},
     {"json", OPTION_JSON, NULL, 0, "Print the answer as JSON", 0},
     {"trace-mb", OPTION_TRACE, "N", 0,
@@ -162,7 +179,8 @@ int hr_cmd_run(int argc, char **argv)
     if (status != HR_LAUNCH_OK)
         return hr_run_refuse(status, &error);
     hr_machine machine;
-    if (!machine_get(chosen.machine_path, &machine, &error))
+    if (!hr_pmu_events_export(chosen.events, &error) ||
+        !machine_get(chosen.machine_path, &machine, &error))
         return hr_cli_fail(&error);
 
     hr_caches_announce(chosen.no_traffic ? NULL : &machine);

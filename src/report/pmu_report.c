@@ -30,13 +30,24 @@ void hr_pmu_sum_write_json(hr_stream *stream, const hr_pmu_events *events, const
     hr_stream_text(stream, "}");
 }
 
+void hr_thread_write_json(hr_stream *stream, const hr_recording *recording, uint32_t thread)
+{
+    uint32_t process = recording->threads.items[thread].process;
+    hr_stream_text(stream, "\"thread\":");
+    hr_stream_number(stream, thread, "null");
+    number_write(stream, "pid", recording->processes.items[process].pid);
+    number_write(stream, "rank",
+                 recording->placements.count ? (double)recording->placements.items[process].rank
+                                             : NAN);
+}
+
 static void threads_write(hr_stream *stream, const hr_recording *recording,
                           const hr_pmu_events *events, const hr_pmu_sum *sums)
 {
     hr_stream_text(stream, ",\"threads\":[");
     for (uint32_t i = 0; i < recording->threads.count; i++) {
         hr_stream_text(stream, i ? ",\n{" : "\n{");
-        thread_write(stream, recording, i);
+        hr_thread_write_json(stream, recording, i);
         hr_pmu_sum_write_json(stream, events, &sums[i]);
         hr_stream_text(stream, "}");
     }

@@ -1,12 +1,15 @@
 #include "model/advice.h"
 #include "report/calls_report.h"
+#include "report/io_report.h"
 #include "report/json_members.h"
 #include "report/openmp_report.h"
 #include "report/parallel_report.h"
+#include "report/pmu_report.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
 #include "report/profile_rows.h"
 #include "report/stream.h"
+#include "report/user_regions_report.h"
 
 #include <math.h>
 #include <stdlib.h>

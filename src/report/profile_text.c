@@ -2,10 +2,13 @@
 #include "report/advice_text.h"
 #include "report/calls_report.h"
 #include "report/hotspot_table.h"
+#include "report/io_report.h"
 #include "report/openmp_report.h"
 #include "report/parallel_report.h"
+#include "report/pmu_report.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
+#include "report/user_regions_report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +21,9 @@ static char *(*const summaries[])(const hr_profile *) = {
     hr_parallel_summary,
     hr_openmp_summary,
     hr_startup_summary,
+    hr_io_summary,
+    hr_pmu_summary,
+    hr_user_regions_summary,
 };
 
 /* How much is shown. The answer takes the first of these that fits a screen. */

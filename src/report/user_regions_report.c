@@ -33,7 +33,7 @@ static hr_pmu_sum *readings_by_use(const hr_recording *recording, const hr_pmu_e
 static void share_write(hr_stream *stream, const hr_recording *recording, hr_region_share share)
 {
     double unknown = recording->run.uncounted_reason || share.use->cut ? NAN : 0;
-    thread_write(stream, recording, share.use->thread);
+    hr_thread_write_json(stream, recording, share.use->thread);
     number_write(stream, "calls", (double)share.use->calls);
     number_write(stream, "time_s", share.time_s);
     number_write(stream, "flops", (double)share.use->sums.flops + unknown);

@@ -4,7 +4,6 @@
 #include "runtime/memory.h"
 #include "runtime/pause.h"
 
-#include <linux/perf_event.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -30,7 +29,7 @@ static const char *number_parse(const char *at, uint64_t *value)
 /* Returns what follows the event, or NULL. */
 static const char *event_parse(const char *at)
 {
-    for (size_t i = 0; *at != '='; i++) {
+    for (size_t i = 0; *at != ' '; i++) {
         if (!*at || i + 1 == HR_PMU_NAME_BYTES)
             return NULL;
         names[hr_pmu_event_count][i] = *at++;
@@ -58,8 +57,7 @@ void hr_pmu_configure(const char *setting)
 }
 
 /* The page of a software event is only refreshed when the thread is switched in. So each page fault
- * writes an empty sample to a ring, whose head counts them; the others come from the thread's own
- * clocks, since perf hides switches from a user without privilege. */
+ * writes an empty sample to a ring, whose head counts them. */
 static bool has_ring(const term *t)
 {
     return t->type == PERF_TYPE_SOFTWARE && t->config == PERF_COUNT_SW_PAGE_FAULTS;
@@ -67,7 +65,7 @@ static bool has_ring(const term *t)
 
 static bool has_page(const term *t)
 {
-    return t->type != PERF_TYPE_SOFTWARE || has_ring(t);
+    return hr_pmu_needs_perf(t->type, t->config);
 }
 
 static size_t mapping_bytes(const term *t)

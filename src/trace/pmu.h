@@ -3,14 +3,23 @@
 #ifndef HR_TRACE_PMU_H
 #define HR_TRACE_PMU_H
 
+#include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* An event is a weighted sum of perf's counters. The variable holds, for each event,
- *     NAME=TYPE,CONFIG,CONFIG1,WEIGHT,[TYPE,CONFIG,CONFIG1,WEIGHT,]...;
+ *     NAME TYPE,CONFIG,CONFIG1,WEIGHT,[TYPE,CONFIG,CONFIG1,WEIGHT,]...;
  * in decimal, with a negative weight modulo 2^64. */
 #define HR_ENV_PMU "HEADROOM_PMU"
 
 enum { HR_PMU_EVENTS = 8, HR_PMU_TERMS = 16, HR_PMU_NAME_BYTES = 64 };
+
+/* The other software events come from a thread's own clocks, which work where perf is forbidden,
+ * and see the switches that perf hides from a user without privilege. */
+static inline bool hr_pmu_needs_perf(uint64_t type, uint64_t config)
+{
+    return type != PERF_TYPE_SOFTWARE || config == PERF_COUNT_SW_PAGE_FAULTS;
+}
 
 /* All of a thread's time, as a share that an event was counting for. */
 enum { HR_PMU_ALWAYS = 1000000 };
