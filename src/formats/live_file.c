@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/sort.h"
-#include "formats/live_calls.h"
 #include "formats/live_accounts.h"
+#include "formats/live_calls.h"
 #include "model/conservation.h"
 #include "trace/reuse.h"
 
@@ -150,8 +150,8 @@ static size_t log_take(reader *r)
         size_t at = (size_t)((const uint8_t *)chunk - r->file.bytes);
         const hr_live_extent *extent = (const void *)(chunk + 1);
         bool names_extent = chunk->type == HR_LIVE_CONTINUE || chunk->type == HR_LIVE_COUNTERS ||
-                            chunk->type == HR_LIVE_PATHS || chunk->type == HR_LIVE_SAMPLES;
-                            chunk->type == HR_LIVE_SAMPLES || chunk->type == HR_LIVE_KEPT;
+                            chunk->type == HR_LIVE_PATHS || chunk->type == HR_LIVE_SAMPLES ||
+                            chunk->type == HR_LIVE_KEPT;
         if (names_extent &&
             (!is_extent(r, chunk) || (chunk->type == HR_LIVE_CONTINUE && extent->offset < offset)))
             return at;

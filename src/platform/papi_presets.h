@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "trace/pmu.h"
 
+#include <stddef.h>
+
 /* The fields of perf_event_attr. */
 typedef struct {
     uint32_t type;

@@ -161,6 +161,9 @@ void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_optio
     hr_parallel_write_json(&stream, profile);
     hr_openmp_write_json(&stream, profile);
     totals_write(&stream, profile);
+    hr_io_write_json(&stream, profile);
+    hr_pmu_write_json(&stream, profile);
+    hr_user_regions_write_json(&stream, profile);
     advice_write(&stream, profile, *options.advice);
     hr_calls_write_json(&stream, profile, options.top);
     hr_stream_text(&stream, ",\"functions\":[");
