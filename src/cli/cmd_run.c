@@ -18,6 +18,7 @@ enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 }
 enum {
     OPTION_NO_COUNT = 256,
     OPTION_NO_TRAFFIC,
+    OPTION_EVENTS,
     OPTION_MACHINE,
     OPTION_JSON,
     OPTION_TRACE,
@@ -34,14 +35,6 @@ static bool trace_budget_set(const char *megabytes)
     free(bytes);
     return *megabytes && !megabytes[strspn(megabytes, "0123456789")] && count <= MOST_TRACE_MB;
 }
-enum { OPTION_NO_COUNT = 256, OPTION_NO_TRAFFIC, OPTION_EVENTS, OPTION_MACHINE, OPTION_JSON };
-
-typedef struct {
-    hr_launch_request request;
-    const char *machine_path, *events;
-    bool no_traffic;
-    hr_answer_form form;
-} settings;
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
@@ -168,6 +161,8 @@ int hr_cmd_run(int argc, char **argv)
     hr_rank rank;
     if (!chosen.job && hr_mpirun_is(chosen.request.command[0]))
         return hr_run_mpirun(&chosen, argv);
+    if (!hr_pmu_events_export(chosen.events, &error))
+        return hr_cli_fail(&error);
     if (hr_rank_find(&rank) && (chosen.job || rank.size > 1))
         return hr_run_rank(&chosen, &rank);
     if (chosen.job) {
@@ -179,8 +174,7 @@ int hr_cmd_run(int argc, char **argv)
     if (status != HR_LAUNCH_OK)
         return hr_run_refuse(status, &error);
     hr_machine machine;
-    if (!hr_pmu_events_export(chosen.events, &error) ||
-        !machine_get(chosen.machine_path, &machine, &error))
+    if (!machine_get(chosen.machine_path, &machine, &error))
         return hr_cli_fail(&error);
 
     hr_caches_announce(chosen.no_traffic ? NULL : &machine);

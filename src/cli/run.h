@@ -7,7 +7,7 @@
 
 typedef struct {
     hr_launch_request request;
-    const char *machine_path;
+    const char *machine_path, *events;
     bool no_traffic;
     hr_answer_form form;
     const char *job; /* the folder, in a rank that `headroom run -- mpirun` started */

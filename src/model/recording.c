@@ -43,7 +43,6 @@ static void uses_free(hr_recording *recording)
 void hr_recording_free(hr_recording *recording)
 {
     hr_run_free(&recording->run);
-    run_free(&recording->run);
     uses_free(recording);
     HR_EACH (module, recording->modules) {
         free(module->path);

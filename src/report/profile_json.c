@@ -1,5 +1,6 @@
 #include "model/advice.h"
 #include "report/calls_report.h"
+#include "model/io.h"
 #include "report/io_report.h"
 #include "report/json_members.h"
 #include "report/openmp_report.h"
@@ -59,7 +60,7 @@ static void function_write(hr_stream *stream, const hr_profile *profile,
     hr_regions_free(&regions);
 }
 
-static void time_write(hr_stream *stream, const hr_time_split *time)
+static void time_write(hr_stream *stream, const hr_time_split *time, bool io_known)
 {
     static const char *const names[] = {"program_s", "openmp_s", "mpi_s",       "kernel_s",
                                         "fault_s",   "sleep_s",  "unsampled_s", "unrecorded_s",
@@ -75,7 +76,7 @@ static void time_write(hr_stream *stream, const hr_time_split *time)
                              time->total_s,
                              time->engine_s,
                              time->off_cpu_s,
-                             time->io_s};
+                             io_known ? time->io_s : NAN};
     group_write(stream, "time", names, values, HR_LENGTH(values));
 }
 
@@ -110,7 +111,7 @@ static void totals_write(hr_stream *stream, const hr_profile *profile)
     number_write(stream, "instructions", isnan(totals.flops) ? NAN : profile->total.instructions);
     number_write(stream, "counted_fraction", profile->counted_fraction);
     number_write(stream, "samples", hr_user_part(profile->total.hits));
-    time_write(stream, &profile->time);
+    time_write(stream, &profile->time, hr_io_is_known(profile->recording));
     hr_sentences notes = hr_profile_notes(profile);
     strings_write(stream, "notes", notes.items, notes.count);
     hr_sentences_free(&notes);

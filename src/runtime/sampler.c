@@ -178,7 +178,7 @@ void hr_sampler_note(hr_thread *thread, hr_live_sample sample)
 
 static void time_note(hr_thread *thread, hr_time_kind kind, uintptr_t pc, uint64_t ns)
 {
-    kind = hr_range_holds(hr_engine.own_code, pc) ? HR_TIME_ENGINE : kind;
+    kind = hr_range_holds(hr_engine.own_code, pc) || hr_pause_is_on() ? HR_TIME_ENGINE : kind;
     const hr_module *module = kind == HR_TIME_ENGINE || !ns ? NULL : hr_module_at(pc);
     hr_live_sample sample = {.address = module ? pc - module->bias : 0,
                              .module = module ? module->id : HR_NO_MODULE,

@@ -1,14 +1,12 @@
 /* File I/O whose calls and bytes are known. The argument picks a case. */
+#include "cases.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/sendfile.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 static char block[8192];
 
@@ -120,12 +118,7 @@ static void many(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } cases[] = {{"reuse", reuse},     {"shared", shared}, {"storm", storm},
-                 {"blocked", blocked}, {"killed", killed}, {"many", many}};
-    for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
-        if (strcmp(argv[1], cases[i].name) == 0)
-            cases[i].run();
+    static const test_case cases[] = {{"reuse", reuse},     {"shared", shared}, {"storm", storm},
+                                      {"blocked", blocked}, {"killed", killed}, {"many", many}};
+    return case_run(cases, LENGTH(cases), argc > 1 ? argv[1] : NULL);
 }

@@ -1,24 +1,22 @@
 /* Marked regions whose work is known. The argument picks a case. */
+#include "cases.h"
+
 #include "../../include/headroom.h"
 
 #include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-enum { LENGTH = 1000 };
+enum { SIZE = 1000 };
 
-static _Thread_local double x[LENGTH], y[LENGTH];
+static _Thread_local double x[SIZE], y[SIZE];
 static volatile double sink;
 
 /* 2 FLOPs an element. */
-__attribute__((noinline)) static void axpy(int length, int times)
+OPAQUE static void axpy(int length, int times)
 {
     for (int pass = 0; pass < times; pass++) {
         for (int i = 0; i < length; i++)
@@ -28,7 +26,7 @@ __attribute__((noinline)) static void axpy(int length, int times)
 }
 
 /* 1 FLOP for each multiple of 3, and 2 for the others. */
-__attribute__((noinline)) static void branchy(int count)
+OPAQUE static void branchy(int count)
 {
     for (int i = 0; i < count; i++) {
         if (i % 3)
@@ -40,7 +38,7 @@ __attribute__((noinline)) static void branchy(int count)
 
 static void nested(void)
 {
-    axpy(LENGTH, 100);
+    axpy(SIZE, 100);
     headroom_begin("solve");
     for (int step = 0; step < 200000; step++) {
         headroom_begin("tiny");
@@ -51,7 +49,7 @@ static void nested(void)
             headroom_begin(name);
             branchy(300000);
             headroom_end("branchy");
-            axpy(LENGTH, 10000);
+            axpy(SIZE, 10000);
         }
     }
     headroom_end("solve");
@@ -75,7 +73,7 @@ static void storm(void)
 static void *worker_run(void *times)
 {
     headroom_begin("work");
-    axpy(LENGTH, *(int *)times);
+    axpy(SIZE, *(int *)times);
     headroom_end("work");
     return NULL;
 }
@@ -87,7 +85,7 @@ static void *pausing_worker_run(void *times)
     headroom_begin("worker");
     for (int phase = 0; phase < 3; phase++) {
         pthread_barrier_wait(&turn);
-        axpy(LENGTH, *(int *)times);
+        axpy(SIZE, *(int *)times);
         pthread_barrier_wait(&turn);
     }
     headroom_end("worker");
@@ -127,14 +125,14 @@ static void paused(void)
             fclose(fopen("unseen", "w"));
         }
         pthread_barrier_wait(&turn);
-        axpy(LENGTH, 1000);
+        axpy(SIZE, 1000);
         pthread_barrier_wait(&turn);
         headroom_resume();
     }
     headroom_end("all");
     pthread_join(other, NULL);
     headroom_pause();
-    axpy(LENGTH, 1000);
+    axpy(SIZE, 1000);
 }
 
 static void paused_killed(void)
@@ -148,7 +146,7 @@ static void misused(void)
     headroom_end("stray");
     headroom_begin("outer");
     headroom_begin("inner");
-    axpy(LENGTH, 1);
+    axpy(SIZE, 1);
     headroom_end("Inner");
     headroom_end("outer");
     headroom_begin(NULL);
@@ -164,7 +162,7 @@ static void misused(void)
 static void unended(void)
 {
     headroom_begin("last");
-    axpy(LENGTH, 5);
+    axpy(SIZE, 5);
 }
 
 static void *faults_run(void *pages)
@@ -202,13 +200,9 @@ static void events(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } cases[] = {{"nested", nested},   {"storm", storm},     {"threads", threads},
-                 {"paused", paused},   {"misused", misused}, {"paused_killed", paused_killed},
-                 {"unended", unended}, {"events", events}};
-    for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++)
-        if (strcmp(argv[1], cases[i].name) == 0)
-            cases[i].run();
+    static const test_case cases[] = {{"nested", nested},   {"storm", storm},
+                                      {"threads", threads}, {"paused", paused},
+                                      {"misused", misused}, {"paused_killed", paused_killed},
+                                      {"unended", unended}, {"events", events}};
+    return case_run(cases, LENGTH(cases), argc > 1 ? argv[1] : NULL);
 }
