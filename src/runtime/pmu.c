@@ -144,10 +144,11 @@ void hr_pmu_read(const hr_thread *thread, uint64_t totals[HR_PMU_EVENTS])
     bool runs = pmu->counting && !hr_pause_is_on();
     if (runs)
         counters_read(pmu, totals);
-    for (size_t i = 0; i < hr_pmu_event_count; i++)
-        totals[i] = runs              ? totals[i] + pmu->offsets[i]
-                    : pmu->records[i] ? pmu->records[i]->count
-                                      : 0;
+    for (size_t i = 0; i < hr_pmu_event_count; i++) {
+        if (runs)
+            pmu->records[i]->count = totals[i] + pmu->offsets[i];
+        totals[i] = pmu->records[i] ? pmu->records[i]->count : 0;
+    }
 }
 
 /* The counters go on from the totals that the records hold. */
@@ -210,8 +211,6 @@ void hr_pmu_update(hr_thread *thread)
         offsets_set(pmu);
     uint64_t totals[HR_PMU_EVENTS];
     hr_pmu_read(thread, totals);
-    for (size_t i = 0; i < hr_pmu_event_count; i++)
-        pmu->records[i]->count = totals[i];
     shares_update(pmu);
 }
 

@@ -20,7 +20,8 @@ extern size_t hr_pmu_event_count;
 /* Takes the value of HR_ENV_PMU, or NULL. It stops at anything malformed. */
 void hr_pmu_configure(const char *setting);
 
-/* The rest is called by the thread itself. Its totals, which leave out pauses: */
+/* The rest is called by the thread itself. This one brings its totals, which leave out pauses, up
+ * to date and copies them. */
 void hr_pmu_read(const struct hr_thread *thread, uint64_t totals[HR_PMU_EVENTS]);
 
 /* These need the lock. */
