@@ -1,6 +1,6 @@
 #include "model/advice.h"
-#include "report/calls_report.h"
 #include "model/io.h"
+#include "report/calls_report.h"
 #include "report/io_report.h"
 #include "report/json_members.h"
 #include "report/openmp_report.h"

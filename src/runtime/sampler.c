@@ -206,8 +206,6 @@ static void kernel_note(hr_thread *thread, hr_position at, const greg_t *registe
     bool in_call = at.in_runtime ? thread->after_syscall
                                  : registers[REG_RCX] == registers[REG_RIP] &&
                                        !(at.mark.flags & HR_MARK_RCX_SPILLED);
-    /* `syscall` leaves its return address in rcx. */
-    bool in_call = at.in_runtime ? thread->after_syscall : registers[REG_RCX] == registers[REG_RIP];
     hr_io_charge(thread, in_call ? ns : 0);
     if (in_call)
         time_note(thread, HR_TIME_SYSCALL, at.mark.pc - 2, ns);
