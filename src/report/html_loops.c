@@ -22,10 +22,10 @@ static bool is_plotted(const hr_hotspot *spot)
 /* Team sizes are rounded to one thread, all of them, or a power of two between. */
 static family family_of(const hr_profile *profile, const hr_hotspot *spot)
 {
-    double threads = fmax(1, spot->figures.threads);
+    double threads = fmax(1, spot->figures.host_threads);
     return (family){hr_roofline_precision(
                         (hr_fp_precision)hr_greatest(spot->flops.precision, HR_FP_PRECISIONS)),
-                    threads > 0.72 * profile->threads ? profile->threads
+                    threads > 0.72 * profile->host_threads ? profile->host_threads
                                                       : 1 << lround(log2(threads))};
 }
 
@@ -57,18 +57,19 @@ static hr_roofline_point point_create(const hr_page *page, const hr_hotspot *spo
                                       bool labelled)
 {
     const hr_figures *f = &spot->figures;
+    double on_host = f->threads > f->host_threads + 0.5 ? f->host_threads / f->threads : 1;
     hr_roofline_point point = {.flops_per_byte = f->flops / bytes,
-                               .flops_per_s = f->flops_per_s,
+                               .flops_per_s = on_host * f->flops_per_s,
                                .error = f->time_error_s / f->time_s,
                                .share = f->time_s / page->profile->time.total_s,
                                .bound = f->bound};
     char *label = label_text(page, spot);
     point.tip = hr_string_format(
         "%s: %s of the time, %s ±%.0f%%, %s FLOP/B, bound: %s", label,
-        hr_quantity_share(point.share).text, hr_quantity(f->flops_per_s, "FLOP/s").text,
+        hr_quantity_share(point.share).text, hr_quantity(point.flops_per_s, "FLOP/s").text,
         ceil(100 * point.error), bytes > 0 ? hr_quantity_plain(point.flops_per_byte).text : "∞",
         hr_bound_keys[f->bound].name);
-    point.ceiling_flops_per_s = point.share > 0.02 ? f->ceiling_flops_per_s : NAN;
+    point.ceiling_flops_per_s = point.share > 0.02 ? on_host * f->ceiling_flops_per_s : NAN;
     point.label = labelled ? label : NULL;
     if (!labelled)
         free(label);
@@ -118,7 +119,7 @@ void hr_page_roofline(const hr_page *page)
         if (families++ == 0)
             hr_html_section_open(
                 page->out, "roofline", "Roofline",
-                "The distance from a loop up to the roof that feeds it is its headroom.");
+                page->profile->threads > page->profile->host_threads ? "Rates and roofs are those of one node." : "The distance from a loop up to the roof that feeds it is its headroom.");
         else
             hr_markup(page->out,
                       "<details><summary>Loops in %s on %d thread%s</summary><div class=\"row\">",

@@ -58,9 +58,9 @@ static void tiles_write(hr_stream *out, const hr_machine *machine)
                  hr_quantity(hr_machine_compute_roof(machine, HR_FP_F64, threads), "FLOP/s").text,
                  remark);
     snprintf(remark, sizeof remark, "%s for one thread",
-             hr_quantity(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1), "B/s").text);
+             hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1)).text);
     hr_html_tile(out, "Memory bandwidth", HR_MEASURED,
-                 hr_quantity(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads), "B/s").text,
+                 hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads)).text,
                  remark);
     hr_html_tile(out, "Memory latency", HR_MEASURED,
                  hr_quantity_seconds(machine->latency_s[HR_LEVEL_MEMORY]).text, "from load to use");

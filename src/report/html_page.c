@@ -63,13 +63,12 @@ void hr_page_site(const hr_page *page, hr_site site)
 void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     hr_stream stream = {.out = out};
-    hr_call_tree tree = hr_call_tree_create(profile);
     hr_page page = {
         .out = &stream,
         .profile = profile,
         .advice = options.advice,
         .parallel = &profile->parallel,
-        .tree = &tree,
+        .tree = hr_profile_calls(profile),
         .openmp = hr_openmp_create(profile->recording),
         .spots = options.top ? hr_hotspots_find(profile, options.top, 0) : options.advice->hotspots,
     };
@@ -79,7 +78,6 @@ void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_optio
     for (size_t i = 0; i < HR_LENGTH(sections); i++)
         sections[i](&page);
     hr_html_close(&stream);
-    hr_call_tree_free(&tree);
     hr_openmp_free(&page.openmp);
     if (options.top)
         free(page.spots.items);

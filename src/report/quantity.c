@@ -53,6 +53,11 @@ hr_word hr_quantity_bytes(double bytes)
     return word;
 }
 
+hr_word hr_quantity_bandwidth(double bytes_per_s)
+{
+    return hr_quantity(bytes_per_s, "B/s");
+}
+
 hr_word hr_quantity_size(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
