@@ -156,9 +156,9 @@ void hr_html_row(hr_html_table *table)
 static void cell_open(hr_stream *out, double value)
 {
     if (isfinite(value))
-        hr_markup(out, "<td data-v=\"%g\">", value);
+        hr_markup(out, "<td data-v=%g>", value);
     else
-        hr_markup(out, "<td data-v=\"\">");
+        hr_markup(out, "<td data-v>");
 }
 
 void hr_html_number(hr_html_table *table, double value, hr_word (*word)(double))
@@ -186,8 +186,6 @@ void hr_html_sampled(hr_html_table *table, double time_s, double samples)
     hr_html_number(table, time_s, hr_quantity_seconds);
     if (samples > 0)
         hr_markup(table->out, "<small>±%g%%</small>", ceil(100 / sqrt(samples)));
-    else
-        hr_markup(table->out, "<small></small>");
 }
 
 void hr_html_name(hr_html_table *table, const char *name)

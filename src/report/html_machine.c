@@ -59,9 +59,10 @@ static void tiles_write(hr_stream *out, const hr_machine *machine)
                  remark);
     snprintf(remark, sizeof remark, "%s for one thread",
              hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1)).text);
-    hr_html_tile(out, "Memory bandwidth", HR_MEASURED,
-                 hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads)).text,
-                 remark);
+    hr_html_tile(
+        out, "Memory bandwidth", HR_MEASURED,
+        hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads)).text,
+        remark);
     hr_html_tile(out, "Memory latency", HR_MEASURED,
                  hr_quantity_seconds(machine->latency_s[HR_LEVEL_MEMORY]).text, "from load to use");
     hr_html_tile(out, "Clock", HR_MEASURED, hr_quantity(machine->clock_hz, "Hz").text, "");
@@ -246,6 +247,7 @@ void hr_machine_write_html(FILE *file, const hr_machine *machine)
     }
     levels_write(out, machine);
     hr_html_section_close(out);
+    hr_html_machine_parallel(out, machine);
     hr_html_section_open(
         out, "kernels", "Kernels",
         "Below L1, bytes include write-allocates and write-backs. The kernels that "

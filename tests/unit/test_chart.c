@@ -29,8 +29,10 @@ static const char *captured(void)
 static void markup_escapes_text_and_nothing_else(void **state)
 {
     (void)state;
-    hr_markup(capture(), "<a x=\"%f\">%s %g %d %zu%%</a>", -2.26, "<\"&'>\n\xff\xef\xbf\xbfµ%s", 1234567.0, -3, (size_t)7);
-    assert_string_equal(captured(), "<a x=\"-2.3\">&lt;&quot;&amp;&#39;&gt;???µ%s 1234567 -3 7%</a>");
+    hr_markup(capture(), "<a x=\"%f\">%s %g %d %zu%%</a>", -2.26, "<\"&'>\n\xff\xef\xbf\xbfµ%s",
+              1234567.0, -3, (size_t)7);
+    assert_string_equal(captured(),
+                        "<a x=\"-2.3\">&lt;&quot;&amp;&#39;&gt;???µ%s 1234567 -3 7%</a>");
 }
 
 static void quantities_have_three_figures(void **state)
@@ -72,17 +74,20 @@ static void axes_have_round_labels(void **state)
 
 static bool overlap(hr_box a, hr_box b)
 {
-    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
 }
 
 static void labels_of_one_spot_keep_apart(void **state)
 {
     (void)state;
     enum { LABELS = 10 };
-    hr_chart_plan plan = {"", HR_CHART_WIDTH, 400, .x = {.scale = HR_SCALE_DECADES, .low = 1, .high = 100}, .y = {.high = 2}};
+    hr_chart_plan plan = {"", HR_CHART_WIDTH, 400,
+                          .x = {.scale = HR_SCALE_DECADES, .low = 1, .high = 100},
+                          .y = {.high = 2}};
     hr_chart chart = hr_chart_open(capture(), &plan);
     hr_point middle = hr_chart_at(&chart, 10, 1);
-    assert_float_equal(middle.x, chart.plot.x + chart.plot.width / 2, 1e-3);
+    assert_true(fabs(middle.x - (chart.plot.x + chart.plot.width / 2)) < 1e-9);
     hr_box boxes[LABELS];
     for (size_t i = 0; i < LABELS; i++) {
         hr_chart_label(&chart, middle, 5, "step2d:104");

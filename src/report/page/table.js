@@ -35,7 +35,7 @@ function tableWire(card) {
         const unknown = rising ? Infinity : -Infinity;
         for (const row of rows) {
             const cell = row.markup.split("<td", column + 2)[column + 1];
-            const number = parseFloat(cell.slice(' data-v="'.length));
+            const number = parseFloat(cell.replace(/^ data-v="?/, ""));
             row.key = isText ? textOf("<" + cell) : isNaN(number) ? unknown : number;
         }
         rows.sort((a, b) => ((a.key > b.key) - (a.key < b.key)) * (rising ? 1 : -1));
