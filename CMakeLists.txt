@@ -38,6 +38,7 @@ target_link_libraries(headroom PRIVATE libheadroom)
 include(cmake/mpi.cmake)
 include(cmake/probes.cmake)
 include(cmake/wrap.cmake)
+include(cmake/modules.cmake)
 include(cmake/openmp.cmake)
 
 if(BUILD_TESTING)

@@ -14,6 +14,7 @@ import machine
 import openmp
 import page
 import traffic
+import waits
 from overhead import WAYS, Overhead
 from runner import Runner
 from verdict import judge
@@ -28,6 +29,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "advice": advice.main,
     "traffic": traffic.main,
     "openmp": openmp.main,
+    "waits": waits.main,
     "page": page.main,
     "calls": calls.counts,
     "report": calls.report,

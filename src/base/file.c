@@ -37,6 +37,11 @@ void hr_file_unmap(hr_mapped_file *file)
     *file = (hr_mapped_file){0};
 }
 
+void hr_file_rest(const hr_mapped_file *file)
+{
+    madvise((void *)file->bytes, file->size, MADV_DONTNEED);
+}
+
 bool hr_file_replace(const char *path, const void *bytes, size_t size, hr_error *error)
 {
     char *draft = hr_string_format("%s.%d.tmp", path, (int)gettid());

@@ -16,6 +16,9 @@ typedef struct {
 bool hr_file_map(const char *path, hr_mapped_file *file, hr_error *error);
 void hr_file_unmap(hr_mapped_file *file);
 
+/* Stops holding the pages that were read. The bytes stay where they are. */
+void hr_file_rest(const hr_mapped_file *file);
+
 /* Creates or replaces a file. Other readers see the old one or the new one, never a part. */
 bool hr_file_replace(const char *path, const void *bytes, size_t size, hr_error *error);
 

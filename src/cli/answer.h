@@ -23,6 +23,7 @@ typedef struct {
     hr_answer_form form;
     size_t top;       /* rows of text, or functions; 0 for the default */
     const char *page; /* where to write the page, or NULL */
+    const char *otf2; /* where `report` writes a trace, or NULL */
 } hr_answer_request;
 
 /* Analyses the recording once, for the page and the answer. With no page asked for, a finished

@@ -77,6 +77,8 @@ hr_mpi_span hr_mpi_span_find(const hr_trace *trace, double run_ns)
         HR_EACH (thread, process->threads)
             span.event_bytes += (double)thread->event_bytes;
     }
+    if (span.missing == span.count)
+        span.origin_ns = 0;
     for (uint32_t i = 0; i < span.count; i++) {
         span.ranks[i].start_ns -= span.origin_ns;
         span.ranks[i].end_ns -= span.origin_ns;

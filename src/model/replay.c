@@ -10,6 +10,7 @@
 /* A message that would have to be sent this long after it arrived is not in the trace. */
 #define MOST_SKEW_NS 1e9
 
+enum { WINDOWS_IN_MEMORY = 32 };
 enum { SAMPLES_IN_ALL = 1 << 22, MOST_SAMPLES = 1 << 15, LEAST_SAMPLES = 512 };
 
 static double no_message_ns(const hr_network *network, uint32_t from, uint32_t to, uint64_t bytes)
@@ -179,6 +180,9 @@ static bool window_advance(hr_replayer *replayer, const standing *all)
         }
     if (!paused)
         return false;
+    if (++replayer->windows % WINDOWS_IN_MEMORY == 0)
+        HR_EACH (file, replayer->trace->files)
+            hr_file_rest(file);
     replayer->limit_ns = first_ns + span->traced_ns * fmin(1, WINDOW_BYTES / span->event_bytes);
     for (uint32_t i = 0; i < replayer->count; i++)
         if (replayer->players[i].status == HR_PAUSED)
@@ -227,7 +231,8 @@ static void replayer_close(hr_replayer *replayer)
 hr_replayed hr_replay(const hr_recording *recording, const hr_network *network, const hr_crew *crew)
 {
     static const hr_crew alone = {0, 1, lone_swap};
-    hr_replayer replayer = {.network = network, .crew = crew ? crew : &alone};
+    hr_replayer replayer = {
+        .trace = &recording->trace, .network = network, .crew = crew ? crew : &alone};
     replayer.result.span = hr_mpi_span_find(&recording->trace, recording->run.wall_s * 1e9);
     replayer_open(&replayer);
     standing *all = hr_allocate(replayer.result.span.count, sizeof *all);

@@ -90,6 +90,7 @@ typedef struct {
 /* One member's share of the replay. */
 typedef struct {
     hr_replayed result;
+    const hr_trace *trace;
     const hr_network *network;
     const hr_crew *crew;
     uint32_t per_member, first, count; /* of ranks */
@@ -97,6 +98,7 @@ typedef struct {
     uint32_t *queue; /* a ring of the ready players */
     size_t queue_head, queue_count;
     double limit_ns; /* players pause here, so that none runs far ahead */
+    uint64_t windows;
     hr_parcel *out, *in;
     hr_table gatherings, communicators;
 } hr_replayer;

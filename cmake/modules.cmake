@@ -1,0 +1,13 @@
+# What `headroom report` loads only when it is needed, so that it starts without OTF2 or MPI. The
+# modules call back into the command.
+set_target_properties(headroom PROPERTIES ENABLE_EXPORTS ON)
+
+hr_mpi_targets(headroom-crew MODULE SOURCES src/measure/crew/mpi_crew.c)
+
+pkg_check_modules(OTF2 IMPORTED_TARGET otf2)
+if(OTF2_FOUND)
+  file(GLOB otf2_sources CONFIGURE_DEPENDS src/report/otf2/*.c)
+  add_library(headroom-otf2 MODULE ${otf2_sources})
+  target_link_libraries(headroom-otf2 PRIVATE hr_options PkgConfig::OTF2 m)
+  add_dependencies(headroom headroom-otf2)
+endif()

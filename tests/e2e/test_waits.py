@@ -1,0 +1,161 @@
+"""Planted waits against the program's own clock; the OTF2 trace; `mpirun headroom report`."""
+
+import functools
+import shutil
+from collections import Counter
+
+from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun
+from support import HEADROOM, TestCase, build, execute, for_each, headroom, load_report
+from support import new_folder, profile, require
+
+# The kind of wait, the call in which it shows, and the ranks that can have it.
+PLANTED = {
+    "late_sender": ("late_sender", "MPI_Recv", [1]),
+    "late_receiver": ("late_receiver", "MPI_Send", [0]),
+    "halo": ("late_sender", "MPI_Waitall", [0, 1]),
+    "polling": ("late_sender", "MPI_Test", [1]),
+    "imbalance": ("collective", "MPI_Allreduce", [0, 1]),
+    "turns": ("collective", "MPI_Barrier", [0, 1]),
+    "broadcast": ("collective", "MPI_Bcast", [0]),
+}
+
+
+def command(case, mpi="mpich"):
+    return [*mpirun(mpi, 2), build("mpi_waits.c", compiler=f"mpicc.{mpi}"), case]
+
+
+@functools.lru_cache(maxsize=None)
+def planted(case, mpi="mpich"):
+    return around(command(case, mpi), count=case == "imbalance")
+
+
+def own_times(run):
+    """For each rank, the (enter, leave) of its calls."""
+    rows = [line.split() for line in run.stdout.splitlines()]
+    return [[(float(a), float(b)) for r, a, b in rows if int(r) == rank] for rank in (0, 1)]
+
+
+def useful_s(calls):
+    return [enter - leave for (_, leave), (enter, _) in zip(calls, calls[1:])]
+
+
+def waits(report):
+    return {wait["kind"]: wait for wait in report["waits"]}
+
+
+class PlantedWaits(TestCase):
+    def assert_as_planted(self, case, run):
+        kind, call, ranks = PLANTED[case]
+        times = own_times(run)
+        expected_s = sum(
+            max(0, min(partner, leave) - enter)
+            for rank in ranks
+            for (enter, leave), (partner, _) in zip(times[rank][1:-1], times[1 - rank][1:-1])
+        )
+        found = waits(run.report)[kind]
+        self.assert_close(found["time_s"], expected_s, 0.05)
+        site = found["sites"][0]["site"]
+        self.assertEqual((site["call"], site["file"].split("/")[-1]), (call, "mpi_waits.c"))
+        span_s = max(calls[-1][0] for calls in times) - min(calls[0][0] for calls in times)
+        useful = [sum(useful_s(calls)) for calls in times]
+        expected = {
+            "parallel": sum(useful) / 2 / span_s,
+            "load_balance": sum(useful) / 2 / max(useful),
+            "communication": max(useful) / span_s,
+        }
+        for name, value in expected.items():
+            self.assertAlmostEqual(run.report["efficiency"][name], value, delta=0.02, msg=name)
+        self.assertEqual(run.report["mpi"]["unmatched"], 0)
+
+    @for_each(PLANTED.keys())
+    def check_mpich(self, case):
+        self.assert_as_planted(case, planted(case))
+
+    @for_each(["late_receiver", "polling"])
+    def check_openmpi(self, case):
+        self.assert_as_planted(case, planted(case, "openmpi"))
+
+    def test_taking_turns_is_serialisation(self):
+        run = planted("turns")
+        stretches = [useful_s(calls) for calls in own_times(run)]
+        ideal_s = sum(map(max, zip(*stretches)))
+        late_start_s = abs(own_times(run)[0][0][0] - own_times(run)[1][0][0])
+        self.assertAlmostEqual(run.report["mpi"]["ideal_s"], ideal_s, delta=0.004 + late_start_s)
+        self.assertIn("moving_imbalance", [action["rule"] for action in run.report["advice"]])
+        self.assertEqual(run.report["mpi"]["phases"][0]["repetitions"], 5)
+
+    def test_the_answer_names_the_late_rank_and_its_code(self):
+        answer = " ".join(planted("imbalance").stderr.split())
+        self.assertIn("2 ranks x 1 thread", answer)
+        self.assertRegex(answer, r"Rank 0 waits for rank 1 in MPI_Allreduce at mpi_waits.c:\d+")
+        self.assertRegex(answer, r"Rank 1 spends [\d.]+ m?s more in extra_work")
+
+    def test_past_the_budget_the_report_says_what_is_covered(self):
+        program = [*mpirun("mpich", 2), calls_program("mpich")]
+        env = {**ENVIRONMENT, "HEADROOM_TRACE_BYTES": "0"}
+        report = profile(command("turns"), count=False, env=env).report
+        self.assertLess(report["mpi"]["traced_s"], report["efficiency"]["span_s"])
+        self.assertIn("cover the first", " ".join(report["notes"]))
+        self.assertEqual({c["name"]: c["calls"] for c in report["mpi_calls"]}["MPI_Barrier"], 12)
+
+    def test_a_dead_rank_is_named(self):
+        report = planted("death").report
+        self.assertEqual(report["mpi"]["ranks"][1]["fate"], "dead")
+        self.assertRegex(" ".join(report["notes"]), r"Ranks? (0-)?1 never reached MPI_Finalize")
+        self.assertGreater(waits(report)["collective"]["time_s"], 0)
+
+    def test_a_missing_rank_is_named(self):
+        copy = shutil.copytree(planted("turns").recording, new_folder() / "copy")
+        (copy / "events-0.bin").unlink()
+        report = load_report(copy)
+        self.assertIn("Rank 0 left no record", " ".join(report["notes"]))
+        self.assertIsNone(report["mpi"]["ranks"][0]["useful_s"])
+        self.assertIn("MPI Rank 0", otf2_print(self, copy, "-G"))
+
+
+class SharedReport(TestCase):
+    @for_each(MPIS)
+    def check_same_as_alone(self, mpi):
+        report = [HEADROOM, "report", "--json", planted("halo").recording]
+        shared = execute([*mpirun(mpi, 3), *report], env=ENVIRONMENT)
+        self.assertEqual((shared.status, shared.stderr), (0, ""))
+        self.assertEqual(shared.stdout, execute(report).stdout)
+
+    def test_an_error_is_told_once(self):
+        result = execute([*mpirun("mpich", 2), HEADROOM, "report", "absent"], env=ENVIRONMENT)
+        self.assertEqual((result.status, result.stderr.count("absent")), (1, 1))
+
+
+def otf2_print(test, recording, *options):
+    require("otf2-print")
+    folder = new_folder()
+    written = headroom("report", "--otf2", folder, recording)
+    test.assertEqual((written.status, written.stderr), (0, ""))
+    printed = execute(["otf2-print", "-Werror", *options, folder / "traces.otf2"])
+    test.assertEqual((printed.status, printed.stderr), (0, ""))
+    test.assertNotIn("INVALID", printed.stdout)
+    return printed.stdout
+
+
+def records(text):
+    return Counter(line.split()[0] for line in text.splitlines() if line.strip())
+
+
+class Otf2(TestCase):
+    def test_requests_are_paired(self):
+        found = records(otf2_print(self, planted("halo").recording))
+        for name in ("MPI_ISEND", "MPI_ISEND_COMPLETE", "MPI_IRECV_REQUEST", "MPI_IRECV"):
+            self.assertEqual(found[name], 12, name)
+        self.assertEqual(found["ENTER"], found["LEAVE"])
+
+    def test_a_dead_rank_s_trace_is_whole(self):
+        found = records(otf2_print(self, planted("death").recording))
+        self.assertGreater(found["MPI_COLLECTIVE_END"], 3)
+
+    def test_a_trace_is_not_overwritten(self):
+        arguments = ["report", "--otf2", new_folder(), planted("halo").recording]
+        self.assertEqual(headroom(*arguments).status, 0)
+        self.assertIn("holds a trace already", headroom(*arguments).stderr)
+
+    def test_the_command_needs_neither_library(self):
+        self.assertNotRegex(execute(["ldd", HEADROOM]).stdout, "mpi|otf2|trace-format")

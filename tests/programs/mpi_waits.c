@@ -1,0 +1,138 @@
+/* Plants one kind of delay on two ranks, and prints when each rank entered and left its calls, by
+ * its own clock: "RANK ENTER_S LEAVE_S". The first and last lines mark the ends of the span. */
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { STEPS = 6, LARGE = 1 << 17, SHORT_MS = 5, LONG_MS = 30 };
+
+static int rank, calls;
+static double times[2 * STEPS + 2][2], data[LARGE];
+
+static double now_s(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+#define TIMED(call) (times[calls][0] = now_s(), (void)(call), times[calls++][1] = now_s())
+
+static void work(int is_long)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 1000000L * (is_long ? LONG_MS : SHORT_MS)}, NULL);
+}
+
+__attribute__((noinline)) static void extra_work(void)
+{
+    for (int i = 0; i < 20000000; i++)
+        ((volatile double *)data)[0] += 1;
+}
+
+static void late_sender(int step)
+{
+    work(rank == 0);
+    if (rank == 0)
+        TIMED(MPI_Send(data, 1, MPI_DOUBLE, 1, step, MPI_COMM_WORLD));
+    else
+        TIMED(MPI_Recv(data, 1, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD,
+                       MPI_STATUS_IGNORE));
+}
+
+static void late_receiver(int step)
+{
+    work(rank == 1);
+    if (rank == 0)
+        TIMED(MPI_Send(data, LARGE, MPI_DOUBLE, 1, step, MPI_COMM_WORLD));
+    else
+        TIMED(MPI_Recv(data, LARGE, MPI_DOUBLE, 0, step, MPI_COMM_WORLD, MPI_STATUS_IGNORE));
+}
+
+static void halo_exchange(int step)
+{
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    MPI_Irecv(data, 1, MPI_DOUBLE, !rank, step, MPI_COMM_WORLD, &requests[0]);
+    MPI_Isend(data + 1, 1, MPI_DOUBLE, !rank, step, MPI_COMM_WORLD, &requests[1]);
+    MPI_Waitall(2, requests, statuses);
+}
+
+static void halo(int step)
+{
+    work(rank == 0);
+    TIMED(halo_exchange(step));
+}
+
+static void receive_by_polling(int step)
+{
+    MPI_Request request;
+    MPI_Irecv(data, 1, MPI_DOUBLE, 0, step, MPI_COMM_WORLD, &request);
+    for (int done = 0; !done;)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+} // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): the test completes it
+
+static void polling(int step)
+{
+    work(rank == 0);
+    if (rank == 0)
+        TIMED(MPI_Send(data, 1, MPI_DOUBLE, 1, step, MPI_COMM_WORLD));
+    else
+        TIMED(receive_by_polling(step));
+}
+
+static void imbalance(int step)
+{
+    (void)step;
+    work(0);
+    if (rank == 1)
+        extra_work();
+    TIMED(MPI_Allreduce(data, data + 1, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD));
+}
+
+static void turns(int step)
+{
+    work(rank == step % 2);
+    TIMED(MPI_Barrier(MPI_COMM_WORLD));
+}
+
+static void broadcast(int step)
+{
+    (void)step;
+    work(rank == 1);
+    TIMED(MPI_Bcast(data, 1, MPI_DOUBLE, 1, MPI_COMM_WORLD));
+}
+
+static void death(int step)
+{
+    if (rank == 1 && step == STEPS / 2)
+        raise(SIGKILL);
+    turns(step);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*step)(int);
+    } cases[] = {{"late_sender", late_sender},
+                 {"late_receiver", late_receiver},
+                 {"halo", halo},
+                 {"polling", polling},
+                 {"imbalance", imbalance},
+                 {"turns", turns},
+                 {"broadcast", broadcast},
+                 {"death", death}};
+    MPI_Init(&argc, &argv);
+    TIMED(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        for (int step = 0; step < STEPS && argc == 2 && !strcmp(argv[1], cases[i].name); step++)
+            cases[i].step(step);
+    TIMED(0);
+    MPI_Finalize();
+    for (int i = 0; i < calls; i++) {
+        printf("%d %.9f %.9f\n", rank, times[i][0], times[i][1]);
+        fflush(stdout);
+    }
+}
