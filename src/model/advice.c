@@ -4,8 +4,9 @@
 #include <string.h>
 
 static hr_program_rule *const rules[] = {
-    hr_advise_on_build,  hr_advise_on_loops,     hr_advise_on_first_touch, hr_advise_on_mpi,
-    hr_advise_on_openmp, hr_advise_on_placement, hr_advise_on_page_faults, hr_advise_on_allocation,
+    hr_advise_on_build,       hr_advise_on_loops,      hr_advise_on_first_touch,
+    hr_advise_on_mpi,         hr_advise_on_openmp,     hr_advise_on_placement,
+    hr_advise_on_page_faults, hr_advise_on_allocation, hr_advise_on_io,
 };
 
 /* An action that saves less of the wall time than this is not worth the reading. */

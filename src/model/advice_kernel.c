@@ -1,6 +1,7 @@
 /* Rules on what the kernel and the C library do for the program. */
 #include "base/words.h"
 #include "model/advice_rules.h"
+#include "model/io.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,4 +89,69 @@ void hr_advise_on_allocation(hr_advice *advice, const hr_profile *profile)
                                      hr_word_percent(user_s / profile->time.total_s).text),
                     hr_string_copy("Move temporary arrays out of the loop, or onto the stack."),
                     user_s * hr_uncorrected(profile) / profile->threads});
+}
+
+static double syscall_s(const hr_cost *cost)
+{
+    return cost->syscall_s;
+}
+
+/* Of the files with mostly small reads and writes, the one with most time; and the time of all. */
+static const hr_file_use *small_files_find(const hr_recording *recording, double *time_s)
+{
+    const hr_file_use *first = NULL;
+    HR_EACH (file, recording->files) {
+        const hr_io_counts *counts = &file->counts;
+        uint64_t small = counts->small_calls[HR_IO_READ] + counts->small_calls[HR_IO_WRITE];
+        if (small < 1000 || 2 * small < counts->calls[HR_IO_READ] + counts->calls[HR_IO_WRITE])
+            continue;
+        /* The rest of the time on a pipe or a terminal is a wait for its other end. */
+        bool waits = hr_file_kind_of(file) != HR_FILE_STORED;
+        *time_s += waits ? (double)counts->kernel_ns / 1e9 : hr_io_time_s(counts);
+        first = first ? first : file;
+    }
+    return first;
+}
+
+static void large_io_acquit(hr_advice *advice, const hr_profile *profile)
+{
+    hr_io_counts total = hr_io_total(profile->recording);
+    double bytes = (double)total.bytes[HR_IO_READ] + (double)total.bytes[HR_IO_WRITE];
+    double call_bytes = bytes / hr_io_calls(&total);
+    if (profile->time.io_s > 3 * suspect_share * profile->time.total_s &&
+        call_bytes > 16 * HR_IO_SMALL_BYTES)
+        hr_advice_remark(
+            advice, (hr_remark){"large_io",
+                                .text = hr_string_format(
+                                    "The I/O moves %s a call, so a larger buffer will not help.",
+                                    hr_word_bytes(call_bytes).text)});
+}
+
+void hr_advise_on_io(hr_advice *advice, const hr_profile *profile)
+{
+    double time_s = 0;
+    const hr_file_use *file = small_files_find(profile->recording, &time_s);
+    if (!file) {
+        large_io_acquit(advice, profile);
+        return;
+    }
+    HR_EACH (call, advice->charges.sites) /* the C library's part in the same calls */
+        if (call->kind == HR_CHARGE_OTHER && call->cost.syscall_s > call->cost.user_s)
+            time_s += call->cost.user_s;
+    const hr_io_counts *counts = &file->counts;
+    hr_io_kind way =
+        counts->calls[HR_IO_WRITE] > counts->calls[HR_IO_READ] ? HR_IO_WRITE : HR_IO_READ;
+    char *name = hr_words_printable(file->path, 40);
+    hr_advice_offer(
+        advice,
+        (hr_action){
+            "small_io", "Buffer the I/O", site_with_most(advice, HR_CHARGE_OTHER, syscall_s),
+            hr_string_format(
+                "It %s %s in %.0f calls of %s each.", way == HR_IO_WRITE ? "writes" : "reads", name,
+                (double)counts->calls[way],
+                hr_word_bytes((double)counts->bytes[way] / (double)counts->calls[way]).text),
+            hr_string_copy("Move whole arrays in one call, and do not flush after each "
+                           "record (fflush, std::endl, FLUSH)."),
+            time_s / profile->threads});
+    free(name);
 }

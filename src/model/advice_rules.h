@@ -18,6 +18,7 @@ hr_program_rule hr_advise_on_mpi;
 hr_program_rule hr_advise_on_idle_cores;
 hr_program_rule hr_advise_on_page_faults;
 hr_program_rule hr_advise_on_allocation;
+hr_program_rule hr_advise_on_io;
 hr_program_rule hr_advise_on_openmp;
 hr_program_rule hr_advise_on_placement;
 

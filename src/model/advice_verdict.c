@@ -13,6 +13,7 @@ static void rest_blame(hr_advice *advice, const hr_time_split *time)
         {"page faults", time->fault_s},
         {"system calls", time->kernel_s - time->fault_s},
         {"the system's libraries", advice->charges.total[HR_CHARGE_OTHER].user_s},
+        {"I/O", time->io_s},
         {"MPI", time->user_s[HR_ROLE_MPI]},
         {"threads that wait", time->user_s[HR_ROLE_OPENMP]},
         {"waiting off the CPU", time->sleep_s},

@@ -66,7 +66,9 @@ static char *uncounted(const hr_profile *profile)
 static char *too_short(const hr_profile *profile)
 {
     double hits = hr_user_part(profile->total.hits);
-    if (hits >= 5 * HR_RATE_MIN_HITS || !profile->recording->threads.count)
+    bool computes_little = profile->time.total_s > 1 &&
+                           profile->time.user_s[HR_ROLE_PROGRAM] < 0.05 * profile->time.total_s;
+    if (hits >= 5 * HR_RATE_MIN_HITS || computes_little || !profile->recording->threads.count)
         return NULL;
     return hr_string_format("Too short to time well (%.0f sample%s): compute for a second or "
                             "more.%s",

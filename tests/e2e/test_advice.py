@@ -9,7 +9,7 @@ sys.path.insert(0, str(support.ROOT / "bench"))
 import advice
 
 LENGTH = "0.5"
-RULES = ["unoptimised", "maths_calls", "allocation_churn"]
+RULES = ["unoptimised", "maths_calls", "allocation_churn", "small_io"]
 
 
 def example(rule, version):
