@@ -11,6 +11,7 @@ import advice
 import calls
 import footprint
 import machine
+import mpi
 import openmp
 import page
 import traffic
@@ -33,6 +34,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "page": page.main,
     "calls": calls.counts,
     "report": calls.report,
+    **mpi.CHECKS,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

@@ -12,5 +12,7 @@ ip link add name cable type veth peer name cable netns "$HOSTS_FOLDER/node1"
 plug() { echo "ip link set lo up; ip address add 10.77.0.$1/24 dev cable; ip link set cable up"; }
 sh -ec "$(plug 1)"
 nsenter --net="$HOSTS_FOLDER/node1" sh -ec "$(plug 2)"
-until ip link show cable | grep -q "state UP"; do sleep 0.05; done
+await='until ip link show cable | grep -q "state UP"; do sleep 0.05; done'
+sh -c "$await"
+nsenter --net="$HOSTS_FOLDER/node1" sh -c "$await"
 exec "$@"

@@ -20,6 +20,7 @@ __attribute__((constructor)) static void shapes_fill(void)
     };
     for (size_t call = 0; call < HR_MPI_CALLS; call++) {
         shapes[call].action = (uint8_t)rows[call].action;
+        shapes[call].polls = strchr(rows[call].letters, 'f') || call == HR_CALL_Testsome;
         for (size_t i = 0; rows[call].letters[i]; i++)
             if (rows[call].letters[i] != '.')
                 shapes[call].word[rows[call].letters[i] - '1'] =
@@ -29,35 +30,11 @@ __attribute__((constructor)) static void shapes_fill(void)
 
 void hr_record_write(hr_stream *stream, const hr_event *event)
 {
-    hr_stream_write(stream, event);
-}
-
-/* While the stream ends in polls, that event is written again to take in one more. */
-void hr_record_poll(const hr_record *record)
-{
-    static HR_THREAD_LOCAL struct {
-        uint8_t *start, *end;
-        uint64_t last, enter, calls, ticks;
-        uint32_t site, call;
-    } polls;
-    hr_stream *stream = record->stream;
-    const hr_event *event = &record->event;
-    if (stream->at && stream->at == polls.end) {
-        stream->at = polls.start;
-        stream->last = polls.last;
-    } else if (stream->at < stream->limit || hr_stream_grow(stream, event->leave)) {
-        polls = (__typeof__(polls)){stream->at, NULL, stream->last, event->enter,
-                                    0,          0,    event->site,  record->call->number};
-    } else {
-        return;
+    if (hr_polls.open) {
+        hr_polls_end(stream, event->enter);
+        hr_polls.open = false;
     }
-    polls.ticks += event->leave - event->enter;
-    hr_stream_write(stream, &(hr_event){HR_EVENT_POLLS,
-                                        polls.site,
-                                        polls.enter,
-                                        event->leave,
-                                        {++polls.calls, polls.ticks, polls.call}});
-    polls.end = stream->at;
+    hr_stream_write(stream, event);
 }
 
 static int init_record(hr_record *record)
@@ -151,7 +128,7 @@ static int plain_record(hr_record *record)
     if (result != MPI_SUCCESS) {
         hr_record_write(record->stream, &record->event);
     } else if (HR_HAS(record, 'f') && !*HR_ARGUMENT(int *, record, 'f')) {
-        hr_record_poll(record);
+        hr_polls_add(record);
     } else {
         hr_communicator *on = freed ? freed : hr_communicator_of(record);
         if (may_manage)
@@ -179,9 +156,15 @@ static int (*const special_recorders[HR_MPI_CALLS])(hr_record *) = {
     [HR_CALL_Cancel] = cancel_record,     [HR_CALL_Request_free] = hr_requests_free,
 };
 
-HR_EXPORT hr_mpi_recorder hr_mpi_record;
+static inline void status_provide(const hr_record *record, MPI_Status *status)
+{
+    if (HR_HAS(record, 's') && HR_ARGUMENT(MPI_Status *, record, 's') == MPI_STATUS_IGNORE)
+        HR_WORD(record, 's') = (uintptr_t)status;
+}
 
-int hr_mpi_record(const hr_wrapped_call *call)
+__attribute__((noinline)) static int call_record(const hr_wrapped_call *call,
+                                                 const int *untimed_result,
+                                                 const MPI_Request *untimed_requests)
 {
     const hr_call_shape *shape = &shapes[call->number];
     if (!running && shape->action != HR_MPI_INIT)
@@ -189,14 +172,47 @@ int hr_mpi_record(const hr_wrapped_call *call)
     hr_stream *stream = hr_stream_get();
     uint32_t kind = HR_EVENT_MPI + call->number;
     hr_event_tally *tally = hr_stream_site(stream, kind, call->site);
-    hr_record record = {call, shape, stream, tally, {.kind = kind, .site = tally->site}};
+    hr_record record = {
+        call,           shape,           stream, tally, {.kind = kind, .site = tally->site},
+        untimed_result, untimed_requests};
     MPI_Status status;
-    if (HR_HAS(&record, 's') && HR_ARGUMENT(MPI_Status *, &record, 's') == MPI_STATUS_IGNORE)
-        HR_WORD(&record, 's') = (uintptr_t)&status;
+    status_provide(&record, &status);
     if (shape->action == HR_MPI_WAIT)
         return hr_requests_wait(&record);
     return special_recorders[call->number] ? special_recorders[call->number](&record)
                                            : plain_record(&record);
+}
+
+enum { FEW_REQUESTS = 16 };
+
+/* Keeps what call_record() would need, and otherwise does as little as it can. */
+static inline int poll_hurry(const hr_record *record, int count)
+{
+    const hr_wrapped_call *call = record->call;
+    MPI_Request requests[FEW_REQUESTS];
+    MPI_Status statuses[FEW_REQUESTS];
+    for (int i = 0; i < count; i++)
+        requests[i] = ((volatile MPI_Request *)HR_WORD(record, 'q'))[i]; /* no call of memcpy */
+    status_provide(record, statuses);
+    if (HR_HAS(record, 'S') && HR_ARGUMENT(MPI_Status *, record, 'S') == MPI_STATUSES_IGNORE)
+        HR_WORD(record, 'S') = (uintptr_t)statuses;
+    int result = (int)hr_wrapped_call_pass(call);
+    if (result != MPI_SUCCESS || *HR_ARGUMENT(int *, record, HR_HAS(record, 'f') ? 'f' : 'o'))
+        return call_record(call, &result, requests);
+    hr_stream_site(hr_stream_get(), HR_EVENT_MPI + call->number, call->site)->sums[HR_SUM_CALLS]++;
+    hr_polls.may_skip--;
+    hr_polls.untimed++;
+    return result;
+}
+
+HR_EXPORT hr_mpi_recorder hr_mpi_record;
+
+int hr_mpi_record(const hr_wrapped_call *call)
+{
+    const hr_record bare = {.call = call, .shape = &shapes[call->number]};
+    if (hr_polls.may_skip && bare.shape->polls && hr_requests_given(&bare) <= FEW_REQUESTS)
+        return poll_hurry(&bare, hr_requests_given(&bare));
+    return call_record(call, NULL, NULL);
 }
 
 // NOLINTEND(performance-no-int-to-ptr)

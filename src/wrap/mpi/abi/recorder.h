@@ -11,6 +11,7 @@
 /* For each letter of trace/mpi_calls.h, the word that holds it; 0 if the call has none. */
 typedef struct {
     uint8_t word['z' - '1' + 1];
+    bool polls;     /* it may return at once, having found nothing */
     uint8_t action; /* of the call, or of the persistent request that it makes */
 } hr_call_shape;
 
@@ -20,6 +21,9 @@ typedef struct {
     hr_stream *stream;
     hr_event_tally *tally;
     hr_event event;
+    /* Of a poll that was made untimed and found something, with the requests that it was given. */
+    const int *untimed_result;
+    const MPI_Request *untimed_requests;
 } hr_record;
 
 // NOLINTBEGIN(bugprone-macro-parentheses,performance-no-int-to-ptr): types, and words as pointers
@@ -114,6 +118,11 @@ void hr_amounts_tally(hr_stream *stream, hr_event_tally *tally, hr_mpi_action ac
  * or are cleared, if it is persistent. Writes the event and any part. */
 void hr_request_note_made(hr_record *record, hr_communicator *on);
 
+static inline int hr_requests_given(const hr_record *record)
+{
+    return !HR_WORD(record, 'q') ? 0 : HR_HAS(record, 'k') ? HR_ARGUMENT(int, record, 'k') : 1;
+}
+
 /* These make the call and write its event and parts. */
 int hr_requests_wait(hr_record *record);
 int hr_requests_start(hr_record *record);
@@ -121,23 +130,50 @@ int hr_requests_free(hr_record *record);
 
 extern bool hr_requests_may_be_cancelled;
 
+/* polls.c */
+
+typedef struct {
+    uint32_t may_skip; /* how many more polls may go untimed */
+    uint64_t untimed;  /* those since the last timed one, which `event` lacks */
+    uint64_t timed, each_ticks, period_ticks;
+    bool open;
+    uint8_t *start, *end; /* of the event in the stream; no start if there is no room */
+    uint64_t before;      /* the stream's `last` at `start` */
+    hr_event_tally *tally;
+    hr_event event;
+} hr_poll_streak;
+
+extern HR_THREAD_LOCAL hr_poll_streak hr_polls;
+
+/* Takes a timed call that found nothing. */
+void hr_polls_add(const hr_record *record);
+
+/* Before any other event, which starts by `until`. Returns when the polls ended. */
+uint64_t hr_polls_end(hr_stream *stream, uint64_t until);
+
 /* record.c */
 
 /* Makes the call between two readings of the clock, and counts it. */
 static inline int hr_record_call(hr_record *record)
 {
-    record->event.enter = hr_stream_ticks();
-    int result = (int)hr_wrapped_call_pass(record->call);
-    uint64_t leave = hr_stream_ticks();
-    record->event.leave = leave > record->event.enter ? leave : record->event.enter;
+    hr_event *event = &record->event;
+    int result;
+    if (record->untimed_result) {
+        result = *record->untimed_result;
+        event->leave = hr_stream_ticks();
+        event->enter = hr_polls_end(record->stream, event->leave - hr_polls.each_ticks);
+    } else {
+        event->enter = hr_stream_ticks();
+        result = (int)hr_wrapped_call_pass(record->call);
+        event->leave = hr_stream_ticks();
+    }
+    event->leave = event->leave > event->enter ? event->leave : event->enter;
     record->tally->sums[HR_SUM_CALLS]++;
-    record->tally->sums[HR_SUM_TICKS] += record->event.leave - record->event.enter;
+    record->tally->sums[HR_SUM_TICKS] += event->leave - event->enter;
     return result;
 }
 
+/* Writes an event other than a poll. */
 void hr_record_write(hr_stream *stream, const hr_event *event);
-
-/* Writes a call that found nothing. */
-void hr_record_poll(const hr_record *record);
 
 #endif

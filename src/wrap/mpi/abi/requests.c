@@ -194,7 +194,7 @@ static int wait_record(hr_record *record, int count, MPI_Request *handles, MPI_S
 {
     const MPI_Request *given = HR_ARGUMENT(MPI_Request *, record, 'q');
     for (int i = 0; i < count; i++)
-        handles[i] = given[i];
+        handles[i] = (record->untimed_requests ? record->untimed_requests : given)[i];
     if (HR_HAS(record, 'S') && HR_ARGUMENT(MPI_Status *, record, 'S') == MPI_STATUSES_IGNORE)
         HR_WORD(record, 'S') = (uintptr_t)statuses;
     ending call = {record, false};
@@ -204,22 +204,17 @@ static int wait_record(hr_record *record, int count, MPI_Request *handles, MPI_S
     for (int i = 0; result != MPI_SUCCESS && i < count; i++)
         if (given[i] == MPI_REQUEST_NULL)
             request_end(&call, handles[i], NULL);
-    if (!call.written && (HR_HAS(record, 'f') || record->call->number == HR_CALL_Testsome))
-        hr_record_poll(record);
+    if (!call.written && record->shape->polls)
+        hr_polls_add(record);
     else if (!call.written)
         hr_record_write(record->stream, &record->event);
     return result;
 }
 
-static int given_count(const hr_record *record)
-{
-    return !HR_WORD(record, 'q') ? 0 : HR_HAS(record, 'k') ? HR_ARGUMENT(int, record, 'k') : 1;
-}
-
 int hr_requests_wait(hr_record *record)
 {
     enum { FEW = 32 };
-    int count = given_count(record);
+    int count = hr_requests_given(record);
     if (count <= FEW) {
         MPI_Request handles[FEW];
         MPI_Status statuses[FEW];
@@ -236,7 +231,7 @@ int hr_requests_start(hr_record *record)
 {
     enum { FEW = 32 };
     const MPI_Request *handles = HR_ARGUMENT(MPI_Request *, record, 'q');
-    int count = given_count(record);
+    int count = hr_requests_given(record);
     /* Open MPI may give a request a new handle as it starts it. */
     MPI_Request few[FEW];
     MPI_Request *before = count <= FEW ? few : malloc((size_t)count * sizeof(MPI_Request));
@@ -267,7 +262,7 @@ int hr_requests_start(hr_record *record)
 int hr_requests_free(hr_record *record)
 {
     MPI_Request handle =
-        given_count(record) ? *HR_ARGUMENT(MPI_Request *, record, 'q') : MPI_REQUEST_NULL;
+        hr_requests_given(record) ? *HR_ARGUMENT(MPI_Request *, record, 'q') : MPI_REQUEST_NULL;
     ending call = {record, true};
     int result = hr_record_call(record);
     hr_record_write(record->stream, &record->event);
