@@ -140,10 +140,14 @@ class Calls(TestCase):
     @for_each(MPIS)
     def check_polling_is_one_event(self, mpi):
         (rank,) = self.ranks(mpi, "polls", 1)
-        self.assertEqual((rank.totals["Test"][0], rank.totals["Iprobe"][0]), (10000, 10000))
-        names = "Init Irecv polls Send Wait complete Finalize".split()
-        self.assertEqual([event.name for event in rank.events()], names)
-        self.assertEqual(rank.events("polls")[0].communicator, 20000)  # the first value
+        self.assertEqual((rank.totals["Iprobe"][0], rank.totals["Testall"][0]), (100000, 100000))
+        self.assertEqual(rank.totals["Irecv"], (1, 0, 4))
+        names = "Init Irecv polls Send polls Testall complete Finalize".split()
+        events = rank.events()
+        self.assertEqual([event.name for event in events], names)
+        self.assertEqual([e[4] for e in rank.events("polls")], [100000, 99999])
+        times = [time for e in events if e.name != "complete" for time in (e.enter, e.leave)]
+        self.assertEqual(times, sorted(times))
 
     def test_totals_outlast_the_budget_with_no_launcher(self):
         folder = new_folder() / "r"

@@ -162,17 +162,38 @@ static void threads(void)
         pthread_join(team[i], NULL);
 }
 
+static int late_query(void *state, MPI_Status *status)
+{
+    return MPI_Status_set_cancelled(status, 0);
+}
+
+static int late_free(void *state)
+{
+    return MPI_SUCCESS;
+}
+
+static int late_cancel(void *state, int complete)
+{
+    return MPI_SUCCESS;
+}
+
 static void polls(void)
 {
     MPI_Request request;
     int found;
     MPI_Irecv(in, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &request);
-    for (int i = 0; i < 10000; i++) {
-        MPI_Test(&request, &found, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 100000; i++)
         MPI_Iprobe(MPI_ANY_SOURCE, 1, WORLD, &found, MPI_STATUS_IGNORE);
-    }
+    MPI_Request late;
+    MPI_Grequest_start(late_query, late_free, late_cancel, NULL, &late);
     MPI_Send(out, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request both[] = {request, late};
+    found = 0;
+    for (int i = 1; !found; i++) {
+        if (i == 100000)
+            MPI_Grequest_complete(late); /* unrecorded, so the streak goes on */
+        MPI_Testall(2, both, &found, (MPI_Status[2]){0});
+    }
 }
 
 static void flood(void)

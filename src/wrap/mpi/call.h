@@ -6,7 +6,7 @@
 #ifndef HR_WRAP_MPI_CALL_H
 #define HR_WRAP_MPI_CALL_H
 
-#include "trace/mpi_events.h"
+#include "wrap/stream.h"
 
 /* The words of a call as they lie on the stack: a zero, the six arguments from registers, the
  * return address, and the other arguments. */
@@ -19,9 +19,22 @@ typedef struct {
     hr_word_function *next; /* the definition that the program would have reached */
     uintptr_t site;
     hr_mpi_call number;
-    bool large; /* its counts are MPI_Count, as in MPI_Send_c */
+    uint32_t entry; /* its number and the form of its name */
+    bool large;     /* its counts are MPI_Count, as in MPI_Send_c */
     bool uses_stack;
 } hr_wrapped_call;
+
+/* entries.S reads the first three. */
+typedef struct {
+    /* A call with this return address and entry goes straight to `shortcut`, with its arguments. */
+    uintptr_t shortcut_return;
+    uintptr_t shortcut_entry;
+    uintptr_t (*shortcut)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
+    uintptr_t fortran_site;
+    bool recording; /* so the calls that MPI or a profiling layer makes meanwhile are its own */
+} hr_mpi_thread_state;
+
+HR_EXPORT extern HR_THREAD_LOCAL hr_mpi_thread_state hr_mpi_thread;
 
 /* The stack's words are more than any call has, Fortran's hidden lengths included. */
 static inline uintptr_t hr_wrapped_call_pass(const hr_wrapped_call *call)

@@ -33,6 +33,14 @@
     .type hr_mpi_words_push, @function
 hr_mpi_words_push:
     .cfi_startproc
+    mov hr_mpi_thread@gottpoff(%rip), %r10
+    mov (%rsp), %rax
+    cmp %fs:(%r10), %rax
+    jne 1f
+    cmp %fs:8(%r10), %r11
+    jne 1f
+    jmp *%fs:16(%r10)
+1:
     .irp word, %r9, %r8, %rcx, %rdx, %rsi, %rdi, $0
     push \word
     .cfi_adjust_cfa_offset 8

@@ -4,7 +4,6 @@
  * Only calls in C are recorded. Each Fortran binding converts its handles, statuses and special
  * addresses and then calls MPI_X or PMPI_X, so its entry here only notes who called it. */
 #include "wrap/mpi/call.h"
-#include "wrap/stream.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -38,10 +37,7 @@ static const struct {
 static hr_word_function *nexts[HR_MPI_CALLS * FORMS];
 static hr_mpi_recorder *recorder;
 
-static HR_THREAD_LOCAL struct {
-    uintptr_t fortran_site;
-    bool recording; /* so the calls that MPI or a profiling layer makes meanwhile are its own */
-} thread;
+HR_THREAD_LOCAL hr_mpi_thread_state hr_mpi_thread;
 
 typedef struct {
     size_t skip;
@@ -130,27 +126,28 @@ uintptr_t hr_mpi_enter(uintptr_t *words, unsigned entry) // NOLINT(readability-n
 {
     enum { FORTRAN_EXTRAS = 2 }; /* the error code, and the length of a text */
     hr_word_function *next = __atomic_load_n(&nexts[entry], __ATOMIC_RELAXED);
-    uintptr_t outer_site = thread.fortran_site;
+    uintptr_t outer_site = hr_mpi_thread.fortran_site;
     hr_wrapped_call call = {
         words,
         next ? next : next_find(entry),
         outer_site ? outer_site : words[HR_WORD_RETURN] - 1,
         entry >> FORM_BITS,
+        entry,
         entry & FORM_LARGE,
         calls[entry >> FORM_BITS].argument_count + (entry & FORM_FORTRAN ? FORTRAN_EXTRAS : 0) >
             HR_WORD_REGISTERS,
     };
-    if (thread.recording || !recorder)
+    if (hr_mpi_thread.recording || !recorder)
         return hr_wrapped_call_pass(&call);
     uintptr_t result;
     if (entry & FORM_FORTRAN) {
-        thread.fortran_site = call.site;
+        hr_mpi_thread.fortran_site = call.site;
         result = hr_wrapped_call_pass(&call);
-        thread.fortran_site = outer_site;
+        hr_mpi_thread.fortran_site = outer_site;
     } else {
-        thread.recording = true;
+        hr_mpi_thread.recording = true;
         result = (uintptr_t)recorder(&call);
-        thread.recording = false;
+        hr_mpi_thread.recording = false;
     }
     return result;
 }

@@ -7,7 +7,8 @@
 #include "wrap/mpi/abi/recorder.h"
 
 enum {
-    UNTIMED_AT_ONCE = 60,  /* so that polls which take turns are all timed in turn */
+    UNTIMED_AT_ONCE = 127,
+    FEW_REQUESTS = 16,
     TIMED_IN_STREAK = 8,   /* before any of a streak goes untimed */
     TIMED_TO_TRUST = 4096, /* at first, and after each pause among untimed polls */
     FAST_TICKS = 1000,     /* from one poll to the next */
@@ -46,12 +47,85 @@ static void untimed_add(uint64_t until)
 
 uint64_t hr_polls_end(hr_stream *stream, uint64_t until)
 {
-    hr_polls.may_skip = 0;
+    hr_mpi_thread.shortcut_return = 0;
     if (hr_polls.untimed) {
         untimed_add(until);
         streak_write(stream);
     }
     return hr_polls.event.leave;
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): arguments are kept in words
+
+__attribute__((noinline)) static uintptr_t finding_record(uintptr_t *words, int result,
+                                                          const MPI_Request *requests)
+{
+    hr_wrapped_call call = hr_polls.call;
+    call.words = words;
+    hr_mpi_thread.shortcut_return = 0;
+    result = hr_record_make(&call, requests ? &result : NULL, requests);
+    hr_mpi_thread.recording = false;
+    return (uintptr_t)result;
+}
+
+/* The word that holds a letter, as a constant; 0 if there is none. */
+#define WORD_OF(letters, letter)                                                                   \
+    (__builtin_strchr(letters, letter) ? __builtin_strchr(letters, letter) - (letters) + 1 : 0)
+
+/* Makes a poll untimed. It keeps what recording needs should the poll find something, and otherwise
+ * does as little as it can. */
+__attribute__((always_inline)) static inline uintptr_t poll_hurry(const char *letters,
+                                                                  uintptr_t w[HR_WORD_RETURN])
+{
+    MPI_Request requests[FEW_REQUESTS];
+    MPI_Status statuses[FEW_REQUESTS];
+    const volatile MPI_Request *given = (MPI_Request *)w[WORD_OF(letters, 'q')]; /* no memcpy */
+    int count = !given ? 0 : WORD_OF(letters, 'k') ? (int)w[WORD_OF(letters, 'k')] : 1;
+    hr_mpi_thread.recording = true;
+    if (count > FEW_REQUESTS)
+        return finding_record((uintptr_t[]){0, w[1], w[2], w[3], w[4], w[5], w[6], 0}, 0, NULL);
+    for (int i = 0; i < count; i++)
+        requests[i] = given[i];
+    if (WORD_OF(letters, 's') && (MPI_Status *)w[WORD_OF(letters, 's')] == MPI_STATUS_IGNORE)
+        w[WORD_OF(letters, 's')] = (uintptr_t)statuses;
+    if (WORD_OF(letters, 'S') && (MPI_Status *)w[WORD_OF(letters, 'S')] == MPI_STATUSES_IGNORE)
+        w[WORD_OF(letters, 'S')] = (uintptr_t)statuses;
+    int result = (int)hr_polls.call.next(w[1], w[2], w[3], w[4], w[5], w[6]);
+    if (result != MPI_SUCCESS || *(int *)w[WORD_OF(letters, 'f') + WORD_OF(letters, 'o')])
+        return finding_record((uintptr_t[]){0, w[1], w[2], w[3], w[4], w[5], w[6], 0}, result,
+                              requests);
+    hr_mpi_thread.recording = false;
+    hr_polls.tally->sums[HR_SUM_CALLS]++;
+    if (++hr_polls.untimed == UNTIMED_AT_ONCE)
+        hr_mpi_thread.shortcut_return = 0;
+    return MPI_SUCCESS;
+}
+
+// NOLINTEND(performance-no-int-to-ptr)
+
+/* Only those that the table below names are kept. */
+#define HR_CALL(name, fortran, action, letters)                                                    \
+    __attribute__((unused)) static uintptr_t hurry_##name(uintptr_t a, uintptr_t b, uintptr_t c,   \
+                                                          uintptr_t d, uintptr_t e, uintptr_t f)   \
+    {                                                                                              \
+        return poll_hurry(letters, (uintptr_t[]){0, a, b, c, d, e, f});                            \
+    }
+#include "trace/mpi_calls.h"
+#undef HR_CALL
+
+static __typeof__(hr_mpi_thread.shortcut) const shortcuts[HR_MPI_CALLS] = {
+    [HR_CALL_Test] = hurry_Test,       [HR_CALL_Testany] = hurry_Testany,
+    [HR_CALL_Testall] = hurry_Testall, [HR_CALL_Testsome] = hurry_Testsome,
+    [HR_CALL_Iprobe] = hurry_Iprobe,   [HR_CALL_Improbe] = hurry_Improbe,
+};
+
+/* A call from Fortran returns to the binding, which does not tell its sites apart. */
+static void shortcut_set(const hr_wrapped_call *call, bool trusted)
+{
+    hr_polls.call = *call;
+    hr_mpi_thread.shortcut = shortcuts[call->number];
+    hr_mpi_thread.shortcut_entry = call->entry;
+    hr_mpi_thread.shortcut_return = trusted && hr_mpi_thread.shortcut ? call->site + 1 : 0;
 }
 
 static void streak_start(const hr_record *record)
@@ -75,14 +149,14 @@ void hr_polls_add(const hr_record *record)
         streak_start(record);
     hr_polls.period_ticks = (poll->leave - event->leave) / (hr_polls.untimed + 1);
     hr_polls.each_ticks = poll->leave - poll->enter;
-    hr_polls.tally = record->tally;
     if (hr_polls.untimed)
         untimed_add(poll->enter);
+    hr_polls.tally = record->tally;
     event->leave = poll->leave;
     event->values[HR_POLLS_CALLS]++;
     event->values[HR_POLLS_TICKS] += hr_polls.each_ticks;
     streak_write(record->stream);
     bool trusted = ++hr_polls.timed > TIMED_TO_TRUST && hr_polls.period_ticks < FAST_TICKS &&
                    event->values[HR_POLLS_CALLS] >= TIMED_IN_STREAK;
-    hr_polls.may_skip = trusted ? UNTIMED_AT_ONCE : 0;
+    shortcut_set(record->call, trusted);
 }

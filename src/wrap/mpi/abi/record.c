@@ -156,15 +156,8 @@ static int (*const special_recorders[HR_MPI_CALLS])(hr_record *) = {
     [HR_CALL_Cancel] = cancel_record,     [HR_CALL_Request_free] = hr_requests_free,
 };
 
-static inline void status_provide(const hr_record *record, MPI_Status *status)
-{
-    if (HR_HAS(record, 's') && HR_ARGUMENT(MPI_Status *, record, 's') == MPI_STATUS_IGNORE)
-        HR_WORD(record, 's') = (uintptr_t)status;
-}
-
-__attribute__((noinline)) static int call_record(const hr_wrapped_call *call,
-                                                 const int *untimed_result,
-                                                 const MPI_Request *untimed_requests)
+int hr_record_make(const hr_wrapped_call *call, const int *untimed_result,
+                   const MPI_Request *untimed_requests)
 {
     const hr_call_shape *shape = &shapes[call->number];
     if (!running && shape->action != HR_MPI_INIT)
@@ -176,43 +169,19 @@ __attribute__((noinline)) static int call_record(const hr_wrapped_call *call,
         call,           shape,           stream, tally, {.kind = kind, .site = tally->site},
         untimed_result, untimed_requests};
     MPI_Status status;
-    status_provide(&record, &status);
+    if (HR_HAS(&record, 's') && HR_ARGUMENT(MPI_Status *, &record, 's') == MPI_STATUS_IGNORE)
+        HR_WORD(&record, 's') = (uintptr_t)&status;
     if (shape->action == HR_MPI_WAIT)
         return hr_requests_wait(&record);
     return special_recorders[call->number] ? special_recorders[call->number](&record)
                                            : plain_record(&record);
 }
 
-enum { FEW_REQUESTS = 16 };
-
-/* Keeps what call_record() would need, and otherwise does as little as it can. */
-static inline int poll_hurry(const hr_record *record, int count)
-{
-    const hr_wrapped_call *call = record->call;
-    MPI_Request requests[FEW_REQUESTS];
-    MPI_Status statuses[FEW_REQUESTS];
-    for (int i = 0; i < count; i++)
-        requests[i] = ((volatile MPI_Request *)HR_WORD(record, 'q'))[i]; /* no call of memcpy */
-    status_provide(record, statuses);
-    if (HR_HAS(record, 'S') && HR_ARGUMENT(MPI_Status *, record, 'S') == MPI_STATUSES_IGNORE)
-        HR_WORD(record, 'S') = (uintptr_t)statuses;
-    int result = (int)hr_wrapped_call_pass(call);
-    if (result != MPI_SUCCESS || *HR_ARGUMENT(int *, record, HR_HAS(record, 'f') ? 'f' : 'o'))
-        return call_record(call, &result, requests);
-    hr_stream_site(hr_stream_get(), HR_EVENT_MPI + call->number, call->site)->sums[HR_SUM_CALLS]++;
-    hr_polls.may_skip--;
-    hr_polls.untimed++;
-    return result;
-}
-
 HR_EXPORT hr_mpi_recorder hr_mpi_record;
 
 int hr_mpi_record(const hr_wrapped_call *call)
 {
-    const hr_record bare = {.call = call, .shape = &shapes[call->number]};
-    if (hr_polls.may_skip && bare.shape->polls && hr_requests_given(&bare) <= FEW_REQUESTS)
-        return poll_hurry(&bare, hr_requests_given(&bare));
-    return call_record(call, NULL, NULL);
+    return hr_record_make(call, NULL, NULL);
 }
 
 // NOLINTEND(performance-no-int-to-ptr)

@@ -118,11 +118,6 @@ void hr_amounts_tally(hr_stream *stream, hr_event_tally *tally, hr_mpi_action ac
  * or are cleared, if it is persistent. Writes the event and any part. */
 void hr_request_note_made(hr_record *record, hr_communicator *on);
 
-static inline int hr_requests_given(const hr_record *record)
-{
-    return !HR_WORD(record, 'q') ? 0 : HR_HAS(record, 'k') ? HR_ARGUMENT(int, record, 'k') : 1;
-}
-
 /* These make the call and write its event and parts. */
 int hr_requests_wait(hr_record *record);
 int hr_requests_start(hr_record *record);
@@ -133,8 +128,8 @@ extern bool hr_requests_may_be_cancelled;
 /* polls.c */
 
 typedef struct {
-    uint32_t may_skip; /* how many more polls may go untimed */
-    uint64_t untimed;  /* those since the last timed one, which `event` lacks */
+    hr_wrapped_call call; /* the last timed one, less its words */
+    uint64_t untimed;     /* those since the last timed one, which `event` lacks */
     uint64_t timed, each_ticks, period_ticks;
     bool open;
     uint8_t *start, *end; /* of the event in the stream; no start if there is no room */
@@ -172,6 +167,10 @@ static inline int hr_record_call(hr_record *record)
     record->tally->sums[HR_SUM_TICKS] += event->leave - event->enter;
     return result;
 }
+
+/* Records a call; it has been made already if there is an `untimed_result`. */
+int hr_record_make(const hr_wrapped_call *call, const int *untimed_result,
+                   const MPI_Request *untimed_requests);
 
 /* Writes an event other than a poll. */
 void hr_record_write(hr_stream *stream, const hr_event *event);

@@ -211,10 +211,15 @@ static int wait_record(hr_record *record, int count, MPI_Request *handles, MPI_S
     return result;
 }
 
+static int given_count(const hr_record *record)
+{
+    return !HR_WORD(record, 'q') ? 0 : HR_HAS(record, 'k') ? HR_ARGUMENT(int, record, 'k') : 1;
+}
+
 int hr_requests_wait(hr_record *record)
 {
     enum { FEW = 32 };
-    int count = hr_requests_given(record);
+    int count = given_count(record);
     if (count <= FEW) {
         MPI_Request handles[FEW];
         MPI_Status statuses[FEW];
@@ -231,7 +236,7 @@ int hr_requests_start(hr_record *record)
 {
     enum { FEW = 32 };
     const MPI_Request *handles = HR_ARGUMENT(MPI_Request *, record, 'q');
-    int count = hr_requests_given(record);
+    int count = given_count(record);
     /* Open MPI may give a request a new handle as it starts it. */
     MPI_Request few[FEW];
     MPI_Request *before = count <= FEW ? few : malloc((size_t)count * sizeof(MPI_Request));
@@ -262,7 +267,7 @@ int hr_requests_start(hr_record *record)
 int hr_requests_free(hr_record *record)
 {
     MPI_Request handle =
-        hr_requests_given(record) ? *HR_ARGUMENT(MPI_Request *, record, 'q') : MPI_REQUEST_NULL;
+        given_count(record) ? *HR_ARGUMENT(MPI_Request *, record, 'q') : MPI_REQUEST_NULL;
     ending call = {record, true};
     int result = hr_record_call(record);
     hr_record_write(record->stream, &record->event);
