@@ -79,6 +79,14 @@ class Measured(TestCase):
         self.assertEqual(result.status, 1)
         self.assertIn("missing/copy.json: No such file", result.stderr)
 
+    def test_run_uses_a_cached_result(self):
+        cache, recording = new_folder(), new_folder() / "run"
+        plant(cache, self.name, self.machine, name="planted", disturbed=False)
+        result = headroom("run", "-o", recording, "--", "true", env={"XDG_CACHE_HOME": str(cache)})
+        self.assertEqual(result.status, 0, result.stderr)
+        self.assertNotIn(MEASURING, result.stderr)
+        self.assertEqual(json.loads((recording / "machine.json").read_text())["name"], "planted")
+
     def test_the_text_fits_a_screen(self):
         file = plant(new_folder(), "m.json", self.machine, name="cpu", cpus="0", notes=[])
         lines = headroom("machine", "--machine", file).stdout.splitlines()

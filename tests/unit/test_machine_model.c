@@ -131,6 +131,43 @@ static void working_sets_lie_between_the_levels(void **state)
     assert_int_equal(hr_levels_working_set(&m, HR_LEVEL_L3, 128, (int[]){128, 128, 1}), 0);
 }
 
+static void a_last_cache_near_its_reported_size_takes_it(void **state)
+{
+    (void)state;
+    static const size_t measured_and_kept[][2] = {{0, 0}, {12, 12}, {16, 32}, {24, 32}, {48, 48}};
+    for (size_t i = 0; i < HR_LENGTH(measured_and_kept); i++) {
+        hr_machine m = hr_machine_unknown();
+        m.caches[HR_LEVEL_L3] =
+            (hr_cache){.size_bytes = 32 * MIB, .effective_bytes = measured_and_kept[i][0] * MIB};
+        hr_levels_settle(&m);
+        assert_int_equal(m.caches[HR_LEVEL_L3].effective_bytes, measured_and_kept[i][1] * MIB);
+    }
+}
+
+static hr_machine two_core_machine(double alone, double together)
+{
+    hr_machine m = hr_machine_unknown();
+    m.threads = 2;
+    HR_PUSH(m.bandwidths, (hr_bandwidth){HR_LEVEL_MEMORY, HR_STREAM_LOAD, 1, alone, 0});
+    HR_PUSH(m.bandwidths, (hr_bandwidth){HR_LEVEL_MEMORY, HR_STREAM_LOAD, 2, together, 0});
+    return m;
+}
+
+static void a_much_higher_memory_roof_is_kept(void **state)
+{
+    (void)state;
+    hr_machine low = two_core_machine(60, 68), high = two_core_machine(70, 135);
+    hr_machine alike = two_core_machine(70, 75);
+    assert_false(hr_levels_keep_best(&high, &low));
+    assert_false(hr_levels_keep_best(&low, &alike));
+    assert_true(hr_levels_keep_best(&low, &high));
+    assert_true(hr_machine_bandwidth(&low, HR_LEVEL_MEMORY, 2) == 135);
+    assert_true(hr_machine_bandwidth(&low, HR_LEVEL_MEMORY, 1) == 60);
+    hr_machine_free(&low);
+    hr_machine_free(&high);
+    hr_machine_free(&alike);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -141,6 +178,8 @@ int main(void)
         cmocka_unit_test(a_curve_that_ends_in_a_cache_shows_no_memory),
         cmocka_unit_test(noise_and_the_tlb_make_no_level),
         cmocka_unit_test(working_sets_lie_between_the_levels),
+        cmocka_unit_test(a_last_cache_near_its_reported_size_takes_it),
+        cmocka_unit_test(a_much_higher_memory_roof_is_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

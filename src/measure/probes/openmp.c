@@ -17,10 +17,21 @@ enum { DELAY_CYCLES = 400, TRIALS = 21 };
 static const double trial_s = 0.5e-3;
 static int threads;
 
+/* Without it, the processor runs a construct's instructions in the shadow of a delay. */
+static inline void pipeline_drain(void)
+{
+#if defined __x86_64__
+    __asm__ volatile("lfence");
+#elif defined __aarch64__
+    __asm__ volatile("isb");
+#endif
+}
+
 /* Each delay starts from the one before, so that the processor cannot overlap them. */
 __attribute__((noinline)) static long delay(long sum)
 {
     long step = 1;
+    pipeline_drain();
     __asm__ volatile("" : "+r"(step));
     for (int trip = 0; trip < DELAY_CYCLES / 20; trip++) {
 #pragma GCC unroll 20
@@ -29,6 +40,7 @@ __attribute__((noinline)) static long delay(long sum)
             __asm__ volatile("" : "+r"(sum));
         }
     }
+    pipeline_drain();
     return sum;
 }
 

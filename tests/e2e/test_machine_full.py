@@ -1,0 +1,128 @@
+"""`headroom machine --full`, once alone and once as a job on two nodes."""
+
+import json
+import os
+import unittest
+from pathlib import Path
+
+from support import HEADROOM, TestCase, execute, headroom, new_folder, require
+
+CPUS = sorted(os.sched_getaffinity(0))[:2]
+ON_TWO_CPUS = ["taskset", "-c", ",".join(map(str, CPUS))]
+CONSTRUCTS = ("fork_join", "barrier", "reduction", "static", "dynamic", "guided")
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+
+def built(*names):
+    return {name for name in names if HEADROOM.with_name(f"headroom-probe-{name}").exists()}
+
+
+def require_two_cpus():
+    if len(CPUS) < 2:
+        raise unittest.SkipTest("this needs two CPUs")
+
+
+def cost_s(machine, mpi, link, size):
+    pieces = [p for p in machine["message_costs"] if (p["mpi"], p["link"]) == (mpi, link)]
+    piece = [p for p in pieces if p["from_bytes"] <= size][-1]
+    return piece["latency_s"] + (size - piece["from_bytes"]) / (piece["bytes_per_s"] or 1e99)
+
+
+def routes(machine):
+    return {(piece["mpi"], piece["link"]) for piece in machine.get("message_costs", [])}
+
+
+class Alone(TestCase):
+    @classmethod
+    def setUpClass(cls):
+        require_two_cpus()
+        cls.folder, cls.cache = new_folder(), new_folder()
+        cls.env = AS_ROOT | {"XDG_CACHE_HOME": str(cls.cache), "OMP_THREAD_LIMIT": "1"}
+        command = [*ON_TWO_CPUS, HEADROOM, "machine", "--full", "--json"]
+        cls.text = execute(command, env=cls.env, cwd=cls.folder).stdout
+        cls.machine = json.loads(cls.text)
+
+    def test_every_construct_of_every_runtime(self):
+        rows = self.machine["openmp_overheads"]
+        found = {(r["runtime"], r["threads"], r["construct"]) for r in rows}
+        runtimes, teams = built("gnu", "llvm"), {1, self.machine["threads"]}
+        self.assertEqual(found, {(r, t, c) for r in runtimes for t in teams for c in CONSTRUCTS})
+
+    def test_the_fit_follows_the_times(self):
+        self.assertEqual(
+            routes(self.machine), {(mpi, "within_node") for mpi in built("openmpi", "mpich")}
+        )
+        errors = sorted(
+            abs(cost_s(self.machine, t["mpi"], t["link"], t["bytes"]) / t["time_s"] - 1)
+            for t in self.machine.get("message_times", [])
+        )
+        if not errors:
+            self.skipTest("built without MPI")
+        self.assertLess(errors[len(errors) // 2], 0.1)
+
+    def test_cores_and_files(self):
+        (pair,) = self.machine["core_latencies"]
+        self.assertEqual(sorted((pair["from_cpu"], pair["to_cpu"])), CPUS)
+        self.assertGreater(pair["latency_s"], 1e-9)
+        self.assertEqual(list(self.folder.iterdir()), [])
+        if "file_bandwidths" not in self.machine:
+            self.assertRegex(" ".join(self.machine["notes"]), "held in memory|page cache")
+            return
+        (file,) = self.machine["file_bandwidths"]
+        self.assertEqual(file["folder"], str(self.folder.resolve()))
+        self.assertLessEqual(file["size_bytes"], 512 << 20)
+
+    def test_it_is_cached_and_reads_back_the_same(self):
+        (file,) = (self.cache / "headroom").glob("machine-*")
+        self.assertEqual(headroom("machine", "--json", "--machine", file).stdout, self.text)
+        file.with_suffix(".json").write_text(json.dumps(self.machine | {"disturbed": False}))
+        for options in (["--full"], []):
+            result = execute([*ON_TWO_CPUS, HEADROOM, "machine", *options], env=self.env)
+            self.assertEqual((result.stderr, "barrier" in result.stdout), ("", bool(options)))
+
+
+class TwoNodes(TestCase):
+    def test_a_link_of_known_rate_and_two_numa_nodes(self):
+        require_two_cpus()
+        require("mpiexec.mpich", "unshare", "nsenter", "ip", "tc")
+        nodes = Path(__file__).with_name("two_nodes.sh")
+        private = [*ON_TWO_CPUS, "unshare", "--map-root-user", "--net", "--uts", nodes, "4gbit"]
+        if not built("mpich") or execute([*private, "true"]).status != 0:
+            self.skipTest("no MPICH, or no network namespaces with a shaped link")
+        agent = new_folder() / "ssh"
+        agent.write_text(f'#!/bin/sh\nexec "{nodes}" - "$@"\n')
+        agent.chmod(0o755)
+        launcher = ["mpiexec.mpich", "-launcher", "ssh", "-launcher-exec", agent, "-iface", "wire"]
+        launcher += ["-localhost", "10.9.0.1", "-hosts", "10.9.0.1:2,10.9.0.2:1", "-n", 3]
+        topology = f"HWLOC_SYNTHETIC=numa:2 core:1 pu:1(indexes={CPUS[0]},{CPUS[1]})"
+        command = [HEADROOM, "machine", "--full", "--json", "--folder", "/dev/null"]
+        result = execute([*private, *launcher, "env", topology, *command], env={"UCX_TLS": "tcp"})
+        self.assertEqual(result.status, 0, result.stderr)
+        machine = json.loads(result.stdout)  # so only one rank answered
+        self.assertEqual(routes(machine), {("mpich", "within_node"), ("mpich", "between_nodes")})
+        self.assertGreater(cost_s(machine, "mpich", "between_nodes", 8e6), 0.9 * 8e6 / 0.5e9)
+        pairs = [(row["cpu_node"], row["memory_node"]) for row in machine["numa_bandwidths"]]
+        self.assertEqual(pairs, [(0, 0), (0, 1), (1, 0), (1, 1)])
+        self.assertIn("Not measured: file bandwidth", " ".join(machine["notes"]))
+
+
+class Unusual(TestCase):
+    def test_the_command_links_no_parallel_runtime(self):
+        self.assertNotRegex(execute(["ldd", HEADROOM]).stdout, "libmpi|libg?omp")
+
+    def test_a_network_written_by_hand(self):
+        piece = {"mpi": "mpich", "link": "between_nodes", "latency_s": 2e-6, "bytes_per_s": 1.024e9}
+        file = new_folder() / "m.json"
+        file.write_text(json.dumps({"format": 1, "message_costs": [piece]}))
+        self.assertRegex(
+            headroom("machine", "--machine", file).stdout,
+            r"MPICH +between nodes +2.01 +3.00 +18.0 +258 +4098 +1.02 +1\n",
+        )
+        file.write_text(json.dumps({"format": 1, "message_costs": [piece | {"from_bytes": "0"}]}))
+        result = headroom("machine", "--machine", file)
+        self.assertEqual(result.status, 1)
+        self.assertIn('message_costs[0]: "from_bytes" must be a whole number', result.stderr)
+
+    def test_misuse(self):
+        for options in (["--folder", "."], ["--mpi", "mpich"], ["--full", "--mpi", "lam"]):
+            self.assertEqual(headroom("machine", *options).status, 2)
