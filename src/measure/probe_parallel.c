@@ -4,6 +4,7 @@
 #include "measure/probe_program.h"
 #include "measure/probes/pin.h"
 #include "model/machine_message_fit.h"
+#include "platform/rank.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -121,21 +122,13 @@ void hr_message_costs_measure(const hr_full_setup *setup, hr_machine *machine)
 
 bool hr_probe_job_find(int *rank, hr_mpi_library *mpi)
 {
-    static const struct {
-        const char *rank, *size;
-        hr_mpi_library mpi;
-    } launchers[] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", HR_LIBRARY_OPENMPI},
-                     {"PMI_RANK", "PMI_SIZE", HR_LIBRARY_MPICH},
-                     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", HR_LIBRARY_OPENMPI}};
-    for (size_t i = 0; i < HR_LENGTH(launchers); i++) {
-        const char *own = getenv(launchers[i].rank), *size = getenv(launchers[i].size);
-        if (own && size) {
-            *rank = (int)strtol(own, NULL, 10);
-            *mpi = launchers[i].mpi;
-            return strtol(size, NULL, 10) > 1;
-        }
-    }
-    return false;
+    hr_rank place;
+    if (!hr_rank_find(&place))
+        return false;
+    *rank = (int)place.rank;
+    *mpi = getenv("PMI_RANK") && !getenv("OMPI_COMM_WORLD_RANK") ? HR_LIBRARY_MPICH
+                                                                 : HR_LIBRARY_OPENMPI;
+    return place.size > 1;
 }
 
 bool hr_probe_job_run(hr_mpi_library mpi, hr_message_times *times, hr_error *error)

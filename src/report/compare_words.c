@@ -1,34 +1,11 @@
 #include "report/compare_words.h"
 
+#include "report/quantity.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static hr_word scaled_word(double value, const char *unit)
-{
-    static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
-    size_t step = 0;
-    for (; value >= 999.5 && step + 1 < HR_LENGTH(prefixes); step++)
-        value /= 1000;
-    hr_word word = {"-"};
-    if (step)
-        snprintf(word.text, sizeof word.text, "%.20s %s%s", hr_word_number(value).text,
-                 prefixes[step], unit);
-    else if (!isnan(value))
-        snprintf(word.text, sizeof word.text, "%.0f%s%s", value, *unit ? " " : "", unit);
-    return word;
-}
-
-static hr_word count_word(double value)
-{
-    return scaled_word(value, "");
-}
-
-static hr_word bytes_word(double value)
-{
-    return scaled_word(value, "B");
-}
 
 /* A figure finer than elsewhere, since the point is a difference. */
 static hr_word time_word(double time_s)
@@ -48,11 +25,11 @@ const hr_total_name hr_total_names[HR_TOTALS] = {
     {"mpi_s", "MPI", time_word},
     {"kernel_s", "kernel", time_word},
     {"off_cpu_s", "off CPU", time_word},
-    {"flops", "FLOPs", count_word},
-    {"bytes", "bytes", bytes_word},
-    {"instructions", "instructions", count_word},
-    {"page_faults", "page faults", count_word},
-    {"peak_memory_bytes", "peak memory", bytes_word},
+    {"flops", "FLOPs", hr_quantity_count},
+    {"bytes", "bytes", hr_quantity_bytes},
+    {"instructions", "instructions", hr_quantity_count},
+    {"page_faults", "page faults", hr_quantity_count},
+    {"peak_memory_bytes", "peak memory", hr_quantity_bytes},
 };
 
 hr_word hr_word_growth(double fraction)

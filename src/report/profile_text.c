@@ -8,22 +8,19 @@
 #include "report/pmu_report.h"
 #include "report/profile_notes.h"
 #include "report/profile_report.h"
+#include "report/prose.h"
 #include "report/user_regions_report.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { COLUMNS = 100, SCREEN_LINES = 24 };
+enum { SCREEN_LINES = 24 };
 
 /* The lines under the split of the time. Each function returns one or two, parted by a newline and
  * for free(), or NULL if it has nothing worth the room. */
 static char *(*const summaries[])(const hr_profile *) = {
-    hr_parallel_summary,
-    hr_openmp_summary,
-    hr_startup_summary,
-    hr_io_summary,
-    hr_pmu_summary,
-    hr_user_regions_summary,
+    hr_parallel_summary, hr_openmp_summary, hr_startup_summary,
+    hr_io_summary,       hr_pmu_summary,    hr_user_regions_summary,
 };
 
 /* How much is shown. The answer takes the first of these that fits a screen. */
@@ -39,41 +36,11 @@ typedef struct {
     hr_sentences summaries, notes;
 } answer;
 
-/* Prints a text broken at spaces, with its first line indented by `indent` and the rest by 5. */
-static void paragraph_print(FILE *out, int indent, const char *text)
-{
-    char *printable = hr_words_printable(text, SIZE_MAX);
-    for (const char *rest = printable; *rest; indent = 5) {
-        size_t length = strlen(rest), room = (size_t)(COLUMNS - indent);
-        if (length > room) {
-            const char *space = memrchr(rest, ' ', room + 1);
-            length = space ? (size_t)(space - rest) : strcspn(rest, " ");
-        }
-        fprintf(out, "%*s%.*s\n", indent, "", (int)length, rest);
-        rest += length + strspn(rest + length, " ");
-    }
-    free(printable);
-}
-
-static char *command_text(const hr_run *run, size_t columns)
-{
-    char *line = hr_string_copy("");
-    for (size_t i = 0; i < run->command.count && strlen(line) < 4 * (size_t)COLUMNS; i++) {
-        char *word = hr_words_quoted(i ? run->command.items[i] : basename(run->command.items[0]));
-        char *longer = hr_string_format("%s%s%s", line, i ? " " : "", word);
-        free(word);
-        free(line);
-        line = longer;
-    }
-    char *printable = hr_words_printable(line, columns);
-    free(line);
-    return printable;
-}
-
 static void headline_print(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     hr_totals totals = hr_totals_of(profile);
-    char *command = command_text(&profile->recording->run, 46);
+    const hr_run *run = &profile->recording->run;
+    char *command = hr_command_text(run->command.items, run->command.count, 46);
     fprintf(out, options.bold ? "\033[1m%s\033[0m" : "%s", command);
     free(command);
     fprintf(out, "    %s", hr_word_seconds(profile->recording->run.wall_s).text);
@@ -147,7 +114,7 @@ static void action_print(FILE *out, const answer *a, size_t index, bool explaine
                                                     action->evidence, first + 1)
                                  : hr_string_format("%zu. %s %s %s", index + 1, heading,
                                                     action->evidence, action->step);
-    paragraph_print(out, 2, text);
+    hr_paragraph_print(out, 2, text);
     free(heading);
     free(text);
 }
@@ -160,7 +127,7 @@ static void advice_print(FILE *out, const answer *a, struct layout layout)
         action_print(out, a, i, i < layout.explained_actions);
     for (size_t i = 0; i < remarks; i++) {
         char *text = hr_remark_text(a->profile, &a->advice.remarks.items[i]);
-        paragraph_print(out, 2, text);
+        hr_paragraph_print(out, 2, text);
         free(text);
     }
     fputs(a->advice.actions.count + remarks ? "\n" : "", out);
@@ -185,11 +152,11 @@ static void lineless_note_add(answer *a)
 static void answer_print(FILE *out, const answer *a, struct layout layout)
 {
     headline_print(out, a->profile, a->options);
-    paragraph_print(out, 2, a->advice.verdict);
+    hr_paragraph_print(out, 2, a->advice.verdict);
     fputc('\n', out);
     time_print(out, &a->profile->time);
     HR_EACH (line, a->summaries)
-        paragraph_print(out, 2, *line);
+        hr_paragraph_print(out, 2, *line);
     fputc('\n', out);
     size_t rows = 0;
     while (
@@ -202,7 +169,7 @@ static void answer_print(FILE *out, const answer *a, struct layout layout)
     }
     advice_print(out, a, layout);
     HR_EACH (note, a->notes)
-        paragraph_print(out, 2, *note);
+        hr_paragraph_print(out, 2, *note);
     char *path =
         hr_words_printable(a->options.page ? a->options.page : a->options.folder, SIZE_MAX);
     fprintf(out, "  Full report: %s%s\n", a->options.page ? "" : "headroom report --html FILE ",

@@ -86,7 +86,8 @@ class TwoNodes(TestCase):
         require_two_cpus()
         require("mpiexec.mpich", "unshare", "nsenter", "ip", "tc")
         nodes = Path(__file__).with_name("two_nodes.sh")
-        private = [*ON_TWO_CPUS, "unshare", "--map-root-user", "--net", "--uts", nodes, "4gbit"]
+        private = [*ON_TWO_CPUS, "unshare", "--map-root-user", "--net", "--uts", "--mount"]
+        private += [nodes, "4gbit"]
         if not built("mpich") or execute([*private, "true"]).status != 0:
             self.skipTest("no MPICH, or no network namespaces with a shaped link")
         agent = new_folder() / "ssh"

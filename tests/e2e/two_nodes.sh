@@ -1,27 +1,30 @@
 #!/bin/sh
 # two_nodes.sh RATE COMMAND...: runs a command on 10.9.0.1, the first of two nodes that are network
-# namespaces joined by a link of that rate. Start it under `unshare --net --uts`, so that nothing
-# else can be reached. For a launcher, this script with "-" as the rate stands in for ssh.
+# namespaces joined by a link of that rate. Start it under `unshare --net --uts --mount`, so that
+# nothing else can be reached. With "-" as the rate, it stands in for ssh.
 set -eu
 if [ "$1" = - ]; then
     shift
     while [ "$1" != 10.9.0.2 ]; do shift; done
     shift
-    exec nsenter --net --uts --target "$SECOND_NODE" sh -c "$*"
+    exec nsenter --net --uts --mount --wd --target "$SECOND_NODE" sh -c "$*"
 fi
 rate=$1
 shift
-unshare --net --uts sh -c 'hostname second; exec sleep 300' >/dev/null 2>&1 &
+unshare --net --uts --mount sh -c 'hostname second; exec sleep 300' >/dev/null 2>&1 &
 export SECOND_NODE=$!
 trap 'kill $SECOND_NODE' EXIT
 until [ "$(cat /proc/$SECOND_NODE/comm)" = sleep ]; do sleep 0.01; done
 hostname first
 ip link add wire type veth peer name wire netns $SECOND_NODE
 for end in $$:1 $SECOND_NODE:2; do
-    nsenter --net --target "${end%:*}" sh -ec "
+    nsenter --net --mount --target "${end%:*}" sh -ec "
+        mount -t sysfs sysfs /sys  # where UCX looks for the network
         ip address add 10.9.0.${end#*:}/24 dev wire
         ip link set lo up
         ip link set wire up
         tc qdisc add dev wire root tbf rate $rate burst 128k latency 50ms"
 done
+until nsenter --net --target $SECOND_NODE ip link show wire | grep -q "state UP" &&
+    ip link show wire | grep -q "state UP"; do sleep 0.05; done
 "$@"

@@ -73,7 +73,8 @@ static void the_look_up_takes_pieces_in_any_order(void **state)
 {
     (void)state;
     hr_route other = {HR_LIBRARY_OPENMPI, route.link};
-    hr_message_piece rows[] = {{route, 1000, 5, 100}, {route, 10, 1, 1000}, {other, 0, 7, INFINITY}};
+    hr_message_piece rows[] = {
+        {route, 1000, 5, 100}, {route, 10, 1, 1000}, {other, 0, 7, INFINITY}};
     hr_message_pieces pieces = {rows, 3, 3};
     assert_near(hr_message_cost_s(&pieces, route, 0), 1);
     assert_near(hr_message_cost_s(&pieces, route, 510), 1.5);
