@@ -84,24 +84,25 @@ class Alone(TestCase):
 class TwoNodes(TestCase):
     def test_a_link_of_known_rate_and_two_numa_nodes(self):
         require_two_cpus()
-        require("mpiexec.mpich", "unshare", "nsenter", "ip", "tc")
+        require("mpiexec.openmpi", "unshare", "nsenter", "ip", "tc")
         nodes = Path(__file__).with_name("two_nodes.sh")
         private = [*ON_TWO_CPUS, "unshare", "--map-root-user", "--net", "--uts", "--mount"]
         private += [nodes, "4gbit"]
-        if not built("mpich") or execute([*private, "true"]).status != 0:
-            self.skipTest("no MPICH, or no network namespaces with a shaped link")
+        if not built("openmpi") or execute([*private, "true"]).status != 0:
+            self.skipTest("no Open MPI, or no network namespaces with a shaped link")
         agent = new_folder() / "ssh"
         agent.write_text(f'#!/bin/sh\nexec "{nodes}" - "$@"\n')
         agent.chmod(0o755)
-        launcher = ["mpiexec.mpich", "-launcher", "ssh", "-launcher-exec", agent, "-iface", "wire"]
-        launcher += ["-localhost", "10.9.0.1", "-hosts", "10.9.0.1:2,10.9.0.2:1", "-n", 3]
+        launcher = ["mpiexec.openmpi", "--mca", "plm_rsh_agent", agent, "--bind-to", "none"]
+        launcher += ["--host", "10.9.0.1:2,10.9.0.2:1", "-n", 3]
         topology = f"HWLOC_SYNTHETIC=numa:2 core:1 pu:1(indexes={CPUS[0]},{CPUS[1]})"
         command = [HEADROOM, "machine", "--full", "--json", "--folder", "/dev/null"]
-        result = execute([*private, *launcher, "env", topology, *command], env={"UCX_TLS": "tcp"})
+        result = execute([*private, *launcher, "env", topology, *command], env=AS_ROOT)
         self.assertEqual(result.status, 0, result.stderr)
         machine = json.loads(result.stdout)  # so only one rank answered
-        self.assertEqual(routes(machine), {("mpich", "within_node"), ("mpich", "between_nodes")})
-        self.assertGreater(cost_s(machine, "mpich", "between_nodes", 8e6), 0.9 * 8e6 / 0.5e9)
+        links = ("within_node", "between_nodes")
+        self.assertEqual(routes(machine), {("openmpi", link) for link in links})
+        self.assertGreater(cost_s(machine, "openmpi", "between_nodes", 8e6), 0.9 * 8e6 / 0.5e9)
         pairs = [(row["cpu_node"], row["memory_node"]) for row in machine["numa_bandwidths"]]
         self.assertEqual(pairs, [(0, 0), (0, 1), (1, 0), (1, 1)])
         self.assertIn("Not measured: file bandwidth", " ".join(machine["notes"]))

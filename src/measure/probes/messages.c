@@ -145,6 +145,9 @@ int main(int argc, char **argv)
             link_serve(rank, peers[link], link);
     fflush(stdout);
     MPI_Comm_free(&node);
+    /* MPICH over UCX's TCP hangs in MPI_Finalize if a rank is still to answer one that has left. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    usleep(100000);
     MPI_Finalize();
     return 0;
 }
