@@ -240,24 +240,6 @@ static hr_row_outcome cache_read(const json_t *row, hr_machine *machine, hr_erro
     return result;
 }
 
-static hr_row_outcome peak_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_peak peak = {0};
-    hr_row_outcome result = hr_record_read(peak_fields, row, &peak, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->peaks, peak);
-    return result;
-}
-
-static hr_row_outcome bandwidth_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_bandwidth bandwidth = {0};
-    hr_row_outcome result = hr_record_read(bandwidth_fields, row, &bandwidth, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->bandwidths, bandwidth);
-    return result;
-}
-
 static hr_row_outcome latency_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     latency_row latency = {0};
@@ -267,66 +249,32 @@ static hr_row_outcome latency_read(const json_t *row, hr_machine *machine, hr_er
     return result;
 }
 
-static hr_row_outcome point_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_curve_point point = {0, NAN, NAN};
-    hr_row_outcome result = hr_record_read(curve_fields, row, &point, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->curve, point);
-    return result;
-}
-
-static hr_row_outcome overhead_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_openmp_overhead found = {0};
-    hr_row_outcome result = hr_record_read(openmp_fields, row, &found, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->parallel.openmp, found);
-    return result;
-}
-
-static hr_row_outcome core_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_core_latency found = {0};
-    hr_row_outcome result = hr_record_read(core_fields, row, &found, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->parallel.core_latencies, found);
-    return result;
-}
-
-static hr_row_outcome numa_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_numa_bandwidth found = {0};
-    hr_row_outcome result = hr_record_read(numa_fields, row, &found, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->parallel.numa_bandwidths, found);
-    return result;
-}
-
-static hr_row_outcome message_time_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_message_time found = {0};
-    hr_row_outcome result = hr_record_read(message_time_fields, row, &found, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->parallel.message_times, found);
-    return result;
-}
-
-static hr_row_outcome message_cost_read(const json_t *row, hr_machine *machine, hr_error *why)
-{
-    hr_message_piece found = {.bytes_per_s = INFINITY};
-    hr_row_outcome result = hr_record_read(message_cost_fields, row, &found, why);
-    if (result == HR_ROW_READ)
-        HR_PUSH(machine->parallel.message_costs, found);
-    return result;
-}
-
 static hr_row_outcome file_read(const json_t *row, hr_machine *machine, hr_error *why)
 {
     free(machine->parallel.file.folder);
     machine->parallel.file = (hr_file_bandwidth){0};
     return hr_record_read(file_fields, row, &machine->parallel.file, why);
 }
+
+/* Appends a row to one of the machine's arrays. The last arguments give the row's defaults. */
+#define ROW_READER(name, fields, array, ...)                                                       \
+    static hr_row_outcome name(const json_t *row, hr_machine *machine, hr_error *why)              \
+    {                                                                                              \
+        __typeof__(*machine->array.items) found = {__VA_ARGS__};                                   \
+        hr_row_outcome result = hr_record_read(fields, row, &found, why);                          \
+        if (result == HR_ROW_READ)                                                                 \
+            HR_PUSH(machine->array, found);                                                        \
+        return result;                                                                             \
+    }
+
+ROW_READER(peak_read, peak_fields, peaks, 0)
+ROW_READER(bandwidth_read, bandwidth_fields, bandwidths, 0)
+ROW_READER(point_read, curve_fields, curve, 0, NAN, NAN)
+ROW_READER(overhead_read, openmp_fields, parallel.openmp, 0)
+ROW_READER(core_read, core_fields, parallel.core_latencies, 0)
+ROW_READER(numa_read, numa_fields, parallel.numa_bandwidths, 0)
+ROW_READER(message_time_read, message_time_fields, parallel.message_times, 0)
+ROW_READER(message_cost_read, message_cost_fields, parallel.message_costs, .bytes_per_s = INFINITY)
 
 static const struct section {
     const char *key;

@@ -181,7 +181,7 @@ static void functions_print(FILE *out, const hr_comparison *comparison, size_t t
     }
     if (left)
         fprintf(out, "  and %zu more; --top N shows N functions, and --csv all\n", left);
-    fputs(shown ? "\n" : "  No function or loop changed by enough to tell.\n\n", out);
+    fputs(shown ? "\n" : "  No function or loop clearly changed by 0.5% of the run.\n\n", out);
 }
 
 void hr_compare_write_text(FILE *out, const hr_comparison *comparison, hr_compare_options options)
