@@ -12,7 +12,7 @@ static void bar_draw(hr_chart *chart, const hr_bars_plan *plan, const hr_bar *ba
         row.x = hr_chart_at(chart, sum, 0).x;
         sum += bar->values[part];
         row.width = fmax(sum == bar->values[part] ? 1.5 : 0, hr_chart_at(chart, sum, 0).x - row.x);
-        row.width -= row.width > 3; /* a gap tells the parts apart without their colours */
+        row.width -= row.width > 3 && row.height > 8; /* a gap parts them without their colours */
         char *tip = hr_string_format("%s, %s: %s", bar->label, plan->keys[part].name,
                                      plan->word(bar->values[part]).text);
         hr_svg_tip_open(chart->out, tip);
@@ -48,10 +48,11 @@ void hr_bars_draw(hr_stream *out, const hr_bars_plan *plan, hr_bars bars)
             used[frame.key_count++] = plan->keys[part];
     hr_axis_round(&frame.x);
     hr_chart chart = hr_chart_open(out, &frame);
+    double thickness = pitch > 8 ? 0.74 * pitch : pitch + 0.4; /* thin gaps would shimmer */
     size_t labelled = (size_t)ceil((HR_FONT_SIZE + 2) / pitch);
     for (size_t i = 0; i < bars.count; i++) {
         double middle = chart.plot.y + pitch * ((double)i + 0.5);
-        bar_draw(&chart, plan, &bars.items[i], (hr_box){0, middle - 0.37 * pitch, 0, 0.74 * pitch});
+        bar_draw(&chart, plan, &bars.items[i], (hr_box){0, middle - thickness / 2, 0, thickness});
         if (i % labelled == 0)
             hr_svg_text(out, (hr_point){chart.plot.x - 8, middle}, (hr_font){.anchor = HR_END},
                         bars.items[i].label);

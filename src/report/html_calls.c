@@ -126,7 +126,8 @@ static void startup_write(const hr_page *page)
 void hr_page_calls(const hr_page *page)
 {
     const hr_call_tree *tree = page->tree;
-    if (!page->profile->functions.count)
+    const hr_tally *total = &page->profile->total;
+    if (!page->profile->functions.count || (total->flops == 0 && hr_user_part(total->hits) == 0))
         return;
     hr_html_section_open(page->out, "calls", "Calls", NULL);
     startup_write(page);

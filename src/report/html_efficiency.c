@@ -44,7 +44,12 @@ static branches branches_find(const hr_parallel *parallel)
         branch_add(&tree, (branch){0, "Parallel efficiency", e->hybrid.parallel,
                                    "the share of cores' time in useful work"});
         model_add(&tree, 1, "MPI", e->mpi, true);
-        model_add(&tree, 1, "OpenMP", e->openmp, false);
+        branch_add(&tree,
+                   (branch){1, "OpenMP", e->openmp.parallel, "what the threads keep of that"});
+        branch_add(&tree,
+                   (branch){2, "Load balance", e->openmp.load_balance, "lost to uneven threads"});
+        branch_add(&tree, (branch){2, "Communication", e->openmp.communication,
+                                   "lost to forks, locks and scheduling"});
     } else {
         model_add(&tree, 0, "Parallel efficiency", e->hybrid, parallel->has_mpi);
     }

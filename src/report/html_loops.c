@@ -26,7 +26,7 @@ static family family_of(const hr_profile *profile, const hr_hotspot *spot)
     return (family){hr_roofline_precision(
                         (hr_fp_precision)hr_greatest(spot->flops.precision, HR_FP_PRECISIONS)),
                     threads > 0.72 * profile->host_threads ? profile->host_threads
-                                                      : 1 << lround(log2(threads))};
+                                                           : 1 << lround(log2(threads))};
 }
 
 static bool is_of(const hr_page *page, const hr_hotspot *spot, family kin)
@@ -68,7 +68,7 @@ static hr_roofline_point point_create(const hr_page *page, const hr_hotspot *spo
         "%s: %s of the time, %s ±%.0f%%, %s FLOP/B, bound: %s", label,
         hr_quantity_share(point.share).text, hr_quantity(point.flops_per_s, "FLOP/s").text,
         ceil(100 * point.error), bytes > 0 ? hr_quantity_plain(point.flops_per_byte).text : "∞",
-        hr_bound_keys[f->bound].name);
+        hr_hotspot_bound_word(spot));
     point.ceiling_flops_per_s = point.share > 0.02 ? on_host * f->ceiling_flops_per_s : NAN;
     point.label = labelled ? label : NULL;
     if (!labelled)
@@ -119,7 +119,9 @@ void hr_page_roofline(const hr_page *page)
         if (families++ == 0)
             hr_html_section_open(
                 page->out, "roofline", "Roofline",
-                page->profile->threads > page->profile->host_threads ? "Rates and roofs are those of one node." : "The distance from a loop up to the roof that feeds it is its headroom.");
+                page->profile->threads > page->profile->host_threads
+                    ? "Rates and roofs are those of one node."
+                    : "The distance from a loop up to the roof that feeds it is its headroom.");
         else
             hr_markup(page->out,
                       "<details><summary>Loops in %s on %d thread%s</summary><div class=\"row\">",

@@ -15,7 +15,7 @@ static int shade_of(hr_volume cell, double most_bytes)
 
 static double shade_opacity(int shade)
 {
-    return 0.12 + 0.88 * shade / (SHADES - 1);
+    return 0.2 + 0.8 * shade / (SHADES - 1);
 }
 
 static void cell_draw(hr_stream *out, const hr_matrix *matrix, uint32_t from, uint32_t to,

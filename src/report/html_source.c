@@ -1,6 +1,6 @@
 /* The source around the hot lines, with each line's time and work. */
 #include "model/line_costs.h"
-#include "report/chart_roofline.h"
+#include "report/hotspot_table.h"
 #include "report/html_page.h"
 
 #include <stdlib.h>
@@ -74,7 +74,7 @@ static void marks_write(const hr_page *page, const char *file, uint32_t line)
         if (f->flops_per_s > 0)
             hr_markup(page->out, ", %s", hr_quantity(f->flops_per_s, "FLOP/s").text);
         if (f->bound != HR_BOUND_UNKNOWN)
-            hr_markup(page->out, ", %s-bound", hr_bound_keys[f->bound].name);
+            hr_markup(page->out, ", bound: %s", hr_hotspot_bound_word(spot));
         hr_markup(page->out, "</mark>");
     }
     HR_EACH (action, page->advice->actions)

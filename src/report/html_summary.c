@@ -78,9 +78,8 @@ static void action_write(const hr_page *page, const hr_action *action)
     hr_markup(out, "</div></li>\n");
 }
 
-static void time_write(hr_stream *out, const hr_profile *profile)
+static void time_draw(hr_stream *out, const hr_time_split *time)
 {
-    const hr_time_split *time = &profile->time;
     const struct {
         const char *name;
         hr_paint paint;
@@ -91,6 +90,7 @@ static void time_write(hr_stream *out, const hr_profile *profile)
         {"OpenMP waiting", HR_ORANGE, time->user_s[HR_ROLE_OPENMP]},
         {"page faults", HR_RED, time->fault_s},
         {"kernel", HR_GREEN, time->kernel_s - time->fault_s},
+        {"I/O", HR_YELLOW, time->io_s},
         {"off CPU", HR_PINK, time->sleep_s},
         {"not sampled", HR_GREY, time->unsampled_s + time->unrecorded_s},
     };
@@ -98,8 +98,7 @@ static void time_write(hr_stream *out, const hr_profile *profile)
     hr_key keys[HR_LENGTH(parts)];
     char names[HR_LENGTH(parts)][64];
     size_t count = 0;
-    double x = 0, samples = 0;
-    hr_html_figure_open(out, "Where the time went", HR_SAMPLED, true);
+    double x = 0;
     hr_svg_open(out, HR_CHART_WIDE, HEIGHT, "Where the time went");
     for (size_t i = 0; i < HR_LENGTH(parts); i++) {
         double share = parts[i].time_s / time->total_s;
@@ -114,13 +113,27 @@ static void time_write(hr_stream *out, const hr_profile *profile)
     }
     hr_legend_draw(out, (hr_box){0, BAR + 6, HR_CHART_WIDE, 0}, keys, count);
     hr_svg_close(out);
+    hr_markup(out, "<p class=\"narrow\">");
+    for (size_t i = 0; i < count; i++)
+        hr_markup(out, "%s%s", i ? ", " : "", keys[i].name);
+    hr_markup(out, "</p>");
+}
+
+static void time_write(hr_stream *out, const hr_profile *profile)
+{
+    const hr_time_split *time = &profile->time;
+    double samples = 0;
     for (size_t kind = 0; kind < HR_TIME_KINDS; kind++)
         samples += profile->total.hits[kind];
+    if (samples == 0 || !(time->total_s > 0))
+        return;
+    hr_html_figure_open(out, "Where the time went", HR_SAMPLED, true);
+    time_draw(out, time);
     char *caption = hr_string_format("Of %s, summed over threads and less %s for counting. With "
                                      "%.0f samples, a share's error is ±%s points or less.",
                                      hr_quantity_seconds(time->total_s).text,
                                      hr_quantity_seconds(time->engine_s).text, samples,
-                                     hr_word_number(50 / sqrt(fmax(1, samples))).text);
+                                     hr_word_number(50 / sqrt(samples)).text);
     hr_html_figure_close(out, caption);
     free(caption);
 }
@@ -144,7 +157,6 @@ void hr_page_advice(const hr_page *page)
         hr_markup(out, " %s</li>\n", remark->text);
     }
     hr_markup(out, "</ul></div>\n");
-    if (page->profile->time.total_s > 0)
-        time_write(out, page->profile);
+    time_write(out, page->profile);
     hr_html_section_close(out);
 }

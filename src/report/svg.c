@@ -7,7 +7,7 @@ const hr_colour hr_palette[HR_PAINTS] = {
     [HR_GRID] = {"grid", "#e1e5ea", "#2f3842"},     [HR_PAPER] = {"paper", "#ffffff", "#171c22"},
     [HR_BLUE] = {"blue", "#0072b2", "#3d9be0"},     [HR_ORANGE] = {"orange", "#e69f00", "#eeae2c"},
     [HR_GREEN] = {"green", "#009e73", "#1cb78c"},   [HR_PINK] = {"pink", "#cc79a7", "#d98bb8"},
-    [HR_SKY] = {"sky", "#56b4e9", "#94d3f7"},       [HR_RED] = {"red", "#d55e00", "#ee7428"},
+    [HR_SKY] = {"sky", "#56b4e9", "#8cc8ea"},       [HR_RED] = {"red", "#d55e00", "#ee7428"},
     [HR_YELLOW] = {"yellow", "#f0e442", "#e6dc55"}, [HR_GREY] = {"grey", "#9aa3ad", "#77828e"},
 };
 

@@ -24,11 +24,11 @@ def setUpModule():
     unittest.addModuleCleanup(browser.close)
 
 
-def copy_built(*flags, name="hot_line.c"):
+def copy_built(name="hot_line.c"):
     """A copy of the source, and its binary."""
     source = support.new_folder() / name
     source.write_text(SOURCE)
-    return source, support.build(source, "-O1", *flags)
+    return source, support.build(source, "-O1", f"-I{support.ROOT}/include")
 
 
 @functools.lru_cache(maxsize=None)
@@ -96,12 +96,13 @@ class RunPage(support.TestCase):
                 change()
                 recording = support.profile([program], env=env).recording
                 self.assertNotIn(b"x * 0.5", (recording / "part-0.bin").read_bytes())
-                self.assertIn("has no text of", (recording / "report.html").read_text())
+                browser.open(recording / "report.html")
+                self.assertIn("has no text of", browser.each("#source .note")[0])
 
     def test_hostile_names_stay_text(self):
         symbol = "</script><b id=x>" + HOSTILE
-        _, program = copy_built('-DRELAX_NAME="innocent"', name=f"{HOSTILE}.c")
-        renamed = support.execute(["objcopy", "--redefine-sym", f"innocent={symbol}", program])
+        _, program = copy_built(name=f"{HOSTILE}.c")
+        renamed = support.execute(["objcopy", "--redefine-sym", f"relax={symbol}", program])
         self.assertEqual(renamed.status, 0, renamed.stderr)
         page_open(support.profile([program, '"></title><script>alert(1)</script>\x1b\udcff\uffff']))
         self.assertEqual(browser.each("img, #x"), [])
@@ -112,6 +113,19 @@ class RunPage(support.TestCase):
         self.assertEqual(column("calls", "Function")[0], symbol)
         self.assertEqual(browser.each("img, #x"), [])
         ElementTree.fromstring(browser.download("#calls .save"))
+
+    def test_files_regions_and_counters(self):
+        folder = support.new_folder()
+        command = support.run_command([copy_built()[1], HOSTILE], folder / "run")
+        result = support.execute([*command[:2], "--events=page-faults", *command[2:]], cwd=folder)
+        self.assertEqual(result.status, 0, result.stderr)
+        browser.open(folder / "run" / "report.html")
+        written = dict(zip(column("files", "File"), column("files", "Written")))
+        self.assertEqual(written[str(folder / HOSTILE)], "6 B")
+        self.assertEqual(column("regions", "Region"), ["<b id=x>"])
+        self.assertEqual(column("regions", "FLOPs"), ["80.0 M"])
+        if "Counters" in result.stderr:  # perf may be forbidden
+            self.assertEqual(column("counters", "Of"), ["The whole run", "<b id=x>"])
 
     def test_a_point_lies_where_its_figures_put_it(self):
         run = support.profile([support.build("loop_nest.c", "-fno-tree-vectorize"), 5000])

@@ -1,13 +1,9 @@
-/* Spends its time on one line, whose FLOPs are known, two calls deep. */
+/* Spends its time on one line, whose FLOPs are known, two calls deep. Writes 6 bytes to
+ * the file named, if it can. */
+#include <headroom.h>
 #include <stdio.h>
 
 enum { TRIPS = 1000, CALLS = 40000 };
-
-#ifndef RELAX_NAME
-#define RELAX_NAME "relax"
-#endif
-
-double relax(double x) __asm__(RELAX_NAME);
 
 __attribute__((noinline)) double relax(double x)
 {
@@ -25,7 +21,9 @@ __attribute__((noinline)) double sweep(double x)
 
 int main(int argc, char **argv)
 {
-    (void)argv;
-    printf("%g\n", sweep(argc));
-    return 0;
+    headroom_begin("<b id=x>");
+    volatile double x = sweep(argc);
+    headroom_end("<b id=x>");
+    FILE *file = argc > 1 ? fopen(argv[1], "w") : NULL;
+    return file && (fprintf(file, "%.3f\n", x) < 0 || fclose(file) != 0);
 }
