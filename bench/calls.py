@@ -45,15 +45,20 @@ def report(runner: Runner, pairs: int, length: float) -> bool:
     return all(met)
 
 
+def _bare(name: str) -> str:
+    """Without parameters, or callgrind's level of recursion."""
+    return re.split(r"[(']", name)[0]
+
+
 def _callgrind_calls(path: Path) -> Counter[tuple[str, str]]:
     calls: Counter[tuple[str, str]] = Counter()
     caller = callee = ""
     for line in path.read_text(errors="replace").splitlines():
         key, _, value = line.partition("=")
         if key == "fn":
-            caller = re.sub(r"'\d+$", "", value)  # a level of recursion
+            caller = _bare(value)
         elif key == "cfn":
-            callee = re.sub(r"'\d+$", "", value)
+            callee = _bare(value)
         elif key == "calls":
             calls[caller, callee] += int(value.split()[0])
     return calls
@@ -68,13 +73,16 @@ def counts(runner: Runner, pairs: int, length: float) -> bool:
     runner.native(["valgrind", *options, *command])
     theirs = _callgrind_calls(runner.folder / "calls.out")
     runner.profiled(command)
-    exact = [
-        (arc["calls"], theirs[function["name"], arc["name"]])
-        for function in runner.report()["call_graph"]
-        for arc in function["callees"]
-        if arc["exact"] and (function["name"], arc["name"]) in theirs
-        if function["name"].startswith("LAMMPS_NS") and arc["name"].startswith("LAMMPS_NS")
-    ]
-    equal = sum(ours == other for ours, other in exact)
-    figure = f"{equal} of {len(exact)} exact arcs are callgrind's"
-    return judge("call counts", figure, "all", 0 < equal == len(exact))
+    ours: Counter[tuple[str, str]] = Counter()
+    estimated = set()
+    for function in runner.report()["call_graph"]:
+        for arc in function["callees"]:
+            names = _bare(function["name"]), _bare(arc["name"])
+            ours[names] += arc["calls"] or 0
+            if not arc["exact"]:
+                estimated.add(names)
+    own = [names for names in theirs if all(name.startswith("LAMMPS_NS") for name in names)]
+    exact = [names for names in own if names in ours and names not in estimated]
+    equal = sum(ours[names] == theirs[names] for names in exact)
+    figure = f"of callgrind's {len(own)} arcs, {len(exact)} are exact and {equal} of those equal"
+    return judge("call counts", figure, "all equal", 0 < equal == len(exact))
