@@ -47,7 +47,7 @@ def report(runner: Runner, pairs: int, length: float) -> bool:
 
 def _bare(name: str) -> str:
     """Without parameters, or callgrind's level of recursion."""
-    return re.split(r"[(']", name)[0]
+    return re.split(r"[(\[']", name)[0]
 
 
 def _callgrind_calls(path: Path) -> Counter[tuple[str, str]]:
@@ -84,5 +84,5 @@ def counts(runner: Runner, pairs: int, length: float) -> bool:
     own = [names for names in theirs if all(name.startswith("LAMMPS_NS") for name in names)]
     exact = [names for names in own if names in ours and names not in estimated]
     equal = sum(ours[names] == theirs[names] for names in exact)
-    figure = f"of callgrind's {len(own)} arcs, {len(exact)} are exact and {equal} of those equal"
+    figure = f"{len(exact)} of callgrind's {len(own)} arcs exact, {equal} equal"
     return judge("call counts", figure, "all equal", 0 < equal == len(exact))

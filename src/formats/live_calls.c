@@ -10,6 +10,8 @@ void hr_live_calls_take(hr_live_calls *calls, const hr_chunk *chunk)
         HR_PUSH(calls->paths, *(const hr_live_extent *)(chunk + 1));
     else if (chunk->type == HR_LIVE_COUNTERS)
         HR_PUSH(calls->counters, *(const hr_live_extent *)(chunk + 1));
+    else if (chunk->type == HR_LIVE_ARRIVAL && chunk->bytes == sizeof(hr_live_arrival))
+        HR_PUSH(calls->arrivals, *(const hr_live_arrival *)(chunk + 1));
     else if (chunk->type == HR_LIVE_FRAGMENT)
         HR_PUSH(calls->targets, NULL);
     else if (chunk->type == HR_LIVE_TARGETS && calls->targets.count)
@@ -70,7 +72,8 @@ static counter_values counter_read(const hr_live_calls *calls, size_t counter)
 }
 
 /* False also where libraries took turns at this address. */
-static bool target_place(const hr_live_calls *calls, uint64_t address, hr_target *target)
+static bool address_place(const hr_live_calls *calls, uint64_t address, uint32_t *module,
+                          uint64_t *placed)
 {
     size_t found = 0;
     HR_EACH (segment, calls->segments) {
@@ -78,11 +81,21 @@ static bool target_place(const hr_live_calls *calls, uint64_t address, hr_target
         if (address - record->loaded_at >= record->bytes)
             continue;
         uint64_t to = address - record->loaded_at + record->address;
-        found += !found || target->to_module != segment->index || target->to != to;
-        target->to_module = segment->index;
-        target->to = to;
+        found += !found || *module != segment->index || *placed != to;
+        *module = segment->index;
+        *placed = to;
     }
     return found == 1;
+}
+
+void hr_live_arrivals_add(const hr_live_calls *calls, hr_recording *recording)
+{
+    HR_EACH (arrival, calls->arrivals) {
+        hr_target target = {0};
+        if (address_place(calls, arrival->return_address, &target.module, &target.from_end) &&
+            address_place(calls, arrival->function, &target.to_module, &target.to))
+            HR_PUSH(recording->targets, target);
+    }
 }
 
 void hr_live_targets_add(const hr_live_calls *calls, size_t index, const hr_live_fragment *fragment,
@@ -107,7 +120,7 @@ void hr_live_targets_add(const hr_live_calls *calls, size_t index, const hr_live
             if (counter_read(calls, counter).sum != target.count * told.address)
                 target.count = 0;
         }
-        if (target_place(calls, told.address, &target))
+        if (address_place(calls, told.address, &target.to_module, &target.to))
             HR_PUSH(recording->targets, target);
     }
 }
@@ -118,4 +131,5 @@ void hr_live_calls_free(hr_live_calls *calls)
     free(calls->paths.items);
     free(calls->counters.items);
     free(calls->targets.items);
+    free(calls->arrivals.items);
 }

@@ -16,6 +16,7 @@ typedef struct {
     HR_ARRAY(hr_live_segment) segments;
     HR_ARRAY(hr_live_extent) paths, counters;
     HR_ARRAY(const hr_chunk *) targets; /* of each fragment, or NULL */
+    HR_ARRAY(hr_live_arrival) arrivals;
 } hr_live_calls;
 
 /* Give it every chunk of the log, once the extent that it may name is known to be in the file. */
@@ -23,6 +24,8 @@ void hr_live_calls_take(hr_live_calls *calls, const hr_chunk *chunk);
 
 /* The rest needs `segments` filled. `start_ns` is when the process image began. */
 void hr_live_paths_add(const hr_live_calls *calls, uint64_t start_ns, hr_recording *recording);
+
+void hr_live_arrivals_add(const hr_live_calls *calls, hr_recording *recording);
 
 /* For a fragment, given its edges' counts and its nodes as blocks. */
 void hr_live_targets_add(const hr_live_calls *calls, size_t index, const hr_live_fragment *fragment,

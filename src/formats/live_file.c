@@ -360,6 +360,7 @@ static bool file_take(reader *r, const char *path, hr_recording *recording, hr_e
     process_add(r, recording);
     samples_add(r, recording);
     r->calls.file = r->file.bytes;
+    hr_live_arrivals_add(&r->calls, recording);
     hr_live_paths_add(&r->calls, r->threads.count ? r->threads.items[0]->start_ns : 0, recording);
     counters_sum(r);
     fragments_add(r, recording);

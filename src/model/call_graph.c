@@ -186,15 +186,20 @@ static void doubts_mark(builder *b)
             settled[l->site] = b->sites[l->site].rest;
     for (size_t i = 0; i < b->tree->transfers.count; i++)
         makes_unexplained[b->tree->transfers.items[i].caller] |= b->sites[i].rest > settled[i];
+    size_t kept = 0;
     HR_EACH (arc, b->graph.arcs) {
         const party *callee = &b->callees[arc->callee];
         if (makes_unexplained[arc->caller] && callee->rest > 0 && !callee->links &&
             b->tree->routines.items[arc->caller].module ==
                 b->tree->routines.items[arc->callee].module)
             arc->exact = false;
-        if (arc->calls == 0)
-            *arc = (hr_call_arc){arc->caller, arc->callee, NAN, false, arc->time_s};
+        if (arc->calls > 0)
+            b->graph.arcs.items[kept++] = *arc;
+        else if (arc->time_s > 0)
+            b->graph.arcs.items[kept++] =
+                (hr_call_arc){arc->caller, arc->callee, NAN, false, arc->time_s};
     }
+    b->graph.arcs.count = kept;
     free(settled);
     free(makes_unexplained);
 }

@@ -57,7 +57,7 @@ typedef struct {
 } hr_sample;
 
 /* An indirect call or jump that ends at `from_end` was seen to go to `to`: at least `count` times,
- * which may be 0. */
+ * which may be 0. Where no such instruction ends there, the row means nothing. */
 typedef struct {
     uint32_t module, to_module;
     uint64_t from_end, to;

@@ -57,6 +57,7 @@ static void indirect_add(finder *f, hr_transfer site)
 {
     hr_transfer rest = site;
     bool leaves = !site.is_jump;
+    size_t first = f->tree->transfers.count, kept = first;
     for (; f->target < f->recording->targets.count; f->target++) {
         const hr_target *target = &f->recording->targets.items[f->target];
         int order = site_order(target->module, target->from_end, &site);
@@ -69,6 +70,11 @@ static void indirect_add(finder *f, hr_transfer site)
         rest.count -= site.count;
         leaves = true;
     }
+    /* Where all is explained, any other function was seen after a tail call. */
+    for (size_t i = first; i < f->tree->transfers.count; i++)
+        if (rest.count > 0 || f->tree->transfers.items[i].count > 0)
+            f->tree->transfers.items[kept++] = f->tree->transfers.items[i];
+    f->tree->transfers.count = kept;
     if (leaves && rest.count > 0)
         HR_PUSH(f->tree->transfers, rest);
 }

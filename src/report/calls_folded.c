@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The format has no escapes, so a name gives up its semicolons. `_[i]` marks an inlined function
- * for those tools. */
+/* The format has no escapes, so a name gives up its semicolons. Those tools take `_[i]` for the
+ * mark of an inlined function. */
 static char *frame_name(const hr_call_tree *tree, uint32_t routine)
 {
     char *name = hr_routine_name(tree, routine), *printable = hr_words_printable(name, SIZE_MAX);

@@ -6,6 +6,7 @@
 #include "runtime/signals.h"
 #include "runtime/switch.h"
 #include "runtime/syscalls.h"
+#include "runtime/targets.h"
 #include "runtime/trampoline.h"
 #include "runtime/window.h"
 
@@ -31,6 +32,7 @@ void hr_dispatch(hr_thread *thread)
     thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;
     if (!stub) {
         uintptr_t pc = hr_wrapped_skip(thread->target);
+        hr_arrival_log(thread, pc);
         const uint8_t *code = hr_cache_translate(thread, pc, pc == thread->target);
         resume_at(thread, pc, code ? code : hr_trampoline_translate(thread, pc));
     } else if (stub->kind == HR_STUB_FULL) {

@@ -1,7 +1,9 @@
 #include "runtime/targets.h"
 
+#include "runtime/engine.h"
 #include "runtime/graph.h"
 #include "runtime/live.h"
+#include "runtime/signals.h"
 
 static bool tells_target(const hr_edge *edge)
 {
@@ -27,4 +29,29 @@ void hr_targets_log(void)
                                        hr_graph.nodes[edge->from].slots};
     }
     hr_live_publish(HR_LIVE_TARGETS, bytes);
+}
+
+/* Most arrivals are returns from direct calls, which are quicker to tell than to look up. */
+static bool starts_function(const hr_module *module, uintptr_t pc)
+{
+    enum { CALL_BYTES = 5, CALL_OPCODE = 0xe8, USUAL_ALIGNMENT = 16 };
+    bool is_return = pc % USUAL_ALIGNMENT && pc - module->code.start >= CALL_BYTES &&
+                     ((const uint8_t *)pc)[-CALL_BYTES] == CALL_OPCODE;
+    return !is_return && hr_module_function(module, pc).start == pc;
+}
+
+void hr_arrival_log(const hr_thread *thread, uintptr_t pc)
+{
+    static uint32_t left = 1 << 17; /* code that cannot be translated arrives again and again */
+    bool is_wanted = left && hr_engine.mode == HR_MODE_COUNT && pc == thread->target;
+    const hr_module *module = is_wanted ? hr_module_at(pc) : NULL;
+    const uint64_t *stack = (const uint64_t *)thread->registers[HR_RSP];
+    if (!hr_engine_translates(module) || !starts_function(module, pc) || !hr_is_readable(stack))
+        return;
+    hr_live_arrival *arrival = hr_live_reserve(sizeof *arrival);
+    if (!arrival)
+        return;
+    *arrival = (hr_live_arrival){pc, *stack};
+    hr_live_publish(HR_LIVE_ARRIVAL, sizeof *arrival);
+    left--;
 }

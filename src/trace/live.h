@@ -36,6 +36,7 @@ typedef enum {
     HR_LIVE_PAUSES = 33,
     HR_LIVE_KEPT = 34,    /* hr_live_extent of uint64_t */
     HR_LIVE_READING = 35, /* pmu.h */
+    HR_LIVE_ARRIVAL = 36,
 } hr_live_type;
 
 typedef struct {
@@ -110,6 +111,11 @@ typedef struct {
     uint64_t address;
     uint32_t edge, counter;
 } hr_live_target;
+
+/* A function is reached through a pointer for the first time. Both addresses are as loaded. */
+typedef struct {
+    uint64_t function, return_address;
+} hr_live_arrival;
 
 /* An hr_path_node, numbered through all extents, or an hr_epoch_time since the image's start. */
 enum { HR_LIVE_UNUSED, HR_LIVE_IN_PATH, HR_LIVE_IN_EPOCH };

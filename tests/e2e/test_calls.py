@@ -125,8 +125,8 @@ class Counts(support.TestCase):
 
     def test_targets_that_sum_like_one_are_not_taken_for_one(self):
         run = run_case("counts")
-        self.assertEqual(arcs(run, "calls_three_pointers")["middle"][0], 5)
-        self.assertEqual([entry(run, name)["calls"] for name in ("first", "last")], [5, 5])
+        each = {name: (5, True) for name in ("first", "middle", "last")}
+        self.assertEqual(arcs(run, "calls_three_pointers"), each)
 
     def test_recursive_calls(self):
         """fibonacci(n) is entered 2 F(n + 1) - 1 times, and F(31) is 1,346,269."""
