@@ -45,7 +45,7 @@ const char *hr_hotspot_bound_word(const hr_hotspot *spot)
     static const char *const bounds[HR_BOUNDS] = {"-",  "compute", "L1",     "L2",
                                                   "L3", "memory",  "latency"};
     static const char *const reasons[HR_REASONS] = {NULL,    "chain", "divides",  "misses",
-                                                    "trips", "calls", "branches", "overhead"};
+                                                    "trips", "calls", "branches", "non-FP"};
     return spot->slowness.reason ? reasons[spot->slowness.reason] : bounds[spot->figures.bound];
 }
 

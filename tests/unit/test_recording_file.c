@@ -42,8 +42,9 @@ static void module_fill(hr_recording *r, uint32_t module, uint64_t rows)
 {
     uint64_t at = random_number() / 2;
     for (uint64_t i = random_below(rows); i > 0; i--, at += 16 + random_below(1000)) {
-        HR_PUSH(r->blocks, (hr_block){module, 1 + random_index(16), at, random_below(48),
-                                      random_number() | 1, random_number(), random_number()});
+        HR_PUSH(r->blocks,
+                (hr_block){module, 1 + random_index(16), at, random_below(48), random_number() | 1,
+                           random_number(), random_number(), random_number()});
         HR_PUSH(r->edges, (hr_edge){module, at, random_number(), random_number()});
         HR_PUSH(r->samples,
                 (hr_sample){module, random_index(r->threads.count), at, random_index(HR_TIME_KINDS),
