@@ -117,6 +117,15 @@ static bool *rows_choose(hr_user_regions regions)
     return shown;
 }
 
+/* Unlike samples, a region's clock resolves less than a millisecond. */
+static hr_word time_word(double time_s)
+{
+    hr_word word = hr_word_seconds(time_s);
+    if (time_s < 0.001)
+        snprintf(word.text, sizeof word.text, "%.0f us", time_s * 1e6);
+    return word;
+}
+
 static void table_print(FILE *out, hr_user_regions regions)
 {
     static const char format[] = "%7s %8s %7s %8s %8s  %*s%s";
@@ -129,7 +138,7 @@ static void table_print(FILE *out, hr_user_regions regions)
             continue;
         char *name = hr_words_printable(region->name, NAME_COLUMNS);
         fputc('\n', out);
-        fprintf(out, format, hr_word_seconds(region->longest_s).text,
+        fprintf(out, format, time_word(region->longest_s).text,
                 hr_word_number(region->flops_per_s / 1e9).text,
                 hr_word_number(region->bytes > 0 ? region->flops / region->bytes : NAN).text,
                 hr_word_count(region->calls).text, hr_word_count((double)region->uses.count).text,
@@ -165,7 +174,8 @@ char *hr_user_regions_summary(const hr_profile *profile)
     if (!out)
         return NULL;
     if (recording->pauses.count)
-        fprintf(out, "The program paused recording for %s, which is in no figure but the first.\n",
+        fprintf(out,
+                "The program paused recording for %s, which counts, samples and I/O leave out.\n",
                 hr_word_seconds(hr_paused_of(recording).wall_s).text);
     hr_user_regions regions = hr_user_regions_find(recording);
     if (regions.count)

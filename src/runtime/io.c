@@ -153,6 +153,8 @@ void hr_io_prepare(hr_thread *thread)
 {
     const uint64_t *r = thread->registers;
     action does = action_of(r[HR_RAX]);
+    if (does != UNWATCHED) /* the kernel time of naming files is the engine's */
+        thread->after_syscall = false;
     hr_io_drain(thread);
     log_clear(&thread->accounts.io);
     if (does < CLOSES)

@@ -3,10 +3,14 @@
 #include "runtime/live.h"
 #include "runtime/memory.h"
 
+#include <fcntl.h>
 #include <linux/limits.h>
+#include <sys/stat.h>
 
-/* Past MOST_FILES, files are known by their folder, and past MOST_ROWS not at all. */
-enum { MOST_FILES = 2048, MOST_ROWS = MOST_FILES + 512, SLOTS = 4096, DESCRIPTORS = 1 << 20 };
+/* Past MOST_FILES rows only notable files get one. Then they go by their folder, and past MOST_ROWS
+ * by no name at all. */
+enum { MOST_FILES = 1536, MOST_NOTABLE = 2560, MOST_ROWS = 3072, SLOTS = 4096 };
+enum { DESCRIPTORS = 1 << 20 };
 
 static struct {
     hr_live_file **slots;
@@ -59,12 +63,22 @@ static hr_io_counts *row_find(const char *path, uint32_t most_rows)
     return &(*slot)->counts;
 }
 
-static hr_io_counts *path_find(char *path, size_t length)
+/* Outputs and large inputs keep their names after an interpreter's many small imports. */
+static bool is_notable(int fd)
+{
+    struct stat status = {0};
+    return (hr_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY ||
+           (hr_syscall(SYS_fstat, fd, &status) == 0 && status.st_size >= (long)HR_MIB);
+}
+
+static hr_io_counts *path_find(int fd, char *path, size_t length)
 {
     static const char deleted[] = " (deleted)", many[] = "/...";
     if (length >= sizeof deleted && after(path + length + 1 - sizeof deleted, deleted))
         path[length -= sizeof deleted - 1] = '\0';
     hr_io_counts *counts = row_find(path, MOST_FILES);
+    if (!counts && names.rows < MOST_NOTABLE && is_notable(fd))
+        counts = row_find(path, MOST_NOTABLE);
     if (counts)
         return counts;
     while (path[length] != '/')
@@ -78,13 +92,13 @@ static hr_io_counts *descriptor_find(int fd)
 {
     static char path[PATH_MAX + 8];
     char link[40], *end = link + sizeof link;
-    hr_text_append_number(hr_text_append(link, end, "/proc/thread-self/fd/"), end, (uint64_t)fd);
+    hr_text_append_number(hr_text_append(link, end, "/proc/self/fd/"), end, (uint64_t)fd);
     long length = hr_syscall(SYS_readlink, link, path, PATH_MAX);
     if (length <= 0)
         return row_find(HR_IO_OTHER_FILES, SLOTS);
     path[length] = '\0';
     if (*path == '/')
-        return path_find(path, (size_t)length);
+        return path_find(fd, path, (size_t)length);
     for (size_t i = 0; i < sizeof streams / sizeof *streams; i++)
         if (after(path, streams[i].prefix))
             return row_find(fd < 3 ? standard_names[fd] : streams[i].name, SLOTS);

@@ -48,7 +48,7 @@ class FileIO(TestCase):
     def test_many_files_go_by_their_folder(self):
         run = profile([build("files.c"), "many"])
         files = files_of(run)
-        self.assertLess(len(files), 2100)
+        self.assertLess(len(files), 2600)
         self.assertEqual(run.report["io"]["write"]["bytes"], 30000)
         self.assertEqual(files["..."]["open"]["calls"] + sum("part" in name for name in files), 3000)
 
