@@ -77,11 +77,13 @@ char *hr_io_summary(const hr_profile *profile)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
-    /* A pipe may be waited on while other threads work, which costs nothing. */
+    /* A pipe may be waited on while other threads work, so files are the first suspects. */
+    double stored_s = 0;
+    HR_EACH (file, recording->files)
+        stored_s += hr_file_kind_of(file) == HR_FILE_STORED ? hr_io_time_s(&file->counts) : 0;
     HR_EACH (file, recording->files) {
-        double time_s = hr_io_time_s(&file->counts);
-        bool idles = hr_file_kind_of(file) != HR_FILE_STORED && time_s > 2 * profile->time.io_s;
-        if (!idles && time_s >= profile->time.io_s / 5 && lines++ < 2)
+        bool suspect = hr_file_kind_of(file) == HR_FILE_STORED || stored_s < profile->time.io_s / 2;
+        if (suspect && hr_io_time_s(&file->counts) >= profile->time.io_s / 5 && lines++ < 2)
             file_print(out, file);
     }
     hr_io_counts total = hr_io_total(recording);

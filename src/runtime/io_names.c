@@ -98,7 +98,7 @@ static hr_io_counts *descriptor_find(int fd)
         return row_find(HR_IO_OTHER_FILES, SLOTS);
     path[length] = '\0';
     if (*path == '/')
-        return path_find(fd, path, (size_t)length);
+        return hr_live_folder_holds(path) ? &no_file : path_find(fd, path, (size_t)length);
     for (size_t i = 0; i < sizeof streams / sizeof *streams; i++)
         if (after(path, streams[i].prefix))
             return row_find(fd < 3 ? standard_names[fd] : streams[i].name, SLOTS);

@@ -6,7 +6,7 @@
 #include "trace/io.h"
 
 /* The totals of the descriptor's file or, if it is negative, of calls on names. NULL for what is no
- * file, such as a timer. */
+ * file, such as a timer, and for Headroom's own. */
 hr_io_counts *hr_io_file_of(int fd);
 
 /* Forgets these descriptors, and returns the file that the last of them was known to be. */

@@ -107,6 +107,14 @@ bool hr_live_open(const char *folder, const char *name)
     return true;
 }
 
+bool hr_live_folder_holds(const char *file)
+{
+    for (const char *at = path; at < path_file_name; at++)
+        if (*at != *file++)
+            return false;
+    return true;
+}
+
 void hr_live_publish(hr_live_type type, size_t bytes)
 {
     __atomic_store_n((uint64_t *)journal.at, (uint64_t)bytes << 32 | type, __ATOMIC_RELEASE);

@@ -11,6 +11,9 @@ extern hr_live_header *hr_live;
 /* Starts a new file in the folder. A forked child passes NULL for the same folder and name. */
 bool hr_live_open(const char *folder, const char *name);
 
+/* Whether a path is in the folder of the live files. */
+bool hr_live_folder_holds(const char *file);
+
 /* Zeroed room for the payload of the next chunk, or NULL. Readers see it once it is published. */
 void *hr_live_reserve(size_t bytes);
 void hr_live_publish(hr_live_type type, size_t bytes);
