@@ -12,9 +12,9 @@ static const struct {
     const char *prefix;
     hr_file_kind kind;
 } places[] = {
-    {"[standard", HR_FILE_PIPE},  {"[pipes", HR_FILE_PIPE},        {"[sockets", HR_FILE_PIPE},
+    {"[standard", HR_FILE_PIPE},   {"[pipes", HR_FILE_PIPE},        {"[sockets", HR_FILE_PIPE},
     {"/dev/shm/", HR_FILE_STORED}, {"/dev/pts/", HR_FILE_TERMINAL}, {"/dev/tty", HR_FILE_TERMINAL},
-    {"/dev/", HR_FILE_SYSTEM},    {"/proc/", HR_FILE_SYSTEM},      {"/sys/", HR_FILE_SYSTEM},
+    {"/dev/", HR_FILE_SYSTEM},     {"/proc/", HR_FILE_SYSTEM},      {"/sys/", HR_FILE_SYSTEM},
 };
 
 hr_file_kind hr_file_kind_of(const hr_file_use *file)
@@ -83,10 +83,12 @@ static void paths_join(hr_recording *recording, size_t named)
         hr_file_use file = files[i];
         const char *path = i < named ? file.path : HR_IO_OTHER_FILES;
         uint32_t *row = hr_dictionary_at(&rows, path, strlen(path) + 1);
-        if (*row == HR_DICTIONARY_NEW)
-            files[ *row = kept++] = (hr_file_use){hr_string_copy(path), file.counts};
-        else
+        if (*row == HR_DICTIONARY_NEW) {
+            *row = kept++;
+            files[*row] = (hr_file_use){hr_string_copy(path), file.counts};
+        } else {
             counts_add(&files[*row].counts, &file.counts);
+        }
         free(file.path);
     }
     recording->files.count = kept;

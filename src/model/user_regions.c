@@ -63,7 +63,8 @@ static void use_add(hr_user_region *region, const hr_region_use *use, double tim
 /* In the order of first use. */
 static hr_user_regions uses_join(const hr_recording *recording)
 {
-    hr_user_regions regions = {0};
+    size_t most = recording->region_uses.count;
+    hr_user_regions regions = {hr_allocate(most, sizeof *regions.items), 0, most};
     hr_dictionary known = {0};
     uint32_t *region_of = hr_allocate(recording->region_uses.count, sizeof *region_of);
     double *slowdowns_s = slowdowns_find_s(recording);
@@ -74,7 +75,7 @@ static hr_user_regions uses_join(const hr_recording *recording)
         uint32_t *index = pair_at(&known, parent, use->name);
         if (*index == HR_DICTIONARY_NEW) {
             *index = (uint32_t)regions.count;
-            HR_PUSH(regions, (hr_user_region){.name = use->name, .parent = parent});
+            regions.items[regions.count++] = (hr_user_region){.name = use->name, .parent = parent};
         }
         hr_user_region *region = &regions.items[region_of[i] = *index];
         use_add(region, use, time_s, !recording->run.uncounted_reason);
@@ -86,7 +87,7 @@ static hr_user_regions uses_join(const hr_recording *recording)
     }
     hr_pmu_events events = hr_pmu_events_of(recording);
     HR_EACH (reading, recording->readings)
-        if (reading->region != HR_NO_REGION && regions.items)
+        if (reading->region != HR_NO_REGION)
             hr_pmu_sum_add(&regions.items[region_of[reading->region]].pmu, &events, reading);
     free(slowdowns_s);
     free(region_of);

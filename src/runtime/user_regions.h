@@ -11,7 +11,7 @@ void hr_mark_from_cache(void);
 
 /* Serves the call. `thread` is NULL if the caller runs natively. Returns the look-up table by which
  * to return into the cache, or NULL to return natively. */
-const void *hr_mark_serve(int request, const char *name, size_t most_bytes, hr_thread *thread);
+const void *hr_mark_serve(int request, const char *text, size_t most_bytes, hr_thread *thread);
 
 /* The rest needs the lock. */
 
