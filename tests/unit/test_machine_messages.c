@@ -49,7 +49,7 @@ static void noise_makes_no_pieces(void **state)
     size_t sizes;
     hr_message_pieces pieces = planted_fit(0.04, &sizes);
     assert_int_equal(pieces.count, 2);
-    for (size_t bytes = 1; bytes < 1e9; bytes *= 3)
+    for (size_t bytes = 1; bytes < 1 << 30; bytes *= 3)
         assert_true(fabs(hr_message_cost_s(&pieces, route, (double)bytes) / planted_s(bytes) - 1) <
                     0.03);
     free(pieces.items);
