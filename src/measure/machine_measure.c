@@ -130,8 +130,9 @@ static void limits_note(hr_machine *machine)
     if (!memory_known)
         HR_PUSH(machine->notes, hr_string_copy("Too little memory is free to outgrow the caches, "
                                                "so memory's bandwidth is unknown."));
-    if (machine->cores > 1 && hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, machine->threads) <
-                                  1.1 * hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1))
+    if (machine->cores > 1 && !machine->disturbed &&
+        hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, machine->threads) <
+            1.1 * hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1))
         HR_PUSH(machine->notes, hr_string_copy("Memory gave all cores no more than one. In a VM "
                                                "that may pass; --fresh keeps the best seen."));
     for (hr_level level = 0; memory_known && level < HR_LEVEL_MEMORY; level++) {

@@ -96,8 +96,10 @@ static double row_weigh(const hr_comparison *comparison, const hr_difference *ro
                                       [HR_METRIC_FLOPS] = HR_TOTAL_FLOPS,
                                       [HR_METRIC_BYTES] = HR_TOTAL_BYTES,
                                       [HR_METRIC_INSTRUCTIONS] = HR_TOTAL_INSTRUCTIONS};
+    bool spins = row->pair.of[row->pair.of[HR_B] ? HR_B : HR_A]->spins;
     double weight = 0;
-    for (hr_metric metric = 0; metric < HR_LENGTH(wholes); metric++) {
+    for (hr_metric metric = 0; metric < (spins ? HR_METRIC_TIME + 1 : HR_LENGTH(wholes));
+         metric++) {
         hr_change whole = comparison->totals[wholes[metric]];
         double part = fabs(hr_difference_mean(comparison, row, HR_B, metric) -
                            hr_difference_mean(comparison, row, HR_A, metric)) /

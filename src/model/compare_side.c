@@ -37,6 +37,12 @@ static uint32_t entry_find(hr_side *side, const hr_entry *like, uint32_t parent,
     return *index;
 }
 
+static double memory_bytes_of(const hr_tally *tally)
+{
+    return hr_traffic_of(&tally->traffic, tally->loaded_bytes + tally->stored_bytes)
+        .bytes[HR_LEVEL_MEMORY];
+}
+
 static void entry_add(hr_entry *entry, const hr_function *function, const hr_region *region)
 {
     const hr_tally *all = &region->all;
@@ -44,7 +50,8 @@ static void entry_add(hr_entry *entry, const hr_function *function, const hr_reg
                                        [HR_METRIC_BYTES] = all->loaded_bytes + all->stored_bytes,
                                        [HR_METRIC_INSTRUCTIONS] = all->instructions,
                                        [HR_METRIC_ENTRIES] = region->entries,
-                                       [HR_METRIC_ITERATIONS] = region->iterations};
+                                       [HR_METRIC_ITERATIONS] = region->iterations,
+                                       [HR_METRIC_MEMORY_BYTES] = memory_bytes_of(all)};
     entry->hits += hr_user_part(all->hits);
     entry->latest[HR_METRIC_TIME] += hr_figures_time_s(function, all);
     for (hr_metric metric = HR_METRIC_FLOPS; metric < HR_METRICS; metric++)
@@ -57,7 +64,8 @@ static hr_entry function_identify(hr_side *side, const hr_profile *profile,
     const hr_recording *recording = profile->recording;
     const hr_symbol *symbol = profile->pieces.items[function->first_piece].symbol;
     char *name = hr_function_name(profile, function);
-    hr_entry entry = {.name = hr_side_intern(side, name)};
+    hr_entry entry = {.name = hr_side_intern(side, name),
+                      .spins = function->role != HR_ROLE_PROGRAM};
     free(name);
     if (function->module != HR_NO_MODULE) {
         entry.module = hr_side_intern(side, hr_module_name(recording, function->module));
@@ -103,7 +111,8 @@ static char *run_fault_find(const hr_recording *recording, const char *folder)
     if (run->exit_status > 0)
         return hr_string_format("the program in %s exited with status %d", folder,
                                 run->exit_status);
-    return run->complete ? NULL : hr_string_format("%s is incomplete", folder);
+    bool whole = run->complete && !run->missing_ranks.count && !run->dead_ranks.count;
+    return whole ? NULL : hr_string_format("%s is incomplete", folder);
 }
 
 static char *count_fault_find(const hr_profile *profile, const char *folder)
@@ -127,6 +136,7 @@ static hr_setting setting_create(const hr_profile *profile, const char *folder)
                           .processor = hr_string_copy(machine->name ? machine->name : ""),
                           .cpus = machine->threads,
                           .threads = profile->threads,
+                          .ranks = (int)run->ranks,
                           .counted = profile->total.instructions > 0};
     HR_EACH (word, run->command)
         HR_PUSH(setting.command, hr_string_copy(*word));
@@ -184,12 +194,15 @@ void hr_side_add(hr_side *side, const hr_profile *profile, const char *folder)
                                 [HR_TOTAL_COMPUTE] = profile->time.user_s[HR_ROLE_PROGRAM],
                                 [HR_TOTAL_OPENMP] = profile->time.user_s[HR_ROLE_OPENMP],
                                 [HR_TOTAL_MPI] = profile->time.user_s[HR_ROLE_MPI],
+                                [HR_TOTAL_IO] = profile->time.io_s,
                                 [HR_TOTAL_KERNEL] = profile->time.kernel_s,
                                 [HR_TOTAL_OFF_CPU] = profile->time.sleep_s,
+                                [HR_TOTAL_MEMORY_BYTES] = memory_bytes_of(&profile->total),
                                 [HR_TOTAL_PAGE_FAULTS] = run->page_faults,
                                 [HR_TOTAL_PEAK_MEMORY] = run->peak_memory_bytes};
     if (profile->total.instructions == 0)
-        totals[HR_TOTAL_FLOPS] = totals[HR_TOTAL_BYTES] = totals[HR_TOTAL_INSTRUCTIONS] = NAN;
+        for (hr_total total = HR_TOTAL_FLOPS; total <= HR_TOTAL_MEMORY_BYTES; total++)
+            totals[total] = NAN;
     HR_RESERVE(side->entries, side->runs == 1 ? profile->functions.count : 0);
     HR_EACH (function, profile->functions)
         function_add(side, profile, function, totals);

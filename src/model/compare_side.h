@@ -14,11 +14,13 @@ typedef enum {
     HR_TOTAL_COMPUTE,
     HR_TOTAL_OPENMP,
     HR_TOTAL_MPI,
+    HR_TOTAL_IO,
     HR_TOTAL_KERNEL,
     HR_TOTAL_OFF_CPU,
     HR_TOTAL_FLOPS,
     HR_TOTAL_BYTES,
     HR_TOTAL_INSTRUCTIONS,
+    HR_TOTAL_MEMORY_BYTES, /* simulated, as is the metric */
     HR_TOTAL_PAGE_FAULTS,
     HR_TOTAL_PEAK_MEMORY,
     HR_TOTALS
@@ -32,6 +34,7 @@ typedef enum {
     HR_METRIC_INSTRUCTIONS,
     HR_METRIC_ENTRIES, /* calls, of a function */
     HR_METRIC_ITERATIONS,
+    HR_METRIC_MEMORY_BYTES,
     HR_METRICS
 } hr_metric;
 
@@ -43,6 +46,7 @@ typedef struct {
     uint32_t first_loop, next; /* the next loop in the same parent, in no order */
     uint64_t address;
     bool is_loop;
+    bool spins;    /* it is in an MPI or OpenMP runtime, so its counts are no measure of work */
     bool nameless; /* known only by its address */
     bool pooled;   /* added to another entry, and to be passed over */
     double hits;   /* samples, in all the runs together */
@@ -54,7 +58,7 @@ typedef struct {
 typedef struct {
     char *folder, *host, *processor;
     HR_ARRAY(char *) command;
-    int cpus, threads;
+    int cpus, threads, ranks; /* 0 ranks without a launcher */
     bool counted;
 } hr_setting;
 

@@ -15,9 +15,10 @@ enum { ROW_TEXTS = 6, ROW_NUMBERS = 5 + HR_SIDES * HR_METRICS };
 static const char *const text_keys[ROW_TEXTS] = {"name",    "module", "file",
                                                  "inlined", "status", "verdict"};
 static const char *const number_keys[ROW_NUMBERS] = {
-    "depth",          "line_a",    "line_b",    "time_error_s", "p_value",     "time_a_s",
-    "time_b_s",       "flops_a",   "flops_b",   "bytes_a",      "bytes_b",     "instructions_a",
-    "instructions_b", "entries_a", "entries_b", "iterations_a", "iterations_b"};
+    "depth",        "line_a",         "line_b",         "time_error_s",  "p_value",
+    "time_a_s",     "time_b_s",       "flops_a",        "flops_b",       "bytes_a",
+    "bytes_b",      "instructions_a", "instructions_b", "entries_a",     "entries_b",
+    "iterations_a", "iterations_b",   "memory_bytes_a", "memory_bytes_b"};
 
 typedef struct {
     const char *texts[ROW_TEXTS];
@@ -101,6 +102,7 @@ static void side_put(hr_stream *stream, const char *key, const hr_side *side)
     string_put(stream, ",", "host", *setting->host ? setting->host : NULL);
     string_put(stream, ",", "processor", *setting->processor ? setting->processor : NULL);
     number_put(stream, ",", "threads", setting->threads);
+    number_put(stream, ",", "ranks", setting->ranks ? (double)setting->ranks : NAN);
     flag_put(stream, ",", "succeeded", !side->run_fault);
     flag_put(stream, ",", "counted", hr_side_counted(side));
     hr_stream_text(stream, "}");

@@ -17,11 +17,13 @@ static const char row_format[] = "  %7s %7s %7s %-7s %7s %7s %7s  %s\n";
 static void side_print(FILE *out, const hr_side *side, char letter)
 {
     const hr_setting *setting = &side->setting;
-    char *command = hr_command_text(setting->command.items, setting->command.count, 44);
+    char *command = hr_command_text(setting->command.items, setting->command.count, 36);
     char *folder = hr_words_printable(setting->folder, 26);
     fprintf(out, "%c  %s    %s", letter, command, folder);
     if (side->runs > 1)
         fprintf(out, " and %d more", side->runs - 1);
+    if (setting->ranks > 1)
+        fprintf(out, ", %d ranks", setting->ranks);
     fprintf(out, ", %d thread%s\n", setting->threads, setting->threads == 1 ? "" : "s");
     free(command);
     free(folder);
@@ -63,10 +65,12 @@ static void totals_print(FILE *out, const hr_comparison *comparison)
         fprintf(out, "  %*s%-*s %9s %9s %8s", indent, "", 16 - indent, name->title,
                 name->word(change.a).text, name->word(change.b).text,
                 hr_word_growth(hr_change_fraction(change)).text);
-        if (change.a > 0 && change.error >= 5e-4 * change.a)
-            fprintf(out, " +-%.*f%%", change.error < 0.0995 * change.a,
-                    100 * change.error / change.a);
-        fputc('\n', out);
+        double error = change.a > 0 ? change.error / change.a : NAN;
+        if (error >= 2)
+            fprintf(out, " +-%sx", hr_word_number(error).text);
+        else if (error >= 5e-4)
+            fprintf(out, " +-%.*f%%", error < 0.0995, 100 * error);
+        fputs(total == HR_TOTAL_MEMORY_BYTES ? "  (simulated)\n" : "\n", out);
     }
     fputc('\n', out);
 }

@@ -23,11 +23,13 @@ const hr_total_name hr_total_names[HR_TOTALS] = {
     {"compute_s", "compute", time_word},
     {"openmp_s", "OpenMP waiting", time_word},
     {"mpi_s", "MPI", time_word},
+    {"io_s", "file I/O", time_word},
     {"kernel_s", "kernel", time_word},
     {"off_cpu_s", "off CPU", time_word},
     {"flops", "FLOPs", hr_quantity_count},
     {"bytes", "bytes", hr_quantity_bytes},
     {"instructions", "instructions", hr_quantity_count},
+    {"memory_bytes", "memory traffic", hr_quantity_bytes},
     {"page_faults", "page faults", hr_quantity_count},
     {"peak_memory_bytes", "peak memory", hr_quantity_bytes},
 };

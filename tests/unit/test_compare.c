@@ -251,6 +251,7 @@ static void gates_judge_the_means_and_leave_out_spinning(void **state)
     assert_false(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_WALL, 0.049}).passed);
     assert_true(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_FLOPS, 0.01}).passed);
     assert_false(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_FLOPS, 0.009}).passed);
+    assert_true(function_find(f, HR_A, "spin")->weight == 0);
     assert_true(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_BYTES, 0}).passed);
 }
 
