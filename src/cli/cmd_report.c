@@ -77,7 +77,7 @@ static bool otf2_export(const char *folder, hr_recording *recording, hr_replayed
                               "MPI nor OpenMP");
     hr_otf2_writer *write = (hr_otf2_writer *)hr_module_load("otf2", "hr_otf2_write", error);
     if (write && !recording->trace.replayed) {
-        *replayed = hr_replay(recording, &hr_ideal_network, NULL);
+        *replayed = hr_replay_here(recording, &hr_ideal_network, 0);
         recording->trace.replayed = replayed;
     }
     return write && write(folder, recording, replayed, error);

@@ -123,13 +123,14 @@ static void advise_on_serialisation(hr_advice *advice, const hr_profile *profile
     const hr_wait_site *wait = parallel->wait_sites.items;
     if (!wait)
         return;
+    hr_wait_kind kind = wait->is_same_work ? HR_WAIT_COLLECTIVE : wait->kind;
     double longest_s = longest_useful_s(parallel);
     hr_advice_offer(advice,
-                    (hr_action){kinds[wait->kind].rule,
-                                kinds[wait->kind].title,
+                    (hr_action){kinds[kind].rule,
+                                kinds[kind].title,
                                 {0},
                                 wait_evidence(profile, wait, false),
-                                hr_string_copy(kinds[wait->kind].step),
+                                hr_string_copy(kinds[kind].step),
                                 longest_s / parallel->efficiency.mpi.serialisation - longest_s});
 }
 

@@ -12,12 +12,6 @@
 
 enum { LOOKAHEAD_IN_ALL = 1 << 22, MOST_LOOKAHEAD = 1 << 16, LEAST_LOOKAHEAD = 256, BATCH = 8 };
 
-typedef struct {
-    hr_table_key key;
-    uint32_t number;
-    uint64_t after_start; /* 1 + the position of the step that started it; 0 once it has ended */
-} request;
-
 void hr_steps_open(hr_steps *steps, const hr_mpi_span *span, uint32_t rank)
 {
     const hr_span_rank *own = &span->ranks[rank];
@@ -58,7 +52,7 @@ static void ring_grow(hr_steps *steps)
 /* Gives a request its number and, when it ends, tells the step that started it. */
 static void request_link(hr_steps *steps, hr_mpi_step *step, uint64_t name)
 {
-    request *entry = HR_TABLE_AT(request, steps->requests, name, 0);
+    hr_request_link *entry = HR_TABLE_AT(hr_request_link, steps->requests, name, 0);
     if (!entry->number)
         entry->number = steps->requests.count;
     step->request = entry->number;

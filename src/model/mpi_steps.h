@@ -52,6 +52,12 @@ typedef struct {
 } hr_mpi_step;
 
 typedef struct {
+    hr_table_key key;
+    uint32_t number;
+    uint64_t after_start; /* 1 + the position of the step that started it; 0 once it has ended */
+} hr_request_link;
+
+typedef struct {
     hr_event_cursor cursor;
     hr_event next;
     bool is_side;

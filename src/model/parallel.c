@@ -52,13 +52,12 @@ static void stretches_add(hr_table *totals, const hr_replayed_rank *rank)
 static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
 {
     const hr_replayed *replayed = facts->replayed;
-    double exposed_ns = 0, hidden_ns = 0, end_ns = 0, model_ns = 0;
+    double end_ns = 0, model_ns = 0;
     for (uint32_t i = 0; i < replayed->span.count; i++) {
         const hr_replayed_rank *rank = &replayed->ranks[i];
         stretches_add(&facts->stretches, rank);
         end_ns = fmax(end_ns, rank->sums.end_ns);
         model_ns = fmax(model_ns, rank->sums.model_ns);
-        exposed_ns += rank->sums.exposed_ns;
         parallel->transfer_s += (rank->sums.call_ns - rank->sums.waiting_ns) / 1e9;
         parallel->unmatched += rank->sums.unmatched;
         if (!hr_timeline_has_lane(i, replayed->span.count) || !replayed->span.ranks[i].process)
@@ -68,9 +67,6 @@ static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
             HR_APPEND(lane.slices, rank->slices.items, rank->slices.count);
         HR_PUSH(parallel->timeline, lane);
     }
-    HR_EACH_IN_TABLE (hr_stretch_total, total, facts->stretches)
-        hidden_ns += total->sum.hidden_ns;
-    parallel->overlap_fraction = hidden_ns / (hidden_ns + exposed_ns);
     parallel->span_s = replayed->span.length_ns / 1e9;
     parallel->traced_s = replayed->span.traced_ns / 1e9;
     parallel->ideal_s = end_ns > 0 ? parallel->traced_s * model_ns / end_ns : NAN;
@@ -96,6 +92,8 @@ static void mpi_analyse(hr_parallel *parallel, hr_parallel_facts *facts)
     hr_parallel_find_waits(parallel, facts);
     hr_parallel_find_path(parallel, facts);
     hr_parallel_find_phases(parallel, facts);
+    parallel->overlap_fraction =
+        parallel->breakdown.overlap_s / parallel->breakdown.point_to_point_s;
 }
 
 hr_parallel hr_parallel_create(const hr_recording *recording)
@@ -111,7 +109,8 @@ hr_parallel hr_parallel_create(const hr_recording *recording)
     openmp_waits_sum(&parallel, &openmp);
     if (parallel.has_mpi) {
         const hr_replayed *given = recording->trace.replayed;
-        hr_replayed own = given ? (hr_replayed){0} : hr_replay(recording, &hr_ideal_network, NULL);
+        hr_replayed own =
+            given ? (hr_replayed){0} : hr_replay_here(recording, &hr_ideal_network, 0);
         facts.replayed = given ? given : &own;
         mpi_analyse(&parallel, &facts);
         hr_replayed_free(&own);

@@ -55,6 +55,7 @@ typedef struct {
     uint32_t waiting_rank, late_rank; /* the pair with the most of it */
     hr_call_site late_site;           /* the call that came late */
     hr_stretch cause;                 /* what the late side ran meanwhile, for the most part */
+    bool is_same_work; /* mostly, both sides ran that code side by side and one took longer */
 } hr_wait_site;
 
 typedef struct {
@@ -180,9 +181,9 @@ typedef struct hr_parallel {
     hr_critical_path critical_path;
     hr_matrix matrix;
     hr_hybrid_kind hybrid_kind;
-    const char *thread_level; /* that was asked for: "MPI_THREAD_FUNNELED"; or NULL */
-    double overlap_fraction;  /* of non-blocking transfer time, hidden behind computing; modelled */
-    hr_breakdown breakdown;   /* of the traced span */
+    const char *thread_level;  /* that was asked for: "MPI_THREAD_FUNNELED"; or NULL */
+    double overlap_fraction;   /* of point-to-point transfer, hidden behind computing; modelled */
+    hr_breakdown breakdown;    /* of the traced span */
     HR_ARRAY(hr_phase) phases; /* by falling time */
     hr_timeline timeline;
 } hr_parallel;

@@ -7,7 +7,7 @@
 
 typedef struct {
     hr_table_key key; /* a: the hr_call_id; b: the kind */
-    double time_ns, count;
+    double time_ns, count, same_work_ns;
     double pair_ns, cause_ns; /* the most that one rank's entry, and one cause, stand for */
     uint32_t waiting_rank, late_rank;
     hr_call_id late_call;
@@ -28,6 +28,7 @@ static void wait_add(hr_table *sites, hr_table *causes, uint32_t rank, const hr_
         site_sum *site = HR_TABLE_AT(site_sum, *sites, wait->key.a >> 32, kind);
         site->time_ns += wait->time_ns[kind];
         site->count += wait->count[kind];
+        site->same_work_ns += fmin(wait->same_work_ns, wait->time_ns[kind]);
         if (wait->time_ns[kind] > site->pair_ns) {
             site->pair_ns = wait->time_ns[kind];
             site->waiting_rank = rank;
@@ -75,11 +76,11 @@ void hr_parallel_find_waits(hr_parallel *parallel, const hr_parallel_facts *fact
     HR_EACH_IN_TABLE (site_sum, site, sites) {
         parallel->waits_s[site->key.b] += site->time_ns / 1e9;
         HR_PUSH(parallel->wait_sites,
-                (hr_wait_site){(hr_wait_kind)site->key.b,
-                               hr_call_site_of(recording, (hr_call_id)site->key.a),
-                               site->time_ns / 1e9, site->count, site->waiting_rank,
-                               site->late_rank, hr_call_site_of(recording, site->late_call),
-                               hr_stretch_of(recording, site->cause)});
+                (hr_wait_site){
+                    (hr_wait_kind)site->key.b, hr_call_site_of(recording, (hr_call_id)site->key.a),
+                    site->time_ns / 1e9, site->count, site->waiting_rank, site->late_rank,
+                    hr_call_site_of(recording, site->late_call),
+                    hr_stretch_of(recording, site->cause), site->same_work_ns > site->time_ns / 2});
     }
     HR_SORT(parallel->wait_sites, site_key, 1);
     parallel->costliest_transfer = costliest_transfer(facts);

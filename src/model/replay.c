@@ -39,9 +39,7 @@ static void lone_swap(const hr_crew *crew, const hr_parcel *out, hr_parcel *in)
 void hr_replay_wake(hr_replayer *replayer, hr_player *player)
 {
     player->status = HR_READY;
-    size_t place = replayer->queue_head + replayer->queue_count++;
-    replayer->queue[place < replayer->count ? place : place - replayer->count] =
-        player->rank - replayer->first;
+    replayer->ready[replayer->ready_count++] = player;
 }
 
 void hr_replay_send(hr_replayer *replayer, const hr_note *note)
@@ -55,14 +53,17 @@ void hr_replay_send(hr_replayer *replayer, const hr_note *note)
         hr_player_deliver(replayer, &replayer->players[note->to - replayer->first], note);
 }
 
+/* Thousands of players do not fit in the caches, and each runs for a few calls only. So the one
+ * that was woken last runs first, while the state of the next is fetched. */
 static void ready_run(hr_replayer *replayer)
 {
-    while (replayer->queue_count) {
-        hr_player *player = &replayer->players[replayer->queue[replayer->queue_head]];
-        replayer->queue_head =
-            replayer->queue_head + 1 < replayer->count ? replayer->queue_head + 1 : 0;
-        replayer->queue_count--;
-        hr_player_run(replayer, player);
+    enum { CACHED_PLAYERS = 64 };
+    const hr_player *fetched = NULL;
+    while (replayer->ready_count && !replayer->others_wait) {
+        hr_player **top = &replayer->ready[--replayer->ready_count];
+        if (replayer->ready_count > CACHED_PLAYERS && top[-1] != fetched)
+            hr_player_prefetch(fetched = top[-1], top[-2]);
+        hr_player_run(replayer, *top);
     }
 }
 
@@ -81,7 +82,8 @@ static void notes_settle(hr_replayer *replayer)
 {
     for (bool busy = true; busy;) {
         ready_run(replayer);
-        uint8_t sending = 0;
+        replayer->others_wait = false;
+        uint8_t sending = replayer->ready_count > 0;
         for (uint32_t i = 0; i < replayer->crew->count; i++)
             sending |= replayer->out[i].count > 0;
         parcels_swap(replayer, &sending, 1);
@@ -203,7 +205,7 @@ static void replayer_open(hr_replayer *replayer)
     replayer->first = (uint32_t)fmin(ranks, (double)crew->index * replayer->per_member);
     replayer->count = (uint32_t)fmin(replayer->per_member, ranks - replayer->first);
     replayer->players = hr_allocate(replayer->count, sizeof *replayer->players);
-    replayer->queue = hr_allocate(replayer->count, sizeof *replayer->queue);
+    replayer->ready = hr_allocate(replayer->count, sizeof(hr_player *));
     replayer->out = hr_allocate(crew->count, sizeof *replayer->out);
     replayer->in = hr_allocate(crew->count, sizeof *replayer->in);
     for (uint32_t i = 0; i < replayer->count; i++) {
@@ -225,7 +227,7 @@ static void replayer_close(hr_replayer *replayer)
     free(replayer->out);
     free(replayer->in);
     free(replayer->players);
-    free(replayer->queue);
+    free(replayer->ready);
 }
 
 hr_replayed hr_replay(const hr_recording *recording, const hr_network *network, const hr_crew *crew)

@@ -43,8 +43,9 @@ typedef uint64_t hr_stretch_id; /* the hr_call_id before << 32 | the one after *
 typedef struct {
     hr_table_key key; /* a: the hr_call_id that waited << 32 | the late one; b: hr_stretch_id */
     double time_ns[HR_WAIT_MPI_KINDS], count[HR_WAIT_MPI_KINDS];
-    uint32_t late_rank; /* that caused the most, if one caused over half */
-    double lead_ns;     /* its lead in that vote */
+    double same_work_ns; /* see hr_wait_site */
+    uint32_t late_rank;  /* that caused the most, if one caused over half */
+    double lead_ns;      /* its lead in that vote */
 } hr_wait_sum;
 
 /* What a rank did at one of the moments at which paths are sampled. */
@@ -64,7 +65,6 @@ typedef struct {
         double end_ns, model_ns;    /* where its replay ends, really and on the modelled network */
         double call_ns, waiting_ns; /* of all its threads */
         double spin_ns;             /* between the principal thread's polls */
-        double exposed_ns;          /* transfer in calls that start or end requests */
         double unmatched;
         uint32_t path; /* as hr_path_sample.before, at its end */
         uint32_t in_region;
@@ -86,6 +86,11 @@ typedef struct hr_replayed {
  * recording. */
 hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
                       const hr_crew *crew);
+
+/* The same with a crew of so many threads; 0 for as many as the trace and the CPUs are worth. */
+hr_replayed hr_replay_here(const hr_recording *recording, const hr_network *network,
+                           uint32_t threads);
+
 void hr_replayed_free(hr_replayed *replayed);
 
 #endif

@@ -84,6 +84,8 @@ static hr_stretch_id wait_note(hr_replayer *replayer, hr_player *player, hr_wait
                                    (uint64_t)player->entry.call << 32 | late->call, cause);
     sum->time_ns[kind] += wait_ns;
     sum->count[kind]++;
+    if (cause == player->recent.stretch && wait_ns < 0.8 * player->recent.weight_ns)
+        sum->same_work_ns += wait_ns;
     sum->lead_ns += sum->late_rank == late->rank ? wait_ns : -wait_ns;
     if (sum->lead_ns < 0) {
         sum->late_rank = late->rank;
@@ -163,7 +165,6 @@ void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step
     if (call->is_side)
         return;
     sums->spin_ns += call->spin_ns;
-    sums->exposed_ns += player->call.has_requests ? transfer_ns : 0;
     double enter_ns = player->now_ns, wait_ns = late ? hr_later(0, late->time_ns - enter_ns) : 0;
     if (wait_ns > 0) {
         path_advance(replayer, player, late->time_ns, 0);

@@ -134,6 +134,7 @@ void hr_collective_join(hr_replayer *replayer, const hr_note *note)
     if (all->count < all->expected)
         return;
     gathering_answer(replayer, all);
+    replayer->others_wait |= all->count > replayer->per_member;
     free(all->joins);
     hr_table_remove(&replayer->gatherings, sizeof *all, all);
 }

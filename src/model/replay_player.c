@@ -35,6 +35,36 @@ void hr_player_close(hr_player *player)
     free(player->collectives);
 }
 
+/* Inlined by force: GCC drops the calls of a function that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch(const void *bytes, size_t size)
+{
+    enum { LINE_BYTES = 64, MOST_BYTES = 2048 };
+    for (size_t at = 0; at < size && at < MOST_BYTES; at += LINE_BYTES)
+        __builtin_prefetch((const char *)bytes + at);
+}
+
+void hr_player_prefetch(const hr_player *next, const hr_player *after)
+{
+    const hr_steps *steps = &next->steps;
+    const hr_replayed_rank *out = next->out;
+    prefetch(after, sizeof *after);
+    prefetch(after->out, sizeof *out);
+    prefetch(after->steps.sources.items, sizeof(hr_step_source));
+    prefetch(after->steps.rank->process, sizeof(hr_trace_process));
+    if (steps->sources.count)
+        prefetch(steps->sources.items->cursor.at, 256);
+    prefetch(steps->rank->process->sites.items, 1);
+    prefetch(steps->rank->process->communicators.items, 1);
+    prefetch(steps->ring, steps->capacity * sizeof *steps->ring);
+    prefetch(steps->requests.entries, steps->requests.capacity * sizeof(hr_request_link));
+    prefetch(next->tickets.items, next->tickets.count * sizeof(hr_ticket));
+    prefetch(next->requests.items, 1);
+    prefetch(next->collectives, 1);
+    prefetch(out->samples.items + next->sample, 1);
+    prefetch(out->stretches.entries, out->stretches.capacity * sizeof(hr_stretch_sum));
+    prefetch(out->waits.entries, out->waits.capacity * sizeof(hr_wait_sum));
+}
+
 static const hr_trace_communicator *communicator_of(const hr_player *player,
                                                     const hr_mpi_step *step)
 {
@@ -134,7 +164,6 @@ static uint32_t step_begin(hr_replayer *replayer, hr_player *player, const hr_mp
         ticket = collective_begin(replayer, player, step);
     if (!step->request)
         return ticket;
-    player->call.has_requests = true;
     ticket = request_swap(player, step->request, ticket);
     if (ticket && step->action != HR_MPI_COMPLETE) {
         hr_ticket_drop(player, ticket);
@@ -162,7 +191,6 @@ static void call_begin(hr_replayer *replayer, hr_player *player, const hr_mpi_st
         player->call.last[kind].time_ns = -INFINITY;
     player->call.model_ns = player->entry.model_ns;
     player->call.hidable_ns = player->call.window_ns = 0;
-    player->call.has_requests = false;
     player->position = player->steps.head;
     for (uint64_t position = player->position; position < player->call_end; position++) {
         hr_mpi_step *step = hr_steps_at(&player->steps, position);

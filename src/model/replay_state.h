@@ -64,7 +64,6 @@ typedef struct {
     struct {
         hr_arrival last[HR_WAIT_MPI_KINDS];
         double model_ns, hidable_ns, window_ns;
-        bool has_requests;
     } call;
 
     double now_ns, model_ns, shift_ns, computed_ns;
@@ -95,10 +94,11 @@ typedef struct {
     const hr_crew *crew;
     uint32_t per_member, first, count; /* of ranks */
     hr_player *players;
-    uint32_t *queue; /* a ring of the ready players */
-    size_t queue_head, queue_count;
+    hr_player **ready;
+    size_t ready_count;
     double limit_ns; /* players pause here, so that none runs far ahead */
     uint64_t windows;
+    bool others_wait; /* for notes that set many of their players going */
     hr_parcel *out, *in;
     hr_table gatherings, communicators;
 } hr_replayer;
@@ -120,6 +120,7 @@ void hr_replay_wake(hr_replayer *replayer, hr_player *player);
 /* replay_player.c */
 void hr_player_open(hr_replayer *replayer, hr_player *player);
 void hr_player_run(hr_replayer *replayer, hr_player *player);
+void hr_player_prefetch(const hr_player *next, const hr_player *after);
 void hr_player_close(hr_player *player);
 
 /* replay_match.c */

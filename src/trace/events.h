@@ -81,6 +81,10 @@ typedef struct {
 
 static inline bool hr_event_number_get(const uint8_t **at, const uint8_t *end, uint64_t *value)
 {
+    if (__builtin_expect(*at < end && **at < 0x80, 1)) {
+        *value = *(*at)++;
+        return true;
+    }
     uint64_t sum = 0;
     for (unsigned shift = 0; shift < 64 && *at < end; shift += 7) {
         uint8_t byte = *(*at)++;

@@ -4,7 +4,6 @@
 #include "trace_sketch.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -67,6 +66,7 @@ TEST(a_late_sender_splits_the_tree)
     const hr_wait_site *wait = p.wait_sites.items;
     assert_string_equal(wait->site.call, "MPI_Recv");
     assert_true(wait->site.address == 2 && wait->waiting_rank == 1 && wait->late_rank == 0);
+    assert_false(wait->is_same_work);
     assert_true(wait->late_site.address == 1 && wait->cause.before.address == 1);
     const hr_slice *slice = p.timeline.items[1].slices.items;
     assert_ms(slice->start_s, 20);
@@ -123,7 +123,20 @@ TEST(sends_that_rely_on_buffering_do_not_hang)
         sketch_finalize(s, 40);
     }
     analyse(19, 0, 0);
+    assert_false(p.wait_sites.items[0].is_same_work);
     assert_is(p.unmatched, 0);
+}
+
+TEST(a_wait_in_an_exchange_after_the_same_code_is_imbalance)
+{
+    s = sketch_create(2);
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        CALL(s, Sendrecv, 50 + 10 * rank, 61, .site = 1, .peer = !rank, .bytes = 1 << 20);
+        PART(s, RECEIVE, .peer = !rank);
+        sketch_finalize(s, 70);
+    }
+    analyse(10, 0, 0);
+    assert_true(p.wait_sites.items[0].is_same_work);
 }
 
 TEST(receives_match_in_the_order_of_their_posts)
@@ -393,30 +406,6 @@ TEST(the_timeline_is_bounded_and_loses_no_time)
     assert_near(mpi_s, CALLS / 1e3, 1e-3);
 }
 
-enum { MEMBERS = 3 };
-static pthread_barrier_t meeting;
-static const hr_parcel *posted[MEMBERS];
-static hr_replayed shares[MEMBERS];
-
-static void threads_swap(const hr_crew *crew, const hr_parcel *out, hr_parcel *in)
-{
-    posted[crew->index] = out;
-    pthread_barrier_wait(&meeting);
-    for (size_t i = 0; i < MEMBERS; i++) {
-        in[i].count = 0;
-        if (posted[i][crew->index].count)
-            HR_APPEND(in[i], posted[i][crew->index].items, posted[i][crew->index].count);
-    }
-    pthread_barrier_wait(&meeting);
-}
-
-static void *member_run(void *share)
-{
-    hr_crew crew = {(uint32_t)((hr_replayed *)share - shares), MEMBERS, threads_swap};
-    shares[crew.index] = hr_replay(&s->recording, &hr_ideal_network, &crew);
-    return NULL;
-}
-
 static uint64_t random_below(uint64_t limit)
 {
     static uint64_t seed = 1;
@@ -446,13 +435,8 @@ TEST(a_crew_gets_the_same_result_from_any_trace)
 {
     nonsense_sketch(7);
     p = hr_parallel_create(&s->recording);
-    pthread_t threads[MEMBERS];
-    pthread_barrier_init(&meeting, NULL, MEMBERS);
-    for (size_t i = 0; i < MEMBERS; i++)
-        pthread_create(&threads[i], NULL, member_run, &shares[i]);
-    for (size_t i = 0; i < MEMBERS; i++)
-        pthread_join(threads[i], NULL);
-    s->recording.trace.replayed = &shares[0];
+    hr_replayed replayed = hr_replay_here(&s->recording, &hr_ideal_network, 3);
+    s->recording.trace.replayed = &replayed;
     hr_parallel shared = hr_parallel_create(&s->recording);
     assert_true(p.waits_s[HR_WAIT_LATE_SENDER] > 0 && p.waits_s[HR_WAIT_COLLECTIVE] > 0);
     assert_memory_equal(shared.waits_s, p.waits_s, sizeof p.waits_s);
@@ -465,8 +449,7 @@ TEST(a_crew_gets_the_same_result_from_any_trace)
                          p.timeline.items[i].slices.items[5].name);
     }
     hr_parallel_free(&shared);
-    for (size_t i = 0; i < MEMBERS; i++)
-        hr_replayed_free(&shares[i]);
+    hr_replayed_free(&replayed);
 }
 
 int main(void)
@@ -477,6 +460,7 @@ int main(void)
         cmocka_unit_test_teardown(another_network_changes_the_modelled_time, clean_up),
         cmocka_unit_test_teardown(a_send_waits_only_if_it_outlasts_the_post, clean_up),
         cmocka_unit_test_teardown(sends_that_rely_on_buffering_do_not_hang, clean_up),
+        cmocka_unit_test_teardown(a_wait_in_an_exchange_after_the_same_code_is_imbalance, clean_up),
         cmocka_unit_test_teardown(receives_match_in_the_order_of_their_posts, clean_up),
         cmocka_unit_test_teardown(a_waitall_waits_once_for_the_last_partner, clean_up),
         cmocka_unit_test_teardown(probing_and_polling_are_waiting, clean_up),
