@@ -1,7 +1,9 @@
 """What recording MPI costs: for each call, for each event, and on whole programs with two ranks."""
 
 import os
+import re
 import statistics
+import struct
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +15,7 @@ from workloads import INPUTS, WORKLOADS, Command
 
 MPIS = ("openmpi", "mpich")
 CALL_LIMIT_NS, EVENT_LIMIT_BYTES, FULL_LIMIT, NO_COUNT_LIMIT = 60, 16, 1.20, 1.03
+STREAM_CHUNK, FIRST_TIMED_KIND = 8, 31
 MPIRUN = "mpirun.openmpi --allow-run-as-root --mca btl self,vader -n 2".split()
 
 
@@ -73,13 +76,28 @@ def _hybrid(folder: Path, length: float) -> Command:
     return ["--bind-to", "none", program, str(round(100000 * length)), str(threads)]
 
 
+def _event_count(data: bytes) -> int:
+    """Of a stored file; an event's parts do not count."""
+    count, at = 0, 16
+    while at < len(data):
+        kind, size = struct.unpack_from("<II", data, at)
+        stream = data[at + 32 : at + 8 + size] if kind == STREAM_CHUNK else b""
+        numbers = iter(re.findall(rb"[\x80-\xff]*[\x00-\x7f]", stream))
+        for first in numbers:
+            timed = first[0] >= FIRST_TIMED_KIND
+            for _ in range(next(numbers)[0] % 8 + 2 * timed):
+                next(numbers)
+            count += timed
+        at += 8 + size + -size % 8
+    return count
+
+
 def _judge_size(name: str, runner: Runner) -> bool:
-    """Whole files over calls, so an event's parts and all the tallies count against it."""
-    report = runner.report()
-    count = sum(call["calls"] for call in report["mpi_calls"])
-    size = sum(path.stat().st_size for path in runner.recording.glob("events-*.bin"))
-    figure = f"{size / count:.1f} bytes a call, {size / 1e6:.2f} MB"
-    return judge(f"{name}: trace", figure, f"{EVENT_LIMIT_BYTES} or less", size <= EVENT_LIMIT_BYTES * count)
+    files = [path.read_bytes() for path in runner.recording.glob("events-*.bin")]
+    size, count = sum(map(len, files)), sum(map(_event_count, files))
+    figure = f"{size / count:.1f} bytes an event, with parts and totals; {size / 1e6:.2f} MB"
+    met = size <= EVENT_LIMIT_BYTES * count
+    return judge(f"{name}: trace", figure, f"{EVENT_LIMIT_BYTES} or less", met)
 
 
 def _program(name: str, set_up: Callable[[Path, float], Command]) -> Callable[[Runner, int, float], bool]:
@@ -95,9 +113,8 @@ def _program(name: str, set_up: Callable[[Path, float], Command]) -> Callable[[R
         met = [
             judge_ratio(f"{name}: time", full, FULL_LIMIT),
             judge_ratio(f"{name}: --no-count", sampled, NO_COUNT_LIMIT),
+            _judge_size(name, runner),
         ]
-        if set_up is not _hybrid:  # whose trace holds OpenMP's events too
-            met.append(_judge_size(name, runner))
         return all(met)
 
     return measure

@@ -30,7 +30,9 @@ static bool is_listed(const char *list, const char *name, size_t length)
 bool hr_mpirun_is(const char *word)
 {
     const char *name = basename(word);
-    return is_listed(" mpirun mpiexec orterun prterun srun ", name, strcspn(name, "."));
+    size_t stem = strcspn(name, ".");
+    return is_listed(" mpirun mpiexec orterun prterun srun ", name, stem) &&
+           (!name[stem] || is_listed(" .openmpi .mpich .hydra ", name + stem, strlen(name + stem)));
 }
 
 static bool is_runnable(const char *word)
@@ -94,7 +96,7 @@ bool hr_mpirun_rewrite(char *const *command, hr_words prefix, hr_words *result,
             length = option_length(word, slurm);
         } else if (!in_program) {
             HR_EACH (added, prefix)
- HR_PUSH(*result, *added);
+                HR_PUSH(*result, *added);
             *program = *program ? *program : *word;
             in_program = true;
         }

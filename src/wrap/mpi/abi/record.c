@@ -165,9 +165,14 @@ int hr_record_make(const hr_wrapped_call *call, const int *untimed_result,
     hr_stream *stream = hr_stream_get();
     uint32_t kind = HR_EVENT_MPI + call->number;
     hr_event_tally *tally = hr_stream_site(stream, kind, call->site);
-    hr_record record = {
-        call,           shape,           stream, tally, {.kind = kind, .site = tally->site},
-        untimed_result, untimed_requests};
+    hr_record record; /* by fields, as an initialiser this large becomes a slow `rep stos` */
+    record.call = call;
+    record.shape = shape;
+    record.stream = stream;
+    record.tally = tally;
+    record.untimed_result = untimed_result;
+    record.untimed_requests = untimed_requests;
+    record.event = (hr_event){.kind = kind, .site = tally->site};
     MPI_Status status;
     if (HR_HAS(&record, 's') && HR_ARGUMENT(MPI_Status *, &record, 's') == MPI_STATUS_IGNORE)
         HR_WORD(&record, 's') = (uintptr_t)&status;

@@ -17,7 +17,7 @@ typedef struct request {
     uint32_t kind, number; /* of the call that made it; its own, which it keeps when reused */
     hr_mpi_action action;
     bool persistent, active;
-    uint64_t values[HR_EVENT_VALUES];
+    uint64_t values[HR_EVENT_VALUES]; /* if it is persistent or a second half */
 } request;
 
 bool hr_requests_may_be_cancelled;
@@ -35,17 +35,15 @@ static request *request_create(const hr_record *record, hr_communicator *on, hr_
     else
         return NULL;
     bool persistent = HR_HAS(record, 'z');
-    *self = (request){self,
-                      NULL,
-                      on,
-                      record->stream,
-                      record->call->site,
-                      record->event.kind,
-                      self->number,
-                      action,
-                      persistent,
-                      !persistent,
-                      {0}};
+    self->next = self;
+    self->receive = NULL;
+    self->on = on;
+    self->maker = record->stream;
+    self->site = record->call->site;
+    self->kind = record->event.kind;
+    self->action = action;
+    self->persistent = persistent;
+    self->active = !persistent;
     if (on)
         on->users++;
     return self;
@@ -108,6 +106,7 @@ void hr_request_note_made(hr_record *record, hr_communicator *on)
     /* MPICH does not fill in the status of this call, so its arguments must do. */
     if (self && self->action == HR_MPI_SEND && HR_HAS(record, 'P') &&
         (self->receive = request_create(record, on, HR_MPI_POST))) {
+        memset(self->receive->values, 0, sizeof self->values);
         hr_amounts_of_posting(record, on, self->receive->values);
         post.values[HR_MPI_REQUEST] = self->receive->number;
     }
