@@ -22,7 +22,9 @@ MPIRUN = "mpirun.openmpi --allow-run-as-root --mca btl self,vader -n 2".split()
 def _compile(folder: Path, mpi: str, name: str, *flags: str) -> str:
     program = f"./{name}-{mpi}"
     source = str(INPUTS / f"{name}.c")
-    subprocess.run([f"mpicc.{mpi}", "-O2", "-g", source, "-o", program, *flags], cwd=folder, check=True)
+    subprocess.run(
+        [f"mpicc.{mpi}", "-O2", "-g", source, "-o", program, *flags], cwd=folder, check=True
+    )
     return program
 
 
@@ -100,7 +102,9 @@ def _judge_size(name: str, runner: Runner) -> bool:
     return judge(f"{name}: trace", figure, f"{EVENT_LIMIT_BYTES} or less", met)
 
 
-def _program(name: str, set_up: Callable[[Path, float], Command]) -> Callable[[Runner, int, float], bool]:
+def _program(
+    name: str, set_up: Callable[[Path, float], Command]
+) -> Callable[[Runner, int, float], bool]:
     def measure(runner: Runner, pairs: int, length: float) -> bool:
         command = [*MPIRUN, *set_up(runner.folder, length)]
         ways = {
@@ -120,5 +124,10 @@ def _program(name: str, set_up: Callable[[Path, float], Command]) -> Callable[[R
     return measure
 
 
-PROGRAMS = {"mpi-lammps": _lammps, "mpi-gromacs": _gromacs, "mpi-hpcc": _hpcc, "mpi-hybrid": _hybrid}
+PROGRAMS = {
+    "mpi-lammps": _lammps,
+    "mpi-gromacs": _gromacs,
+    "mpi-hpcc": _hpcc,
+    "mpi-hybrid": _hybrid,
+}
 CHECKS = {"mpi-calls": calls, **{name: _program(name, set_up) for name, set_up in PROGRAMS.items()}}

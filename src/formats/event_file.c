@@ -124,7 +124,8 @@ static bool process_take(reader *r, const hr_chunk *chunk)
                                                  .record = p});
     r->process = &trace->processes.items[trace->processes.count - 1];
     r->modules.count = 0;
-    return p->ranks <= HR_MOST_RANKS && (p->ranks == 0 || p->rank < p->ranks) && p->thread_level <= 3;
+    return p->ranks <= HR_MOST_RANKS && (p->ranks == 0 || p->rank < p->ranks) &&
+           p->thread_level <= 3;
 }
 
 static bool module_take(reader *r, const hr_chunk *chunk)
@@ -197,7 +198,8 @@ static bool communicator_take(reader *r, const hr_chunk *chunk)
     HR_PUSH(r->process->communicators,
             (hr_trace_communicator){stored->identity, stored->size, stored->remote_size,
                                     stored->runs, count});
-    return stored->size > 0 && stored->size <= HR_MOST_RANKS && stored->remote_size <= HR_MOST_RANKS &&
+    return stored->size > 0 && stored->size <= HR_MOST_RANKS &&
+           stored->remote_size <= HR_MOST_RANKS &&
            members == (int64_t)stored->size + stored->remote_size;
 }
 

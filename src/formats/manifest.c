@@ -61,8 +61,10 @@ static json_t *ranks_encode(const uint32_t *ranks, size_t count)
 static void job_encode(const hr_run *run, json_t *root)
 {
     json_object_set_new(root, "ranks", json_integer(run->ranks));
-    json_object_set_new(root, "missing_ranks", ranks_encode(run->missing_ranks.items, run->missing_ranks.count));
-    json_object_set_new(root, "dead_ranks", ranks_encode(run->dead_ranks.items, run->dead_ranks.count));
+    json_object_set_new(root, "missing_ranks",
+                        ranks_encode(run->missing_ranks.items, run->missing_ranks.count));
+    json_object_set_new(root, "dead_ranks",
+                        ranks_encode(run->dead_ranks.items, run->dead_ranks.count));
 }
 
 bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr_error *error)
@@ -83,7 +85,7 @@ bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr
         json_object_set_new(root, figures[i].key, isfinite(value) ? json_real(value) : json_null());
     }
     if (run->ranks)
- job_encode(run, root);
+        job_encode(run, root);
     char *json = json_dumps(root, JSON_INDENT(2)), *text = hr_string_format("%s\n", json);
     bool ok = hr_file_replace(path, text, strlen(text), error);
     free(text);
@@ -116,7 +118,8 @@ static bool command_decode(const json_t *command, hr_run *run)
 
 static bool is_below(const json_t *value, json_int_t limit)
 {
-    return json_is_integer(value) && json_integer_value(value) >= 0 && json_integer_value(value) < limit;
+    return json_is_integer(value) && json_integer_value(value) >= 0 &&
+           json_integer_value(value) < limit;
 }
 
 static bool job_decode(const json_t *root, hr_run *run)

@@ -77,10 +77,13 @@ static char *preload_create(const char *runtime)
     const char *inherited = getenv("LD_PRELOAD");
     char *libraries = hr_string_copy(inherited ? inherited : ""), *rest = libraries;
     int folder_bytes = runtime ? (int)(basename(runtime) - runtime) : 0;
-    char *setting = runtime ? hr_string_format("LD_PRELOAD=%s:%.*s" OPENMP_NAME ":%.*s" MPI_NAME, runtime, folder_bytes, runtime, folder_bytes, runtime)
-                            : hr_string_copy("LD_PRELOAD=");
+    char *setting = runtime
+                        ? hr_string_format("LD_PRELOAD=%s:%.*s" OPENMP_NAME ":%.*s" MPI_NAME,
+                                           runtime, folder_bytes, runtime, folder_bytes, runtime)
+                        : hr_string_copy("LD_PRELOAD=");
     for (const char *library; (library = strsep(&rest, SEPARATORS));) {
-        if (!*library || strstr(library, RUNTIME_NAME) || strstr(library, OPENMP_NAME) || strstr(library, MPI_NAME))
+        if (!*library || strstr(library, RUNTIME_NAME) || strstr(library, OPENMP_NAME) ||
+            strstr(library, MPI_NAME))
             continue;
         bool first = strcmp(setting, "LD_PRELOAD=") == 0;
         char *longer = hr_string_format("%s%s%s", setting, first ? "" : ":", library);

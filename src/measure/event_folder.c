@@ -35,8 +35,8 @@ static void paths_free(path_list *paths)
 }
 
 /* Reads the file back by its descriptor, which works whether or not it has a name. */
-static bool file_fill(FILE *out, const path_list *live, bool same_boot, uint32_t host, hr_dictionary *sites,
- hr_recording *recording, bool *whole)
+static bool file_fill(FILE *out, const path_list *live, bool same_boot, uint32_t host,
+                      hr_dictionary *sites, hr_recording *recording, bool *whole)
 {
     *whole = hr_event_file_write(out, live->items, live->count, same_boot);
     if (fflush(out) != 0 || ferror(out))
@@ -51,8 +51,8 @@ static bool file_fill(FILE *out, const path_list *live, bool same_boot, uint32_t
     return ok;
 }
 
-bool hr_events_gather(const char *live, const char *path, bool same_boot, uint32_t host, hr_dictionary *sites,
- hr_recording *recording)
+bool hr_events_gather(const char *live, const char *path, bool same_boot, uint32_t host,
+                      hr_dictionary *sites, hr_recording *recording)
 {
     path_list paths = paths_find(live, "[1-9]*.events");
     bool whole = paths.count == 0;
@@ -78,7 +78,9 @@ bool hr_events_load(const char *folder, hr_recording *recording, hr_error *error
     HR_EACH (placement, recording->placements)
         HR_PUSH(hosts, (hr_keyed){placement->rank, placement->host});
     hr_keyed_sort(&hosts);
-    bool ok = true;
+    bool ok =
+        paths.count > 0 || recording->sites.count == 0 ||
+        hr_fail(error, "%s: its events-N.bin are missing; copy the whole folder again", folder);
     for (size_t i = 0; ok && i < paths.count; i++) {
         size_t found = hr_keyed_rank(&hosts, strtoul(strrchr(paths.items[i], '-') + 1, NULL, 10));
         uint32_t host = found ? (uint32_t)hosts.items[found - 1].value : 0;

@@ -53,9 +53,10 @@ static uint64_t file_version(const char *path)
     return status.st_ino ^ (uint64_t)status.st_mtim.tv_nsec << 32;
 }
 
-/* If the launcher stores more meanwhile, it deletes live files too, and the reading starts again. */
+/* If the launcher stores more meanwhile, it deletes live files too, and the reading starts again.
+ */
 bool hr_unfinished_read(const hr_folder *folder, const char *live, hr_recording *recording,
-                            hr_progress *progress, hr_error *error)
+                        hr_progress *progress, hr_error *error)
 {
     enum { ATTEMPTS = 5 };
     for (int attempt = 1;; attempt++) {
@@ -153,11 +154,12 @@ bool hr_recording_open(const char *path, hr_recording *recording, hr_machine *ma
               hr_manifest_read(folder.manifest, &recording->run, &live_name, error);
     if (ok && live_name && strcmp(live_name, HR_JOB_RANKS) == 0) {
         hr_recording_free(recording);
-        ok = hr_job_finish(&folder, HR_JOB_STORE_IF_OVER, recording, machine, error) != HR_JOB_EMPTY;
+        ok =
+            hr_job_finish(&folder, HR_JOB_STORE_IF_OVER, recording, machine, error) != HR_JOB_EMPTY;
     } else if (ok) {
         ok = (live_name ? recover(&folder, live_name, recording, error)
-                         : finished_read(&folder, recording, error)) &&
-              hr_machine_file_read(folder.machine, machine, error);
+                        : finished_read(&folder, recording, error)) &&
+             hr_machine_file_read(folder.machine, machine, error);
     }
     if (!ok)
         hr_recording_free(recording);

@@ -89,8 +89,7 @@ bool hr_folder_claim(const char *requested, const char *program, hr_folder *fold
         *folder = hr_folder_at(requested);
     int fault = requested ? folder_take(folder, true) : default_folder_take(program, folder);
     if (fault == EEXIST)
-        hr_error_set(error, HR_FOLDER_NOT_EMPTY,
-                     folder->path);
+        hr_error_set(error, HR_FOLDER_NOT_EMPTY, folder->path);
     else if (fault)
         hr_error_set(error, "cannot write a recording to %s: %s; name another folder with -o",
                      folder->path, strerror(fault));

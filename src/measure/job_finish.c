@@ -72,7 +72,8 @@ static bool is_over(const gathering *self, hr_folder *folder)
     for (size_t i = 0; i < self->parts.count; i++) {
         const hr_rank_run *run = &self->runs.items[i];
         const char *live = self->parts.items[i].live;
-        if (!run->seen_to_end && (!hr_run_was_here(&run->run) || !live || hr_live_folder_in_use(live)))
+        if (!run->seen_to_end &&
+            (!hr_run_was_here(&run->run) || !live || hr_live_folder_in_use(live)))
             return false;
     }
     return hr_run_was_here(&self->runs.items[0].run) && hr_folder_adopt(folder) &&
@@ -184,7 +185,8 @@ hr_job_result hr_job_finish(hr_folder *folder, hr_job_storing storing, hr_record
         parts_add(&self);
         hr_job_sum_up(&self.runs, recording);
         hr_recording_finish(recording, &self.progress);
-        result = !self.stores || job_store(&self, machine, error) ? HR_JOB_FINISHED : HR_JOB_UNSTORED;
+        result =
+            !self.stores || job_store(&self, machine, error) ? HR_JOB_FINISHED : HR_JOB_UNSTORED;
     }
     for (size_t i = 0; i < self.parts.count; i++) {
         hr_folder_free(&self.parts.items[i].folder);

@@ -12,7 +12,7 @@ typedef struct {
     char *const *command; /* ends in NULL */
     const char *folder;   /* NULL for one named after the program */
     bool count;           /* as well as sample */
-    const hr_rank *rank; /* NULL unless this is one rank's part, which gets no names or lines */
+    const hr_rank *rank;  /* NULL unless this is one rank's part, which gets no names or lines */
 } hr_launch_request;
 
 typedef enum {
@@ -34,7 +34,8 @@ hr_launch_status hr_launch(const hr_launch_request *request, const hr_machine *m
                            hr_recording *recording, char **folder, hr_error *error);
 
 /* Runs a command as it is, and fills in only how it ended. */
-hr_launch_status hr_launch_unrecorded(hr_child *child, char *const *command, hr_run *run, hr_error *error);
+hr_launch_status hr_launch_unrecorded(hr_child *child, char *const *command, hr_run *run,
+                                      hr_error *error);
 
 /* A run of this command that starts here and now. */
 hr_run hr_run_describe(char *const *command);

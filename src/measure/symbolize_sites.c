@@ -18,7 +18,7 @@ static void call_times_add(const hr_trace_process *process, hr_sample *by_site)
         for (size_t i = 0; i < thread->tally_count; i++) {
             const hr_event_tally *tally = &thread->tallies[i];
             uint32_t site = hr_trace_site(process, tally->site);
-            if (site != HR_NO_SITE && hr_event_is_mpi_call(tally->kind))
+            if (by_site && site != HR_NO_SITE && hr_event_is_mpi_call(tally->kind))
                 by_site[site].time_ns +=
                     (uint64_t)((double)tally->sums[HR_SUM_TICKS] * process->clock.ns_per_tick);
         }

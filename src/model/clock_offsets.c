@@ -106,8 +106,10 @@ static void order_note(host_fit *fits, const mark *earlier, const mark *later)
 {
     if (isnan(earlier->before_ns) || isnan(later->after_ns))
         return;
-    HR_PUSH(fits[earlier->host].bounds, (bound){earlier->before_ns, later->after_ns, later->host, true});
-    HR_PUSH(fits[later->host].bounds, (bound){later->after_ns, earlier->before_ns, earlier->host, false});
+    HR_PUSH(fits[earlier->host].bounds,
+            (bound){earlier->before_ns, later->after_ns, later->host, true});
+    HR_PUSH(fits[later->host].bounds,
+            (bound){later->after_ns, earlier->before_ns, earlier->host, false});
 }
 
 /* Relates each host of a meeting to the lowest, by their latest `before` and earliest `after`. */
@@ -142,7 +144,8 @@ static range offsets_allowed(const host_fit *fits, const host_fit *own, double d
     range allowed = {-INFINITY, INFINITY};
     HR_EACH (b, own->bounds) {
         const host_fit *other = &fits[b->other];
-        double limit_ns = other->offset_ns + b->other_ns * (1 + other->drift) - b->own_ns * (1 + drift);
+        double limit_ns =
+            other->offset_ns + b->other_ns * (1 + other->drift) - b->own_ns * (1 + drift);
         if (other->placed && b->precedes)
             allowed.most_ns = fmin(allowed.most_ns, limit_ns);
         else if (other->placed)
@@ -157,7 +160,8 @@ static double drift_find(const host_fit *fits, const host_fit *own)
     double low = -MOST_DRIFT, high = MOST_DRIFT;
     while (high - low > 1e-10) {
         double third = (high - low) / 3;
-        range a = offsets_allowed(fits, own, low + third), b = offsets_allowed(fits, own, high - third);
+        range a = offsets_allowed(fits, own, low + third),
+              b = offsets_allowed(fits, own, high - third);
         if (a.most_ns - a.least_ns < b.most_ns - b.least_ns)
             low += third;
         else
@@ -182,7 +186,8 @@ static bool host_place(const host_fit *fits, host_fit *own, hr_host *host)
                      : bounded ? (allowed.least_ns + allowed.most_ns) / 2
                                : fmin(fmax(0, allowed.least_ns), allowed.most_ns);
     own->placed = true;
-    double error_ns = fmax(fabs(own->offset_ns - allowed.least_ns), fabs(allowed.most_ns - own->offset_ns));
+    double error_ns =
+        fmax(fabs(own->offset_ns - allowed.least_ns), fabs(allowed.most_ns - own->offset_ns));
     host->start_ns -= (uint64_t)llround(own->offset_ns / (1 + own->drift));
     host->drift_ppb = llround(own->drift * 1e9);
     host->error_ns = bounded ? (uint64_t)llround(error_ns) : HR_UNKNOWN_ERROR;

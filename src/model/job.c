@@ -20,14 +20,16 @@ void hr_job_hosts_find(hr_rank_runs *runs, hr_recording *recording)
 {
     const hr_run *first = &runs->items[0].run;
     HR_EACH (rank, *runs) {
-        double later_ns = fmax(-1e18, fmin(1e18, (rank->run.start_unix_s - first->start_unix_s) * 1e9));
+        double later_ns =
+            fmax(-1e18, fmin(1e18, (rank->run.start_unix_s - first->start_unix_s) * 1e9));
         uint64_t start_ns = rank->run.start_ns - (uint64_t)(int64_t)later_ns;
         size_t host = recording->hosts.count;
         while (host > 0 && !is_host_of(&recording->hosts.items[host - 1], &rank->run, start_ns))
             host--;
         if (host == 0) {
             uint64_t error_ns = rank == runs->items ? 0 : HR_UNKNOWN_ERROR;
-            HR_PUSH(recording->hosts, (hr_host){hr_string_copy(rank->run.host), start_ns, 0, error_ns});
+            HR_PUSH(recording->hosts,
+                    (hr_host){hr_string_copy(rank->run.host), start_ns, 0, error_ns});
             host = recording->hosts.count;
         }
         rank->host = (uint32_t)host - 1;
@@ -50,7 +52,8 @@ static void start_set(const hr_rank_runs *runs, hr_recording *recording)
         earliest_ns = ns < earliest_ns ? ns : earliest_ns;
     }
     HR_EACH (host, recording->hosts)
-        host->start_ns += (uint64_t)(int64_t)((double)earliest_ns / (1 + 1e-9 * (double)host->drift_ppb));
+        host->start_ns +=
+            (uint64_t)(int64_t)((double)earliest_ns / (1 + 1e-9 * (double)host->drift_ppb));
     hr_run *run = &recording->run;
     run->start_ns = recording->hosts.items[0].start_ns;
     run->start_unix_s = runs->items[0].run.start_unix_s + (double)earliest_ns * 1e-9;
@@ -77,9 +80,10 @@ static void failures_note(const hr_rank_runs *runs, hr_recording *recording)
     hr_keyed_array failures = {0};
     HR_EACH (rank, *runs)
         if (!rank->seen_to_end || rank->run.exit_status != 0)
-            HR_PUSH(failures,
-                    (hr_keyed){rank->seen_to_end ? (uint64_t)fmin(1e18, end_s(recording, rank) * 1e9) : UINT64_MAX,
-                               (uint64_t)(rank - runs->items)});
+            HR_PUSH(failures, (hr_keyed){rank->seen_to_end
+                                             ? (uint64_t)fmin(1e18, end_s(recording, rank) * 1e9)
+                                             : UINT64_MAX,
+                                         (uint64_t)(rank - runs->items)});
     hr_keyed_sort(&failures);
     HR_EACH (failure, failures) {
         const hr_rank_run *rank = &runs->items[failure->value];

@@ -9,7 +9,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-
 /* mpirun comes first, as it may itself run in a step of Slurm's. */
 static const struct launcher {
     const char *rank, *size, *on_host;

@@ -1,10 +1,12 @@
 #include "trace/mpi_events.h"
 
-#define IS_PERSISTENT(arguments) (__builtin_strchr(arguments, 'z') != 0)
+/* Making a persistent request does nothing yet. */
+#define ACTION(arguments, action)                                                                  \
+    (HR_MPI_OTHER + !__builtin_strchr(arguments, 'z') * ((action)-HR_MPI_OTHER))
 
 const hr_mpi_call_info hr_mpi_calls[HR_MPI_CALLS] = {
 #define HR_CALL(name, fortran, action, arguments)                                                  \
-    {"MPI_" #name, arguments, IS_PERSISTENT(arguments) ? HR_MPI_OTHER : HR_MPI_##action},
+    {"MPI_" #name, arguments, ACTION(arguments, HR_MPI_##action)},
 #include "trace/mpi_calls.h"
 #undef HR_CALL
 };

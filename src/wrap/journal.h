@@ -1,4 +1,5 @@
-/* This process's file of events (trace/event_file.h). All of this needs the stream writer's lock. */
+/* This process's file of events (trace/event_file.h). All of this needs the stream writer's lock.
+ */
 #ifndef HR_WRAP_JOURNAL_H
 #define HR_WRAP_JOURNAL_H
 

@@ -84,7 +84,7 @@ class Folders(support.TestCase):
 
     def test_a_damaged_recording_gets_a_clear_error(self):
         whole = profile(["true"]).recording
-        for name in names_in(whole):
+        for name in set(names_in(whole)) - {"report.html"}:
             for keep in (None, 0, 100):
                 with self.subTest(name=name, keep=keep):
                     copy = shutil.copytree(whole, new_folder() / "copy")

@@ -28,7 +28,9 @@ class Calls(TestCase):
         return [Rank(self.run_.recording, rank) for rank in range(size)]
 
     def assert_requests_end(self, rank):
-        started = Counter(e.request for e in rank.events("Isend", "Issend", "Irecv", "send", "post"))
+        started = Counter(
+            e.request for e in rank.events("Isend", "Issend", "Irecv", "send", "post")
+        )
         self.assertEqual(started, Counter(e.request for e in rank.events("complete", "cancelled")))
 
     @for_each(MPIS)
@@ -152,7 +154,9 @@ class Calls(TestCase):
     def test_totals_outlast_the_budget_with_no_launcher(self):
         folder = new_folder() / "r"
         options = ["-o", folder, "--machine", MACHINE, "--trace-mb", "1"]
-        result = execute([HEADROOM, "run", *options, calls_program("mpich"), "flood"], env=ENVIRONMENT)
+        result = execute(
+            [HEADROOM, "run", *options, calls_program("mpich"), "flood"], env=ENVIRONMENT
+        )
         self.assertEqual(result.status, 0, result.stderr)
         rank = Rank(folder, 0)
         self.assertEqual(rank.totals["Sendrecv"], (100000, 800000, 800000))
@@ -193,6 +197,26 @@ class Calls(TestCase):
         run = around([*mpirun(mpi, 2), sys.executable, "-S", "-c", script], count=False)
         self.assertEqual(run.status, 0, run.stderr)
         self.assertEqual(Rank(run.recording, 1).totals["Sendrecv"], (5, 40, 40))
+
+    def test_large_counts_and_persistent_collectives(self):
+        rank = self.ranks("mpich", "version_4", 2)[1]
+        self.assertEqual(rank.totals["Allgatherv"], (1, 12, 20))
+        self.assertEqual(rank.totals["Isendrecv"], (1, 16, 16))
+        self.assertEqual(rank.totals["Allreduce_init"], (1, 48, 48))
+        self.assertEqual([e.peer for e in rank.events("complete")], [0, 1, 0, 0, 0])
+
+    def test_a_full_disk_ends_only_the_events(self):
+        (rank,) = self.ranks("mpich", "flood_with_no_room", 1)
+        self.assertTrue(0 < rank.cut < rank.finalize)
+        self.assertEqual(rank.totals["Sendrecv"], (100000, 800000, 800000))
+
+    def test_the_users_profiling_layer_still_runs_and_nothing_counts_twice(self):
+        layer = build("mpi_layer.c", "-shared", "-fPIC", compiler="mpicc.mpich", name="layer.so")
+        run = profile(
+            [calls_program("mpich"), "ring"], env={**ENVIRONMENT, "LD_PRELOAD": str(layer)}
+        )
+        self.assertEqual(run.stdout.count("layer"), 5)
+        self.assertEqual(Rank(run.recording, 0).totals["Barrier"], (5, 0, 0))
 
     def test_a_program_without_mpi_loads_none(self):
         run = profile(["cat", "/proc/self/maps"])

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 enum { RANKS = 3, ROOM = 4096 };
 #define WORLD MPI_COMM_WORLD
@@ -100,6 +100,24 @@ static void collectives(void)
     MPI_Comm_free(&ring);
 }
 
+static void version_4(void)
+{
+#if MPI_VERSION >= 4
+    const MPI_Count counts[] = {2, 3};
+    const MPI_Aint starts[] = {0, 10};
+    MPI_Request request;
+    MPI_Allgatherv_c(out, counts[rank], MPI_INT, in, counts, starts, MPI_INT, WORLD);
+    MPI_Isendrecv(out, 4, MPI_INT, right, 6, in, 4, MPI_INT, left, 6, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Allreduce_init(out, in, 2, MPI_DOUBLE, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
+    for (int i = 0; i < 3; i++) {
+        MPI_Start(&request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(&request);
+#endif
+}
+
 static void communicators(void)
 {
     MPI_Comm reversed, copies[2], side, bridge;
@@ -164,16 +182,19 @@ static void threads(void)
 
 static int late_query(void *state, MPI_Status *status)
 {
+    (void)state;
     return MPI_Status_set_cancelled(status, 0);
 }
 
 static int late_free(void *state)
 {
+    (void)state;
     return MPI_SUCCESS;
 }
 
 static int late_cancel(void *state, int complete)
 {
+    (void)state, (void)complete;
     return MPI_SUCCESS;
 }
 
@@ -229,6 +250,13 @@ static void rank_1_ends(void (*end)(void))
     MPI_Barrier(WORLD);
 }
 
+/* Its event file can grow no further. */
+static void flood_with_no_room(void)
+{
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 18, 1 << 18});
+    flood();
+}
+
 static void end_by_signal(void)
 {
     raise(SIGKILL);
@@ -262,9 +290,10 @@ static void unfinalized(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} cases[] = {CASE(point_to_point), CASE(collectives), CASE(communicators), CASE(windows_and_files),
-             CASE(threads),        CASE(polls),       CASE(flood),         CASE(ring),
-             CASE(killed),         CASE(aborted),     CASE(unfinalized)};
+} cases[] = {CASE(point_to_point),     CASE(collectives), CASE(version_4), CASE(communicators),
+             CASE(windows_and_files),  CASE(threads),     CASE(polls),     CASE(flood),
+             CASE(flood_with_no_room), CASE(ring),        CASE(killed),    CASE(aborted),
+             CASE(unfinalized)};
 
 int main(int argc, char **argv)
 {

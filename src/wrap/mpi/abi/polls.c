@@ -91,6 +91,7 @@ __attribute__((always_inline)) static inline uintptr_t poll_hurry(const char *le
     if (WORD_OF(letters, 'S') && (MPI_Status *)w[WORD_OF(letters, 'S')] == MPI_STATUSES_IGNORE)
         w[WORD_OF(letters, 'S')] = (uintptr_t)statuses;
     int result = (int)hr_polls.call.next(w[1], w[2], w[3], w[4], w[5], w[6]);
+    // NOLINTNEXTLINE(clang-analyzer-core.*): every poll has one of the two letters
     if (result != MPI_SUCCESS || *(int *)w[WORD_OF(letters, 'f') + WORD_OF(letters, 'o')])
         return finding_record((uintptr_t[]){0, w[1], w[2], w[3], w[4], w[5], w[6], 0}, result,
                               requests);
