@@ -104,7 +104,7 @@ static void times_find(hr_startup *startup, const mixes *m, const hr_call_tree *
     for (size_t i = 0; i < tree->profile->functions.count; i++) {
         uint32_t user = m->activity_of[2 * i], kernel = m->activity_of[2 * i + 1];
         startup->function_s[i] = kernel ? m->before_s[kernel - 1] : 0;
-        if (user && m->before_s[user - 1] > 0)
+        if (user && m->totals_s.items && m->before_s[user - 1] > 0)
             startup->function_s[i] += tree->profile->functions.items[i].time_s *
                                       m->before_s[user - 1] / m->totals_s.items[user - 1];
         startup->time_s += startup->function_s[i];

@@ -128,9 +128,9 @@ static void end_move(grafter *g, size_t index)
 void hr_workers_graft(hr_call_tree *tree)
 {
     grafter g = {.tree = tree, .histories = hr_allocate(tree->steps.count, sizeof(history))};
+    HR_RESERVE(g.hosts, 1);
     histories_find(&g);
-    if (g.hosts.count)
-        qsort(g.hosts.items, g.hosts.count, sizeof(host), host_compare);
+    qsort(g.hosts.items, g.hosts.count, sizeof(host), host_compare);
     HR_EACH (h, g.hosts)
         HR_PUSH(g.host_index, (hr_keyed){h->body, 0});
     for (size_t i = 0, count = g.hosts.count ? tree->ends.count : 0; i < count; i++)

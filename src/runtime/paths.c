@@ -176,9 +176,6 @@ void hr_paths_note(hr_thread *thread, hr_live_sample sample)
 
 void hr_paths_forget(void)
 {
-    for (size_t i = 0; i < sizeof tree.extents / sizeof *tree.extents; i++)
-        tree.extents[i] = NULL;
-    tree.buckets = NULL;
-    tree.path_count = tree.epoch_count = 0;
+    __builtin_memset(&tree, 0, sizeof tree);
     hr_frame_rules_forget();
 }

@@ -73,7 +73,7 @@ uint64_t hr_read_unsigned(hr_reader *reader, size_t bytes)
 
 int64_t hr_read_signed(hr_reader *reader, size_t bytes)
 {
-    size_t unused_bits = 64 - 8 * bytes;
+    size_t unused_bits = (64 - 8 * bytes) % 64;
     return (int64_t)(hr_read_unsigned(reader, bytes) << unused_bits) >> unused_bits;
 }
 

@@ -46,7 +46,8 @@ void hr_arrival_log(const hr_thread *thread, uintptr_t pc)
     bool is_wanted = left && hr_engine.mode == HR_MODE_COUNT && pc == thread->target;
     const hr_module *module = is_wanted ? hr_module_at(pc) : NULL;
     const uint64_t *stack = (const uint64_t *)thread->registers[HR_RSP];
-    if (!hr_engine_translates(module) || !starts_function(module, pc) || !hr_is_readable(stack))
+    if (!module || !hr_engine_translates(module) || !starts_function(module, pc) ||
+        !hr_is_readable(stack))
         return;
     hr_live_arrival *arrival = hr_live_reserve(sizeof *arrival);
     if (!arrival)

@@ -31,7 +31,7 @@ def folded(run):
 
 def share(run, pattern):
     paths = folded(run)
-    return sum(time for path, time in paths.items() if re.search(pattern, path)) / sum(paths.values())
+    return sum(paths[path] for path in paths if re.search(pattern, path)) / sum(paths.values())
 
 
 def entry(run, name):
