@@ -10,13 +10,13 @@
 /* Evidence that some of an indirect call's unexplained count went to a callee. */
 typedef struct {
     uint32_t site, arc; /* the transfer that holds that count */
-    double time_s;
+    double time_s, calls;
 } link;
 
 /* The unexplained calls that a site made or a callee took, and what they are linked with. */
 typedef struct {
     double rest;
-    double linked_rest, linked_s;
+    double linked_rest, given; /* its partners' in all; and the calls on its links */
     uint32_t links;
     bool shares, has_unsampled; /* a partner has other partners; a link has no time */
 } party;
@@ -46,7 +46,7 @@ static link *link_find(builder *b, const hr_transfer *site, uint32_t arc)
     uint32_t *index = hr_dictionary_at(&b->link_index, key, sizeof key);
     if (*index == HR_DICTIONARY_NEW) {
         *index = (uint32_t)b->links.count;
-        HR_PUSH(b->links, (link){key[0], arc, 0});
+        HR_PUSH(b->links, (link){key[0], arc, 0, 0});
     }
     return &b->links.items[*index];
 }
@@ -144,7 +144,6 @@ static void links_tally(builder *b)
         site->linked_rest += callee->rest;
         callee->links++;
         callee->linked_rest += site->rest;
-        callee->linked_s += l->time_s;
         callee->has_unsampled |= l->time_s == 0;
         b->links.items[kept++] = *l;
     }
@@ -161,17 +160,39 @@ static bool is_balanced(const party *p)
     return !p->shares && p->linked_rest == p->rest;
 }
 
+static party *party_of(const builder *b, const link *l, bool is_site)
+{
+    return is_site ? &b->sites[l->site] : callee_of(b, l);
+}
+
+/* Scales the links so that each callee gets all of its rest, or each site gives no more than its
+ * own. */
+static void links_fit(builder *b, bool to_sites)
+{
+    HR_EACH (l, b->links)
+        party_of(b, l, to_sites)->given = 0;
+    HR_EACH (l, b->links)
+        party_of(b, l, to_sites)->given += l->calls;
+    HR_EACH (l, b->links) {
+        const party *p = party_of(b, l, to_sites);
+        l->calls *= to_sites ? fmin(1, p->rest / p->given) : p->rest / p->given;
+    }
+}
+
+/* Proportional fitting, from the sampled times where a callee has them for all its links. */
 static void links_settle(builder *b)
 {
+    enum { ROUNDS = 20 };
     links_tally(b);
+    HR_EACH (l, b->links)
+        l->calls = callee_of(b, l)->has_unsampled ? b->sites[l->site].rest : l->time_s;
+    for (int half = 0; half < 2 * ROUNDS; half++)
+        links_fit(b, half % 2);
     HR_EACH (l, b->links) {
         const party *site = &b->sites[l->site], *callee = callee_of(b, l);
         hr_call_arc *arc = &b->graph.arcs.items[l->arc];
         bool exact = is_balanced(site) || is_balanced(callee);
-        double share = exact                   ? 1
-                       : callee->has_unsampled ? site->rest / callee->linked_rest
-                                               : l->time_s / callee->linked_s;
-        arc->calls += fmin(site->rest, ceil(share * callee->rest));
+        arc->calls += exact ? fmin(site->rest, callee->rest) : fmax(1, round(l->calls));
         arc->exact &= exact;
     }
 }

@@ -87,49 +87,77 @@ static void title_write(FILE *out, const hr_call_tree *tree)
     free(caveat);
 }
 
+typedef struct {
+    const hr_call_tree *tree;
+    hr_call_graph graph;
+    size_t top;
+    hr_call_arc *ways_in; /* each routine's heaviest arc from another; zeroed where it has none */
+    bool *shown;
+} drawing;
+
 /* A function comes with its heaviest chain of callers, so that none floats free. */
-static void functions_choose(const hr_call_tree *tree, const hr_call_graph *graph,
-                             hr_routine_list functions, size_t top, bool *shown)
+static void functions_choose(drawing *d)
 {
-    const hr_call_arc **ways_in =
-        (const hr_call_arc **)hr_allocate(tree->routines.count, sizeof(hr_call_arc *));
-    HR_EACH (arc, graph->arcs)
-        if (arc->caller != arc->callee &&
-            arc->time_s > (ways_in[arc->callee] ? ways_in[arc->callee]->time_s : 0))
-            ways_in[arc->callee] = arc;
-    double least_s = top ? 0 : LEAST_SHARE * tree->nodes.items->inclusive_s;
+    HR_EACH (arc, d->graph.arcs)
+        if (arc->caller != arc->callee && arc->time_s > d->ways_in[arc->callee].time_s)
+            d->ways_in[arc->callee] = *arc;
+    hr_routine_list functions = hr_call_graph_functions(&d->graph, d->tree);
+    double least_s = d->top ? 0 : LEAST_SHARE * d->tree->nodes.items->inclusive_s;
     size_t count = 0;
     HR_EACH (next, functions) {
-        if (count >= (top ? top : USUAL_FUNCTIONS) ||
-            hr_cost_s(&tree->routines.items[*next].inclusive) < least_s)
+        if (count >= (d->top ? d->top : USUAL_FUNCTIONS) ||
+            hr_cost_s(&d->tree->routines.items[*next].inclusive) < least_s)
             break;
-        for (uint32_t i = *next; !shown[i]; i = ways_in[i] ? ways_in[i]->caller : i) {
-            shown[i] = true;
+        for (uint32_t i = *next; !d->shown[i];
+             i = d->ways_in[i].time_s > 0 ? d->ways_in[i].caller : i) {
+            d->shown[i] = true;
             count++;
         }
     }
-    free((void *)ways_in);
+    free(functions.items);
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+    const hr_call_arc *a = left, *b = right;
+    return (a->time_s < b->time_s) - (a->time_s > b->time_s);
+}
+
+/* Light arcs would only tangle the picture, and a dense graph takes Graphviz minutes. */
+static void arcs_write(FILE *out, const drawing *d)
+{
+    double total_s = d->tree->nodes.items->inclusive_s;
+    HR_ARRAY(hr_call_arc) others = {0};
+    HR_RESERVE(others, 1);
+    HR_EACH (arc, d->graph.arcs) {
+        if (!d->shown[arc->caller] || !d->shown[arc->callee])
+            continue;
+        if (d->top || arc->caller == arc->callee ||
+            (arc->time_s > 0 && d->ways_in[arc->callee].caller == arc->caller))
+            arc_write(out, arc, total_s);
+        else if (arc->time_s >= LEAST_SHARE / 5 * total_s)
+            HR_PUSH(others, *arc);
+    }
+    qsort(others.items, others.count, sizeof *others.items, by_falling_time);
+    for (size_t i = 0; i < others.count && i < USUAL_FUNCTIONS; i++)
+        arc_write(out, &others.items[i], total_s);
+    free(others.items);
 }
 
 void hr_calls_write_dot(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     const hr_call_tree *tree = hr_profile_calls(profile);
-    hr_call_graph graph = hr_call_graph_create(tree);
-    hr_routine_list functions = hr_call_graph_functions(&graph, tree);
-    double total_s = tree->nodes.items->inclusive_s;
-    bool *shown = hr_allocate(tree->routines.count, sizeof *shown);
+    drawing d = {tree, hr_call_graph_create(tree), options.top,
+                 hr_allocate(tree->routines.count, sizeof(hr_call_arc)),
+                 hr_allocate(tree->routines.count, sizeof(bool))};
+    functions_choose(&d);
     title_write(out, tree);
-    functions_choose(tree, &graph, functions, options.top, shown);
     for (uint32_t i = 0; i < tree->routines.count; i++)
-        if (shown[i])
-            node_write(out, tree, i, graph.calls[i]);
-    /* A call that was never sampled would only tangle the picture, unless it is asked for. */
-    HR_EACH (arc, graph.arcs)
-        if (shown[arc->caller] && shown[arc->callee] &&
-            (options.top || arc->caller == arc->callee || arc->time_s >= LEAST_SHARE / 5 * total_s))
-            arc_write(out, arc, total_s);
+        if (d.shown[i])
+            node_write(out, tree, i, d.graph.calls[i]);
+    arcs_write(out, &d);
     fputs("}\n", out);
-    free(shown);
-    free(functions.items);
-    hr_call_graph_free(&graph);
+    free(d.shown);
+    free(d.ways_in);
+    hr_call_graph_free(&d.graph);
 }
