@@ -40,6 +40,7 @@ include(cmake/probes.cmake)
 include(cmake/wrap.cmake)
 include(cmake/modules.cmake)
 include(cmake/openmp.cmake)
+include(cmake/bench.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

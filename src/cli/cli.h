@@ -9,6 +9,7 @@ enum { HR_EXIT_FAILURE = 1, HR_EXIT_MISUSE = 2 };
 /* Each command gets its own arguments, with "headroom NAME" as the first, and returns the exit
  * status. */
 int hr_cmd_machine(int argc, char **argv);
+int hr_cmd_bench(int argc, char **argv);
 int hr_cmd_run(int argc, char **argv);
 int hr_cmd_report(int argc, char **argv);
 int hr_cmd_compare(int argc, char **argv);

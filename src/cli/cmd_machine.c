@@ -96,21 +96,6 @@ static const struct argp parser = {
            "Example:  taskset -c 0-3 headroom machine -o four_cores.json\n"
            "Between nodes:  srun -N 2 -n 4 headroom machine --full -o cluster.json"};
 
-void hr_cli_machine_progress(const char *step, double done_fraction, void *context)
-{
-    (void)context;
-    enum { BAR = 20 };
-    int filled = (int)(done_fraction * BAR);
-    if (!isatty(STDERR_FILENO))
-        fputs(done_fraction > 0 ? "" : "headroom: measuring this machine, for a few seconds\n",
-              stderr);
-    else if (done_fraction < 1)
-        fprintf(stderr, "\r\033[KMeasuring this machine [%.*s%*s] %s", filled,
-                "####################", BAR - filled, "", step);
-    else
-        fputs("\r\033[K", stderr);
-}
-
 static bool output_write(const char *path, const char *text, hr_error *error)
 {
     FILE *file = hr_cli_output_open(path, error);

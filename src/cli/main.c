@@ -13,15 +13,10 @@ static const struct command {
     {"report", "The answer of a run again, or all its figures as JSON or CSV", hr_cmd_report},
     {"compare", "What changed between two runs, and is it more than noise?", hr_cmd_compare},
     {"machine", "What can this computer do?", hr_cmd_machine},
+    {"bench", "The standard benchmarks, each beside its roof", hr_cmd_bench},
 };
 
 const char *argp_program_version = "headroom " HR_VERSION;
-
-int hr_cli_fail(const hr_error *error)
-{
-    fprintf(stderr, "headroom: %s\n", error->message);
-    return HR_EXIT_FAILURE;
-}
 
 static void usage_print(FILE *out)
 {

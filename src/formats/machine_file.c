@@ -355,13 +355,23 @@ static json_t *json_read(const char *path, hr_error *error)
     return root;
 }
 
-bool hr_machine_file_read(const char *path, hr_machine *machine, hr_error *error)
+static bool root_take(const char *path, json_t *root, hr_machine *machine, hr_error *error)
 {
     *machine = hr_machine_unknown();
-    json_t *root = json_read(path, error);
     bool ok = root && root_read(path, root, machine, error);
     json_decref(root);
     if (!ok)
         hr_machine_free(machine);
     return ok;
+}
+
+bool hr_machine_file_read(const char *path, hr_machine *machine, hr_error *error)
+{
+    return root_take(path, json_read(path, error), machine, error);
+}
+
+bool hr_machine_from_text(const char *text, hr_machine *machine, hr_error *error)
+{
+    hr_error_set(error, "the machine's description is not JSON");
+    return root_take("the machine", json_loads(text, 0, NULL), machine, error);
 }

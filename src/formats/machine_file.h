@@ -19,5 +19,6 @@ bool hr_machine_file_write(const char *path, const hr_machine *machine, hr_error
 /* The file's value, for json_decref(), and its text, for free(). */
 json_t *hr_machine_to_json(const hr_machine *machine);
 char *hr_machine_to_text(const hr_machine *machine);
+bool hr_machine_from_text(const char *text, hr_machine *machine, hr_error *error);
 
 #endif

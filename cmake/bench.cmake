@@ -1,0 +1,48 @@
+# `headroom bench` executes one of these programs, so that `headroom` links neither OpenMP nor MPI:
+# headroom-bench, which is one process, and headroom-bench-MPI for each MPI.
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+file(GLOB bench_sources CONFIGURE_DEPENDS src/bench/*.c src/bench/*/*.c)
+file(GLOB bench_mpi_sources CONFIGURE_DEPENDS src/bench/ranks/mpi*.c)
+file(GLOB bench_alone_sources CONFIGURE_DEPENDS src/bench/ranks/alone*.c)
+list(REMOVE_ITEM bench_sources ${bench_mpi_sources} ${bench_alone_sources})
+add_library(benchmarks STATIC ${bench_sources})
+target_link_libraries(benchmarks PUBLIC libheadroom OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+target_compile_options(benchmarks PRIVATE -O2 -fno-math-errno)
+
+# The tuned loops; see src/bench/loops.h.
+file(GLOB bench_loops CONFIGURE_DEPENDS src/bench/*/loops/*.c)
+function(hr_bench_build name vector_bytes)
+  foreach(bits 64 32)
+    math(EXPR other_bits "96 - ${bits}")
+    set(sources ${bench_loops})
+    list(FILTER sources EXCLUDE REGEX "_f${other_bits}\\.c$")
+    if(NOT sources)
+      continue()
+    endif()
+    set(build f${bits}_${name})
+    add_library(bench_${build} OBJECT ${sources})
+    target_link_libraries(bench_${build} PRIVATE hr_options OpenMP::OpenMP_C)
+    target_compile_definitions(bench_${build} PRIVATE
+      HR_VEC_BUILD=${build} HR_VEC_BYTES=${vector_bytes} HR_REAL_BITS=${bits})
+    target_compile_options(bench_${build} PRIVATE ${ARGN} -O2 -fno-sanitize=all -ffp-contract=off
+      -fno-math-errno -falign-loops=64)
+    target_sources(benchmarks PRIVATE $<TARGET_OBJECTS:bench_${build}>)
+  endforeach()
+endfunction()
+
+hr_bench_build(scalar 0 -fno-tree-vectorize -fno-tree-slp-vectorize)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  hr_bench_build(sse2 16)
+  hr_bench_build(avx2 32 -mavx2 -mfma)
+  hr_bench_build(avx512 64 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
+endif()
+
+file(GLOB bench_cli_sources CONFIGURE_DEPENDS src/cli/bench/*.c)
+add_library(bench_cli OBJECT ${bench_cli_sources} src/cli/output.c src/cli/tell.c)
+target_link_libraries(bench_cli PUBLIC benchmarks)
+
+add_executable(headroom-bench ${bench_alone_sources})
+target_link_libraries(headroom-bench PRIVATE bench_cli)
+add_dependencies(headroom headroom-bench)
+hr_mpi_targets(headroom-bench EXECUTABLE SOURCES ${bench_mpi_sources} LIBRARIES bench_cli)

@@ -1,0 +1,14 @@
+#include "bench/bench.h"
+
+/* In the order of the list and of the suite. Each is `const hr_benchmark hr_NAME_benchmark`. */
+// clang-format off
+#define BENCHMARKS(X) \
+    X(stream) \
+    /* end */
+// clang-format on
+
+#define DECLARE(name) extern const hr_benchmark hr_##name##_benchmark;
+BENCHMARKS(DECLARE)
+
+#define ROW(name) &hr_##name##_benchmark,
+const hr_benchmark *const hr_benchmarks[] = {BENCHMARKS(ROW) NULL};

@@ -1,0 +1,112 @@
+#include "bench/point.h"
+
+#include "base/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { NEAREST_TRIES = 4096 };
+
+static double need_bytes(hr_bench bench, size_t size)
+{
+    bench.size = size;
+    return bench.benchmark->memory_bytes ? bench.benchmark->memory_bytes(&bench) : 0;
+}
+
+/* 0 if there is none. Free memory comes and goes, so it leaves a little to spare. */
+static size_t largest_size_find(hr_bench bench)
+{
+    size_t fits = 0;
+    for (size_t too_large = bench.size; too_large - fits > 1;) {
+        size_t middle = fits + (too_large - fits) / 2;
+        *(need_bytes(bench, middle) <= 0.97 * bench.memory_bytes ? &fits : &too_large) = middle;
+    }
+    hr_error ignored;
+    for (size_t size = fits; size && fits - size < NEAREST_TRIES; size--) {
+        bench.size = size;
+        if (bench.benchmark->plan(&bench, &ignored) && bench.size == size)
+            return size;
+    }
+    return 0;
+}
+
+static bool memory_check(const hr_bench *bench, hr_error *error)
+{
+    double bytes = need_bytes(*bench, bench->size);
+    if (bytes <= bench->memory_bytes)
+        return true;
+    size_t largest = largest_size_find(*bench);
+    char *remedy = largest ? hr_string_format("the largest size that fits is %zu", largest)
+                           : hr_string_copy("use more nodes, or a smaller problem");
+    hr_error_set(error, "%s of size %zu needs %s of memory%s, and %s is free; %s",
+                 bench->benchmark->name, bench->size, hr_word_bytes(bytes).text,
+                 bench->ranks->count > 1 ? " a rank" : "", hr_word_bytes(bench->memory_bytes).text,
+                 remedy);
+    free(remedy);
+    return false;
+}
+
+bool hr_bench_point_plan(hr_bench *bench, hr_error *error)
+{
+    return hr_ranks_agree(
+        bench->ranks, bench->benchmark->plan(bench, error) && memory_check(bench, error), error);
+}
+
+static void roofs_find(const hr_bench_job *job, hr_bench *bench)
+{
+    int threads = bench->threads * job->host.count;
+    for (hr_fp_precision precision = HR_FP_F64; precision <= HR_FP_F32; precision++) {
+        /* The builds narrower than AVX2 have no FMA. */
+        hr_peak_kernel kernel = bench->width >= HR_WIDTH_256 ? HR_PEAK_FMA : HR_PEAK_MUL_ADD;
+        double peak =
+            bench->width == job->width
+                ? hr_machine_compute_roof(bench->machine, precision, threads)
+                : hr_machine_peak(bench->machine, precision, bench->width, kernel, threads);
+        bench->peak_flops_per_s[precision] = peak / job->host.count;
+    }
+    for (hr_level level = 0; level < HR_LEVELS; level++)
+        bench->roof_bytes_per_s[level] =
+            hr_machine_bandwidth(bench->machine, level, threads) / job->host.count;
+    hr_ranks_allreduce(bench->ranks, bench->peak_flops_per_s, HR_FP_F32 + 1, HR_SUM);
+    hr_ranks_allreduce(bench->ranks, bench->roof_bytes_per_s, HR_LEVELS, HR_SUM);
+}
+
+static void copies_join(const hr_ranks *ranks, hr_bench_result *result)
+{
+    if (isnan(result->own_s))
+        result->own_s = 1 / hr_bench_score(result);
+    double *rates[] = {&result->flops_per_s, &result->bytes_per_s, &result->interactions_per_s};
+    for (size_t i = 0; i < HR_LENGTH(rates); i++)
+        *rates[i] = ranks->count * hr_ranks_reduced(ranks, *rates[i], HR_MIN);
+    result->roof *= ranks->count;
+}
+
+static void failure_share(const hr_ranks *ranks, hr_bench_result *result)
+{
+    hr_error failure;
+    if (result->failure)
+        hr_error_set(&failure, "%s", result->failure);
+    if (!hr_ranks_agree(ranks, !result->failure, &failure) && !result->failure)
+        hr_bench_check(result, false, "%s, on another rank", failure.message);
+}
+
+bool hr_bench_point_run(const hr_bench_job *job, hr_bench bench, const hr_machine *machine,
+                        hr_bench_report *report, hr_error *error)
+{
+    if (hr_bench_job_pin(job, bench.threads))
+        hr_bench_note_add(report, "There are more threads than CPUs, so they take turns and the "
+                                  "rates are low.");
+    bench.machine = machine;
+    roofs_find(job, &bench);
+    size_t first = report->results.count;
+    if (!hr_ranks_agree(bench.ranks, bench.benchmark->run(&bench, report, error), error))
+        return false;
+    double added = hr_ranks_reduced(bench.ranks, (double)(report->results.count - first), HR_MIN);
+    for (size_t i = first; i < first + (size_t)added; i++) {
+        hr_bench_result *result = report->results.items[i];
+        if (bench.benchmark->copies)
+            copies_join(bench.ranks, result);
+        failure_share(bench.ranks, result);
+    }
+    return true;
+}

@@ -1,0 +1,177 @@
+/* McCalpin's four kernels, by STREAM's rules and with its byte counts. */
+#include "bench/stream/stream.h"
+
+#include "bench/bench.h"
+#include "bench/loops.h"
+
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+HR_LOOPS_DECLARE(hr_stream_steps, hr_stream_steps_f64);
+
+enum { A, B, C, ARRAYS };
+enum { ROUNDS = 3, LEAST_SIZE = 1000000, CACHE_MULTIPLE = 4, OPTION_STORES = 256 };
+
+static const double scalar = 3, tolerance = 1e-13;
+
+static const struct kernel {
+    const char *name;
+    int to, x, y, arrays;
+} kernels[HR_STREAM_STEPS] = {
+    {"copy", C, A, A, 2}, {"scale", B, C, C, 2}, {"add", C, A, B, 3}, {"triad", A, B, C, 3}};
+
+typedef enum { STORES_BY_SIZE, STORES_PLAIN, STORES_STREAMING } store_choice;
+
+typedef struct {
+    double *arrays[ARRAYS];
+    size_t size;
+    const struct kernel *kernel;
+    hr_stream_step *step;
+} pass;
+
+static void pass_run(void *context, size_t calls)
+{
+    const pass *self = context;
+#pragma omp parallel
+    {
+        hr_bench_part part = hr_bench_part_own(self->size, 64);
+        const struct kernel *kernel = self->kernel;
+        for (size_t call = 0; call < calls; call++)
+            self->step(self->arrays[kernel->to] + part.first, self->arrays[kernel->x] + part.first,
+                       self->arrays[kernel->y] + part.first, scalar, part.count);
+    }
+}
+
+/* Elements differ, so that one in the wrong place is found. */
+static double first_value(size_t i)
+{
+    return 1 + (double)(i % 1021) / 1024;
+}
+
+/* A round takes a to 15 a, and leaves b at 3 and c at 4 times the a before it. */
+static size_t wrong_count(const pass *self)
+{
+    double before = pow(scalar * (scalar + 2), ROUNDS - 1);
+    double factors[ARRAYS] = {before * scalar * (scalar + 2), before * scalar,
+                              before * (scalar + 1)};
+    size_t wrong = 0;
+#pragma omp parallel for schedule(static) reduction(+ : wrong)
+    for (size_t i = 0; i < self->size; i++)
+        for (int k = 0; k < ARRAYS; k++) {
+            double expected = factors[k] * first_value(i);
+            wrong += !(fabs(self->arrays[k][i] - expected) <= tolerance * expected);
+        }
+    return wrong;
+}
+
+static void rounds_time(const hr_bench *bench, pass *self, hr_stream_step *const *steps,
+                        hr_bench_result **results)
+{
+    for (int round = 0; round < ROUNDS; round++)
+        for (int k = 0; k < HR_STREAM_STEPS; k++) {
+            self->kernel = &kernels[k];
+            self->step = steps[k];
+            hr_bench_timing timing = hr_bench_time(bench, (hr_bench_work){pass_run, NULL, self},
+                                                   bench->seconds / ROUNDS / HR_STREAM_STEPS);
+            double bytes = (double)self->size * kernels[k].arrays * sizeof(double);
+            results[k]->time_s = timing.total_s + (round ? results[k]->time_s : 0);
+            if (round == 0) /* STREAM does not score its first round */
+                continue;
+            results[k]->bytes_per_s = fmax(results[k]->bytes_per_s, bytes / timing.best_s);
+            results[k]->own_s = fmin(results[k]->own_s, timing.own_s);
+        }
+}
+
+static double stream_memory_bytes(const hr_bench *bench)
+{
+    return (double)bench->size * ARRAYS * sizeof(double);
+}
+
+static double rule_size(const hr_bench *bench)
+{
+    double cache_bytes = fmax(bench->cache_bytes[HR_LEVEL_L2], bench->cache_bytes[HR_LEVEL_L3]);
+    return fmax(LEAST_SIZE, ceil(CACHE_MULTIPLE * cache_bytes / sizeof(double)));
+}
+
+static bool stream_run(const hr_bench *bench, hr_bench_report *report, hr_error *error)
+{
+    (void)error;
+    pass self = {.size = bench->size};
+    for (int k = 0; k < ARRAYS; k++)
+        self.arrays[k] = hr_bench_array(self.size, sizeof(double));
+#pragma omp parallel for schedule(static)
+    for (size_t i = 0; i < self.size; i++)
+        self.arrays[A][i] = first_value(i);
+    store_choice stores = *(const store_choice *)bench->options;
+    bool streaming = stores == STORES_BY_SIZE
+                         ? hr_bench_level(bench, stream_memory_bytes(bench)) == HR_LEVEL_MEMORY
+                         : stores == STORES_STREAMING;
+    streaming &= bench->width > HR_WIDTH_SCALAR;
+    hr_bench_result *results[HR_STREAM_STEPS];
+    for (int k = 0; k < HR_STREAM_STEPS; k++)
+        results[k] = hr_bench_result_add(bench, report, kernels[k].name);
+    const hr_stream_steps *steps = HR_LOOPS(hr_stream_steps_f64, bench->width);
+    rounds_time(bench, &self, streaming ? steps->streaming : steps->plain, results);
+    if (hr_bench_planted("stream"))
+        self.arrays[B][self.size - 1] *= 1 + 1e-10;
+    size_t wrong = wrong_count(&self);
+    for (int k = 0; k < HR_STREAM_STEPS; k++) {
+        hr_bench_result *result = results[k];
+        result->score = HR_RATE_BYTES;
+        result->aside = k != HR_TRIAD;
+        hr_bench_check(result, !wrong, "wrong elements in the arrays: %zu", wrong);
+        hr_bench_roof_traffic(bench, result, HR_FP_F64,
+                              (double)self.size * kernels[k].arrays * sizeof(double), 1);
+        hr_bench_text_add(result, "stores", "stores", streaming ? "streaming" : "plain");
+    }
+    if ((double)self.size < rule_size(bench))
+        hr_bench_note_add(report,
+                          "A STREAM result needs arrays of four times the caches, here "
+                          "--size %.0f; smaller ones partly measure the caches.",
+                          rule_size(bench));
+    for (int k = 0; k < ARRAYS; k++)
+        hr_bench_array_free(self.arrays[k]);
+    return true;
+}
+
+static bool stream_plan(hr_bench *bench, hr_error *error)
+{
+    (void)error;
+    if (!bench->size)
+        bench->size = (size_t)fmax(
+            1, fmin(rule_size(bench), bench->memory_bytes / 2 / ARRAYS / sizeof(double)));
+    return true;
+}
+
+static error_t option_parse(int key, char *argument, struct argp_state *state)
+{
+    if (key != OPTION_STORES)
+        return ARGP_ERR_UNKNOWN;
+    bool plain = strcmp(argument, "plain") == 0;
+    if (!plain && strcmp(argument, "streaming") != 0)
+        argp_error(state, "--stores takes plain or streaming");
+    *(store_choice *)state->input = plain ? STORES_PLAIN : STORES_STREAMING;
+    return 0;
+}
+
+static const struct argp_option options[] = {
+    {"stores", OPTION_STORES, "KIND", 0,
+     "plain or streaming (default: streaming beyond the caches)", 0},
+    {0}};
+
+const hr_benchmark hr_stream_benchmark = {
+    .name = "stream",
+    .summary = "Memory bandwidth: copy, scale, add and triad",
+    .doc = "Memory bandwidth, by STREAM's rules and with its byte counts.\v"
+           "Example:  headroom bench stream --threads 1..16",
+    .size_doc = "Doubles in each of a rank's three arrays (default: four times its caches)",
+    .seconds = 1,
+    .parser = &(const struct argp){.options = options, .parser = option_parse},
+    .options_bytes = sizeof(store_choice),
+    .copies = true,
+    .in_suite = true,
+    .plan = stream_plan,
+    .memory_bytes = stream_memory_bytes,
+    .run = stream_run,
+};

@@ -1,0 +1,33 @@
+#include "base/clock.h"
+#include "bench/bench.h"
+
+#include <math.h>
+
+/* Long enough for the clock, and short enough to fit between interruptions. */
+static const double batch_s = 0.4e-3;
+
+hr_bench_timing hr_bench_time(const hr_bench *bench, hr_bench_work work, double seconds)
+{
+    hr_bench_timing timing = {.best_s = INFINITY, .own_s = INFINITY};
+    double first_s = hr_clock_s();
+    for (size_t calls = 1;;) {
+        if (work.reset)
+            work.reset(work.context);
+        hr_ranks_barrier(bench->ranks);
+        uint64_t start_ns = hr_clock_ns();
+        work.run(work.context, calls);
+        double own_s = 1e-9 * (double)(hr_clock_ns() - start_ns);
+        double slowest_s[] = {own_s, hr_clock_s() - first_s};
+        hr_ranks_allreduce(bench->ranks, slowest_s, 2, HR_MAX);
+        if (!work.reset && slowest_s[0] < batch_s / 2) {
+            calls *= slowest_s[0] < batch_s / 16 ? 8 : 2;
+            continue;
+        }
+        timing.best_s = fmin(timing.best_s, slowest_s[0] / (double)calls);
+        timing.own_s = fmin(timing.own_s, own_s / (double)calls);
+        timing.total_s += slowest_s[0];
+        timing.repetitions++;
+        if (slowest_s[1] + slowest_s[0] / 2 >= seconds)
+            return timing;
+    }
+}

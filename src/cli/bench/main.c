@@ -1,0 +1,192 @@
+/* The program that `headroom bench` executes. Every rank does the same, and rank 0 speaks. */
+#include "bench/point.h"
+#include "cli/bench/request.h"
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "formats/machine_file.h"
+#include "measure/machine_cache.h"
+#include "report/bench_report.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *argp_program_version = "headroom " HR_VERSION;
+
+typedef struct {
+    hr_bench_request asked;
+    hr_bench_job job;
+    HR_ARRAY(hr_bench) points;
+    hr_machine machine;
+    FILE *page;
+    hr_bench_report report;
+} session;
+
+static bool inputs_load(session *self, hr_error *error)
+{
+    HR_EACH (entry, self->asked.entries) {
+        hr_bench bench = hr_bench_job_point(&self->job, self->job.threads);
+        bench.benchmark = entry->benchmark;
+        bench.options = entry->options;
+        bench.brief = self->asked.suite;
+        bench.size = self->asked.sizes.count ? self->asked.sizes.items[0] : 0;
+        if (entry->benchmark->load &&
+            !hr_ranks_agree(bench.ranks, entry->benchmark->load(&bench, error), error))
+            return false;
+    }
+    return true;
+}
+
+/* In the suite, a benchmark that cannot run here is left out. */
+static bool point_add(session *self, hr_bench_entry entry, size_t size, int threads,
+                      hr_error *error)
+{
+    const hr_bench_request *asked = &self->asked;
+    hr_bench bench = hr_bench_job_point(&self->job, threads);
+    bench.benchmark = entry.benchmark;
+    bench.options = entry.options;
+    bench.size = size;
+    bench.brief = asked->suite;
+    bench.seconds = asked->suite ? fmin(entry.benchmark->seconds, 1) : entry.benchmark->seconds;
+    bench.seconds = asked->seconds > 0 ? asked->seconds : bench.seconds;
+    bench.width = asked->width < HR_WIDTHS ? asked->width : bench.width;
+    self->report.isa = hr_isa_names[bench.width];
+    if (hr_bench_point_plan(&bench, error))
+        HR_PUSH(self->points, bench);
+    else if (asked->suite)
+        hr_bench_note_add(&self->report, "Left out: %s.", error->message);
+    else
+        return false;
+    return true;
+}
+
+static bool points_plan(session *self, hr_error *error)
+{
+    hr_bench_request *asked = &self->asked;
+    if (asked->width < HR_WIDTHS && asked->width > self->job.width)
+        return hr_fail(error, "this CPU has no %s; its widest is --isa %s",
+                       hr_isa_names[asked->width], hr_isa_names[self->job.width]);
+    if (!asked->sizes.count)
+        HR_PUSH(asked->sizes, 0);
+    if (!asked->threads.count)
+        HR_PUSH(asked->threads, (size_t)self->job.threads);
+    int most_threads = 1;
+    HR_EACH (threads, asked->threads)
+        most_threads = (int)fmax(most_threads, (double)*threads);
+    if (most_threads > omp_get_thread_limit())
+        return hr_fail(error, "OMP_THREAD_LIMIT allows only %d threads", omp_get_thread_limit());
+    hr_bench_job_describe(&self->job, most_threads, &self->report);
+    HR_EACH (entry, asked->entries) {
+        if (asked->suite && entry->benchmark->least_ranks > self->job.ranks.count)
+            continue;
+        HR_EACH (threads, asked->threads)
+            HR_EACH (size, asked->sizes)
+                if (!point_add(self, *entry, *size, (int)*threads, error))
+                    return false;
+    }
+    return true;
+}
+
+static bool machine_share(const hr_ranks *host, hr_machine *machine, hr_error *error)
+{
+    char *text = host->rank == 0 ? hr_machine_to_text(machine) : NULL;
+    size_t bytes = text ? strlen(text) : 0;
+    hr_ranks_broadcast(host, &bytes, sizeof bytes, 0);
+    text = text ? text : hr_allocate(bytes + 1, 1);
+    hr_ranks_broadcast(host, text, bytes, 0);
+    bool ok = host->rank == 0 || hr_machine_from_text(text, machine, error);
+    free(text);
+    return ok;
+}
+
+/* One rank a host measures, over all the CPUs that the job has there, while the others sleep. */
+static bool machine_obtain(session *self, hr_error *error)
+{
+    const hr_bench_job *job = &self->job;
+    if (self->asked.machine_file)
+        return hr_machine_file_read(self->asked.machine_file, &self->machine, error);
+    bool ok = true;
+    if (job->host.rank == 0) {
+        hr_cpu_set before;
+        sched_getaffinity(0, sizeof before, before.sets);
+        sched_setaffinity(0, sizeof before, job->host_allowed.sets);
+        hr_machine_options options = {.progress = job->ranks.rank ? NULL : hr_cli_machine_progress};
+        ok = hr_machine_obtain(options, &self->machine, error);
+        sched_setaffinity(0, sizeof before, before.sets);
+    }
+    hr_ranks_rest(&job->ranks);
+    return hr_ranks_agree(&job->host, ok, error) &&
+           machine_share(&job->host, &self->machine, error);
+}
+
+static bool points_run(session *self, hr_error *error)
+{
+    bool shown = self->job.ranks.rank == 0 && isatty(STDERR_FILENO), ok = true;
+    for (size_t i = 0; ok && i < self->points.count; i++) {
+        hr_bench point = self->points.items[i];
+        if (shown)
+            fprintf(stderr, "\r\033[KRunning %s, %zu of %zu", point.benchmark->name, i + 1,
+                    self->points.count);
+        ok = hr_bench_point_run(&self->job, point, &self->machine, &self->report, error);
+    }
+    if (shown)
+        fputs("\r\033[K", stderr);
+    return ok;
+}
+
+static bool answer_write(session *self, hr_error *error)
+{
+    if (self->machine.disturbed)
+        hr_bench_note_add(&self->report, "Other work disturbed the measurement of the roofs, so "
+                                         "they may be too low; see `headroom machine`.");
+    (self->asked.json ? hr_bench_write_json : hr_bench_print)(stdout, &self->report);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return hr_fail(error, "cannot write the output");
+    if (self->page) {
+        FILE *page = self->page;
+        self->page = NULL;
+        hr_bench_write_html(page, &self->report);
+        if (!hr_cli_output_close(page, self->asked.page, error))
+            return false;
+    }
+    return hr_bench_report_is_valid(&self->report) ||
+           hr_fail(error, "a check failed, so there is no score");
+}
+
+static int session_run(session *self, hr_ranks ranks, hr_error *error)
+{
+    if (!hr_bench_job_open(ranks, &self->job, error) || !inputs_load(self, error))
+        return HR_EXIT_FAILURE;
+    if (!points_plan(self, error))
+        return HR_EXIT_MISUSE;
+    bool speaks = ranks.rank == 0, draws = speaks && self->asked.page;
+    self->page = draws ? hr_cli_output_open(self->asked.page, error) : NULL;
+    bool ok = hr_ranks_agree(&ranks, !draws || self->page, error) &&
+              hr_ranks_agree(&ranks, machine_obtain(self, error), error) &&
+              points_run(self, error) &&
+              hr_ranks_agree(&ranks, !speaks || answer_write(self, error), error);
+    return ok ? 0 : HR_EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+    argp_err_exit_status = HR_EXIT_MISUSE;
+    session self = {.asked = hr_bench_request_parse(argc, argv), .machine = hr_machine_unknown()};
+    self.report.name = self.asked.suite ? "suite" : self.asked.entries.items[0].benchmark->name;
+    hr_ranks ranks = hr_ranks_start();
+    hr_error error;
+    int status = session_run(&self, ranks, &error);
+    if (status && ranks.rank == 0)
+        hr_cli_fail(&error);
+    if (self.page)
+        fclose(self.page);
+    hr_bench_report_free(&self.report);
+    hr_machine_free(&self.machine);
+    free(self.points.items);
+    hr_bench_job_close(&self.job);
+    hr_bench_request_free(&self.asked);
+    hr_ranks_stop();
+    return status;
+}
