@@ -115,8 +115,8 @@ static hr_crowding crowd_within(const cpu_set *set, const claim *first, const cl
         if (!(c->weight > 0) || !set_holds(set, c->cpus))
             continue;
         crowd.threads += c->weight;
-        crowd.processes += c->process != last;
         crowd.has_ranks |= c->process->rank != HR_NO_RANK;
+        crowd.processes += c->process != last;
         crowd.has_openmp |= c->process == last;
         last = c->process;
     }

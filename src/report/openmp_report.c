@@ -126,7 +126,7 @@ void hr_openmp_write_json(hr_stream *stream, const hr_profile *profile)
     hr_openmp_free(&openmp);
 }
 
-static char *summary_create(const hr_openmp *openmp)
+static char *summary_create(const hr_openmp *openmp, bool has_mpi)
 {
     const double *state_s = openmp->state_s;
     double total_s = openmp->idle_s;
@@ -140,7 +140,7 @@ static char *summary_create(const hr_openmp *openmp)
         {"locks", state_s[HR_OMP_LOCK] + state_s[HR_OMP_CRITICAL] + state_s[HR_OMP_ORDERED]},
         {"task waits", state_s[HR_OMP_TASKWAIT]},
         {"overhead", state_s[HR_OMP_FORK] + state_s[HR_OMP_JOIN] + state_s[HR_OMP_SCHEDULE]},
-        {"serial parts", openmp->idle_s},
+        {has_mpi ? "serial parts and MPI" : "serial parts", openmp->idle_s},
     };
     char list[128] = "";
     size_t length = 0;
@@ -157,7 +157,9 @@ static char *summary_create(const hr_openmp *openmp)
 char *hr_openmp_summary(const hr_profile *profile)
 {
     hr_openmp openmp = hr_openmp_create(profile->recording);
-    char *summary = openmp.threads.count > openmp.processes.count ? summary_create(&openmp) : NULL;
+    char *summary = openmp.threads.count > openmp.processes.count
+                        ? summary_create(&openmp, profile->recording->trace.ranks > 0)
+                        : NULL;
     hr_openmp_free(&openmp);
     return summary;
 }

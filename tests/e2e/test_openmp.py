@@ -106,7 +106,8 @@ class Waits(OpenMPCase):
 class Teams(OpenMPCase):
     @for_each(COMPILERS)
     def check_nested(self, compiler):
-        openmp = self.assert_claims([waits_program(compiler), "nested"], env=PASSIVE).report["openmp"]
+        run = self.assert_claims([waits_program(compiler), "nested"], env=PASSIVE)
+        openmp = run.report["openmp"]
         regions = {r["line"]: (r["nested"], r["calls"]) for r in openmp["regions"]}
         self.assertEqual(regions, {line_of("outer"): (False, 1), line_of("inner"): (True, 8)})
         self.assertEqual(len(openmp["processes"][0]["threads"]), 4)

@@ -120,12 +120,12 @@ static void test_crowding(void **state)
 {
     (void)state;
     static const struct {
-        uint32_t threads; /* of each of two ranks; 0 for no OpenMP */
+        uint64_t threads; /* of each of two ranks; 0 for no OpenMP */
         uint64_t cpus[2];
         uint32_t second_host;
         int host_cpus;
         double quota;
-        hr_crowding_kind kind;
+        uint64_t kind; /* hr_crowding_kind */
         double crowd, on_cpus;
     } cases[] = {
         {2, {0x3, 0xc}, 0, 4, NAN, HR_CROWDING_NONE, 0, 0},
@@ -143,7 +143,7 @@ static void test_crowding(void **state)
         fixture f = {0};
         for (uint32_t rank = 0; rank < 2; rank++) {
             process_add(&f, rank, rank * cases[i].second_host);
-            team_add(&f, cases[i].threads, cases[i].cpus[rank]);
+            team_add(&f, (uint32_t)cases[i].threads, cases[i].cpus[rank]);
             if (!cases[i].threads)
                 thread_add(&f, cases[i].cpus[rank]);
         }

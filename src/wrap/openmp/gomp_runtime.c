@@ -149,6 +149,7 @@ static const hr_gomp *caller_runtime(const interface *uses, const struct dl_find
         if (is_caller(uses, next, object))
             return (last_caller = next)->runtime;
     int saved_errno = errno;
+    bool is_program = !*object->dlfo_link_map->l_name;
     bool is_own = object->dlfo_link_map == library_at(&known);
     const hr_gomp *runtime = is_own ? NULL : runtime_search(uses, object->dlfo_link_map);
     caller *added = malloc(sizeof *added);
@@ -158,7 +159,7 @@ static const hr_gomp *caller_runtime(const interface *uses, const struct dl_find
                           .start = object->dlfo_map_start,
                           .end = object->dlfo_map_end,
                           .runtime = runtime,
-                          .is_program = !*object->dlfo_link_map->l_name};
+                          .is_program = is_program};
         PREPEND(known.callers, added)
         {
         }
