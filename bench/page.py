@@ -21,7 +21,9 @@ def program_text() -> str:
     calls = "\n".join(f"call {name}" for name in names)
     bodies = dict.fromkeys(names, loop)
     bodies["main"] = f"push ${ROUNDS}\n1: {calls}\ndecq (%rsp)\njnz 1b\npop %rax\nret"
-    functions = (f".type {n}, @function\n{n}: {body}\n.size {n}, . - {n}\n" for n, body in bodies.items())
+    functions = (
+        f".type {n}, @function\n{n}: {body}\n.size {n}, . - {n}\n" for n, body in bodies.items()
+    )
     return f'.globl main\n{"".join(functions)}.section .note.GNU-stack, "", @progbits\n'
 
 
@@ -41,5 +43,12 @@ def main(runner: Runner, pairs: int, length: float) -> bool:
         rows = int(browser.each("#calls .count", "e.dataset.rows")[0])
     finally:
         browser.close()
-    medians = {f"page of {rows:,} functions {what}": statistics.median(t) for what, t in times_s.items()}
-    return all([judge(n, f"{s:.2f} s", f"{LIMIT_S} s", s <= LIMIT_S and rows >= FUNCTIONS) for n, s in medians.items()])
+    medians = {
+        f"page of {rows:,} functions {what}": statistics.median(t) for what, t in times_s.items()
+    }
+    return all(
+        [
+            judge(n, f"{s:.2f} s", f"{LIMIT_S} s", s <= LIMIT_S and rows >= FUNCTIONS)
+            for n, s in medians.items()
+        ]
+    )

@@ -46,16 +46,20 @@ static void messages_write(hr_stream *out, hr_message_times times, bool as_rate)
         free(values[route].items);
     }
     hr_chart_close(&chart);
-    hr_html_figure_close(out, as_rate ? "A message's size over its time." : "Half of a round trip between two ranks.");
+    hr_html_figure_close(out, as_rate ? "A message's size over its time."
+                                      : "Half of a round trip between two ranks.");
 }
 
 static void costs_write(hr_stream *out, const hr_parallel_costs *costs)
 {
-    static const hr_html_column columns[] = {{"What", 0, true}, {"Time", HR_MEASURED, false}, {"Bandwidth", HR_MEASURED, false}};
-    hr_html_table table = hr_html_table_open(out, "Threads, memory nodes and files", columns, HR_LENGTH(columns));
+    static const hr_html_column columns[] = {
+        {"What", 0, true}, {"Time", HR_MEASURED, false}, {"Bandwidth", HR_MEASURED, false}};
+    hr_html_table table =
+        hr_html_table_open(out, "Threads, memory nodes and files", columns, HR_LENGTH(columns));
     HR_EACH (overhead, costs->openmp) {
         hr_html_row(&table);
-        hr_markup(out, "<td>OpenMP (%s): %s on %d threads", hr_openmp_library_names[overhead->runtime],
+        hr_markup(out, "<td>OpenMP (%s): %s on %d threads",
+                  hr_openmp_library_names[overhead->runtime],
                   hr_construct_names[overhead->construct], overhead->threads);
         HR_HTML_NUMBERS(&table, hr_quantity_seconds, overhead->time_s, NAN);
     }
@@ -63,7 +67,8 @@ static void costs_write(hr_stream *out, const hr_parallel_costs *costs)
     for (int writing = 0; writing <= 1 && file->size_bytes; writing++) {
         double rate = writing ? file->write_bytes_per_s : file->read_bytes_per_s;
         hr_html_row(&table);
-        hr_markup(out, "<td>%s a file in %s", writing ? "Writing" : "Reading", file->folder ? file->folder : "–");
+        hr_markup(out, "<td>%s a file in %s", writing ? "Writing" : "Reading",
+                  file->folder ? file->folder : "–");
         HR_HTML_NUMBERS(&table, hr_quantity_bandwidth, NAN, rate > 0 ? rate : NAN);
     }
     HR_EACH (numa, costs->numa_bandwidths) {

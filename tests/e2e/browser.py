@@ -44,7 +44,9 @@ class Browser:
         os.close(replies)
         self._pending, self._serial, self._session, self._events = b"", 0, {}, []
         self._downloads = support.new_folder()
-        self.call("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(self._downloads))
+        self.call(
+            "Browser.setDownloadBehavior", behavior="allow", downloadPath=str(self._downloads)
+        )
         tab = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", flatten=True, **tab)
         for domain in ("Page", "Runtime", "Network", "Log"):
@@ -100,7 +102,9 @@ class Browser:
 
     def each(self, selector, expression="e.textContent"):
         """The expression's value for each element `e` that the selector finds."""
-        return self.value(f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})")
+        return self.value(
+            f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})"
+        )
 
     def press(self, selector, *keys):
         """Gives the focus to an element, and presses keys."""

@@ -133,19 +133,31 @@ class RunPage(support.TestCase):
         page_open(run)
         svg = ElementTree.fromstring(browser.download("#roofline .save"))
         self.assertNotIn("var(", ElementTree.tostring(svg).decode())
-        mark = browser.each("#roofline .tip > *", "(b => [b.x + b.width / 2, b.y + b.height / 2])(e.getBBox())")[0]
+        mark = browser.each(
+            "#roofline .tip > *", "(b => [b.x + b.width / 2, b.y + b.height / 2])(e.getBBox())"
+        )[0]
         numbers = [t for t in svg.iter(SVG + "text") if t.text.replace(".", "").isdigit()]
         axes = (("x", "middle", "flops_per_byte", 1, 0), ("y", "end", "flops_per_s", 1e9, 4.2))
         for pixel, (axis, anchor, key, unit, baseline) in zip(mark, axes):
-            ticks = [(float(t.get(axis)) - baseline, float(t.text)) for t in numbers if t.get("text-anchor") == anchor]
+            ticks = [
+                (float(t.get(axis)) - baseline, float(t.text))
+                for t in numbers
+                if t.get("text-anchor") == anchor
+            ]
             (first_px, first), (last_px, last) = ticks[0], ticks[-1]
-            expected = first_px + (last_px - first_px) * math.log(loop[key] / unit / first, last / first)
-            self.assertAlmostEqual(pixel, expected, delta=5, msg=key)  # a triangle's box is off its centre
+            expected = first_px + (last_px - first_px) * math.log(
+                loop[key] / unit / first, last / first
+            )
+            self.assertAlmostEqual(
+                pixel, expected, delta=5, msg=key
+            )  # a triangle's box is off its centre
 
     def test_the_flame_graph_nests_and_zooms_by_keyboard(self):
         page_open(plain_run())
         top, width = (
-            lambda name, key=key: browser.each(f".frame[data-name={name}] rect", f"+e.getAttribute('{key}')")[0]
+            lambda name, key=key: browser.each(
+                f".frame[data-name={name}] rect", f"+e.getAttribute('{key}')"
+            )[0]
             for key in ("y", "width")
         )
         self.assertEqual([top("sweep") - top("main"), top("relax") - top("sweep")], [20, 20])
@@ -162,7 +174,9 @@ class RunPage(support.TestCase):
         page_open(plain_run(), width=360, theme="dark")
         self.assertLessEqual(browser.value("document.documentElement.scrollWidth"), 360)
         self.assertEqual(browser.value(paper), "rgb(23, 28, 34)")
-        self.assertEqual(ElementTree.fromstring(browser.download(".save"))[0].get("fill"), "#ffffff")
+        self.assertEqual(
+            ElementTree.fromstring(browser.download(".save"))[0].get("fill"), "#ffffff"
+        )
         browser.press("#theme", "Enter")
         self.assertEqual(browser.value(paper), "rgb(255, 255, 255)")
 
@@ -173,7 +187,10 @@ class RunPage(support.TestCase):
             self.assertNotRegex(browser.value("document.body.innerText"), r"\b(nan|inf|null)\b")
 
     def test_a_page_that_cannot_be_written_is_an_error(self):
-        for command in (["report", plain_run().recording], ["machine", "--machine", support.MACHINE]):
+        for command in (
+            ["report", plain_run().recording],
+            ["machine", "--machine", support.MACHINE],
+        ):
             for path in ("missing/page.html", "/dev/full"):
                 result = support.headroom(*command, "--html", path)
                 self.assertEqual(result.status, 1)
@@ -189,7 +206,9 @@ class RunPage(support.TestCase):
 class MachinePage(support.TestCase):
     def machine_open(self, machine):
         page = support.new_folder() / "machine.html"
-        self.assertEqual(support.headroom("machine", "--machine", machine, "--html", page).status, 0)
+        self.assertEqual(
+            support.headroom("machine", "--machine", machine, "--html", page).status, 0
+        )
         browser.open(page)
 
     def test_long_tables_sort_filter_and_grow(self):

@@ -25,7 +25,9 @@ class ParallelPage(support.TestCase):
     def test_the_tree_has_both_models_and_the_figure_of_the_report(self):
         texts = self.browser.each("#efficiency figure:first-of-type text[font-weight]")
         self.assertEqual(texts[0], "Parallel efficiency")
-        self.assertAlmostEqual(int(texts[1][:-1]), 100 * self.job.report["efficiency"]["parallel"], delta=0.51)
+        self.assertAlmostEqual(
+            int(texts[1][:-1]), 100 * self.job.report["efficiency"]["parallel"], delta=0.51
+        )
         self.assertLessEqual({"MPI", "OpenMP", "Load balance", "Transfer"}, set(texts))
 
     def test_the_matrix_has_the_bytes_in_their_direction(self):
@@ -35,8 +37,12 @@ class ParallelPage(support.TestCase):
         )
 
     def test_each_rank_and_thread_has_a_bar(self):
-        self.assertEqual({tip.split(",")[0] for tip in self.tips("efficiency")}, {"rank 0", "rank 1"})
-        self.assertEqual({tip.split(",")[0] for tip in self.tips("openmp")}, {"thread 0", "thread 1"})
+        self.assertEqual(
+            {tip.split(",")[0] for tip in self.tips("efficiency")}, {"rank 0", "rank 1"}
+        )
+        self.assertEqual(
+            {tip.split(",")[0] for tip in self.tips("openmp")}, {"thread 0", "thread 1"}
+        )
 
     def test_the_timeline_zooms_by_keyboard_and_saves_what_it_shows(self):
         def label():
@@ -56,5 +62,7 @@ class ParallelPage(support.TestCase):
         # Over two pixels of 100 ns: a call of 40 ns that waits for 10, then 3 calls within 100 ns.
         lane = "{slices: [20, 40, 40, 10, 1, 0, 100, 100, 50, 25, 3, 0]}"
         shares = f"Object.values(laneShares({lane}, {{start: 0, span: 200}}, 2))"
-        percents = self.browser.value(f"{shares}.map(row => [...row].map(x => Math.round(100 * x)))")
+        percents = self.browser.value(
+            f"{shares}.map(row => [...row].map(x => Math.round(100 * x)))"
+        )
         self.assertEqual(percents, [[30, 25], [10, 25]])

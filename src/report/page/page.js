@@ -23,12 +23,17 @@ for (const section of all("section[id]")) {
 }
 
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-control(document.querySelector("header"), "Theme", () => {
-    const root = document.documentElement.dataset;
-    const isDark = root.theme ? root.theme === "dark" : systemIsDark.matches;
-    root.theme = isDark ? "light" : "dark";
-    dispatchEvent(new Event("theme"));
-}, "Switch between light and dark").id = "theme";
+control(
+    document.querySelector("header"),
+    "Theme",
+    () => {
+        const root = document.documentElement.dataset;
+        const isDark = root.theme ? root.theme === "dark" : systemIsDark.matches;
+        root.theme = isDark ? "light" : "dark";
+        dispatchEvent(new Event("theme"));
+    },
+    "Switch between light and dark",
+).id = "theme";
 systemIsDark.addEventListener("change", () => dispatchEvent(new Event("theme")));
 
 const tip = element(document.body, "div", { id: "tip", hidden: true });
@@ -70,8 +75,7 @@ function marksWire(svg) {
     svg.querySelector(".tip")?.setAttribute("tabindex", 0);
     svg.addEventListener("keydown", (event) => {
         const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-        if (!step)
-            return;
+        if (!step) return;
         const marks = all(".tip:not([display])", svg);
         markFocus(svg, marks[(marks.indexOf(event.target) + step + marks.length) % marks.length]);
         event.preventDefault();
@@ -81,13 +85,18 @@ function marksWire(svg) {
 // A chart holds its light colours itself, so the file needs nothing from the page.
 function saveWire(figure, svgOf) {
     const title = figure.querySelector("h3").textContent;
-    control(toolsOf(figure), "Save SVG", () => {
-        const text = new XMLSerializer().serializeToString(svgOf());
-        const href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
-        const download = title.toLowerCase().replace(/[^a-z0-9]+/g, "-") + ".svg";
-        Object.assign(document.createElement("a"), { href, download }).click();
-        setTimeout(() => URL.revokeObjectURL(href), 60000);
-    }, `Save “${title}” as SVG`).classList.add("save");
+    control(
+        toolsOf(figure),
+        "Save SVG",
+        () => {
+            const text = new XMLSerializer().serializeToString(svgOf());
+            const href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
+            const download = title.toLowerCase().replace(/[^a-z0-9]+/g, "-") + ".svg";
+            Object.assign(document.createElement("a"), { href, download }).click();
+            setTimeout(() => URL.revokeObjectURL(href), 60000);
+        },
+        `Save “${title}” as SVG`,
+    ).classList.add("save");
 }
 
 for (const svg of all("figure svg")) {
@@ -97,7 +106,8 @@ for (const svg of all("figure svg")) {
 
 // Each listing starts at its hottest line, and a link to a line opens its file.
 function hottestShow(listing) {
-    const pane = listing.querySelector(".scroll"), line = listing.querySelector(".hottest");
+    const pane = listing.querySelector(".scroll"),
+        line = listing.querySelector(".hottest");
     if (line && !listing.querySelector(":target"))
         pane.scrollTop = line.offsetTop - pane.clientHeight / 2;
 }

@@ -1,26 +1,40 @@
-
 // Sorting, filtering and lengthening a table. Rows are kept as their markup, in which the writer
 // has escaped all text, and only those on show become elements.
 
 function tableWire(card) {
-    const body = card.querySelector("tbody"), heads = all("th", card);
-    const count = card.querySelector(".count"), firstLength = body.rows.length;
-    let rows = null, length = firstLength, wanted = "";
+    const body = card.querySelector("tbody"),
+        heads = all("th", card);
+    const count = card.querySelector(".count"),
+        firstLength = body.rows.length;
+    let rows = null,
+        length = firstLength,
+        wanted = "";
 
-    const textOf = (markup) => markup.replace(/<[^>]*>/g, "").toLowerCase()
-        .replace(/&quot;/g, '"').replace(/&#39;/g, "'")
-        .replace(/&lt;/g, "<").replace(/&gt;/g, ">").replace(/&amp;/g, "&");
+    const textOf = (markup) =>
+        markup
+            .replace(/<[^>]*>/g, "")
+            .toLowerCase()
+            .replace(/&quot;/g, '"')
+            .replace(/&#39;/g, "'")
+            .replace(/&lt;/g, "<")
+            .replace(/&gt;/g, ">")
+            .replace(/&amp;/g, "&");
 
     function rowsRead() {
         const hidden = card.querySelector("script")?.textContent.split("\n") ?? [];
-        rows ??= [...all("tr", body).map((row) => row.outerHTML), ...hidden]
-            .map((markup) => ({ markup }));
+        rows ??= [...all("tr", body).map((row) => row.outerHTML), ...hidden].map((markup) => ({
+            markup,
+        }));
     }
 
     function show() {
-        const matching = !wanted ? rows
+        const matching = !wanted
+            ? rows
             : rows.filter((row) => (row.text ??= textOf(row.markup)).includes(wanted));
-        body.innerHTML = matching.slice(0, length).map((row) => row.markup).join("");
+        body.innerHTML = matching
+            .slice(0, length)
+            .map((row) => row.markup)
+            .join("");
         if (count) {
             count.firstChild.data = `${body.rows.length} of ${matching.length} rows`;
             count.lastChild.hidden = length >= matching.length;
@@ -28,7 +42,8 @@ function tableWire(card) {
     }
 
     function sort(head, column) {
-        const isText = head.className === "text", before = head.getAttribute("aria-sort");
+        const isText = head.className === "text",
+            before = head.getAttribute("aria-sort");
         const rising = before ? before === "descending" : isText;
         heads.forEach((other) => other.removeAttribute("aria-sort"));
         head.setAttribute("aria-sort", rising ? "ascending" : "descending");
@@ -42,18 +57,23 @@ function tableWire(card) {
     }
 
     const action = (change) => (event) => {
-        if (!rows)
-            rowsRead();
+        if (!rows) rowsRead();
         change(event);
         show();
     };
-    heads.forEach((head, column) => head.firstChild.onclick = action(() => sort(head, column)));
-    if (!count)
-        return;
-    control(count, "Show more", action(() => length += Math.min(3 * length, 1000)));
+    heads.forEach((head, column) => (head.firstChild.onclick = action(() => sort(head, column))));
+    if (!count) return;
+    control(
+        count,
+        "Show more",
+        action(() => (length += Math.min(3 * length, 1000))),
+    );
     element(toolsOf(card), "input", {
-        type: "search", className: "control", placeholder: "Filter", ariaLabel: "Filter the rows",
-        oninput: action(({ target }) => wanted = target.value.toLowerCase()),
+        type: "search",
+        className: "control",
+        placeholder: "Filter",
+        ariaLabel: "Filter the rows",
+        oninput: action(({ target }) => (wanted = target.value.toLowerCase())),
     });
 }
 

@@ -1,26 +1,36 @@
-
 // The timeline of the ranks, on a canvas. The data are {span, names, colours, lanes}. A lane is
 // {rank, end, slices}, with six numbers a slice: start, length, MPI and waiting time, all in
 // nanoseconds, then calls and an index into the names.
 
-const SLICE = 6, LANES_LEFT = 64, LANES_RIGHT = 24, LANES_TOP = 4, LANES_BOTTOM = 62;
-const STATES = [["computing", "sky"], ["MPI transfer", "blue"], ["MPI waiting", "orange"]];
+const SLICE = 6,
+    LANES_LEFT = 64,
+    LANES_RIGHT = 24,
+    LANES_TOP = 4,
+    LANES_BOTTOM = 62;
+const STATES = [
+    ["computing", "sky"],
+    ["MPI transfer", "blue"],
+    ["MPI waiting", "orange"],
+];
 
 function duration(ns, step = ns / 100) {
-    const [size, unit] = [[1e9, "s"], [1e6, "ms"], [1e3, "µs"]].find(([size]) => ns >= size) ?? [1, "ns"];
+    const [size, unit] = [
+        [1e9, "s"],
+        [1e6, "ms"],
+        [1e3, "µs"],
+    ].find(([size]) => ns >= size) ?? [1, "ns"];
     const decimals = ns ? Math.ceil(-Math.log10(step / size) - 1e-9) : 0;
     return ns ? `${(ns / size).toFixed(Math.max(0, Math.min(9, decimals)))} ${unit}` : "0";
 }
 
 // The index of the first slice that ends after this moment.
 function sliceAfter(slices, ns) {
-    let low = 0, high = slices.length / SLICE;
+    let low = 0,
+        high = slices.length / SLICE;
     while (low < high) {
         const middle = (low + high) >> 1;
-        if (slices[middle * SLICE] + slices[middle * SLICE + 1] > ns)
-            high = middle;
-        else
-            low = middle + 1;
+        if (slices[middle * SLICE] + slices[middle * SLICE + 1] > ns) high = middle;
+        else low = middle + 1;
     }
     return low * SLICE;
 }
@@ -28,7 +38,8 @@ function sliceAfter(slices, ns) {
 // For each column of pixels, the shares of its time in transfer and in waiting. So a call shorter
 // than a pixel is neither lost nor made larger.
 function laneShares({ slices }, view, columns) {
-    const transfer = new Float32Array(columns), waiting = new Float32Array(columns);
+    const transfer = new Float32Array(columns),
+        waiting = new Float32Array(columns);
     const scale = columns / view.span;
     function spread(shares, start, length, density) {
         const from = Math.max(0, (start - view.start) * scale);
@@ -51,17 +62,22 @@ function laneShares({ slices }, view, columns) {
 
 // `paint` has box(x, y, width, height, colour) and text(x, y, words, anchor, colour).
 function timelineDraw(paint, data, view, { width, height, pitch }) {
-    const columns = Math.floor(width - LANES_LEFT - LANES_RIGHT), bottom = height - LANES_BOTTOM;
-    const xOf = (ns) => (ns - view.start) / view.span * columns, thick = pitch - (pitch > 12 ? 4 : 1);
+    const columns = Math.floor(width - LANES_LEFT - LANES_RIGHT),
+        bottom = height - LANES_BOTTOM;
+    const xOf = (ns) => ((ns - view.start) / view.span) * columns,
+        thick = pitch - (pitch > 12 ? 4 : 1);
     paint.box(0, 0, width, height, "paper");
     data.lanes.forEach((lane, row) => {
-        const top = LANES_TOP + row * pitch, { transfer, waiting } = laneShares(lane, view, columns);
+        const top = LANES_TOP + row * pitch,
+            { transfer, waiting } = laneShares(lane, view, columns);
         paint.box(LANES_LEFT, top, Math.max(0, Math.min(columns, xOf(lane.end))), thick, "sky");
-        for (const [colour, share] of [["blue", (x) => transfer[x] + waiting[x]], ["orange", (x) => waiting[x]]]) {
+        for (const [colour, share] of [
+            ["blue", (x) => transfer[x] + waiting[x]],
+            ["orange", (x) => waiting[x]],
+        ]) {
             const tall = (x) => Math.round(4 * thick * Math.min(1, share(x))) / 4;
             for (let x = 0, end = 1; x < columns; x = end++) {
-                while (end < columns && tall(end) === tall(x))
-                    end++;
+                while (end < columns && tall(end) === tall(x)) end++;
                 if (tall(x) > 0)
                     paint.box(LANES_LEFT + x, top + thick - tall(x), end - x, tall(x), colour);
             }
@@ -69,7 +85,8 @@ function timelineDraw(paint, data, view, { width, height, pitch }) {
         if (row % Math.ceil(14 / pitch) === 0)
             paint.text(LANES_LEFT - 6, top + thick / 2 + 4, `rank ${lane.rank}`, "end", "ink");
     });
-    const least = view.span * 110 / columns, decade = 10 ** Math.floor(Math.log10(least));
+    const least = (view.span * 110) / columns,
+        decade = 10 ** Math.floor(Math.log10(least));
     const step = decade * [1, 2, 5, 10].find((digit) => digit * decade >= least);
     paint.box(LANES_LEFT, bottom, columns, 1, "muted");
     for (let tick = Math.ceil(view.start / step); tick * step <= view.start + view.span; tick++) {
@@ -85,8 +102,10 @@ function timelineDraw(paint, data, view, { width, height, pitch }) {
 }
 
 function canvasPaint(canvas, { width, height }) {
-    const pen = canvas.getContext("2d"), style = getComputedStyle(canvas), colours = {};
-    const dip = (name) => pen.fillStyle = colours[name] ??= style.getPropertyValue("--" + name);
+    const pen = canvas.getContext("2d"),
+        style = getComputedStyle(canvas),
+        colours = {};
+    const dip = (name) => (pen.fillStyle = colours[name] ??= style.getPropertyValue("--" + name));
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     canvas.style.height = height + "px";
     pen.scale(devicePixelRatio, devicePixelRatio);
@@ -111,29 +130,39 @@ function svgPaint(colours, { width, height }) {
         return parent?.appendChild(made) ?? made;
     }
     const svg = shape(null, "svg", {
-        width, height, viewBox: `0 0 ${width} ${height}`, "shape-rendering": "crispEdges",
-        "font-size": 12, "font-family": "Helvetica,Arial,sans-serif",
+        width,
+        height,
+        viewBox: `0 0 ${width} ${height}`,
+        "shape-rendering": "crispEdges",
+        "font-size": 12,
+        "font-family": "Helvetica,Arial,sans-serif",
     });
     return {
         svg,
-        box: (x, y, width, height, colour) => shape(svg, "rect", { x, y, width, height, fill: colours[colour] }),
+        box: (x, y, width, height, colour) =>
+            shape(svg, "rect", { x, y, width, height, fill: colours[colour] }),
         text: (x, y, words, anchor, colour) =>
-            shape(svg, "text", { x, y, "text-anchor": anchor, fill: colours[colour] }).append(words),
+            shape(svg, "text", { x, y, "text-anchor": anchor, fill: colours[colour] }).append(
+                words,
+            ),
     };
 }
 
 function momentText(data, lane, ns) {
-    const i = sliceAfter(lane.slices, ns), at = `Rank ${lane.rank} at ${duration(ns, ns / 1e4)}: `;
+    const i = sliceAfter(lane.slices, ns),
+        at = `Rank ${lane.rank} at ${duration(ns, ns / 1e4)}: `;
     const [start, length, mpi, waited, calls, name] = lane.slices.slice(i, i + SLICE);
-    if (!(start <= ns))
-        return at + (ns <= lane.end ? "computing" : "no record");
-    const what = calls === 1 ? data.names[name]
-        : `${calls} calls within ${duration(length)}, the longest ${data.names[name]}`;
+    if (!(start <= ns)) return at + (ns <= lane.end ? "computing" : "no record");
+    const what =
+        calls === 1
+            ? data.names[name]
+            : `${calls} calls within ${duration(length)}, the longest ${data.names[name]}`;
     return `${at}${what}; ${duration(mpi)} in MPI, of which ${duration(waited)} waiting`;
 }
 
 function timelineWire(canvas) {
-    const figure = canvas.closest("figure"), data = JSON.parse(figure.querySelector("script").textContent);
+    const figure = canvas.closest("figure"),
+        data = JSON.parse(figure.querySelector("script").textContent);
     const view = { start: 0, span: data.span };
     const pitch = Math.max(7, Math.min(44, Math.floor(400 / data.lanes.length)));
     const size = { pitch, height: LANES_TOP + data.lanes.length * pitch + LANES_BOTTOM };
@@ -143,30 +172,47 @@ function timelineWire(canvas) {
     function draw() {
         size.width = Math.max(200, canvas.clientWidth);
         timelineDraw(canvasPaint(canvas, size), data, view, size);
-        canvas.setAttribute("aria-label", `Timeline from ${duration(view.start)}, for ${duration(view.span)}`);
+        canvas.setAttribute(
+            "aria-label",
+            `Timeline from ${duration(view.start)}, for ${duration(view.span)}`,
+        );
     }
 
     // Scales the span about the moment at this fraction of the width, then shifts by parts of it.
     function move(factor, shift = 0, about = 0.5) {
         const span = Math.min(data.span, Math.max(1000, view.span * factor));
-        view.start = Math.max(0, Math.min(data.span - span, view.start + (view.span - span) * about + shift * span));
+        view.start = Math.max(
+            0,
+            Math.min(data.span - span, view.start + (view.span - span) * about + shift * span),
+        );
         view.span = span;
         draw();
     }
 
-    const keys = { "+": [0.5], "=": [0.5], "-": [2], "0": [Infinity], ArrowLeft: [1, -0.2], ArrowRight: [1, 0.2] };
+    const keys = {
+        "+": [0.5],
+        "=": [0.5],
+        "-": [2],
+        0: [Infinity],
+        ArrowLeft: [1, -0.2],
+        ArrowRight: [1, 0.2],
+    };
     canvas.onkeydown = (event) => {
         if (keys[event.key] && !event.ctrlKey && !event.metaKey && !event.altKey) {
             event.preventDefault();
             move(...keys[event.key]);
         }
     };
-    canvas.addEventListener("wheel", (event) => {
-        if (event.ctrlKey || document.activeElement === canvas) {
-            event.preventDefault();
-            move(event.deltaY < 0 ? 0.8 : 1.25, 0, fractionAt(event));
-        }
-    }, { passive: false });
+    canvas.addEventListener(
+        "wheel",
+        (event) => {
+            if (event.ctrlKey || document.activeElement === canvas) {
+                event.preventDefault();
+                move(event.deltaY < 0 ? 0.8 : 1.25, 0, fractionAt(event));
+            }
+        },
+        { passive: false },
+    );
     canvas.ondblclick = (event) => move(0.25, 0, fractionAt(event));
     let heldAt = 0;
     canvas.onpointerdown = (event) => {
@@ -174,11 +220,12 @@ function timelineWire(canvas) {
         heldAt = fractionAt(event);
     };
     canvas.onpointermove = (event) => {
-        const at = fractionAt(event), lane = data.lanes[Math.floor((event.offsetY - LANES_TOP) / pitch)];
-        if (event.buttons)
-            move(1, heldAt - at);
+        const at = fractionAt(event),
+            lane = data.lanes[Math.floor((event.offsetY - LANES_TOP) / pitch)];
+        if (event.buttons) move(1, heldAt - at);
         heldAt = at;
-        const text = lane && at >= 0 && at <= 1 && momentText(data, lane, view.start + at * view.span);
+        const text =
+            lane && at >= 0 && at <= 1 && momentText(data, lane, view.start + at * view.span);
         tipShow(text, event.clientX, event.clientY);
     };
     control(toolsOf(figure), "+", () => move(0.5), "Zoom in");
