@@ -177,7 +177,7 @@ void hr_chart_label(hr_chart *chart, hr_point at, double radius, const char *tex
     double width = hr_svg_text_width(text), edge = 1.2 * radius;
     for (int ring = 0; ring < RINGS; ring++) {
         for (const hr_point *way = directions; way < directions + HR_LENGTH(directions); way++) {
-            double reach = edge + 4 + ring * RING_STEP;
+            double reach = edge + 6 + ring * RING_STEP;
             hr_point end = {at.x + reach * way->x, at.y + reach * way->y};
             hr_font font = {.anchor = way->x > 0   ? HR_START
                                       : way->x < 0 ? HR_END

@@ -79,8 +79,28 @@ static void axes_fit(hr_chart_plan *frame, const hr_roofline_plan *plan, const r
     hr_axis_round(&frame->y);
 }
 
+/* Where a ceiling's name ends: as far right as it can without covering a point. */
+static hr_point name_end(const hr_chart *chart, const hr_roofline_plan *plan, hr_point end,
+                         double width)
+{
+    enum { MARGIN = 14 };
+    hr_point at = end;
+    for (size_t i = 0; i < plan->point_count; i++) {
+        hr_point mark =
+            hr_chart_at(chart, plan->points[i].flops_per_byte, plan->points[i].flops_per_s / 1e9);
+        if (fabs(mark.y - at.y) < MARGIN && mark.x > at.x - width - MARGIN &&
+            mark.x - MARGIN < at.x) {
+            at.x = mark.x - MARGIN;
+            return at.x - width > chart->plot.x + chart->plot.width / 3
+                       ? name_end(chart, plan, at, width)
+                       : end;
+        }
+    }
+    return at;
+}
+
 /* Of ceilings too close to tell apart, the peak or the first is drawn. */
-static void ceilings_draw(hr_chart *chart, const roofs *r)
+static void ceilings_draw(hr_chart *chart, const hr_roofline_plan *plan, const roofs *r)
 {
     double heights[CEILINGS] = {hr_chart_at(chart, 1, r->ceilings[PEAK].rate).y};
     size_t drawn = 1;
@@ -99,7 +119,8 @@ static void ceilings_draw(hr_chart *chart, const roofs *r)
                       (hr_pen){paint, i == PEAK ? 2 : 1, i != PEAK});
         char *text = hr_string_format("%s %s%s", r->ceilings[i].name, hr_quantity_plain(rate).text,
                                       i == PEAK ? " GFLOP/s" : "");
-        hr_chart_text(chart, (hr_point){end.x, end.y - 8},
+        hr_chart_text(chart,
+                      name_end(chart, plan, (hr_point){end.x, end.y - 8}, hr_svg_text_width(text)),
                       (hr_font){.paint = paint, .anchor = HR_END, .bold = i == PEAK}, text);
         free(text);
     }
@@ -166,7 +187,7 @@ static void points_draw(hr_chart *chart, const hr_roofline_plan *plan)
         if (!(p->ceiling_flops_per_s > 0))
             continue;
         hr_point top = hr_chart_at(chart, p->flops_per_byte, p->ceiling_flops_per_s / 1e9);
-        double half = point_radius(p) + 5;
+        double half = point_radius(p) + 3;
         hr_svg_line(chart->out, hr_chart_at(chart, p->flops_per_byte, p->flops_per_s / 1e9), top,
                     (hr_pen){HR_GREY, 1, false});
         hr_chart_line(chart, (hr_point){top.x - half, top.y}, (hr_point){top.x + half, top.y},
@@ -244,7 +265,7 @@ void hr_roofline_draw(hr_stream *out, const hr_roofline_plan *plan)
     axes_fit(&frame, plan, &r);
     hr_chart chart = hr_chart_open(out, &frame);
     hr_point ends[HR_LEVELS][2];
-    ceilings_draw(&chart, &r);
+    ceilings_draw(&chart, plan, &r);
     levels_draw(&chart, &r, ends);
     levels_name(&chart, plan, &r, ends);
     points_draw(&chart, plan);

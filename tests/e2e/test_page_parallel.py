@@ -36,6 +36,11 @@ class ParallelPage(support.TestCase):
             ["Rank 1 to rank 0: 160 kB in 20 messages", "from 4 KiB, within a node: 20"],
         )
 
+    def test_a_wait_names_its_call_and_the_late_rank(self):
+        cells = self.browser.each("#waits tbody tr:first-child td")
+        self.assertEqual((cells[0], cells[4]), ("late sender", "rank 0 for 1"))
+        self.assertRegex(cells[1], r"^MPI_Recvmain late_rank.c:\d+$")
+
     def test_each_rank_and_thread_has_a_bar(self):
         self.assertEqual(
             {tip.split(",")[0] for tip in self.tips("efficiency")}, {"rank 0", "rank 1"}

@@ -62,7 +62,7 @@ addEventListener("keyup", ({ target, key }) => {
     if (!target.matches("canvas"))
         tipShow(key !== "Escape" && tipOf(target), box.left + box.width / 2, box.bottom - 8);
 });
-addEventListener("wheel", () => tipShow(""), { passive: true });
+addEventListener("scroll", () => tipShow(""));
 
 // A chart is one stop for Tab, and the arrows move among its marks.
 function markFocus(svg, mark) {

@@ -174,7 +174,7 @@ function timelineWire(canvas) {
         timelineDraw(canvasPaint(canvas, size), data, view, size);
         canvas.setAttribute(
             "aria-label",
-            `Timeline from ${duration(view.start)}, for ${duration(view.span)}`,
+            `Timeline from ${duration(view.start, view.span / 100)}, for ${duration(view.span)}`,
         );
     }
 
