@@ -189,7 +189,7 @@ static const char *chunks_read(hr_mapped_file file, hr_recording *recording, hr_
     }
     if (offset != file.size)
         return "a chunk runs past its end";
-    return memchr(seen, false, sizeof seen) ? "a table is missing" : hr_recording_check(recording);
+    return hr_recording_check(recording); /* a table that is newer than the file stays empty */
 }
 
 static bool contents_read(const char *path, hr_mapped_file file, hr_recording *recording,
