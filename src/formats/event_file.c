@@ -195,6 +195,8 @@ static bool communicator_take(reader *r, const hr_chunk *chunk)
             return false;
         members += run->count;
     }
+    if (r->process->communicators.count == 0 && stored->size != ranks)
+        return false;
     HR_PUSH(r->process->communicators,
             (hr_trace_communicator){stored->identity, stored->size, stored->remote_size,
                                     stored->runs, count});

@@ -108,6 +108,7 @@ static void version_4(void)
     MPI_Request request;
     MPI_Allgatherv_c(out, counts[rank], MPI_INT, in, counts, starts, MPI_INT, WORLD);
     MPI_Isendrecv(out, 4, MPI_INT, right, 6, in, 4, MPI_INT, left, 6, WORLD, &request);
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know the call above
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Allreduce_init(out, in, 2, MPI_DOUBLE, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
     for (int i = 0; i < 3; i++) {
