@@ -1,4 +1,4 @@
-/* Rules on MPI: one for each factor of its parallel efficiency, so their savings add up. */
+/* Rules on MPI: each takes its saving from one factor of the parallel efficiency. */
 #include "base/words.h"
 #include "model/advice_rules.h"
 #include "model/parallel_words.h"
@@ -7,17 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Below this size a message costs its latency, and next to nothing for its bytes. */
-static const double small_message_bytes = 4096;
-
 static double longest_useful_s(const hr_parallel *parallel)
 {
     return parallel->efficiency.mpi.communication * parallel->span_s;
-}
-
-static hr_site site_of(const hr_profile *profile, hr_call_site site)
-{
-    return site.call ? hr_site_at(profile, site.module, site.address) : (hr_site){0};
 }
 
 /* The function in which samples show the late rank most ahead of the waiting one, if that explains
@@ -134,49 +126,49 @@ static void advise_on_serialisation(hr_advice *advice, const hr_profile *profile
                                 longest_s / parallel->efficiency.mpi.serialisation - longest_s});
 }
 
-/* What to do about transfer, by the sort of communication that has most of it. */
-static hr_action transfer_action(const hr_parallel *parallel)
+/* Transfer depends on the ranks' layout too, so the step for bulk data does. */
+static const char *bulk_step(const hr_parallel *parallel)
 {
     const hr_volume *total = parallel->matrix.total;
-    const hr_transfer_site *top = &parallel->costliest_transfer;
-    double messages = total[HR_WITHIN_NODE].messages + total[HR_BETWEEN_NODES].messages;
-    double bytes = total[HR_WITHIN_NODE].bytes + total[HR_BETWEEN_NODES].bytes;
-    if (top->is_collective)
-        return (hr_action){
-            "collective_cost", "Call fewer collectives",
-            .evidence = hr_string_format(
-                "%s takes %s a call after all ranks have come, %.0f times.", top->site.call,
-                hr_word_seconds(top->time_s / top->count).text, top->count),
-            .step = hr_string_copy("Merge several into one, or overlap the non-blocking form.")};
-    if (!messages)
-        return (hr_action){0};
-    if (bytes / messages < small_message_bytes)
-        return (hr_action){"small_messages", "Send fewer, larger messages",
-                           .evidence = hr_string_format("%.0f messages average %.0f bytes.",
-                                                        messages, bytes / messages),
-                           .step = hr_string_copy("Pack what goes to one rank into one message.")};
-    bool is_remote = total[HR_BETWEEN_NODES].bytes > 0.5 * bytes;
-    return (hr_action){
-        "message_volume", "Move less data",
-        .evidence = hr_string_format("Messages carry %s GB, %s of it between nodes.",
-                                     hr_word_number(bytes / 1e9).text,
-                                     hr_word_percent(total[HR_BETWEEN_NODES].bytes / bytes).text),
-        .step = hr_string_copy(
-            parallel->hybrid_kind == HR_HYBRID_MASTER_ONLY
-                ? "The other threads idle meanwhile: use non-blocking calls, or more ranks."
-            : is_remote ? "Put neighbours on one node, and overlap with MPI_Isend and MPI_Irecv."
-                        : "Make the ranks' domains more compact, or use threads within a node.")};
+    if (total[HR_BETWEEN_NODES].bytes > total[HR_WITHIN_NODE].bytes)
+        return "Most bytes cross between nodes: put neighbours on one node, and overlap the rest.";
+    if (parallel->hybrid_kind == HR_HYBRID_MASTER_ONLY)
+        return "The other threads idle meanwhile: use non-blocking calls, or more ranks.";
+    return "Make the ranks' domains more compact, or use threads within a node.";
 }
 
 static void advise_on_transfer(hr_advice *advice, const hr_profile *profile)
 {
+    static const struct {
+        const char *rule, *title, *calls, *step;
+    } kinds[HR_TRANSFER_KINDS] = {
+        {"collective_cost", "Call fewer collectives", "Collectives",
+         "Merge several into one, or overlap the non-blocking form."},
+        {"polling", "Poll less often", "Loops of tests",
+         "Do more work between tests, or block in MPI_Wait."},
+        {"small_messages", "Send fewer, larger messages", "Calls of under 10 us",
+         "Pack what goes to one rank into one message."},
+        {"message_volume", "Move less data", "Long transfers", NULL},
+    };
     const hr_parallel *parallel = &profile->parallel;
-    hr_action action = transfer_action(parallel);
-    if (!action.rule)
-        return;
-    action.site = site_of(profile, parallel->costliest_transfer.site);
-    action.saving_s = parallel->span_s * (1 - parallel->efficiency.mpi.transfer);
-    hr_advice_offer(advice, action);
+    double loss_s = parallel->span_s * (1 - parallel->efficiency.mpi.transfer), all_s = 0;
+    for (size_t kind = 0; kind < HR_TRANSFER_KINDS; kind++)
+        all_s += parallel->transfers[kind].time_s;
+    for (size_t kind = 0; kind < HR_TRANSFER_KINDS; kind++) {
+        const hr_transfer_total *transfer = &parallel->transfers[kind];
+        if (!transfer->site.call)
+            continue;
+        double share = transfer->time_s / (double)parallel->ranks.count / parallel->traced_s;
+        hr_advice_offer(
+            advice,
+            (hr_action){kinds[kind].rule, kinds[kind].title,
+                        hr_site_at(profile, transfer->site.module, transfer->site.address),
+                        hr_string_format(
+                            "%s, such as this %s, take %s of the time apart from waiting.",
+                            kinds[kind].calls, transfer->site.call, hr_word_percent(share).text),
+                        hr_string_copy(kinds[kind].step ? kinds[kind].step : bulk_step(parallel)),
+                        loss_s * transfer->time_s / all_s});
+    }
 }
 
 void hr_advise_on_mpi(hr_advice *advice, const hr_profile *profile)

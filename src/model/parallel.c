@@ -59,6 +59,7 @@ static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
         end_ns = fmax(end_ns, rank->sums.end_ns);
         model_ns = fmax(model_ns, rank->sums.model_ns);
         parallel->transfer_s += (rank->sums.call_ns - rank->sums.waiting_ns) / 1e9;
+        parallel->between_polls_s += rank->sums.spin_ns / 1e9;
         parallel->unmatched += rank->sums.unmatched;
         if (!hr_timeline_has_lane(i, replayed->span.count) || !replayed->span.ranks[i].process)
             continue;

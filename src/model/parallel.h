@@ -64,12 +64,19 @@ typedef struct {
     double waiting_s;                                 /* within the traced span */
 } hr_call_total;
 
-/* The time at one call site after the partners had come, summed over ranks. */
+typedef enum {
+    HR_TRANSFER_COLLECTIVE,
+    HR_TRANSFER_POLLING,
+    HR_TRANSFER_SMALL, /* calls too short for their bytes to matter */
+    HR_TRANSFER_BULK,
+    HR_TRANSFER_KINDS
+} hr_transfer_kind;
+
+/* Time in calls of one kind after their partners had come, summed over ranks. */
 typedef struct {
-    hr_call_site site;
-    double time_s, count;
-    bool is_collective;
-} hr_transfer_site;
+    double time_s, calls;
+    hr_call_site site; /* with the most of it */
+} hr_transfer_total;
 
 typedef enum { HR_RANK_FINISHED, HR_RANK_DEAD, HR_RANK_MISSING } hr_rank_fate;
 
@@ -171,13 +178,14 @@ typedef struct hr_parallel {
     double ideal_s;  /* traced_s on a network that costs nothing; modelled */
     uint32_t nodes;
     hr_efficiency_tree efficiency;
-    HR_ARRAY(hr_rank_balance) ranks;   /* by rank; one for a program without MPI */
-    HR_ARRAY(hr_call_total) calls;     /* by falling time */
-    double mpi_s, transfer_s;          /* summed over ranks; the second within the traced span */
-    double waits_s[HR_WAIT_KINDS];     /* summed over ranks, and for OpenMP over threads */
+    HR_ARRAY(hr_rank_balance) ranks; /* by rank; one for a program without MPI */
+    HR_ARRAY(hr_call_total) calls;   /* by falling time */
+    double mpi_s, transfer_s;        /* summed over ranks; the second within the traced span */
+    double between_polls_s;        /* the part of mpi_s between the calls of tight polling loops */
+    double waits_s[HR_WAIT_KINDS]; /* summed over ranks, and for OpenMP over threads */
     HR_ARRAY(hr_wait_site) wait_sites; /* of MPI, by falling time */
     double unmatched;                  /* messages and collectives whose partner is not recorded */
-    hr_transfer_site costliest_transfer;
+    hr_transfer_total transfers[HR_TRANSFER_KINDS];
     hr_critical_path critical_path;
     hr_matrix matrix;
     hr_hybrid_kind hybrid_kind;

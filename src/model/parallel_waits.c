@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     hr_table_key key; /* a: the hr_call_id; b: the kind */
@@ -49,21 +50,39 @@ static uint64_t site_key(const void *item, int level)
     return hr_sort_falling(((const hr_wait_site *)item)->time_s);
 }
 
-static hr_transfer_site costliest_transfer(const hr_parallel_facts *facts)
+static hr_transfer_kind transfer_kind(hr_call_id id, double mean_ns)
+{
+    static const double latency_bound_ns = 10000;
+    if (hr_action_is_collective(hr_call_id_action(id)))
+        return HR_TRANSFER_COLLECTIVE;
+    if (strchr(hr_mpi_calls[hr_call_id_call(id)].arguments, 'f') ||
+        hr_call_id_call(id) == HR_CALL_Testsome)
+        return HR_TRANSFER_POLLING;
+    return mean_ns < latency_bound_ns ? HR_TRANSFER_SMALL : HR_TRANSFER_BULK;
+}
+
+static void transfers_find(hr_parallel *parallel, const hr_parallel_facts *facts)
 {
     hr_table sites = {0};
-    hr_transfer_site most = {0};
     HR_EACH_IN_TABLE (hr_stretch_total, total, facts->stretches) {
-        hr_call_id id = (hr_call_id)total->key.a;
-        site_sum *site = HR_TABLE_AT(site_sum, sites, id, 0);
+        site_sum *site = HR_TABLE_AT(site_sum, sites, (hr_call_id)total->key.a, 0);
         site->time_ns += total->sum.call_ns - total->sum.waiting_ns;
         site->count += total->sum.count;
-        if (site->time_ns / 1e9 > most.time_s && hr_call_id_action(id) < HR_MPI_FILE)
-            most = (hr_transfer_site){hr_call_site_of(facts->recording, id), site->time_ns / 1e9,
-                                      site->count, hr_action_is_collective(hr_call_id_action(id))};
+    }
+    double most_ns[HR_TRANSFER_KINDS] = {0};
+    HR_EACH_IN_TABLE (site_sum, site, sites) {
+        hr_call_id id = (hr_call_id)site->key.a;
+        if (hr_call_id_action(id) < HR_MPI_SEND || hr_call_id_action(id) >= HR_MPI_FILE)
+            continue;
+        hr_transfer_kind kind = transfer_kind(id, site->time_ns / site->count);
+        parallel->transfers[kind].time_s += site->time_ns / 1e9;
+        parallel->transfers[kind].calls += site->count;
+        if (site->time_ns > most_ns[kind]) {
+            most_ns[kind] = site->time_ns;
+            parallel->transfers[kind].site = hr_call_site_of(facts->recording, id);
+        }
     }
     free(sites.entries);
-    return most;
 }
 
 void hr_parallel_find_waits(hr_parallel *parallel, const hr_parallel_facts *facts)
@@ -83,7 +102,7 @@ void hr_parallel_find_waits(hr_parallel *parallel, const hr_parallel_facts *fact
                     hr_stretch_of(recording, site->cause), site->same_work_ns > site->time_ns / 2});
     }
     HR_SORT(parallel->wait_sites, site_key, 1);
-    parallel->costliest_transfer = costliest_transfer(facts);
+    transfers_find(parallel, facts);
     free(sites.entries);
     free(causes.entries);
 }

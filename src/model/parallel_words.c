@@ -10,8 +10,10 @@ enum { NAME_COLUMNS = 32 };
 
 char *hr_call_site_text(hr_call_site site)
 {
-    if (!site.source.file && !site.function)
+    if (!site.address)
         return hr_string_copy(site.call ? site.call : "the end");
+    if (!site.source.file && !site.function)
+        return hr_string_format("%s at 0x%" PRIx64, site.call, site.address);
     char *name = site.source.file ? hr_words_printable(basename(site.source.file), NAME_COLUMNS)
                                   : hr_words_short_name(site.function, NAME_COLUMNS);
     char *text = site.source.file

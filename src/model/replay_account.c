@@ -84,7 +84,7 @@ static hr_stretch_id wait_note(hr_replayer *replayer, hr_player *player, hr_wait
                                    (uint64_t)player->entry.call << 32 | late->call, cause);
     sum->time_ns[kind] += wait_ns;
     sum->count[kind]++;
-    if (cause == player->recent.stretch && wait_ns < 0.8 * player->recent.weight_ns)
+    if (cause == player->recent.stretch && late->recent_ns - wait_ns > player->recent.weight_ns / 2)
         sum->same_work_ns += wait_ns;
     sum->lead_ns += sum->late_rank == late->rank ? wait_ns : -wait_ns;
     if (sum->lead_ns < 0) {

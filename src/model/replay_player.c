@@ -183,6 +183,7 @@ static void call_begin(hr_replayer *replayer, hr_player *player, const hr_mpi_st
                                  player->model_ns + (enter_ns - player->now_ns),
                                  player->recent.stretch,
                                  player->heavy.stretch,
+                                 (float)player->recent.weight_ns,
                                  (float)(enter_ns - player->heavy.end_ns),
                                  call->call,
                                  player->rank,

@@ -9,7 +9,7 @@ typedef struct {
     double time_ns, model_ns;
     hr_stretch_id recent; /* its longest code since it last heard from another rank */
     hr_stretch_id heavy;  /* the code that dominates its time since all ranks last met */
-    float heavy_age_ns;
+    float recent_ns, heavy_age_ns;
     hr_call_id call;
     uint32_t rank; /* HR_NO_RANK where nobody is waited for */
     uint32_t path;

@@ -234,6 +234,7 @@ static void mpi_write(hr_stream *stream, const hr_profile *profile)
     number_write(stream, "traced_s", parallel->traced_s);
     number_write(stream, "ideal_s", parallel->ideal_s);
     number_write(stream, "transfer_s", parallel->transfer_s);
+    number_write(stream, "between_polls_s", parallel->between_polls_s);
     number_write(stream, "unmatched", parallel->unmatched);
     string_write(stream, "thread_level", parallel->thread_level);
     string_write(stream, "hybrid_kind", hr_hybrid_names[parallel->hybrid_kind]);

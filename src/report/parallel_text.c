@@ -31,7 +31,10 @@ char *hr_parallel_summary(const hr_profile *profile)
     if (!parallel->has_mpi || parallel->ranks.count < 2 || isnan(tree->mpi.parallel))
         return NULL;
     char *mpi = mpi_line(parallel);
-    if (tree->hybrid.parallel == tree->mpi.parallel || !parallel->has_openmp)
+    bool is_threaded = false;
+    HR_EACH (rank, parallel->ranks)
+        is_threaded |= rank->threads > 1;
+    if (!is_threaded)
         return mpi;
     char *both = hr_string_format(
         "parallel efficiency %s = MPI %s x OpenMP %s   (hybrid, %s)\n%s",

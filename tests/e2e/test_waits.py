@@ -1,10 +1,11 @@
 """Planted waits against the program's own clock; the OTF2 trace; `mpirun headroom report`."""
 
 import functools
+import re
 import shutil
 from collections import Counter
 
-from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun
+from mpi_support import ENVIRONMENT, MPIS, around, mpirun
 from support import HEADROOM, TestCase, build, execute, for_each, headroom, load_report
 from support import new_folder, profile, require
 
@@ -21,7 +22,7 @@ PLANTED = {
 
 
 def command(case, mpi="mpich"):
-    return [*mpirun(mpi, 2), build("mpi_waits.c", compiler=f"mpicc.{mpi}"), case]
+    return [*mpirun(mpi, 2), build("mpi_waits.c", "-fopenmp", compiler=f"mpicc.{mpi}"), case]
 
 
 @functools.lru_cache(maxsize=None)
@@ -29,10 +30,10 @@ def planted(case, mpi="mpich"):
     return around(command(case, mpi), count=case == "imbalance")
 
 
-def own_times(run):
+def own_times(run, ranks=(0, 1)):
     """For each rank, the (enter, leave) of its calls."""
     rows = [line.split() for line in run.stdout.splitlines()]
-    return [[(float(a), float(b)) for r, a, b in rows if int(r) == rank] for rank in (0, 1)]
+    return [[(float(a), float(b)) for r, a, b in rows if int(r) == rank] for rank in ranks]
 
 
 def useful_s(calls):
@@ -84,6 +85,18 @@ class PlantedWaits(TestCase):
         self.assertIn("moving_imbalance", [action["rule"] for action in run.report["advice"]])
         self.assertEqual(run.report["mpi"]["phases"][0]["repetitions"], 5)
 
+    def test_a_hybrid_run_s_tree(self):
+        run = planted("hybrid")
+        times, useful = own_times(run), [t for rank in own_times(run, [-1])[0] for t in rank]
+        span_s = max(calls[-1][0] for calls in times) - min(calls[0][0] for calls in times)
+        found = run.report["efficiency"]
+        self.assertAlmostEqual(found["parallel"], sum(useful) / 4 / span_s, delta=0.02)
+        self.assertAlmostEqual(found["load_balance"], sum(useful) / 4 / max(useful), delta=0.02)
+        self.assertEqual(run.report["mpi"]["hybrid_kind"], "master_only")
+        self.assertEqual(run.report["mpi"]["thread_level"], "MPI_THREAD_FUNNELED")
+        self.assertIn("2 ranks x 2 threads", run.stderr)
+        self.assertEqual(planted("calls_in_region").report["mpi"]["hybrid_kind"], "multiple_overlap")
+
     def test_the_answer_names_the_late_rank_and_its_code(self):
         answer = " ".join(planted("imbalance").stderr.split())
         self.assertIn("2 ranks x 1 thread", answer)
@@ -91,7 +104,6 @@ class PlantedWaits(TestCase):
         self.assertRegex(answer, r"Rank 1 spends [\d.]+ m?s more in extra_work")
 
     def test_past_the_budget_the_report_says_what_is_covered(self):
-        program = [*mpirun("mpich", 2), calls_program("mpich")]
         env = {**ENVIRONMENT, "HEADROOM_TRACE_BYTES": "0"}
         report = profile(command("turns"), count=False, env=env).report
         self.assertLess(report["mpi"]["traced_s"], report["efficiency"]["span_s"])
@@ -147,6 +159,13 @@ class Otf2(TestCase):
         for name in ("MPI_ISEND", "MPI_ISEND_COMPLETE", "MPI_IRECV_REQUEST", "MPI_IRECV"):
             self.assertEqual(found[name], 12, name)
         self.assertEqual(found["ENTER"], found["LEAVE"])
+
+    def test_a_region_is_entered_before_the_calls_within_it(self):
+        text = otf2_print(self, planted("calls_in_region").recording, "-L", "0")
+        events = re.findall(r'^(ENTER|LEAVE) .*Region: "(!\$omp|MPI_Waitall)', text, re.M)
+        step = [("ENTER", "!$omp"), ("ENTER", "MPI_Waitall")]
+        step += [("LEAVE", "MPI_Waitall"), ("LEAVE", "!$omp")]
+        self.assertEqual(events, 6 * step)
 
     def test_a_dead_rank_s_trace_is_whole(self):
         found = records(otf2_print(self, planted("death").recording))

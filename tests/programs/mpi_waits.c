@@ -1,6 +1,8 @@
 /* Plants one kind of delay on two ranks, and prints when each rank entered and left its calls, by
- * its own clock: "RANK ENTER_S LEAVE_S". The first and last lines mark the ends of the span. */
+ * its own clock: "RANK ENTER_S LEAVE_S". The first and last lines mark the ends of the span. With
+ * a rank of -1, the two are the useful times of a rank's threads in the hybrid case. */
 #include <mpi.h>
+#include <omp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +11,7 @@
 enum { STEPS = 6, LARGE = 1 << 17, SHORT_MS = 5, LONG_MS = 30 };
 
 static int rank, calls;
-static double times[2 * STEPS + 2][2], data[LARGE];
+static double times[2 * STEPS + 2][2], data[LARGE], useful_s[2];
 
 static double now_s(void)
 {
@@ -104,6 +106,28 @@ static void broadcast(int step)
     TIMED(MPI_Bcast(data, 1, MPI_DOUBLE, 1, MPI_COMM_WORLD));
 }
 
+/* The master works long in the region and alone after it; its worker works short. */
+static void hybrid(int step)
+{
+#pragma omp parallel num_threads(2)
+    {
+        double start_s = now_s();
+        work(omp_get_thread_num() == 0 && rank == 0);
+        useful_s[omp_get_thread_num()] += now_s() - start_s;
+    }
+    double start_s = now_s();
+    work(0);
+    useful_s[0] += now_s() - start_s;
+    TIMED(MPI_Bcast(data, 1, MPI_DOUBLE, step % 2, MPI_COMM_WORLD));
+}
+
+static void calls_in_region(int step)
+{
+#pragma omp parallel num_threads(2)
+#pragma omp master
+    halo(step);
+}
+
 static void death(int step)
 {
     if (rank == 1 && step == STEPS / 2)
@@ -123,14 +147,18 @@ int main(int argc, char **argv)
                  {"imbalance", imbalance},
                  {"turns", turns},
                  {"broadcast", broadcast},
+                 {"hybrid", hybrid},
+                 {"calls_in_region", calls_in_region},
                  {"death", death}};
-    MPI_Init(&argc, &argv);
+    int level;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &level);
     TIMED(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         for (int step = 0; step < STEPS && argc == 2 && !strcmp(argv[1], cases[i].name); step++)
             cases[i].step(step);
     TIMED(0);
     MPI_Finalize();
+    printf("-1 %.9f %.9f\n", useful_s[0], useful_s[1]);
     for (int i = 0; i < calls; i++) {
         printf("%d %.9f %.9f\n", rank, times[i][0], times[i][1]);
         fflush(stdout);

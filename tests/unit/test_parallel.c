@@ -62,6 +62,8 @@ TEST(a_late_sender_splits_the_tree)
     assert_is(p.efficiency.hybrid.parallel, 0.6);
     assert_true(isnan(p.efficiency.openmp.parallel));
     assert_ms(p.transfer_s, 2 + 10);
+    assert_ms(p.transfers[HR_TRANSFER_BULK].time_s, 2 + 10);
+    assert_int_equal(p.transfers[HR_TRANSFER_BULK].site.address, 2);
     assert_ms(p.ranks.items[0].caused_s, 40);
     const hr_wait_site *wait = p.wait_sites.items;
     assert_string_equal(wait->site.call, "MPI_Recv");
@@ -123,7 +125,6 @@ TEST(sends_that_rely_on_buffering_do_not_hang)
         sketch_finalize(s, 40);
     }
     analyse(19, 0, 0);
-    assert_false(p.wait_sites.items[0].is_same_work);
     assert_is(p.unmatched, 0);
 }
 
@@ -137,6 +138,22 @@ TEST(a_wait_in_an_exchange_after_the_same_code_is_imbalance)
     }
     analyse(10, 0, 0);
     assert_true(p.wait_sites.items[0].is_same_work);
+}
+
+TEST(the_same_code_in_turns_is_serialisation)
+{
+    s = sketch_create(2);
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        for (uint64_t t = 10 * rank; t < 100; t += 20) {
+            if (t > 0)
+                CALL(s, Recv, t - 10, t, .site = 1, .peer = !rank);
+            CALL(s, Send, t + 10, t + 10, .site = 2, .peer = !rank);
+        }
+        sketch_finalize(s, 90 + 10 * rank);
+    }
+    analyse(90, 0, 0);
+    assert_is(p.efficiency.mpi.serialisation, 0.5);
+    assert_false(p.wait_sites.items[0].is_same_work);
 }
 
 TEST(receives_match_in_the_order_of_their_posts)
@@ -346,6 +363,20 @@ TEST(a_hybrid_run_has_both_trees_and_a_phase)
     assert_ms(p.phases.items[0].total.time_s, 90);
 }
 
+TEST(threads_alone_have_a_tree_too)
+{
+    s = sketch_create(1);
+    s->recording.run.wall_s = 1.1; /* the region is its last 100 */
+    sketch_process(s)->rank = HR_NO_RANK;
+    region(0, 100, 50);
+    analyse(0, 0, 0);
+    assert_false(p.has_mpi);
+    assert_is(p.efficiency.hybrid.parallel, (1100 + 50) / 2200.0);
+    assert_is(p.efficiency.openmp.communication, 1);
+    assert_ms(p.waits_s[HR_WAIT_OMP_IDLE], 1000);
+    assert_ms(p.waits_s[HR_WAIT_OMP_BARRIER], 50);
+}
+
 TEST(a_call_inside_a_region_is_multiple_overlap)
 {
     s = sketch_create(1);
@@ -461,6 +492,7 @@ int main(void)
         cmocka_unit_test_teardown(a_send_waits_only_if_it_outlasts_the_post, clean_up),
         cmocka_unit_test_teardown(sends_that_rely_on_buffering_do_not_hang, clean_up),
         cmocka_unit_test_teardown(a_wait_in_an_exchange_after_the_same_code_is_imbalance, clean_up),
+        cmocka_unit_test_teardown(the_same_code_in_turns_is_serialisation, clean_up),
         cmocka_unit_test_teardown(receives_match_in_the_order_of_their_posts, clean_up),
         cmocka_unit_test_teardown(a_waitall_waits_once_for_the_last_partner, clean_up),
         cmocka_unit_test_teardown(probing_and_polling_are_waiting, clean_up),
@@ -471,6 +503,7 @@ int main(void)
         cmocka_unit_test_teardown(past_the_budget_totals_stay_exact, clean_up),
         cmocka_unit_test_teardown(another_thread_s_calls_do_not_stop_the_rank, clean_up),
         cmocka_unit_test_teardown(a_hybrid_run_has_both_trees_and_a_phase, clean_up),
+        cmocka_unit_test_teardown(threads_alone_have_a_tree_too, clean_up),
         cmocka_unit_test_teardown(a_call_inside_a_region_is_multiple_overlap, clean_up),
         cmocka_unit_test_teardown(transfer_behind_computing_is_overlap, clean_up),
         cmocka_unit_test_teardown(two_loops_are_two_phases, clean_up),
