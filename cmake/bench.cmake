@@ -10,6 +10,16 @@ add_library(benchmarks STATIC ${bench_sources})
 target_link_libraries(benchmarks PUBLIC libheadroom OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 target_compile_options(benchmarks PRIVATE -O2 -fno-math-errno)
 
+# The OpenCL kernels' text; see src/bench/device/device.h.
+file(GLOB bench_kernels CONFIGURE_DEPENDS src/bench/*/*.cl)
+foreach(kernel ${bench_kernels})
+  cmake_path(GET kernel STEM stem)
+  set(source ${CMAKE_BINARY_DIR}/${stem}_cl.S)
+  configure_file(src/bench/device/kernel_text.S ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${kernel})
+  target_sources(benchmarks PRIVATE ${source})
+endforeach()
+
 # The tuned loops; see src/bench/loops.h.
 file(GLOB bench_loops CONFIGURE_DEPENDS src/bench/*/loops/*.c)
 function(hr_bench_build name vector_bytes)
