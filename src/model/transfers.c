@@ -39,17 +39,15 @@ static bool callee_find(finder *f, hr_transfer *transfer, uint32_t module, uint6
     return !stays;
 }
 
-static void direct_add(finder *f, hr_transfer site)
+static const hr_edge *edge_find(finder *f, const hr_transfer *site)
 {
     for (; f->edge < f->recording->edges.count; f->edge++) {
         const hr_edge *edge = &f->recording->edges.items[f->edge];
-        int order = site_order(edge->module, edge->from_end, &site);
-        if (order > 0)
-            return;
-        site.count = (double)edge->count;
-        if (order == 0 && callee_find(f, &site, edge->module, edge->to))
-            HR_PUSH(f->tree->transfers, site);
+        int order = site_order(edge->module, edge->from_end, site);
+        if (order >= 0)
+            return order == 0 ? edge : NULL;
     }
+    return NULL;
 }
 
 /* An indirect jump is taken for a switch unless it was seen to leave its function. */
@@ -79,22 +77,40 @@ static void indirect_add(finder *f, hr_transfer site)
         HR_PUSH(f->tree->transfers, rest);
 }
 
+/* Spares decoding most blocks. An indirect call or jump is `ff /2` or `ff /4` and its operand. */
+static bool may_leave(const finder *f, const hr_block *block, const hr_edge *edge)
+{
+    enum { LONGEST = 7 };
+    if (edge)
+        return !f->symbol || edge->to <= f->symbol->start || edge->to >= f->symbol->end;
+    const uint8_t *end = f->recording->code.items + block->code + block->length;
+    for (uint32_t length = 2; length <= LONGEST && length <= block->length; length++)
+        if (*(end - length) == 0xff &&
+            ((*(end - length + 1) & 0x38) == 0x10 || (*(end - length + 1) & 0x38) == 0x20))
+            return true;
+    return false;
+}
+
 static void block_take(finder *f, const hr_block *block, uint32_t caller)
 {
-    uint8_t flow = hr_tally_add_block(NULL, f->tree->profile->decoder, f->recording, block).flow;
     hr_transfer site = {.module = block->module,
                         .caller = caller,
                         .callee = HR_NO_INDEX,
-                        .is_jump = flow != HR_FLOW_CALL && flow != HR_FLOW_CALL_INDIRECT,
-                        .is_indirect = flow > HR_FLOW_CALL,
                         .from_end = block->address + block->length,
                         .count = (double)block->count};
     if (f->symbol && f->symbol->start == block->address)
         f->tree->entries[caller] += site.count;
-    if (flow >= HR_FLOW_BRANCH && flow <= HR_FLOW_CALL)
-        direct_add(f, site);
-    else if (flow == HR_FLOW_JUMP_INDIRECT || flow == HR_FLOW_CALL_INDIRECT)
+    const hr_edge *edge = edge_find(f, &site);
+    if (!may_leave(f, block, edge))
+        return;
+    uint8_t flow = hr_tally_add_block(NULL, f->tree->profile->decoder, f->recording, block).flow;
+    site.is_jump = flow != HR_FLOW_CALL && flow != HR_FLOW_CALL_INDIRECT;
+    site.is_indirect = flow == HR_FLOW_JUMP_INDIRECT || flow == HR_FLOW_CALL_INDIRECT;
+    site.count = edge ? (double)edge->count : site.count;
+    if (site.is_indirect)
         indirect_add(f, site);
+    else if (edge && callee_find(f, &site, edge->module, edge->to))
+        HR_PUSH(f->tree->transfers, site);
 }
 
 static void blocks_take(hr_call_tree *tree)

@@ -1,6 +1,7 @@
 /* The call graph as text: each function between its callers and its callees. */
 #include "report/calls_report.h"
 
+#include "base/dictionary.h"
 #include "model/charges.h"
 #include "model/source.h"
 #include "model/startup.h"
@@ -141,9 +142,31 @@ static int by_falling_memory_time(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+/* A line is often many instructions. */
+static void lines_merge(hr_charges *charges, const hr_recording *recording)
+{
+    hr_dictionary known = {0};
+    uint32_t kept = 0;
+    HR_EACH (site, charges->sites) {
+        hr_source source = hr_source_at(recording, site->module, site->address);
+        const uint64_t key[] = {site->caller, site->callee, site->kind, (uintptr_t)source.file,
+                                source.file ? source.line : site->address};
+        uint32_t *index = hr_dictionary_at(&known, key, sizeof key);
+        if (*index == HR_DICTIONARY_NEW) {
+            charges->sites.items[ *index = kept++] = *site;
+        } else {
+            hr_cost_add(&charges->sites.items[*index].cost, &site->cost);
+            charges->sites.items[*index].calls += site->calls;
+        }
+    }
+    charges->sites.count = kept;
+    hr_dictionary_free(&known);
+}
+
 static void memory_print(const printer *p)
 {
     hr_charges charges = hr_charges_create(p->tree);
+    lines_merge(&charges, p->tree->profile->recording);
     if (charges.sites.count)
         qsort(charges.sites.items, charges.sites.count, sizeof(hr_charge), by_falling_memory_time);
     for (size_t i = 0; i < charges.sites.count && i < (p->top ? p->top : USUAL_SITES); i++) {
