@@ -13,10 +13,7 @@
 
 enum { MOST_COUNTERS = 1 << 24 };
 
-typedef struct {
-    const hr_live_module *record;
-    uint32_t index; /* in the recording */
-} module;
+typedef hr_live_segment module;
 
 typedef struct {
     const hr_live_fragment *header;

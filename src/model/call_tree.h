@@ -48,7 +48,7 @@ typedef struct {
 typedef struct {
     uint32_t parent; /* an earlier step, or HR_NO_INDEX */
     uint32_t routine;
-    uint64_t address; /* in the routine's module; 0 where it had left by a tail call */
+    uint64_t address; /* in the routine's module; 0 where it is not known */
 } hr_step;
 
 /* Time at the end of a path. */

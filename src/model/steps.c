@@ -20,6 +20,7 @@ typedef struct {
     uint32_t lost; /* the routine for callers that are not known */
     struct {
         uint32_t to, from;
+        uint64_t address; /* within its jump, if it has just one */
     } * jumps; /* of each function: the only other that it jumps to, or is jumped to from */
 } builder;
 
@@ -67,9 +68,11 @@ static void jumps_find(builder *b)
     size_t count = tree->routines.count;
     b->jumps = memset(hr_allocate(count, sizeof *b->jumps), 0xff, count * sizeof *b->jumps);
     HR_EACH (t, tree->transfers) {
-        if (t->is_jump)
-            partner_note(&b->jumps[t->caller].to, t->callee);
-        if (t->is_jump && t->callee != HR_NO_INDEX)
+        if (!t->is_jump)
+            continue;
+        b->jumps[t->caller].address = b->jumps[t->caller].to == HR_NO_INDEX ? t->from_end - 1 : 0;
+        partner_note(&b->jumps[t->caller].to, t->callee);
+        if (t->callee != HR_NO_INDEX)
             partner_note(&b->jumps[t->callee].from, t->caller);
     }
     double *claimed = hr_transfers_claimed(tree);
@@ -81,7 +84,9 @@ static void jumps_find(builder *b)
 
 static uint32_t tail_caller_add(builder *b, uint32_t parent, uint32_t routine)
 {
-    return b->tree->routines.items[routine].is_wrapper ? parent : step_find(b, parent, routine, 0);
+    return b->tree->routines.items[routine].is_wrapper
+               ? parent
+               : step_find(b, parent, routine, b->jumps[routine].address);
 }
 
 /* A function that ends in a jump leaves no frame. The counts may tell it, from what the call went

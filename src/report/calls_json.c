@@ -73,7 +73,7 @@ static void charges_write(hr_stream *stream, const hr_call_tree *tree, size_t to
         snprintf(address, sizeof address, "0x%llx", (unsigned long long)site->address);
         hr_stream_text(stream, i ? ",\n" : "\n");
         routine_write(stream, tree, site->caller);
-        string_write(stream, "address", address);
+        string_write(stream, "address", site->address ? address : NULL);
         string_write(stream, "file", source.file);
         number_write(stream, "line", source.file ? (double)source.line : NAN);
         string_write(stream, "kind", kinds[site->kind]);

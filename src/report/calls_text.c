@@ -123,8 +123,10 @@ static void site_print(const printer *p, const hr_charge *site, double time_s)
             callee ? " in " : "", caller);
     if (source.file)
         fprintf(p->out, "  %s:%u\n", file, source.line);
-    else
+    else if (site->address)
         fprintf(p->out, "  0x%llx\n", (unsigned long long)site->address);
+    else
+        fputc('\n', p->out);
     free(caller);
     free(callee);
     free(file);
