@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { SPILL_MULTIPLE = 4 };
+
 hr_bench_result *hr_bench_result_add(const hr_bench *bench, hr_bench_report *report,
                                      const char *variant)
 {
@@ -48,7 +50,14 @@ void hr_bench_roof_traffic(const hr_bench *bench, hr_bench_result *result,
                            double score_per_byte)
 {
     hr_level level = hr_bench_level(bench, working_set_bytes);
-    double roof = score_per_byte * bench->roof_bytes_per_s[level];
+    double bytes_per_s = bench->roof_bytes_per_s[level], held_bytes = 0;
+    for (hr_level above = 0; above < level; above++)
+        held_bytes += bench->cache_bytes[above];
+    /* Caches may keep part of a set that is a little too large, and that part need not cross. */
+    if (level && working_set_bytes < SPILL_MULTIPLE * held_bytes && !isnan(bytes_per_s))
+        bytes_per_s = fmin(bench->roof_bytes_per_s[level - 1],
+                           bytes_per_s / fmax(0, 1 - held_bytes / working_set_bytes));
+    double roof = score_per_byte * bytes_per_s;
     if (result->score == HR_RATE_FLOPS && bench->peak_flops_per_s[precision] < roof)
         hr_bench_roof_compute(bench, result, precision);
     else

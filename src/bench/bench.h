@@ -17,8 +17,10 @@ typedef struct {
     void *options; /* its own */
     const hr_ranks *ranks;
     int host_rank, host_ranks; /* among the ranks on this host */
-    int threads;    /* of each rank. In `run`, a plain `omp parallel` has so many, pinned */
-    size_t size;    /* from --size or -n; 0 asks `plan` to choose */
+    int threads;         /* of each rank. In `run`, a plain `omp parallel` has so many, pinned */
+    size_t size;         /* from --size or -n; 0 asks `plan` to choose */
+    const size_t *sizes; /* with `sweeps_itself`: all that were given; `size` is the largest */
+    size_t size_count;
     double seconds; /* from --seconds, or the benchmark's own */
     bool brief;     /* part of the suite: choose a size that is done in about two seconds */
     hr_width width; /* for HR_LOOPS: the widest that the CPUs have and --isa allows */
@@ -48,7 +50,13 @@ struct hr_benchmark {
      * slowest rank's rate times the ranks, and nodes are compared. */
     bool copies;
     bool in_suite;
-    int least_ranks;
+    bool roofless;      /* so the machine need not be measured */
+    bool sweeps_itself; /* one `run` takes all the sizes */
+    int least_ranks;    /* if it is 2, and there is no launcher, Headroom starts one */
+
+    /* May be NULL. The size whose working set is so many bytes. With it, and no --size, there is a
+     * point in each cache and one in memory. */
+    size_t (*size_of_bytes)(double bytes);
 
     /* May be NULL. Reads input files, once, before `plan`; and frees what `options` holds. */
     bool (*load)(const hr_bench *bench, hr_error *error);

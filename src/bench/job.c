@@ -176,8 +176,10 @@ bool hr_bench_job_pin(const hr_bench_job *job, int threads)
 void hr_bench_job_describe(const hr_bench_job *job, int threads, hr_bench_report *report)
 {
     struct place {
-        char host[72], cpus[184];
-    } own = {0}, *all = hr_allocate((size_t)job->ranks.count, sizeof own);
+        char host[72], cpus[180];
+        int node;
+    } own = {.node = (int)hr_ranks_reduced(&job->host, job->ranks.rank, HR_MIN)},
+      *all = hr_allocate((size_t)job->ranks.count, sizeof own);
     gethostname(own.host, sizeof own.host - 1);
     if (!user_places_threads()) {
         hr_cpu_set used = {0}, before;
@@ -192,7 +194,7 @@ void hr_bench_job_describe(const hr_bench_job *job, int threads, hr_bench_report
     }
     hr_ranks_allgather(&job->ranks, &own, all, sizeof own);
     for (const struct place *at = all; at < all + job->ranks.count; at++)
-        HR_PUSH(report->places, (hr_bench_place){hr_string_copy(at->host),
+        HR_PUSH(report->places, (hr_bench_place){hr_string_copy(at->host), at->node,
                                                  *at->cpus ? hr_string_copy(at->cpus) : NULL});
     report->nodes = job->nodes;
     report->processor = job->topology.name ? hr_string_copy(job->topology.name) : NULL;

@@ -90,12 +90,25 @@ static void failure_share(const hr_ranks *ranks, hr_bench_result *result)
         hr_bench_check(result, false, "%s, on another rank", failure.message);
 }
 
+static void nodes_compare(const hr_ranks *ranks, const hr_bench_result *result,
+                          hr_bench_report *report)
+{
+    double *own_s = hr_allocate((size_t)ranks->count, sizeof *own_s);
+    hr_ranks_allgather(ranks, &result->own_s, own_s, sizeof *own_s);
+    if (ranks->rank == 0 && !result->aside && !result->failure)
+        hr_bench_laggards_find(report, result->benchmark, own_s);
+    free(own_s);
+}
+
 bool hr_bench_point_run(const hr_bench_job *job, hr_bench bench, const hr_machine *machine,
                         hr_bench_report *report, hr_error *error)
 {
     if (hr_bench_job_pin(job, bench.threads))
-        hr_bench_note_add(report, "There are more threads than CPUs, so they take turns and the "
-                                  "rates are low.");
+        hr_bench_note_add(
+            report,
+            "There are more threads than CPUs, so they take turns and the "
+            "rates are low.%s",
+            job->ranks.count > 1 ? " A launcher's --bind-to none gives each rank more CPUs." : "");
     bench.machine = machine;
     roofs_find(job, &bench);
     size_t first = report->results.count;
@@ -107,6 +120,8 @@ bool hr_bench_point_run(const hr_bench_job *job, hr_bench bench, const hr_machin
         if (bench.benchmark->copies)
             copies_join(bench.ranks, result);
         failure_share(bench.ranks, result);
+        if (job->nodes > 1)
+            nodes_compare(bench.ranks, result, report);
     }
     return true;
 }

@@ -4,12 +4,14 @@
 #include <math.h>
 
 /* Long enough for the clock, and short enough to fit between interruptions. */
-static const double batch_s = 0.4e-3;
+static const double lone_batch_s = 0.4e-3;
+/* Long enough to hide a barrier. */
+static const double joint_batch_s = 4e-3;
 
 hr_bench_timing hr_bench_time(const hr_bench *bench, hr_bench_work work, double seconds)
 {
     hr_bench_timing timing = {.best_s = INFINITY, .own_s = INFINITY};
-    double first_s = hr_clock_s();
+    double first_s = hr_clock_s(), batch_s = bench->ranks->count > 1 ? joint_batch_s : lone_batch_s;
     for (size_t calls = 1;;) {
         if (work.reset)
             work.reset(work.context);
@@ -17,7 +19,9 @@ hr_bench_timing hr_bench_time(const hr_bench *bench, hr_bench_work work, double 
         uint64_t start_ns = hr_clock_ns();
         work.run(work.context, calls);
         double own_s = 1e-9 * (double)(hr_clock_ns() - start_ns);
-        double slowest_s[] = {own_s, hr_clock_s() - first_s};
+        /* The span runs to the last rank's end, so ranks that take turns gain nothing. */
+        hr_ranks_barrier(bench->ranks);
+        double slowest_s[] = {1e-9 * (double)(hr_clock_ns() - start_ns), hr_clock_s() - first_s};
         hr_ranks_allreduce(bench->ranks, slowest_s, 2, HR_MAX);
         if (!work.reset && slowest_s[0] < batch_s / 2) {
             calls *= slowest_s[0] < batch_s / 16 ? 8 : 2;

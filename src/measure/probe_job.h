@@ -5,6 +5,12 @@
 #include "base/error.h"
 #include "model/machine_parallel.h"
 
+extern const char *const hr_mpiexec_paths[HR_MPI_LIBRARIES];
+
+/* The words that start two unbound ranks on this host. */
+#define HR_TWO_LOCAL_RANKS(mpi)                                                                    \
+    hr_mpiexec_paths[mpi], "-host", "localhost:2", "--bind-to", "none", "-n", "2"
+
 /* Whether a launcher started this process as one of two or more ranks. If so, gives the rank and
  * the MPI that goes with that launcher. */
 bool hr_probe_job_find(int *rank, hr_mpi_library *mpi);

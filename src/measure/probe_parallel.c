@@ -12,6 +12,8 @@
 /* An overhead is a difference of two times, which noise can make negative. */
 static const double least_overhead_s = 1e-9;
 
+const char *const hr_mpiexec_paths[] = {HR_MPIEXEC_OPENMPI, HR_MPIEXEC_MPICH};
+
 void hr_unmeasured_note(hr_machine *machine, const char *what, const char *why)
 {
     HR_PUSH(machine->notes, hr_string_format("Not measured: %s (%s).", what, why));
@@ -81,15 +83,13 @@ static void times_parse(const char *output, hr_mpi_library mpi, hr_message_times
 /* The launcher would bind its ranks with no regard to the allowed CPUs, so they pin themselves. */
 static void node_messages_measure(const int *cpus, hr_machine *machine)
 {
-    static const char *const launchers[HR_MPI_LIBRARIES] = {HR_MPIEXEC_OPENMPI, HR_MPIEXEC_MPICH};
     bool built = false;
     for (hr_mpi_library mpi = 0; mpi < HR_MPI_LIBRARIES; mpi++) {
         char *program = hr_probe_program_find(hr_mpi_library_names[mpi]);
         if (!program)
             continue;
         built = true;
-        const char *words[] = {launchers[mpi], "-host", "localhost:2", "--bind-to", "none",
-                               "-n",           "2",     program,       NULL};
+        const char *words[] = {HR_TWO_LOCAL_RANKS(mpi), program, NULL};
         hr_error error;
         char *output = hr_probe_program_run(words, cpus, 2, &error);
         if (output)

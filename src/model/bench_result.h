@@ -47,6 +47,7 @@ typedef struct {
 
 typedef struct {
     char *host;
+    int node;   /* the first rank on its node */
     char *cpus; /* that its threads are pinned to; NULL if they are not */
 } hr_bench_place;
 
@@ -95,6 +96,11 @@ bool hr_bench_report_is_valid(const hr_bench_report *report);
 
 /* The best result of a benchmark that is no aside; the last of equals. NULL if there is none. */
 const hr_bench_result *hr_bench_headline(const hr_bench_report *report, const char *benchmark);
+
+/* Given each rank's own time for a result, adds the nodes that are a tenth or more slower than the
+ * median of their peers: the other nodes that have as many ranks. A node counts once a benchmark.
+ */
+void hr_bench_laggards_find(hr_bench_report *report, const char *benchmark, const double *own_s);
 
 void hr_bench_report_free(hr_bench_report *report);
 

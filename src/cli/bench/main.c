@@ -1,6 +1,6 @@
 /* The program that `headroom bench` executes. Every rank does the same, and rank 0 speaks. */
 #include "bench/point.h"
-#include "cli/bench/request.h"
+#include "cli/bench/launch.h"
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "formats/machine_file.h"
@@ -48,6 +48,8 @@ static bool point_add(session *self, hr_bench_entry entry, size_t size, int thre
     bench.benchmark = entry.benchmark;
     bench.options = entry.options;
     bench.size = size;
+    bench.sizes = asked->sizes.items;
+    bench.size_count = entry.benchmark->sweeps_itself ? asked->sizes.count : 0;
     bench.brief = asked->suite;
     bench.seconds = asked->suite ? fmin(entry.benchmark->seconds, 1) : entry.benchmark->seconds;
     bench.seconds = asked->seconds > 0 ? asked->seconds : bench.seconds;
@@ -62,14 +64,34 @@ static bool point_add(session *self, hr_bench_entry entry, size_t size, int thre
     return true;
 }
 
+/* 0 leaves the size to the benchmark. */
+static hr_counts sizes_choose(const session *self, const hr_benchmark *benchmark, int threads)
+{
+    hr_counts sizes = {0};
+    HR_EACH (size, self->asked.sizes)
+        if (!benchmark->sweeps_itself || !sizes.count)
+            HR_PUSH(sizes, *size);
+        else if (*size > sizes.items[0])
+            sizes.items[0] = *size;
+    if (!sizes.count && benchmark->size_of_bytes && !self->asked.suite) {
+        hr_bench point = hr_bench_job_point(&self->job, threads);
+        point.cache_bytes[HR_LEVEL_L1] /= threads; /* so little work goes to one thread */
+        for (hr_level level = 0; level < HR_LEVEL_MEMORY; level++)
+            if (point.cache_bytes[level] > 0)
+                HR_PUSH(sizes, benchmark->size_of_bytes(point.cache_bytes[level] / 2));
+        HR_PUSH(sizes, 0);
+    }
+    if (!sizes.count)
+        HR_PUSH(sizes, 0);
+    return sizes;
+}
+
 static bool points_plan(session *self, hr_error *error)
 {
     hr_bench_request *asked = &self->asked;
     if (asked->width < HR_WIDTHS && asked->width > self->job.width)
         return hr_fail(error, "this CPU has no %s; its widest is --isa %s",
                        hr_isa_names[asked->width], hr_isa_names[self->job.width]);
-    if (!asked->sizes.count)
-        HR_PUSH(asked->sizes, 0);
     if (!asked->threads.count)
         HR_PUSH(asked->threads, (size_t)self->job.threads);
     int most_threads = 1;
@@ -78,15 +100,17 @@ static bool points_plan(session *self, hr_error *error)
     if (most_threads > omp_get_thread_limit())
         return hr_fail(error, "OMP_THREAD_LIMIT allows only %d threads", omp_get_thread_limit());
     hr_bench_job_describe(&self->job, most_threads, &self->report);
+    bool ok = true;
     HR_EACH (entry, asked->entries) {
         if (asked->suite && entry->benchmark->least_ranks > self->job.ranks.count)
             continue;
+        hr_counts sizes = sizes_choose(self, entry->benchmark, most_threads);
         HR_EACH (threads, asked->threads)
-            HR_EACH (size, asked->sizes)
-                if (!point_add(self, *entry, *size, (int)*threads, error))
-                    return false;
+            HR_EACH (size, sizes)
+                ok = ok && point_add(self, *entry, *size, (int)*threads, error);
+        free(sizes.items);
     }
-    return true;
+    return ok;
 }
 
 static bool machine_share(const hr_ranks *host, hr_machine *machine, hr_error *error)
@@ -107,6 +131,8 @@ static bool machine_obtain(session *self, hr_error *error)
     const hr_bench_job *job = &self->job;
     if (self->asked.machine_file)
         return hr_machine_file_read(self->asked.machine_file, &self->machine, error);
+    if (self->asked.entries.items[0].benchmark->roofless && !self->asked.suite)
+        return true;
     bool ok = true;
     if (job->host.rank == 0) {
         hr_cpu_set before;
@@ -170,13 +196,31 @@ static int session_run(session *self, hr_ranks ranks, hr_error *error)
     return ok ? 0 : HR_EXIT_FAILURE;
 }
 
+/* Every rank would say the same about the command line. */
+static hr_bench_request request_parse(int argc, char **argv, int rank)
+{
+    FILE *out = stdout, *err = stderr, *nowhere = rank ? fopen("/dev/null", "we") : NULL;
+    if (nowhere)
+        stdout = stderr = nowhere;
+    argp_err_exit_status = HR_EXIT_MISUSE;
+    hr_bench_request asked = hr_bench_request_parse(argc, argv);
+    stdout = out;
+    stderr = err;
+    if (nowhere)
+        fclose(nowhere);
+    return asked;
+}
+
 int main(int argc, char **argv)
 {
-    argp_err_exit_status = HR_EXIT_MISUSE;
-    session self = {.asked = hr_bench_request_parse(argc, argv), .machine = hr_machine_unknown()};
-    self.report.name = self.asked.suite ? "suite" : self.asked.entries.items[0].benchmark->name;
     hr_ranks ranks = hr_ranks_start();
+    atexit(hr_ranks_stop);
+    session self = {.asked = request_parse(argc, argv, ranks.rank),
+                    .machine = hr_machine_unknown()};
     hr_error error;
+    if (!hr_bench_launch_settle(&self.asked, ranks.count, argv, &error))
+        return hr_cli_fail(&error);
+    self.report.name = self.asked.suite ? "suite" : self.asked.entries.items[0].benchmark->name;
     int status = session_run(&self, ranks, &error);
     if (status && ranks.rank == 0)
         hr_cli_fail(&error);
@@ -187,6 +231,5 @@ int main(int argc, char **argv)
     free(self.points.items);
     hr_bench_job_close(&self.job);
     hr_bench_request_free(&self.asked);
-    hr_ranks_stop();
     return status;
 }

@@ -1,0 +1,65 @@
+#include "cli/bench/launch.h"
+
+#include "measure/environment.h"
+#include "measure/probe_job.h"
+#include "platform/rank.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char *program_find(hr_mpi_library mpi)
+{
+    char *name = hr_string_format("headroom-bench-%s", hr_mpi_library_names[mpi]);
+    char *path = access(hr_mpiexec_paths[mpi], X_OK) == 0 ? hr_companion_find(name) : NULL;
+    free(name);
+    return path;
+}
+
+static bool launcher_become(const hr_bench_request *asked, char **argv, hr_error *error)
+{
+    hr_mpi_library mpi = asked->mpi;
+    /* Open MPI starts for root only if it is told to. */
+    if (mpi == HR_MPI_LIBRARIES)
+        mpi = geteuid() || getenv("OMPI_ALLOW_RUN_AS_ROOT") ? HR_LIBRARY_OPENMPI : HR_LIBRARY_MPICH;
+    char *program = program_find(mpi);
+    if (!program && asked->mpi == HR_MPI_LIBRARIES)
+        program = program_find(mpi = HR_LIBRARY_OPENMPI + HR_LIBRARY_MPICH - mpi);
+    if (!program)
+        return hr_fail(error, "this needs %s; install it and build Headroom again",
+                       asked->mpi < HR_MPI_LIBRARIES ? hr_mpi_library_names[mpi]
+                                                     : "Open MPI or MPICH");
+    const char *start[] = {HR_TWO_LOCAL_RANKS(mpi), program};
+    HR_ARRAY(const char *) words = {0};
+    HR_APPEND(words, start, HR_LENGTH(start));
+    while (*argv++)
+        HR_PUSH(words, *argv);
+    fprintf(
+        stderr,
+        "headroom: starting two ranks here with %s; for other nodes, put mpirun or srun first\n",
+        hr_mpi_library_names[mpi]);
+    execv(start[0], (char *const *)words.items);
+    hr_error_set(error, "cannot run %s: %s", start[0], strerror(errno));
+    free(words.items);
+    free(program);
+    return false;
+}
+
+bool hr_bench_launch_settle(const hr_bench_request *asked, int ranks, char **argv, hr_error *error)
+{
+    hr_rank place;
+    bool launched = hr_rank_find(&place);
+    if (launched && place.size > 1 && ranks == 1)
+        return hr_fail(error,
+                       "this MPI sees only one of the %u ranks, so the launcher is not its own; "
+                       "start the job with its mpiexec, or choose another with --mpi",
+                       place.size);
+    const hr_benchmark *benchmark = asked->entries.items[0].benchmark;
+    if (asked->suite || ranks >= benchmark->least_ranks)
+        return true;
+    if (launched)
+        return hr_fail(error, "%s needs %d ranks or more; give the launcher -n %d", benchmark->name,
+                       benchmark->least_ranks, benchmark->least_ranks);
+    return launcher_become(asked, argv, error);
+}
