@@ -128,7 +128,7 @@ void hr_collective_join(hr_replayer *replayer, const hr_note *note)
     if (!all->joins)
         all->expected = members_count(replayer, note);
     /* Room doubles, so a collective that is never completed holds little. */
-    if ((all->count & (all->count - 1)) == 0)
+    if (!all->joins || (all->count & (all->count - 1)) == 0)
         all->joins = hr_reallocate(all->joins, 2 * (size_t)all->count + 1, sizeof *all->joins);
     all->joins[all->count++] = *note;
     if (all->count < all->expected)

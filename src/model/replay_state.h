@@ -125,7 +125,7 @@ void hr_player_close(hr_player *player);
 
 /* replay_match.c */
 uint32_t hr_ticket_create(hr_player *player, hr_wait_kind kind, uint32_t peer);
-void hr_ticket_drop(hr_player *player, uint32_t ticket);
+void hr_ticket_drop(hr_player *player, uint32_t number);
 void hr_receive_match(hr_replayer *replayer, hr_player *player, uint32_t ticket, uint64_t identity,
                       uint32_t tag);
 /* The message that a receive would get now, or NULL. */

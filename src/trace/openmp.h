@@ -69,7 +69,7 @@ enum { HR_OMP_THREAD_IS_WORKER, HR_OMP_THREAD_SEEN /* in ticks */ };
  * fills it. A region inside no other has level 1. */
 static inline uint64_t hr_omp_detail(uint32_t thread, uint32_t level, uint32_t site)
 {
-    return (uint64_t)thread << 40 | (uint64_t)(level & 0xff) << 32 | site;
+    return thread * (UINT64_C(1) << 40) | (uint64_t)(level & 0xff) << 32 | site;
 }
 
 static inline uint32_t hr_omp_detail_thread(uint64_t detail)

@@ -290,7 +290,8 @@ void hr_otf2_write_events(hr_otf2_archive *archive, const hr_trace_process *proc
         if (recorded && t->out)
             thread_open(&p, t, &process->threads.items[(main + location.thread) % count]);
     }
-    for (thread_writer *t; (t = earliest(threads, count)); event_next(&p, &t->cursor, &t->next))
+    for (thread_writer *t; recorded && (t = earliest(threads, count));
+         event_next(&p, &t->cursor, &t->next))
         event_write(&p, t);
     for (location.thread = 0; location.thread < count; location.thread++)
         thread_close(archive, &threads[location.thread], location);
