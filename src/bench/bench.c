@@ -64,6 +64,28 @@ void hr_bench_roof_traffic(const hr_bench *bench, hr_bench_result *result,
         roof_set(bench, result, roof, hr_level_names[level]);
 }
 
+unsigned hr_bench_names_skipped(struct argp_state *state, const char *option, const char *list,
+                                const char *const *names, unsigned count)
+{
+    unsigned skipped = (1U << count) - 1;
+    char known[512] = "";
+    for (size_t length;; list += length + 1) {
+        length = strcspn(list, ",");
+        unsigned i = 0;
+        while (i < count && (strncmp(list, names[i], length) != 0 || names[i][length]))
+            i++;
+        if (i == count)
+            break;
+        skipped &= ~(1U << i);
+        if (!list[length])
+            return skipped;
+    }
+    for (unsigned i = 0; i < count; i++)
+        snprintf(known + strlen(known), sizeof known - strlen(known), ",%s", names[i]);
+    argp_error(state, "%s takes some of %s", option, known + 1);
+    return 0;
+}
+
 bool hr_bench_planted(const char *check)
 {
     const char *planted = getenv("HEADROOM_PLANT_ERROR");

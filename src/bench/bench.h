@@ -95,6 +95,11 @@ void hr_bench_roof_traffic(const hr_bench *bench, hr_bench_result *result,
 /* The first level that holds a rank's working set. */
 hr_level hr_bench_level(const hr_bench *bench, double working_set_bytes);
 
+/* For an option that takes a list such as "tuned,blas": the bits of the names that it leaves out.
+ */
+unsigned hr_bench_names_skipped(struct argp_state *state, const char *option, const char *list,
+                                const char *const *names, unsigned count);
+
 /* For tests of the checks: whether HEADROOM_PLANT_ERROR is this word. If so, spoil the computation
  * in a way that the check of that name must find. */
 bool hr_bench_planted(const char *check);

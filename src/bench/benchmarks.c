@@ -4,6 +4,9 @@
 // clang-format off
 #define BENCHMARKS(X) \
     X(stream) \
+    X(dot) \
+    X(gemv) \
+    X(mpi) \
     /* end */
 // clang-format on
 

@@ -103,6 +103,29 @@ VEC_INLINE double vec_sum(vec a)
     return sum;
 }
 
+#if HR_VEC_BYTES
+/* The sums of neighbouring lanes: those of `a`, and then those of `b`. */
+VEC_INLINE vec vec_pair_sums(vec a, vec b)
+{
+#if HR_VEC_BYTES == 64 && HR_REAL_BITS == 64
+    __m512i even = _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14);
+    __m512i odd = _mm512_setr_epi64(1, 3, 5, 7, 9, 11, 13, 15);
+    return _mm512_permutex2var_pd(a, even, b) + _mm512_permutex2var_pd(a, odd, b);
+#elif HR_VEC_BYTES == 64
+    __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    __m512i odd = _mm512_setr_epi32(1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+    return _mm512_permutex2var_ps(a, even, b) + _mm512_permutex2var_ps(a, odd, b);
+#elif HR_VEC_BYTES == 32
+    return VEC_INTRINSIC(hadd)(VEC_INTRINSIC(permute2f128)(a, b, 0x20),
+                               VEC_INTRINSIC(permute2f128)(a, b, 0x31));
+#elif HR_REAL_BITS == 64
+    return _mm_unpacklo_pd(a, b) + _mm_unpackhi_pd(a, b);
+#else
+    return _mm_shuffle_ps(a, b, 0x88) + _mm_shuffle_ps(a, b, 0xDD);
+#endif
+}
+#endif
+
 /* Stores past the caches where the build can. Call vec_stream_fence() after the last one. */
 VEC_INLINE void vec_stream(vec *to, vec value)
 {

@@ -1,6 +1,6 @@
 /* One process, without MPI. */
 #include "base/array.h"
-#include "bench/ranks/ranks.h"
+#include "bench/ranks/exchange.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -133,5 +133,15 @@ void hr_transfers_wait(hr_transfer *transfers, size_t count)
     for (size_t i = 0; i < count; i++)
         if (transfers[i].active)
             abort(); /* nobody else can complete it */
+}
+
+/* One process has nobody to exchange with, and is refused before it gets here. */
+hr_exchange_times hr_exchange_run(const hr_exchange *exchange, int iterations)
+{
+    abort();
+}
+char *hr_exchange_library(void)
+{
+    abort();
 }
 // NOLINTEND(misc-unused-parameters,readability-non-const-parameter)

@@ -121,8 +121,10 @@ static bool stream_run(const hr_bench *bench, hr_bench_report *report, hr_error 
         result->score = HR_RATE_BYTES;
         result->aside = k != HR_TRIAD;
         hr_bench_check(result, !wrong, "wrong elements in the arrays: %zu", wrong);
-        hr_bench_roof_traffic(bench, result, HR_FP_F64,
-                              (double)self.size * kernels[k].arrays * sizeof(double), 1);
+        /* STREAM does not count the line that a plain store fetches first; the roofs do. */
+        double arrays = kernels[k].arrays, bytes = (double)self.size * arrays * sizeof(double);
+        bool allocates = !streaming && hr_bench_level(bench, bytes) > HR_LEVEL_L1;
+        hr_bench_roof_traffic(bench, result, HR_FP_F64, bytes, arrays / (arrays + allocates));
         hr_bench_text_add(result, "stores", "stores", streaming ? "streaming" : "plain");
     }
     if ((double)self.size < rule_size(bench))

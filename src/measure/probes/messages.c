@@ -4,6 +4,7 @@
 #include "base/median.h"
 #include "measure/probes/pin.h"
 #include "model/machine_message_fit.h"
+#include "platform/ping_pong.h"
 
 #include <limits.h>
 #include <math.h>
@@ -17,47 +18,35 @@ enum { LARGEST_BYTES = 8 << 20, MOST_SIZES = 96, REFINEMENTS = 6, ROUGH_LAPS = 3
 static const double trial_s = 0.2e-3;
 static const double laps_s = 2; /* on a slow link, no lap starts later than this */
 
-typedef struct {
-    int peer;
-    char *sent, *received;
-} pair;
-
 /* What rank 0 asks of its peer. No trips ends the work. */
 typedef struct {
     int bytes, trips;
 } order;
 
-static void echo(const pair *with)
+static void echo(const hr_pair *with)
 {
     for (;;) {
         order next;
         MPI_Recv(&next, 2, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         if (!next.trips)
             return;
-        for (int trip = -1; trip < next.trips; trip++) {
-            MPI_Recv(with->received, next.bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-            MPI_Send(with->sent, next.bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
-        }
+        hr_ping_pong(with, next.bytes, next.trips + 1, false);
     }
 }
 
 /* The first trip only warms up. */
-static double one_way_s(const pair *with, size_t bytes, int trips)
+static double one_way_s(const hr_pair *with, size_t bytes, int trips)
 {
     order next = {(int)bytes, trips};
     MPI_Send(&next, 2, MPI_INT, with->peer, 0, MPI_COMM_WORLD);
-    double start_s = 0;
-    for (int trip = -1; trip < trips; trip++) {
-        start_s = trip == 0 ? MPI_Wtime() : start_s;
-        MPI_Send(with->sent, next.bytes, MPI_BYTE, with->peer, 0, MPI_COMM_WORLD);
-        MPI_Recv(with->received, next.bytes, MPI_BYTE, with->peer, 0, MPI_COMM_WORLD,
-                 MPI_STATUS_IGNORE);
-    }
+    hr_ping_pong(with, next.bytes, 1, true);
+    double start_s = MPI_Wtime();
+    hr_ping_pong(with, next.bytes, trips, true);
     return fmax(1e-9, (MPI_Wtime() - start_s) / (2 * trips));
 }
 
 /* Each lap times every size, so that a change in the machine's pace does not pass for a bend. */
-static void times_measure(const pair *with, hr_message_times *times, size_t most_laps)
+static void times_measure(const hr_pair *with, hr_message_times *times, size_t most_laps)
 {
     double(*trials_s)[LAPS] = hr_allocate(times->count, sizeof *trials_s);
     double end_s = MPI_Wtime() + laps_s * (double)most_laps / LAPS;
@@ -73,7 +62,7 @@ static void times_measure(const pair *with, hr_message_times *times, size_t most
     free(trials_s);
 }
 
-static void link_measure(const pair *with, hr_node_link link)
+static void link_measure(const hr_pair *with, hr_node_link link)
 {
     hr_message_times times = {0};
     for (size_t bytes = 0; bytes <= LARGEST_BYTES; bytes = bytes ? 2 * bytes : 8)
@@ -103,7 +92,8 @@ static void quietly_wait(void)
 static void link_serve(int rank, int peer, hr_node_link link)
 {
     if (rank == 0 || rank == peer) {
-        pair with = {peer, hr_allocate(LARGEST_BYTES, 1), hr_allocate(LARGEST_BYTES, 1)};
+        hr_pair with = {MPI_COMM_WORLD, rank ? 0 : peer, hr_allocate(LARGEST_BYTES, 1),
+                        hr_allocate(LARGEST_BYTES, 1)};
         memset(with.sent, 1, LARGEST_BYTES);
         if (rank == 0)
             link_measure(&with, link);

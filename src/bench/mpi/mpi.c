@@ -1,0 +1,320 @@
+/* The times of messages and collectives, defined and printed as OSU's benchmarks do. */
+#include "bench/bench.h"
+#include "bench/mpi/curve.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { PAIR_BYTES = 4 << 20, COLLECTIVE_BYTES = 1 << 20, MOST_BYTES = 1 << 30, BRIEF_BYTES = 8 };
+enum { OPTION_ONLY = 256, OPTION_PEER, LISTED_RANKS = 16 };
+
+static const struct test {
+    const char *name, *title;
+    hr_pattern pattern;
+    bool blocking, in_suite;
+} tests[] = {
+    {"latency", "Latency", HR_PING_PONG, true, true},
+    {"ilatency", "Non-blocking Latency", HR_PING_PONG, false, false},
+    {"bw", "Bandwidth", HR_WINDOW, false, true},
+    {"bibw", "Bi-Directional Bandwidth", HR_WINDOWS, false, false},
+    {"bcast", "Broadcast Latency", HR_BROADCAST, true, false},
+    {"scatter", "Scatter Latency", HR_SCATTER, true, false},
+    {"reduce", "Reduce Latency", HR_REDUCE, true, false},
+    {"allreduce", "Allreduce Latency", HR_ALLREDUCE, true, true},
+    {"alltoall", "All-to-All Latency", HR_ALLTOALL, true, false},
+    {"barrier", "Barrier Latency", HR_BARRIER, true, false},
+    {"ibcast", "Non-blocking Broadcast Latency", HR_BROADCAST, false, false},
+    {"iscatter", "Non-blocking Scatter Latency", HR_SCATTER, false, false},
+    {"ireduce", "Non-blocking Reduce Latency", HR_REDUCE, false, false},
+    {"iallreduce", "Non-blocking Allreduce Latency", HR_ALLREDUCE, false, false},
+    {"ialltoall", "Non-blocking All-to-All Latency", HR_ALLTOALL, false, false},
+    {"ibarrier", "Non-blocking Barrier Latency", HR_BARRIER, false, false},
+};
+
+typedef struct {
+    unsigned skipped; /* bits */
+    long peer;        /* 0 to choose */
+} choice;
+
+static bool is_chosen(const hr_bench *bench, const struct test *test)
+{
+    return bench->brief ? test->in_suite
+                        : !(((const choice *)bench->options)->skipped >> (test - tests) & 1);
+}
+
+static bool is_bandwidth(const struct test *test)
+{
+    return test->pattern == HR_WINDOW || test->pattern == HR_WINDOWS;
+}
+
+static int point_compare(const void *a, const void *b)
+{
+    size_t left = ((const hr_exchange_point *)a)->bytes,
+           right = ((const hr_exchange_point *)b)->bytes;
+    return (left > right) - (left < right);
+}
+
+static hr_curve sizes_choose(const hr_bench *bench, const struct test *test)
+{
+    hr_curve curve = {0};
+    size_t grain = test->pattern == HR_REDUCE || test->pattern == HR_ALLREDUCE ? sizeof(float) : 1;
+    size_t most = test->pattern < HR_BROADCAST || bench->size < COLLECTIVE_BYTES ? bench->size
+                                                                                 : COLLECTIVE_BYTES;
+    if (test->pattern == HR_BARRIER)
+        HR_PUSH(curve, (hr_exchange_point){0});
+    else if (bench->brief)
+        HR_PUSH(curve, (hr_exchange_point){.bytes = is_bandwidth(test) ? most : BRIEF_BYTES});
+    else if (bench->size_count)
+        for (size_t i = 0; i < bench->size_count; i++)
+            HR_PUSH(curve,
+                    (hr_exchange_point){.bytes = (bench->sizes[i] + grain - 1) / grain * grain});
+    else
+        for (size_t bytes = test->pattern == HR_PING_PONG ? 0 : grain; bytes <= most;
+             bytes += bytes + !bytes)
+            HR_PUSH(curve, (hr_exchange_point){.bytes = bytes});
+    if (curve.count)
+        qsort(curve.items, curve.count, sizeof *curve.items, point_compare);
+    return curve;
+}
+
+static void bandwidth_add(const struct test *test, const hr_exchange_point *point,
+                          hr_bench_result *result)
+{
+    double bytes =
+        (double)point->bytes * HR_WINDOW_MESSAGES * (test->pattern == HR_WINDOWS ? 2 : 1);
+    result->score = HR_RATE_BYTES;
+    result->bytes_per_s = bytes / point->mean_s;
+    hr_bench_figure_add(result, "min_bytes_per_s", "min", "B/s", bytes / point->most_s);
+    hr_bench_figure_add(result, "max_bytes_per_s", "max", "B/s", bytes / point->least_s);
+}
+
+static double overlap_of(const hr_exchange_point *point)
+{
+    return fmin(1, fmax(0, 1 - (point->overall_s - point->compute_s) / point->mean_s));
+}
+
+static bool has_overlap(const struct test *test)
+{
+    return !test->blocking && test->pattern >= HR_BROADCAST;
+}
+
+static void latency_add(const struct test *test, const hr_exchange_point *point,
+                        hr_bench_result *result)
+{
+    double ways = test->pattern == HR_PING_PONG ? 2 : 1;
+    result->score = HR_RATE_NONE;
+    hr_bench_figure_add(result, "latency_s", "latency", "s",
+                        point->wrong ? NAN : point->mean_s / ways);
+    hr_bench_figure_add(result, "min_latency_s", "min", "s",
+                        point->wrong ? NAN : point->least_s / ways);
+    hr_bench_figure_add(result, "max_latency_s", "max", "s",
+                        point->wrong ? NAN : point->most_s / ways);
+    if (has_overlap(test) && !point->wrong) {
+        hr_bench_figure_add(result, "overall_s", "overall", "s", point->overall_s);
+        hr_bench_figure_add(result, "compute_s", "compute", "s", point->compute_s);
+        hr_bench_figure_add(result, "overlap_fraction", "overlap", "%", overlap_of(point));
+    }
+}
+
+static void heading_add(const struct test *test, hr_bench_report *report)
+{
+    static const char *const titles[][5] = {
+        {"Latency (us)", "Min Latency(us)", "Max Latency(us)", "Iterations"},
+        {"Bandwidth (MB/s)", "Min (MB/s)", "Max (MB/s)", "Iterations"},
+        {"Avg Latency(us)", "Min Latency(us)", "Max Latency(us)", "Iterations"}};
+    const char *const *title = titles[is_bandwidth(test)              ? 1
+                                      : test->pattern == HR_PING_PONG ? 0
+                                                                      : 2];
+    hr_bench_line_add(report, "%s", "");
+    hr_bench_line_add(report, "# MPI %s Test", test->title);
+    if (has_overlap(test))
+        hr_bench_line_add(report, "%-10s%15s%15s%15s%15s%15s%15s", "# Size", "Overall(us)",
+                          "Compute(us)", "Pure Comm.(us)", "Overlap(%)", "Min Comm.(us)",
+                          "Max Comm.(us)");
+    else
+        hr_bench_line_add(report, "%-10s%20s%20s%20s%12s", "# Size", title[0], title[1], title[2],
+                          title[3]);
+}
+
+static void line_add(const struct test *test, const hr_exchange_point *point,
+                     const hr_bench_result *result, hr_bench_report *report)
+{
+    const hr_bench_figure *figures = result->figures.items;
+    if (point->wrong)
+        hr_bench_line_add(report, "%-10zu%20s", point->bytes, "FAILED");
+    else if (has_overlap(test))
+        hr_bench_line_add(report, "%-10zu%15.2f%15.2f%15.2f%15.2f%15.2f%15.2f", point->bytes,
+                          1e6 * point->overall_s, 1e6 * point->compute_s, 1e6 * point->mean_s,
+                          100 * overlap_of(point), 1e6 * point->least_s, 1e6 * point->most_s);
+    else if (is_bandwidth(test))
+        hr_bench_line_add(report, "%-10zu%20.2f%20.2f%20.2f%12d", point->bytes,
+                          result->bytes_per_s / 1e6, figures[0].value / 1e6, figures[1].value / 1e6,
+                          point->iterations);
+    else
+        hr_bench_line_add(report, "%-10zu%20.2f%20.2f%20.2f%12d", point->bytes,
+                          1e6 * figures[0].value, 1e6 * figures[1].value, 1e6 * figures[2].value,
+                          point->iterations);
+}
+
+/* Ranks outside the pair sleep, and then learn what it found. */
+static hr_curve test_measure(const hr_bench *bench, const hr_ranks *pair, const struct test *test)
+{
+    hr_curve curve = sizes_choose(bench, test);
+    hr_exchange exchange = {test->pattern < HR_BROADCAST ? pair : bench->ranks, test->pattern,
+                            .blocking = test->blocking};
+    if (exchange.ranks)
+        hr_curve_measure(exchange, bench->seconds, !bench->size_count && curve.count > 1, &curve);
+    hr_ranks_rest(bench->ranks);
+    size_t count = curve.count;
+    hr_ranks_broadcast(bench->ranks, &count, sizeof count, 0);
+    HR_RESERVE(curve, count);
+    curve.count = count;
+    hr_ranks_broadcast(bench->ranks, curve.items, count * sizeof *curve.items, 0);
+    return curve;
+}
+
+static void test_run(const hr_bench *bench, const hr_ranks *pair, const struct test *test,
+                     hr_bench_report *report)
+{
+    hr_curve curve = test_measure(bench, pair, test);
+    heading_add(test, report);
+    HR_EACH (point, curve) {
+        hr_bench_result *result = hr_bench_result_add(bench, report, test->name);
+        result->size = point->bytes;
+        result->threads = 1;
+        result->ranks = test->pattern < HR_BROADCAST ? 2 : result->ranks;
+        result->time_s = point->total_s;
+        result->aside = !bench->brief && test->pattern == HR_WINDOWS && is_chosen(bench, test - 1);
+        hr_bench_check(result, !point->wrong, "%s delivered wrong data", test->name);
+        (is_bandwidth(test) ? bandwidth_add : latency_add)(test, point, result);
+        hr_bench_figure_add(result, "iterations", NULL, "", point->iterations);
+        line_add(test, point, result, report);
+    }
+    free(curve.items);
+}
+
+/* The first rank on another node, if there is one. */
+static int peer_choose(const hr_bench *bench, const hr_bench_report *report)
+{
+    int peer = (int)((const choice *)bench->options)->peer;
+    for (int rank = 1; !peer && rank < bench->ranks->count; rank++)
+        peer = report->places.items[rank].node ? rank : 0;
+    return peer ? peer : 1;
+}
+
+static void placement_add(const hr_bench *bench, int peer, hr_bench_report *report)
+{
+    char *library = hr_exchange_library();
+    hr_bench_line_add(report, "# %s, %d ranks on %d node%s", library, bench->ranks->count,
+                      report->nodes, report->nodes > 1 ? "s" : "");
+    free(library);
+    for (int rank = 0; rank < bench->ranks->count; rank++) {
+        const hr_bench_place *place = &report->places.items[rank];
+        if (rank < LISTED_RANKS || rank == peer)
+            hr_bench_line_add(report, "# Rank %d on %s, CPUs %s", rank, place->host,
+                              place->cpus ? place->cpus : "as OpenMP's settings say");
+    }
+    if (bench->ranks->count > LISTED_RANKS)
+        hr_bench_line_add(report, "# --json gives the places of all ranks");
+    const char *where = report->places.items[peer].node ? "between nodes" : "within a node";
+    hr_bench_line_add(report, "# Latency and bandwidth are between ranks 0 and %d, %s", peer,
+                      where);
+    if (bench->brief)
+        hr_bench_note_add(report, "Latency and bandwidth are between ranks 0 and %d, %s.", peer,
+                          where);
+}
+
+static bool mpi_run(const hr_bench *bench, hr_bench_report *report, hr_error *error)
+{
+    (void)error;
+    int peer = peer_choose(bench, report);
+    bool paired = bench->ranks->rank == 0 || bench->ranks->rank == peer;
+    hr_ranks pair = hr_ranks_split(bench->ranks, paired, bench->ranks->rank);
+    placement_add(bench, peer, report);
+    for (const struct test *test = tests; test < tests + HR_LENGTH(tests); test++)
+        if (is_chosen(bench, test))
+            test_run(bench, paired ? &pair : NULL, test, report);
+    report->lines_suffice = true;
+    hr_ranks_free(&pair);
+    return true;
+}
+
+static double mpi_memory_bytes(const hr_bench *bench)
+{
+    size_t most = 0;
+    for (const struct test *test = tests; test < tests + HR_LENGTH(tests); test++) {
+        size_t size =
+            bench->size_count || test->pattern < HR_BROADCAST || bench->size < COLLECTIVE_BYTES
+                ? bench->size
+                : COLLECTIVE_BYTES;
+        size_t bytes = hr_exchange_buffer_bytes(test->pattern, bench->ranks->count, size);
+        most = is_chosen(bench, test) && bytes > most ? bytes : most;
+    }
+    return 3 * (double)most; /* MPI may keep a copy */
+}
+
+static bool mpi_plan(hr_bench *bench, hr_error *error)
+{
+    long peer = ((const choice *)bench->options)->peer;
+    if (peer >= bench->ranks->count)
+        return hr_fail(error, "--peer %ld is not a rank; the last is %d", peer,
+                       bench->ranks->count - 1);
+    if (bench->size > MOST_BYTES)
+        return hr_fail(error, "a message of %zu bytes is too large; the largest is %d", bench->size,
+                       MOST_BYTES);
+    if (!bench->size)
+        for (bench->size = PAIR_BYTES;
+             bench->size > BRIEF_BYTES && mpi_memory_bytes(bench) > bench->memory_bytes / 2;)
+            bench->size /= 2;
+    return true;
+}
+
+static error_t option_parse(int key, char *argument, struct argp_state *state)
+{
+    choice *chosen = state->input;
+    const char *names[HR_LENGTH(tests)];
+    char *end;
+    switch (key) {
+    case OPTION_ONLY:
+        for (size_t i = 0; i < HR_LENGTH(tests); i++)
+            names[i] = tests[i].name;
+        chosen->skipped =
+            hr_bench_names_skipped(state, "--only", argument, names, HR_LENGTH(tests));
+        return 0;
+    case OPTION_PEER:
+        chosen->peer = strtol(argument, &end, 10);
+        if (*end || chosen->peer < 1)
+            argp_error(state, "--peer takes a rank from 1 up");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"only", OPTION_ONLY, "LIST", 0,
+     "Some of latency, bw, bibw, bcast, scatter, reduce, allreduce, alltoall and barrier. An i in "
+     "front, as in ibcast or ilatency, is the non-blocking form",
+     0},
+    {"peer", OPTION_PEER, "RANK", 0, "Rank 0's partner (default: the first on another node, or 1)",
+     0},
+    {0}};
+
+const hr_benchmark hr_mpi_benchmark = {
+    .name = "mpi",
+    .summary = "Latency, bandwidth and collectives",
+    .doc = "The times of MPI's messages and collectives, in the columns of OSU's benchmarks. "
+           "Without a launcher it starts two ranks on this host.\v"
+           "Example:  mpirun -n 2 --map-by node headroom bench mpi --only latency,bw",
+    .size_doc = "Bytes in a message (default: up to 4Mi, and closer where the curve bends)",
+    .seconds = 0.4,
+    .parser = &(const struct argp){.options = options, .parser = option_parse},
+    .options_bytes = sizeof(choice),
+    .in_suite = true,
+    .roofless = true,
+    .sweeps_itself = true,
+    .least_ranks = 2,
+    .plan = mpi_plan,
+    .memory_bytes = mpi_memory_bytes,
+    .run = mpi_run,
+};

@@ -1,0 +1,79 @@
+#include "bench/products/product.h"
+
+#include <math.h>
+
+typedef double ddot_routine(const int *, const void *, const int *, const void *, const int *);
+typedef float sdot_routine(const int *, const void *, const int *, const void *, const int *);
+
+static double installed_dot(const hr_product *self)
+{
+    int size = (int)self->size, one = 1;
+    return self->item_bytes == sizeof(double)
+               ? ((ddot_routine *)self->routine)(&size, self->left, &one, self->right, &one)
+               : ((sdot_routine *)self->routine)(&size, self->left, &one, self->right, &one);
+}
+
+static double threaded_dot(const hr_product *self)
+{
+    double sum = 0;
+#pragma omp parallel num_threads(self->threads) reduction(+ : sum)
+    {
+        hr_bench_part part = hr_bench_part_own(self->size, HR_LINE_BYTES / self->item_bytes);
+        size_t offset = part.first * self->item_bytes;
+        sum = self->loops->dot[self->way]((char *)self->left + offset, (char *)self->right + offset,
+                                          part.count, self->far);
+    }
+    return sum;
+}
+
+static void dots_run(void *context, size_t calls)
+{
+    const hr_product *self = context;
+    double sum = NAN;
+    while (calls--)
+        sum = self->way == HR_INSTALLED ? installed_dot(self)
+              : self->threads > 1
+                  ? threaded_dot(self)
+                  : self->loops->dot[self->way](self->left, self->right, self->size, self->far);
+    hr_product_element_set(self, self->result, 0, sum);
+}
+
+static size_t dot_size(double bytes)
+{
+    return (size_t)fmax(1, bytes / 2 / sizeof(double));
+}
+
+static bool dot_plan(hr_bench *bench, hr_error *error)
+{
+    (void)error;
+    bench->size = bench->size ? bench->size : dot_size(hr_product_far_bytes(bench));
+    return true;
+}
+
+static double dot_memory_bytes(const hr_bench *bench)
+{
+    return 2 * (double)bench->size * (double)hr_product_item_bytes(bench);
+}
+
+static bool dot_run(const hr_bench *bench, hr_bench_report *report, hr_error *error)
+{
+    (void)error;
+    hr_product_measure(bench, &(hr_product_kind){{"ddot_", "sdot_"}, false, dots_run}, report);
+    return true;
+}
+
+const hr_benchmark hr_dot_benchmark = {
+    .name = "dot",
+    .summary = "The dot product, from L1 to memory",
+    .doc = "The dot product of two vectors: a tuned loop, a plain one and the installed BLAS.\v"
+           "Example:  headroom bench dot --size 1Ki..16Mi --threads 1 --html dot.html",
+    .size_doc = "Elements in a vector (default: a size in each cache, and one in memory)",
+    .seconds = 0.1,
+    .parser = &hr_product_parser,
+    .options_bytes = sizeof(hr_product_choice),
+    .copies = true,
+    .size_of_bytes = dot_size,
+    .plan = dot_plan,
+    .memory_bytes = dot_memory_bytes,
+    .run = dot_run,
+};

@@ -1,0 +1,49 @@
+/* What `dot` and `gemv` share: both precisions, each done three ways and checked exactly. */
+#ifndef HR_BENCH_PRODUCTS_PRODUCT_H
+#define HR_BENCH_PRODUCTS_PRODUCT_H
+
+#include "bench/bench.h"
+#include "bench/products/loops.h"
+
+enum { HR_LINE_BYTES = 64 };
+
+typedef struct {
+    size_t size, item_bytes;
+    const hr_product_loops *loops;
+    hr_product_way way;
+    void *routine;   /* the installed one */
+    bool transposed; /* which of its two layouts `routine` is told of */
+    int threads;     /* that so much work is worth */
+    bool far;
+    /* `left` has `rows` rows of `size` elements, `stride` apart, and `right` one such row.
+     * `result` gets the product of each row with that, and `expected` holds what it must be. */
+    void *left, *right, *result;
+    size_t rows, stride;
+    double *expected;
+} hr_product;
+
+typedef struct {
+    const char *routines[HR_FP_F32 + 1];
+    bool square;                              /* `left` is a matrix */
+    void (*run)(void *product, size_t calls); /* takes an hr_product */
+} hr_product_kind;
+
+/* Its input is an hr_product_choice. */
+extern const struct argp hr_product_parser;
+
+typedef struct {
+    unsigned skipped_precisions, skipped_ways; /* bits */
+} hr_product_choice;
+
+void hr_product_measure(const hr_bench *bench, const hr_product_kind *kind,
+                        hr_bench_report *report);
+
+/* A working set that is well beyond the caches, if memory has room for it. */
+double hr_product_far_bytes(const hr_bench *bench);
+
+/* Of the widest precision that is asked for. */
+size_t hr_product_item_bytes(const hr_bench *bench);
+
+void hr_product_element_set(const hr_product *product, void *array, size_t index, double value);
+
+#endif
