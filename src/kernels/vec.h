@@ -5,6 +5,7 @@
 #define HR_KERNELS_VEC_H
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -125,6 +126,36 @@ VEC_INLINE vec vec_pair_sums(vec a, vec b)
 #endif
 }
 #endif
+
+/* From any address. */
+VEC_INLINE vec vec_load(const real *from)
+{
+    vec value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+/* base[offsets[lane]], for unsigned offsets of 1, 2 or 4 bytes. It loads lane by lane, since the
+ * gather instructions are slower than that on AMD's CPUs and on many of Intel's. */
+VEC_INLINE vec vec_gather(const real *base, const void *offsets, size_t offset_bytes)
+{
+#define VEC_AT(lane)                                                                               \
+    base[offset_bytes == 1   ? ((const uint8_t *)offsets)[lane]                                    \
+         : offset_bytes == 2 ? ((const uint16_t *)offsets)[lane]                                   \
+                             : ((const uint32_t *)offsets)[lane]]
+#define VEC_AT4(lane) VEC_AT(lane), VEC_AT((lane) + 1), VEC_AT((lane) + 2), VEC_AT((lane) + 3)
+#if VEC_LANES == 1
+    return VEC_AT(0);
+#elif VEC_LANES == 2
+    return (vec){VEC_AT(0), VEC_AT(1)};
+#elif VEC_LANES == 4
+    return (vec){VEC_AT4(0)};
+#elif VEC_LANES == 8
+    return (vec){VEC_AT4(0), VEC_AT4(4)};
+#else
+    return (vec){VEC_AT4(0), VEC_AT4(4), VEC_AT4(8), VEC_AT4(12)};
+#endif
+}
 
 /* Stores past the caches where the build can. Call vec_stream_fence() after the last one. */
 VEC_INLINE void vec_stream(vec *to, vec value)
