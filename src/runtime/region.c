@@ -90,6 +90,13 @@ static hr_module *module_of(uintptr_t pc)
     return hr_engine_translates(module) ? module : NULL;
 }
 
+/* A function's cold part has an entry in the unwind table too, but is not aligned. */
+static bool is_function(uintptr_t pc)
+{
+    const hr_module *module = pc && pc % 16 == 0 ? module_of(pc) : NULL;
+    return module && hr_module_function(module, pc).start == pc;
+}
+
 /* Where an indirect transfer is expected to go, if a guard may test for that; else 0.
  *
  * The guard changes the flags even when it fails. No convention passes them to a function, or to a
@@ -99,10 +106,15 @@ static uintptr_t expected_target(const instance *in, const hr_node *node, hr_his
     uintptr_t target = hr_scan_bound_target(node->module, &node->last, hr_node_last_pc(node));
     if (node->last.flow == HR_FLOW_RETURN)
         target = node->last.immediate_bytes ? 0 : in->return_pc;
-    else if (node->last.flow == HR_FLOW_CALL_INDIRECT)
-        target = target ? target : history.sole_target;
+    else if (!target &&
+             (node->last.flow == HR_FLOW_CALL_INDIRECT || is_function(history.sole_target)))
+        target = history.sole_target;
     const hr_module *module = target ? module_of(target) : NULL;
-    return module && hr_scan_flags_dead_as_bound(module, target, HR_FLAGS_ALL) ? target : 0;
+    return module && (hr_scan_flags_dead_as_bound(module, target, HR_FLAGS_ALL) ||
+                      hr_scan_leaves_stack_flags(node->module,
+                                                 (hr_range){node->pc, hr_node_end(node)}))
+               ? target
+               : 0;
 }
 
 /* Also sets the node's weight. */

@@ -105,6 +105,20 @@ hr_induction hr_scan_induction(const hr_module *module, hr_range body)
     return best;
 }
 
+bool hr_scan_leaves_stack_flags(const hr_module *module, hr_range code)
+{
+    bool of_stack = false;
+    const hr_insn *insn;
+    for (uintptr_t pc = code.start; pc < code.end && (insn = decode(module, pc));
+         pc += insn->length) {
+        if (insn->flags_set == HR_FLAGS_ALL && (insn->traits & HR_INSN_STEPS_UP))
+            of_stack = insn->written == 1U << HR_RSP;
+        else if (insn->flags_set || (insn->work.op != HR_OP_MOVE && insn->flow != HR_FLOW_RETURN))
+            of_stack = false;
+    }
+    return of_stack;
+}
+
 static bool flags_dead(const hr_module *module, uintptr_t pc, unsigned flags, bool as_bound)
 {
     for (int steps = as_bound ? 48 : 12; steps > 0; steps--) {

@@ -41,6 +41,10 @@ bool hr_scan_flags_dead(const hr_module *module, uintptr_t pc, unsigned flags);
 /* The same, taking it that jumps through the global offset table go where they go now. */
 bool hr_scan_flags_dead_as_bound(const hr_module *module, uintptr_t pc, unsigned flags);
 
+/* Whether this straight code leaves only the flags of moving the stack pointer, which mean nothing.
+ */
+bool hr_scan_leaves_stack_flags(const hr_module *module, hr_range code);
+
 /* Where the indirect transfer at `pc` goes now if it reads a fixed slot of its module, else 0. */
 uintptr_t hr_scan_bound_target(const hr_module *module, const hr_insn *insn, uintptr_t pc);
 
