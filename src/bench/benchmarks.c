@@ -6,6 +6,8 @@
     X(stream) \
     X(dot) \
     X(gemv) \
+    X(linpack) \
+    X(hpl) \
     X(mpi) \
     /* end */
 // clang-format on

@@ -1,0 +1,112 @@
+#include "bench/hpl/hpl.h"
+
+#include "base/words.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { OPTION_INPUT = 256, OPTION_BLOCK, OPTION_GRID, OPTION_MEMORY, MOST_PERCENT = 95 };
+
+/* Takes a number and the `next` character; 0 unless both are there and it is at most `most`. */
+static size_t number_take(char **text, char next, size_t most)
+{
+    if (!isdigit((unsigned char)**text))
+        return 0;
+    size_t number = strtoul(*text, text, 10);
+    if (**text != next || number > most)
+        return 0;
+    *text += next != '\0';
+    return number;
+}
+
+static hr_hpl_list single(size_t value)
+{
+    return (hr_hpl_list){1, {value}};
+}
+
+static error_t option_parse(int key, char *argument, struct argp_state *state)
+{
+    hr_hpl_options *self = state->input;
+    switch (key) {
+    case OPTION_INPUT:
+        self->path = argument;
+        return 0;
+    case OPTION_BLOCK:
+        self->input.blocks = single(number_take(&argument, '\0', HR_HPL_LARGEST_VALUE));
+        if (!self->input.blocks.values[0])
+            argp_error(state, "--nb takes a whole number above 0, such as 192");
+        return 0;
+    case OPTION_GRID:
+        self->input.grid_rows = single(number_take(&argument, 'x', HR_HPL_LARGEST_VALUE));
+        self->input.grid_columns = single(number_take(&argument, '\0', HR_HPL_LARGEST_VALUE));
+        if (!self->input.grid_rows.values[0] || !self->input.grid_columns.values[0])
+            argp_error(state, "--grid takes PxQ, such as 2x3");
+        return 0;
+    case OPTION_MEMORY:
+        self->memory_share = (double)number_take(&argument, '\0', MOST_PERCENT) / 100;
+        if (self->memory_share == 0)
+            argp_error(state, "--memory takes a whole number from 1 to %d", MOST_PERCENT);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"input", OPTION_INPUT, "FILE", 0,
+     "Take N, NB, P and Q from this file (default: HPL.dat, if it is there and no size is given)",
+     0},
+    {"nb", OPTION_BLOCK, "NB", 0, "The block size", 0},
+    {"grid", OPTION_GRID, "PxQ", 0, "The grid of ranks (default: the squarest, with P <= Q)", 0},
+    {"memory", OPTION_MEMORY, "PERCENT", 0, "Choose N to fill this much of the free memory", 0},
+    {0}};
+
+const struct argp hr_hpl_parser = {.options = options, .parser = option_parse};
+
+static bool grids_check(const hr_hpl_input *input, const char *path, int ranks, hr_error *error)
+{
+    for (size_t i = 0; i < input->grid_rows.count; i++) {
+        size_t p = input->grid_rows.values[i], q = input->grid_columns.values[i];
+        if (p * q <= (size_t)ranks)
+            continue;
+        char *shown = hr_words_printable(path, SIZE_MAX);
+        hr_error_set(error,
+                     "%s:%d: a grid of %zu x %zu needs %zu ranks, and there are %d; start it under "
+                     "mpirun -np %zu, or give --grid",
+                     shown, HR_HPL_GRID_LINE, p, q, p * q, ranks, p * q);
+        free(shown);
+        return false;
+    }
+    return true;
+}
+
+/* Only rank 0 reads, since other nodes may not have the file. */
+bool hr_hpl_load(const hr_bench *bench, hr_error *error)
+{
+    hr_hpl_options *self = bench->options;
+    const hr_ranks *ranks = bench->ranks;
+    bool sized = bench->size || bench->brief || self->memory_share > 0;
+    bool found =
+        hr_ranks_reduced(ranks, ranks->rank == 0 && access("HPL.dat", F_OK) == 0, HR_MAX) > 0;
+    if (!self->path && !sized && found)
+        self->path = "HPL.dat";
+    if (!self->path)
+        return true;
+    hr_hpl_input read = {0};
+    if (!hr_ranks_agree(ranks, ranks->rank || hr_hpl_input_read(self->path, &read, error), error))
+        return false;
+    hr_ranks_broadcast(ranks, &read, sizeof read, 0);
+    if (sized)
+        read.orders.count = 0;
+    if (self->input.blocks.count)
+        read.blocks = self->input.blocks;
+    if (self->input.grid_rows.count) {
+        read.grid_rows = self->input.grid_rows;
+        read.grid_columns = self->input.grid_columns;
+    } else if (!grids_check(&read, self->path, ranks->count, error)) {
+        return false;
+    }
+    self->input = read;
+    return true;
+}
