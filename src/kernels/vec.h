@@ -94,6 +94,47 @@ VEC_INLINE vec vec_sqrt(vec a)
 #endif
 }
 
+/* 1 / sqrt(a), right to VEC_RSQRT_BITS; that is HR_REAL_BITS where the build has no estimate. */
+VEC_INLINE vec vec_rsqrt_estimate(vec a)
+{
+#if HR_VEC_BYTES == 64
+#define VEC_RSQRT_BITS 14
+    return VEC_INTRINSIC(rsqrt14)(a);
+#elif HR_VEC_BYTES && HR_REAL_BITS == 32
+#define VEC_RSQRT_BITS 11
+    return VEC_INTRINSIC(rsqrt)(a);
+#else
+#define VEC_RSQRT_BITS HR_REAL_BITS
+    return 1 / vec_sqrt(a);
+#endif
+}
+
+/* `value` in the lanes where `key` is above zero, and zero in the others. */
+VEC_INLINE vec vec_where_positive(vec key, vec value)
+{
+#if HR_VEC_BYTES
+    __auto_type mask = key > 0;
+    return (vec)(mask & (__typeof__(mask))value);
+#else
+    return key > 0 ? value : 0;
+#endif
+}
+
+/* The lanes' sum in their own precision, which is quicker than vec_sum(). */
+VEC_INLINE real vec_sum_quickly(vec a)
+{
+#if HR_VEC_BYTES == 64
+    return VEC_INTRINSIC(reduce_add)(a);
+#else
+    real lanes[VEC_LANES];
+    memcpy(lanes, &a, sizeof a);
+    for (int half = VEC_LANES / 2; half; half /= 2)
+        for (int i = 0; i < half; i++)
+            lanes[i] += lanes[i + half];
+    return lanes[0];
+#endif
+}
+
 VEC_INLINE double vec_sum(vec a)
 {
     real lanes[VEC_LANES];
