@@ -5,7 +5,7 @@ import re
 import shutil
 from collections import Counter
 
-from mpi_support import ENVIRONMENT, MPIS, around, mpirun
+from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun
 from support import HEADROOM, TestCase, build, execute, for_each, headroom, load_report
 from support import new_folder, profile, require
 
@@ -95,7 +95,8 @@ class PlantedWaits(TestCase):
         self.assertEqual(run.report["mpi"]["hybrid_kind"], "master_only")
         self.assertEqual(run.report["mpi"]["thread_level"], "MPI_THREAD_FUNNELED")
         self.assertIn("2 ranks x 2 threads", run.stderr)
-        self.assertEqual(planted("calls_in_region").report["mpi"]["hybrid_kind"], "multiple_overlap")
+        inside = planted("calls_in_region").report
+        self.assertEqual(inside["mpi"]["hybrid_kind"], "multiple_overlap")
 
     def test_the_answer_names_the_late_rank_and_its_code(self):
         answer = " ".join(planted("imbalance").stderr.split())
@@ -159,6 +160,16 @@ class Otf2(TestCase):
         for name in ("MPI_ISEND", "MPI_ISEND_COMPLETE", "MPI_IRECV_REQUEST", "MPI_IRECV"):
             self.assertEqual(found[name], 12, name)
         self.assertEqual(found["ENTER"], found["LEAVE"])
+
+    @for_each(["point_to_point", "communicators", "threads"])
+    def check_all_find_their_partners(self, case):
+        run = around([*mpirun("openmpi", 3), calls_program("openmpi"), case], count=False)
+        self.assertEqual((run.status, run.report["mpi"]["unmatched"]), (0, 0))
+        found = records(otf2_print(self, run.recording))
+        self.assertEqual(
+            found["MPI_SEND"] + found["MPI_ISEND"], found["MPI_RECV"] + found["MPI_IRECV"]
+        )
+        self.assertEqual(found["MPI_COLLECTIVE_BEGIN"], found["MPI_COLLECTIVE_END"])
 
     def test_a_region_is_entered_before_the_calls_within_it(self):
         text = otf2_print(self, planted("calls_in_region").recording, "-L", "0")

@@ -17,6 +17,7 @@ typedef struct request {
     uint32_t kind, number; /* of the call that made it; its own, which it keeps when reused */
     hr_mpi_action action;
     bool persistent, active;
+    uint64_t ended; /* the leave of the call that last ended its number */
     uint64_t values[HR_EVENT_VALUES]; /* if it is persistent or a second half */
 } request;
 
@@ -30,7 +31,7 @@ static request *request_create(const hr_record *record, hr_communicator *on, hr_
     request *self = spare;
     if (self)
         spare = self->next;
-    else if ((self = malloc(sizeof *self)))
+    else if ((self = calloc(1, sizeof *self)))
         self->number = ++request_count;
     else
         return NULL;
@@ -97,6 +98,9 @@ void hr_request_note_made(hr_record *record, hr_communicator *on)
     hr_handles_lock();
     request *self = request_create(record, on, record->shape->action);
     if (self) {
+        /* Another thread may have freed the number since this one read the clock. */
+        if (record->event.leave <= self->ended)
+            record->event.leave = self->ended + 1;
         values[HR_MPI_REQUEST] = self->number;
         request_add(HR_HANDLE_KEY(*HR_ARGUMENT(MPI_Request *, record, persistent ? 'z' : 'r')),
                     self);
@@ -149,6 +153,7 @@ static void end_write(const hr_record *record, request *self, const MPI_Status *
         part_write(record->stream, self->receive, &part);
     }
     self->active = false;
+    self->ended = record->event.leave;
 }
 
 typedef struct {
