@@ -14,6 +14,7 @@ import machine
 import mpi
 import openmp
 import page
+import suite
 import traffic
 import waits
 from overhead import WAYS, Overhead
@@ -35,6 +36,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "calls": calls.counts,
     "report": calls.report,
     **mpi.CHECKS,
+    **suite.CHECKS,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

@@ -120,6 +120,10 @@ bool hr_bench_point_run(const hr_bench_job *job, hr_bench bench, const hr_machin
         if (bench.benchmark->copies)
             copies_join(bench.ranks, result);
         failure_share(bench.ranks, result);
+        if (hr_bench_score(result) > 1.05 * result->roof)
+            hr_bench_note_add(report,
+                              "A result is above its roof, so the machine is faster now than "
+                              "when it was measured; run `headroom machine --fresh`.");
         if (job->nodes > 1)
             nodes_compare(bench.ranks, result, report);
     }

@@ -168,12 +168,22 @@ static bool sizes_refine(hr_curve *curve)
     return added;
 }
 
+/* On ordinary pages, as programs' buffers are: huge pages would flatter large messages. */
+static char *buffer_make(size_t bytes)
+{
+    enum { PAGE_BYTES = 4096 };
+    char *buffer = aligned_alloc(PAGE_BYTES, (bytes / PAGE_BYTES + 1) * PAGE_BYTES);
+    if (!buffer)
+        abort();
+    return buffer;
+}
+
 void hr_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curve *curve)
 {
     size_t bytes = hr_exchange_buffer_bytes(exchange.pattern, exchange.ranks->count,
                                             curve->items[curve->count - 1].bytes);
-    exchange.sent = hr_bench_array_untouched(bytes, 1);
-    exchange.received = hr_bench_array_untouched(bytes, 1);
+    exchange.sent = buffer_make(bytes);
+    exchange.received = buffer_make(bytes);
     sent_fill(&exchange, bytes);
     double rough_s = seconds * (1 - final_share) / (refine ? REFINEMENTS + 1 : 1);
     laps_run(exchange, rough_s, ROUGH_LAPS, false, curve);
@@ -184,6 +194,6 @@ void hr_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curv
              curve);
     HR_EACH (point, *curve)
         point_check(exchange, point);
-    hr_bench_array_free(exchange.sent);
-    hr_bench_array_free(exchange.received);
+    free(exchange.sent);
+    free(exchange.received);
 }

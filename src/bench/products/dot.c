@@ -21,7 +21,7 @@ static double threaded_dot(const hr_product *self)
         hr_bench_part part = hr_bench_part_own(self->size, HR_LINE_BYTES / self->item_bytes);
         size_t offset = part.first * self->item_bytes;
         sum = self->loops->dot[self->way]((char *)self->left + offset, (char *)self->right + offset,
-                                          part.count, self->far);
+                                          part.count);
     }
     return sum;
 }
@@ -34,7 +34,7 @@ static void dots_run(void *context, size_t calls)
         sum = self->way == HR_INSTALLED ? installed_dot(self)
               : self->threads > 1
                   ? threaded_dot(self)
-                  : self->loops->dot[self->way](self->left, self->right, self->size, self->far);
+                  : self->loops->dot[self->way](self->left, self->right, self->size);
     hr_product_element_set(self, self->result, 0, sum);
 }
 

@@ -6,10 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* `far` tells that the operands are beyond the core's own caches. */
-typedef double hr_dot_loop(const void *x, const void *y, size_t count, bool far);
+typedef double hr_dot_loop(const void *x, const void *y, size_t count);
 
-/* y = A x, for a matrix stored by rows that are `stride` elements apart. */
+/* y = A x, for a matrix stored by rows that are `stride` elements apart. `far` tells that it is
+ * beyond L1. */
 typedef void hr_gemv_loop(const void *a, size_t stride, const void *x, void *y, size_t rows,
                           size_t columns, bool far);
 

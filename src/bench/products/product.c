@@ -11,7 +11,7 @@ HR_LOOPS_DECLARE(hr_product_loops, hr_products_f64);
 HR_LOOPS_DECLARE(hr_product_loops, hr_products_f32);
 
 /* Less work than this takes no longer than waking a thread. */
-enum { THREAD_BYTES = 192 << 10 };
+enum { THREAD_BYTES = 128 << 10 };
 enum { ROUNDS = 2, OPTION_PRECISION = 256, OPTION_ONLY };
 
 static const char *const way_names[] = {"tuned", "plain", "blas"};
@@ -106,9 +106,14 @@ static void ways_time(const hr_bench *bench, const hr_product_kind *kind, hr_pro
 {
     for (int round = 0; round < ROUNDS; round++)
         for (self->way = 0; self->way < HR_PRODUCT_WAYS; self->way++) {
-            int layouts = self->way == HR_INSTALLED && kind->square ? 2 : 1;
-            for (int layout = 0; results[self->way] && layout < layouts; layout++) {
-                self->transposed = layout;
+            /* BLAS has two layouts, and some caches serve a dot product best with 256-bit loads. */
+            bool two = kind->square ? self->way == HR_INSTALLED
+                                    : self->way == HR_TUNED && bench->width == HR_WIDTH_512;
+            for (int form = 0; results[self->way] && form <= two; form++) {
+                hr_width width = form && !kind->square ? HR_WIDTH_256 : bench->width;
+                self->loops = self->item_bytes == sizeof(float) ? HR_LOOPS(hr_products_f32, width)
+                                                                : HR_LOOPS(hr_products_f64, width);
+                self->transposed = form;
                 way_time(bench, kind, self, seconds / ROUNDS, results[self->way]);
             }
         }
@@ -121,12 +126,10 @@ static void precision_measure(const hr_bench *bench, const hr_product_kind *kind
     bool single = precision == HR_FP_F32;
     hr_product self = {.size = bench->size,
                        .item_bytes = single ? sizeof(float) : sizeof(double),
-                       .loops = single ? HR_LOOPS(hr_products_f32, bench->width)
-                                       : HR_LOOPS(hr_products_f64, bench->width),
                        .rows = kind->square ? bench->size : 1};
     double bytes = operand_bytes(&self);
     self.threads = (int)fmax(1, fmin(bench->threads, bytes / THREAD_BYTES));
-    self.far = hr_bench_level(bench, bytes) > HR_LEVEL_L2;
+    self.far = hr_bench_level(bench, bytes * bench->threads / self.threads) > HR_LEVEL_L1;
     if (!(choice->skipped_ways >> HR_INSTALLED & 1) && self.size <= INT_MAX)
         self.routine = hr_installed_find(bench, "libblas.so.3", kind->routines[precision], report);
     operands_make(&self);

@@ -1,0 +1,161 @@
+"""`headroom bench` stream, dot, gemv and mpi, each in turns with its peers.
+
+HEADROOM_PEERS is a folder that holds `stream` (the reference code, with OpenMP and arrays of four
+times the caches), `osu_latency` and the like (built with Open MPI), and any further BLAS as
+blas/NAME.so. The installed BLAS and likwid-bench come from packages.
+"""
+
+import functools
+import json
+import os
+import re
+import statistics
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from runner import Runner
+from verdict import judge
+
+Figures = dict[str, float]
+Way = Callable[[], Figures]
+
+UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OMP_NUM_THREADS")
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+PRODUCT_SIZES = {"dot": "256,2Ki,16Ki,50k,1M,16M", "gemv": "16,64,128,300,1200,5600"}
+MESSAGE_SIZES = (8, 1024, 65536, 1048576)
+HAS_AVX512 = "avx512vl" in Path("/proc/cpuinfo").read_text().split()
+
+
+def output_of(command: list[Any], **settings: str) -> str:
+    env = {name: value for name, value in os.environ.items() if name not in UNSET} | settings
+    words = [str(word) for word in command]
+    result = subprocess.run(words, env=env, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise RuntimeError(f"{' '.join(words)} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def peer_path(name: str) -> Path:
+    path = Path(os.environ.get("HEADROOM_PEERS", "peers")).resolve() / name
+    if not path.exists():
+        raise RuntimeError(f"{path} is missing; HEADROOM_PEERS names the folder of built peers")
+    return path
+
+
+def bench(runner: Runner, *arguments: Any, **settings: str) -> Any:
+    return json.loads(output_of([runner.headroom, "bench", *arguments, "--json"], **settings))
+
+
+def turns(ways: list[Way], pairs: int) -> list[list[Figures]]:
+    """Each way's figures in each round. The order rotates, so that drift favours none."""
+    rounds: list[list[Figures]] = [[] for _ in ways]
+    for turn in range(pairs):
+        for step in range(len(ways)):
+            index = (turn + step) % len(ways)
+            rounds[index].append(ways[index]())
+    return rounds
+
+
+def ratio(ours: list[Figures], theirs: list[Figures], key: str) -> float:
+    return statistics.median(a[key] / b[key] for a, b in zip(ours, theirs))
+
+
+def stream(runner: Runner, pairs: int, length: float) -> bool:
+    reference = [peer_path("stream")]
+    first = bench(runner, "stream", "--seconds", 0.1)
+    group = f"N:{24 * first['size'] // 1000}kB:{first['threads']}"
+    kernel = "stream_mem_avx512" if HAS_AVX512 else "stream_mem_avx"
+    likwid = ["likwid-bench", "-t", kernel, "-w", group, "-i", 20]
+
+    def ours(*options: str) -> Figures:
+        return {"": bench(runner, "stream", "--seconds", 0.3 * length, *options)["bytes_per_s"]}
+
+    def peer(command: list[Any], label: str, **settings: str) -> Figures:
+        (rate,) = re.findall(rf"^{label}:\s*(\S+)", output_of(command, **settings), re.MULTILINE)
+        return {"": 1e6 * float(rate)}
+
+    bound = {"OMP_PROC_BIND": "true", "OMP_PLACES": "cores"}
+    ways: list[Way] = [ours, lambda: ours("--isa", "avx2")]
+    ways += [lambda: peer(reference, "Triad", **bound), lambda: peer(likwid, "MByte/s")]
+    widest, avx2, *peers = turns(ways, pairs)
+    met = []
+    for isa, rates in (("", widest), (", avx2", avx2)):
+        for name, theirs, least in zip(("STREAM", "likwid-bench"), peers, (1.2, 0.98)):
+            a, b = (statistics.median(r[""] for r in rounds) / 1e9 for rounds in (rates, theirs))
+            gain = ratio(rates, theirs, "")
+            figure = f"{gain:.2f}x: {a:.1f} GB/s to {b:.1f} ({name})"
+            met.append(judge(f"triad{isa}", figure, f"{least}x or more", gain >= least))
+    return all(met)
+
+
+def product_rates(runner: Runner, arguments: list[Any], way: str, **settings: str) -> Figures:
+    results = bench(runner, *arguments, "--only", way, **settings)["results"]
+    if not results:
+        raise RuntimeError("there is no BLAS to compare with; install libopenblas-dev")
+    return {f"{row['variant'][:3]} {row['size']}": row["flops_per_s"] for row in results}
+
+
+def product_setting(runner: Runner, pairs: int, arguments: list[Any], label: str) -> bool:
+    """The tuned loop beside whichever BLAS is best at each size."""
+    further = sorted(Path(os.environ.get("HEADROOM_PEERS", "peers")).resolve().glob("blas/*.so"))
+    settings = {"BLIS_ARCH_TYPE": "0"} if HAS_AVX512 else {}  # BLIS's kernels for AVX-512
+    if "avx2" in arguments:
+        settings = {"OPENBLAS_CORETYPE": "Haswell", "BLIS_ARCH_TYPE": "3"}
+        settings["MKL_ENABLE_INSTRUCTIONS"] = "AVX2"
+    rates = functools.partial(product_rates, runner, arguments, **settings)
+    ways: list[Way] = [functools.partial(rates, "tuned")]
+    ways += [functools.partial(rates, "blas", HEADROOM_BLAS=str(path)) for path in ["", *further]]
+    ours, *peers = turns(ways, pairs)
+    met = []
+    for precision in ("f64", "f32"):
+        keys = [key for key in ours[0] if key.startswith(precision)]
+        gains = [min(ratio(ours, theirs, key) for theirs in peers) for key in keys]
+        figure = "  ".join(f"{gain:.2f}x" for gain in gains)
+        met.append(judge(f"{label}, {precision}", figure, "1.0x or more", min(gains) >= 0.995))
+    return all(met)
+
+
+def product(name: str, runner: Runner, pairs: int, length: float) -> bool:
+    print(f"{name} at sizes {PRODUCT_SIZES[name]}")
+    common = [name, "--size", PRODUCT_SIZES[name], "--seconds", 0.05 * length]
+    settings = {"1 core": ["-t", "1"], "all cores": [], "1 core, avx2": ["-t", "1", "--isa", "avx2"]}
+    return all(
+        [
+            product_setting(runner, pairs, common + options, f"{name}, {label}")
+            for label, options in settings.items()
+        ]
+    )
+
+
+def message_figures(command: list[Any], pattern: str) -> Figures:
+    output = output_of(["mpiexec.openmpi", "-n", 2, *command], **AS_ROOT)
+    if output.startswith("{"):
+        rows = json.loads(output)["results"]
+        key, scale = ("bytes_per_s", 1e-6) if "bw" in pattern else ("latency_s", 1e6)
+        return {str(row["size"]): scale * row[key] for row in rows}
+    return {size: float(value) for size, value in re.findall(r"^(\d+)\s+(\S+)", output, re.M)}
+
+
+def messages(runner: Runner, pairs: int, length: float) -> bool:
+    sizes = ",".join(map(str, MESSAGE_SIZES))
+    print(f"mpi over OSU at {sizes} bytes")
+    met = []
+    for test in ("latency", "bw", "bibw", "allreduce"):
+        own = [runner.headroom, "bench", "mpi", "--only", test, "--size", sizes, "--json"]
+        commands = [[*own, "--seconds", 0.4 * length], [peer_path(f"osu_{test}")]]
+        ours, theirs = turns([functools.partial(message_figures, c, test) for c in commands], pairs)
+        ratios = [ratio(ours, theirs, str(size)) for size in MESSAGE_SIZES]
+        figure = "  ".join(f"{value:.2f}x" for value in ratios)
+        near = all(abs(value - 1) <= 0.05 for value in ratios)
+        met.append(judge(f"mpi {test}", figure, "within 5%", near))
+    return all(met)
+
+
+CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
+    "stream": stream,
+    "dot": functools.partial(product, "dot"),
+    "gemv": functools.partial(product, "gemv"),
+    "osu": messages,
+}
