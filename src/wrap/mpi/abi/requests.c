@@ -17,7 +17,7 @@ typedef struct request {
     uint32_t kind, number; /* of the call that made it; its own, which it keeps when reused */
     hr_mpi_action action;
     bool persistent, active;
-    uint64_t ended; /* the leave of the call that last ended its number */
+    uint64_t ended;                   /* the leave of the call that last ended its number */
     uint64_t values[HR_EVENT_VALUES]; /* if it is persistent or a second half */
 } request;
 
