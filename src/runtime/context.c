@@ -108,6 +108,9 @@ void hr_context_catch_up(hr_thread *thread, hr_position at, const greg_t registe
 void hr_context_leave(hr_thread *thread, ucontext_t *context)
 {
     hr_position position = hr_context_restore(thread, context->uc_mcontext.gregs);
+    greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
+    if (hr_engine.mode == HR_MODE_COUNT)
+        *pc = (greg_t)hr_wrapped_skip((uintptr_t)*pc);
     hr_io_leave(thread, context->uc_mcontext.gregs);
     if (position.mark.node != HR_LIVE_NONE)
         hr_meter_leave(thread, position.piece->fragment, position.mark.node,

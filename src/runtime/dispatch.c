@@ -30,7 +30,12 @@ void hr_dispatch(hr_thread *thread)
     }
     hr_stub *stub = thread->stub ? hr_stub_at((uint32_t)thread->stub) : NULL;
     thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;
-    if (!stub) {
+    if (!stub && thread->target == (uintptr_t)hr_destructor && hr_engine.mode == HR_MODE_COUNT) {
+        /* Translated code exits in plain sight, so it only needs to return. */
+        uintptr_t pc = *(uintptr_t *)thread->registers[HR_RSP];
+        thread->registers[HR_RSP] += sizeof pc;
+        resume_at(thread, pc, hr_cache_translate(thread, pc, false));
+    } else if (!stub) {
         uintptr_t pc = hr_wrapped_skip(thread->target);
         hr_arrival_log(thread, pc);
         const uint8_t *code = hr_cache_translate(thread, pc, pc == thread->target);

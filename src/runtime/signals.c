@@ -218,9 +218,15 @@ static hr_delivery delivery_plan(int number, signal_frame *frame)
 static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *frame)
 {
     const uint64_t flags_at_entry = 0x202;
+    greg_t *pc = &((ucontext_t *)frame->context)->uc_mcontext.gregs[REG_RIP], interrupted = *pc;
     context_show(thread, frame);
+    bool was_in_cache = *pc != interrupted;
     frame = frame_move(thread, frame, actions[number].flags & SA_ONSTACK);
     hr_delivery delivery = delivery_plan(number, frame);
+    if (was_in_cache && hr_engine.mode == HR_MODE_SAMPLE) { /* the wrapped call must go on there */
+        hr_program_restorer = frame->return_address;
+        frame->return_address = (uintptr_t)hr_signal_restorer_in_cache;
+    }
     const uint8_t *code = hr_engine.mode == HR_MODE_COUNT
                               ? hr_cache_translate(thread, delivery.handler, false)
                               : NULL;

@@ -117,6 +117,25 @@ label hr_signal_restorer /* unwinders know a signal frame by these very bytes */
     mov $SYS_rt_sigreturn, %rax
     syscall
 
+/* Tells unwinders that DWARF's register lies this far into the context at the stack pointer. */
+.macro in_context number, offset
+    .cfi_escape 0x10, \number, 3, 0x77, (\offset & 0x7f) | 0x80, \offset >> 7
+.endm
+
+    .cfi_startproc simple
+    .cfi_signal_frame
+    .cfi_escape 0x0f, 4, 0x77, 0xa0, 0x01, 0x06 /* the frame's address is the saved rsp */
+    .set number, 0
+    .irp offset, 144, 136, 152, 128, 112, 104, 120, 160, 40, 48, 56, 64, 72, 80, 88, 96, 168
+        in_context number, \offset
+        .set number, number + 1
+    .endr
+    nop /* an unwinder looks a return address up less one */
+label hr_signal_restorer_in_cache
+    mov hr_program_restorer(%rip), %r11
+    jmp hr_enter_at_r11
+    .cfi_endproc
+
 /* Every register is free here: returning from the signal restores them. */
 #define FRAME_CONTEXT 8
 #define FRAME_INFO (FRAME_CONTEXT + 304)
@@ -178,6 +197,8 @@ all_signals:
     .balign 64
 vectors:
     .zero 4096
+label hr_program_restorer
+    .zero 8
 label hr_zydis_decode
     .zero 8
 

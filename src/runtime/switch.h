@@ -31,6 +31,10 @@ long hr_fork(hr_thread *thread);
 _Noreturn void hr_signal_return_from(void *context);
 void hr_signal_restorer(void);
 
+/* For a native handler to return to: it runs hr_program_restorer in the cache. */
+void hr_signal_restorer_in_cache(void);
+extern uintptr_t hr_program_restorer;
+
 /* What the kernel calls for every signal that has a handler. */
 void hr_signal_entry(void);
 
@@ -65,6 +69,9 @@ hr_handover hr_wrapped_resolve(hr_wrapped *call);
 
 /* The real function if `pc` is a wrapper, else `pc`. Translated code needs no wrapper. */
 uintptr_t hr_wrapped_skip(uintptr_t pc);
+
+/* What the loader calls to run hr_runtime_stop. */
+void hr_destructor(void);
 
 /* The library's constructor and destructor. Each says whether to return into the cache. */
 bool hr_runtime_start(int argc, char **argv, char **environment);

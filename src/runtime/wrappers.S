@@ -65,7 +65,9 @@ hand_over:
 constructor:
     lea hr_runtime_start(%rip), %rax
     jmp 1f
-destructor:
+    .globl hr_destructor
+    .hidden hr_destructor
+hr_destructor:
     lea hr_runtime_stop(%rip), %rax
 1:  push_all rax
     call *%rax
@@ -84,6 +86,6 @@ destructor:
     .quad constructor
     .section .fini_array, "aw"
     .balign 8
-    .quad destructor
+    .quad hr_destructor
 
     .section .note.GNU-stack, "", @progbits

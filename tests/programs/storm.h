@@ -23,6 +23,7 @@ static struct {
     timer_t timer;
     uint64_t random;
     volatile long signals;
+    volatile bool ended;
 } storm;
 
 static inline int storm_note_code(struct dl_phdr_info *module, size_t size, void *unused)
@@ -66,6 +67,8 @@ static inline void storm_handle(int number, siginfo_t *info, void *argument)
 {
     ucontext_t *context = (ucontext_t *)argument;
     uintptr_t pc = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    if (storm.ended)
+        return;
     int saved_errno = errno;
     CHECK(number == SIGUSR1 && info->si_code == SI_TIMER);
     size_t module = 0;
@@ -92,8 +95,15 @@ static inline void handler_set(int number, void (*handler)(int, siginfo_t *, voi
     CHECK(sigaction(number, &action, NULL) == 0);
 }
 
+/* The libraries' destructors, Headroom's among them, are no part of any case. */
+static inline void storm_end(void)
+{
+    storm.ended = true;
+}
+
 static inline void storm_start(void)
 {
+    CHECK(atexit(storm_end) == 0);
     void *frame;
     backtrace(&frame, 1); /* loads the unwinder, which a handler may not do */
     dl_iterate_phdr(storm_note_code, NULL);
