@@ -1,5 +1,7 @@
 #include "bench/bench.h"
 
+#include "base/words.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,4 +92,14 @@ bool hr_bench_planted(const char *check)
 {
     const char *planted = getenv("HEADROOM_PLANT_ERROR");
     return planted && strcmp(planted, check) == 0;
+}
+
+unsigned hr_bench_choice_parse(struct argp_state *state, const char *name, const char *const *names,
+                               unsigned count, const char *rule)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (strcmp(name, names[i]) == 0)
+            return i;
+    argp_error(state, "%s, not \"%s\"", rule, hr_words_printable(name, 40));
+    return count;
 }

@@ -95,6 +95,10 @@ void hr_bench_roof_traffic(const hr_bench *bench, hr_bench_result *result,
 /* The first level that holds a rank's working set. */
 hr_level hr_bench_level(const hr_bench *bench, double working_set_bytes);
 
+/* For an option that takes one of some names: its index. `rule` is said of any other. */
+unsigned hr_bench_choice_parse(struct argp_state *state, const char *name, const char *const *names,
+                               unsigned count, const char *rule);
+
 /* For an option that takes a list such as "tuned,blas": the bits of the names that it leaves out.
  */
 unsigned hr_bench_names_skipped(struct argp_state *state, const char *option, const char *list,

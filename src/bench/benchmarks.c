@@ -9,6 +9,7 @@
     X(linpack) \
     X(hpl) \
     X(mpi) \
+    X(nbody) \
     /* end */
 // clang-format on
 

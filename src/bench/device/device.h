@@ -8,6 +8,11 @@
 
 #include "bench/bench.h"
 
+/* The choices of --on. */
+typedef enum { HR_ON_CPU, HR_ON_GPU, HR_ON_BOTH, HR_DEVICE_USES } hr_device_use;
+
+extern const char *const hr_device_use_names[HR_DEVICE_USES];
+
 typedef struct hr_device_queue hr_device_queue;
 typedef struct hr_device_kernel hr_device_kernel;
 

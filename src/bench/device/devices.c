@@ -8,6 +8,8 @@
 
 enum { MOST_PLATFORMS = 16, MOST_DEVICES = 64 };
 
+const char *const hr_device_use_names[HR_DEVICE_USES] = {"cpu", "gpu", "both"};
+
 hr_opencl hr_cl;
 
 static bool library_load(hr_error *error)

@@ -68,6 +68,7 @@ extern const hr_gravity_method hr_gravity_direct, hr_gravity_tree;
 typedef struct {
     double centre[3], per_length, per_mass;
     double acceleration, potential;
+    double reach; /* of the farthest body from the centre, where a typical one is at about 1 */
 } hr_gravity_units;
 
 /* The same on all ranks, which call it together. */

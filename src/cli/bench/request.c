@@ -62,16 +62,6 @@ static void counts_parse(struct argp_state *state, const char *option, char *lis
     }
 }
 
-static unsigned name_parse(struct argp_state *state, const char *name, const char *const *names,
-                           unsigned count, const char *rule)
-{
-    for (unsigned i = 0; i < count; i++)
-        if (strcmp(name, names[i]) == 0)
-            return i;
-    argp_error(state, "%s, not \"%s\"", rule, hr_words_printable(name, 40));
-    return count;
-}
-
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
     hr_bench_request *asked = state->input;
@@ -103,12 +93,12 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
         asked->machine_file = argument;
         return 0;
     case OPTION_ISA:
-        asked->width = name_parse(state, argument, hr_isa_names, HR_WIDTHS,
-                                  "--isa takes scalar, sse2, avx2 or avx512");
+        asked->width = hr_bench_choice_parse(state, argument, hr_isa_names, HR_WIDTHS,
+                                             "--isa takes scalar, sse2, avx2 or avx512");
         return 0;
     case OPTION_MPI:
-        asked->mpi = name_parse(state, argument, hr_mpi_library_names, HR_MPI_LIBRARIES,
-                                "--mpi takes openmpi or mpich");
+        asked->mpi = hr_bench_choice_parse(state, argument, hr_mpi_library_names, HR_MPI_LIBRARIES,
+                                           "--mpi takes openmpi or mpich");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;

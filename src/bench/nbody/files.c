@@ -1,0 +1,184 @@
+/* Bodies to and from a file, through rank 0, a batch at a time. */
+#include "base/sort.h"
+#include "base/words.h"
+#include "bench/nbody/starts.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BATCH = 4096, BODY_BYTES = 200 };
+
+typedef struct {
+    const hr_bench *bench;
+    hr_start_file *file;
+    size_t count;
+    hr_body batch[BATCH];
+} dealer;
+
+/* Returns whether more follow. */
+static bool batch_deal(dealer *self)
+{
+    const hr_ranks *ranks = self->bench->ranks;
+    hr_ranks_broadcast(ranks, &self->count, sizeof self->count, 0);
+    hr_ranks_broadcast(ranks, self->batch, self->count * sizeof *self->batch, 0);
+    for (size_t i = 0; i < self->count; i++)
+        if (self->file->total++ % (size_t)ranks->count == (size_t)ranks->rank)
+            HR_PUSH(self->file->own, self->batch[i]);
+    bool full = self->count == BATCH;
+    self->count = 0;
+    return full;
+}
+
+static bool body_take(void *context, const hr_body *body)
+{
+    dealer *self = context;
+    self->batch[self->count++] = *body;
+    if (self->count == BATCH)
+        batch_deal(self);
+    return (double)self->file->own.count * BODY_BYTES <= self->bench->memory_bytes;
+}
+
+bool hr_start_file_read(const hr_bench *bench, const char *path, hr_start_file *file,
+                        hr_error *error)
+{
+    dealer *self = hr_allocate(1, sizeof *self);
+    self->bench = bench;
+    self->file = file;
+    bool ok = bench->ranks->rank || hr_bodies_file_read(path, body_take, self, &file->state, error);
+    while (batch_deal(self))
+        continue;
+    free(self);
+    hr_ranks_broadcast(bench->ranks, &file->state, sizeof file->state, 0);
+    return hr_ranks_agree(bench->ranks, ok, error);
+}
+
+void hr_start_file_place(const hr_bench *bench, const hr_start_file *file, hr_bodies *bodies)
+{
+    hr_bodies_resize(bodies, file->own.count);
+#pragma omp parallel for schedule(static)
+    for (size_t i = 0; i < bodies->count; i++)
+        hr_bodies_set(bodies, i, i * (size_t)bench->ranks->count + (size_t)bench->ranks->rank,
+                      &file->own.items[i]);
+}
+
+typedef struct {
+    uint64_t id;
+    size_t index;
+} place;
+
+typedef struct {
+    uint64_t id;
+    hr_body body;
+} numbered;
+
+static uint64_t place_key(const void *item, int level)
+{
+    (void)level;
+    return ((const place *)item)->id;
+}
+
+static numbered body_get(const hr_bodies *bodies, size_t i)
+{
+    double *const *x = bodies->position, *const *v = bodies->velocity;
+    return (numbered){bodies->id[i],
+                      {bodies->mass[i], {x[0][i], x[1][i], x[2][i]}, {v[0][i], v[1][i], v[2][i]}}};
+}
+
+/* `out` is NULL but on rank 0. */
+static void bodies_write(const hr_bench *bench, const hr_bodies *bodies, FILE *out)
+{
+    place *order = hr_allocate(bodies->count + 1, sizeof *order);
+    for (size_t i = 0; i < bodies->count; i++)
+        order[i] = (place){bodies->id[i], i};
+    hr_sort(order, bodies->count, sizeof *order, place_key, 1);
+    numbered *own = hr_allocate(BATCH, sizeof *own), *all = hr_allocate(BATCH, sizeof *all);
+    size_t *counts = hr_allocate((size_t)bench->ranks->count, sizeof *counts);
+    for (size_t first = 0, next = 0; first < bench->size; first += BATCH) {
+        size_t count = 0, total = bench->size - first < BATCH ? bench->size - first : BATCH;
+        while (next < bodies->count && order[next].id < first + BATCH)
+            own[count++] = body_get(bodies, order[next++].index);
+        hr_ranks_allgather(bench->ranks, &count, counts, sizeof count);
+        hr_ranks_allgatherv(bench->ranks, own, all, counts, sizeof *own);
+        for (size_t i = 0; i < total; i++)
+            own[all[i].id - first] = all[i];
+        for (size_t i = 0; out && i < total; i++)
+            hr_body_write(out, &own[i].body);
+    }
+    free(counts);
+    free(all);
+    free(own);
+    free(order);
+}
+
+/* A file is written under another name first, so that a failure leaves the last snapshot whole. */
+typedef struct {
+    char *path, *draft; /* `draft` is NULL for what is no plain file, such as a pipe */
+    FILE *out;
+} output;
+
+static bool output_refuse(const output *self, hr_error *error)
+{
+    const char *why = strerror(errno);
+    char *shown = hr_words_printable(self->path, 400);
+    hr_error_set(error, "cannot write the snapshot %s: %s", shown, why);
+    free(shown);
+    return false;
+}
+
+static output output_name(const char *pattern, double step)
+{
+    const char *mark = strstr(pattern, "{step}");
+    output made = {.path = mark ? hr_string_format("%.*s%06.0f%s", (int)(mark - pattern), pattern,
+                                                   step, mark + strlen("{step}"))
+                                : hr_string_copy(pattern)};
+    struct stat status;
+    if (lstat(made.path, &status) || S_ISREG(status.st_mode))
+        made.draft = hr_string_format("%s.%d.part", made.path, getpid());
+    return made;
+}
+
+static bool output_open(output *self, hr_error *error)
+{
+    self->out = self->draft ? fopen(self->draft, "wxe") : fopen(self->path, "we");
+    return self->out || output_refuse(self, error);
+}
+
+static bool output_close(output *self, bool keep, hr_error *error)
+{
+    bool ok = true;
+    if (self->out) {
+        ok = !ferror(self->out);
+        ok = !fclose(self->out) && ok;
+        ok = (ok && (!keep || !self->draft || !rename(self->draft, self->path))) ||
+             output_refuse(self, error);
+        if (self->draft)
+            unlink(self->draft);
+    }
+    free(self->path);
+    free(self->draft);
+    return ok;
+}
+
+bool hr_snapshot_try(const hr_bench *bench, const char *path, hr_error *error)
+{
+    output file = output_name(path, 0);
+    struct stat status;
+    bool is_folder = !stat(file.path, &status) && S_ISDIR(status.st_mode);
+    bool ok = bench->ranks->rank || (!file.draft && !is_folder) || output_open(&file, error);
+    return hr_ranks_agree(bench->ranks, output_close(&file, false, error) && ok, error);
+}
+
+bool hr_snapshot_write(const hr_bench *bench, const char *path, const hr_bodies_state *state,
+                       const hr_bodies *bodies, hr_error *error)
+{
+    output file = output_name(path, state->step);
+    bool ok = hr_ranks_agree(bench->ranks, bench->ranks->rank || output_open(&file, error), error);
+    if (file.out)
+        hr_bodies_head_write(file.out, state);
+    if (ok)
+        bodies_write(bench, bodies, file.out);
+    return hr_ranks_agree(bench->ranks, output_close(&file, true, error) && ok, error);
+}
