@@ -50,7 +50,7 @@ struct hr_benchmark {
      * slowest rank's rate times the ranks, and nodes are compared. */
     bool copies;
     bool in_suite;
-    bool roofless;      /* so the machine need not be measured */
+    bool only_messages; /* it has one thread a rank and no roof */
     bool sweeps_itself; /* one `run` takes all the sizes */
     int least_ranks;    /* if it is 2, and there is no launcher, Headroom starts one */
 
@@ -75,6 +75,9 @@ struct hr_benchmark {
 };
 
 extern const hr_benchmark *const hr_benchmarks[]; /* ends with NULL */
+
+/* NULL if there is none of that name. */
+const hr_benchmark *hr_benchmark_find(const char *name);
 
 /* A new result for this point, with all figures unknown. All ranks add the same results. The
  * pointer lasts as long as the report. */

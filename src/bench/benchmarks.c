@@ -1,5 +1,7 @@
 #include "bench/bench.h"
 
+#include <string.h>
+
 /* In the order of the list and of the suite. Each is `const hr_benchmark hr_NAME_benchmark`. */
 // clang-format off
 #define BENCHMARKS(X) \
@@ -18,3 +20,11 @@ BENCHMARKS(DECLARE)
 
 #define ROW(name) &hr_##name##_benchmark,
 const hr_benchmark *const hr_benchmarks[] = {BENCHMARKS(ROW) NULL};
+
+const hr_benchmark *hr_benchmark_find(const char *name)
+{
+    const hr_benchmark *const *at = hr_benchmarks;
+    while (*at && strcmp((*at)->name, name) != 0)
+        at++;
+    return *at;
+}

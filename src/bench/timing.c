@@ -8,6 +8,8 @@ static const double lone_batch_s = 0.4e-3;
 /* Long enough to hide a barrier. */
 static const double joint_batch_s = 4e-3;
 
+enum { OWN, SPAN, SO_FAR };
+
 hr_bench_timing hr_bench_time(const hr_bench *bench, hr_bench_work work, double seconds)
 {
     hr_bench_timing timing = {.best_s = INFINITY, .own_s = INFINITY};
@@ -21,17 +23,18 @@ hr_bench_timing hr_bench_time(const hr_bench *bench, hr_bench_work work, double 
         double own_s = 1e-9 * (double)(hr_clock_ns() - start_ns);
         /* The span runs to the last rank's end, so ranks that take turns gain nothing. */
         hr_ranks_barrier(bench->ranks);
-        double slowest_s[] = {1e-9 * (double)(hr_clock_ns() - start_ns), hr_clock_s() - first_s};
-        hr_ranks_allreduce(bench->ranks, slowest_s, 2, HR_MAX);
-        if (!work.reset && slowest_s[0] < batch_s / 2) {
-            calls *= slowest_s[0] < batch_s / 16 ? 8 : 2;
+        double span_s = 1e-9 * (double)(hr_clock_ns() - start_ns);
+        double most_s[] = {[OWN] = own_s, [SPAN] = span_s, [SO_FAR] = hr_clock_s() - first_s};
+        hr_ranks_allreduce(bench->ranks, most_s, HR_LENGTH(most_s), HR_MAX);
+        if (!work.reset && most_s[OWN] < batch_s / 2) {
+            calls *= most_s[OWN] < batch_s / 16 ? 8 : 2;
             continue;
         }
-        timing.best_s = fmin(timing.best_s, slowest_s[0] / (double)calls);
+        timing.best_s = fmin(timing.best_s, most_s[SPAN] / (double)calls);
         timing.own_s = fmin(timing.own_s, own_s / (double)calls);
-        timing.total_s += slowest_s[0];
+        timing.total_s += most_s[SPAN];
         timing.repetitions++;
-        if (slowest_s[1] + slowest_s[0] / 2 >= seconds)
+        if (most_s[SO_FAR] + most_s[SPAN] / 2 >= seconds)
             return timing;
     }
 }

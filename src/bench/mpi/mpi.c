@@ -181,7 +181,6 @@ static void test_run(const hr_bench *bench, const hr_ranks *pair, const struct t
     HR_EACH (point, curve) {
         hr_bench_result *result = hr_bench_result_add(bench, report, test->name);
         result->size = point->bytes;
-        result->threads = 1;
         result->ranks = test->pattern < HR_BROADCAST ? 2 : result->ranks;
         result->time_s = point->total_s;
         result->aside = !bench->brief && test->pattern == HR_WINDOWS && is_chosen(bench, test - 1);
@@ -311,7 +310,7 @@ const hr_benchmark hr_mpi_benchmark = {
     .parser = &(const struct argp){.options = options, .parser = option_parse},
     .options_bytes = sizeof(choice),
     .in_suite = true,
-    .roofless = true,
+    .only_messages = true,
     .sweeps_itself = true,
     .least_ranks = 2,
     .plan = mpi_plan,

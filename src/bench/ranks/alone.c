@@ -37,6 +37,10 @@ hr_ranks hr_ranks_start(void)
 {
     return group_make();
 }
+hr_ranks hr_ranks_start_threadless(void)
+{
+    return group_make();
+}
 void hr_ranks_stop(void)
 {
 }

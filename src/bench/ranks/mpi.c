@@ -38,12 +38,22 @@ static hr_ranks group_of(MPI_Comm communicator)
     return ranks;
 }
 
-hr_ranks hr_ranks_start(void)
+static hr_ranks world_start(int thread_level)
 {
     int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(NULL, NULL, thread_level, &provided);
     gives_way = true;
     return group_of(MPI_COMM_WORLD);
+}
+
+hr_ranks hr_ranks_start(void)
+{
+    return world_start(MPI_THREAD_FUNNELED);
+}
+
+hr_ranks hr_ranks_start_threadless(void)
+{
+    return world_start(MPI_THREAD_SINGLE);
 }
 
 void hr_ranks_stop(void)

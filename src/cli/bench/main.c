@@ -44,7 +44,7 @@ static bool point_add(session *self, hr_bench_entry entry, size_t size, int thre
                       hr_error *error)
 {
     const hr_bench_request *asked = &self->asked;
-    hr_bench bench = hr_bench_job_point(&self->job, threads);
+    hr_bench bench = hr_bench_job_point(&self->job, entry.benchmark->only_messages ? 1 : threads);
     bench.benchmark = entry.benchmark;
     bench.options = entry.options;
     bench.size = size;
@@ -92,6 +92,10 @@ static bool points_plan(session *self, hr_error *error)
     if (asked->width < HR_WIDTHS && asked->width > self->job.width)
         return hr_fail(error, "this CPU has no %s; its widest is --isa %s",
                        hr_isa_names[asked->width], hr_isa_names[self->job.width]);
+    if (!asked->suite && asked->entries.items[0].benchmark->only_messages) {
+        asked->threads.count = 0;
+        HR_PUSH(asked->threads, 1);
+    }
     if (!asked->threads.count)
         HR_PUSH(asked->threads, (size_t)self->job.threads);
     int most_threads = 1;
@@ -131,7 +135,7 @@ static bool machine_obtain(session *self, hr_error *error)
     const hr_bench_job *job = &self->job;
     if (self->asked.machine_file)
         return hr_machine_file_read(self->asked.machine_file, &self->machine, error);
-    if (self->asked.entries.items[0].benchmark->roofless && !self->asked.suite)
+    if (self->asked.entries.items[0].benchmark->only_messages && !self->asked.suite)
         return true;
     bool ok = true;
     if (job->host.rank == 0) {
@@ -213,7 +217,8 @@ static hr_bench_request request_parse(int argc, char **argv, int rank)
 
 int main(int argc, char **argv)
 {
-    hr_ranks ranks = hr_ranks_start();
+    const hr_benchmark *named = argc > 1 ? hr_benchmark_find(argv[1]) : NULL;
+    hr_ranks ranks = named && named->only_messages ? hr_ranks_start_threadless() : hr_ranks_start();
     atexit(hr_ranks_stop);
     session self = {.asked = request_parse(argc, argv, ranks.rank),
                     .machine = hr_machine_unknown()};

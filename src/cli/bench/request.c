@@ -163,7 +163,7 @@ hr_bench_request hr_bench_request_parse(int argc, char **argv)
     hr_bench_request asked = {
         .suite = argc < 2 || argv[1][0] == '-', .width = HR_WIDTHS, .mpi = HR_MPI_LIBRARIES};
     for (const hr_benchmark *const *at = hr_benchmarks; *at; at++)
-        if (asked.suite ? (*at)->in_suite : strcmp(argv[1], (*at)->name) == 0)
+        if (asked.suite ? (*at)->in_suite : *at == hr_benchmark_find(argv[1]))
             entry_add(&asked, *at);
     if (!asked.entries.count) {
         fprintf(stderr, "headroom: \"%s\" is not a benchmark; `headroom bench --help` lists them\n",
