@@ -12,6 +12,8 @@
     X(hpl) \
     X(mpi) \
     X(nbody) \
+    X(hpcg) \
+    X(spmv) \
     /* end */
 // clang-format on
 

@@ -198,6 +198,31 @@ VEC_INLINE vec vec_gather(const real *base, const void *offsets, size_t offset_b
 #endif
 }
 
+#if HR_REAL_BITS == 64
+/* A gather from nearby, done in registers. Lane i takes window[i / 4 * 4 + offset], where its
+ * offset is the hexadecimal digit i of `offsets` and is below 8. May read all that the lanes could
+ * take. */
+VEC_INLINE vec vec_pick(const double *window, uint32_t offsets)
+{
+#if HR_VEC_BYTES == 64
+    __m512i digits = _mm512_srlv_epi64(_mm512_set1_epi32((int)offsets),
+                                       _mm512_setr_epi64(0, 4, 8, 12, 16, 20, 24, 28));
+    return _mm512_permutex2var_pd(
+        vec_load(window), digits | _mm512_setr_epi64(0, 0, 0, 0, 8, 8, 8, 8), vec_load(window + 4));
+#elif HR_VEC_BYTES == 32 && defined(__AVX2__)
+    __m256i all = _mm256_set1_epi32((int)offsets);
+    __m256i digits = _mm256_srlv_epi32(all, _mm256_setr_epi32(0, 0, 4, 4, 8, 8, 12, 12));
+    __m256i halves = _mm256_add_epi32(digits, digits) | _mm256_setr_epi32(0, 1, 0, 1, 0, 1, 0, 1);
+    return _mm256_blendv_pd((vec)_mm256_permutevar8x32_ps((__m256)vec_load(window), halves),
+                            (vec)_mm256_permutevar8x32_ps((__m256)vec_load(window + 4), halves),
+                            (vec)_mm256_slli_epi32(digits, 29));
+#else
+    uint8_t digits[] = {offsets & 7, offsets >> 4 & 7, offsets >> 8 & 7, offsets >> 12 & 7};
+    return vec_gather(window, digits, 1);
+#endif
+}
+#endif
+
 /* Stores past the caches where the build can. Call vec_stream_fence() after the last one. */
 VEC_INLINE void vec_stream(vec *to, vec value)
 {
