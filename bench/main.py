@@ -48,7 +48,7 @@ NAMES = [*WORKLOADS, *CHECKS]
 def options_parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
-        description=f"{__doc__} Everything together takes about 45 minutes.",
+        description=f"{__doc__} Everything together takes well over an hour.",
         epilog="Example: ./dev bench lammps-lj cpython --ways count --pairs 3 --length 0.2",
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
