@@ -12,6 +12,7 @@ import calls
 import footprint
 import machine
 import mpi
+import nbody
 import openmp
 import page
 import suite
@@ -36,6 +37,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "calls": calls.counts,
     "report": calls.report,
     **mpi.CHECKS,
+    "nbody": nbody.main,
     **suite.CHECKS,
     "fixed": footprint.fixed,
     "memory": footprint.memory,

@@ -56,3 +56,7 @@ add_executable(headroom-bench ${bench_alone_sources})
 target_link_libraries(headroom-bench PRIVATE bench_cli)
 add_dependencies(headroom headroom-bench)
 hr_mpi_targets(headroom-bench EXECUTABLE SOURCES ${bench_mpi_sources} LIBRARIES bench_cli)
+
+add_executable(headroom-probe-opencl src/cli/probe/opencl.c)
+target_link_libraries(headroom-probe-opencl PRIVATE benchmarks)
+add_dependencies(headroom headroom-probe-opencl)

@@ -33,7 +33,7 @@ static const struct argp_option options[] = {
     {"html", OPTION_HTML, "FILE", 0, "Also draw the roofs and curves, as a page in FILE", 0},
     {"fresh", OPTION_FRESH, NULL, 0, "Measure again, even if there is a cached result", 0},
     {"machine", OPTION_MACHINE, "FILE", 0, "Show this machine file and measure nothing", 0},
-    {"full", OPTION_FULL, NULL, 0, "Add OpenMP, cores, NUMA, messages and files (10 s)", 1},
+    {"full", OPTION_FULL, NULL, 0, "Add OpenMP, cores, NUMA, messages, files and GPUs (10 s)", 1},
     {"folder", OPTION_FOLDER, "DIR", 0, "With --full, time files in DIR (default: here)", 2},
     {"mpi", OPTION_MPI, "NAME", 0, "With --full, the launcher's MPI: openmpi or mpich", 2},
     {0},

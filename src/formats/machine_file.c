@@ -128,6 +128,19 @@ static const hr_field message_cost_fields[] = {
     {0},
 };
 
+static const hr_field device_fields[] = {
+    {KEY(hr_device_roofs, is_cpu), .type = FLAG},
+    {KEY(hr_device_roofs, memory_bytes), .type = SIZE},
+    {KEY(hr_device_roofs, f64_flops_per_s), .type = REAL},
+    {KEY(hr_device_roofs, f32_flops_per_s), .type = REAL},
+    {KEY(hr_device_roofs, bytes_per_s), .type = REAL},
+    {KEY(hr_device_roofs, write_bytes_per_s), .type = REAL},
+    {KEY(hr_device_roofs, read_bytes_per_s), .type = REAL},
+    {KEY(hr_device_roofs, latency_s), .type = REAL},
+    {KEY(hr_device_roofs, name), .type = TEXT},
+    {0},
+};
+
 /* Writing. */
 
 static void row_append(json_t *root, const char *section, json_t *row)
@@ -166,6 +179,8 @@ static void parallel_write(json_t *root, const hr_parallel_costs *costs)
         row_append(root, "numa_bandwidths", hr_record_write(numa_fields, row));
     if (costs->file.write_bytes_per_s > 0)
         row_append(root, "file_bandwidths", hr_record_write(file_fields, &costs->file));
+    HR_EACH (row, costs->devices)
+        row_append(root, "devices", hr_record_write(device_fields, row));
     HR_EACH (row, costs->message_costs)
         row_append(root, "message_costs", hr_record_write(message_cost_fields, row));
     HR_EACH (row, costs->message_times)
@@ -273,6 +288,8 @@ ROW_READER(point_read, curve_fields, curve, 0, NAN, NAN)
 ROW_READER(overhead_read, openmp_fields, parallel.openmp, 0)
 ROW_READER(core_read, core_fields, parallel.core_latencies, 0)
 ROW_READER(numa_read, numa_fields, parallel.numa_bandwidths, 0)
+ROW_READER(device_read, device_fields, parallel.devices, NULL, false, 0, NAN, NAN, NAN, NAN, NAN,
+           NAN)
 ROW_READER(message_time_read, message_time_fields, parallel.message_times, 0)
 ROW_READER(message_cost_read, message_cost_fields, parallel.message_costs, .bytes_per_s = INFINITY)
 
@@ -291,6 +308,7 @@ static const struct section {
     {"core_latencies", core_read},
     {"numa_bandwidths", numa_read},
     {"file_bandwidths", file_read},
+    {"devices", device_read},
     {"message_costs", message_cost_read},
     {"message_times", message_time_read},
 };

@@ -76,7 +76,8 @@ static bool parallel_measure(study *s, hr_machine *machine, hr_error *error)
                   {"NUMA", hr_numa_bandwidths_measure},
                   {"OpenMP", hr_openmp_overheads_measure},
                   {"messages", hr_message_costs_measure},
-                  {"files", hr_file_bandwidth_measure}};
+                  {"files", hr_file_bandwidth_measure},
+                  {"devices", hr_devices_measure}};
     for (size_t i = 0; i < HR_LENGTH(probes); i++) {
         progress_tell(s, probes[i].step);
         probes[i].run(&(hr_full_setup){s->options, &s->topology, &s->team}, machine);

@@ -16,7 +16,7 @@ typedef struct {
 typedef void hr_full_probe(const hr_full_setup *setup, hr_machine *machine);
 
 hr_full_probe hr_core_latencies_measure, hr_numa_bandwidths_measure, hr_openmp_overheads_measure,
-    hr_message_costs_measure, hr_file_bandwidth_measure;
+    hr_message_costs_measure, hr_file_bandwidth_measure, hr_devices_measure;
 
 void hr_unmeasured_note(hr_machine *machine, const char *what, const char *why);
 

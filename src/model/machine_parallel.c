@@ -17,6 +17,9 @@ void hr_parallel_costs_free(hr_parallel_costs *costs)
     free(costs->file.folder);
     free(costs->message_times.items);
     free(costs->message_costs.items);
+    HR_EACH (device, costs->devices)
+        free(device->name);
+    free(costs->devices.items);
     *costs = (hr_parallel_costs){0};
 }
 

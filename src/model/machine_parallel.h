@@ -4,6 +4,8 @@
 
 #include "base/array.h"
 
+#include <stdbool.h>
+
 typedef enum { HR_OPENMP_GNU, HR_OPENMP_LLVM, HR_OPENMP_LIBRARIES } hr_openmp_library;
 
 typedef enum {
@@ -74,6 +76,15 @@ typedef struct {
     double bytes_per_s; /* INFINITY where the size makes no difference */
 } hr_message_piece;
 
+/* An OpenCL device. An unknown rate or time is NAN. */
+typedef struct {
+    char *name;
+    bool is_cpu;
+    size_t memory_bytes;
+    double f64_flops_per_s, f32_flops_per_s, bytes_per_s;
+    double write_bytes_per_s, read_bytes_per_s, latency_s; /* of transfers from and to the host */
+} hr_device_roofs;
+
 typedef HR_ARRAY(hr_message_time) hr_message_times;
 typedef HR_ARRAY(hr_message_piece) hr_message_pieces;
 
@@ -85,6 +96,7 @@ typedef struct {
     hr_file_bandwidth file;
     hr_message_times message_times;
     hr_message_pieces message_costs;
+    HR_ARRAY(hr_device_roofs) devices;
 } hr_parallel_costs;
 
 void hr_parallel_costs_free(hr_parallel_costs *costs);

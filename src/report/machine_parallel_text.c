@@ -98,6 +98,21 @@ static void messages_print(FILE *out, const hr_message_pieces *pieces)
         }
 }
 
+static void device_print(FILE *out, const hr_device_roofs *device)
+{
+    char *name = hr_words_printable(device->name ? device->name : "unnamed", 50);
+    fprintf(out, "\nOpenCL device: %s%s\n", name, device->is_cpu ? " (the host's own CPU)" : "");
+    fprintf(out, "  Peak:        %s GFLOP/s in f64, %s in f32; memory %s GB/s\n",
+            hr_word_number(device->f64_flops_per_s / 1e9).text,
+            hr_word_number(device->f32_flops_per_s / 1e9).text,
+            hr_word_number(device->bytes_per_s / 1e9).text);
+    fprintf(out, "  Transfers:   %s us, and then %s GB/s to it or %s from it\n",
+            hr_word_number(device->latency_s * 1e6).text,
+            hr_word_number(device->write_bytes_per_s / 1e9).text,
+            hr_word_number(device->read_bytes_per_s / 1e9).text);
+    free(name);
+}
+
 void hr_parallel_costs_print(FILE *out, const hr_parallel_costs *costs)
 {
     bool has_file = costs->file.write_bytes_per_s > 0;
@@ -113,4 +128,6 @@ void hr_parallel_costs_print(FILE *out, const hr_parallel_costs *costs)
         numa_print(out, costs);
     if (has_file)
         file_print(out, &costs->file);
+    HR_EACH (device, costs->devices)
+        device_print(out, device);
 }

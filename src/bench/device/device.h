@@ -74,6 +74,14 @@ typedef struct {
         &(variable), sizeof(variable)                                                              \
     }
 
+/* The largest work-group that the device takes, halving from `wanted`. */
+static inline size_t hr_device_group(const hr_device *device, size_t wanted)
+{
+    while (wanted > device->largest_group && wanted > 1)
+        wanted /= 2;
+    return wanted;
+}
+
 /* Runs `groups` work-groups of `group_items` each. */
 void hr_device_launch(const hr_device *device, hr_device_kernel *kernel, size_t groups,
                       size_t group_items, const hr_device_argument *arguments);

@@ -3,6 +3,7 @@
  * the reactions on it are sent straight home. With devices it goes all the way. */
 #include "bench/nbody/direct.h"
 
+#include "bench/device/roofs.h"
 #include "bench/loops.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@ HR_LOOPS_DECLARE(hr_direct_loops, hr_direct_f32);
 
 enum { BLOCK_IN, BLOCK_OUT, REACTIONS_IN, REACTIONS_OUT, TRANSFERS };
 enum { TAG_BLOCK = 1, TAG_REACTIONS, THREADED_BODIES = 4096 };
+enum { DEVICE_FLOPS = 19 }; /* of an interaction in direct.cl, where real_rsqrt() counts one */
 
 /* The least softening, whose inverse cube is still finite. It is far below rounding. */
 static const double guards[] = {[HR_FP_F64] = 0x1p-300, [HR_FP_F32] = 0x1p-38};
@@ -194,10 +196,18 @@ static bool direct_accelerate(void *state, hr_bodies *bodies, bool potentials,
 static void direct_describe(const void *state, hr_bench_result *result)
 {
     const direct *self = state;
-    if (self->team)
-        return;
-    double flops = self->job.loops->pair_flops / 2;
-    hr_bench_roof_compute(self->gravity->bench, result, self->gravity->precision);
+    const hr_gravity *gravity = self->gravity;
+    double flops = self->team ? DEVICE_FLOPS : self->job.loops->pair_flops / 2, device_peak = 0;
+    hr_bench_roof_compute(gravity->bench, result, gravity->precision);
+    if (self->team) {
+        HR_EACH (device, *gravity->devices)
+            device_peak += hr_device_peak_measure(device, gravity->precision);
+        device_peak = hr_ranks_reduced(self->ranks, device_peak, HR_SUM);
+        hr_bench_figure_add(result, "device_peak_flops_per_s", "device peak", "FLOP/s",
+                            device_peak);
+        bool apart = gravity->on_cpu && !gravity->devices->items[0].is_cpu;
+        result->roof = device_peak + (apart ? result->roof : 0);
+    }
     result->roof /= flops;
     hr_bench_figure_add(result, "executed_flops_per_s", "executed", "FLOP/s",
                         flops * result->interactions_per_s);

@@ -14,6 +14,7 @@ enum { TILE = 256, GROUPS_A_UNIT = 16, MOST_SLICES = 64 };
 typedef struct {
     const hr_device *device;
     double speed; /* interactions a second, or 0 until it is measured */
+    size_t runs;  /* the first includes a driver's compiling, and is not timed */
     hr_direct_range targets;
     double busy_s;
 
@@ -29,9 +30,9 @@ struct hr_direct_team {
 
 static worker device_enlist(const hr_device *device, hr_fp_precision precision)
 {
-    worker made = {
-        .device = device, .lanes = device->is_cpu ? 16 : 4, .group = device->is_cpu ? 8 : 128};
-    made.group = made.group < device->largest_group ? made.group : device->largest_group;
+    worker made = {.device = device,
+                   .lanes = device->is_cpu ? 16 : 4,
+                   .group = hr_device_group(device, device->is_cpu ? 8 : 128)};
     for (int potentials = 0; potentials < 2; potentials++) {
         char *defines = hr_string_format("-DLANES=%zu -DGROUP=%zu -DTILE=%d -DPOTENTIALS=%d",
                                          made.lanes, made.group, TILE, potentials);
@@ -60,24 +61,25 @@ static size_t target_count(const worker *each)
     return each->targets.end - each->targets.first;
 }
 
-/* Shares are equal until all have been timed. None falls so low that it is never timed again. */
+/* Shares are equal until all have been timed. Each keeps a grain, so that it goes on being timed.
+ */
 static void targets_divide(hr_direct_team *team, hr_direct_range targets)
 {
-    double fastest = 0, slowest = INFINITY, total = 0, before = 0;
-    HR_EACH (each, team->workers) {
-        fastest = fmax(fastest, each->speed);
-        slowest = fmin(slowest, each->speed);
-    }
-    double least = slowest > 0 ? fastest / 1000 : fastest + 1;
+    bool timed = true;
     HR_EACH (each, team->workers)
-        total += fmax(each->speed, least);
+        timed &= each->speed > 0;
+    double total = 0, before = 0;
+    HR_EACH (each, team->workers)
+        total += timed ? each->speed : 1;
     size_t grains = (targets.end - targets.first) / HR_DIRECT_GRAIN, first = targets.first;
-    HR_EACH (each, team->workers) {
-        before += fmax(each->speed, least);
+    size_t kept = grains >= team->workers.count, free_grains = grains - kept * team->workers.count;
+    for (size_t i = 0; i < team->workers.count; i++) {
+        worker *each = &team->workers.items[i];
+        before += timed ? each->speed : 1;
+        size_t end = kept * (i + 1) + (size_t)round(before / total * (double)free_grains);
         each->targets = targets;
         each->targets.first = first;
-        first = each->targets.end =
-            targets.first + (size_t)round(before / total * (double)grains) * HR_DIRECT_GRAIN;
+        first = each->targets.end = targets.first + end * HR_DIRECT_GRAIN;
     }
 }
 
@@ -157,7 +159,7 @@ bool hr_direct_team_add(hr_direct_team *team, const hr_direct_job *job, hr_direc
         ok = (!each->device || device_finish(each, job, error)) && ok;
         double count = (double)target_count(each),
                speed = count * (double)sources.end / each->busy_s;
-        if (speed > 0 && isfinite(speed) && !job->law.potentials)
+        if (speed > 0 && isfinite(speed) && !job->law.potentials && each->runs++)
             each->speed = each->speed > 0 ? (each->speed + speed) / 2 : speed;
         if (each->device && count > 0)
             *device_fraction += count / (double)(targets.end - targets.first);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { INTERACTION_FLOPS = 22, BODY_FLOPS = 15, BODY_BYTES = 96, SNAPSHOT_BODY_BYTES = 32 };
-enum { STEPS = 10, SAMPLE = 2000, BALANCING_ROUNDS = 3 };
+enum { STEPS = 10, SAMPLE = 2000, BALANCING_ROUNDS = 4 };
 
 static const double default_dt = 0.005, default_softening = 0.01, notable_drift = 0.01;
 

@@ -30,6 +30,10 @@ static void rows_multiply(const hr_product *self, hr_bench_part rows)
 static void gemvs_run(void *context, size_t calls)
 {
     const hr_product *self = context;
+    if (self->device) {
+        hr_gemv_device_run(self->device, self, calls);
+        return;
+    }
     while (calls--)
         if (self->way == HR_INSTALLED) {
             installed_gemv(self);
@@ -60,10 +64,23 @@ static double gemv_memory_bytes(const hr_bench *bench)
 
 static bool gemv_run(const hr_bench *bench, hr_bench_report *report, hr_error *error)
 {
-    (void)error;
     hr_product_measure(bench, &(hr_product_kind){{"dgemv_", "sgemv_"}, true, gemvs_run}, report);
-    return true;
+    return !hr_device_chosen(bench) || hr_device_wait(hr_device_chosen(bench), NULL, error);
 }
+
+static error_t option_parse(int key, char *argument __attribute__((unused)),
+                            struct argp_state *state)
+{
+    hr_product_choice *choice = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = state->child_inputs[1] = choice;
+    if (key == ARGP_KEY_END && choice->device.wanted)
+        choice->skipped_ways = ~1U; /* a device has only the tuned way */
+    return ARGP_ERR_UNKNOWN;
+}
+
+static const struct argp_child parsers[] = {
+    {.argp = &hr_product_parser}, {.argp = &hr_device_parser}, {0}};
 
 const hr_benchmark hr_gemv_benchmark = {
     .name = "gemv",
@@ -72,7 +89,9 @@ const hr_benchmark hr_gemv_benchmark = {
            "Example:  headroom bench gemv --size 32..8192 --precision f64",
     .size_doc = "Rows of the matrix (default: a size in each cache, and one in memory)",
     .seconds = 0.1,
-    .parser = &hr_product_parser,
+    .parser = &(const struct argp){.parser = option_parse, .children = parsers},
+    .load = hr_device_choice_load,
+    .unload = hr_device_choice_unload,
     .options_bytes = sizeof(hr_product_choice),
     .copies = true,
     .size_of_bytes = gemv_size,

@@ -135,6 +135,8 @@ static void precision_measure(const hr_bench *bench, const hr_product_kind *kind
     operands_make(&self);
     if (hr_bench_planted("product"))
         hr_product_element_set(&self, self.left, (self.rows - 1) * self.stride + self.size - 1, 0);
+    const hr_device *device = hr_device_chosen(bench);
+    self.device = device ? hr_gemv_device_open(device, &self) : NULL;
     hr_bench_result *results[HR_PRODUCT_WAYS] = {0};
     for (hr_product_way way = 0; way < HR_PRODUCT_WAYS; way++) {
         if (choice->skipped_ways >> way & 1 || (way == HR_INSTALLED && !self.routine))
@@ -149,11 +151,19 @@ static void precision_measure(const hr_bench *bench, const hr_product_kind *kind
         hr_bench_roof_traffic(bench, result, precision, bytes,
                               2 * (double)self.rows * (double)self.size / bytes);
         hr_bench_figure_add(result, "working_set_bytes", "data", "B", bytes);
-        if (way != HR_INSTALLED)
+        if (device)
+            hr_device_result_mark(bench, result,
+                                  bytes > hr_device_far_bytes(device) / 8
+                                      ? 2 * hr_device_bandwidth_measure(device) /
+                                            (double)self.item_bytes
+                                      : NAN,
+                                  report);
+        else if (way != HR_INSTALLED)
             hr_bench_figure_add(result, "threads_used", bench->threads > 1 ? "threads used" : NULL,
                                 "", self.threads);
     }
     ways_time(bench, kind, &self, bench->seconds, results);
+    hr_gemv_device_close(self.device);
     hr_bench_array_free(self.left);
     hr_bench_array_free(self.right);
     hr_bench_array_free(self.result);
@@ -176,6 +186,8 @@ size_t hr_product_item_bytes(const hr_bench *bench)
 
 double hr_product_far_bytes(const hr_bench *bench)
 {
+    if (hr_device_chosen(bench))
+        return fmin(hr_device_far_bytes(hr_device_chosen(bench)), bench->memory_bytes / 2);
     double cache_bytes = bench->cache_bytes[HR_LEVEL_L2] + bench->cache_bytes[HR_LEVEL_L3];
     return fmin(fmax(128e6, 10 * cache_bytes), bench->memory_bytes / 2);
 }

@@ -2,10 +2,12 @@
 #ifndef HR_BENCH_PRODUCTS_PRODUCT_H
 #define HR_BENCH_PRODUCTS_PRODUCT_H
 
-#include "bench/bench.h"
+#include "bench/device/roofs.h"
 #include "bench/products/loops.h"
 
 enum { HR_LINE_BYTES = 64 };
+
+typedef struct hr_gemv_device hr_gemv_device;
 
 typedef struct {
     size_t size, item_bytes;
@@ -20,6 +22,7 @@ typedef struct {
     void *left, *right, *result;
     size_t rows, stride;
     double *expected;
+    hr_gemv_device *device; /* NULL with --on cpu */
 } hr_product;
 
 typedef struct {
@@ -32,6 +35,7 @@ typedef struct {
 extern const struct argp hr_product_parser;
 
 typedef struct {
+    hr_device_choice device;                   /* for gemv */
     unsigned skipped_precisions, skipped_ways; /* bits */
 } hr_product_choice;
 
@@ -45,5 +49,10 @@ double hr_product_far_bytes(const hr_bench *bench);
 size_t hr_product_item_bytes(const hr_bench *bench);
 
 void hr_product_element_set(const hr_product *product, void *array, size_t index, double value);
+
+/* A copy of the operands on a device, with which a failure stays. */
+hr_gemv_device *hr_gemv_device_open(const hr_device *device, const hr_product *product);
+void hr_gemv_device_run(hr_gemv_device *self, const hr_product *product, size_t calls);
+void hr_gemv_device_close(hr_gemv_device *self);
 
 #endif

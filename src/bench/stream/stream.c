@@ -3,6 +3,7 @@
 
 #include "bench/bench.h"
 #include "bench/loops.h"
+#include "bench/stream/stream_device.h"
 
 #include <math.h>
 #include <omp.h>
@@ -24,10 +25,16 @@ static const struct kernel {
 typedef enum { STORES_BY_SIZE, STORES_PLAIN, STORES_STREAMING } store_choice;
 
 typedef struct {
+    hr_device_choice device;
+    store_choice stores;
+} stream_options;
+
+typedef struct {
     double *arrays[ARRAYS];
     size_t size;
     const struct kernel *kernel;
     hr_stream_step *step;
+    hr_stream_device on; /* its device is NULL with --on cpu */
 } pass;
 
 static void pass_run(void *context, size_t calls)
@@ -41,6 +48,14 @@ static void pass_run(void *context, size_t calls)
             self->step(self->arrays[kernel->to] + part.first, self->arrays[kernel->x] + part.first,
                        self->arrays[kernel->y] + part.first, scalar, part.count);
     }
+}
+
+static void device_pass_run(void *context, size_t calls)
+{
+    pass *self = context;
+    const struct kernel *kernel = self->kernel;
+    hr_stream_device_run(&self->on, (int)(kernel - kernels),
+                         (int[]){kernel->to, kernel->x, kernel->y}, scalar, calls);
 }
 
 /* Elements differ, so that one in the wrong place is found. */
@@ -68,12 +83,15 @@ static size_t wrong_count(const pass *self)
 static void rounds_time(const hr_bench *bench, pass *self, hr_stream_step *const *steps,
                         hr_bench_result **results)
 {
+    hr_bench_work work = {self->on.device ? device_pass_run : pass_run, NULL, self};
+    if (self->on.device)
+        hr_stream_device_open(&self->on, self->arrays, self->size);
     for (int round = 0; round < ROUNDS; round++)
         for (int k = 0; k < HR_STREAM_STEPS; k++) {
             self->kernel = &kernels[k];
             self->step = steps[k];
-            hr_bench_timing timing = hr_bench_time(bench, (hr_bench_work){pass_run, NULL, self},
-                                                   bench->seconds / ROUNDS / HR_STREAM_STEPS);
+            hr_bench_timing timing =
+                hr_bench_time(bench, work, bench->seconds / ROUNDS / HR_STREAM_STEPS);
             double bytes = (double)self->size * kernels[k].arrays * sizeof(double);
             results[k]->time_s = timing.total_s + (round ? results[k]->time_s : 0);
             if (round == 0) /* STREAM does not score its first round */
@@ -81,6 +99,8 @@ static void rounds_time(const hr_bench *bench, pass *self, hr_stream_step *const
             results[k]->bytes_per_s = fmax(results[k]->bytes_per_s, bytes / timing.best_s);
             results[k]->own_s = fmin(results[k]->own_s, timing.own_s);
         }
+    if (self->on.device)
+        hr_stream_device_close(&self->on, self->arrays);
 }
 
 static double stream_memory_bytes(const hr_bench *bench)
@@ -90,24 +110,27 @@ static double stream_memory_bytes(const hr_bench *bench)
 
 static double rule_size(const hr_bench *bench)
 {
+    if (hr_device_chosen(bench))
+        return floor(hr_device_far_bytes(hr_device_chosen(bench)) / 2 / sizeof(double));
     double cache_bytes = fmax(bench->cache_bytes[HR_LEVEL_L2], bench->cache_bytes[HR_LEVEL_L3]);
     return fmax(LEAST_SIZE, ceil(CACHE_MULTIPLE * cache_bytes / sizeof(double)));
 }
 
 static bool stream_run(const hr_bench *bench, hr_bench_report *report, hr_error *error)
 {
-    (void)error;
-    pass self = {.size = bench->size};
+    const hr_device *device = hr_device_chosen(bench);
+    double device_roof = device ? hr_device_bandwidth_measure(device) : NAN;
+    pass self = {.size = bench->size, .on.device = device};
     for (int k = 0; k < ARRAYS; k++)
         self.arrays[k] = hr_bench_array(self.size, sizeof(double));
 #pragma omp parallel for schedule(static)
     for (size_t i = 0; i < self.size; i++)
         self.arrays[A][i] = first_value(i);
-    store_choice stores = *(const store_choice *)bench->options;
+    store_choice stores = ((const stream_options *)bench->options)->stores;
     bool streaming = stores == STORES_BY_SIZE
                          ? hr_bench_level(bench, stream_memory_bytes(bench)) == HR_LEVEL_MEMORY
                          : stores == STORES_STREAMING;
-    streaming &= bench->width > HR_WIDTH_SCALAR;
+    streaming &= bench->width > HR_WIDTH_SCALAR && !device;
     hr_bench_result *results[HR_STREAM_STEPS];
     for (int k = 0; k < HR_STREAM_STEPS; k++)
         results[k] = hr_bench_result_add(bench, report, kernels[k].name);
@@ -126,6 +149,8 @@ static bool stream_run(const hr_bench *bench, hr_bench_report *report, hr_error 
         bool allocates = !streaming && hr_bench_level(bench, bytes) > HR_LEVEL_L1;
         hr_bench_roof_traffic(bench, result, HR_FP_F64, bytes, arrays / (arrays + allocates));
         hr_bench_text_add(result, "stores", "stores", streaming ? "streaming" : "plain");
+        if (device)
+            hr_device_result_mark(bench, result, device_roof, report);
     }
     if ((double)self.size < rule_size(bench))
         hr_bench_note_add(report,
@@ -134,7 +159,7 @@ static bool stream_run(const hr_bench *bench, hr_bench_report *report, hr_error 
                           rule_size(bench));
     for (int k = 0; k < ARRAYS; k++)
         hr_bench_array_free(self.arrays[k]);
-    return true;
+    return !device || hr_device_wait(device, NULL, error);
 }
 
 static bool stream_plan(hr_bench *bench, hr_error *error)
@@ -148,12 +173,14 @@ static bool stream_plan(hr_bench *bench, hr_error *error)
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = state->input;
     if (key != OPTION_STORES)
         return ARGP_ERR_UNKNOWN;
     bool plain = strcmp(argument, "plain") == 0;
     if (!plain && strcmp(argument, "streaming") != 0)
         argp_error(state, "--stores takes plain or streaming");
-    *(store_choice *)state->input = plain ? STORES_PLAIN : STORES_STREAMING;
+    ((stream_options *)state->input)->stores = plain ? STORES_PLAIN : STORES_STREAMING;
     return 0;
 }
 
@@ -169,8 +196,12 @@ const hr_benchmark hr_stream_benchmark = {
            "Example:  headroom bench stream --threads 1..16",
     .size_doc = "Doubles in each of a rank's three arrays (default: four times its caches)",
     .seconds = 1,
-    .parser = &(const struct argp){.options = options, .parser = option_parse},
-    .options_bytes = sizeof(store_choice),
+    .parser = &(const struct argp){.options = options,
+                                   .parser = option_parse,
+                                   .children = hr_device_parsers},
+    .options_bytes = sizeof(stream_options),
+    .load = hr_device_choice_load,
+    .unload = hr_device_choice_unload,
     .copies = true,
     .in_suite = true,
     .plan = stream_plan,

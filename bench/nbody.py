@@ -1,0 +1,68 @@
+"""The direct sum of `headroom bench nbody`, in turns with a plain loop, and on two ranks."""
+
+import functools
+import json
+import statistics
+from pathlib import Path
+
+from runner import Runner
+from suite import AS_ROOT, Figures, bench, output_of, ratio, turns
+from verdict import judge
+
+BODIES = 32768
+LOOP = Path(__file__).resolve().parent / "inputs" / "nbody_loop.c"
+FLAGS = ["-O3", "-march=native", "-ffast-math", "-fopenmp"]
+PRECISIONS = {"single": ("float", 2.5), "double": ("double", 1.6)}
+
+
+def loop_run(program: Path, start: Path, steps: int) -> Figures:
+    rate, error = map(float, output_of([program, start, steps], OMP_PROC_BIND="true").split())
+    return {"rate": rate, "error": error}
+
+
+def ours_run(runner: Runner, steps: int, *options: str, ranks: int = 1) -> Figures:
+    launcher = ["mpirun.openmpi", "-n", ranks] if ranks > 1 else []
+    command = [runner.headroom, "bench", "nbody", "-n", BODIES, "--steps", steps, "--json"]
+    result = json.loads(output_of([*launcher, *command, *options], **AS_ROOT))
+    return {"rate": result["interactions_per_s"], "error": result["force_error"]}
+
+
+def middle(rounds: list[Figures], key: str) -> float:
+    return statistics.median(figures[key] for figures in rounds)
+
+
+def loop_build(runner: Runner, real: str, start: Path) -> Path:
+    """The faster of the compiler's own choice of vector width, and the widest."""
+    programs = [runner.folder / f"loop_{real}_{index}" for index in range(2)]
+    for program, extra in zip(programs, ([], ["-mprefer-vector-width=512"])):
+        output_of(["gcc", *FLAGS, *extra, f"-DREAL={real}", LOOP, "-o", program, "-lm"])
+    return max(programs, key=lambda program: loop_run(program, start, 1)["rate"])
+
+
+def against_loop(runner: Runner, precision: str, start: Path, pairs: int, steps: int) -> bool:
+    real, target = PRECISIONS[precision]
+    ours, theirs = turns(
+        [
+            functools.partial(ours_run, runner, steps, "--precision", precision),
+            functools.partial(loop_run, loop_build(runner, real, start), start, max(1, steps // 2)),
+        ],
+        pairs,
+    )
+    gain, errors = ratio(ours, theirs, "rate"), (middle(ours, "error"), middle(theirs, "error"))
+    figure = f"{gain:.2f}x: {middle(ours, 'rate'):.3g} over {middle(theirs, 'rate'):.3g} a second"
+    fast = judge(f"direct, {precision}, plain loop", figure, f"{target}x", gain >= target)
+    if precision == "double":  # both errors are then those of the sums they are checked against
+        return fast
+    figure = f"{errors[0]:.2g}, and the loop's {errors[1]:.2g}"
+    return judge("  99th-percentile error", figure, "the same", errors[0] <= 1.1 * errors[1]) & fast
+
+
+def main(runner: Runner, pairs: int, length: float) -> bool:
+    start, steps = runner.folder / "start.csv", max(2, round(20 * length))
+    bench(runner, "nbody", "-n", BODIES, "--steps", 0, "--snapshot", start)
+    met = [against_loop(runner, precision, start, pairs, steps) for precision in PRECISIONS]
+    ways = [functools.partial(ours_run, runner, steps, "-t", "1", ranks=n) for n in (2, 1)]
+    two, one = turns([*ways], pairs)
+    gain = ratio(two, one, "rate")
+    figure = f"{gain:.2f}x: {middle(two, 'rate'):.3g} over {middle(one, 'rate'):.3g} a second"
+    return judge("direct, two ranks over one", figure, "1.9x", gain >= 1.9) and all(met)

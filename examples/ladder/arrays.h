@@ -1,0 +1,19 @@
+/* The bodies as a structure of arrays, for the rungs from the second on. */
+#include "ladder.h"
+
+struct {
+    _Alignas(64) float x[N], y[N], z[N], mass[N], ax[N], ay[N], az[N];
+} b;
+
+static void body_set(int i, const float position[3], float mass)
+{
+    b.x[i] = position[0];
+    b.y[i] = position[1];
+    b.z[i] = position[2];
+    b.mass[i] = mass;
+}
+
+static float acceleration_x(int i)
+{
+    return b.ax[i];
+}
