@@ -7,7 +7,7 @@ import resource
 import unittest
 
 from mpi_support import ENVIRONMENT, MPIS, mpirun
-from support import HEADROOM, MACHINE, TestCase, execute, for_each, new_folder
+from support import HEADROOM, MACHINE, TestCase, execute, for_each, new_folder, require_cpu
 
 CPUS = sorted(os.sched_getaffinity(0))
 QUICK = ["--seconds", "0.001", "--machine", MACHINE]
@@ -186,9 +186,11 @@ class Ranks(Case):
         self.assertIn("on another rank", json.loads(result.stdout)["failure"])
 
     def test_a_node_held_to_scalar_loops_is_pointed_out(self):
+        require_cpu("sse2")
         words = ["dot", "-n", 1000, "-t", 1, "--only", "tuned", "--precision", "f32", "--json"]
-        launcher = [*launched("mpich", 1), HEADROOM, "bench", *words, *QUICK, ":", "-n", 1]
+        launcher = [*launched("mpich", 1), HEADROOM, "bench", *words, *QUICK, "--isa", "sse2"]
+        launcher += [":", "-n", 1]
         two_nodes = {"MPIR_CVAR_ODD_EVEN_CLIQUES": "1"}
-        answer = json.loads(bench(*words, "--isa", "scalar", launcher=launcher, env=two_nodes).stdout)
+        answer = self.answer(*words, "--isa", "scalar", launcher=launcher, env=two_nodes)
         self.assertEqual(answer["nodes"], 2)
         self.assertEqual([node["benchmark"] for node in answer["slow_nodes"]], ["dot"])
