@@ -120,7 +120,11 @@ def product_setting(runner: Runner, pairs: int, arguments: list[Any], label: str
 def product(name: str, runner: Runner, pairs: int, length: float) -> bool:
     print(f"{name} at sizes {PRODUCT_SIZES[name]}")
     common = [name, "--size", PRODUCT_SIZES[name], "--seconds", 0.05 * length]
-    settings = {"1 core": ["-t", "1"], "all cores": [], "1 core, avx2": ["-t", "1", "--isa", "avx2"]}
+    settings = {
+        "1 core": ["-t", "1"],
+        "all cores": [],
+        "1 core, avx2": ["-t", "1", "--isa", "avx2"],
+    }
     return all(
         [
             product_setting(runner, pairs, common + options, f"{name}, {label}")

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const hr_bench_report *report;
     bool by_threads;
+    bool any_size; /* the benchmark chose a size for each thread count */
     HR_ARRAY(series) lines;
 } sweep;
 
@@ -38,9 +39,21 @@ static double value_of(const hr_bench_result *result)
     return figure ? figure->value : result->time_s;
 }
 
-static hr_word prefixed(double value)
+static hr_word size_word(double size)
 {
-    return value >= 1 && value < 1000 ? hr_quantity_plain(value) : hr_quantity(value, "");
+    hr_word word = hr_quantity_size(size);
+    *strrchr(word.text, 'B') = '\0';
+    return word;
+}
+
+static hr_word giga_word(double rate)
+{
+    return hr_quantity_plain(rate / 1e9);
+}
+
+static hr_word micro_word(double time_s)
+{
+    return hr_quantity_plain(time_s * 1e6);
 }
 
 static int point_compare(const void *a, const void *b)
@@ -52,7 +65,7 @@ static int point_compare(const void *a, const void *b)
 static bool in_series(const sweep *all, const hr_bench_result *a, const hr_bench_result *b)
 {
     return a->benchmark == b->benchmark && strcmp(a->variant, b->variant) == 0 &&
-           (all->by_threads ? a->size == b->size : a->threads == b->threads);
+           (all->by_threads ? all->any_size || a->size == b->size : a->threads == b->threads);
 }
 
 static void series_gather(sweep *all, bool both_swept)
@@ -89,13 +102,15 @@ static void chart_draw(hr_stream *out, const sweep *all, series *const *lines, s
     char *title = hr_string_format("%s: %s by %s", first->benchmark, times ? "time" : "rate",
                                    all->by_threads ? "threads" : "size");
     hr_key keys[MOST_SERIES];
+    char unit[32];
+    snprintf(unit, sizeof unit, "%s%s", times ? "µ" : "G", unit_of(first));
     hr_chart_plan plan = {
         .title = title,
         .width = HR_CHART_WIDTH,
         .height = 340,
-        .x = {all->by_threads ? "Threads" : "Size", HR_SCALE_OCTAVES, NAN, NAN, hr_quantity_count},
-        .y = {unit_of(first), times ? HR_SCALE_DECADES : HR_SCALE_LINEAR, times ? NAN : 0,
-              times ? NAN : 0, prefixed},
+        .x = {all->by_threads ? "Threads" : "Size", HR_SCALE_OCTAVES, NAN, NAN, size_word},
+        .y = {unit, times ? HR_SCALE_DECADES : HR_SCALE_LINEAR, times ? NAN : 0, times ? NAN : 0,
+              times ? micro_word : giga_word},
         .keys = keys,
         .key_count = count};
     for (size_t i = 0; i < count; i++) {
@@ -157,11 +172,21 @@ static bool is_swept(const hr_bench_report *report, bool threads)
     return false;
 }
 
+static bool sizes_follow_threads(const hr_bench_report *report)
+{
+    HR_EACH (a, report->results)
+        for (hr_bench_result **b = report->results.items; b < a; b++)
+            if ((*a)->benchmark == (*b)->benchmark && (*a)->threads == (*b)->threads &&
+                (*a)->size != (*b)->size)
+                return false;
+    return true;
+}
+
 void hr_bench_sweeps_draw(hr_stream *out, const hr_bench_report *report)
 {
     for (int by_threads = 0; by_threads < 2; by_threads++) {
-        sweep all = {report, by_threads, {0}};
-        series_gather(&all, is_swept(report, !by_threads));
+        sweep all = {report, by_threads, sizes_follow_threads(report), {0}};
+        series_gather(&all, !all.any_size && is_swept(report, !by_threads));
         sweep_draw(out, &all);
     }
 }

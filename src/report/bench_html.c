@@ -74,6 +74,7 @@ static void results_write(hr_stream *out, const hr_bench_report *report)
         {"Of roof", HR_MEASURED, false}, {"Roof", HR_MEASURED, true},
         {"Further figures", 0, true}};
     hr_html_table table = hr_html_table_open(out, "All results", columns, HR_LENGTH(columns));
+    table.shown = 32;
     HR_EACH (result, report->results)
         result_write(&table, report, *result);
     hr_html_table_close(&table);

@@ -76,7 +76,9 @@ class CommandLine(Case):
 
     def test_threads_keep_to_the_allowed_cpus_and_to_openmp_settings(self):
         confined = self.answer("stream", "-n", 9, launcher=["taskset", "-c", CPUS[-1]])
-        self.assertEqual((confined["threads"], confined["placement"][0]["cpus"]), (1, str(CPUS[-1])))
+        self.assertEqual(
+            (confined["threads"], confined["placement"][0]["cpus"]), (1, str(CPUS[-1]))
+        )
         told = self.answer("stream", "-n", 9, env={"OMP_NUM_THREADS": "3", "OMP_PROC_BIND": "true"})
         self.assertEqual((told["threads"], told["placement"][0]["cpus"]), (3, None))
 
@@ -88,6 +90,16 @@ class CommandLine(Case):
             self.assertIn(title, text)
         self.assertNotRegex(text[text.index("<main") : text.index("</main>")], r"\b(nan|inf)\b")
         self.assertEqual(bench("stream", "--html", page / "x").status, 1)
+
+
+class Suite(Case):
+    def test_it_is_one_table_with_a_row_for_each_score(self):
+        result = bench("-t", 1, launcher=launched("openmpi", 2))
+        self.assertEqual(result.status, 0, result.stdout + result.stderr)
+        self.assertRegex(result.stdout, r"^suite on .*2 ranks on 1 node\n\n +size +threads +result")
+        self.assertRegex(result.stdout, r"\n  stream triad +\d+ +1 +[\d.]+ .B/s +<?\d+% +50.0 GB/s")
+        self.assertRegex(result.stdout, r"\n  mpi latency +8 +1 +[\d.]+ .?s\n")
+        self.assertNotIn("stream copy", result.stdout)
 
 
 class Loops(Case):
@@ -102,7 +114,10 @@ class Loops(Case):
     def check_odd_sizes(self, isa):
         if "has no" in bench("stream", "-n", 1, "--isa", isa).stderr:
             self.skipTest(f"this CPU lacks {isa}")
-        for words in (["stream", "--stores", "streaming", "-n", "1,1003"], ["dot", "-n", "1,70001"]):
+        for words in (
+            ["stream", "--stores", "streaming", "-n", "1,1003"],
+            ["dot", "-n", "1,70001"],
+        ):
             self.assertEqual(self.answer(*words, "-t", 3, "--isa", isa)["isa"], isa)
         self.answer("gemv", "-n", "1,331", "-t", 3, "--isa", isa, "--only", "tuned,plain")
 
@@ -121,7 +136,9 @@ class Loops(Case):
         self.assertEqual(len(answer["results"]), 4)
         self.assertIn("There is no libnone.so to compare with.", answer["notes"])
 
-    @for_each({"stream": ("stream", "stream"), "dot": ("dot", "product"), "gemv": ("gemv", "product")})
+    @for_each(
+        {"stream": ("stream", "stream"), "dot": ("dot", "product"), "gemv": ("gemv", "product")}
+    )
     def check_a_planted_error_gives_no_score(self, case):
         words, planted = [case[0], "-n", 100, "-t", 1], {"HEADROOM_PLANT_ERROR": case[1]}
         answer = self.answer(*words, env=planted, status=1)
