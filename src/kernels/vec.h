@@ -223,6 +223,111 @@ VEC_INLINE vec vec_pick(const double *window, uint32_t offsets)
 }
 #endif
 
+/* 1 / sqrt(a), right to about the last two bits. */
+VEC_INLINE vec vec_rsqrt(vec a)
+{
+    vec y = vec_rsqrt_estimate(a);
+    for (int bits = VEC_RSQRT_BITS; bits < (HR_REAL_BITS == 64 ? 52 : 22); bits *= 2)
+        y = vec_fma(y * (real)0.5, vec_fma(-a * y, y, vec_broadcast(1)), y);
+    return y;
+}
+
+/* These two give b if either is NAN. */
+VEC_INLINE vec vec_smaller(vec a, vec b)
+{
+#if HR_VEC_BYTES
+    return VEC_INTRINSIC(min)(a, b);
+#else
+    return a < b ? a : b;
+#endif
+}
+
+VEC_INLINE vec vec_larger(vec a, vec b)
+{
+#if HR_VEC_BYTES
+    return VEC_INTRINSIC(max)(a, b);
+#else
+    return a > b ? a : b;
+#endif
+}
+
+/* A bit for each lane in which a < b. */
+VEC_INLINE unsigned vec_below(vec a, vec b)
+{
+#if HR_VEC_BYTES == 64 && HR_REAL_BITS == 64
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif HR_VEC_BYTES == 64
+    return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ);
+#elif HR_VEC_BYTES
+    return (unsigned)VEC_INTRINSIC(movemask)((vec)(a < b));
+#else
+    return a < b;
+#endif
+}
+
+/* 1 in the first `count` lanes, and 0 in the others. */
+VEC_INLINE vec vec_first_lanes(size_t count)
+{
+    static const real steps[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    return vec_load(steps + (count < 16 ? 16 - count : 0));
+}
+
+/* Packs the indices whose bit is set in `lanes`, and returns how many. It may write VEC_LANES. */
+VEC_INLINE unsigned vec_indices_keep(uint32_t *to, const uint32_t *from, unsigned lanes)
+{
+#if VEC_LANES == 16
+    _mm512_storeu_si512(to,
+                        _mm512_maskz_compress_epi32((__mmask16)lanes, _mm512_loadu_si512(from)));
+    return (unsigned)__builtin_popcount(lanes);
+#else
+    unsigned kept = 0;
+#pragma GCC unroll 8
+    for (int lane = 0; lane < VEC_LANES; lane++) {
+        to[kept] = from[lane];
+        kept += lanes >> lane & 1;
+    }
+    return kept;
+#endif
+}
+
+/* Each lane takes the four doubles that lie its index times `stride_bytes` after `base`, less
+ * `origin`. They are rounded after the subtraction, and the k-th goes to columns[k]. */
+VEC_INLINE void vec_gather4(const double *base, size_t stride_bytes, const uint32_t *indices,
+                            const double origin[4], vec columns[4])
+{
+#define VEC_ROW(lane) ((const double *)((const char *)base + indices[lane] * stride_bytes))
+#if VEC_LANES == 16
+#define VEC_TWO_ROWS(lane)                                                                         \
+    _mm512_cvtpd_ps(_mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(VEC_ROW(lane))),     \
+                                       _mm256_loadu_pd(VEC_ROW((lane) + 4)), 1) -                  \
+                    _mm512_broadcast_f64x4(_mm256_loadu_pd(origin)))
+#define VEC_ROWS(lane)                                                                             \
+    (vec) _mm512_insertf64x4(_mm512_castpd256_pd512((__m256d)VEC_TWO_ROWS(lane)),                  \
+                             (__m256d)VEC_TWO_ROWS((lane) + 8), 1)
+#elif VEC_LANES == 8 && HR_REAL_BITS == 32
+#define VEC_ONE_ROW(lane) _mm256_cvtpd_ps(_mm256_loadu_pd(VEC_ROW(lane)) - _mm256_loadu_pd(origin))
+#define VEC_ROWS(lane) _mm256_set_m128(VEC_ONE_ROW((lane) + 4), VEC_ONE_ROW(lane))
+#endif
+#ifdef VEC_ROWS
+    vec a = VEC_ROWS(0), b = VEC_ROWS(1), c = VEC_ROWS(2), d = VEC_ROWS(3);
+    vec low_ab = VEC_INTRINSIC(unpacklo)(a, b), high_ab = VEC_INTRINSIC(unpackhi)(a, b);
+    vec low_cd = VEC_INTRINSIC(unpacklo)(c, d), high_cd = VEC_INTRINSIC(unpackhi)(c, d);
+    columns[0] = VEC_INTRINSIC(shuffle)(low_ab, low_cd, 0x44);
+    columns[1] = VEC_INTRINSIC(shuffle)(low_ab, low_cd, 0xEE);
+    columns[2] = VEC_INTRINSIC(shuffle)(high_ab, high_cd, 0x44);
+    columns[3] = VEC_INTRINSIC(shuffle)(high_ab, high_cd, 0xEE);
+#else
+#pragma GCC unroll 4
+    for (int k = 0; k < 4; k++) {
+        real lanes[VEC_LANES];
+#pragma GCC unroll 8
+        for (int lane = 0; lane < VEC_LANES; lane++)
+            lanes[lane] = (real)(VEC_ROW(lane)[k] - origin[k]);
+        columns[k] = vec_load(lanes);
+    }
+#endif
+}
+
 /* Stores past the caches where the build can. Call vec_stream_fence() after the last one. */
 VEC_INLINE void vec_stream(vec *to, vec value)
 {

@@ -31,16 +31,6 @@ VEC_INLINE vec vec_where_greater(vec a, vec b, vec yes, vec no)
 #endif
 }
 
-/* b if either is NAN. */
-VEC_INLINE vec vec_larger(vec a, vec b)
-{
-#if HR_VEC_BYTES
-    return VEC_INTRINSIC(max)(a, b);
-#else
-    return a > b ? a : b;
-#endif
-}
-
 VEC_INLINE vec vec_magnitude(vec a)
 {
 #if HR_VEC_BYTES

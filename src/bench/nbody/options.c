@@ -22,9 +22,6 @@ enum {
     SNAPSHOT
 };
 
-/* The tree is weak, so that this links without it. */
-extern const hr_gravity_method hr_gravity_tree __attribute__((weak));
-
 static const struct argp_option options[] = {
     {"method", METHOD, "NAME", 0, "direct (the default) or tree", 0},
     {"theta", THETA, "ANGLE", 0, "The tree's opening angle (default: 99% of forces within 1%)", 0},
