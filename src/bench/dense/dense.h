@@ -36,7 +36,7 @@ typedef struct {
     /* u = inverse(l) u, where l is unit lower triangular. */
     void (*lower_solve)(hr_strips u, hr_strips l, size_t order, size_t columns);
 
-    /* c -= l u, where l has `depth` columns. Fastest while u fits in L2. */
+    /* c -= l u, where l has `depth` columns. */
     void (*product_subtract)(hr_strips c, hr_strips l, hr_strips u, size_t rows, size_t columns,
                              size_t depth);
 

@@ -4,6 +4,9 @@
 /* Divides a strip, so that the triangle of a tile lies in one. */
 enum { SOLVE_ROWS = STRIP < 4 ? STRIP : 4 };
 
+/* So much of u stays in L2 while l and c stream through it. */
+enum { CACHED_DOUBLES = 192 * 192 };
+
 typedef struct {
     size_t rows, vectors; /* constants, so that the loops over them vanish */
     bool solves;          /* c is the rows of u that follow the first `depth` */
@@ -93,8 +96,8 @@ VEC_INLINE void rows_subtract(size_t rows, hr_strips c, hr_strips l, hr_strips u
     }
 }
 
-void VEC_NAME(hr_dense_product_subtract)(hr_strips c, hr_strips l, hr_strips u, size_t rows,
-                                         size_t columns, size_t depth)
+static void columns_subtract(hr_strips c, hr_strips l, hr_strips u, size_t rows, size_t columns,
+                             size_t depth)
 {
     size_t row = 0;
     for (; row + TILE_ROWS <= rows; row += TILE_ROWS)
@@ -109,6 +112,17 @@ void VEC_NAME(hr_dense_product_subtract)(hr_strips c, hr_strips l, hr_strips u, 
     }
     if (row < rows)
         rows_subtract(1, part(c, row, 0), part(l, row, 0), u, columns, depth);
+}
+
+void VEC_NAME(hr_dense_product_subtract)(hr_strips c, hr_strips l, hr_strips u, size_t rows,
+                                         size_t columns, size_t depth)
+{
+    size_t share = columns;
+    if (depth * columns > CACHED_DOUBLES)
+        share = hr_groups(columns, hr_groups(depth * columns, CACHED_DOUBLES) * STRIP) * STRIP;
+    for (size_t done = 0; done < columns; done += share)
+        columns_subtract(part(c, 0, done), l, part(u, 0, done), rows,
+                         hr_least(share, columns - done), depth);
 }
 
 VEC_INLINE void rows_solve(size_t rows, hr_strips u, hr_strips l, size_t row, size_t columns)
