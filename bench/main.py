@@ -10,6 +10,7 @@ import accuracy
 import advice
 import calls
 import footprint
+import linpack
 import machine
 import mpi
 import nbody
@@ -39,6 +40,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     **mpi.CHECKS,
     "nbody": nbody.main,
     **suite.CHECKS,
+    **linpack.CHECKS,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

@@ -117,7 +117,7 @@ static bool threshold_read(reader *self, double *threshold)
 static bool lines_read(reader *self, hr_hpl_input *input)
 {
     for (int i = 0; i < HEADING_LINES; i++)
-        if (!line_start(self, "the end of its heading"))
+        if (!line_start(self, "the output device"))
             return false;
     size_t device = 0, mapping = 0;
     bool ok = whole_read(self, "the output device", 0, HR_HPL_LARGEST_VALUE, &device) &&

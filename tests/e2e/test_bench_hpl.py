@@ -66,7 +66,7 @@ class Case(unittest.TestCase):
 
 class Linpack(Case):
     def test_each_solver_passes_and_counts_linpacks_flops(self):
-        run = bench("linpack", "-n", "100,301", "--gauss", "--lapack", "--seconds", "0.01", "--json")
+        run = bench("linpack", "-n", "100,401", "--gauss", "--lapack", "--seconds", "0.01", "--json")
         results = self.results(run)
         variants = {result["variant"] for result in results}
         self.assertEqual(variants - {"LAPACK"}, {"", "Gauss"})
@@ -77,7 +77,7 @@ class Linpack(Case):
             self.assert_close(result["flops_per_s"] * result["solve_s"], 2 * n**3 / 3 + 2 * n**2)
 
     def test_each_rank_solves_its_own(self):
-        run = bench("linpack", "-n", "300", "--seconds", "0.01", "--json", ranks=2)
+        run = bench("linpack", "-n", "400", "--seconds", "0.01", "--json", ranks=2)
         (result,) = self.results(run)
         self.assertEqual((result["ranks"], result["valid"]), (2, True))
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BLOCK_STEP = 32, LARGEST_BLOCK = 256, ONE_PANEL_ORDER = 256 };
+enum { BLOCK_STEP = 32, LARGEST_BLOCK = 256, ONE_PANEL_ORDER = 384 };
 
 /* Wide blocks spare the memory, and narrow ones leave less to the panels, which one thread makes. A
  * square block of U has to stay in L2. */
@@ -11,8 +11,8 @@ size_t hr_lu_block_choose(const hr_bench *bench, size_t order, int threads)
     if (order < ONE_PANEL_ORDER)
         return order + 1;
     double cache_bytes = fmax(bench->cache_bytes[HR_LEVEL_L2] / bench->threads, 256 << 10);
-    double cached = sqrt(cache_bytes / 2 / sizeof(double));
-    double balanced = 3 * sqrt((double)order / sqrt(threads));
+    double cached = sqrt(cache_bytes / 3 / sizeof(double));
+    double balanced = 3.5 * sqrt((double)order / sqrt(threads));
     double block = fmin(fmin(cached, balanced), LARGEST_BLOCK);
     return BLOCK_STEP * (size_t)fmax(1, floor(block / BLOCK_STEP));
 }

@@ -10,7 +10,7 @@
 HR_LOOPS_DECLARE(hr_dense, hr_dense_f64);
 
 /* Less is not worth waking a thread for, and should stay in one core's cache. */
-enum { THREADED_ORDER = 256 };
+enum { THREADED_ORDER = 384 };
 
 /* Strips must not start in the same sets of L1, nor of an L2 whose ways are 64 KiB. */
 static size_t stride_choose(size_t rows, size_t strip_columns)
