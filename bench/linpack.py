@@ -6,6 +6,7 @@ the installed BLAS) and any further BLAS or LAPACK as blas/NAME.so.
 
 import ctypes
 import functools
+import mmap
 import os
 import random
 import re
@@ -22,7 +23,7 @@ from verdict import judge
 
 LINPACK_TARGETS = {"100": 2.0, "1000": 1.5}
 AVX2_TARGET = 1.0  # peers held to AVX2 come so near the peak that 1.5x would pass it
-HPL_ORDER, LARGE_ORDER, PRODUCT_ORDER = 8000, 16000, 4608
+HPL_ORDER, LARGE_ORDER, PRODUCT_ORDER = 8000, 16000, 4600
 WIDEST = {"BLIS_ARCH_TYPE": "0"} if HAS_AVX512 else {}
 AVX2 = {"OPENBLAS_CORETYPE": "Haswell", "MKL_ENABLE_INSTRUCTIONS": "AVX2", "BLIS_ARCH_TYPE": "3"}
 AVX2["OPENBLAS_L2_SIZE"] = "512"  # with a larger one, newer OpenBLAS crashes in Haswell's kernel
@@ -94,11 +95,20 @@ def hpl(avx2: bool, runner: Runner, pairs: int, length: float) -> bool:
     return best_judge(label, ours, {"HPL 2.3": theirs}, "", AVX2_TARGET if avx2 else 1.3)
 
 
+def matrix_make(order: int) -> "ctypes.Array[ctypes.c_double]":
+    """On huge pages, as hpl's is."""
+    memory = mmap.mmap(-1, 8 * order * order, flags=mmap.MAP_PRIVATE)
+    memory.madvise(mmap.MADV_HUGEPAGE)
+    values = array("d", (random.random() - 0.5 for _ in range(2 * order)))
+    for column in range(order):
+        memory.write(values[column : column + order].tobytes())
+    return (ctypes.c_double * (order * order)).from_buffer(memory)
+
+
 def product_time(library: str) -> None:
-    """Prints the better rate of two products of random matrices, whose bits draw power as HPL's."""
+    """Prints the better rate of two products. The matrices are random, since zeros draw less power."""
     n = PRODUCT_ORDER
-    column = array("d", (random.random() - 0.5 for _ in range(n + 1)))
-    a, b, c = ((ctypes.c_double * (n * n)).from_buffer(column * n) for _ in range(3))
+    a, b, c = (matrix_make(n) for _ in range(3))
     order, one = ctypes.byref(ctypes.c_int(n)), ctypes.byref(ctypes.c_double(1))
     dgemm, times_s = ctypes.CDLL(library).dgemm_, []
     for _ in range(2):
