@@ -16,6 +16,7 @@ import mpi
 import nbody
 import openmp
 import page
+import sparse
 import suite
 import traffic
 import waits
@@ -41,6 +42,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     "nbody": nbody.main,
     **suite.CHECKS,
     **linpack.CHECKS,
+    **sparse.CHECKS,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

@@ -24,10 +24,11 @@ typedef struct {
 
 /* A thread's rows of a reordered matrix. */
 typedef struct {
+    _Alignas(64) _Atomic size_t done; /* stages, since it was made */
+    char rest_of_line[56];            /* which other threads poll */
     hr_sliced_part rows;
-    size_t *stage_starts;              /* in slices */
-    HR_ARRAY(size_t) halo_slices;      /* those that refer to the halo */
-    _Alignas(128) _Atomic size_t done; /* stages, since it was made */
+    size_t *stage_starts;         /* in slices */
+    HR_ARRAY(size_t) halo_slices; /* those that refer to the halo */
 } hr_hpcg_share;
 
 typedef struct {

@@ -93,7 +93,7 @@ static size_t share_list(const schedule *plan, size_t thread, size_t threads, hr
 static uint32_t *rows_share(const hr_csr *matrix, hr_hpcg_level *level)
 {
     schedule plan = schedule_create(matrix);
-    size_t useful = 1 + matrix->rows / plan.stages / THREAD_STAGE_ROWS;
+    size_t useful = 1 + matrix->rows / (1 + plan.stages * THREAD_STAGE_ROWS);
     level->threads = useful < (size_t)omp_get_max_threads() ? (int)useful : omp_get_max_threads();
     level->stages = plan.stages;
     level->reach = plan.reach;
