@@ -13,7 +13,9 @@ add_dependencies(headroom headroom-events)
 
 # MPI's entry points, which every program preloads, and a recorder for each MPI. The recorder links
 # no MPI, and takes the one that the program has loaded.
-add_library(headroom-mpi MODULE src/wrap/mpi/entry.c src/wrap/mpi/entries.S)
+add_library(headroom-mpi MODULE src/wrap/mpi/entry.c src/wrap/mpi/entries.S src/wrap/mpi/weak.c)
+target_link_options(headroom-mpi PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/wrap/mpi/versions.map)
 target_link_libraries(headroom-mpi PRIVATE hr_wrap_options)
 add_dependencies(headroom headroom-mpi)
 file(GLOB recorder_sources CONFIGURE_DEPENDS src/wrap/mpi/abi/*.c)

@@ -1,5 +1,7 @@
 /* Every name of every call in trace/mpi_calls.h. Each passes its words and its number << 3 | its
- * form to hr_mpi_enter(). The forms are those of entry.c, in order. */
+ * form to hr_mpi_enter(). The forms are those of entry.c, in order.
+ *
+ * The names have a hidden version, so that dlsym finds what it would without them. */
 
     .text
 .macro entry name
@@ -12,6 +14,7 @@
     jmp hr_mpi_words_push
     .cfi_endproc
     .size \name, . - \name
+    .symver \name, \name@HEADROOM, remove
     .set .Lentry, .Lentry + 1
 .endm
 
@@ -26,9 +29,13 @@
     entry mpi_\fortran\()_f08ts_large_
 .endm
 
+    .globl hr_mpi_entries_start, hr_mpi_entries_end
+    .hidden hr_mpi_entries_start, hr_mpi_entries_end
     .set .Lentry, 0
+hr_mpi_entries_start:
 #define HR_CALL(name, fortran, action, arguments) entries name, fortran
 #include "trace/mpi_calls.h"
+hr_mpi_entries_end:
 
     .type hr_mpi_words_push, @function
 hr_mpi_words_push:

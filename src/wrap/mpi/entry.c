@@ -10,6 +10,7 @@
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { FORM_BITS = 3, FORMS = 1 << FORM_BITS, FORM_LARGE = 2, FORM_FORTRAN = 4 };
@@ -34,7 +35,16 @@ static const struct {
     char name[8], symbol[24];
 } abis[] = {{"openmpi", "ompi_mpi_comm_world"}, {"mpich", "MPIR_Dup_fn"}};
 
+/* A definition outside the global scope, and the library whose calls reach it. Plug-ins may each
+ * bring an MPI, or stubs for one, of their own. */
+typedef struct binding {
+    uintptr_t start, end;
+    hr_word_function *next;
+    const struct binding *earlier;
+} binding;
+
 static hr_word_function *nexts[HR_MPI_CALLS * FORMS];
+static const binding *bindings[HR_MPI_CALLS * FORMS];
 static hr_mpi_recorder *recorder;
 
 HR_THREAD_LOCAL hr_mpi_thread_state hr_mpi_thread;
@@ -54,34 +64,59 @@ static int library_name(struct dl_phdr_info *library, size_t size, void *argumen
     return 1;
 }
 
-static bool is_own(const void *address)
+/* A library in which the name is found stays loaded. */
+static void *library_symbol(const char *path, const char *name)
 {
-    Dl_info own, other;
-    return dladdr(nexts, &own) && dladdr(address, &other) && own.dli_fbase == other.dli_fbase;
+    void *library = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *found = library ? dlsym(library, name) : NULL;
+    if (library && !found)
+        dlclose(library);
+    return found;
 }
 
 /* An MPI that came with a plug-in or a Python module is outside the global scope. */
-static void *symbol_find(const char *name)
+static void *local_symbol_find(const char *name, const char *caller)
 {
-    void *found = dlsym(RTLD_NEXT, name);
+    void *found = library_symbol(caller, name);
     for (size_t i = 1; !found; i++) {
         library_search search = {.skip = i};
         if (!dl_iterate_phdr(library_name, &search))
             break;
-        void *library = dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD);
-        found = library ? dlsym(library, name) : NULL;
-        found = found && !is_own(found) ? found : NULL;
-        if (library && !found)
-            dlclose(library);
+        found = library_symbol(search.path, name);
     }
     return found;
 }
 
-static hr_mpi_recorder *recorder_load(void)
+typedef struct {
+    uintptr_t address;
+    binding bounds; /* of the code around it */
+    const char *path;
+} caller_search;
+
+static int caller_place(struct dl_phdr_info *library, size_t size, void *argument)
+{
+    (void)size;
+    caller_search *search = argument;
+    for (size_t i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        uintptr_t start = library->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && search->address - start < segment->p_memsz) {
+            search->bounds = (binding){start, .end = start + segment->p_memsz};
+            search->path = library->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static hr_mpi_recorder *recorder_load(const char *caller)
 {
     Dl_info own, mpi;
     for (size_t i = 0; i < sizeof abis / sizeof *abis; i++) {
-        void *init = symbol_find("PMPI_Init");
+        void *init = dlsym(RTLD_NEXT, "PMPI_Init");
+        init = init ? init : library_symbol(caller, "PMPI_Init");
+        init =
+            init || library_symbol(caller, "MPI_Init") ? init : local_symbol_find("PMPI_Init", "");
         void *library =
             init && dladdr(init, &mpi) ? dlopen(mpi.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
         if (!library || !dlsym(library, abis[i].symbol) || !dladdr(nexts, &own))
@@ -104,19 +139,39 @@ static uintptr_t call_refuse(uintptr_t first, ...)
     return 1; /* anything but MPI_SUCCESS */
 }
 
-__attribute__((noinline, cold)) static hr_word_function *next_find(unsigned entry)
+static void binding_add(unsigned entry, binding bounds, hr_word_function *next)
 {
+    binding *added = malloc(sizeof *added);
+    if (!added)
+        return;
+    *added = (binding){bounds.start, bounds.end, next, NULL};
+    while (!__atomic_compare_exchange_n(&bindings[entry], &added->earlier, added, false,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+    }
+} // NOLINT(clang-analyzer-unix.Malloc): the list holds it
+
+__attribute__((noinline, cold)) static hr_word_function *next_find(unsigned entry, uintptr_t from)
+{
+    for (const binding *known = __atomic_load_n(&bindings[entry], __ATOMIC_ACQUIRE); known;
+         known = known->earlier)
+        if (from >= known->start && from < known->end)
+            return known->next;
     unsigned number = entry >> FORM_BITS, form = entry % FORMS;
     int error = errno;
     char name[64];
     snprintf(name, sizeof name, "%s%s%s", forms[form][0], calls[number].names[form >= FORM_FORTRAN],
              forms[form][1]);
-    hr_word_function *next = (hr_word_function *)symbol_find(name);
+    caller_search caller = {from, {from, .end = from + 1}, ""};
+    dl_iterate_phdr(caller_place, &caller);
+    hr_word_function *next = (hr_word_function *)dlsym(RTLD_NEXT, name);
+    if (next)
+        __atomic_store_n(&nexts[entry], next, __ATOMIC_RELAXED);
+    else if ((next = (hr_word_function *)local_symbol_find(name, caller.path)))
+        binding_add(entry, caller.bounds, next);
     if (!recorder && (number == HR_CALL_Init || number == HR_CALL_Init_thread))
-        recorder = recorder_load();
+        recorder = recorder_load(caller.path);
     dlerror();
     errno = error;
-    __atomic_store_n(&nexts[entry], next ? next : call_refuse, __ATOMIC_RELAXED);
     return next ? next : call_refuse;
 }
 
@@ -129,7 +184,7 @@ uintptr_t hr_mpi_enter(uintptr_t *words, unsigned entry) // NOLINT(readability-n
     uintptr_t outer_site = hr_mpi_thread.fortran_site;
     hr_wrapped_call call = {
         words,
-        next ? next : next_find(entry),
+        next ? next : next_find(entry, words[HR_WORD_RETURN]),
         outer_site ? outer_site : words[HR_WORD_RETURN] - 1,
         entry >> FORM_BITS,
         entry,

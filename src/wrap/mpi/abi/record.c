@@ -42,7 +42,8 @@ static int init_record(hr_record *record)
     static const int levels[] = {MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED,
                                  MPI_THREAD_MULTIPLE};
     int result = hr_record_call(record), rank = 0, size = 0, provided = MPI_THREAD_MULTIPLE;
-    if (result != MPI_SUCCESS || running)
+    int started = 0; /* a stub may have taken the call, with a real MPI loaded behind it */
+    if (result != MPI_SUCCESS || running || PMPI_Initialized(&started) != MPI_SUCCESS || !started)
         return result;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &size);
