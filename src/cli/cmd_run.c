@@ -92,7 +92,7 @@ static const struct argp_option options[] = {
     {"machine", OPTION_MACHINE, "FILE", 0, "Take the roofs from this machine file", 0},
     {"json", OPTION_JSON, NULL, 0, "Print the answer as JSON", 0},
     {"trace-mb", OPTION_TRACE, "N", 0,
-     "Keep N MiB of MPI and OpenMP events a process (default: 64)", 0},
+     "Keep N MiB of MPI and OpenMP events a rank, or a run without MPI (default: 64)", 0},
     {"job", OPTION_JOB, "DIR", OPTION_HIDDEN, NULL, 0},
     {0},
 };

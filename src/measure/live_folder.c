@@ -178,6 +178,9 @@ void hr_live_folder_remove(const char *live)
     for (int i = 0; i < ATTEMPTS; i++) {
         files_delete(live, ".live", false);
         files_delete(live, ".events", false);
+        char *budget = hr_string_format("%s/" HR_BUDGET_FILE, live);
+        unlink(budget);
+        free(budget);
         if (rmdir(live) == 0 || errno != ENOTEMPTY)
             return;
     }

@@ -14,9 +14,12 @@
 #define HR_EVENTS_MAGIC "HREVENTS"
 enum { HR_EVENTS_FORMAT = 1 };
 
-/* The bytes of events that a process may write. */
+/* The bytes of events that a rank may write, and all the other processes of a run together. */
 #define HR_ENV_TRACE_BUDGET "HEADROOM_TRACE_BYTES"
 enum { HR_TRACE_BUDGET_BYTES = 64 << 20 };
+
+/* In the live folder: two uint64_t, the bytes that those others and the ranks have taken. */
+#define HR_BUDGET_FILE "budget"
 
 typedef enum {
     HR_EVENTS_END = 1,

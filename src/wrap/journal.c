@@ -40,20 +40,21 @@ __attribute__((constructor)) static void folder_note(void)
 
 /* The file is opened each time, as the program may close any descriptor. Its blocks are reserved
  * first, as a mapped write to a full disk raises SIGBUS. */
-static uint8_t *segment_map(size_t bytes)
+static void *file_map(const char *path, int flags, size_t offset, size_t bytes)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || journal.file_bytes + bytes > limit.rlim_cur)
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || offset + bytes > limit.rlim_cur)
         return NULL; /* trying would raise SIGXFSZ */
-    int fd = open(journal.path, O_RDWR | O_CLOEXEC);
+    int fd = open(path, O_RDWR | O_CLOEXEC | flags, 0600);
     if (fd < 0)
         return NULL;
+    if (flags & O_CREAT)
+        fchmod(fd, 0600); /* whatever the program's umask */
     int fault = EINTR;
     while (fault == EINTR)
-        fault = posix_fallocate(fd, (off_t)journal.file_bytes, (off_t)bytes);
+        fault = posix_fallocate(fd, (off_t)offset, (off_t)bytes);
     void *memory = fault ? MAP_FAILED
-                         : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
-                                (off_t)journal.file_bytes);
+                         : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
     close(fd);
     return memory == MAP_FAILED ? NULL : memory;
 }
@@ -63,7 +64,7 @@ static bool segment_add(size_t least_bytes)
     size_t bytes = journal.segment_bytes;
     while (bytes < least_bytes)
         bytes *= 2;
-    uint8_t *segment = segment_map(bytes);
+    uint8_t *segment = file_map(journal.path, 0, journal.file_bytes, bytes);
     if (!segment)
         return false;
     if (journal.at < journal.end)
@@ -106,6 +107,15 @@ hr_events_process *hr_journal_open(void)
     hr_events_process *process = hr_journal_reserve(sizeof *process);
     hr_journal_publish(HR_EVENTS_PROCESS, sizeof *process);
     return process;
+}
+
+uint64_t *hr_journal_budget_map(void)
+{
+    static uint64_t unshared[2], *taken;
+    char path[PATH_MAX];
+    if (!taken && folder && snprintf(path, sizeof path, "%s/" HR_BUDGET_FILE, folder) < PATH_MAX)
+        taken = file_map(path, O_CREAT, 0, sizeof unshared);
+    return taken ? taken : unshared;
 }
 
 void *hr_journal_reserve(size_t bytes)

@@ -16,4 +16,7 @@ void hr_journal_publish(hr_events_type type, size_t bytes);
 /* The number of a new site, from 1; 0 if there is no room. */
 uint32_t hr_journal_site_add(uintptr_t address);
 
+/* The counts of HR_BUDGET_FILE, mapped; in plain memory if there is no such file. */
+uint64_t *hr_journal_budget_map(void);
+
 #endif

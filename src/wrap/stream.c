@@ -33,6 +33,8 @@ static hr_stream_slot no_slots[1]; /* stays empty */
 static struct {
     hr_events_process *record; /* NULL until the first use */
     uint64_t budget_bytes;     /* what is left */
+    uint64_t allowed_bytes;    /* what it was at first */
+    uint64_t *run_bytes;       /* see HR_BUDGET_FILE */
     uint32_t thread_count;
     writer *idle;  /* those of ended threads */
     writer shared; /* its tallies, in plain memory, give all threads one number for an address */
@@ -110,9 +112,11 @@ static void process_open(void)
     }
     const char *budget = getenv(HR_ENV_TRACE_BUDGET);
     process.budget_bytes = budget ? strtoull(budget, NULL, 10) : HR_TRACE_BUDGET_BYTES;
+    process.allowed_bytes = process.budget_bytes;
     process.shared.stream.slots = no_slots;
     hr_clock_pair first = hr_clock_pair_take(hr_stream_uses_tsc);
     process.record = hr_journal_open();
+    process.run_bytes = hr_journal_budget_map();
     *process.record = (hr_events_process){.pid = (uint32_t)getpid(),
                                           .uses_tsc = hr_stream_uses_tsc,
                                           .first = first,
@@ -178,9 +182,18 @@ static hr_events_piece *piece_add(const writer *self, hr_events_type type, size_
     return piece;
 }
 
+/* A run may start any number of processes, and of jobs, so they also draw on a common budget. */
+static bool run_budget_take(size_t bytes)
+{
+    uint64_t ranks = process.record->ranks;
+    uint64_t taken = __atomic_add_fetch(&process.run_bytes[ranks > 0], bytes, __ATOMIC_RELAXED);
+    return taken / (ranks ? ranks : 1) <= process.allowed_bytes;
+}
+
 static bool budget_take(size_t bytes)
 {
-    bool fits = !process.record->cut_ticks && bytes <= process.budget_bytes;
+    bool fits =
+        !process.record->cut_ticks && bytes <= process.budget_bytes && run_budget_take(bytes);
     process.budget_bytes -= fits ? bytes : 0;
     return fits;
 }

@@ -187,6 +187,18 @@ class Harmless(OpenMPCase):
         self.assertIsNone(run.report["openmp"])
 
 
+class Budget(OpenMPCase):
+    def test_the_processes_of_a_run_share_one(self):
+        """Each of the 8 runs 2,200 regions, and would write 20 kB of events or more."""
+        script = f"for i in 1 2 3 4 5 6 7 8; do {waits_program('gcc')} empty 2; done"
+        env = {**PASSIVE, "HEADROOM_TRACE_BYTES": "32768"}
+        run = profile(["sh", "-c", script], count=False, env=env)
+        size = sum(file.stat().st_size for file in run.recording.glob("events*"))
+        self.assertLess(size, 32768 + 8 * 4096)
+        self.assertEqual(run.report["openmp"]["regions"][0]["calls"], 8 * 2200)
+        self.assertFalse((run.recording / "live").exists())
+
+
 @unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
 class Advice(OpenMPCase):
     def rules(self, run):
