@@ -86,9 +86,11 @@ hr_finding hr_rule_old_isa(const hr_suspect *s)
                          width_words[s->best_width]),
         hr_string_format("Build %s %swith -O3 -march=native%s", basename(s->module_path),
                          packaged ? "from source " : "",
-                         vectorised ? "."
-                                    : ", and turn on its vectorised kernels if it has any: flags "
-                                      "alone gain little on scalar loops."),
+                         vectorised && packaged
+                             ? ", and choose the widest SIMD in its build options if it has one."
+                         : vectorised ? "."
+                                      : ", and turn on its vectorised kernels if it has any: flags "
+                                        "alone gain little on scalar loops."),
         widest_s(s)};
 }
 

@@ -22,7 +22,7 @@ static const struct rule {
     {hr_rule_indirect,       EACH,   "indirect",        "Reorder the data",           "scattered access"},
     {hr_rule_blocking,       EACH,   "blocking",        "Block the loops",            "fetching the same data again"},
     {hr_rule_write_allocate, EACH,   "write_allocate",  "Avoid write-allocates",      "loops at the memory roof"},
-    {hr_rule_old_isa,        MODULE, "old_isa",         "Rebuild for this CPU",       "code built for SSE2 only"},
+    {hr_rule_old_isa,        MODULE, "old_isa",         "Rebuild for this CPU",       "code built without AVX"},
     {hr_rule_chain,          EACH,   "dependent_chain", "Break the dependent chain",  "dependent chains"},
     {hr_rule_divides,        EACH,   "divides",         "Divide less",                "divides and square roots"},
     {hr_rule_short_trips,    EACH,   "short_trips",     "Lengthen the inner loop",    "short loops"},
@@ -127,16 +127,10 @@ static hr_suspect suspect_of(const hr_profile *profile, const hr_hotspot *spot)
 /* Adds to an earlier action of the same rule and module, if there is one. */
 static bool action_join(hr_advice *advice, const hr_action *action)
 {
-    static const char others[] = " Other code shares this.";
     HR_EACH (earlier, advice->actions) {
         if (earlier->rule != action->rule ||
             earlier->site.function->module != action->site.function->module)
             continue;
-        if (action->saving_s > 0.1 * earlier->saving_s && !strstr(earlier->evidence, others)) {
-            char *evidence = hr_string_format("%s%s", earlier->evidence, others);
-            free(earlier->evidence);
-            earlier->evidence = evidence;
-        }
         earlier->saving_s += action->saving_s;
         return true;
     }
@@ -225,12 +219,32 @@ static void hotspot_judge(hr_advice *advice, const hr_suspect *s)
         free(remark.text);
 }
 
+/* An action for a whole module saves more than the table shows for the loop that it names. */
+static void share_explain(hr_action *action, const hr_profile *profile, double own_s)
+{
+    if (!(action->saving_s > 1.05 * own_s))
+        return;
+    const char *module = hr_module_name(profile->recording, action->site.function->module);
+    char *evidence = hr_string_format(
+        "%s %s of the saving is here, and the rest in other code of %s.", action->evidence,
+        hr_word_percent(own_s / action->saving_s).text, module ? module : "generated code");
+    free(action->evidence);
+    action->evidence = evidence;
+}
+
 void hr_advise_on_loops(hr_advice *advice, const hr_profile *profile)
 {
+    size_t first = advice->actions.count;
+    HR_ARRAY(double) own_s = {0}; /* each action's saving before others joined it */
     HR_EACH (spot, advice->hotspots) {
         hr_suspect suspect = suspect_of(profile, spot);
         maths_find(&suspect, advice);
         hotspot_judge(advice, &suspect);
         free(suspect.maths_function);
+        if (first + own_s.count < advice->actions.count)
+            HR_PUSH(own_s, advice->actions.items[advice->actions.count - 1].saving_s);
     }
+    for (size_t i = 0; i < own_s.count; i++)
+        share_explain(&advice->actions.items[first + i], profile, own_s.items[i]);
+    free(own_s.items);
 }

@@ -31,14 +31,6 @@ static hr_site openmp_site(const hr_profile *profile)
     return site;
 }
 
-static bool uses_mpi(const hr_profile *profile)
-{
-    HR_EACH (function, profile->functions)
-        if (function->role == HR_ROLE_MPI)
-            return true;
-    return false;
-}
-
 /* More cores would outrank every other fix of a serial program, yet they take a rewrite and only
  * multiply its waste. So they are offered when a setting is enough, or little else is left. */
 void hr_advise_on_idle_cores(hr_advice *advice, const hr_profile *profile)
@@ -59,7 +51,7 @@ void hr_advise_on_idle_cores(hr_advice *advice, const hr_profile *profile)
             hr_string_format("One thread does all the work, and %d cores are allowed.", cores),
             hr_string_format(
                 ready ? "It has OpenMP: set OMP_NUM_THREADS=%d."
-                : uses_mpi(profile)
+                : profile->parallel.has_mpi
                     ? "It has MPI: start it with mpirun -n %d."
                     : "Share out the outermost loop with OpenMP or MPI, or run %d cases at once.",
                 cores),
@@ -105,15 +97,17 @@ static double faults_find(const hr_profile *profile, const hr_thread *thread, hr
 /* A page lives on the NUMA node of the thread that first writes it. */
 void hr_advise_on_first_touch(hr_advice *advice, const hr_profile *profile)
 {
-    const hr_thread *thread = profile->threads > 1 ? lone_toucher(profile->recording) : NULL;
+    const hr_thread *thread = profile->host_threads > 1 ? lone_toucher(profile->recording) : NULL;
     if (!thread)
         return;
     hr_site site = {0};
     double fault_s = faults_find(profile, thread, &site), remote_s = 0;
-    int nodes = profile->machine->numa_nodes;
+    int nodes = profile->machine->numa_nodes, team = 0;
+    HR_EACH (other, profile->recording->threads)
+        team += other->process == thread->process && team < profile->host_threads;
     HR_EACH (spot, advice->hotspots) {
         const hr_figures *f = &spot->figures;
-        double used = fmin(nodes, f->threads);
+        double used = fmin(nodes, fmin(team, f->host_threads));
         if (used > 1 && f->level_fraction[HR_LEVEL_MEMORY] * used > 0.5)
             remote_s += f->time_s / f->threads * (1 - 1 / used);
     }
@@ -121,11 +115,11 @@ void hr_advise_on_first_touch(hr_advice *advice, const hr_profile *profile)
         advice,
         (hr_action){
             "first_touch", "Initialise in parallel", site,
-            hr_string_format("One thread of %d touches the memory first, which takes it %s%s",
-                             profile->threads, hr_word_seconds(fault_s).text,
+            hr_string_format("One thread of %d touches the memory first, which takes it %s%s", team,
+                             hr_word_seconds(fault_s).text,
                              nodes > 1 ? " and puts every page on its NUMA node."
                                        : ". With one NUMA node, placement does not matter."),
             hr_string_copy("Fill the arrays in a parallel loop with the same schedule as "
                            "the loops that use them."),
-            fault_s * (1 - 1.0 / profile->threads) + remote_s});
+            fault_s * (1 - 1.0 / team) + remote_s});
 }

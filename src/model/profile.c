@@ -3,6 +3,7 @@
 #include "base/dictionary.h"
 #include "model/call_tree.h"
 #include "model/overhead.h"
+#include "model/runtime_share.h"
 #include "model/time_split.h"
 
 #include <inttypes.h>
@@ -222,6 +223,7 @@ hr_profile hr_profile_create(const hr_recording *recording, const hr_machine *ma
         hr_tally_add_sample(&profile.total, sample);
     hr_thread_times_compact(&profile.total.threads);
     hr_time_split_finish(&profile);
+    hr_runtime_shares_move(&profile);
     hr_machine_cache_bytes(machine, profile.host_threads, profile.cache_bytes);
     HR_EACH (block, recording->blocks)
         hr_traffic_add_block(&profile.total.traffic, profile.cache_bytes, profile.decoder,

@@ -31,7 +31,7 @@ typedef struct {
 
 /* Where the time went, in seconds summed over threads. */
 typedef struct {
-    double user_s[HR_ROLES]; /* less the engine's cost */
+    double user_s[HR_ROLES]; /* less the engine's cost; a runtime's has the kernel's for it */
     double kernel_s;
     double fault_s;     /* the part of kernel_s that samples saw in page faults */
     double io_s;        /* in calls on files, blocked or not; kernel_s and sleep_s are without it */

@@ -200,6 +200,85 @@ static void first_touch_costs_more_with_several_nodes(void **state)
     }
 }
 
+/* Two hosts with two threads each: the faults are shared by two, and so are the NUMA nodes. */
+static void first_touch_counts_the_threads_of_one_host(void **state)
+{
+    (void)state;
+    judged j = {.s = sketch_create(6)};
+    j.s.machine.numa_nodes = 4;
+    size_t loop = sketch_kernel(&j.s, "kernel", LOAD_32 JNE, GIGA);
+    for (uint32_t thread = 0; thread < 4; thread++) {
+        if (thread)
+            sketch_thread(&j.s, 0, 6);
+        j.s.recording.threads.items[thread].process = thread / 2;
+        sketch_sample(&j.s, loop, thread, HR_TIME_COUNTED, 4);
+    }
+    for (uint32_t host = 0; host < 2; host++) {
+        HR_PUSH(j.s.recording.hosts, (hr_host){0});
+        HR_PUSH(j.s.recording.placements, (hr_placement){host, host});
+    }
+    sketch_sample(&j.s, loop, 0, HR_TIME_FAULT, 2);
+    j.s.recording.threads.items->page_faults = 1000000;
+    j.profile = hr_profile_create(&j.s.recording, &j.s.machine);
+    j.advice = (hr_advice){.hotspots = hr_hotspots_find(&j.profile, 1, 0)};
+    j.advice.hotspots.items->figures.level_fraction[HR_LEVEL_MEMORY] = 0.5;
+    hr_advise_on_first_touch(&j.advice, &j.profile);
+    first_check(&j, "first_touch", 2 * 0.5 + 4 * 0.5);
+}
+
+static void one_action_for_a_module_tells_its_own_loop_s_part(void **state)
+{
+    (void)state;
+    judged j;
+    kernel_sketch(&j, SSE_MUL JNE, 2);
+    j.s.recording.run.wall_s = 3;
+    sketch_sample(&j.s, sketch_kernel(&j.s, "other", SSE_MUL JNE, GIGA / 2), 0, HR_TIME_COUNTED, 1);
+    judge(&j);
+    assert_non_null(strstr(j.advice.actions.items->evidence, "67% of the saving is here"));
+    first_check(&j, "old_isa", 1.5 + 0.75);
+}
+
+/* `main` calls `caller` in a library, below which the C library has these times. */
+static void path_sketch(sketch *s, uint32_t caller, size_t block, double user_s, double syscall_s)
+{
+    const hr_block *at = &s->recording.blocks.items[block];
+    uint32_t parent = (uint32_t)s->recording.paths.count;
+    HR_PUSH(s->recording.paths, (hr_path_node){HR_NO_PATH, caller, 0x1000, .kind = HR_PATH_CALLER});
+    for (int i = 0; i < 2; i++) {
+        hr_time_kind kind = i ? HR_TIME_SYSCALL : HR_TIME_COUNTED;
+        double time_s = i ? syscall_s : user_s;
+        HR_PUSH(s->recording.paths,
+                (hr_path_node){parent, at->module, at->address, kind, (uint32_t)(time_s * 1e3),
+                               (uint64_t)(time_s * 1e9), 0});
+        sketch_sample(s, block, 0, kind, time_s);
+    }
+}
+
+static void the_system_s_time_below_a_runtime_is_the_runtime_s(void **state)
+{
+    (void)state;
+    enum { APP, MPI, GOMP, WRAPPER };
+    judged j = {.s = sketch_create(32)};
+    sketch_module(&j.s, "/lib/libmpi.so.40");
+    sketch_module(&j.s, "/lib/libgomp.so.1");
+    sketch_module(&j.s, "/lib/libheadroom-openmp.so");
+    sketch_module(&j.s, "/lib/libc.so.6");
+    size_t yield = sketch_kernel(&j.s, "sched_yield", NOP JNE, GIGA);
+    size_t copy = sketch_kernel(&j.s, "memcpy", LOAD_8 JNE, GIGA);
+    path_sketch(&j.s, MPI, yield, 4, 8);
+    path_sketch(&j.s, GOMP, yield, 1, 2);
+    path_sketch(&j.s, MPI, copy, 3, 0);
+    path_sketch(&j.s, APP, copy, 5, 2);
+    path_sketch(&j.s, WRAPPER, copy, 7, 0); /* a region's body that ends in a jump */
+    judge(&j);
+    assert_near(j.profile.time.user_s[HR_ROLE_MPI], 4 + 8 + 3);
+    assert_near(j.profile.time.user_s[HR_ROLE_OPENMP], 1 + 2);
+    assert_near(j.profile.time.user_s[HR_ROLE_PROGRAM], 5 + 7);
+    assert_near(j.profile.time.kernel_s, 2);
+    assert_int_equal(j.advice.hotspots.count, 1);
+    judged_free(&j);
+}
+
 static void nothing_is_guessed_from_a_short_run_or_an_unknown_machine(void **state)
 {
     (void)state;
@@ -227,6 +306,9 @@ int main(void)
         cmocka_unit_test(other_cores_come_last),
         cmocka_unit_test(five_actions_are_kept_and_one_flag_is_offered_once),
         cmocka_unit_test(first_touch_costs_more_with_several_nodes),
+        cmocka_unit_test(first_touch_counts_the_threads_of_one_host),
+        cmocka_unit_test(one_action_for_a_module_tells_its_own_loop_s_part),
+        cmocka_unit_test(the_system_s_time_below_a_runtime_is_the_runtime_s),
         cmocka_unit_test(nothing_is_guessed_from_a_short_run_or_an_unknown_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
