@@ -163,7 +163,8 @@ static bool site_take(reader *r, const hr_chunk *chunk)
 {
     const hr_events_site *stored = (const void *)(chunk + 1);
     bool known = stored->module < r->modules.count;
-    hr_event_site site = {known ? r->modules.items[stored->module] : HR_NO_MODULE, stored->address};
+    hr_event_site site = {known ? r->modules.items[stored->module] : HR_NO_MODULE,
+                          .address = stored->address};
     uint32_t *index = site_index(r->sites, site);
     if (*index == HR_DICTIONARY_NEW) {
         *index = (uint32_t)r->recording->sites.count;

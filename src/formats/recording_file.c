@@ -64,7 +64,7 @@ static const hr_stored_table tables[] = {
     TABLE(14, excerpts, hr_excerpt, COLUMN(hr_excerpt, file, TEXT), COLUMN(hr_excerpt, text, TEXT),
           COLUMN(hr_excerpt, first_line, PLAIN), COLUMN(hr_excerpt, newer, PLAIN)),
     TABLE(15, sites, hr_event_site, COLUMN(hr_event_site, module, DELTA),
-          COLUMN(hr_event_site, address, DELTA)),
+          COLUMN(hr_event_site, address, DELTA), COLUMN(hr_event_site, spins, PLAIN)),
     TABLE(16, hosts, hr_host, COLUMN(hr_host, name, TEXT), COLUMN(hr_host, start_ns, PLAIN),
           COLUMN(hr_host, drift_ppb, DELTA), COLUMN(hr_host, error_ns, PLAIN)),
     TABLE(17, placements, hr_placement, COLUMN(hr_placement, rank, DELTA),

@@ -179,6 +179,7 @@ void hr_symbolize(hr_recording *recording)
         module->index = i;
         module_read(module);
         module_store(module, totals, &interner);
+        hr_module_spins_mark(module, recording);
         module_free(module);
     }
     hr_dictionary_free(&interner.strings);

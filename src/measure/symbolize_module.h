@@ -57,4 +57,7 @@ void hr_module_functions_find(hr_ran_module *module, hr_functions *finder);
 /* Adds the module's lines to the recording, once its functions have their stored names. */
 void hr_module_lines_add(hr_ran_module *module, hr_interner *interner);
 
+/* Sets `spins` in the module's sites. */
+void hr_module_spins_mark(const hr_ran_module *module, hr_recording *recording);
+
 #endif

@@ -53,9 +53,11 @@ static void rank_bound(hr_span_rank *rank)
     rank->end_ns = fmax(rank->end_ns, rank->start_ns);
 }
 
-hr_mpi_span hr_mpi_span_find(const hr_trace *trace, double run_ns)
+hr_mpi_span hr_mpi_span_find(const hr_recording *recording)
 {
+    const hr_trace *trace = &recording->trace;
     hr_mpi_span span = {.count = trace->ranks, .missing = trace->ranks, .origin_ns = INFINITY};
+    span.sites = recording->sites.items;
     span.ranks = hr_allocate(span.count, sizeof *span.ranks);
     double end_ns = -INFINITY, cut_ns = INFINITY;
     HR_EACH (process, trace->processes) {
@@ -71,7 +73,7 @@ hr_mpi_span hr_mpi_span_find(const hr_trace *trace, double run_ns)
             cut_ns = fmin(cut_ns, hr_trace_ns(&process->clock, process->cut_ticks));
         /* Its totals went on after its events, for all that is known to the end of the run. */
         if (process->cut_ticks && !process->finalize_ticks)
-            rank->end_ns = fmax(rank->end_ns, run_ns);
+            rank->end_ns = fmax(rank->end_ns, recording->run.wall_s * 1e9);
         span.origin_ns = fmin(span.origin_ns, rank->start_ns);
         end_ns = fmax(end_ns, rank->end_ns);
         HR_EACH (thread, process->threads)

@@ -2,7 +2,7 @@
 #ifndef HR_MODEL_MPI_SPAN_H
 #define HR_MODEL_MPI_SPAN_H
 
-#include "model/trace.h"
+#include "model/recording.h"
 
 typedef struct {
     const hr_trace_process *process; /* NULL if the rank is missing */
@@ -22,10 +22,10 @@ typedef struct {
     double length_ns;
     double traced_ns; /* until the first rank's events ran out of room */
     double event_bytes;
+    const hr_event_site *sites; /* the recording's */
 } hr_mpi_span;
 
-/* `run_ns` is the length of the whole run. */
-hr_mpi_span hr_mpi_span_find(const hr_trace *trace, double run_ns);
+hr_mpi_span hr_mpi_span_find(const hr_recording *recording);
 
 /* Whether a tally is of a call that can lie within the span. */
 bool hr_mpi_span_counts(const hr_event_tally *tally);

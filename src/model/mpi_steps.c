@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Polls with less than this between them are a loop that does nothing else. */
+/* A spin with more than this between its polls has left its usual way to do something else. */
 #define SPIN_GAP_NS 150.0
 /* A call that lasts less cannot hide a wait worth knowing. */
 #define SLOW_CALL_NS 5000.0
@@ -16,6 +16,7 @@ void hr_steps_open(hr_steps *steps, const hr_mpi_span *span, uint32_t rank)
 {
     const hr_span_rank *own = &span->ranks[rank];
     *steps = (hr_steps){.rank = own, .clock = own->process->clock, .ranks = span->count};
+    steps->sites = span->sites;
     steps->clock.ns -= span->origin_ns;
     steps->covered_ns = own->start_ns;
     steps->last_call_ns = -INFINITY;
@@ -110,6 +111,12 @@ static bool source_advance(hr_step_source *source)
     return source->next.kind != 0;
 }
 
+static bool site_spins(const hr_steps *steps, uint32_t site)
+{
+    uint32_t index = hr_trace_site(steps->rank->process, site);
+    return index != HR_NO_SITE && steps->sites[index].spins;
+}
+
 /* Reads polls into `call`. Returns true if they are only the beginning of the next call. */
 static bool polls_read(hr_steps *steps, hr_step_source *source, hr_mpi_step *call)
 {
@@ -117,10 +124,9 @@ static bool polls_read(hr_steps *steps, hr_step_source *source, hr_mpi_step *cal
     double inside_ns = (double)polls.values[HR_POLLS_TICKS] * steps->clock.ns_per_tick;
     double between_ns = fmax(0, call->leave_ns - call->enter_ns - inside_ns);
     if (source_advance(source) && hr_event_is_mpi_call(source->next.kind)) {
-        hr_mpi_action action = hr_mpi_action_of(source->next.kind);
         double gaps_ns =
             between_ns + hr_trace_ns(&steps->clock, source->next.enter) - call->leave_ns;
-        if ((action == HR_MPI_WAIT || action == HR_MPI_PROBE || action == HR_MPI_RECEIVE) &&
+        if (site_spins(steps, polls.site) && site_spins(steps, source->next.site) &&
             gaps_ns < fmax(SPIN_GAP_NS * (double)polls.values[HR_POLLS_CALLS], inside_ns / 2)) {
             call->spin_ns = (float)gaps_ns;
             call->leave_ns = hr_trace_ns(&steps->clock, source->next.leave);

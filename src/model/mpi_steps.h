@@ -68,6 +68,7 @@ typedef struct {
     uint64_t head, tail; /* positions, which only rise */
     uint32_t capacity, lookahead;
     const hr_span_rank *rank;
+    const hr_event_site *sites;
     hr_trace_clock clock; /* from the span's origin */
     uint32_t ranks;
     HR_ARRAY(hr_step_source) sources; /* those with events left */

@@ -68,6 +68,7 @@ static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
             HR_APPEND(lane.slices, rank->slices.items, rank->slices.count);
         HR_PUSH(parallel->timeline, lane);
     }
+    parallel->origin_s = replayed->span.origin_ns / 1e9;
     parallel->span_s = replayed->span.length_ns / 1e9;
     parallel->traced_s = replayed->span.traced_ns / 1e9;
     parallel->ideal_s = end_ns > 0 ? parallel->traced_s * model_ns / end_ns : NAN;

@@ -173,6 +173,7 @@ static inline bool hr_timeline_has_lane(uint64_t rank, uint64_t ranks)
 
 typedef struct hr_parallel {
     bool has_mpi, has_openmp; /* with neither, all else is empty */
+    double origin_s;          /* from the run's start to the span's; 0 without MPI */
     double span_s;
     double traced_s; /* how much of the span, from its start, events cover on every rank */
     double ideal_s;  /* traced_s on a network that costs nothing; modelled */

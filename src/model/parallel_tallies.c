@@ -93,6 +93,9 @@ void hr_parallel_sum_tallies(hr_parallel *parallel, const hr_parallel_facts *fac
             continue;
         rank_add(parallel, span, rank, calls);
         level = process->thread_level > level ? process->thread_level : level;
+        HR_EACH_IN_TABLE (hr_stretch_sum, stretch, facts->replayed->ranks[rank].stretches)
+            if (stretch->spin_ns > 0)
+                calls[hr_call_id_call((hr_call_id)stretch->key.a)].time_s += stretch->spin_ns / 1e9;
         HR_EACH_IN_TABLE (hr_wait_sum, wait, facts->replayed->ranks[rank].waits)
             for (size_t kind = 0; kind < HR_WAIT_MPI_KINDS; kind++)
                 calls[hr_call_id_call((hr_call_id)(wait->key.a >> 32))].waiting_s +=
@@ -100,6 +103,8 @@ void hr_parallel_sum_tallies(hr_parallel *parallel, const hr_parallel_facts *fac
     }
     for (size_t call = 0; call < HR_MPI_CALLS; call++) {
         calls[call].name = hr_mpi_calls[call].name;
+        /* A spin on several calls has all its waiting under the one that succeeds. */
+        calls[call].waiting_s = fmin(calls[call].waiting_s, calls[call].time_s);
         if (calls[call].calls > 0)
             HR_PUSH(parallel->calls, calls[call]);
     }

@@ -123,6 +123,7 @@ typedef struct {
 typedef struct {
     uint32_t module; /* or HR_NO_MODULE */
     uint64_t address;
+    bool spins; /* its loop is seen to do nothing but call MPI and test the result */
 } hr_event_site;
 
 /* A function that ran, or a part of one: `f.cold` has the name of `f`. */

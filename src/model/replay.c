@@ -235,7 +235,7 @@ hr_replayed hr_replay(const hr_recording *recording, const hr_network *network, 
     static const hr_crew alone = {0, 1, lone_swap};
     hr_replayer replayer = {
         .trace = &recording->trace, .network = network, .crew = crew ? crew : &alone};
-    replayer.result.span = hr_mpi_span_find(&recording->trace, recording->run.wall_s * 1e9);
+    replayer.result.span = hr_mpi_span_find(recording);
     replayer_open(&replayer);
     standing *all = hr_allocate(replayer.result.span.count, sizeof *all);
     do {

@@ -35,6 +35,7 @@ typedef struct {
     double count, first_ns, last_ns;
     double compute_ns, parallel_ns; /* the second is part of the first */
     double call_ns, waiting_ns;     /* likewise */
+    double spin_ns;                 /* the part of call_ns between the polls of a spin */
     double hidden_ns;               /* of transfer behind earlier computing */
 } hr_stretch_sum;
 

@@ -180,6 +180,7 @@ void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step
     sum->last_ns = player->now_ns;
     sum->call_ns += player->now_ns - enter_ns;
     sum->waiting_ns += wait_ns;
+    sum->spin_ns += call->spin_ns;
     sum->hidden_ns +=
         hr_later(0, hr_earlier(player->call.window_ns, player->call.hidable_ns - transfer_ns));
     blame_update(player, call, inherited);

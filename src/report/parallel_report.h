@@ -9,6 +9,7 @@
 char *hr_parallel_summary(const hr_profile *profile);
 char *hr_parallel_note_lost_ranks(const hr_profile *profile);
 char *hr_parallel_note_coverage(const hr_profile *profile);
+char *hr_parallel_note_polling(const hr_profile *profile);
 
 /* Adds members to the report's object; none for a serial run. */
 void hr_parallel_write_json(hr_stream *stream, const hr_profile *profile);

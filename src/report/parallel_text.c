@@ -87,7 +87,7 @@ char *hr_parallel_note_coverage(const hr_profile *profile)
     if (parallel->traced_s < parallel->span_s)
         return hr_string_format("The timeline, waits and phases cover the first %s of %s; calls, "
                                 "bytes and load balance "
-                                "cover all of it. To trace more, raise " HR_ENV_TRACE_BUDGET ".",
+                                "cover all of it. To trace more, raise --trace-mb.",
                                 hr_word_seconds(parallel->traced_s).text,
                                 hr_word_seconds(parallel->span_s).text);
     if (parallel->unmatched > 0)
@@ -96,4 +96,17 @@ char *hr_parallel_note_coverage(const hr_profile *profile)
             "in them counts as transfer.",
             parallel->unmatched);
     return NULL;
+}
+
+char *hr_parallel_note_polling(const hr_profile *profile)
+{
+    const hr_parallel *parallel = &profile->parallel;
+    double share = parallel->transfers[HR_TRANSFER_POLLING].time_s / parallel->traced_s /
+                   (double)parallel->ranks.count;
+    if (!(share > 0.05) || parallel->ranks.count < 2)
+        return NULL;
+    return hr_string_format(
+        "Tests and probes in loops that may also work take %s of the time. That "
+        "counts as transfer; how much of it is waiting is unknown.",
+        hr_word_percent(share).text);
 }

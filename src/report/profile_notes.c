@@ -106,6 +106,7 @@ hr_sentences hr_profile_notes(const hr_profile *profile)
                                                          missing_ranks,
                                                          hr_parallel_note_lost_ranks,
                                                          hr_parallel_note_coverage,
+                                                         hr_parallel_note_polling,
                                                          failed,
                                                          uncounted,
                                                          too_short,

@@ -19,7 +19,7 @@ TABLES = {
     10: ("symbols", "+module +start +end +name"),
     11: ("lines", "+module +start +end +place"),
     12: ("places", "+file line +function +inlined_at"),
-    15: ("sites", "+module +address"),
+    15: ("sites", "+module +address spins"),
     16: ("hosts", "$name start_ns +drift_ppb error_ns"),
     17: ("placements", "+rank +host"),
 }

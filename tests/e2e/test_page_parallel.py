@@ -1,5 +1,6 @@
 """The page's views of a parallel run."""
 
+import json
 from xml.etree import ElementTree
 
 import support
@@ -62,6 +63,15 @@ class ParallelPage(support.TestCase):
         self.assertNotRegex(label(), "^Timeline from 0,")
         self.browser.press("canvas", "0")
         self.assertEqual(label(), whole)
+
+    def test_threads_have_lanes_below_their_rank_with_their_regions(self):
+        lanes = json.loads(self.browser.each("#timeline script")[0])["lanes"]
+        self.assertEqual(
+            [lane["name"] for lane in lanes],
+            ["rank 0", "thread 0.0", "thread 0.1", "rank 1", "thread 1.0", "thread 1.1"],
+        )
+        for master, process in zip(lanes[1::3], self.job.report["openmp"]["processes"]):
+            self.assert_close(sum(master["slices"][2::6]) / 1e9, process["parallel_s"], 0.01)
 
     def test_calls_shorter_than_a_pixel_keep_their_share(self):
         # Over two pixels of 100 ns: a call of 40 ns that waits for 10, then 3 calls within 100 ns.

@@ -15,6 +15,7 @@ PLANTED = {
     "late_receiver": ("late_receiver", "MPI_Send", [0]),
     "halo": ("late_sender", "MPI_Waitall", [0, 1]),
     "polling": ("late_sender", "MPI_Test", [1]),
+    "work_then_spin": ("late_sender", "MPI_Test", [1]),
     "imbalance": ("collective", "MPI_Allreduce", [0, 1]),
     "turns": ("collective", "MPI_Barrier", [0, 1]),
     "broadcast": ("collective", "MPI_Bcast", [0]),
@@ -27,7 +28,7 @@ def command(case, mpi="mpich"):
 
 @functools.lru_cache(maxsize=None)
 def planted(case, mpi="mpich"):
-    return around(command(case, mpi), count=case == "imbalance")
+    return around(command(case, mpi), count=case in ("imbalance", "working"))
 
 
 def own_times(run, ranks=(0, 1)):
@@ -67,6 +68,8 @@ class PlantedWaits(TestCase):
         for name, value in expected.items():
             self.assertAlmostEqual(run.report["efficiency"][name], value, delta=0.02, msg=name)
         self.assertEqual(run.report["mpi"]["unmatched"], 0)
+        total = next(c for c in run.report["mpi_calls"] if c["name"] == call)
+        self.assert_close(total["waiting_s"], expected_s, 0.05)
 
     @for_each(PLANTED.keys())
     def check_mpich(self, case):
@@ -75,6 +78,12 @@ class PlantedWaits(TestCase):
     @for_each(["late_receiver", "polling"])
     def check_openmpi(self, case):
         self.assert_as_planted(case, planted(case, "openmpi"))
+
+    def test_work_between_polls_is_not_waiting(self):
+        report = planted("working").report
+        polling_s = sum(leave - enter for enter, leave in own_times(planted("working"))[1])
+        self.assertEqual(report["mpi"]["between_polls_s"], 0)
+        self.assertLess(report["mpi"]["ranks"][1]["waiting_s"], 0.2 * polling_s)
 
     def test_taking_turns_is_serialisation(self):
         run = planted("turns")

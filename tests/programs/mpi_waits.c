@@ -84,6 +84,39 @@ static void polling(int step)
         TIMED(receive_by_polling(step));
 }
 
+/* A few nanoseconds of work between tests; then, if it runs out, a bare spin. */
+static void receive_while_working(int step, long updates)
+{
+    MPI_Request request;
+    MPI_Irecv(data, 1, MPI_DOUBLE, 0, step, MPI_COMM_WORLD, &request);
+    int done = 0;
+    for (long i = 0; i < updates && !done; i++) {
+        data[1 + i * 40503 % (LARGE - 1)] = (double)i;
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    }
+    while (!done)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+} // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): the test completes it
+
+static void overlap(int step, long updates)
+{
+    work(rank == 0);
+    if (rank == 0)
+        TIMED(MPI_Send(data, 1, MPI_DOUBLE, 1, step, MPI_COMM_WORLD));
+    else
+        TIMED(receive_while_working(step, updates));
+}
+
+static void working(int step)
+{
+    overlap(step, 1L << 40);
+}
+
+static void work_then_spin(int step)
+{
+    overlap(step, 100);
+}
+
 static void imbalance(int step)
 {
     (void)step;
@@ -144,6 +177,8 @@ int main(int argc, char **argv)
                  {"late_receiver", late_receiver},
                  {"halo", halo},
                  {"polling", polling},
+                 {"working", working},
+                 {"work_then_spin", work_then_spin},
                  {"imbalance", imbalance},
                  {"turns", turns},
                  {"broadcast", broadcast},

@@ -16,7 +16,7 @@ static void process_add(fixture *f, uint32_t rank, uint32_t host)
     hr_recording *recording = &f->recording;
     recording->run.wall_s = 10;
     if (!recording->sites.count)
-        HR_PUSH(recording->sites, (hr_event_site){HR_NO_MODULE, 0x1000});
+        HR_PUSH(recording->sites, (hr_event_site){HR_NO_MODULE, .address = 0x1000});
     hr_trace_process process = {.rank = rank, .host = host, .clock.ns_per_tick = 1e6};
     HR_PUSH(process.sites, 0);
     HR_PUSH(recording->trace.processes, process);

@@ -193,9 +193,10 @@ TEST(a_waitall_waits_once_for_the_last_partner)
     assert_int_equal(p.wait_sites.items[0].late_rank, 2);
 }
 
-TEST(probing_and_polling_are_waiting)
+static void polls_sketch(bool spins)
 {
     s = sketch_create(2);
+    s->recording.sites.items[0].spins = spins;
     CALL(s, Send, 30, 30, .peer = 1);
     CALL(s, Send, 90, 90, .peer = 1);
     sketch_finalize(s, 100);
@@ -207,8 +208,24 @@ TEST(probing_and_polling_are_waiting)
     CALL(s, Test, 90, 91, .site = 1);
     PART(s, COMPLETE, .peer = 0, .request = 1);
     sketch_finalize(s, 100);
+}
+
+TEST(probing_and_polling_are_waiting)
+{
+    polls_sketch(true);
     analyse(20 + 50, 0, 0);
     assert_ms(p.ranks.items[1].useful_s, 10 + 8 + 9);
+    assert_string_equal(p.calls.items[0].name, "MPI_Test");
+    assert_ms(p.calls.items[0].time_s, 51);
+    assert_ms(p.calls.items[0].waiting_s, 50);
+}
+
+TEST(work_between_polls_is_useful_however_short)
+{
+    polls_sketch(false);
+    analyse(20, 0, 0);
+    assert_ms(p.ranks.items[1].useful_s, 10 + 8 + 20 + 9);
+    assert_ms(p.transfers[HR_TRANSFER_POLLING].time_s, 31);
 }
 
 TEST(each_collective_waits_for_whom_it_needs)
@@ -496,6 +513,7 @@ int main(void)
         cmocka_unit_test_teardown(receives_match_in_the_order_of_their_posts, clean_up),
         cmocka_unit_test_teardown(a_waitall_waits_once_for_the_last_partner, clean_up),
         cmocka_unit_test_teardown(probing_and_polling_are_waiting, clean_up),
+        cmocka_unit_test_teardown(work_between_polls_is_useful_however_short, clean_up),
         cmocka_unit_test_teardown(each_collective_waits_for_whom_it_needs, clean_up),
         cmocka_unit_test_teardown(blame_goes_past_short_calls_and_down_a_chain, clean_up),
         cmocka_unit_test_teardown(a_message_never_arrives_before_it_is_sent, clean_up),

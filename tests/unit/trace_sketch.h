@@ -41,6 +41,7 @@ static inline trace_sketch *sketch_create(uint32_t ranks)
     for (uint32_t site = 1; site <= SKETCH_SITES; site++) {
         HR_RESERVE(s->recording.sites, 1);
         s->recording.sites.items[site - 1].module = 0;
+        s->recording.sites.items[site - 1].spins = false;
         s->recording.sites.items[s->recording.sites.count++].address = site;
     }
     for (uint32_t rank = 0; rank < ranks; rank++) {

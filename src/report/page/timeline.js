@@ -1,17 +1,26 @@
-// The timeline of the ranks, on a canvas. The data are {span, names, colours, lanes}. A lane is
-// {rank, end, slices}, with six numbers a slice: start, length, MPI and waiting time, all in
-// nanoseconds, then calls and an index into the names.
+// The timeline of ranks and threads, on a canvas. The data are {span, names, colours, lanes}. A
+// lane is {name, isThread, end, slices}, with six numbers a slice: start, length, MPI and waiting
+// time, all in nanoseconds, then calls and an index into the names. A thread's slices have
+// parallel regions in the place of MPI calls.
 
 const SLICE = 6,
-    LANES_LEFT = 64,
+    LANES_LEFT = 84,
     LANES_RIGHT = 24,
     LANES_TOP = 4,
-    LANES_BOTTOM = 62;
-const STATES = [
+    LANES_BOTTOM = 44,
+    LEGEND_ROW = 18;
+// The first is a lane's background.
+const RANK_STATES = [
     ["computing", "sky"],
     ["MPI transfer", "blue"],
     ["MPI waiting", "orange"],
 ];
+const THREAD_STATES = [
+    ["serial or idle", "grid"],
+    ["in a parallel region", "green"],
+];
+const statesOf = (lane) => (lane.isThread ? THREAD_STATES : RANK_STATES);
+const legendOf = (data) => [...new Set(data.lanes.map(statesOf))];
 
 function duration(ns, step = ns / 100) {
     const [size, unit] = [
@@ -63,17 +72,18 @@ function laneShares({ slices }, view, columns) {
 // `paint` has box(x, y, width, height, colour) and text(x, y, words, anchor, colour).
 function timelineDraw(paint, data, view, { width, height, pitch }) {
     const columns = Math.floor(width - LANES_LEFT - LANES_RIGHT),
-        bottom = height - LANES_BOTTOM;
+        bottom = LANES_TOP + data.lanes.length * pitch;
     const xOf = (ns) => ((ns - view.start) / view.span) * columns,
         thick = pitch - (pitch > 12 ? 4 : 1);
     paint.box(0, 0, width, height, "paper");
     data.lanes.forEach((lane, row) => {
         const top = LANES_TOP + row * pitch,
             { transfer, waiting } = laneShares(lane, view, columns);
-        paint.box(LANES_LEFT, top, Math.max(0, Math.min(columns, xOf(lane.end))), thick, "sky");
+        const [ground, busy, waits] = statesOf(lane).map(([, colour]) => colour);
+        paint.box(LANES_LEFT, top, Math.max(0, Math.min(columns, xOf(lane.end))), thick, ground);
         for (const [colour, share] of [
-            ["blue", (x) => transfer[x] + waiting[x]],
-            ["orange", (x) => waiting[x]],
+            [busy, (x) => transfer[x] + waiting[x]],
+            [waits, (x) => waiting[x]],
         ]) {
             const tall = (x) => Math.round(4 * thick * Math.min(1, share(x))) / 4;
             for (let x = 0, end = 1; x < columns; x = end++) {
@@ -83,7 +93,7 @@ function timelineDraw(paint, data, view, { width, height, pitch }) {
             }
         }
         if (row % Math.ceil(14 / pitch) === 0)
-            paint.text(LANES_LEFT - 6, top + thick / 2 + 4, `rank ${lane.rank}`, "end", "ink");
+            paint.text(LANES_LEFT - 6, top + thick / 2 + 4, lane.name, "end", "ink");
     });
     const least = (view.span * 110) / columns,
         decade = 10 ** Math.floor(Math.log10(least));
@@ -94,11 +104,14 @@ function timelineDraw(paint, data, view, { width, height, pitch }) {
         paint.box(x, bottom, 1, 5, "muted");
         paint.text(x, bottom + 19, duration(tick * step, step), "middle", "muted");
     }
-    STATES.forEach(([name, colour], i) => {
-        const x = (width < 420 ? 4 : LANES_LEFT) + i * 104;
-        paint.box(x, bottom + 38, 11, 11, colour);
-        paint.text(x + 16, bottom + 48, name, "start", "ink");
-    });
+    legendOf(data).forEach((states, row) =>
+        states.forEach(([name, colour], i) => {
+            const x = (width < 420 ? 4 : LANES_LEFT) + i * 104,
+                y = bottom + 38 + row * LEGEND_ROW;
+            paint.box(x, y, 11, 11, colour);
+            paint.text(x + 16, y + 10, name, "start", "ink");
+        }),
+    );
 }
 
 function canvasPaint(canvas, { width, height }) {
@@ -150,9 +163,11 @@ function svgPaint(colours, { width, height }) {
 
 function momentText(data, lane, ns) {
     const i = sliceAfter(lane.slices, ns),
-        at = `Rank ${lane.rank} at ${duration(ns, ns / 1e4)}: `;
+        at = `${lane.name} at ${duration(ns, ns / 1e4)}: `;
     const [start, length, mpi, waited, calls, name] = lane.slices.slice(i, i + SLICE);
-    if (!(start <= ns)) return at + (ns <= lane.end ? "computing" : "no record");
+    if (!(start <= ns)) return at + (ns <= lane.end ? statesOf(lane)[0][0] : "no record");
+    if (lane.isThread)
+        return `${at}${duration(mpi)} in ${calls} parallel region${calls === 1 ? "" : "s"}`;
     const what =
         calls === 1
             ? data.names[name]
@@ -165,7 +180,8 @@ function timelineWire(canvas) {
         data = JSON.parse(figure.querySelector("script").textContent);
     const view = { start: 0, span: data.span };
     const pitch = Math.max(7, Math.min(44, Math.floor(400 / data.lanes.length)));
-    const size = { pitch, height: LANES_TOP + data.lanes.length * pitch + LANES_BOTTOM };
+    const below = LANES_BOTTOM + legendOf(data).length * LEGEND_ROW;
+    const size = { pitch, height: LANES_TOP + data.lanes.length * pitch + below };
     const columns = () => size.width - LANES_LEFT - LANES_RIGHT;
     const fractionAt = (event) => (event.offsetX - LANES_LEFT) / columns();
 

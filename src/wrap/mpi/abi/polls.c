@@ -11,6 +11,7 @@ enum {
     FEW_REQUESTS = 16,
     TIMED_IN_STREAK = 8,   /* before any of a streak goes untimed */
     TIMED_TO_TRUST = 4096, /* at first, and after each pause among untimed polls */
+    OTHER_LOOP = 256,      /* polls in a row at another site, which start a new streak */
     FAST_TICKS = 1000,     /* from one poll to the next */
 };
 
@@ -138,6 +139,7 @@ static void streak_start(const hr_record *record)
     hr_polls.end = stream->at;
     hr_polls.before = stream->last;
     hr_polls.open = true;
+    hr_polls.elsewhere = 0;
     hr_polls.event = (hr_event){HR_EVENT_POLLS, first->site, first->enter, first->enter,
                                 .values[HR_POLLS_CALL] = record->call->number};
 }
@@ -150,8 +152,14 @@ void hr_polls_add(const hr_record *record)
         streak_start(record);
     hr_polls.period_ticks = (poll->leave - event->leave) / (hr_polls.untimed + 1);
     hr_polls.each_ticks = poll->leave - poll->enter;
+    bool stays_elsewhere = record->tally == hr_polls.tally && poll->site != event->site;
+    hr_polls.elsewhere = stays_elsewhere ? hr_polls.elsewhere + hr_polls.untimed + 1 : 0;
     if (hr_polls.untimed)
         untimed_add(poll->enter);
+    if (hr_polls.elsewhere >= OTHER_LOOP) {
+        streak_write(record->stream);
+        streak_start(record);
+    }
     hr_polls.tally = record->tally;
     event->leave = poll->leave;
     event->values[HR_POLLS_CALLS]++;

@@ -131,6 +131,7 @@ typedef struct {
     hr_wrapped_call call; /* the last timed one, less its words */
     uint64_t untimed;     /* those since the last timed one, which `event` lacks */
     uint64_t timed, each_ticks, period_ticks;
+    uint64_t elsewhere; /* the latest polls, all at one site that is not the event's */
     bool open;
     uint8_t *start, *end; /* of the event in the stream; no start if there is no room */
     uint64_t before;      /* the stream's `last` at `start` */
