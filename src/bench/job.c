@@ -90,7 +90,7 @@ static bool cpus_divide(hr_bench_job *job, hr_error *error)
         return false;
     size_t cores = (size_t)own.cores < sharers ? own.cpus.count : (size_t)own.cores;
     if (cores < sharers)
-        HR_PUSH(job->cpus, own.cpus.items[index % cores].number);
+        HR_PUSH(job->cpus, own.cpus.items[index * cores / sharers].number);
     else
         part_take(job, own.cpus.items, cores, index, sharers);
     job->threads = (int)fmax(1, fmin((double)job->cpus.count, quota_cpus / job->host.count));

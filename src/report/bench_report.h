@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 void hr_bench_print(FILE *out, const hr_bench_report *report);
-void hr_bench_write_json(FILE *out, const hr_bench_report *report);
-void hr_bench_write_html(FILE *out, const hr_bench_report *report);
+void hr_bench_write_json(FILE *file, const hr_bench_report *report);
+void hr_bench_write_html(FILE *file, const hr_bench_report *report);
 
 #endif

@@ -37,7 +37,7 @@ class Case(TestCase):
 
 class CommandLine(Case):
     def test_lists_sweep_sizes_and_threads(self):
-        answer = self.answer("stream", "-n", "7,1k..3k,1Ki,1e2", "--threads", "1,3")
+        answer = self.answer("-n", "7,1k..3k,1Ki,1e2", "stream", "--threads", "1,3")
         points = [(r["threads"], r["size"]) for r in answer["results"] if r["variant"] == "triad"]
         self.assertEqual(points, [(t, n) for t in (1, 3) for n in (7, 1000, 2000, 3000, 1024, 100)])
         self.assertIs(answer["valid"], True)

@@ -215,8 +215,22 @@ static hr_bench_request request_parse(int argc, char **argv, int rank)
     return asked;
 }
 
+/* The benchmark decides which options there are, so its name goes before them. */
+static void name_bring_forward(char **argv)
+{
+    for (char **word = argv + 1; *word; word++)
+        if (hr_benchmark_find(*word) && strcmp(word[-1], "--html") != 0 &&
+            strcmp(word[-1], "--machine") != 0) {
+            char *name = *word;
+            memmove(argv + 2, argv + 1, (size_t)(word - argv - 1) * sizeof *argv);
+            argv[1] = name;
+            return;
+        }
+}
+
 int main(int argc, char **argv)
 {
+    name_bring_forward(argv);
     const hr_benchmark *named = argc > 1 ? hr_benchmark_find(argv[1]) : NULL;
     hr_ranks ranks = named && named->only_messages ? hr_ranks_start_threadless() : hr_ranks_start();
     atexit(hr_ranks_stop);
