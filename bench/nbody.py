@@ -1,12 +1,15 @@
 """The direct sum of `headroom bench nbody`, in turns with a plain loop, and on two ranks."""
 
 import functools
+import importlib
 import json
 import statistics
+import sys
+import time
 from pathlib import Path
 
 from runner import Runner
-from suite import AS_ROOT, Figures, bench, output_of, ratio, turns
+from suite import AS_ROOT, Figures, bench, output_of, peer_path, ratio, turns
 from verdict import judge
 
 BODIES = 32768
@@ -57,10 +60,30 @@ def against_loop(runner: Runner, precision: str, start: Path, pairs: int, steps:
     return judge("  99th-percentile error", figure, "the same", errors[0] <= 1.1 * errors[1]) & fast
 
 
+def against_rebound(runner: Runner, start: Path) -> None:
+    """Shown for scale, if HEADROOM_PEERS holds python/ with REBOUND's package."""
+    try:
+        sys.path.append(str(peer_path("python")))
+    except RuntimeError as missing:
+        print(missing)
+        return
+    system = importlib.import_module("rebound").Simulation()
+    system.integrator, system.softening, system.dt = "leapfrog", 0.01, 0.005
+    for line in start.read_text().splitlines()[2:]:
+        system.add(**dict(zip(("m", "x", "y", "z"), map(float, line.split(",")))))
+    start_s = time.perf_counter()
+    system.steps(1)
+    theirs = BODIES**2 / (time.perf_counter() - start_s)
+    ours = ours_run(runner, 2, "--precision", "double", "-t", "1")["rate"]
+    figure = f"{ours / theirs:.1f}x: {ours:.3g} over {theirs:.3g} a second, on one core"
+    judge("direct, double, REBOUND", figure, "", True)
+
+
 def main(runner: Runner, pairs: int, length: float) -> bool:
     start, steps = runner.folder / "start.csv", max(2, round(20 * length))
     bench(runner, "nbody", "-n", BODIES, "--steps", 0, "--snapshot", start)
     met = [against_loop(runner, precision, start, pairs, steps) for precision in PRECISIONS]
+    against_rebound(runner, start)
     ways = [functools.partial(ours_run, runner, steps, "-t", "1", ranks=n) for n in (2, 1)]
     two, one = turns([*ways], pairs)
     gain = ratio(two, one, "rate")

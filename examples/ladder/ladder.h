@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { N = 32768, STEPS = 2 };
+enum { N = 16384, STEPS = 10 };
 
 #define SOFTENING2 1e-4F
 

@@ -192,7 +192,7 @@ static bool direct_accelerate(void *state, hr_bodies *bodies, bool potentials,
     return true;
 }
 
-/* The roof is by the FLOPs that the loops execute, which are fewer than the convention's 22. */
+/* The roof is by the FLOPs that the loops need, which are fewer than the convention's 22. */
 static void direct_describe(const void *state, hr_bench_result *result)
 {
     const direct *self = state;
@@ -209,7 +209,7 @@ static void direct_describe(const void *state, hr_bench_result *result)
         result->roof = device_peak + (apart ? result->roof : 0);
     }
     result->roof /= flops;
-    hr_bench_figure_add(result, "executed_flops_per_s", "executed", "FLOP/s",
+    hr_bench_figure_add(result, "useful_flops_per_s", "useful", "FLOP/s",
                         flops * result->interactions_per_s);
 }
 

@@ -31,7 +31,7 @@ typedef void hr_direct_tile_sum(const hr_direct_law *law, hr_direct_range target
 
 typedef struct {
     size_t real_bytes, tile;
-    double pair_flops; /* that `mutual` executes for one pair */
+    double pair_flops; /* that `mutual` needs for one pair */
 
     /* `mutual` also sets `reactions` to the sources' sums, and needs ranges that do not overlap. */
     hr_direct_tile_sum *mutual, *one_way;

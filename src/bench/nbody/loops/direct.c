@@ -4,7 +4,7 @@
 
 enum { TARGETS = HR_VEC_BYTES == 64 ? 4 : 2, TILE = HR_DIRECT_TILE * 32 / HR_REAL_BITS };
 
-#define UNROLLED _Pragma("GCC unroll 4")
+#define UNROLLED _Pragma("GCC unroll 4") for
 
 /* With y the estimate of 1/r and e = 1 - r^2 y^2, 1/r^3 = y^3 (1 + 3/2 e + 15/8 e^2 + 35/16 e^3).
  * inverse_cube() takes the terms that the precision needs, and leaves CUBE_FACTOR to the caller. */
@@ -44,61 +44,49 @@ typedef struct {
 VEC_INLINE tile tile_of(hr_direct_range range)
 {
     tile made = {.count = range.end - range.first};
-    UNROLLED
-        for (size_t k = 0; k < HR_DIRECT_ROWS; k++)
-            made.row[k] = (const real *)range.rows + k * range.stride + range.first;
+    UNROLLED (size_t k = 0; k < HR_DIRECT_ROWS; k++)
+        made.row[k] = (const real *)range.rows + k * range.stride + range.first;
     return made;
 }
 
-VEC_INLINE vec load(const real *row, size_t at)
+/* From a target to the vector of sources at `j`. Returns the squared distance plus `extra`. */
+VEC_INLINE vec separate(tile targets, size_t i, tile sources, size_t j, vec extra, vec d[3])
 {
-    return *(const vec *)(row + at);
-}
-
-/* Returns the squared distance from a target to a vector of sources, plus `extra`. */
-VEC_INLINE vec separate(tile targets, size_t i, const vec source[3], vec extra, vec d[3])
-{
-    UNROLLED
-        for (int k = 0; k < 3; k++) {
-            d[k] = source[k] - vec_broadcast(targets.row[k][i]);
-            extra = vec_fma(d[k], d[k], extra);
-        }
+    UNROLLED (int k = 0; k < 3; k++) {
+        d[k] = vec_load(sources.row[k] + j) - vec_broadcast(targets.row[k][i]);
+        extra = vec_fma(d[k], d[k], extra);
+    }
     return extra;
 }
 
+/* From positions to a force is a longer chain than a core can overlap by itself, so each trip
+ * starts the next one's distances. Subtracting twice costs less than the registers to keep them. */
 VEC_INLINE void forces_add(bool mutual, tile targets, size_t i, tile sources, vec softening2,
                            double (*pulls)[HR_DIRECT_TILE], vec (*restrict back)[3])
 {
-    vec sum[TARGETS][3] = {0};
+    vec sum[TARGETS][3] = {0}, r2[TARGETS], cube[TARGETS], d[3];
+    UNROLLED (size_t t = 0; t < TARGETS; t++)
+        r2[t] = separate(targets, i + t, sources, 0, softening2, d);
     for (size_t j = 0; j < sources.count; j += VEC_LANES, back++) {
-        vec source[HR_DIRECT_ROWS], d[TARGETS][3], cube[TARGETS], reaction[3];
-        UNROLLED
-            for (int k = 0; k < HR_DIRECT_ROWS; k++)
-                source[k] = load(sources.row[k], j);
-        UNROLLED
-            for (int k = 0; mutual && k < 3; k++)
-                reaction[k] = (*back)[k];
-        UNROLLED
-            for (size_t t = 0; t < TARGETS; t++) {
-                cube[t] = inverse_cube(separate(targets, i + t, source, softening2, d[t]));
-                vec pull = cube[t] * source[3],
-                    push = cube[t] * vec_broadcast(targets.row[3][i + t]);
-                UNROLLED
-                    for (int k = 0; k < 3; k++) {
-                        sum[t][k] = vec_fma(pull, d[t][k], sum[t][k]);
-                        if (mutual)
-                            reaction[k] = vec_fma(push, d[t][k], reaction[k]);
-                    }
+        size_t next = j + VEC_LANES < sources.count ? j + VEC_LANES : j;
+        UNROLLED (size_t t = 0; t < TARGETS; t++)
+            cube[t] = vec_opaque(inverse_cube(r2[t]));
+        UNROLLED (size_t t = 0; t < TARGETS; t++)
+            r2[t] = vec_opaque(separate(targets, i + t, sources, next, softening2, d));
+        UNROLLED (size_t t = 0; t < TARGETS; t++) {
+            separate(targets, i + t, sources, j, softening2, d);
+            vec pull = cube[t] * vec_load(sources.row[3] + j);
+            vec push = cube[t] * vec_broadcast(targets.row[3][i + t]);
+            UNROLLED (int k = 0; k < 3; k++) {
+                sum[t][k] = vec_fma(pull, d[k], sum[t][k]);
+                if (mutual)
+                    (*back)[k] = vec_fma(push, d[k], (*back)[k]);
             }
-        UNROLLED
-            for (int k = 0; mutual && k < 3; k++)
-                (*back)[k] = reaction[k];
+        }
     }
-    UNROLLED
-        for (size_t t = 0; t < TARGETS; t++)
-            UNROLLED
-                for (int k = 0; k < 3; k++)
-                    pulls[k][i + t] = CUBE_FACTOR * vec_sum_quickly(sum[t][k]);
+    UNROLLED (size_t t = 0; t < TARGETS; t++)
+        UNROLLED (int k = 0; k < 3; k++)
+            pulls[k][i + t] = CUBE_FACTOR * vec_sum_quickly(sum[t][k]);
 }
 
 /* Never timed, so it is plain. `reactions` may be NULL. */
@@ -115,13 +103,11 @@ static void potentials_sum(const hr_direct_law *law, hr_direct_range to, hr_dire
         real self = to.rows == from.rows ? (real)(ptrdiff_t)(to.first + i - from.first) : -1;
         vec sum = {0}, ahead = lane - self;
         for (size_t j = 0; j < sources.count; j += VEC_LANES, ahead += VEC_LANES) {
-            vec source[] = {load(sources.row[0], j), load(sources.row[1], j),
-                            load(sources.row[2], j)};
-            vec d[3], d2 = separate(targets, i, source, (vec){0}, d);
+            vec d[3], d2 = separate(targets, i, sources, j, (vec){0}, d);
             vec r2 = d2 + (real)law->softening_squared;
             vec inverse =
                 vec_where_positive(law->softened ? ahead * ahead : d2, r2 * inverse_cube(r2));
-            sum += inverse * load(sources.row[3], j);
+            sum += inverse * vec_load(sources.row[3] + j);
             back[j / VEC_LANES] += inverse * targets.row[3][i];
         }
         pulls[i] = -CUBE_FACTOR * vec_sum(sum);
