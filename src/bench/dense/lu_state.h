@@ -65,6 +65,6 @@ void hr_lu_rows_move(hr_lu *self, const hr_lu_step *step, size_t block);
 hr_strips hr_lu_u(const hr_lu *self, const hr_lu_step *step, size_t block);
 
 /* lu_update.c: applies a step to the columns on its right, and makes the `next`, if any. */
-void hr_lu_update(hr_lu *self, const hr_lu_step *step, hr_lu_step *next);
+void hr_lu_update(hr_lu *lu, const hr_lu_step *step, hr_lu_step *next);
 
 #endif

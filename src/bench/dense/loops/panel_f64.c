@@ -2,7 +2,7 @@
  * is turned on its side, so that the search for a pivot and the elimination use whole vectors. */
 #include "bench/dense/loops/tiles.h"
 
-typedef vec square[VEC_LANES]; /* VEC_LANES rows of a leaf, by column */
+typedef vec square[LANES]; /* LANES rows of a leaf, by column */
 
 typedef struct {
     const hr_panel *panel;
@@ -27,7 +27,7 @@ VEC_INLINE void search_add(search *best, vec values, vec row)
 /* `least` if there is nothing but zeros. */
 VEC_INLINE size_t search_end(search best, size_t least)
 {
-    double rows[VEC_LANES];
+    double rows[LANES];
     memcpy(rows, &best.row, sizeof rows);
     size_t lane = vec_largest_lane(best.magnitude), row = (size_t)(long)rows[lane] + lane;
     return row < least ? least : row;
@@ -35,17 +35,17 @@ VEC_INLINE size_t search_end(search best, size_t least)
 
 VEC_INLINE double *element(const leaf *self, size_t row, size_t column)
 {
-    return (double *)&self->squares[row / VEC_LANES][column] + row % VEC_LANES;
+    return (double *)&self->squares[row / LANES][column] + row % LANES;
 }
 
 VEC_INLINE void square_load(const leaf *self, size_t row, size_t rows, search *best, vec first_row)
 {
     square values;
-    UNROLLED (i, 0, VEC_LANES)
+    UNROLLED (i, 0, LANES)
         values[i] = i < rows ? self->stored[(row + i) * STRIP_VECTORS] : vec_broadcast(0);
     vec_transpose(values);
-    UNROLLED (j, 0, VEC_LANES)
-        self->squares[row / VEC_LANES][j] = values[j];
+    UNROLLED (j, 0, LANES)
+        self->squares[row / LANES][j] = values[j];
     search_add(best, values[0], first_row);
 }
 
@@ -54,8 +54,8 @@ VEC_INLINE search leaf_load(const leaf *self)
     search best = {0};
     size_t row = 0;
     vec first_row = vec_broadcast(0);
-    for (; row + VEC_LANES <= self->rows; row += VEC_LANES, first_row += VEC_LANES)
-        square_load(self, row, VEC_LANES, &best, first_row);
+    for (; row + LANES <= self->rows; row += LANES, first_row += (double)LANES)
+        square_load(self, row, LANES, &best, first_row);
     if (row < self->rows)
         square_load(self, row, self->rows - row, &best, first_row);
     return best;
@@ -64,10 +64,10 @@ VEC_INLINE search leaf_load(const leaf *self)
 VEC_INLINE void square_store(const leaf *self, size_t row, size_t rows)
 {
     square values;
-    UNROLLED (j, 0, VEC_LANES)
-        values[j] = self->squares[row / VEC_LANES][j];
+    UNROLLED (j, 0, LANES)
+        values[j] = self->squares[row / LANES][j];
     vec_transpose(values);
-    UNROLLED (i, 0, VEC_LANES)
+    UNROLLED (i, 0, LANES)
         if (i < rows)
             self->stored[(row + i) * STRIP_VECTORS] = values[i];
 }
@@ -75,8 +75,8 @@ VEC_INLINE void square_store(const leaf *self, size_t row, size_t rows)
 VEC_INLINE void leaf_store(const leaf *self)
 {
     size_t row = 0;
-    for (; row + VEC_LANES <= self->rows; row += VEC_LANES)
-        square_store(self, row, VEC_LANES);
+    for (; row + LANES <= self->rows; row += LANES)
+        square_store(self, row, LANES);
     if (row < self->rows)
         square_store(self, row, self->rows - row);
 }
@@ -86,11 +86,11 @@ static size_t pivot_agree(leaf self, size_t step, size_t best)
 {
     size_t rows[] = {step, best};
     for (size_t i = 0; i < 2; i++)
-        for (size_t j = 0; j < VEC_LANES; j++)
+        for (size_t j = 0; j < LANES; j++)
             ((double *)self.stored)[rows[i] * STRIP + j] = *element(&self, rows[i], j);
     size_t row = self.panel->pivot_agree(self.panel->context, self.first + step, self.first + best);
     for (size_t i = 0; i < 2; i++)
-        for (size_t j = 0; j < VEC_LANES; j++)
+        for (size_t j = 0; j < LANES; j++)
             *element(&self, rows[i], j) = ((double *)self.stored)[rows[i] * STRIP + j];
     return row - self.first;
 }
@@ -99,7 +99,7 @@ static size_t pivot_agree(leaf self, size_t step, size_t best)
 VEC_INLINE search leaf_step(const leaf *self, size_t step, size_t pivot)
 {
     square u;
-    UNROLLED (j, 0, VEC_LANES) {
+    UNROLLED (j, 0, LANES) {
         double value = *element(self, pivot, j);
         *element(self, pivot, j) = *element(self, step, j);
         u[j] = vec_broadcast(value);
@@ -108,17 +108,17 @@ VEC_INLINE search leaf_step(const leaf *self, size_t step, size_t pivot)
     vec row = vec_broadcast(0), *top = self->squares[0];
     vec l = vec_where_greater(lanes, at, top[step] * inverse, row);
     search best = {0};
-    UNROLLED (j, 0, VEC_LANES) {
+    UNROLLED (j, 0, LANES) {
         vec below = j < step ? top[j] : j == step ? l : vec_product_subtract(l, u[j], top[j]);
         top[j] = vec_where_greater(lanes, at, below, vec_where_greater(at, lanes, top[j], u[j]));
         if (j == step + 1)
             search_add(&best, vec_where_greater(lanes, at, below, row), row);
     }
-    square *end = self->squares + hr_groups(self->rows, VEC_LANES);
+    square *end = self->squares + hr_groups(self->rows, LANES);
     for (square *values = self->squares + 1; values < end; values++) {
         (*values)[step] = l = (*values)[step] * inverse;
-        row += VEC_LANES;
-        UNROLLED (j, step + 1, VEC_LANES) {
+        row += (double)LANES;
+        UNROLLED (j, step + 1, LANES) {
             vec below = (*values)[j] = vec_product_subtract(l, u[j], (*values)[j]);
             if (j == step + 1)
                 search_add(&best, below, row);
@@ -131,11 +131,11 @@ static void leaf_factor(const hr_panel *panel, size_t first)
 {
     const leaf self = {panel, first, panel->rows - first, vectors_at(panel->a, first, first),
                        (square *)panel->scratch};
-    size_t steps = hr_least(panel->order - first, VEC_LANES);
+    size_t steps = hr_least(panel->order - first, LANES);
     hr_strips rest = part(panel->a, first, 0);
     size_t strips = hr_groups(panel->columns, STRIP);
     search best = leaf_load(&self);
-    UNROLLED (step, 0, VEC_LANES) {
+    UNROLLED (step, 0, LANES) {
         if (step == steps)
             break;
         size_t pivot = hr_least(search_end(best, step), self.rows - 1);
@@ -154,11 +154,11 @@ static void columns_factor(const hr_panel *panel, size_t first, size_t columns)
 {
     if (first >= panel->order)
         return;
-    if (columns <= VEC_LANES) {
+    if (columns <= LANES) {
         leaf_factor(panel, first);
         return;
     }
-    size_t unit = columns > STRIP ? STRIP : VEC_LANES;
+    size_t unit = columns > STRIP ? STRIP : LANES;
     size_t left = hr_groups(columns, unit) / 2 * unit, right = columns - left;
     columns_factor(panel, first, left);
     size_t depth = hr_least(left, panel->order - first), below = first + depth;

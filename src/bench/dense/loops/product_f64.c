@@ -71,11 +71,11 @@ VEC_INLINE void tile_run(shape size, operands given)
 
 VEC_INLINE void tile_run_columns(size_t rows, size_t columns, bool solves, operands given)
 {
-    if (columns > STRIP - VEC_LANES)
+    if (columns > STRIP - LANES)
         tile_run((shape){rows, STRIP_VECTORS, solves}, given);
-    else if (STRIP_VECTORS > 3 && columns > 2 * VEC_LANES)
+    else if (STRIP_VECTORS > 3 && columns > 2 * LANES)
         tile_run((shape){rows, 3, solves}, given);
-    else if (STRIP_VECTORS > 2 && columns > VEC_LANES)
+    else if (STRIP_VECTORS > 2 && columns > LANES)
         tile_run((shape){rows, 2, solves}, given);
     else
         tile_run((shape){rows, 1, solves}, given);

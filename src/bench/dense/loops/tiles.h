@@ -9,8 +9,9 @@
 
 /* A tile of a product is TILE_ROWS rows of a strip, and fills three quarters of the registers. */
 enum {
-    STRIP_VECTORS = VEC_LANES == 8 ? 4 : 2,
-    STRIP = STRIP_VECTORS * VEC_LANES,
+    LANES = VEC_LANES,
+    STRIP_VECTORS = LANES == 8 ? 4 : 2,
+    STRIP = STRIP_VECTORS * LANES,
     TILE_ROWS = 6,
     LINE_DOUBLES = 8
 };
