@@ -19,6 +19,7 @@ import page
 import sparse
 import suite
 import traffic
+import tree
 import waits
 from overhead import WAYS, Overhead
 from runner import Runner
@@ -43,6 +44,7 @@ CHECKS: dict[str, Callable[[Runner, int, float], bool]] = {
     **suite.CHECKS,
     **linpack.CHECKS,
     **sparse.CHECKS,
+    **tree.CHECKS,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,

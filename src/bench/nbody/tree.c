@@ -11,7 +11,7 @@ HR_LOOPS_DECLARE(hr_tree_loops, hr_tree_f32);
 
 enum { PARTS_A_THREAD = 16, LEAST_PART_BODIES = 256 };
 
-static const double default_theta = 0.55;
+static const double default_theta = 0.5;
 
 /* What the timed evaluations did on this rank. */
 typedef struct {
