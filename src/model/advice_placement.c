@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* Everything beyond the time that the program's own code would take on the CPUs that it
- * has. Threads that take turns evict each other's data, so that code may get twice as fast too. */
+ * has. Many threads on one CPU evict each other's data, so that code may get twice as fast too. */
 static double crowding_saving_s(const hr_profile *profile, hr_crowding crowd,
                                 const hr_openmp *openmp)
 {
@@ -13,7 +13,7 @@ static double crowding_saving_s(const hr_profile *profile, hr_crowding crowd,
                       ? fmin(crowd.threads, crowd.host_cpus)
                       : crowd.cpus;
     double wall_s = profile->recording->run.wall_s, work_s = profile->time.user_s[HR_ROLE_PROGRAM];
-    cpus *= 2;
+    cpus *= crowd.kind == HR_CROWDING_PINNED || crowd.threads >= 4 * crowd.cpus ? 2 : 1;
     if (profile->recording->trace.ranks > 1)
         return wall_s - work_s / profile->recording->trace.ranks * crowd.processes / cpus;
     double parallel_s = 0, serial_s = 0;

@@ -58,9 +58,10 @@ static void costs_write(hr_stream *out, const hr_parallel_costs *costs)
         hr_html_table_open(out, "Threads, memory nodes and files", columns, HR_LENGTH(columns));
     HR_EACH (overhead, costs->openmp) {
         hr_html_row(&table);
-        hr_markup(out, "<td>OpenMP (%s): %s on %d threads",
+        hr_markup(out, "<td>OpenMP (%s): %s on %d thread%s",
                   hr_openmp_library_names[overhead->runtime],
-                  hr_construct_names[overhead->construct], overhead->threads);
+                  hr_construct_names[overhead->construct], overhead->threads,
+                  overhead->threads == 1 ? "" : "s");
         HR_HTML_NUMBERS(&table, hr_quantity_seconds, overhead->time_s, NAN);
     }
     const hr_file_bandwidth *file = &costs->file;

@@ -1,12 +1,24 @@
 #include "report/prose.h"
 
+#include "base/array.h"
 #include "base/memory.h"
 #include "base/words.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { COLUMNS = 100 };
+
+static bool is_before_unit(const char *space)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns", "kB", "MB", "GB", "GB/s"};
+    size_t length = strcspn(space + 1, " .,;)");
+    for (size_t i = 0; i < HR_LENGTH(units); i++)
+        if (length == strlen(units[i]) && strncmp(space + 1, units[i], length) == 0)
+            return true;
+    return false;
+}
 
 void hr_paragraph_print(FILE *out, int indent, const char *text)
 {
@@ -15,6 +27,8 @@ void hr_paragraph_print(FILE *out, int indent, const char *text)
         size_t length = strlen(rest), room = (size_t)(COLUMNS - indent);
         if (length > room) {
             const char *space = memrchr(rest, ' ', room + 1);
+            if (space && is_before_unit(space))
+                space = memrchr(rest, ' ', (size_t)(space - rest));
             length = space ? (size_t)(space - rest) : strcspn(rest, " ");
         }
         fprintf(out, "%*s%.*s\n", indent, "", (int)length, rest);

@@ -72,6 +72,15 @@ class Alone(TestCase):
         self.assertEqual(file["folder"], str(self.folder.resolve()))
         self.assertLessEqual(file["size_bytes"], 512 << 20)
 
+    def test_the_page_has_the_parallel_costs(self):
+        machine, page = self.folder / "full.json", self.folder / "full.html"
+        machine.write_text(self.text)
+        execute([HEADROOM, "machine", "--machine", machine, "--html", page])
+        text = page.read_text()
+        for runtime in built("gnu", "llvm"):
+            self.assertIn(f"OpenMP ({runtime}): barrier on 1 thread<", text)
+        self.assertEqual("Message bandwidth" in text, bool(routes(self.machine)))
+
     def test_it_is_cached_and_reads_back_the_same(self):
         (file,) = (self.cache / "headroom").glob("machine-*")
         self.assertEqual(headroom("machine", "--json", "--machine", file).stdout, self.text)

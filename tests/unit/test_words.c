@@ -1,5 +1,6 @@
 /* Names and numbers as the terminal, JSON and CSV get them. */
 #include "base/words.h"
+#include "report/prose.h"
 #include "report/stream.h"
 
 #include "sketch.h"
@@ -41,9 +42,22 @@ static void numbers_and_cells_keep_their_meaning(void **state)
                        "\"' =A1,\"\"\"");
 }
 
+static void a_unit_stays_on_the_line_of_its_number(void **state)
+{
+    (void)state;
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    hr_paragraph_print(out, 90, "up to 0.71 s) here");
+    fclose(out);
+    assert_string_equal(text + 90, "up to\n     0.71 s) here\n");
+    free(text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_unit_stays_on_the_line_of_its_number),
         cmocka_unit_test(names_are_shortened_and_made_safe),
         cmocka_unit_test(numbers_and_cells_keep_their_meaning),
     };
