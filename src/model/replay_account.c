@@ -2,14 +2,15 @@
  */
 #include "model/replay_state.h"
 
+#include "base/noise.h"
+
 #include <math.h>
 
 /* A sample falls anywhere in its share of the span, or it would beat with the program's period. */
 static void sample_schedule(const hr_replayer *replayer, hr_player *player)
 {
     const hr_replayed *result = &replayer->result;
-    uint64_t mixed = (player->sample + UINT64_C(1)) * 0x9e3779b97f4a7c15;
-    double jitter = (double)((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 40) / (1 << 24);
+    double jitter = hr_noise(0, player->sample);
     player->sample_ns = player->sample < result->samples
                             ? (player->sample + jitter) / result->samples * result->span.traced_ns
                             : INFINITY;

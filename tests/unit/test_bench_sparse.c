@@ -1,6 +1,6 @@
+#include "base/noise.h"
 #include "bench/hpcg/reorder.h"
 #include "bench/hpcg/solver.h"
-#include "bench/sparse/noise.h"
 #include "bench/spmv/products.h"
 
 #include <math.h>

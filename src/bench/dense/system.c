@@ -1,5 +1,6 @@
 #include "bench/dense/system.h"
 
+#include "base/noise.h"
 #include "bench/bench.h"
 #include "bench/loops.h"
 
@@ -50,13 +51,9 @@ void hr_system_free(hr_system *system)
     hr_bench_array_free(system->a.at);
 }
 
-/* SplitMix64's mixing function, of the element's place. */
 double hr_system_element(size_t row, size_t column)
 {
-    uint64_t bits = (((uint64_t)row << 32) + column + 1) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return (double)(int64_t)((bits ^ bits >> 31) >> 11) * 0x1p-53 - 0.5;
+    return hr_noise(row, column) - 0.5;
 }
 
 void hr_system_fill(const hr_system *system)

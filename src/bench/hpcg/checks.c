@@ -1,8 +1,8 @@
 #include "bench/hpcg/checks.h"
 
+#include "base/noise.h"
 #include "bench/bench.h"
 #include "bench/hpcg/solver.h"
-#include "bench/sparse/noise.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,22 +1,15 @@
 #include "bench/nbody/starts.h"
 
+#include "base/noise.h"
+
 #include <math.h>
 
 const char *const hr_start_names[HR_STARTS] = {"plummer", "uniform", "galaxies"};
 
-/* SplitMix64's step. */
-static uint64_t bits_next(uint64_t *state)
-{
-    uint64_t bits = *state += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return bits ^ bits >> 31;
-}
-
 /* Above 0 and below 1. */
 static double fraction_next(uint64_t *state)
 {
-    return ((double)(bits_next(state) >> 12) + 0.5) * 0x1p-52;
+    return ((double)(hr_noise_next(state) >> 12) + 0.5) * 0x1p-52;
 }
 
 static void direction_draw(uint64_t *state, double length, double vector[3])
@@ -110,10 +103,10 @@ void hr_start_make(const hr_bench *bench, hr_start start, uint64_t seed, hr_bodi
     size_t rank = (size_t)bench->ranks->rank, ranks = (size_t)bench->ranks->count;
     size_t first = bench->size * rank / ranks;
     hr_bodies_resize(bodies, bench->size * (rank + 1) / ranks - first);
-    uint64_t key = bits_next(&seed);
+    uint64_t key = hr_noise_next(&seed);
 #pragma omp parallel for schedule(static)
     for (size_t i = 0; i < bodies->count; i++) {
-        uint64_t number = key + first + i, state = bits_next(&number);
+        uint64_t number = key + first + i, state = hr_noise_next(&number);
         hr_body body = draws[start](&state);
         body.mass = 1 / (double)bench->size;
         hr_bodies_set(bodies, i, first + i, &body);

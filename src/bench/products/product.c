@@ -1,5 +1,6 @@
 #include "bench/products/product.h"
 
+#include "base/noise.h"
 #include "bench/installed.h"
 #include "bench/loops.h"
 
@@ -28,9 +29,7 @@ void hr_product_element_set(const hr_product *product, void *array, size_t index
  * exactly, so every order of adding gives the same answer. */
 static int element_of(uint64_t place)
 {
-    uint64_t mixed = (place + 1) * 0x9E3779B97F4A7C15;
-    mixed = (mixed ^ mixed >> 29) * 0xBF58476D1CE4E5B9;
-    return (const int[]){-2, -1, 1, 2}[mixed >> 62];
+    return (const int[]){-2, -1, 1, 2}[(int)(4 * hr_noise(0, place))];
 }
 
 /* The matrix is symmetric, so that BLAS may be timed in both its layouts. No loop relies on it. */

@@ -1,6 +1,6 @@
 #include "bench/spmv/matrices.h"
 
-#include "bench/sparse/noise.h"
+#include "base/noise.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "bench/spmv/products.h"
 
+#include "base/noise.h"
 #include "bench/bench.h"
-#include "bench/sparse/noise.h"
 
 #include <stdlib.h>
 #include <string.h>
