@@ -36,6 +36,13 @@ class Case(TestCase):
 
 
 class CommandLine(Case):
+    def test_measures_the_machine_on_first_need(self):
+        command = [*launched("mpich", 1), HEADROOM, "bench", "dot", "-n", "1k", "--seconds", "0.001"]
+        cache = new_folder()
+        result = execute(command, env={**ENVIRONMENT, "XDG_CACHE_HOME": str(cache)})
+        self.assertEqual(result.status, 0, result.stderr)
+        self.assertTrue(list(cache.glob("headroom/*.json")))
+
     def test_lists_sweep_sizes_and_threads(self):
         answer = self.answer("-n", "7,1k..3k,1Ki,1e2", "stream", "--threads", "1,3")
         points = [(r["threads"], r["size"]) for r in answer["results"] if r["variant"] == "triad"]

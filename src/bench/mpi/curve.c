@@ -178,7 +178,7 @@ static char *buffer_make(size_t bytes)
     return buffer;
 }
 
-void hr_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curve *curve)
+void hr_exchange_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curve *curve)
 {
     size_t bytes = hr_exchange_buffer_bytes(exchange.pattern, exchange.ranks->count,
                                             curve->items[curve->count - 1].bytes);

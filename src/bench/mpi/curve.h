@@ -23,6 +23,6 @@ size_t hr_exchange_buffer_bytes(hr_pattern pattern, int ranks, size_t bytes);
 
 /* Times the sizes in `curve`, which rise, for about `seconds`. With `refine`, adds sizes where the
  * curve bends. All of the exchange's ranks call it, and get the same. It makes the buffers. */
-void hr_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curve *curve);
+void hr_exchange_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curve *curve);
 
 #endif

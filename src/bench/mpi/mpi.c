@@ -163,7 +163,8 @@ static hr_curve test_measure(const hr_bench *bench, const hr_ranks *pair, const 
     hr_exchange exchange = {test->pattern < HR_BROADCAST ? pair : bench->ranks, test->pattern,
                             .blocking = test->blocking};
     if (exchange.ranks)
-        hr_curve_measure(exchange, bench->seconds, !bench->size_count && curve.count > 1, &curve);
+        hr_exchange_curve_measure(exchange, bench->seconds, !bench->size_count && curve.count > 1,
+                                  &curve);
     hr_ranks_rest(bench->ranks);
     size_t count = curve.count;
     hr_ranks_broadcast(bench->ranks, &count, sizeof count, 0);
