@@ -17,7 +17,8 @@ static const char snapshot_mark[] = "# headroom nbody snapshot:";
 typedef struct {
     const char *path;
     size_t line;
-    int columns;        /* 0 until the first row */
+    int columns; /* 0 until the first row */
+    char separator;
     int places[VALUES]; /* each value's column, or -1 */
     char *cells[MOST_COLUMNS];
     hr_error *error;
@@ -46,7 +47,7 @@ static int cells_split(reader *self, char *line)
     bool quoted = false;
     for (char *at = line, *cell = line; cell; at++) {
         quoted ^= *at == '"';
-        if (*at && (*at != ',' || quoted))
+        if (*at && (*at != self->separator || quoted))
             continue;
         char *next = *at ? at + 1 : NULL;
         *at = 0;
@@ -106,6 +107,8 @@ static bool body_read(const reader *self, hr_body *body)
 /* The first row names the columns, unless it starts with a number. */
 static bool row_read(reader *self, char *line, hr_body *body, bool *is_body)
 {
+    if (!self->columns)
+        self->separator = *(strchr(line, ',') ? "," : strchr(line, ';') ? ";" : "\t");
     int columns = cells_split(self, line);
     double number;
     *is_body = self->columns || number_read(self->cells[0], &number);
@@ -157,6 +160,15 @@ static int line_read(FILE *file, char line[LONGEST_LINE])
     return '\n';
 }
 
+/* A spreadsheet's error, such as #DIV/0! or #N/A, is no remark. */
+static bool is_row(const char *line)
+{
+    if (*line != '#')
+        return line[strspn(line, ",; \t")];
+    size_t word = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return word >= 3 && (strspn(line + 1 + word, "!?") || !strncmp(line, "#N/A", 4));
+}
+
 static bool lines_read(reader *self, FILE *file, bool (*take)(void *, const hr_body *),
                        void *context, hr_bodies_state *state)
 {
@@ -176,7 +188,7 @@ static bool lines_read(reader *self, FILE *file, bool (*take)(void *, const hr_b
         if (!strncmp(line, snapshot_mark, sizeof snapshot_mark - 1) &&
             !state_read(self, line, state))
             return false;
-        if (*line && *line != '#' && !row_read(self, line, &body, &is_body))
+        if (is_row(line) && !row_read(self, line, &body, &is_body))
             return false;
         if (is_body && !take(context, &body))
             return hr_fail(self->error, "%s:%zu: memory holds no more bodies; use more nodes",

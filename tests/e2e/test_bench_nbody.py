@@ -162,8 +162,9 @@ class Files(Case):
 
     def test_columns_go_by_their_names(self):
         text = '\ufeff"name",X,y,z,m\r\n"Sun, the",1,2,3,4\r\n# a remark\r\n\r\nMoon, 5,6,7,8'
-        _, bodies = simulate("--input", file_of(text), "--steps", 0)
-        self.assertEqual(bodies, [(4, 1, 2, 3, 0, 0, 0), (8, 5, 6, 7, 0, 0, 0)])
+        for separator in ",;\t":
+            _, bodies = simulate("--input", file_of(text.replace(",", separator)), "--steps", 0)
+            self.assertEqual(bodies, [(4, 1, 2, 3, 0, 0, 0), (8, 5, 6, 7, 0, 0, 0)])
 
     def test_bad_input_is_refused_with_its_line(self):
         row = "1,0,0,0,0,0,0\n"
@@ -171,6 +172,7 @@ class Files(Case):
         for text, words in (
             (HEADER + row + "1,nan,0,0,0,0,0\n", ':3: "nan" is not a finite'),
             (row + "1,0,0,1e999,0,0,0\n", ':2: "1e999"'),
+            (row + "#DIV/0!,0,0,0,0,0,0\n", ':2: "#DIV/0!"'),
             (row + "-1,0,0,0,0,0,0\n", "negative mass"),
             (row + "1,0,0\n", ":2: this line has 3 values"),
             ("x,y,z\n1,2,3\n", ':1: "mass" is not among'),

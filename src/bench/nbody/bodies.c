@@ -7,7 +7,7 @@ enum { REAL_ARRAYS = 11 };
 static void *array_grow(void *old, size_t kept, size_t capacity)
 {
     void *array = hr_bench_array_untouched(capacity, sizeof(double));
-    if (kept)
+    if (old)
         memcpy(array, old, kept * sizeof(double));
     hr_bench_array_free(old);
     return array;

@@ -102,7 +102,7 @@ static void potentials_sum(const hr_direct_law *law, hr_direct_range to, hr_dire
     for (size_t i = 0; i < targets.count; i++) {
         real self = to.rows == from.rows ? (real)(ptrdiff_t)(to.first + i - from.first) : -1;
         vec sum = {0}, ahead = lane - self;
-        for (size_t j = 0; j < sources.count; j += VEC_LANES, ahead += VEC_LANES) {
+        for (size_t j = 0; j < sources.count; j += VEC_LANES, ahead += (real)HR_LENGTH(numbers)) {
             vec d[3], d2 = separate(targets, i, sources, j, (vec){0}, d);
             vec r2 = d2 + (real)law->softening_squared;
             vec inverse =
