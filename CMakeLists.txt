@@ -7,6 +7,7 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON) # so that a build can be moved
 option(BUILD_TESTING "Build the tests" OFF)
 
 find_package(PkgConfig REQUIRED)
