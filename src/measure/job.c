@@ -15,13 +15,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-/* How long a rank waits: for one that may never come, and
- * for work that another is known to be doing. */
-static const double LATE_RANK_S = 5, WORK_S = 90;
+/* How long a rank waits: for one that may never come, for work that another is known to be
+ * doing, and for its launcher to read the answer. */
+static const double LATE_RANK_S = 5, WORK_S = 90, READER_S = 1;
 
 #define JOB_MARK "%s/" HR_JOB_RANKS "/job-%08x"
 #define REPORT_MARK "%s/reporting"
@@ -258,8 +259,22 @@ hr_job_end hr_job_leave(const hr_job *job, double stay_s)
     return last ? HR_JOB_LAST : HR_JOB_LEFT;
 }
 
+/* A launcher may drop what it has not yet read from a rank that has ended. */
+static void answer_await_reader(void)
+{
+    struct stat status;
+    if (fstat(STDERR_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode))
+        return;
+    double since_s = hr_clock_s();
+    int unread = 0;
+    while (ioctl(STDERR_FILENO, FIONREAD, &unread) == 0 && unread > 0 &&
+           waits_on(since_s, READER_S))
+        ;
+}
+
 void hr_job_reported(const hr_job *job)
 {
+    answer_await_reader();
     char *reporting = hr_string_format(REPORT_MARK, job->folder.path);
     unlink(reporting);
     free(reporting);

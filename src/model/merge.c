@@ -2,8 +2,8 @@
 
 #include "base/sort.h"
 #include "decode/decoder.h"
-#include "model/merge_calls.h"
 #include "model/io.h"
+#include "model/merge_calls.h"
 #include "model/user_regions.h"
 
 #include <stdlib.h>

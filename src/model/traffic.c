@@ -157,7 +157,8 @@ static void walks_add(hr_traffic_sums *sums, const walks *regular)
     for (const walk *w = regular->items; w < regular->items + regular->count; w++) {
         double stride_bytes = stride_of(regular, w);
         sums->pattern_weights[stride_bytes > 0 ? HR_PATTERN_STRIDED : HR_PATTERN_UNIT] += w->weight;
-        if (stride_bytes > 0) stride_offer(sums, round(stride_bytes), w->weight);
+        if (stride_bytes > 0)
+            stride_offer(sums, round(stride_bytes), w->weight);
     }
 }
 
@@ -190,7 +191,7 @@ void hr_traffic_add(hr_traffic_sums *sum, const hr_traffic_sums *part)
     if (part->roaming_bytes == 0 && part->streamed_bytes == 0)
         return;
     stride_offer(sum, part->stride_bytes, part->stride_weight);
-double sums[offsetof(hr_traffic_sums, stride_bytes) / sizeof(double)], parts[HR_LENGTH(sums)];
+    double sums[offsetof(hr_traffic_sums, stride_bytes) / sizeof(double)], parts[HR_LENGTH(sums)];
     memcpy(sums, sum, sizeof sums);
     memcpy(parts, part, sizeof parts);
     for (size_t i = 0; i < HR_LENGTH(sums); i++)
@@ -235,7 +236,6 @@ hr_traffic hr_traffic_of(const hr_traffic_sums *sums, double l1_bytes)
         if (sums->pattern_weights[pattern] > sums->pattern_weights[traffic.pattern])
             traffic.pattern = pattern;
     if (traffic.pattern == HR_PATTERN_STRIDED)
-        traffic.stride_bytes =
-            sums->stride_bytes;
+        traffic.stride_bytes = sums->stride_bytes;
     return traffic;
 }

@@ -52,9 +52,9 @@ typedef struct {
     /* Fills by their distance: from 2^i pages on, where that is known and where it is a least. */
     double reused[HR_TRAFFIC_OCTAVES], unseen[HR_TRAFFIC_OCTAVES];
     double pattern_weights[HR_PATTERNS];
-    
+
     double split_bytes;
-double stride_bytes, stride_weight; /* of the strided access that weighs most */
+    double stride_bytes, stride_weight; /* of the strided access that weighs most */
 } hr_traffic_sums;
 
 /* Adds what was simulated of a block, for caches that hold these many bytes. The first two sums are

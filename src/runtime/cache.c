@@ -180,7 +180,7 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup, b
 static hr_entry *entry_get(uintptr_t pc, bool by_lookup, bool traced)
 {
     hr_module *module = hr_engine.mode == HR_MODE_OFF ? NULL : hr_module_at(pc);
-    if (!hr_engine_translates(module))
+    if (!module || !hr_engine_translates(module))
         return NULL;
     hr_entry *entry = entry_find(module, pc, traced);
     if (!entry)

@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun, under
 from stored import Stored
@@ -84,7 +85,9 @@ class Launching(TestCase):
     def test_two_jobs_at_once_in_one_folder(self):
         folder = new_folder()
         command = [*mpirun("mpich", 2), *RUN, "true"]
-        for result in [finish(job) for job in [start(command, cwd=folder) for _ in range(2)]]:
+        with ThreadPoolExecutor() as readers:  # MPICH's launcher loses output that nobody reads
+            results = list(readers.map(finish, [start(command, cwd=folder) for _ in range(2)]))
+        for result in results:
             self.assertTrue(json.loads(result.stderr)["complete"])
         self.assertEqual(sorted(os.listdir(folder)), ["true.2.headroom", "true.headroom"])
 

@@ -99,10 +99,11 @@ static void potentials_sum(const hr_direct_law *law, hr_direct_range to, hr_dire
     for (int k = 0; k < VEC_LANES; k++)
         numbers[k] = (real)k;
     memcpy(&lane, numbers, sizeof lane);
+    const int lanes = VEC_LANES;
     for (size_t i = 0; i < targets.count; i++) {
         real self = to.rows == from.rows ? (real)(ptrdiff_t)(to.first + i - from.first) : -1;
         vec sum = {0}, ahead = lane - self;
-        for (size_t j = 0; j < sources.count; j += VEC_LANES, ahead += (real)HR_LENGTH(numbers)) {
+        for (size_t j = 0; j < sources.count; j += VEC_LANES, ahead += (real)lanes) {
             vec d[3], d2 = separate(targets, i, sources, j, (vec){0}, d);
             vec r2 = d2 + (real)law->softening_squared;
             vec inverse =
