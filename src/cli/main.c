@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include <argp.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -55,6 +56,10 @@ static int command_run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     argp_err_exit_status = HR_EXIT_MISUSE;
+    /* Finishing a recording makes and drops arrays of a few megabytes. Keeping their pages saves
+     * most of its page faults. */
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     if (argc < 2) {
         usage_print(stderr);
         return HR_EXIT_MISUSE;
