@@ -41,7 +41,7 @@ class CommandLine(Case):
         cache = new_folder()
         result = execute(command, env={**ENVIRONMENT, "XDG_CACHE_HOME": str(cache)})
         self.assertEqual(result.status, 0, result.stderr)
-        self.assertTrue(list(cache.glob("headroom/*.json")))
+        self.assertIn("measuring this machine", result.stderr)
 
     def test_lists_sweep_sizes_and_threads(self):
         answer = self.answer("-n", "7,1k..3k,1Ki,1e2", "stream", "--threads", "1,3")
