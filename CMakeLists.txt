@@ -39,7 +39,7 @@ target_include_directories(hr_options INTERFACE src)
 target_include_directories(hr_options SYSTEM INTERFACE ${ZYDIS_HEADERS})
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-  src/base/*.c src/trace/*.c src/decode/*.c src/model/*.c src/platform/*.c src/formats/*.c
+  src/base/*.c src/wire/*.c src/decode/*.c src/model/*.c src/platform/*.c src/formats/*.c
   src/measure/*.c src/report/*.c)
 add_library(libheadroom STATIC ${library_sources})
 set_target_properties(libheadroom PROPERTIES OUTPUT_NAME headroom)

@@ -16,15 +16,15 @@ LAYERS = {
     "kernels": 1,
     "platform": 1,
     "base": 0,
-    "trace": 0,
+    "wire": 0,
     "decode": 0,
 }
 ALLOWED = {
     folder: {other for other in LAYERS if LAYERS[other] < layer} for folder, layer in LAYERS.items()
 }
 # The runtime lives in the measured program, so it stands outside the layers: nothing includes it.
-ALLOWED["runtime"] = {"trace", "decode"}
-ALLOWED["wrap"] = {"trace", "base"}
+ALLOWED["runtime"] = {"wire", "decode"}
+ALLOWED["wrap"] = {"wire", "base"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 

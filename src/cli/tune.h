@@ -3,7 +3,7 @@
 #define HR_CLI_TUNE_H
 
 #include "cli/trial_options.h"
-#include "trace/tuned.h"
+#include "wire/tuned.h"
 
 typedef struct {
     hr_trial_options trials;

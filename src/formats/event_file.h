@@ -1,4 +1,4 @@
-/* Files of events (trace/event_file.h): from the form that a process writes to the stored one, and
+/* Files of events (wire/event_file.h): from the form that a process writes to the stored one, and
  * from that to hr_recording.trace. */
 #ifndef HR_FORMATS_EVENT_FILE_H
 #define HR_FORMATS_EVENT_FILE_H

@@ -3,7 +3,7 @@
 #define HR_FORMATS_LIVE_ACCOUNTS_H
 
 #include "model/recording.h"
-#include "trace/live.h"
+#include "wire/live.h"
 
 /* These point into the file. A zeroed one is empty. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "formats/live_calls.h"
 
-#include "trace/epoch.h"
+#include "wire/epoch.h"
 
 #include <stdlib.h>
 

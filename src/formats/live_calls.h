@@ -3,7 +3,7 @@
 #define HR_FORMATS_LIVE_CALLS_H
 
 #include "model/recording.h"
-#include "trace/live.h"
+#include "wire/live.h"
 
 typedef struct {
     const hr_live_module *record;

@@ -4,7 +4,7 @@
 #include "formats/live_accounts.h"
 #include "formats/live_calls.h"
 #include "formats/live_fragments.h"
-#include "trace/reuse.h"
+#include "wire/reuse.h"
 
 #include <stdio.h>
 #include <stdlib.h>

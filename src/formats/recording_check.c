@@ -1,7 +1,7 @@
 #include "formats/recording_check.h"
 
-#include "trace/epoch.h"
-#include "trace/reuse.h"
+#include "wire/epoch.h"
+#include "wire/reuse.h"
 
 /* Where the walk over a sorted table has come to. */
 typedef struct {

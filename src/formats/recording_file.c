@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "formats/recording_check.h"
 #include "formats/recording_table.h"
-#include "trace/chunk.h"
+#include "wire/chunk.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "measure/caches.h"
 
-#include "trace/reuse.h"
+#include "wire/reuse.h"
 
 #include <math.h>
 #include <stdlib.h>

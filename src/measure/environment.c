@@ -1,6 +1,6 @@
 #include "measure/environment.h"
 
-#include "trace/kinds.h"
+#include "wire/kinds.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef HR_MODEL_CONSERVATION_H
 #define HR_MODEL_CONSERVATION_H
 
-#include "trace/live.h"
+#include "wire/live.h"
 
 #include <stdbool.h>
 

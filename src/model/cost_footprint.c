@@ -1,6 +1,6 @@
 /* The bytes that each loop touches, and what they cost where they do not fit a cache. */
 #include "model/cost_tally.h"
-#include "trace/reuse.h"
+#include "wire/reuse.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "model/mpi_steps.h"
 
-#include "trace/openmp.h"
+#include "wire/openmp.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #define HR_MODEL_OPENMP_H
 
 #include "model/source.h"
-#include "trace/openmp.h"
+#include "wire/openmp.h"
 
 /* Spellings in reports: "work", "barrier", "lock", ... */
 extern const char *const hr_omp_state_names[HR_OMP_STATES];

@@ -2,7 +2,7 @@
 
 #include "base/dictionary.h"
 #include "base/sort.h"
-#include "trace/queued.h"
+#include "wire/queued.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "model/predict_loop.h"
 
 #include "model/roofline.h"
-#include "trace/reuse.h"
+#include "wire/reuse.h"
 
 #include <math.h>
 

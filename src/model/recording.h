@@ -7,9 +7,9 @@
 
 #include "base/array.h"
 #include "model/trace.h"
-#include "trace/io.h"
-#include "trace/kinds.h"
-#include "trace/user_regions.h"
+#include "wire/io.h"
+#include "wire/kinds.h"
+#include "wire/user_regions.h"
 
 #include <stdbool.h>
 
@@ -30,7 +30,7 @@ typedef struct {
     uint64_t traced;   /* the part of count that ran slowed down, for the cache simulation */
 } hr_block;
 
-/* What the cache simulation saw of the instruction at this address; trace/reuse.h has the terms. */
+/* What the cache simulation saw of the instruction at this address; wire/reuse.h has the terms. */
 typedef struct {
     uint32_t module;
     uint32_t kind; /* hr_reuse_kind */
@@ -77,7 +77,7 @@ typedef struct {
 
 /* The samples of the function around an address, in one epoch since the run's start. */
 typedef struct {
-    uint32_t epoch;  /* trace/epoch.h */
+    uint32_t epoch;  /* wire/epoch.h */
     uint32_t module; /* or HR_NO_MODULE */
     uint64_t address;
     uint32_t kind; /* hr_time_kind; all of the program's own instructions are HR_TIME_COUNTED */

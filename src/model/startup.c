@@ -1,7 +1,7 @@
 #include "model/startup.h"
 
 #include "model/routines.h"
-#include "trace/epoch.h"
+#include "wire/epoch.h"
 
 #include <math.h>
 #include <stdlib.h>

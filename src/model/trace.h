@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
-#include "trace/event_file.h"
+#include "wire/event_file.h"
 
 #define HR_NO_RANK UINT32_MAX
 

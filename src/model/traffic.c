@@ -1,7 +1,7 @@
 #include "model/traffic.h"
 
 #include "base/bisect.h"
-#include "trace/reuse.h"
+#include "wire/reuse.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define HR_MODEL_TUNED_REGIONS_H
 
 #include "model/recording.h"
-#include "trace/tuned.h"
+#include "wire/tuned.h"
 
 typedef struct {
     uint32_t module;        /* in the recording */

@@ -4,7 +4,7 @@
 #define HR_PLATFORM_PAPI_PRESETS_H
 
 #include "base/error.h"
-#include "trace/pmu.h"
+#include "wire/pmu.h"
 
 #include <stddef.h>
 

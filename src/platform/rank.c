@@ -1,7 +1,7 @@
 #include "platform/rank.h"
 
 #include "base/array.h"
-#include "trace/kinds.h"
+#include "wire/kinds.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #define HR_RUNTIME_IO_H
 
 #include "runtime/sys.h"
-#include "trace/io.h"
+#include "wire/io.h"
 
 #include <ucontext.h>
 

@@ -1,10 +1,10 @@
-/* Writes this process image's live file (trace/live.h). Once the file cannot grow, it is marked
+/* Writes this process image's live file (wire/live.h). Once the file cannot grow, it is marked
  * cut and plain memory stands in for it. All of this needs the lock. */
 #ifndef HR_RUNTIME_LIVE_H
 #define HR_RUNTIME_LIVE_H
 
 #include "runtime/sys.h"
-#include "trace/live.h"
+#include "wire/live.h"
 
 extern hr_live_header *hr_live;
 

@@ -4,7 +4,7 @@
 #include "runtime/live.h"
 #include "runtime/memory.h"
 #include "runtime/unwind.h"
-#include "trace/epoch.h"
+#include "wire/epoch.h"
 
 /* As the tree fills, it first stops telling a function's instructions apart, and then takes no new
  * callers. Time that finds no room at all stays in the flat profile, without a path. */

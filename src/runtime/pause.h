@@ -4,7 +4,7 @@
 #define HR_RUNTIME_PAUSE_H
 
 #include "runtime/thread.h"
-#include "trace/user_regions.h"
+#include "wire/user_regions.h"
 
 extern volatile struct hr_pause {
     uint32_t serial; /* odd while a pause begins or ends */

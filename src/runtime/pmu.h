@@ -4,7 +4,7 @@
 #define HR_RUNTIME_PMU_H
 
 #include "runtime/sys.h"
-#include "trace/pmu.h"
+#include "wire/pmu.h"
 
 struct hr_thread;
 

@@ -6,7 +6,7 @@
 #include "runtime/accounts.h"
 #include "runtime/modules.h"
 #include "runtime/offsets.h"
-#include "trace/live.h"
+#include "wire/live.h"
 
 #include <signal.h>
 

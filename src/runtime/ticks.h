@@ -3,7 +3,7 @@
 #define HR_RUNTIME_TICKS_H
 
 #include "runtime/sys.h"
-#include "trace/ticks.h"
+#include "wire/ticks.h"
 
 /* Called once, before any interval begins. */
 void hr_ticks_start(void);

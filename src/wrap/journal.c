@@ -1,6 +1,6 @@
 #include "wrap/journal.h"
 
-#include "trace/kinds.h"
+#include "wire/kinds.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
-/* This process's file of events (trace/event_file.h). All of this needs the stream writer's lock.
+/* This process's file of events (wire/event_file.h). All of this needs the stream writer's lock.
  */
 #ifndef HR_WRAP_JOURNAL_H
 #define HR_WRAP_JOURNAL_H
 
-#include "trace/event_file.h"
+#include "wire/event_file.h"
 
 /* Starts a new file, and returns the process's record: in plain memory if there is no file. */
 hr_events_process *hr_journal_open(void);

@@ -1,4 +1,4 @@
-/* The writer of events and tallies (trace/events.h), for the libraries that wrap MPI and OpenMP in
+/* The writer of events and tallies (wire/events.h), for the libraries that wrap MPI and OpenMP in
  * the measured program. It is a library of its own, so that they share one stream a thread.
  *
  * All goes to a mapped file in the live folder, made at the first use, and is whole at any moment.
@@ -7,7 +7,7 @@
 #ifndef HR_WRAP_STREAM_H
 #define HR_WRAP_STREAM_H
 
-#include "trace/event_file.h"
+#include "wire/event_file.h"
 
 #define HR_EXPORT __attribute__((visibility("default")))
 #define HR_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))

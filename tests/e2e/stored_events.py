@@ -8,7 +8,7 @@ from pathlib import Path
 from stored import _number
 from support import ROOT
 
-CALLS = re.findall(r"^HR_CALL\((\w+)", (ROOT / "src/trace/mpi_calls.h").read_text(), re.M)
+CALLS = re.findall(r"^HR_CALL\((\w+)", (ROOT / "src/wire/mpi_calls.h").read_text(), re.M)
 PARTS = {4: "send", 5: "receive", 6: "post", 10: "complete", 11: "cancelled", 12: "freed"}
 NAMES = {**PARTS, 31: "polls", **dict(enumerate(CALLS, 64))}
 MESSAGES = 4

@@ -5,7 +5,7 @@ import sys
 
 import support
 
-sys.path.insert(0, str(support.ROOT / "bench"))
+sys.path.insert(0, str(support.ROOT / "evaluation"))
 import advice
 
 LENGTH = "0.5"

@@ -5,7 +5,7 @@ import sys
 
 from support import PROGRAMS, ROOT, TestCase, for_each, new_folder, require
 
-sys.path.insert(0, str(ROOT / "bench"))
+sys.path.insert(0, str(ROOT / "evaluation"))
 from workloads import SETTINGS, WORKLOADS
 
 NUMBERS = "seq 400000"

@@ -18,7 +18,7 @@ class Layers(TestCase):
             ("model/a.c", '"model/a.h"'),
             ("model/a.c", '"base/array.h"'),
             ("cli/a.c", '"report/text.h"'),
-            ("runtime/a.S", '"trace/kinds.h"'),
+            ("runtime/a.S", '"wire/kinds.h"'),
         ]:
             self.assertEqual(check(path, include).status, 0, (path, include))
 

@@ -183,7 +183,7 @@ class Running(Study):
         self.assertIn("has changed", self.scale("--resume", "app.scale", "--repeats", "5").stderr)
 
     def test_recorded_sizes_are_counted_and_extrapolated(self):
-        program = support.build(ROOT / "bench" / "inputs" / "growth.c")
+        program = support.build(ROOT / "evaluation" / "inputs" / "growth.c")
         options = ["--machine", MACHINE, "--repeats", "1", "--param", "n=1600,2000,2400,3200,4000"]
         # The time that it prints is that of 2.3 ns a pair, as the samples will roughly find.
         script = ["sh", "-c", '"$0" pairs $1; echo took $2', program, "{n}", "{n*n*1.15e-8}"]

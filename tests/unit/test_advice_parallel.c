@@ -1,8 +1,8 @@
 /* The advice on MPI and OpenMP, against arithmetic done by hand. Times are in milliseconds. */
 #include "model/advice.h"
-#include "trace/openmp.h"
-#include "trace/queued.h"
 #include "trace_sketch.h"
+#include "wire/openmp.h"
+#include "wire/queued.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -3,7 +3,7 @@
 #include "model/charges.h"
 #include "model/merge.h"
 #include "model/startup.h"
-#include "trace/epoch.h"
+#include "wire/epoch.h"
 
 #define CALL_RAX "\xff\xd0"
 

@@ -1,7 +1,7 @@
 /* The analysis of MPI runs, against arithmetic done by hand. Times are in milliseconds. */
 #include "model/replay.h"
-#include "trace/openmp.h"
 #include "trace_sketch.h"
+#include "wire/openmp.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -3,8 +3,8 @@
 
 #include "base/noise.h"
 #include "model/predict_loop.h"
-#include "trace/openmp.h"
-#include "trace/reuse.h"
+#include "wire/openmp.h"
+#include "wire/reuse.h"
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "formats/manifest.h"
 #include "formats/recording_file.h"
-#include "trace/chunk.h"
+#include "wire/chunk.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -2,7 +2,7 @@
 #include "base/bisect.h"
 #include "base/sort.h"
 #include "report/otf2/archive.h"
-#include "trace/openmp.h"
+#include "wire/openmp.h"
 
 #include <math.h>
 #include <stdlib.h>

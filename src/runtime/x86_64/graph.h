@@ -3,7 +3,7 @@
 #define HR_RUNTIME_X86_64_GRAPH_H
 
 #include "runtime/x86_64/scan.h"
-#include "trace/live.h"
+#include "wire/live.h"
 
 enum { HR_MOST_NODES = 8192, HR_MOST_EDGES = 3 * HR_MOST_NODES, HR_NONE = HR_LIVE_NONE };
 

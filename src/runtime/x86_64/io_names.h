@@ -3,7 +3,7 @@
 #ifndef HR_RUNTIME_X86_64_IO_NAMES_H
 #define HR_RUNTIME_X86_64_IO_NAMES_H
 
-#include "trace/io.h"
+#include "wire/io.h"
 
 /* The totals of the descriptor's file or, if it is negative, of calls on names. NULL for what is no
  * file, such as a timer, and for Headroom's own. */

@@ -9,7 +9,7 @@
 #include "runtime/x86_64/lookup.h"
 #include "runtime/x86_64/switch.h"
 #include "runtime/x86_64/window.h"
-#include "trace/reuse.h"
+#include "wire/reuse.h"
 
 #include <asm/prctl.h>
 #include <cpuid.h>

@@ -1,4 +1,4 @@
-/* The lines of one class (trace/reuse.h) in order of last use. A line goes by its page number. */
+/* The lines of one class (wire/reuse.h) in order of last use. A line goes by its page number. */
 #ifndef HR_RUNTIME_X86_64_RECENCY_H
 #define HR_RUNTIME_X86_64_RECENCY_H
 

@@ -4,7 +4,7 @@
 #include "runtime/sampler.h"
 #include "runtime/x86_64/arena.h"
 #include "runtime/x86_64/recency.h"
-#include "trace/reuse.h"
+#include "wire/reuse.h"
 
 #include <fcntl.h>
 

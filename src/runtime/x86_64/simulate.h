@@ -1,5 +1,5 @@
 /* Runs traced accesses through a sample of the caches' sets, and notes for each instruction how far
- * away its lines were (trace/reuse.h). All of this needs the lock. */
+ * away its lines were (wire/reuse.h). All of this needs the lock. */
 #ifndef HR_RUNTIME_X86_64_SIMULATE_H
 #define HR_RUNTIME_X86_64_SIMULATE_H
 

@@ -1,4 +1,4 @@
-/* Every name of every call in trace/mpi_calls.h. Each passes its words and its number << 3 | its
+/* Every name of every call in wire/mpi_calls.h. Each passes its words and its number << 3 | its
  * form to hr_mpi_enter(). The forms are those of entry.c, in order.
  *
  * The names have a hidden version, so that dlsym finds what it would without them. */
@@ -40,7 +40,7 @@
     .set .Lentry, 0
 hr_mpi_entries_start:
 #define HR_CALL(name, fortran, action, arguments) entries name, fortran
-#include "trace/mpi_calls.h"
+#include "wire/mpi_calls.h"
 hr_mpi_entries_end:
 
     .type hr_mpi_words_push, @function

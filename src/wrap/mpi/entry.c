@@ -26,7 +26,7 @@ static const struct {
     uint8_t argument_count;
 } calls[HR_MPI_CALLS] = {
 #define HR_CALL(name, fortran, action, arguments) {{#name, #fortran}, sizeof(arguments) - 1},
-#include "trace/mpi_calls.h"
+#include "wire/mpi_calls.h"
 #undef HR_CALL
 };
 

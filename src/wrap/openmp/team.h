@@ -5,7 +5,7 @@
 #ifndef HR_WRAP_OPENMP_TEAM_H
 #define HR_WRAP_OPENMP_TEAM_H
 
-#include "trace/openmp.h"
+#include "wire/openmp.h"
 #include "wrap/stream.h"
 
 /* What a region of GCC's runtime runs. */

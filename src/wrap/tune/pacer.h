@@ -6,7 +6,7 @@
 #ifndef HR_WRAP_TUNE_PACER_H
 #define HR_WRAP_TUNE_PACER_H
 
-#include "trace/tuned.h"
+#include "wire/tuned.h"
 
 #include <stdbool.h>
 

@@ -2,7 +2,7 @@
 #ifndef HR_WRAP_TUNE_RECORDS_H
 #define HR_WRAP_TUNE_RECORDS_H
 
-#include "trace/tuned.h"
+#include "wire/tuned.h"
 
 #include <stdbool.h>
 

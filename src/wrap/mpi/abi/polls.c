@@ -114,7 +114,7 @@ __attribute__((always_inline)) static inline uintptr_t poll_hurry(const char *le
     {                                                                                              \
         return poll_hurry(letters, (uintptr_t[]){0, a, b, c, d, e, f});                            \
     }
-#include "trace/mpi_calls.h"
+#include "wire/mpi_calls.h"
 #undef HR_CALL
 
 static __typeof__(hr_mpi_thread.shortcut) const shortcuts[HR_MPI_CALLS] = {

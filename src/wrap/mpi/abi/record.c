@@ -1,7 +1,7 @@
-/* Makes a call of MPI and writes its event, going by its row of trace/mpi_calls.h. */
+/* Makes a call of MPI and writes its event, going by its row of wire/mpi_calls.h. */
 #include "wrap/mpi/abi/recorder.h"
 
-#include "trace/queued.h"
+#include "wire/queued.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -20,7 +20,7 @@ __attribute__((constructor)) static void shapes_fill(void)
         hr_mpi_action action;
     } rows[] = {
 #define HR_CALL(name, fortran, action, arguments) {arguments, HR_MPI_##action},
-#include "trace/mpi_calls.h"
+#include "wire/mpi_calls.h"
 #undef HR_CALL
     };
     for (size_t call = 0; call < HR_MPI_CALLS; call++) {

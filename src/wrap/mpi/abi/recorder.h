@@ -8,7 +8,7 @@
 
 #include <mpi.h>
 
-/* For each letter of trace/mpi_calls.h, the word that holds it; 0 if the call has none. */
+/* For each letter of wire/mpi_calls.h, the word that holds it; 0 if the call has none. */
 typedef struct {
     uint8_t word['z' - '1' + 1];
     bool polls;     /* it may return at once, having found nothing */

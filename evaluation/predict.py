@@ -48,7 +48,7 @@ def _roms(runner: Runner, length: float) -> Command:
     """HEADROOM_PEERS/roms holds romsM, for the case BENCHMARK, and a roms.in of 2 tiles."""
     peer = PEERS / "roms"
     if not (peer / "romsM").exists():
-        raise FileNotFoundError("ROMS is missing: see _roms in bench/predict.py")
+        raise FileNotFoundError("ROMS is missing: see _roms in evaluation/predict.py")
     steps = max(1, round(40 * length))
     text = re.sub(r"NTIMES == \d+", f"NTIMES == {steps}", (peer / "roms.in").read_text(), count=1)
     (runner.folder / "roms.in").write_text(text)

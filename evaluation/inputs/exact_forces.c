@@ -1,4 +1,4 @@
-/* The direct sum that bench/tree.py measures its peers' errors against. */
+/* The direct sum that evaluation/tree.py measures its peers' errors against. */
 #include <math.h>
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* The container of every binary file in a recording: a header, then typed, length-prefixed chunks.
  * Little-endian. Readers skip types that they do not know. */
-#ifndef HR_TRACE_CHUNK_H
-#define HR_TRACE_CHUNK_H
+#ifndef HR_WIRE_CHUNK_H
+#define HR_WIRE_CHUNK_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* What `tune --live` chose in one process. The file is mapped, so it is whole at any moment. */
-#ifndef HR_TRACE_TUNED_H
-#define HR_TRACE_TUNED_H
+#ifndef HR_WIRE_TUNED_H
+#define HR_WIRE_TUNED_H
 
 #include <stdint.h>
 

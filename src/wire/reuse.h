@@ -3,8 +3,8 @@
  * The simulation sorts lines into 64 classes by their place in a 4 KiB page, as every level of
  * cache does, and follows a few of them. An access's distance is how many other lines of its class
  * were used since its own line was. It hits in a cache of more than that many pages. */
-#ifndef HR_TRACE_REUSE_H
-#define HR_TRACE_REUSE_H
+#ifndef HR_WIRE_REUSE_H
+#define HR_WIRE_REUSE_H
 
 #include <stdint.h>
 

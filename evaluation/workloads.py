@@ -1,6 +1,6 @@
 """The programs that Headroom's cost is measured on.
 
-To set one up in a folder and print its command:  python3 bench/workloads.py NAME FOLDER [LENGTH]
+To set one up in a folder and print its command:  python3 evaluation/workloads.py NAME FOLDER [LENGTH]
 """
 
 import argparse

@@ -1,6 +1,6 @@
 /* The processor's own clock, which is read without the kernel or the C library. */
-#ifndef HR_TRACE_TICKS_H
-#define HR_TRACE_TICKS_H
+#ifndef HR_WIRE_TICKS_H
+#define HR_WIRE_TICKS_H
 
 #include <stdint.h>
 

@@ -3,12 +3,12 @@
  * A running process writes one through shared mappings, with each stream in many pieces. A stored
  * one may hold several processes, and has each stream and its tallies in one piece. Modules, sites,
  * threads and communicators are numbered within their process, in the order of their chunks. */
-#ifndef HR_TRACE_EVENT_FILE_H
-#define HR_TRACE_EVENT_FILE_H
+#ifndef HR_WIRE_EVENT_FILE_H
+#define HR_WIRE_EVENT_FILE_H
 
-#include "trace/chunk.h"
-#include "trace/mpi_events.h"
-#include "trace/ticks.h"
+#include "wire/chunk.h"
+#include "wire/mpi_events.h"
+#include "wire/ticks.h"
 
 #include <time.h>
 

@@ -1,9 +1,9 @@
 /* What the runtime writes of the regions that a program marks, and of its pauses. All of these
  * chunks are kept up to date in place. */
-#ifndef HR_TRACE_USER_REGIONS_H
-#define HR_TRACE_USER_REGIONS_H
+#ifndef HR_WIRE_USER_REGIONS_H
+#define HR_WIRE_USER_REGIONS_H
 
-#include "trace/pmu.h"
+#include "wire/pmu.h"
 
 #define HR_NO_REGION UINT32_MAX
 

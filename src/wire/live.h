@@ -3,11 +3,11 @@
  *
  * After the header comes a log of chunks (chunk.h), ended by one of type 0. The log names extents
  * elsewhere in the file: counters, sample tables, and its own continuation. */
-#ifndef HR_TRACE_LIVE_H
-#define HR_TRACE_LIVE_H
+#ifndef HR_WIRE_LIVE_H
+#define HR_WIRE_LIVE_H
 
-#include "trace/chunk.h"
-#include "trace/kinds.h"
+#include "wire/chunk.h"
+#include "wire/kinds.h"
 
 #define HR_LIVE_MAGIC "HRLIVE\r\n"
 enum { HR_LIVE_FORMAT = 1 };

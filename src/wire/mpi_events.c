@@ -1,4 +1,4 @@
-#include "trace/mpi_events.h"
+#include "wire/mpi_events.h"
 
 /* Making a persistent request does nothing yet. */
 #define ACTION(arguments, action)                                                                  \
@@ -7,6 +7,6 @@
 const hr_mpi_call_info hr_mpi_calls[HR_MPI_CALLS] = {
 #define HR_CALL(name, fortran, action, arguments)                                                  \
     {"MPI_" #name, arguments, ACTION(arguments, HR_MPI_##action)},
-#include "trace/mpi_calls.h"
+#include "wire/mpi_calls.h"
 #undef HR_CALL
 };

@@ -1,6 +1,6 @@
 /* What is kept of the system calls on one file. */
-#ifndef HR_TRACE_IO_H
-#define HR_TRACE_IO_H
+#ifndef HR_WIRE_IO_H
+#define HR_WIRE_IO_H
 
 #include <stdint.h>
 

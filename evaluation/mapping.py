@@ -1,4 +1,4 @@
-"""`headroom map` on random graphs. `python3 bench/mapping.py TASKS MACHINES SEED` prints one."""
+"""`headroom map` on random graphs. `python3 evaluation/mapping.py TASKS MACHINES SEED` prints one."""
 
 import json
 import math

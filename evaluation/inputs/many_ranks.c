@@ -3,7 +3,7 @@
  *
  * Usage: many_ranks FOLDER START_NS SIDE CALLS
  * Prints the calls, and the waiting in seconds for late senders and in collectives. */
-#include "trace/event_file.h"
+#include "wire/event_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

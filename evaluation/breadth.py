@@ -1,6 +1,6 @@
 """Every command and output form, on a small input, a usual one and one ten times as large.
 
-Some dimensions only, keeping the inputs:  python3 bench/breadth.py FOLDER NAME...
+Some dimensions only, keeping the inputs:  python3 evaluation/breadth.py FOLDER NAME...
 """
 
 import json

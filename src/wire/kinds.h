@@ -1,6 +1,6 @@
 /* What the launcher, the runtime and the readers agree on. Stored values never change. */
-#ifndef HR_TRACE_KINDS_H
-#define HR_TRACE_KINDS_H
+#ifndef HR_WIRE_KINDS_H
+#define HR_WIRE_KINDS_H
 
 #include <stdint.h>
 

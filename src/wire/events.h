@@ -3,8 +3,8 @@
  * An event is LEB128 numbers: its kind; its site << 3 | the number of values; the ticks from the
  * previous event's leave to its enter, zigzag-coded; its length in ticks; and its values, less
  * trailing zeros. A part says more about the event before it, and stores no times. */
-#ifndef HR_TRACE_EVENTS_H
-#define HR_TRACE_EVENTS_H
+#ifndef HR_WIRE_EVENTS_H
+#define HR_WIRE_EVENTS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,7 +1,7 @@
 /* Coarse time since a start. An epoch lasts 4 ms at first, and later an eighth to a sixteenth of
  * the time so far, so a year has fewer than 256. */
-#ifndef HR_TRACE_EPOCH_H
-#define HR_TRACE_EPOCH_H
+#ifndef HR_WIRE_EPOCH_H
+#define HR_WIRE_EPOCH_H
 
 #include <stdint.h>
 

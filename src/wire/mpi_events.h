@@ -1,8 +1,8 @@
 /* What MPI's events and tallies hold. */
-#ifndef HR_TRACE_MPI_EVENTS_H
-#define HR_TRACE_MPI_EVENTS_H
+#ifndef HR_WIRE_MPI_EVENTS_H
+#define HR_WIRE_MPI_EVENTS_H
 
-#include "trace/events.h"
+#include "wire/events.h"
 
 /* The values of a call or a part. 0 stands for none.
  *
@@ -78,7 +78,7 @@ static inline unsigned hr_mpi_size_class(uint64_t bytes)
 
 typedef enum {
 #define HR_CALL(name, fortran, action, arguments) HR_CALL_##name,
-#include "trace/mpi_calls.h"
+#include "wire/mpi_calls.h"
 #undef HR_CALL
     HR_MPI_CALLS
 } hr_mpi_call;

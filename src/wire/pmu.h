@@ -1,7 +1,7 @@
 /* Hardware counters and the kernel's software events, as the launcher asks for them and the
  * runtime reports them. */
-#ifndef HR_TRACE_PMU_H
-#define HR_TRACE_PMU_H
+#ifndef HR_WIRE_PMU_H
+#define HR_WIRE_PMU_H
 
 #include <linux/perf_event.h>
 #include <stdbool.h>

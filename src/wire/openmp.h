@@ -1,8 +1,8 @@
 /* What the OpenMP library and its readers agree on. Stored values never change. */
-#ifndef HR_TRACE_OPENMP_H
-#define HR_TRACE_OPENMP_H
+#ifndef HR_WIRE_OPENMP_H
+#define HR_WIRE_OPENMP_H
 
-#include "trace/events.h"
+#include "wire/events.h"
 
 /* What a thread of a team is doing. From the moment that the master forks to the moment that it
  * has joined, each thread of the team is in exactly one of these. */
