@@ -96,7 +96,7 @@ class InstalledPrograms(TestCase):
     def check_tool(self, row):
         tools, script = row
         require(*tools.split())
-        places = {"PROGRAMS": PROGRAMS, "INPUTS": ROOT / "bench/inputs", "PYTHON": sys.executable}
+        places = {"PROGRAMS": PROGRAMS, "INPUTS": ROOT / "evaluation/inputs", "PYTHON": sys.executable}
         self.assert_same(script, env=places)
 
     @for_each(SCIENCE)

@@ -67,7 +67,7 @@ FILES = {
     "times.csv": (DATA / "roms_wc12.csv").read_text(),
     "planets.csv": "mass,x,y,z,vx,vy,vz\n1,0,0,0,0,0,0\n3e-6,1,0,0,0,1,0\n",
     "stiffness.mtx": "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 4\n2 2 4\n",
-    "HPL.dat": (ROOT / "bench/inputs/hpccinf.txt").read_text().replace("$order", "200"),
+    "HPL.dat": (ROOT / "evaluation/inputs/hpccinf.txt").read_text().replace("$order", "200"),
 }
 SOLVERS = ["app", "solver", "romsM", "romsM-native", "model", "base/solver", "build/solver"]
 RECORDINGS = "old.headroom new.headroom a1 b1 before/1 after/1".split()
