@@ -38,9 +38,13 @@ target_compile_definitions(hr_options INTERFACE _GNU_SOURCE HR_VERSION="${PROJEC
 target_include_directories(hr_options INTERFACE src)
 target_include_directories(hr_options SYSTEM INTERFACE ${ZYDIS_HEADERS})
 
-file(GLOB library_sources CONFIGURE_DEPENDS
-  src/base/*.c src/wire/*.c src/decode/*.c src/model/*.c src/platform/*.c src/formats/*.c
-  src/measure/*.c src/report/*.c)
+# The library is the features, less the folders that cmake/ builds in some other way.
+set(library_folders base wire decode output platform machine recording launch profile trial compare
+  predict bench/files estimate scale tune map)
+list(TRANSFORM library_folders REPLACE ".+" "src/\\0/*.c" OUTPUT_VARIABLE library_patterns)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${library_patterns})
+list(FILTER library_sources EXCLUDE REGEX "/(kernels/loops|programs|crew|otf2|cgraph|scotch)/")
 add_library(libheadroom STATIC ${library_sources})
 set_target_properties(libheadroom PROPERTIES OUTPUT_NAME headroom)
 target_link_libraries(libheadroom PUBLIC

@@ -6,6 +6,7 @@ file(GLOB bench_sources CONFIGURE_DEPENDS src/bench/*.c src/bench/*/*.c)
 file(GLOB bench_mpi_sources CONFIGURE_DEPENDS src/bench/ranks/mpi*.c)
 file(GLOB bench_alone_sources CONFIGURE_DEPENDS src/bench/ranks/alone*.c)
 list(REMOVE_ITEM bench_sources ${bench_mpi_sources} ${bench_alone_sources})
+list(FILTER bench_sources EXCLUDE REGEX "/bench/files/[^/]*$") # they are in the library
 find_path(OPENCL_HEADERS CL/cl.h)
 if(OPENCL_HEADERS)
   list(FILTER bench_sources EXCLUDE REGEX "/device/absent\\.c$")

@@ -1,9 +1,8 @@
-# The tuned loops in src/kernels/loops, compiled once for each instruction set and precision.
-# src/kernels/kernels.c lists the same builds, and chooses among them at run time.
-file(GLOB loop_sources CONFIGURE_DEPENDS src/kernels/loops/*.c)
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.c)
-target_sources(libheadroom PRIVATE ${kernel_sources})
-set_source_files_properties(src/kernels/chains.c PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+# The tuned loops in src/machine/kernels/loops, compiled once for each instruction set and precision.
+# src/machine/kernels/kernels.c lists the same builds, and chooses among them at run time.
+file(GLOB loop_sources CONFIGURE_DEPENDS src/machine/kernels/loops/*.c)
+set_source_files_properties(src/machine/kernels/chains.c PROPERTIES
+  COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 function(hr_kernel_build name vector_bytes)
   foreach(bits 64 32)

@@ -1,7 +1,7 @@
 # The probes of `machine --full` that need OpenMP or MPI are programs of their own, so that
 # `headroom` links neither.
 function(hr_openmp_probe runtime library)
-  add_executable(headroom-probe-${runtime} src/measure/probes/openmp.c)
+  add_executable(headroom-probe-${runtime} src/machine/probe/programs/openmp.c)
   target_compile_options(headroom-probe-${runtime} PRIVATE -fopenmp -O2 -fno-sanitize=all)
   target_link_libraries(headroom-probe-${runtime} PRIVATE hr_options ${library})
   add_dependencies(headroom headroom-probe-${runtime})
@@ -17,11 +17,11 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 
 hr_mpi_targets(headroom-probe EXECUTABLE LIBRARIES m
-  SOURCES src/measure/probes/messages.c src/model/machine_message_fit.c src/base/memory.c)
+  SOURCES src/machine/probe/programs/messages.c src/machine/message_fit.c src/base/memory.c)
 foreach(mpi openmpi mpich)
   find_program(MPIEXEC_${mpi} NAMES mpiexec.${mpi} mpiexec NAMES_PER_DIR
     HINTS ${MPI_${mpi}_PREFIX}/bin)
   string(TOUPPER ${mpi} name)
-  set_property(SOURCE src/measure/probe_parallel.c APPEND PROPERTY
+  set_property(SOURCE src/machine/probe/parallel.c APPEND PROPERTY
     COMPILE_DEFINITIONS HR_MPIEXEC_${name}="${MPIEXEC_${mpi}}")
 endforeach()

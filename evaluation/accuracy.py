@@ -7,7 +7,7 @@ from pathlib import Path
 from runner import Runner
 from verdict import judge
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 import hand_counts
 
 TOLERANCE = 0.005

@@ -8,7 +8,7 @@ from pathlib import Path
 from runner import Runner
 from verdict import judge
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
 from browser import Browser  # noqa: E402
 
 FUNCTIONS, ROUNDS, LIMIT_S = 100_000, 20, 1

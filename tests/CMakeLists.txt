@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB unit_tests CONFIGURE_DEPENDS */test_*.c)
 if(NOT HR_PROCESSOR STREQUAL x86_64) # it is written in x86 assembly
   list(FILTER unit_tests EXCLUDE REGEX "test_work\\.c$")
 endif()
@@ -8,6 +8,7 @@ foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE libheadroom PkgConfig::CMOCKA)
+  target_include_directories(${name} PRIVATE support)
   if(name MATCHES ^test_bench_)
     target_sources(${name} PRIVATE ${bench_alone_sources})
     target_link_libraries(${name} PRIVATE benchmarks)
@@ -19,15 +20,15 @@ endforeach()
 add_subdirectory(fuzz)
 
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS */test_*.py)
 if(NOT HR_PROCESSOR STREQUAL x86_64) # the others are of the counting engine, or rely on its counts
   list(FILTER end_to_end_tests INCLUDE REGEX
     "test_(calls|lifecycle|mpi_absent|mpi_calls|openmp|portable|signals)\\.py$")
 endif()
 foreach(source ${end_to_end_tests})
   get_filename_component(name ${source} NAME_WE)
-  add_test(NAME e2e_${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+  add_test(NAME e2e_${name} COMMAND Python3::Interpreter -B run ${name} -v
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(e2e_${name} PROPERTIES
     ENVIRONMENT "HEADROOM=$<TARGET_FILE:headroom>;HEADROOM_PROCESSOR=${HR_PROCESSOR}" TIMEOUT 600)
 endforeach()

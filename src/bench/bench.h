@@ -4,8 +4,8 @@
 #define HR_BENCH_BENCH_H
 
 #include "bench/ranks/ranks.h"
-#include "model/bench_result.h"
-#include "model/machine.h"
+#include "bench/result.h"
+#include "machine/machine.h"
 
 #include <argp.h>
 

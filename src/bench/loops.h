@@ -1,5 +1,5 @@
-/* A benchmark's tuned loops. Each file in its loops/ is written over kernels/vec.h and compiled for
- * each instruction set, in both precisions unless its name ends in _f64.c or _f32.c.
+/* A benchmark's tuned loops. Each file in its loops/ is written over machine/kernels/vec.h and
+ * compiled for each instruction set, in both precisions unless its name ends in _f64.c or _f32.c.
  *
  *   in loops/gemv.c:  const hr_gemv_loops VEC_NAME(hr_gemv) = {...};
  *   in its user:      HR_LOOPS_DECLARE(hr_gemv_loops, hr_gemv_f64);

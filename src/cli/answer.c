@@ -1,9 +1,9 @@
 #include "cli/answer.h"
 
 #include "base/file.h"
-#include "measure/folder.h"
-#include "report/calls_report.h"
-#include "report/profile_report.h"
+#include "launch/folder.h"
+#include "profile/view/calls/report.h"
+#include "profile/view/report.h"
 
 #include <stdlib.h>
 #include <string.h>

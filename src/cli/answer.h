@@ -3,8 +3,8 @@
 #define HR_CLI_ANSWER_H
 
 #include "base/error.h"
-#include "model/machine.h"
-#include "model/recording.h"
+#include "machine/machine.h"
+#include "recording/recording.h"
 
 #include <stdio.h>
 

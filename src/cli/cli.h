@@ -3,7 +3,7 @@
 #define HR_CLI_CLI_H
 
 #include "base/error.h"
-#include "model/machine.h"
+#include "machine/machine.h"
 
 enum { HR_EXIT_FAILURE = 1, HR_EXIT_MISUSE = 2 };
 

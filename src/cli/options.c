@@ -1,8 +1,8 @@
 #include "cli/options.h"
 
+#include "base/files/duration.h"
 #include "base/string_list.h"
 #include "base/words.h"
-#include "formats/duration.h"
 
 #include <ctype.h>
 #include <limits.h>

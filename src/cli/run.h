@@ -1,9 +1,9 @@
-/* What `headroom run` shares between one program (cmd_run.c) and an MPI job (run_job.c). */
+/* What `headroom run` shares between one program (run.c) and an MPI job (run_job.c). */
 #ifndef HR_CLI_RUN_H
 #define HR_CLI_RUN_H
 
 #include "cli/answer.h"
-#include "measure/launch.h"
+#include "launch/launch.h"
 
 typedef struct {
     hr_launch_request request;

@@ -2,13 +2,13 @@
  * launchers do not pass the environment to other hosts. */
 #include "cli/cli.h"
 #include "cli/run.h"
-#include "formats/machine_file.h"
-#include "measure/caches.h"
-#include "measure/child.h"
-#include "measure/job.h"
-#include "measure/job_finish.h"
-#include "measure/machine_names.h"
-#include "measure/mpirun.h"
+#include "launch/caches.h"
+#include "launch/child.h"
+#include "launch/job.h"
+#include "launch/job_finish.h"
+#include "launch/mpirun.h"
+#include "machine/files/machine_file.h"
+#include "machine/files/names.h"
 
 #include <errno.h>
 #include <stdlib.h>

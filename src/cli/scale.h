@@ -3,8 +3,8 @@
 #define HR_CLI_SCALE_H
 
 #include "cli/trial_options.h"
-#include "measure/study_slurm.h"
-#include "model/scaling.h"
+#include "scale/run/slurm.h"
+#include "scale/scaling.h"
 
 #include <stdio.h>
 

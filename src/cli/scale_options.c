@@ -1,5 +1,5 @@
 #include "cli/scale.h"
-#include "report/scale_report.h"
+#include "scale/view/report.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "cli/run.h"
 #include "cli/scale.h"
-#include "report/quantity.h"
+#include "output/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #include "base/string_list.h"
 #include "base/words.h"
 #include "cli/cli.h"
-#include "measure/machine_cache.h"
-#include "measure/machine_names.h"
+#include "machine/files/names.h"
+#include "machine/probe/cache.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Mistakes that would cost a study its night, or give the same run under many names. */
 #include "cli/trial_options.h"
-#include "measure/machine_names.h"
-#include "measure/mpirun.h"
-#include "measure/trial_fill.h"
+#include "launch/mpirun.h"
+#include "machine/files/names.h"
 #include "platform/program.h"
+#include "trial/fill.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/trial_options.h"
 
-#include "measure/mpirun.h"
-#include "measure/trial_fill.h"
+#include "launch/mpirun.h"
+#include "trial/fill.h"
 
 #include <stdlib.h>
 #include <string.h>

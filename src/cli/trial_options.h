@@ -5,7 +5,7 @@
 #define HR_CLI_TRIAL_OPTIONS_H
 
 #include "cli/options.h"
-#include "measure/trial.h"
+#include "trial/trial.h"
 
 typedef struct {
     hr_trial_space space;

@@ -4,9 +4,9 @@
 #include "cli/cli.h"
 #include "cli/run.h"
 #include "cli/tune.h"
-#include "measure/mpirun.h"
-#include "measure/tuner.h"
-#include "report/tune_report.h"
+#include "launch/mpirun.h"
+#include "tune/run/tuner.h"
+#include "tune/view/report.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 #include "cli/cli.h"
 #include "cli/run.h"
 #include "cli/tune.h"
-#include "measure/tune.h"
-#include "report/tune_report.h"
+#include "tune/run/tune.h"
+#include "tune/view/report.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "fuzz.h"
+#include "launch/symbols/functions.h"
 #include "platform/elf_file.h"
-#include "platform/functions.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "base/file.h"
-#include "formats/recording_file.h"
 #include "fuzz.h"
+#include "recording/files/recording_file.h"
 
 #include <stdlib.h>
 #include <string.h>

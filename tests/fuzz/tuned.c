@@ -1,6 +1,6 @@
 #include "fuzz.h"
-#include "measure/tuner.h"
-#include "report/tune_report.h"
+#include "tune/run/tuner.h"
+#include "tune/view/report.h"
 
 #include <string.h>
 #include <sys/stat.h>

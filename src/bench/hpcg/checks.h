@@ -3,7 +3,7 @@
 #define HR_BENCH_HPCG_CHECKS_H
 
 #include "bench/hpcg/problem.h"
-#include "model/bench_result.h"
+#include "bench/result.h"
 
 /* For a reordered problem with `own_rows` rows that are not empty. Adds what it finds to the
  * result, and returns the same on all ranks. */

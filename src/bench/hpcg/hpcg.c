@@ -1,7 +1,7 @@
 /* HPCG (Dongarra, Heroux and Luszczek 2016): its input, and the shapes that it accepts. */
 #include "base/words.h"
+#include "bench/files/hpcg_dat.h"
 #include "bench/hpcg/rating.h"
-#include "formats/hpcg_dat.h"
 
 #include <math.h>
 #include <stdlib.h>

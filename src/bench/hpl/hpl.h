@@ -3,7 +3,7 @@
 #define HR_BENCH_HPL_HPL_H
 
 #include "bench/dense/score.h"
-#include "formats/hpl_input.h"
+#include "bench/files/hpl_input.h"
 
 /* The command line, and from the input file whatever that leaves open. An empty list is ours to
  * choose. */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/median.h"
 #include "bench/bench.h"
-#include "model/machine_message_fit.h"
+#include "machine/message_fit.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef HR_BENCH_NBODY_SIMULATION_H
 #define HR_BENCH_NBODY_SIMULATION_H
 
+#include "bench/files/bodies_file.h"
 #include "bench/nbody/nbody.h"
-#include "formats/bodies_file.h"
 
 typedef struct {
     hr_gravity gravity;

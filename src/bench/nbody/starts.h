@@ -2,8 +2,8 @@
 #ifndef HR_BENCH_NBODY_STARTS_H
 #define HR_BENCH_NBODY_STARTS_H
 
+#include "bench/files/bodies_file.h"
 #include "bench/nbody/nbody.h"
-#include "formats/bodies_file.h"
 
 typedef enum { HR_START_PLUMMER, HR_START_UNIFORM, HR_START_GALAXIES, HR_STARTS } hr_start;
 

@@ -2,8 +2,8 @@
 #ifndef HR_BENCH_SPMV_MATRICES_H
 #define HR_BENCH_SPMV_MATRICES_H
 
+#include "bench/files/matrix_market.h"
 #include "bench/sparse/csr.h"
-#include "formats/matrix_market.h"
 
 #include <stdbool.h>
 

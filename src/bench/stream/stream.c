@@ -1,7 +1,7 @@
 /* McCalpin's four kernels, by STREAM's rules and with its byte counts. */
 #include "bench/bench.h"
 #include "bench/stream/stream_device.h"
-#include "kernels/kernels.h"
+#include "machine/kernels/kernels.h"
 
 #include <math.h>
 #include <omp.h>

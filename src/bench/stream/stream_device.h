@@ -2,7 +2,7 @@
 #define HR_BENCH_STREAM_STREAM_DEVICE_H
 
 #include "bench/device/roofs.h"
-#include "kernels/kernels.h"
+#include "machine/kernels/kernels.h"
 
 /* Set `device` and leave the rest zeroed. A failure stays with the device. */
 typedef struct {

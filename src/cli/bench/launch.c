@@ -1,8 +1,8 @@
 #include "cli/bench/launch.h"
 
 #include "base/words.h"
-#include "measure/environment.h"
-#include "measure/probe_job.h"
+#include "launch/environment.h"
+#include "machine/probe/job.h"
 #include "platform/rank.h"
 
 #include <errno.h>

@@ -1,13 +1,13 @@
 /* The program that `headroom bench` executes. Every rank does the same, and rank 0 speaks. */
 #include "base/file.h"
 #include "bench/point.h"
+#include "bench/view/report.h"
 #include "cli/bench/launch.h"
 #include "cli/cli.h"
-#include "formats/machine_file.h"
-#include "kernels/kernels.h"
-#include "measure/machine_cache.h"
-#include "measure/machine_names.h"
-#include "report/bench_report.h"
+#include "machine/files/machine_file.h"
+#include "machine/files/names.h"
+#include "machine/kernels/kernels.h"
+#include "machine/probe/cache.h"
 
 #include <math.h>
 #include <omp.h>

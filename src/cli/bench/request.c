@@ -3,7 +3,7 @@
 #include "base/string_list.h"
 #include "base/words.h"
 #include "cli/cli.h"
-#include "kernels/kernels.h"
+#include "machine/kernels/kernels.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define HR_BENCH_DENSE_LOOPS_TILES_H
 
 #include "bench/dense/dense.h"
-#include "kernels/vec_lanes.h"
+#include "machine/kernels/vec_lanes.h"
 
 #include <stdbool.h>
 

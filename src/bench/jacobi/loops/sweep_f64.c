@@ -2,7 +2,7 @@
  * It takes a few rows at once, whose old values pass upward in registers. Those of the top row wait
  * for the next rows in a buffer, which stays in the cache. */
 #include "bench/jacobi/loops.h"
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 enum { BLOCK_ROWS = 6, LINE_CELLS = 8, MEMORY_AHEAD_CELLS = 256, CACHE_AHEAD_CELLS = 64 };
 

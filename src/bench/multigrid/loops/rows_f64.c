@@ -1,5 +1,5 @@
 #include "bench/multigrid/loops.h"
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 static void multigrid_gather(double *to, const double *f, const double *left,
                              const hr_multigrid_stencil *stencil, long width)

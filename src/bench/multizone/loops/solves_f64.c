@@ -1,6 +1,6 @@
 /* Each solve is Thomas's algorithm, on neighbouring lines at once. */
 #include "bench/multizone/loops.h"
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 enum { LAYERS = HR_ZONE_LAYERS };
 

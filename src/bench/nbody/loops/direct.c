@@ -1,6 +1,6 @@
 /* A few targets at a time, each in all lanes, meet a tile of sources that stays in L1. */
 #include "bench/nbody/direct.h"
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 enum { TARGETS = HR_VEC_BYTES == 64 ? 4 : 2, TILE = HR_DIRECT_TILE * 32 / HR_REAL_BITS };
 

@@ -1,7 +1,7 @@
 /* The sum that the methods are checked against. It shares nothing with them: it has the user's
  * units, true square roots and true divisions. */
 #include "bench/nbody/checks.h"
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 VEC_INLINE vec load(const double *from, size_t count)
 {

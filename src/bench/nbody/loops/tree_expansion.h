@@ -7,7 +7,7 @@
 #ifndef HR_BENCH_NBODY_LOOPS_TREE_EXPANSION_H
 #define HR_BENCH_NBODY_LOOPS_TREE_EXPANSION_H
 
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 #define UNROLLED _Pragma("GCC unroll 35")
 

@@ -1,5 +1,5 @@
 #include "bench/ocean/loops.h"
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 #include "bench/products/loops.h"
-#include "kernels/vec.h"
+#include "machine/kernels/vec.h"
 
 /* Enough independent sums to hide the latency of two FMA units. */
 enum { SUMS = 8, BANDS = 4, LINE_BYTES = 64 };

@@ -1,0 +1,179 @@
+#include "base/file.h"
+#include "cli/cli.h"
+#include "cli/options.h"
+#include "machine/files/machine_file.h"
+#include "machine/files/names.h"
+#include "machine/probe/cache.h"
+#include "machine/probe/job.h"
+#include "machine/view/html.h"
+#include "machine/view/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    bool json, fresh, full, list;
+    const char *output, *file, *page, *folder;
+    hr_mpi_library mpi; /* HR_MPI_LIBRARIES leaves it to the launcher */
+} request;
+
+enum {
+    OPTION_JSON = 256,
+    OPTION_FRESH,
+    OPTION_HTML,
+    OPTION_MACHINE,
+    OPTION_LIST,
+    OPTION_FULL,
+    OPTION_FOLDER,
+    OPTION_MPI
+};
+
+static const struct argp_option options[] = {
+    {"json", OPTION_JSON, NULL, 0, "Print the machine file, which is JSON", 0},
+    {"output", 'o', "FILE", 0, "Also write the machine file to FILE", 0},
+    {"html", OPTION_HTML, "FILE", 0, "Also draw the roofs and curves, as a page in FILE", 0},
+    {"fresh", OPTION_FRESH, NULL, 0, "Measure again, even if there is a cached result", 0},
+    {"machine", OPTION_MACHINE, "FILE", 0, "Only show this file or shipped machine", 0},
+    {"list", OPTION_LIST, NULL, 0, "Name the machines that come with Headroom", 0},
+    {"full", OPTION_FULL, NULL, 0, "Add OpenMP, cores, NUMA, messages, files and GPUs (10 s)", 1},
+    {"folder", OPTION_FOLDER, "DIR", 0, "With --full, time files in DIR (default: here)", 2},
+    {"mpi", OPTION_MPI, "NAME", 0, "With --full, the launcher's MPI: openmpi or mpich", 2},
+    {0},
+};
+
+static error_t option_parse(int key, char *argument, struct argp_state *state)
+{
+    request *asked = state->input;
+    switch (key) {
+    case OPTION_JSON:
+        asked->json = true;
+        return 0;
+    case OPTION_FRESH:
+        asked->fresh = true;
+        return 0;
+    case OPTION_MACHINE:
+        asked->file = argument;
+        return 0;
+    case OPTION_LIST:
+        asked->list = true;
+        return 0;
+    case OPTION_HTML:
+        asked->page = argument;
+        return 0;
+    case OPTION_FULL:
+        asked->full = true;
+        return 0;
+    case OPTION_FOLDER:
+        asked->folder = argument;
+        return 0;
+    case OPTION_MPI:
+        asked->mpi =
+            hr_cli_choice(argument, "--mpi", hr_mpi_library_names, HR_MPI_LIBRARIES, state);
+        return 0;
+    case 'o':
+        asked->output = argument;
+        return 0;
+    case ARGP_KEY_END:
+        if (asked->fresh && asked->file)
+            argp_error(state, "--fresh measures this machine, so it cannot go with --machine");
+        if ((asked->folder || asked->mpi < HR_MPI_LIBRARIES) && (!asked->full || asked->file))
+            argp_error(state, "--folder and --mpi go with --full, and not with --machine");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp parser = {
+    .options = options,
+    .parser = option_parse,
+    .doc = "What can this computer do? Measures the peak FLOP/s, bandwidths and latencies of the "
+           "allowed CPUs in about four seconds, and caches them.\v"
+           "Example:  taskset -c 0-3 headroom machine -o four_cores.json\n"
+           "Between nodes:  srun -N 2 -n 4 headroom machine --full -o cluster.json"};
+
+static bool page_write(const char *path, const hr_machine *machine, hr_error *error)
+{
+    hr_draft draft;
+    if (!hr_draft_open(&draft, path, error))
+        return false;
+    hr_machine_write_html(draft.out, machine);
+    return hr_draft_keep(&draft, error);
+}
+
+static int machine_answer(const request *asked, const hr_message_times *job_times)
+{
+    hr_machine_options obtaining = {.fresh = asked->fresh,
+                                    .retry_disturbed = true,
+                                    .full = asked->full,
+                                    .file_folder = asked->folder,
+                                    .job_times = job_times,
+                                    .progress = hr_cli_machine_progress};
+    hr_machine machine;
+    hr_error error;
+    if (asked->file ? !hr_machine_load(asked->file, &machine, &error)
+                    : !hr_machine_obtain(obtaining, &machine, &error))
+        return hr_cli_fail(&error);
+    char *text = hr_machine_to_text(&machine);
+    bool ok = !asked->output || hr_file_replace(asked->output, text, strlen(text), &error);
+    ok = ok && (!asked->page || page_write(asked->page, &machine, &error));
+    if (ok && asked->json)
+        fputs(text, stdout);
+    else if (ok)
+        hr_machine_print(stdout, &machine, asked->full || asked->file);
+    if (machine.disturbed && !asked->file)
+        fputs("headroom: other work disturbed the measurement; run this again when the machine is "
+              "quiet\n",
+              stderr);
+    free(text);
+    hr_machine_free(&machine);
+    return ok ? 0 : hr_cli_fail(&error);
+}
+
+static int shipped_list(bool json)
+{
+    hr_named_machines machines;
+    hr_error error;
+    bool ok = hr_machines_shipped(&machines, &error);
+    json_t *rows = json_array();
+    for (size_t i = 0; ok && i < machines.count; i++) {
+        const hr_named_machine *named = &machines.items[i];
+        const hr_machine *machine = &named->machine;
+        if (!json)
+            hr_machine_print_row(stdout, named->name, machine);
+        json_array_append_new(rows, json_pack("{ss? ss? ss? ss?}", "machine", named->name, "name",
+                                              machine->name, "provenance", machine->provenance,
+                                              "source", machine->source));
+    }
+    json_t *root = json_pack("{si so}", "format", HR_MACHINE_FORMAT, "machines", rows);
+    if (ok && json) {
+        json_dumpf(root, stdout, JSON_INDENT(1));
+        putchar('\n');
+    }
+    json_decref(root);
+    hr_named_machines_free(&machines);
+    return ok ? 0 : hr_cli_fail(&error);
+}
+
+/* Under a launcher all ranks time messages, and then rank 0 goes on alone. */
+int hr_cmd_machine(int argc, char **argv)
+{
+    request asked = {.mpi = HR_MPI_LIBRARIES};
+    hr_cli_parse(&parser, argc, argv, 0, &asked);
+    if (asked.list)
+        return shipped_list(asked.json);
+    int rank;
+    hr_mpi_library mpi;
+    if (!asked.full || asked.file || !hr_probe_job_find(&rank, &mpi))
+        return machine_answer(&asked, NULL);
+    hr_message_times times = {0};
+    hr_error error;
+    int status = 0;
+    if (!hr_probe_job_run(asked.mpi < HR_MPI_LIBRARIES ? asked.mpi : mpi, &times, &error))
+        status = hr_cli_fail(&error);
+    else if (rank == 0)
+        status = machine_answer(&asked, &times);
+    free(times.items);
+    return status;
+}

@@ -1,0 +1,235 @@
+#include "cli/scale.h"
+#include "base/file.h"
+#include "cli/cli.h"
+#include "output/prose.h"
+#include "scale/files/study_file.h"
+#include "scale/files/timings_file.h"
+#include "scale/view/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { USUAL_REPEATS = 3, MOST_POINTS = 10000 };
+
+/* A study in a folder. */
+typedef struct {
+    hr_scale_request *asked;
+    hr_study_order order;    /* what the folder says, unless the study is new */
+    hr_scale_request stored; /* the same, parsed */
+    hr_study_design design;
+    hr_study study;
+    char *folder;
+    bool is_misuse;
+} job;
+
+static bool page_write(const char *path, const hr_scaling *scaling, hr_error *error)
+{
+    hr_draft draft;
+    if (!hr_draft_open(&draft, path, error))
+        return false;
+    hr_scale_write_html(draft.out, scaling);
+    return hr_draft_keep(&draft, error);
+}
+
+static bool has_results(const hr_study *study)
+{
+    HR_EACH (point, study->points)
+        if (point->times_s.count || point->job)
+            return true;
+    return false;
+}
+
+static bool asks_of_size(const hr_scale_request *asked)
+{
+    return asked->analysis.sizes.count || asked->analysis.fit_size > 0;
+}
+
+static bool answer(const hr_scale_request *asked, const hr_study *study, hr_error *error)
+{
+    if (!study->size_name && asks_of_size(asked))
+        fputs("headroom: no parameter is the size, so none is predicted; name it with --size\n",
+              stderr);
+    hr_scaling scaling = hr_scaling_create(study, &asked->analysis);
+    char *own =
+        study->folder && !asked->page ? hr_string_format("%s/report.html", study->folder) : NULL;
+    const char *page = own ? own : asked->page;
+    bool has_page = page && page_write(page, &scaling, error); /* a folder may be read-only */
+    asked->write(stdout, &scaling, has_page ? page : NULL);
+    free(own);
+    hr_scaling_free(&scaling);
+    return (has_page || !asked->page) &&
+           (has_results(study) || hr_fail(error, study->folder ? "no run has succeeded"
+                                                               : "no row of the table has a time"));
+}
+
+static bool table_answer(const hr_scale_request *asked, hr_error *error)
+{
+    hr_study study;
+    bool ok = hr_timings_read(asked->path, (hr_timings_options){asked->size_name, asked->weak},
+                              &study, error) &&
+              answer(asked, &study, error);
+    hr_study_free(&study);
+    return ok;
+}
+
+/* Takes from the stored command line whatever this one does not say. */
+static bool order_load(job *j, hr_error *error)
+{
+    hr_scale_request *asked = j->asked, *stored = &j->stored;
+    char *path = hr_string_format("%s/" HR_STUDY_ORDER, asked->path);
+    bool ok = (access(path, F_OK) == 0 ||
+               hr_fail(error, "%s is not a study: it has no " HR_STUDY_ORDER, asked->path)) &&
+              hr_study_order_read(path, &j->order, error);
+    free(path);
+    if (!ok)
+        return false;
+    hr_scale_request_parse((int)j->order.arguments.count - 1, j->order.arguments.items, stored);
+    if (stored->mode != HR_SCALE_NEW)
+        return hr_fail(error, "%s/" HR_STUDY_ORDER " is damaged", asked->path);
+    if (asked->trial.plan.limit_s > 0)
+        stored->trial.plan.limit_s = asked->trial.plan.limit_s;
+    asked->repeats = asked->repeats ? asked->repeats : stored->repeats;
+    asked->size_name = asked->size_name ? asked->size_name : stored->size_name;
+    asked->no_record |= stored->no_record;
+    asked->weak |= stored->weak;
+    asked->slurm = (asked->slurm || stored->slurm) && !asked->point;
+    HR_EACH (option, asked->sbatch_options)
+        HR_PUSH(stored->sbatch_options, *option);
+    asked->sbatch_options.count = 0;
+    HR_EACH (option, stored->sbatch_options)
+        HR_PUSH(asked->sbatch_options, *option);
+    j->folder = hr_string_copy(asked->path);
+    return true;
+}
+
+static bool design_create(job *j, hr_trial_options *trial, hr_error *error)
+{
+    const hr_scale_request *asked = j->asked;
+    if (asked->slurm || j->stored.slurm) /* each job asks for all that it needs */
+        trial->plan.available_cores = HR_MOST_CORES;
+    j->design = (hr_study_design){&trial->space,
+                                  &trial->plan,
+                                  {0},
+                                  asked->repeats ? asked->repeats : USUAL_REPEATS,
+                                  !asked->no_record,
+                                  asked->weak,
+                                  asked->size_name};
+    bool ok = hr_trial_space_expand(&trial->space, &j->design.configurations, error) &&
+              (j->design.configurations.count <= MOST_POINTS ||
+               hr_fail(error, "the lists make over %d points; shorten them", MOST_POINTS)) &&
+              (!asked->slurm || !trial->plan.input_name ||
+               hr_fail(error, "jobs that run at once cannot share --input-name; use {input}")) &&
+              hr_study_lay_out(&j->design, &j->study, error);
+    size_t words = 0;
+    while (trial->plan.command[words])
+        words++;
+    j->study.title = hr_command_text(trial->plan.command, words, 400);
+    j->is_misuse = !ok;
+    return ok;
+}
+
+static bool order_store(job *j, char **argv, hr_error *error)
+{
+    j->folder = hr_study_folder_create(j->asked->path, hr_trial_program(j->design.plan), error);
+    if (!j->folder)
+        return false;
+    hr_study_order order = {{argv, 0, 0}, getcwd(NULL, 0), hr_study_stamp(j->design.plan)};
+    char *path = hr_string_format("%s/" HR_STUDY_ORDER, j->folder);
+    bool ok = (order.directory || hr_fail(error, "the working folder is gone")) &&
+              hr_study_order_write(path, &order, error);
+    free(path);
+    free(order.stamp);
+    free(order.directory);
+    return ok;
+}
+
+/* From another folder than the study's own, its paths and the page's are made absolute. */
+static bool directory_enter(job *j, char **page, hr_error *error)
+{
+    char *here = getcwd(NULL, 0), *folder = realpath(j->folder, NULL);
+    bool ok = true;
+    if (here && folder && strcmp(here, j->order.directory) != 0) {
+        if (j->asked->page && *j->asked->page != '/')
+            j->asked->page = *page = hr_string_format("%s/%s", here, j->asked->page);
+        free(j->folder);
+        j->folder = hr_string_copy(folder);
+        ok = chdir(j->order.directory) == 0 ||
+             hr_fail(error, "the study runs in %s: %s", j->order.directory, strerror(errno));
+    }
+    free(folder);
+    free(here);
+    return ok;
+}
+
+static bool stamp_check(const job *j, hr_error *error)
+{
+    char *stamp = hr_study_stamp(j->design.plan);
+    bool is_same = strcmp(stamp, j->order.stamp) == 0;
+    free(stamp);
+    return is_same || hr_fail(error,
+                              "the program or the template has changed since %s began; start "
+                              "a new study, or read that one with --report",
+                              j->folder);
+}
+
+/* Batch jobs share the lock, which lasts as long as this process. Some file systems have none. */
+static bool lock_take(const job *j, hr_error *error)
+{
+    char *path = hr_string_format("%s/" HR_STUDY_ORDER, j->folder);
+    int fd = open(path, O_RDWR | O_CLOEXEC),
+        how = j->asked->point || j->asked->slurm ? LOCK_SH : LOCK_EX;
+    free(path);
+    return (fd >= 0 || hr_fail(error, "cannot write to %s: %s", j->folder, strerror(errno))) &&
+           (flock(fd, how | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
+            hr_fail(error, "%s is being run already; --report shows how far it is", j->folder));
+}
+
+static bool study_answer(job *j, char **argv, char **page, hr_error *error)
+{
+    const hr_scale_request *asked = j->asked;
+    bool is_new = asked->mode == HR_SCALE_NEW, runs = asked->mode != HR_SCALE_REPORT;
+    hr_trial_options *trial = is_new ? &j->asked->trial : &j->stored.trial;
+    if ((!is_new && !order_load(j, error)) || !design_create(j, trial, error) ||
+        (runs && !is_new && !(directory_enter(j, page, error) && stamp_check(j, error))) ||
+        (runs && !hr_trial_options_check(trial, &j->design.configurations, error)))
+        return false;
+    if (asked->dry_run && !asked->slurm)
+        return hr_scale_commands_print(&j->design, error);
+    if ((is_new && !order_store(j, argv, error)) || (runs && !lock_take(j, error)) ||
+        !hr_study_runs_load(&j->study, j->folder, error) ||
+        (runs &&
+         !(asked->slurm ? hr_scale_submit : hr_scale_run)(asked, &j->design, &j->study, error)))
+        return false;
+    if (asked->dry_run || asked->point)
+        return true;
+    hr_study_facts_load(&j->study);
+    if (!asks_of_size(asked))
+        hr_study_size_review(&j->design, &j->study);
+    return answer(asked, &j->study, error);
+}
+
+int hr_cmd_scale(int argc, char **argv)
+{
+    hr_scale_request asked;
+    hr_scale_request_parse(argc, argv, &asked);
+    hr_error error;
+    job j = {.asked = &asked};
+    char *page = NULL;
+    bool ok = asked.mode == HR_SCALE_TABLE ? table_answer(&asked, &error)
+                                           : study_answer(&j, argv, &page, &error);
+    hr_study_free(&j.study);
+    hr_configurations_free(&j.design.configurations);
+    hr_scale_request_free(&j.stored);
+    hr_study_order_free(&j.order);
+    hr_scale_request_free(&asked);
+    free(j.folder);
+    free(page);
+    fflush(stdout);
+    if (!ok)
+        hr_cli_fail(&error);
+    return ok ? 0 : j.is_misuse ? HR_EXIT_MISUSE : HR_EXIT_FAILURE;
+}

@@ -1,0 +1,155 @@
+#include "compare/match.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_function(const hr_entry *entry)
+{
+    return !entry->is_loop && !entry->pooled;
+}
+
+static uint32_t *text_slot(hr_dictionary *dictionary, const char *text)
+{
+    return hr_dictionary_at(dictionary, text, strlen(text) + 1);
+}
+
+/* Spreads add as those of independent figures do. */
+static void entry_pool(hr_entry *pool, hr_entry *part)
+{
+    pool->hits += part->hits;
+    for (hr_metric metric = 0; metric < HR_METRICS; metric++) {
+        pool->series[metric].mean += part->series[metric].mean;
+        pool->series[metric].squares += part->series[metric].squares;
+    }
+    part->pooled = true;
+}
+
+static void pool_start(hr_side *side, hr_entry *entry)
+{
+    char *name = hr_string_format("[unnamed code in %s]",
+                                  entry->module ? hr_side_text(side, entry->module) : "?");
+    entry->name = hr_side_intern(side, name);
+    free(name);
+    entry->nameless = false;
+    entry->first_loop = entry->file = 0;
+    entry->series[HR_METRIC_ENTRIES].mean = NAN;
+}
+
+static void nameless_pool(hr_side *side, const hr_side *other)
+{
+    hr_dictionary shared = {0}, pools = {0};
+    HR_EACH (entry, other->entries)
+        if (entry->build_id && !entry->is_loop)
+            *text_slot(&shared, hr_side_text(other, entry->build_id)) = 0;
+    HR_EACH (entry, side->entries) {
+        if (!is_function(entry) || !entry->nameless ||
+            (entry->build_id && *text_slot(&shared, hr_side_text(side, entry->build_id)) == 0))
+            continue;
+        uint32_t *pool = hr_dictionary_at(&pools, &entry->module, sizeof entry->module);
+        if (*pool == HR_DICTIONARY_NEW) {
+            *pool = (uint32_t)(entry - side->entries.items);
+            pool_start(side, entry);
+        } else {
+            entry_pool(&side->entries.items[*pool], entry);
+        }
+    }
+    hr_dictionary_free(&shared);
+    hr_dictionary_free(&pools);
+}
+
+/* Each rule gives a function a key, for free(). */
+
+static char *key_in_module(const hr_side *side, const hr_entry *entry)
+{
+    if (entry->nameless)
+        return hr_string_format("%s %" PRIx64, hr_side_text(side, entry->build_id), entry->address);
+    const char *module = entry->module ? hr_side_text(side, entry->module) : "";
+    const char *name = hr_side_text(side, entry->name);
+    char *key = hr_allocate(strlen(module) + strlen(name) + 2, 1);
+    stpcpy(stpcpy(stpcpy(key, module), "/"), name);
+    return key;
+}
+
+static char *key_of_name(const hr_side *side, const hr_entry *entry)
+{
+    return hr_string_copy(hr_side_text(side, entry->name));
+}
+
+/* Without the last parameter list, or without the module of "[unnamed code in MODULE]". */
+static char *key_of_stem(const hr_side *side, const hr_entry *entry)
+{
+    char *key = key_of_name(side, entry);
+    char *cut = *key == '[' ? strstr(key, " in ") : strrchr(key, ')');
+    for (int depth = 0; cut && *key != '[' && cut > key; cut--)
+        if ((depth += (*cut == ')') - (*cut == '(')) == 0)
+            break;
+    if (cut && cut > key)
+        *cut = '\0';
+    return key;
+}
+
+typedef char *key_rule(const hr_side *side, const hr_entry *entry);
+
+typedef struct {
+    uint32_t holders[HR_SIDES], entry[HR_SIDES];
+} claim;
+
+/* Pairs the functions not yet taken whose key is unique on both sides. */
+static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_pairs *pairs)
+{
+    hr_dictionary keys = {0};
+    HR_ARRAY(claim) claims = {0};
+    HR_RESERVE(claims, 1);
+    for (int s = 0; s < HR_SIDES; s++)
+        for (uint32_t i = 0; i < sides[s].entries.count; i++) {
+            const hr_entry *entry = &sides[s].entries.items[i];
+            if (taken[s][i] || !is_function(entry) || (entry->nameless && rule != key_in_module))
+                continue;
+            char *key = rule(&sides[s], entry);
+            uint32_t *slot = text_slot(&keys, key);
+            free(key);
+            if (*slot == HR_DICTIONARY_NEW) {
+                *slot = (uint32_t)claims.count;
+                HR_PUSH(claims, (claim){0});
+            }
+            claims.items[*slot].holders[s]++;
+            claims.items[*slot].entry[s] = i;
+        }
+    HR_EACH (found, claims) {
+        if (found->holders[HR_A] != 1 || found->holders[HR_B] != 1)
+            continue;
+        hr_pair pair;
+        for (int s = 0; s < HR_SIDES; s++) {
+            taken[s][found->entry[s]] = true;
+            pair.of[s] = &sides[s].entries.items[found->entry[s]];
+        }
+        HR_PUSH(*pairs, pair);
+    }
+    free(claims.items);
+    hr_dictionary_free(&keys);
+}
+
+hr_pairs hr_functions_match(hr_side sides[HR_SIDES])
+{
+    static key_rule *const rules[] = {key_in_module, key_of_name, key_of_stem};
+    bool *taken[HR_SIDES];
+    for (int s = 0; s < HR_SIDES; s++) {
+        nameless_pool(&sides[s], &sides[!s]);
+        taken[s] = hr_allocate(sides[s].entries.count, sizeof(bool));
+    }
+    hr_pairs pairs = {0};
+    for (size_t i = 0; i < HR_LENGTH(rules); i++)
+        rule_apply(sides, rules[i], taken, &pairs);
+    for (int s = 0; s < HR_SIDES; s++) {
+        for (size_t i = 0; i < sides[s].entries.count; i++) {
+            hr_pair alone = {0};
+            alone.of[s] = &sides[s].entries.items[i];
+            if (!taken[s][i] && is_function(alone.of[s]))
+                HR_PUSH(pairs, alone);
+        }
+        free(taken[s]);
+    }
+    return pairs;
+}

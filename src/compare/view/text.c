@@ -1,0 +1,204 @@
+#include "compare/view/report.h"
+#include "compare/view/words.h"
+#include "output/prose.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_ROWS = 10, LOOPS_SHOWN = 2, WHERE_COLUMNS = 40 };
+
+/* A smaller change of the run's time or counts is no news. */
+static const double least_weight = 0.005;
+
+static const char row_format[] = "  %7s %7s %7s %-7s %7s %7s %7s  %s\n";
+
+static void side_print(FILE *out, const hr_side *side, char letter)
+{
+    const hr_conditions *setting = &side->setting;
+    char *command = hr_command_text(setting->command.items, setting->command.count, 36);
+    char *folder = hr_words_printable(setting->folder, 26);
+    fprintf(out, "%c  %s    %s", letter, command, folder);
+    if (side->runs > 1)
+        fprintf(out, " and %d more", side->runs - 1);
+    if (setting->ranks > 1)
+        fprintf(out, ", %d ranks", setting->ranks);
+    fprintf(out, ", %d thread%s\n", setting->threads, setting->threads == 1 ? "" : "s");
+    free(command);
+    free(folder);
+}
+
+static void verdict_print(FILE *out, hr_change wall)
+{
+    double ratio = fmax(wall.a, wall.b) / fmin(wall.a, wall.b);
+    if (wall.verdict == HR_WITHIN_NOISE)
+        fputs("\n  No change in wall time stands out from the noise.\n\n", out);
+    else if (!(ratio >= 1.005) || isinf(ratio))
+        fputs(isfinite(ratio) ? "\n  B takes as long as A, within 0.5%.\n\n" : "\n", out);
+    else
+        fprintf(out, "\n  B %s %sx %s than A.\n\n", wall.verdict == HR_UNTESTED ? "ran" : "is",
+                hr_word_number(ratio).text, wall.b < wall.a ? "faster" : "slower");
+}
+
+/* The parts of the time and the lesser counts appear when they help to explain a change. */
+static bool total_is_news(const hr_comparison *comparison, hr_total total)
+{
+    hr_change change = comparison->totals[total], wall = comparison->totals[HR_TOTAL_WALL];
+    double size = fabs(change.b - change.a);
+    if (total == HR_TOTAL_WALL || isnan(size))
+        return !isnan(size);
+    if (total < HR_TOTAL_FLOPS)
+        return size > 0.02 * fmax(wall.a, wall.b) && change.verdict != HR_WITHIN_NOISE;
+    return total <= HR_TOTAL_INSTRUCTIONS || size > 0.2 * fmax(change.a, change.b);
+}
+
+static void totals_print(FILE *out, const hr_comparison *comparison)
+{
+    fprintf(out, "  %-16s %9s %9s %8s\n", "", "A", "B", "change");
+    for (hr_total total = 0; total < HR_TOTALS; total++) {
+        if (!total_is_news(comparison, total))
+            continue;
+        const hr_total_name *name = &hr_total_names[total];
+        hr_change change = comparison->totals[total];
+        int indent = total > HR_TOTAL_WALL && total < HR_TOTAL_FLOPS ? 2 : 0;
+        fprintf(out, "  %*s%-*s %9s %9s %8s", indent, "", 16 - indent, name->title,
+                name->word(change.a).text, name->word(change.b).text,
+                hr_word_growth(hr_change_fraction(change)).text);
+        double error = change.a > 0 ? change.error / change.a : NAN;
+        if (error >= 2)
+            fprintf(out, " +-%sx", hr_word_number(error).text);
+        else if (error >= 5e-4)
+            fprintf(out, " +-%.*f%%", error < 0.0995, 100 * error);
+        fputs(total == HR_TOTAL_MEMORY_BYTES ? "  (simulated)\n" : "\n", out);
+    }
+    fputc('\n', out);
+}
+
+/* A file and line, with A's line too if it moved; or else an address. For free(). */
+static char *place_text(const hr_comparison *comparison, const hr_difference *row)
+{
+    int s = row->pair.of[HR_B] ? HR_B : HR_A;
+    const hr_entry *entry = row->pair.of[s], *before = row->pair.of[HR_A];
+    const char *file = hr_side_text(&comparison->sides[s], entry->file);
+    if (!file)
+        return row->depth ? hr_string_format("0x%" PRIx64, entry->address) : hr_string_copy("");
+    char *name = hr_words_printable(basename(file), 18);
+    char *place = row->depth && before && before->file && before->line != entry->line
+                      ? hr_string_format("%s:%u (was %u)", name, entry->line, before->line)
+                      : hr_string_format("%s:%u", name, entry->line);
+    free(name);
+    return place;
+}
+
+static char *where_text(const hr_comparison *comparison, const hr_difference *row)
+{
+    int s = row->pair.of[HR_B] ? HR_B : HR_A;
+    const char *full = hr_side_text(&comparison->sides[s], row->pair.of[s]->name);
+    char *place = place_text(comparison, row);
+    size_t used = strlen(place) + 2;
+    char *name = row->depth ? hr_string_copy("  loop")
+                            : hr_words_short_name(full, used < 28 ? WHERE_COLUMNS - used : 12);
+    char *where = hr_string_format("%s%s%s", name, *place ? "  " : "", place);
+    free(place);
+    free(name);
+    return where;
+}
+
+static void row_print(FILE *out, const hr_comparison *comparison, const hr_difference *row)
+{
+    static const char *const presences[HR_PRESENCES] = {[HR_NEW] = "new", [HR_GONE] = "gone"};
+    static const char *const verdicts[][HR_VERDICTS] = {{"", "noise", "faster?", "slower?"},
+                                                        {"", "noise", "faster", "slower"}};
+    bool repeated = comparison->sides[HR_A].runs + comparison->sides[HR_B].runs > 2;
+    const char *presence = presences[hr_difference_presence(comparison, row)];
+    hr_word growths[HR_METRIC_INSTRUCTIONS + 1];
+    for (hr_metric metric = 0; metric < HR_LENGTH(growths); metric++) {
+        hr_change change = hr_change_untested(hr_difference_mean(comparison, row, HR_A, metric),
+                                              hr_difference_mean(comparison, row, HR_B, metric));
+        growths[metric] = presence ? (hr_word){""} : hr_word_growth(hr_change_fraction(change));
+    }
+    hr_word (*time_word)(double) = hr_total_names[HR_TOTAL_WALL].word;
+    char *where = where_text(comparison, row);
+    fprintf(out, row_format, row->pair.of[HR_A] ? time_word(row->time.a).text : "",
+            row->pair.of[HR_B] ? time_word(row->time.b).text : "", growths[HR_METRIC_TIME].text,
+            presence ? presence : verdicts[repeated][row->time.verdict],
+            growths[HR_METRIC_FLOPS].text, growths[HR_METRIC_BYTES].text,
+            growths[HR_METRIC_INSTRUCTIONS].text, where);
+    free(where);
+}
+
+/* An outer loop says nothing more if one loop inside it has most of its change. */
+static bool is_explained_within(const hr_difference *loop)
+{
+    for (const hr_difference *inner = loop + 1; inner <= loop + loop->loops;
+         inner += 1 + inner->loops)
+        if (inner->weight >= 0.75 * loop->weight && inner->weight <= loop->weight / 0.75)
+            return true;
+    return false;
+}
+
+/* Returns how many it printed. */
+static size_t loops_print(FILE *out, const hr_comparison *comparison, const hr_difference *function,
+                          double least)
+{
+    const hr_difference *shown[LOOPS_SHOWN + 1] = {0};
+    for (const hr_difference *loop = function + 1; loop <= function + function->loops; loop++) {
+        if (loop->weight < fmax(least, 0.1 * function->weight) || is_explained_within(loop))
+            continue;
+        size_t place = LOOPS_SHOWN;
+        for (; place && (!shown[place - 1] || shown[place - 1]->weight < loop->weight); place--)
+            shown[place] = shown[place - 1];
+        shown[place] = loop;
+    }
+    size_t count = 0;
+    for (; count < LOOPS_SHOWN && shown[count]; count++)
+        row_print(out, comparison, shown[count]);
+    return count;
+}
+
+/* Changes may cancel between a function's loops. */
+static bool function_is_news(const hr_difference *function, double least)
+{
+    for (const hr_difference *row = function; row <= function + function->loops; row++)
+        if (row->weight >= least)
+            return true;
+    return false;
+}
+
+static void functions_print(FILE *out, const hr_comparison *comparison, size_t top)
+{
+    size_t rows = 0, shown = 0, left = 0;
+    double least = top ? 0 : least_weight;
+    HR_EACH (function, comparison->functions) {
+        if (!function_is_news(*function, least))
+            continue;
+        if (top ? shown == top : rows + 1 >= DEFAULT_ROWS) {
+            left++;
+            continue;
+        }
+        if (shown++ == 0)
+            fprintf(out, row_format, "time A", "time B", "change", "", "FLOPs", "bytes", "instr.",
+                    "where");
+        row_print(out, comparison, *function);
+        rows += 1 + loops_print(out, comparison, *function, least);
+    }
+    if (left)
+        fprintf(out, "  and %zu more; --top N shows N functions, and --csv all\n", left);
+    fputs(shown ? "\n" : "  No function or loop clearly changed by 0.5% of the run.\n\n", out);
+}
+
+void hr_compare_write_text(FILE *out, const hr_comparison *comparison, hr_compare_options options)
+{
+    for (int s = 0; s < HR_SIDES; s++)
+        side_print(out, &comparison->sides[s], "AB"[s]);
+    verdict_print(out, comparison->totals[HR_TOTAL_WALL]);
+    totals_print(out, comparison);
+    functions_print(out, comparison, options.top);
+    hr_strings notes = hr_compare_notes_create(comparison);
+    HR_EACH (gate, options.gates)
+        HR_PUSH(notes, hr_gate_sentence(comparison, *gate));
+    HR_EACH (note, notes)
+        hr_paragraph_print(out, 2, *note);
+    hr_strings_free(&notes);
+}

@@ -1,0 +1,130 @@
+#include "compare/view/words.h"
+
+#include "output/quantity.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A figure finer than elsewhere, since the point is a difference. */
+static hr_word time_word(double time_s)
+{
+    hr_word word = {"-"};
+    if (time_s < 0.9995)
+        snprintf(word.text, sizeof word.text, "%.0f ms", 1000 * time_s);
+    else if (!isnan(time_s))
+        snprintf(word.text, sizeof word.text, "%.20s s", hr_word_number(time_s).text);
+    return word;
+}
+
+const hr_total_name hr_total_names[HR_TOTALS] = {
+    {"wall_s", "wall time", time_word},
+    {"compute_s", "compute", time_word},
+    {"openmp_s", "threads waiting", time_word},
+    {"mpi_s", "MPI", time_word},
+    {"io_s", "file I/O", time_word},
+    {"kernel_s", "kernel", time_word},
+    {"off_cpu_s", "off CPU", time_word},
+    {"flops", "FLOPs", hr_quantity_count},
+    {"bytes", "bytes", hr_quantity_bytes},
+    {"instructions", "instructions", hr_quantity_count},
+    {"memory_bytes", "memory traffic", hr_quantity_bytes},
+    {"page_faults", "page faults", hr_quantity_count},
+    {"peak_memory_bytes", "peak memory", hr_quantity_bytes},
+};
+
+hr_word hr_word_growth(double fraction)
+{
+    hr_word word = {"-"};
+    double percent = 100 * fraction;
+    if (fraction == 0)
+        strcpy(word.text, "=");
+    else if (isinf(fraction))
+        strcpy(word.text, "from 0");
+    else if (fraction >= 2)
+        snprintf(word.text, sizeof word.text, "%.20sx", hr_word_number(1 + fraction).text);
+    else if (fabs(percent) < 0.05)
+        snprintf(word.text, sizeof word.text, "%c<0.1%%", percent > 0 ? '+' : '-');
+    else if (!isnan(fraction))
+        snprintf(word.text, sizeof word.text, "%+.*f%%", fabs(percent) < 9.95, percent);
+    return word;
+}
+
+static void side_notes_add(const hr_side *side, char letter, hr_strings *notes)
+{
+    if (side->run_fault)
+        HR_PUSH(*notes, hr_string_format("%c may not have done all its work: %s.", letter,
+                                         side->run_fault));
+    if (side->count_fault && hr_side_counted(side))
+        HR_PUSH(*notes, hr_string_format("The counts of %c are lower limits: %s.", letter,
+                                         side->count_fault));
+    if (side->mixed)
+        HR_PUSH(*notes, hr_string_format("The runs of %c differ in command, machine or mode, "
+                                         "which is taken for noise.",
+                                         letter));
+}
+
+static char *machine_note(const hr_side *sides)
+{
+    const hr_conditions *a = &sides[HR_A].setting, *b = &sides[HR_B].setting;
+    if (!hr_conditions_share_machine(a, b))
+        return hr_string_format("The machines differ: A had %d CPUs of \"%s\", B %d of \"%s\". "
+                                "That changes times, and counts too where a library chooses its "
+                                "code by the CPU.",
+                                a->cpus, a->processor, b->cpus, b->processor);
+    if (strcmp(a->host, b->host) != 0)
+        return hr_string_format("The hosts differ: A ran on %s, B on %s.", a->host, b->host);
+    return NULL;
+}
+
+static char *mode_note(const hr_side *sides)
+{
+    bool a = hr_side_counted(&sides[HR_A]), b = hr_side_counted(&sides[HR_B]);
+    if (a != b)
+        return hr_string_format("The modes differ: only %c was counted, and its wall time includes "
+                                "the cost of that. Counts and loops are not compared.",
+                                a ? 'A' : 'B');
+    return a ? NULL : hr_string_copy("Neither side was counted, so counts and loops are unknown.");
+}
+
+static char *noise_note(const hr_side *sides)
+{
+    int a = sides[HR_A].runs, b = sides[HR_B].runs;
+    if (a == 1 && b == 1)
+        return hr_string_copy("One run each: noise here is the sampling error alone, and runs vary "
+                              "by more. To test that too: headroom compare A1 A2 A3 vs B1 B2 B3");
+    if (a == 1 || b == 1)
+        return hr_string_format("%c has one run, which is taken to vary as those of %c do.",
+                                a == 1 ? 'A' : 'B', a == 1 ? 'B' : 'A');
+    return NULL;
+}
+
+hr_strings hr_compare_notes_create(const hr_comparison *comparison)
+{
+    static char *(*const rules[])(const hr_side *) = {machine_note, mode_note, noise_note};
+    hr_strings notes = {0};
+    for (int s = 0; s < HR_SIDES; s++)
+        side_notes_add(&comparison->sides[s], "AB"[s], &notes);
+    for (size_t i = 0; i < HR_LENGTH(rules); i++) {
+        char *note = rules[i](comparison->sides);
+        if (note)
+            HR_PUSH(notes, note);
+    }
+    return notes;
+}
+
+char *hr_gate_sentence(const hr_comparison *comparison, hr_gate gate)
+{
+    hr_gate_outcome outcome = hr_gate_judge(comparison, gate);
+    hr_change change = comparison->totals[gate.total];
+    const char *title = hr_total_names[gate.total].title;
+    if (outcome.obstacle)
+        return hr_string_format("FAILED: %s cannot be judged, as %s.", title, outcome.obstacle);
+    double growth = hr_change_fraction(change);
+    bool by_chance = !outcome.passed && change.verdict == HR_WITHIN_NOISE;
+    return hr_string_format(
+        "%s: %s %s; the limit is +%g%%.%s", outcome.passed ? "Passed" : "FAILED", title,
+        growth == 0 ? "unchanged" : hr_word_growth(growth).text, 100 * gate.limit_fraction,
+        by_chance ? " That is within the noise: add runs." : "");
+}

@@ -1,0 +1,121 @@
+/* Calls: a callee's formulas are put in the caller's terms, with what the caller has in memory. */
+#include "estimate/cost/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TERM(formula) (all->terms.items[formula])
+
+hr_plan_site *hr_walk_site(hr_walk *walk, hr_guess_kind guess)
+{
+    hr_plan_site site = {&walk->routine->statements.items[walk->statement], .guess = guess,
+                         .callee = HR_NONE};
+    HR_PUSH(walk->plan->sites, site);
+    return &walk->plan->sites.items[walk->plan->sites.count - 1];
+}
+
+static hr_formula term_bind(hr_rewriter *self, hr_formula old, hr_term term)
+{
+    const hr_binder *binder = self->context;
+    const hr_plan_site *site = &binder->caller->sites.items[binder->site];
+    if (term.op == HR_F_ENTRY || term.op == HR_F_ELEMENT)
+        return hr_store_load(&binder->caller->store, site->state, term.a, term.is_pointer);
+    if (term.op == HR_F_PARAMETER && term.c < site->arguments.count)
+        return site->arguments.items[term.c];
+    if (term.op == HR_F_PARAMETER && term.c == HR_CODE_CHAIN && site->chain)
+        return site->chain;
+    bool is_foreign = term.op == HR_F_PARAMETER || term.op == HR_F_CARRIED;
+    return is_foreign ? hr_formula_unknown(self->all, site->cause, old, term.is_pointer) : 0;
+}
+
+hr_rewriter hr_binder_rewriter(hr_formulas *all, hr_binder *binder)
+{
+    return (hr_rewriter){all, term_bind, binder,
+                         .cause = binder->caller->sites.items[binder->site].cause};
+}
+
+static hr_formula argument_value(hr_walk *walk, const hr_code_operand *operand)
+{
+    return hr_operand_is_memory(operand) ? hr_walk_address(walk, operand, 0)
+                                         : hr_walk_value(walk, operand, (hr_code_type){0});
+}
+
+static void outputs_apply(hr_walk *walk, const hr_plan *callee, hr_rewriter *binding)
+{
+    hr_formulas *all = walk->all;
+    hr_store *store = &walk->plan->store;
+    HR_EACH (output, callee->outputs) {
+        bool is_whole = TERM(output->key).op == HR_F_WHOLE;
+        hr_formula address =
+            hr_formula_rewrite(binding, is_whole ? TERM(output->key).a : output->key);
+        hr_formula value = hr_formula_rewrite(binding, output->value);
+        walk->state = is_whole ? hr_store_fill(store, walk->state, address, value)
+                               : hr_store_put(store, walk->state, address, value, binding->cause);
+    }
+}
+
+static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uint32_t number)
+{
+    hr_plan *plan = walk->plan;
+    hr_plan_site *site = hr_walk_site(walk, HR_GUESS_KINDS);
+    site->callee = number;
+    site->state = walk->state;
+    site->cause = hr_walk_cause(walk);
+    for (uint32_t i = 1; i < call->count; i++)
+        HR_PUSH(site->arguments, argument_value(walk, hr_code_argument(walk->routine, call, i)));
+    if (call->chain != HR_CODE_NONE)
+        site->chain = argument_value(walk, &walk->routine->operands.items[call->chain]);
+    const hr_plan *callee = &walk->plans->plans[number];
+    if (!callee->is_walked) /* it is recursive */
+        return site->cause;
+    hr_binder binder = {plan, (uint32_t)plan->sites.count - 1};
+    hr_rewriter binding = hr_binder_rewriter(walk->all, &binder);
+    outputs_apply(walk, callee, &binding);
+    for (uint32_t i = 0; i < callee->arrays.count; i++) {
+        hr_formula address = hr_formula_rewrite(&binding, callee->arrays.items[i].root);
+        HR_PUSH(plan->accesses,
+                (hr_plan_access){walk->block, walk->statement, binder.site, i, address,
+                                 .is_store = callee->arrays.items[i].is_stored});
+    }
+    hr_formula result = callee->result ? hr_formula_rewrite(&binding, callee->result) : site->cause;
+    free(binding.done.entries);
+    return result;
+}
+
+/* In C, a routine that is handed an address is taken to set what is there. Fortran hands over the
+ * address of everything, so there it sets only what has no value yet, or zero. */
+static hr_formula stranger_call(hr_walk *walk, const hr_code_statement *call, hr_name symbol)
+{
+    hr_formulas *all = walk->all;
+    hr_store *store = &walk->plan->store;
+    for (uint32_t i = 1; i < call->count; i++) {
+        const hr_code_operand *argument = hr_code_argument(walk->routine, call, i);
+        const hr_code_variable *variable = hr_operand_variable(walk->routine, argument);
+        if (argument->kind != HR_OPERAND_ADDRESS || !variable ||
+            hr_type_is_floating(variable->type))
+            continue;
+        hr_formula address = argument_value(walk, argument);
+        hr_formula value = hr_store_load(store, walk->state, address, false);
+        if (!walk->routine->is_fortran || value == all->zero || TERM(value).op == HR_F_UNDEFINED)
+            walk->state = hr_store_fill(store, walk->state, address, hr_walk_cause(walk));
+    }
+    const char *name = hr_name_text(all->names, symbol), *module_end = strstr(name, "_MOD_");
+    name = module_end ? module_end + 5 : strncmp(name, "_gfortran_", 10) ? name : name + 10;
+    size_t length = strlen(name);
+    length -= walk->routine->is_fortran && length && name[length - 1] == '_';
+    hr_walk_site(walk, HR_GUESS_CALL)->name = hr_name_of_bytes(all->names, name, length);
+    return hr_walk_cause(walk);
+}
+
+void hr_walk_call(hr_walk *walk, const hr_code_statement *call)
+{
+    hr_name symbol;
+    uint32_t callee = hr_plans_callee(walk->plans, walk->routine, call, &symbol);
+    hr_formula result =
+        callee != HR_NONE
+            ? routine_call(walk, call, callee)
+            : hr_walk_library_call(walk, call, hr_name_text(walk->all->names, symbol));
+    result = result ? result : stranger_call(walk, call, symbol);
+    if (call->target != HR_CODE_NONE)
+        hr_walk_assign(walk, call, result);
+}

@@ -1,0 +1,159 @@
+/* The values of formulas at one trip of each enclosing loop. NAN is unknown. */
+#include "estimate/cost/tally.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STEPPING_LIMIT = 1 << 16, OPEN_LIMIT = 4, OPEN_EFFORT = 400 };
+
+#define TERM(formula) (frame->tallier->plans->all.terms.items[formula])
+
+static double carried_value(hr_frame *frame, hr_formula formula)
+{
+    const hr_term *term = &TERM(formula);
+    if (term->a != frame->plan->number)
+        return NAN;
+    const hr_frame_loop *loop = &frame->loops[term->b];
+    if (loop->trip == 0 || term->step)
+        return hr_frame_value(frame, term->first) +
+               (loop->trip == 0 ? 0 : loop->trip * hr_frame_value(frame, term->step));
+    const hr_formula_list *stepped = &frame->plan->loops.items[term->b].stepped;
+    for (size_t i = 0; i < stepped->count; i++)
+        if (stepped->items[i] == formula)
+            return loop->stepped[i];
+    return NAN;
+}
+
+static double input_value(hr_frame *frame, hr_formula formula)
+{
+    uint32_t number =
+        HR_TABLE_AT(hr_plan_entry, frame->tallier->plans->needed, frame->plan->number, formula)
+            ->number;
+    return number && number != HR_NONE ? frame->inputs[number - 1] : NAN;
+}
+
+static double selection(hr_frame *frame, const hr_term *term)
+{
+    double condition = hr_frame_value(frame, term->a);
+    if (!isnan(condition))
+        return hr_frame_value(frame, condition != 0 ? term->b : term->c);
+    double value = hr_frame_value(frame, term->b);
+    return !isnan(value) && value == hr_frame_value(frame, term->c) ? value : NAN;
+}
+
+static double term_value(hr_frame *frame, hr_formula formula)
+{
+    const hr_term *term = &TERM(formula);
+    switch (term->op) {
+    case HR_F_OBJECT:
+    case HR_F_STRING:
+    case HR_F_HEAP:
+        return ldexp(formula % (1 << 19) + 1, 33); /* an address that is no other's */
+    case HR_F_PARAMETER:
+    case HR_F_ENTRY:
+        return input_value(frame, formula);
+    case HR_F_CARRIED:
+        return carried_value(frame, formula);
+    case HR_F_NAMED:
+        return hr_frame_value(frame, term->a);
+    case HR_F_SUM:
+        return term->value * hr_frame_value(frame, term->a) + hr_frame_value(frame, term->b);
+    case HR_F_SELECT:
+        return selection(frame, term);
+    default:
+        if (term->op < HR_F_POSITIVE)
+            return NAN;
+        double a = hr_frame_value(frame, term->a);
+        if (term->op == HR_F_AND && a == 0)
+            return 0;
+        frame->is_clipped |=
+            term->loops && a < 0 && (term->op == HR_F_PASSES || term->op == HR_F_MAX);
+        return hr_formula_apply(term->op, a,
+                                hr_term_arity(term) > 1 ? hr_frame_value(frame, term->b) : 0);
+    }
+}
+
+double hr_frame_value(hr_frame *frame, hr_formula formula)
+{
+    hr_tallier *tallier = frame->tallier;
+    const hr_term *term = &TERM(formula);
+    if (term->op == HR_F_CONSTANT || term->is_opaque)
+        return term->is_opaque ? NAN : term->value;
+    uint64_t moment = term->loops ? tallier->moment : frame->moment;
+    if (tallier->values[formula].moment == moment)
+        return tallier->values[formula].value;
+    tallier->steps++;
+    double value = term_value(frame, formula);
+    if (isnan(value) && term->setting)
+        value = hr_formula_set_value(&tallier->plans->all, formula);
+    tallier->values[formula] = (struct hr_tally_cached){moment, isinf(value) ? NAN : value};
+    return tallier->values[formula].value;
+}
+
+void hr_frame_seek(hr_frame *frame, uint32_t number, double trip)
+{
+    hr_frame_loop *loop = &frame->loops[number];
+    const hr_formula_list *stepped = &frame->plan->loops.items[number].stepped;
+    size_t count = stepped->count;
+    if (count && !loop->stepped)
+        loop->stepped = hr_allocate(2 * count, sizeof *loop->stepped);
+    loop->trip = trip < loop->trip ? 0 : loop->trip;
+    bool is_known = trip - loop->trip <= STEPPING_LIMIT;
+    for (frame->tallier->moment++; count && is_known && loop->trip < trip;
+         frame->tallier->moment++) {
+        is_known = false;
+        for (size_t i = 0; i < count; i++) {
+            loop->stepped[count + i] = hr_frame_value(frame, TERM(stepped->items[i]).next);
+            is_known |= !isnan(loop->stepped[count + i]);
+        }
+        memcpy(loop->stepped, loop->stepped + count, count * sizeof *loop->stepped);
+        loop->trip++;
+    }
+    for (size_t i = 0; !is_known && i < count; i++)
+        loop->stepped[i] = NAN;
+    loop->trip = trip;
+}
+
+static void open_names_find(hr_frame *frame, hr_formula formula, hr_cost_guess *guess, int *effort)
+{
+    const hr_formulas *all = &frame->tallier->plans->all;
+    const hr_term *term = &TERM(formula);
+    if (++*effort > OPEN_EFFORT || guess->open.count == OPEN_LIMIT ||
+        !isnan(hr_frame_value(frame, formula)))
+        return;
+    if (term->op == HR_F_CARRIED) {
+        open_names_find(frame, term->first, guess, effort);
+    } else if (term->op == HR_F_PARAMETER || (term->op >= HR_F_ENTRY && term->op <= HR_F_NAMED)) {
+        const char *name = hr_name_text(all->names, hr_formula_name(all, formula));
+        bool is_new = *name && !term->is_pointer;
+        HR_EACH (listed, guess->open)
+            is_new &= *listed != name;
+        if (is_new)
+            HR_PUSH(guess->open, name);
+    } else {
+        const hr_formula operands[] = {term->a, term->b, term->c};
+        for (int i = hr_term_arity(term); i-- > (term->op == HR_F_SELECT);)
+            open_names_find(frame, operands[i], guess, effort);
+        if (term->op == HR_F_SELECT && !guess->open.count)
+            open_names_find(frame, term->a, guess, effort);
+    }
+}
+
+void hr_frame_guess(hr_frame *frame, hr_cost_guess guess, hr_name file, hr_formula formula)
+{
+    hr_tallier *tallier = frame->tallier;
+    /* A routine's branches are told of once, and so is each routine that it lacks. */
+    uint64_t which = guess.kind == HR_GUESS_CALL     ? (uintptr_t)guess.name
+                     : guess.kind == HR_GUESS_BRANCH ? 0
+                                                     : (uint64_t)file << 32 | (uint32_t)guess.line;
+    uint64_t where = (uint64_t)frame->plan->number << 8 | guess.kind;
+    if (!tallier->cost || HR_TABLE_AT(hr_plan_entry, tallier->guessed, where, which)->number++)
+        return;
+    guess.routine = frame->plan->number;
+    guess.file = hr_name_text(tallier->plans->all.names, file ? file : frame->plan->routine->file);
+    guess.line = guess.line ? guess.line : frame->plan->routine->line;
+    int effort = 0;
+    open_names_find(frame, formula, &guess, &effort);
+    HR_PUSH(tallier->cost->guesses, guess);
+}

@@ -1,9 +1,0 @@
-#ifndef HR_FORMATS_RECORDING_CHECK_H
-#define HR_FORMATS_RECORDING_CHECK_H
-
-#include "model/recording.h"
-
-/* The first promise of recording.h that the tables break, as a phrase; NULL if they keep all. */
-const char *hr_recording_check(const hr_recording *recording);
-
-#endif

@@ -1,0 +1,32 @@
+/* The measured program as a child process that cannot tell that it has a launcher. */
+#ifndef HR_LAUNCH_CHILD_H
+#define HR_LAUNCH_CHILD_H
+
+#include "recording/recording.h"
+
+#include <signal.h>
+
+typedef struct {
+    pid_t pid, witness;
+    int socket, witness_socket;
+    sigset_t native_mask;
+    struct sigaction native_sigchld;
+} hr_child;
+
+/* Holds back the signals that would end this process, for as long as it lives. They go to the
+ * program while hr_child_wait() runs. Call it before any thread is started. */
+void hr_child_prepare(hr_child *child);
+
+/* These two return 0 or an errno. The first creates the process, which waits for the second to let
+ * it execute the program. After a failure there is no child. */
+int hr_child_create(hr_child *child, const char *path, char *const *argv, char *const *environment);
+int hr_child_start(hr_child *child);
+
+/* Waits for the program's end, and records its status, time and memory. */
+void hr_child_wait(hr_child *child, hr_run *run);
+
+/* Those by which a user or a batch system ends this process. One that it ignores, as under nohup,
+ * is left out, since holding it back would make it seen. */
+sigset_t hr_ending_signals(void);
+
+#endif

@@ -1,0 +1,19 @@
+/* Gathers a run's data on a thread of its own while the program runs, so that live files do not
+ * pile up and the launcher's first thread is always free to see a signal or the program's end. */
+#ifndef HR_LAUNCH_COLLECTOR_H
+#define HR_LAUNCH_COLLECTOR_H
+
+#include "launch/outside_sampler.h"
+#include "recording/files/recording_file.h"
+
+typedef struct hr_collector hr_collector;
+
+/* From here on the recording's tables are the collector's, which stores them in `data_path` from
+ * time to time. The sampler may be NULL. */
+hr_collector *hr_collector_start(const char *data_path, const char *live,
+                                 hr_outside_sampler *sampler, hr_recording *recording);
+
+/* Adds all that is left, unmerged, and frees the collector. */
+hr_progress hr_collector_finish(hr_collector *collector);
+
+#endif

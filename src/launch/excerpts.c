@@ -1,0 +1,117 @@
+#include "launch/excerpts.h"
+
+#include "base/file.h"
+#include "profile/line_costs.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MOST_HOT_LINES = 120,
+    CONTEXT_LINES = 8, /* on either side of a hot line */
+    MOST_LINE_BYTES = 240,
+    MOST_FILE_BYTES = 32 << 20,
+};
+
+/* A line is hot from this share of the user time, and with more than a chance sample. */
+static const double hot_share = 0.002, hot_hits = 2;
+
+static int by_falling_value(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+/* Leaves the hot lines only, in their order. */
+static void hot_lines_keep(hr_line_costs *costs, const hr_recording *recording)
+{
+    double least_s = 0;
+    HR_EACH (sample, recording->samples)
+        least_s += sample->kind <= HR_TIME_NATIVE ? hot_share * (double)sample->time_ns / 1e9 : 0;
+    if (costs->count > MOST_HOT_LINES) {
+        double *times_s = hr_allocate(costs->count, sizeof *times_s);
+        for (size_t i = 0; i < costs->count; i++)
+            times_s[i] = costs->items[i].time_s;
+        qsort(times_s, costs->count, sizeof *times_s, by_falling_value);
+        least_s = times_s[MOST_HOT_LINES - 1] > least_s ? times_s[MOST_HOT_LINES - 1] : least_s;
+        free(times_s);
+    }
+    size_t kept = 0;
+    HR_EACH (cost, *costs)
+        if (cost->time_s >= least_s && cost->hits >= hot_hits && kept < MOST_HOT_LINES)
+            costs->items[kept++] = *cost;
+    costs->count = kept;
+}
+
+/* A walk down a file's lines. */
+typedef struct {
+    const char *at, *end;
+    uint64_t line; /* the one that starts at `at` */
+} reader;
+
+/* Moves on to the start of line `to`. Returns the lines passed, for free(), if they are wanted. */
+static char *lines_pass(reader *self, uint64_t to, bool wanted)
+{
+    HR_ARRAY(char) text = {0};
+    for (; self->line < to && self->at < self->end; self->line++) {
+        const char *newline = memchr(self->at, '\n', (size_t)(self->end - self->at));
+        size_t length = (size_t)((newline ? newline : self->end) - self->at);
+        length -= length && self->at[length - 1] == '\r';
+        length = length < MOST_LINE_BYTES ? length : MOST_LINE_BYTES;
+        if (wanted && length)
+            HR_APPEND(text, self->at, length);
+        if (wanted)
+            HR_PUSH(text, '\n');
+        self->at = newline ? newline + 1 : self->end;
+    }
+    if (text.count)
+        HR_PUSH(text, '\0');
+    return text.items;
+}
+
+static bool is_newer(const struct stat *source, const char *binary_path)
+{
+    struct stat binary;
+    return stat(binary_path, &binary) == 0 && source->st_mtim.tv_sec > binary.st_mtim.tv_sec;
+}
+
+/* For the hot lines of one file, from `hot` up to `end`. */
+static void file_excerpts_add(hr_recording *recording, const hr_line_cost *hot,
+                              const hr_line_cost *end)
+{
+    struct stat status;
+    hr_mapped_file file;
+    hr_error ignored; /* the page says that the source was not found */
+    /* The look comes first, because to open a device may have effects. */
+    if (hot->file[0] != '/' || stat(hot->file, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_size > MOST_FILE_BYTES || !hr_file_map(hot->file, &file, &ignored) || !file.size)
+        return;
+    bool newer = is_newer(&status, recording->modules.items[hot->module].path);
+    reader text = {(const char *)file.bytes, (const char *)file.bytes + file.size, 1};
+    for (bool binary = memchr(file.bytes, 0, file.size); !binary && hot < end; hot++) {
+        uint32_t first = hot->line > CONTEXT_LINES ? hot->line - CONTEXT_LINES : 1;
+        while (hot + 1 < end && hot[1].line - hot->line <= 2 * CONTEXT_LINES + 1)
+            hot++;
+        free(lines_pass(&text, first, false));
+        char *lines = lines_pass(&text, (uint64_t)hot->line + CONTEXT_LINES + 1, true);
+        if (lines)
+            HR_PUSH(recording->excerpts,
+                    (hr_excerpt){hr_string_copy(hot->file), lines, first, newer});
+    }
+    hr_file_unmap(&file);
+}
+
+void hr_excerpts_add(hr_recording *recording)
+{
+    if (getenv(HR_ENV_NO_SOURCE))
+        return;
+    hr_line_costs hot = hr_line_costs_sampled(recording);
+    hot_lines_keep(&hot, recording);
+    for (size_t first = 0, end = 0; first < hot.count; first = end) {
+        while (end < hot.count && strcmp(hot.items[end].file, hot.items[first].file) == 0)
+            end++;
+        file_excerpts_add(recording, hot.items + first, hot.items + end);
+    }
+    free(hot.items);
+}

@@ -1,0 +1,138 @@
+#include "launch/folder.h"
+
+#include "base/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_NAME "unfinished"
+
+hr_folder hr_folder_at(const char *path)
+{
+    char *own = hr_string_copy(path);
+    for (size_t length = strlen(own); length > 1 && own[length - 1] == '/'; length--)
+        own[length - 1] = '\0';
+    return (hr_folder){
+        .path = own,
+        .manifest = hr_string_format("%s/manifest.json", own),
+        .machine = hr_string_format("%s/machine.json", own),
+        .data = hr_string_format("%s/part-0.bin", own),
+        .events = hr_string_format("%s/events-0.bin", own),
+        .lock = hr_string_format("%s/" LOCK_NAME, own),
+        .lock_fd = -1,
+    };
+}
+
+bool hr_folder_entries_under(const char *path, int limit)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    int entries = -2; /* "." and ".." */
+    while (entries < limit && readdir(folder))
+        entries++;
+    closedir(folder);
+    return entries < limit;
+}
+
+/* Returns an errno. Of several runs only one can create the lock file, and it looks for an earlier
+ * recording only once it has. */
+static int folder_take(hr_folder *folder, bool may_exist)
+{
+    folder->created = mkdir(folder->path, 0777) == 0;
+    if (!folder->created && !(errno == EEXIST && may_exist))
+        return errno;
+    int fd = open(folder->lock, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fault = fd < 0 ? errno : hr_folder_entries_under(folder->path, 2) ? 0 : EEXIST;
+    if (!fault) {
+        flock(fd, LOCK_EX); /* where there are no locks, no reader gets one either */
+        folder->lock_fd = fd;
+        return 0;
+    }
+    if (fd >= 0) {
+        close(fd);
+        unlink(folder->lock);
+    }
+    if (folder->created)
+        rmdir(folder->path);
+    return fault;
+}
+
+char *hr_folder_default_name(const char *program, int number, const char *suffix)
+{
+    return number == 1 ? hr_string_format("%.200s.%s", basename(program), suffix)
+                       : hr_string_format("%.200s.%d.%s", basename(program), number, suffix);
+}
+
+static int default_folder_take(const char *program, hr_folder *folder)
+{
+    for (int number = 1;; number++) {
+        char *path = hr_folder_default_name(program, number, "headroom");
+        *folder = hr_folder_at(path);
+        free(path);
+        int fault = folder_take(folder, false);
+        if (fault != EEXIST)
+            return fault;
+        hr_folder_free(folder);
+    }
+}
+
+bool hr_folder_claim(const char *requested, const char *program, hr_folder *folder, hr_error *error)
+{
+    if (requested)
+        *folder = hr_folder_at(requested);
+    int fault = requested ? folder_take(folder, true) : default_folder_take(program, folder);
+    if (fault == EEXIST)
+        hr_error_set(error, HR_FOLDER_NOT_EMPTY, folder->path);
+    else if (fault)
+        hr_error_set(error, "cannot write a recording to %s: %s; name another folder with -o",
+                     folder->path, strerror(fault));
+    if (fault)
+        hr_folder_free(folder);
+    return !fault;
+}
+
+bool hr_folder_adopt(hr_folder *folder)
+{
+    int fd = open(folder->lock, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd >= 0 && access(folder->path, W_OK) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+        folder->lock_fd = fd;
+    else if (fd >= 0)
+        close(fd);
+    return folder->lock_fd >= 0;
+}
+
+void hr_folder_seal(const hr_folder *folder)
+{
+    unlink(folder->lock);
+}
+
+void hr_folder_abandon(const hr_folder *folder)
+{
+    unlink(folder->manifest);
+    unlink(folder->machine);
+    unlink(folder->data);
+    unlink(folder->lock);
+    if (folder->created)
+        rmdir(folder->path);
+}
+
+void hr_folder_free(hr_folder *folder)
+{
+    if (folder->lock_fd >= 0)
+        close(folder->lock_fd);
+    free(folder->path);
+    free(folder->manifest);
+    free(folder->machine);
+    free(folder->data);
+    free(folder->events);
+    free(folder->lock);
+    memset(folder, 0, sizeof *folder);
+    folder->lock_fd = -1;
+}

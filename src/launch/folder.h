@@ -1,0 +1,42 @@
+/* A recording's folder, and who may write to it. */
+#ifndef HR_LAUNCH_FOLDER_H
+#define HR_LAUNCH_FOLDER_H
+
+#include "base/error.h"
+
+typedef struct {
+    char *path;
+    char *manifest, *machine, *data, *events, *lock; /* the paths of its files */
+    int lock_fd;                                     /* -1 unless this process is its one writer */
+    bool created;                                    /* by this process */
+} hr_folder;
+
+/* Names the files of a folder, touching none. */
+hr_folder hr_folder_at(const char *path);
+
+#define HR_FOLDER_NOT_EMPTY "%s exists and is not empty; remove it, or name another folder with -o"
+
+/* Whether it is a folder with fewer entries than this. */
+bool hr_folder_entries_under(const char *path, int limit);
+
+/* PROGRAM.SUFFIX for number 1, and then PROGRAM.2.SUFFIX and so on; for free(). */
+char *hr_folder_default_name(const char *program, int number, const char *suffix);
+
+/* Takes `requested`, which must be new or empty, for a new recording. If that is NULL, takes the
+ * first free one of PROGRAM.headroom, PROGRAM.2.headroom and so on. */
+bool hr_folder_claim(const char *requested, const char *program, hr_folder *folder,
+                     hr_error *error);
+
+/* Becomes the writer of a folder whose launcher is dead. False if it lives, or the folder is
+ * read-only. */
+bool hr_folder_adopt(hr_folder *folder);
+
+/* Tells readers that its writer has finished the recording. */
+void hr_folder_seal(const hr_folder *folder);
+
+/* Undoes a claim, and all that was written since. */
+void hr_folder_abandon(const hr_folder *folder);
+
+void hr_folder_free(hr_folder *folder);
+
+#endif

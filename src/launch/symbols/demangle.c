@@ -1,0 +1,107 @@
+#include "launch/symbols/demangle.h"
+
+#include "base/array.h"
+#include "base/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares one of its own */
+#include <libiberty/demangle.h>
+
+static const char FORTRAN_MAIN[] = "MAIN__";
+
+static bool is_main(const char *name)
+{
+    return strcspn(name, ".@") == strlen(FORTRAN_MAIN) && strstr(name, FORTRAN_MAIN) == name;
+}
+
+bool hr_name_may_be_fortran(const char *name)
+{
+    size_t length = strcspn(name, ".@");
+    return is_main(name) || (length > 1 && name[length - 1] == '_' && name[0] != '_' &&
+                             strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == length);
+}
+
+static bool is_clone_word(const char *word, size_t length)
+{
+    static const char *const words[] = {"cold",       "part", "isra",   "constprop",  "lto_priv",
+                                        "localalias", "llvm", "__uniq", "specialized"};
+    for (size_t i = 0; i < HR_LENGTH(words); i++)
+        if (strlen(words[i]) == length && memcmp(words[i], word, length) == 0)
+            return true;
+    return false;
+}
+
+/* Cuts off `.WORD` and `.WORD.N` for as long as WORD marks a clone, and then the lone `.N` of a
+ * nested function. */
+static void suffixes_drop(char *name)
+{
+    for (char *last; (last = strrchr(name, '.')) && last > name;) {
+        char *cut = last, *word_end = last + strlen(last);
+        if (last[1] && !last[1 + strspn(last + 1, "0123456789")]) {
+            cut = memrchr(name, '.', (size_t)(last - name));
+            word_end = last;
+        }
+        if (cut && !is_clone_word(cut + 1, (size_t)(word_end - cut - 1)))
+            return;
+        *(cut ? cut : last) = '\0';
+    }
+}
+
+/* `name[abi:cxx11]` is written `name` in the source. */
+static char *abi_tags_drop(char *name)
+{
+    for (char *tag = name, *end; (tag = strstr(tag, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end + 1) + 1);
+    return name;
+}
+
+/* The name without its suffix, as people write it; NULL if that is how it stands. */
+static char *stem_demangle(const char *stem, const char *fortran_program)
+{
+    if (strncmp(stem, "_Z", 2) == 0) {
+        char *plain = cplus_demangle_v3(stem, DMGL_NO_OPTS);
+        if (plain &&
+            hr_words_arithmetic_operator(plain)) { /* only its operands tell what it does */
+            free(plain);
+            plain = cplus_demangle_v3(stem, DMGL_PARAMS | DMGL_RET_DROP);
+        }
+        return plain ? abi_tags_drop(plain) : NULL;
+    }
+    const char *separator = strncmp(stem, "__", 2) == 0 ? strstr(stem + 2, "_MOD_") : NULL;
+    if (separator)
+        return hr_string_format("%.*s::%s", (int)(separator - stem - 2), stem + 2, separator + 5);
+    if (!fortran_program || !hr_name_may_be_fortran(stem))
+        return NULL;
+    return is_main(stem) ? hr_string_copy(fortran_program)
+                         : hr_string_format("%.*s", (int)strlen(stem) - 1, stem);
+}
+
+char *hr_demangle(const char *name, const char *fortran_program)
+{
+    char *own = hr_string_copy(name);
+    own[strcspn(own, "@")] = '\0';
+    suffixes_drop(own);
+    /* Rust's older names pass for C++, but for the hash at their end. */
+    bool may_be_rust = strncmp(own, "_R", 2) == 0 || strstr(own, "17h");
+    char *result = may_be_rust ? rust_demangle(own, DMGL_NO_OPTS) : NULL;
+    if (result) {
+        free(own);
+        return result;
+    }
+    const char *separator = strstr(own, "_MOD_"); /* a submodule has a dot before it */
+    char *dot = strchr(separator ? separator : own, '.');
+    if (dot)
+        *dot = '\0';
+    result = stem_demangle(own, fortran_program);
+    if (dot)
+        *dot = '.';
+    if (!result)
+        return own;
+    char *whole = dot ? hr_string_format("%s%s", result, dot) : result;
+    if (dot)
+        free(result);
+    free(own);
+    return whole;
+}

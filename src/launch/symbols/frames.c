@@ -1,0 +1,32 @@
+/* Has the frames of call paths named as sampled code is. */
+#include "launch/symbols/module.h"
+
+#include "base/sort.h"
+
+#include <stdlib.h>
+
+uint64_t hr_sample_address_key(const void *item, int level)
+{
+    const hr_sample *sample = item;
+    return level == 0 ? sample->module : sample->address;
+}
+
+hr_sampled_code hr_sampled_code_of(const hr_recording *recording)
+{
+    hr_sampled_code code = {0};
+    HR_EACH (sample, recording->samples)
+        HR_PUSH(code.samples, *sample);
+    uint64_t *below_ns = hr_allocate(recording->paths.count, sizeof *below_ns);
+    for (size_t i = recording->paths.count; i-- > 0;) {
+        const hr_path_node *node = &recording->paths.items[i];
+        if (node->parent != HR_NO_PATH)
+            below_ns[node->parent] += below_ns[i] + node->time_ns;
+        HR_PUSH(code.samples,
+                (hr_sample){node->module, 0, node->address, HR_PATH_CALLER, 0, below_ns[i]});
+    }
+    HR_EACH (time, recording->epochs)
+        HR_PUSH(code.samples, (hr_sample){time->module, 0, time->address, HR_PATH_CALLER, 0, 0});
+    HR_SORT(code.samples, hr_sample_address_key, 2);
+    free(below_ns);
+    return code;
+}

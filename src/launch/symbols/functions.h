@@ -1,0 +1,35 @@
+/* Which function of a module holds an address. */
+#ifndef HR_LAUNCH_SYMBOLS_FUNCTIONS_H
+#define HR_LAUNCH_SYMBOLS_FUNCTIONS_H
+
+#include "launch/symbols/span.h"
+
+#include <gelf.h>
+#include <stdbool.h>
+
+typedef struct {
+    hr_span span;
+    const char *name; /* as the linker has it, valid while the files are open; "" if unknown */
+    bool is_stub;     /* it only jumps to the function of that name */
+    /* The span is only the gap between known neighbours, and may hold several functions. The name
+     * is that of the first. */
+    bool is_gap;
+} hr_function;
+
+typedef struct hr_functions hr_functions;
+
+/* Takes a module's file and its separate debug file, either of which may be NULL. */
+hr_functions *hr_functions_open(Elf *elf, Elf *debug);
+
+/* Always finds a span that holds the address, which must be less than UINT64_MAX. */
+hr_function hr_functions_find(hr_functions *functions, uint64_t address);
+
+/* Whether the module names only what it exports. */
+bool hr_functions_stripped(const hr_functions *functions);
+
+/* Whether the module calls a Fortran compiler's run-time library. */
+bool hr_functions_use_fortran(const hr_functions *functions);
+
+void hr_functions_close(hr_functions *functions);
+
+#endif

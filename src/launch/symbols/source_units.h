@@ -1,0 +1,45 @@
+/* A module's DWARF, read one compile unit at a time. */
+#ifndef HR_LAUNCH_SYMBOLS_SOURCE_UNITS_H
+#define HR_LAUNCH_SYMBOLS_SOURCE_UNITS_H
+
+#include "launch/symbols/span.h"
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+typedef struct {
+    Dwarf_Die die;
+    hr_spans code;
+    size_t bytes; /* of its description, which the time to read it follows */
+    bool is_fortran;
+} hr_source_unit;
+
+typedef struct {
+    Dwarf *dwarf;
+    HR_ARRAY(hr_source_unit) units;
+} hr_source;
+
+/* Has no units if `elf` is NULL or has no DWARF. Compressed sections are all inflated here. */
+hr_source hr_source_open(Elf *elf);
+void hr_source_close(hr_source *source);
+
+/* The name in the unit's PROGRAM statement, or NULL. */
+const char *hr_source_program(hr_source_unit *unit);
+
+/* A line of source. Its strings last until the source is closed. */
+typedef struct hr_source_frame {
+    const char *folder, *file; /* the folder is NULL if the file needs none */
+    uint32_t line;
+    /* If the line was inlined: its function's name for hr_demangle(), and the call. Else NULL. */
+    const char *function;
+    const struct hr_source_frame *caller;
+} hr_source_frame;
+
+typedef void hr_source_taker(hr_span code, const hr_source_frame *frame, void *context);
+
+/* Hands over the source of the unit's part of `wanted`, which is sorted and disjoint. Each piece of
+ * code lies within one wanted span. */
+void hr_source_lines(hr_source_unit *unit, const hr_spans *wanted, hr_source_taker *take,
+                     void *context);
+
+#endif

@@ -1,0 +1,90 @@
+#include "machine/message_fit.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+/* In squared relative error: a piece must be worth as much as mending one point that is 10% off. */
+static const double piece_price = 0.01;
+
+/* The line through `count` points, by least squares with weights of 1 / time^2. Returns its squared
+ * relative error. */
+static double line_fit(const hr_message_time *times, size_t count, hr_message_piece *piece)
+{
+    double weights = 0, mean_bytes = 0, mean_s = 0, spread = 0, covariance = 0;
+    for (const hr_message_time *t = times; t < times + count; t++) {
+        double weight = 1 / (t->time_s * t->time_s);
+        double bytes_off = (double)t->bytes - mean_bytes, time_off_s = t->time_s - mean_s;
+        weights += weight;
+        mean_bytes += bytes_off * weight / weights;
+        mean_s += time_off_s * weight / weights;
+        spread += weight * bytes_off * ((double)t->bytes - mean_bytes);
+        covariance += weight * bytes_off * (t->time_s - mean_s);
+    }
+    double s_per_byte = covariance > 0 ? covariance / spread : 0, error = 0;
+    for (const hr_message_time *t = times; t < times + count; t++)
+        error += pow((mean_s + s_per_byte * ((double)t->bytes - mean_bytes)) / t->time_s - 1, 2);
+    piece->latency_s = mean_s + s_per_byte * ((double)piece->from_bytes - mean_bytes);
+    piece->bytes_per_s = 1 / s_per_byte;
+    if (piece->latency_s <= 0) { /* as for a first piece that starts far from 0 bytes */
+        piece->from_bytes = times->bytes;
+        piece->latency_s = times->time_s;
+    }
+    return error;
+}
+
+/* The best fit of the points from one on. */
+typedef struct {
+    double cost;
+    size_t next; /* the first point of the second piece */
+    hr_message_piece piece;
+} tail;
+
+/* A piece has two points or more. The last serves all larger messages too, so it spans a doubling
+ * of the size at least. */
+static tail *tails_create(const hr_message_time *times, size_t count)
+{
+    tail *tails = hr_allocate(count + 1, sizeof *tails);
+    for (size_t first = count; first-- > 0;) {
+        tails[first] = (tail){.cost = INFINITY, .next = count};
+        for (size_t next = first + 1; next <= count; next++) {
+            bool narrow = next == count ? first && times[count - 1].bytes < 2 * times[first].bytes
+                                        : next - first < 2;
+            hr_message_piece piece = {times->route, first ? times[first].bytes : 0, 0, 0};
+            double cost =
+                line_fit(times + first, next - first, &piece) + piece_price + tails[next].cost;
+            if (!narrow && cost < tails[first].cost)
+                tails[first] = (tail){cost, next, piece};
+        }
+    }
+    return tails;
+}
+
+void hr_message_fit(const hr_message_time *times, size_t count, hr_message_pieces *pieces)
+{
+    tail *tails = tails_create(times, count);
+    for (size_t first = 0; first < count; first = tails[first].next)
+        HR_PUSH(*pieces, tails[first].piece);
+    free(tails);
+}
+
+size_t hr_message_sizes_refine(hr_message_times *times)
+{
+    tail *tails = tails_create(times->items, times->count);
+    hr_message_times refined = {0};
+    for (size_t i = 0, next = tails[0].next; i < times->count; i++) {
+        const hr_message_time *above = &times->items[i];
+        if (i == next) {
+            size_t gap = above->bytes - above[-1].bytes;
+            if (gap > 8 && gap > above->bytes / 32)
+                HR_PUSH(refined, (hr_message_time){above->route, above->bytes - gap / 2, NAN, 0});
+            next = tails[next].next;
+        }
+        HR_PUSH(refined, *above);
+    }
+    size_t added = refined.count - times->count;
+    free(tails);
+    free(times->items);
+    *times = refined;
+    return added;
+}

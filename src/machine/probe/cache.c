@@ -1,0 +1,205 @@
+#include "machine/probe/cache.h"
+
+#include "base/clock.h"
+#include "machine/files/machine_file.h"
+#include "machine/levels.h"
+#include "machine/probe/measure.h"
+#include "platform/affinity.h"
+#include "platform/cgroup.h"
+#include "platform/host.h"
+#include "platform/system_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PROBES_VERSION = 2 }; /* raise it when cached files no longer say what the probes would */
+
+#define MEASURE_S 3.4
+#define LOCK_WAIT_S 60.0
+
+typedef struct {
+    char *folder, *lock, *file;
+    char *provisional; /* a disturbed result, which never takes the place of a good one */
+} cache_paths;
+
+static uint64_t text_hash(const char *text)
+{
+    uint64_t hash = 0xCBF29CE484222325; /* FNV-1a */
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3;
+    return hash;
+}
+
+/* All that decides the figures and can be had in microseconds. modalias holds the processor's
+ * family, model and features. */
+static uint64_t machine_key(const char *host)
+{
+    char *processor = hr_system_file_read("/sys/devices/system/cpu", "modalias");
+    char *online = hr_system_file_read("/sys/devices/system/cpu", "online");
+    char *allowed = hr_affinity_list();
+    hr_cgroup_limits limits = hr_cgroup_limits_read("");
+    char *text = hr_string_format("%d %s %s %s %s %.0f %.0f", PROBES_VERSION, host, processor,
+                                  online, allowed, 100 * limits.cpus, limits.memory_bytes);
+    uint64_t key = text_hash(text);
+    free(text);
+    free(allowed);
+    free(online);
+    free(processor);
+    return key;
+}
+
+/* The XDG specification has a relative path ignored. With no home either, every use fails. */
+static cache_paths paths_make(void)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    char *folder = cache && cache[0] == '/'
+                       ? hr_string_format("%s/headroom", cache)
+                       : hr_string_format("%s/.cache/headroom", home && *home ? home : "/dev/null");
+    const struct utsname system = hr_this_system();
+    uint64_t key = machine_key(system.nodename);
+    return (cache_paths){
+        folder,
+        /* One lock a host: measurements of different CPU sets would share its memory. */
+        hr_string_format("%s/host-%016" PRIx64 ".lock", folder, text_hash(system.nodename)),
+        hr_string_format("%s/machine-%016" PRIx64 ".json", folder, key),
+        hr_string_format("%s/machine-%016" PRIx64 ".disturbed", folder, key)};
+}
+
+static void folders_make(char *path)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    mkdir(path, 0700);
+}
+
+double hr_machine_disturbed_lifetime_s(int attempts)
+{
+    return fmin(60 * pow(4, attempts - 1), 24 * 3600);
+}
+
+/* Whether a file holds a measurement that ended at or after `since_s`. */
+static bool cached_read(const char *path, double since_s, hr_machine *machine)
+{
+    hr_error ignored;
+    if (hr_machine_file_read(path, machine, &ignored) && machine->peaks.count &&
+        machine->bandwidths.count && machine->measured_at_s >= since_s)
+        return true;
+    hr_machine_free(machine);
+    return false;
+}
+
+static bool cache_find(const cache_paths *paths, hr_machine_options options, double asked_at_s,
+                       hr_machine *machine)
+{
+    double newer_s = asked_at_s + 1; /* stamps are in whole seconds */
+    if (cached_read(paths->file, options.fresh ? newer_s : 0, machine))
+        return true;
+    if (!cached_read(paths->provisional, options.fresh || options.retry_disturbed ? newer_s : 0,
+                     machine))
+        return false;
+    if (fabs(asked_at_s - machine->measured_at_s) <
+        hr_machine_disturbed_lifetime_s(machine->attempts))
+        return true;
+    hr_machine_free(machine);
+    return false;
+}
+
+static bool cache_read(const cache_paths *paths, hr_machine_options options, double asked_at_s,
+                       hr_machine *machine)
+{
+    if (options.file_folder || options.job_times ||
+        !cache_find(paths, options, asked_at_s, machine))
+        return false;
+    if (machine->full || !options.full)
+        return true;
+    hr_machine_free(machine);
+    return false;
+}
+
+static void best_keep(const cache_paths *paths, hr_machine *machine)
+{
+    hr_machine earlier;
+    if (cached_read(paths->file, 0, &earlier) && hr_levels_keep_best(machine, &earlier))
+        HR_PUSH(machine->notes, hr_string_format("Memory served several threads faster in an "
+                                                 "earlier measurement, so those rates are kept. "
+                                                 "To forget them, delete %s",
+                                                 paths->file));
+    hr_machine_free(&earlier);
+}
+
+static void cache_write(const cache_paths *paths, hr_machine *machine)
+{
+    hr_error error;
+    if (machine->disturbed) {
+        hr_machine before;
+        cached_read(paths->provisional, 0, &before);
+        machine->attempts = (before.attempts < 100 ? before.attempts : 100) + 1;
+        hr_machine_free(&before);
+    }
+    if (!hr_machine_file_write(machine->disturbed ? paths->provisional : paths->file, machine,
+                               &error))
+        HR_PUSH(
+            machine->notes,
+            hr_string_format("Not cached (%s); set XDG_CACHE_HOME, or keep a file for --machine.",
+                             error.message));
+    else if (!machine->disturbed)
+        unlink(paths->provisional);
+}
+
+static void progress_tell(hr_machine_options options, const char *step, double done_fraction)
+{
+    if (options.progress)
+        options.progress(step, done_fraction);
+}
+
+/* Polls, so that a holder that is stopped cannot block everyone for ever. Where the lock cannot be
+ * had at all, the measurement goes ahead without it. */
+static int lock_take(const char *path, hr_machine_options options)
+{
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    double end_s = hr_clock_s() + LOCK_WAIT_S;
+    for (int polls = 0;
+         flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && hr_clock_s() < end_s;
+         polls++) {
+        if (polls == 0)
+            progress_tell(options, "waiting for another measurement", 0.01);
+        usleep(50000);
+    }
+    return fd;
+}
+
+bool hr_machine_obtain(hr_machine_options options, hr_machine *machine, hr_error *error)
+{
+    cache_paths paths = paths_make();
+    double asked_at_s = (double)time(NULL);
+    bool ok = cache_read(&paths, options, asked_at_s, machine) || options.never_measure;
+    if (!ok) {
+        progress_tell(options, "starting", 0);
+        folders_make(paths.folder);
+        int lock = lock_take(paths.lock, options);
+        ok = cache_read(&paths, options, asked_at_s, machine);
+        if (!ok && hr_machine_measure(options, "", MEASURE_S, machine, error)) {
+            best_keep(&paths, machine);
+            cache_write(&paths, machine);
+            ok = true;
+        }
+        if (lock >= 0)
+            close(lock);
+        progress_tell(options, "done", 1);
+    }
+    free(paths.folder);
+    free(paths.lock);
+    free(paths.file);
+    free(paths.provisional);
+    return ok;
+}

@@ -1,0 +1,27 @@
+/* `headroom machine --full` as the ranks of an MPI job. */
+#ifndef HR_MACHINE_PROBE_JOB_H
+#define HR_MACHINE_PROBE_JOB_H
+
+#include "base/error.h"
+#include "machine/parallel.h"
+
+extern const char *const hr_mpiexec_paths[HR_MPI_LIBRARIES];
+
+/* The words that start two unbound ranks on this host. */
+#define HR_TWO_LOCAL_RANKS(mpi)                                                                    \
+    hr_mpiexec_paths[mpi], "-host", "localhost:2", "--bind-to", "none", "-n", "2"
+
+/* Each sets the error to what must be installed, and returns false: for a part that was not built,
+ * and for a launcher that is not there. HR_MPI_LIBRARIES stands for any. */
+bool hr_mpi_unbuilt(hr_mpi_library mpi, hr_error *error);
+bool hr_mpiexec_missing(hr_mpi_library mpi, hr_error *error);
+
+/* Whether a launcher started this process as one of two or more ranks. If so, gives the rank and
+ * the MPI that goes with that launcher. */
+bool hr_probe_job_find(int *rank, hr_mpi_library *mpi);
+
+/* Every rank calls this. Rank 0 gets the times, and from then on may run on all the CPUs that the
+ * job has on its node. */
+bool hr_probe_job_run(hr_mpi_library mpi, hr_message_times *times, hr_error *error);
+
+#endif

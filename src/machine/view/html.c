@@ -1,0 +1,259 @@
+#include "machine/view/html.h"
+
+#include "machine/view/roofline_chart.h"
+#include "output/html.h"
+
+#include <stdlib.h>
+
+static int most_threads(const hr_machine *machine)
+{
+    return machine->threads > 1 ? machine->threads : 1;
+}
+
+static double known_size(size_t bytes)
+{
+    return bytes ? (double)bytes : NAN;
+}
+
+static const char *level_name(hr_level level)
+{
+    return hr_bound_keys[HR_BOUND_L1 + level].name;
+}
+
+static const char *machine_name(const hr_machine *machine)
+{
+    return machine->name ? machine->name : "Unnamed processor";
+}
+
+static void description_write(hr_stream *out, const hr_machine *machine)
+{
+    const struct {
+        int count;
+        const char *noun;
+    } parts[] = {{machine->cores, "core"},
+                 {machine->threads, "thread"},
+                 {machine->packages, "socket"},
+                 {machine->numa_nodes, "NUMA node"}};
+    hr_markup(out, "<p class=\"lead\">%s", machine_name(machine));
+    for (size_t i = 0; i < HR_LENGTH(parts); i++)
+        if (parts[i].count > 0)
+            hr_markup(out, " · %d %s%s", parts[i].count, parts[i].noun,
+                      parts[i].count > 1 ? "s" : "");
+    if (machine->cpus)
+        hr_markup(out, " · allowed CPUs %s", machine->cpus);
+    hr_markup(out, "</p>\n");
+    HR_EACH (note, machine->notes)
+        hr_markup(out, "<p class=\"note\">%s</p>\n", *note);
+}
+
+static void tiles_write(hr_stream *out, const hr_machine *machine)
+{
+    int threads = most_threads(machine);
+    char remark[64] = "";
+    double theory = hr_machine_theoretical_peak(machine, machine->cores);
+    if (theory > 0)
+        snprintf(remark, sizeof remark, "%s in theory", hr_quantity(theory, "FLOP/s").text);
+    hr_markup(out, "<dl class=\"tiles\">");
+    hr_html_tile(out, "Peak in f64", HR_MEASURED,
+                 hr_quantity(hr_machine_compute_roof(machine, HR_FP_F64, threads), "FLOP/s").text,
+                 remark);
+    snprintf(remark, sizeof remark, "%s for one thread",
+             hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1)).text);
+    hr_html_tile(
+        out, "Memory bandwidth", HR_MEASURED,
+        hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads)).text,
+        remark);
+    hr_html_tile(out, "Memory latency", HR_MEASURED,
+                 hr_quantity_seconds(machine->latency_s[HR_LEVEL_MEMORY]).text, "from load to use");
+    hr_html_tile(out, "Clock", HR_MEASURED, hr_quantity(machine->clock_hz, "Hz").text, "");
+    hr_markup(out, "</dl>\n");
+}
+
+static void levels_write(hr_stream *out, const hr_machine *machine)
+{
+    static const hr_html_column columns[] = {
+        {"Level", 0, true},
+        {"Size reported", 0, false},
+        {"Size in use", HR_MEASURED, false},
+        {"Latency", HR_MEASURED, false},
+        {"GB/s, one thread", HR_MEASURED, false},
+        {"GB/s, all threads", HR_MEASURED, false},
+        {"Ridge, FLOP/B in f64", HR_MEASURED, false},
+    };
+    int threads = most_threads(machine);
+    hr_html_table table = hr_html_table_open(out, "Caches and memory", columns, HR_LENGTH(columns));
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        hr_cache cache = level < HR_LEVEL_MEMORY ? machine->caches[level]
+                                                 : (hr_cache){.size_bytes = machine->memory_bytes};
+        hr_html_row(&table);
+        hr_markup(out, "<td>%s", level_name(level));
+        hr_html_number(&table, known_size(cache.size_bytes), hr_quantity_size);
+        hr_html_number(&table, known_size(cache.effective_bytes), hr_quantity_size);
+        hr_html_number(&table, machine->latency_s[level], hr_quantity_seconds);
+        hr_html_number(&table, hr_machine_bandwidth(machine, level, 1) / 1e9, hr_word_number);
+        hr_html_number(&table, hr_machine_bandwidth(machine, level, threads) / 1e9, hr_word_number);
+        hr_html_number(&table, hr_machine_ridge(machine, HR_FP_F64, level, threads),
+                       hr_word_number);
+    }
+    hr_html_table_close(&table);
+}
+
+void hr_html_machine_summary(hr_stream *out, const hr_machine *machine)
+{
+    hr_html_section_open(out, "machine", "Machine", NULL);
+    description_write(out, machine);
+    tiles_write(out, machine);
+    levels_write(out, machine);
+    hr_html_section_close(out);
+}
+
+static void roofs_write(hr_stream *out, const hr_machine *machine)
+{
+    static const char *const titles[] = {"Roofs in double precision", "Roofs in single precision"};
+    if (!machine->peaks.count)
+        return;
+    hr_html_section_open(out, "roofs", "Roofs",
+                         "No loop runs faster than the peak, nor than its FLOPs per byte times the "
+                         "bandwidth of the level that feeds it.");
+    for (hr_fp_precision precision = 0; precision <= HR_FP_F32; precision++) {
+        hr_html_figure_open(out, titles[precision], HR_MEASURED, false);
+        hr_roofline_draw(out, &(hr_roofline_plan){.machine = machine,
+                                                  .precision = precision,
+                                                  .threads = most_threads(machine)});
+        hr_html_figure_close(out,
+                             "Dashed ceilings hold for code that leaves part of the CPU unused.");
+    }
+    hr_html_section_close(out);
+}
+
+/* Names each level over the sizes that it holds. */
+static void level_bands_draw(hr_chart *chart, const hr_machine *machine)
+{
+    double left = chart->plot.x;
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        double size = level < HR_LEVEL_MEMORY ? known_size(machine->caches[level].effective_bytes)
+                                              : chart->x.high;
+        hr_point edge = hr_chart_at(chart, size, chart->y.low);
+        if (isnan(size) || isnan(machine->latency_s[level]) || edge.x <= left)
+            continue;
+        if (level < HR_LEVEL_MEMORY)
+            hr_chart_line(chart, edge, (hr_point){edge.x, chart->plot.y},
+                          (hr_pen){HR_MUTED, 1, true});
+        hr_chart_text(chart, (hr_point){(left + edge.x) / 2, edge.y - 12},
+                      (hr_font){.anchor = HR_MIDDLE, .bold = true, .halo = true},
+                      level_name(level));
+        left = edge.x;
+    }
+}
+
+static void curve_write(hr_stream *out, const hr_machine *machine, bool latency)
+{
+    hr_chart_plan plan = {
+        .title = latency ? "Latency by working set" : "Bandwidth by working set",
+        .width = HR_CHART_WIDTH,
+        .height = 340,
+        .x = {"Working set", HR_SCALE_OCTAVES, NAN, NAN, hr_quantity_size},
+        .y = {latency ? "ns from load to use" : "GB/s", HR_SCALE_DECADES, NAN, NAN, NULL},
+    };
+    hr_point *values = hr_allocate(machine->curve.count, sizeof *values), *value = values;
+    HR_EACH (point, machine->curve) {
+        *value = (hr_point){(double)point->working_set_bytes,
+                            latency ? point->latency_s * 1e9 : point->bytes_per_s / 1e9};
+        hr_axis_cover(&plan.x, value->x);
+        hr_axis_cover(&plan.y, value->y);
+        hr_axis_cover(&plan.y, value++->y / 1.5);
+    }
+    hr_axis_round(&plan.x);
+    hr_axis_round(&plan.y);
+    hr_html_figure_open(out, plan.title, HR_MEASURED, false);
+    hr_chart chart = hr_chart_open(out, &plan);
+    level_bands_draw(&chart, machine);
+    hr_key key = {latency ? "ns" : "GB/s", latency ? HR_RED : HR_BLUE, HR_CIRCLE, true, false};
+    hr_chart_series(&chart, key, values, machine->curve.count);
+    hr_chart_close(&chart);
+    hr_html_figure_close(out, latency ? "One thread follows pointers in random order."
+                                      : "One thread loads an array, over and over.");
+    free(values);
+}
+
+static void peaks_write(hr_stream *out, const hr_machine *machine)
+{
+    hr_html_column columns[3 + HR_PEAK_KERNELS] = {
+        {"Precision", 0, true}, {"Instructions", 0, true}, {"Threads", 0, false}};
+    for (hr_peak_kernel kernel = 0; kernel < HR_PEAK_KERNELS; kernel++)
+        columns[3 + kernel] = (hr_html_column){hr_peak_kernel_names[kernel], HR_MEASURED, false};
+    hr_html_table table = hr_html_table_open(out, "Peaks, in GFLOP/s", columns, HR_LENGTH(columns));
+    HR_EACH (row, machine->peaks) {
+        double rates[HR_PEAK_KERNELS] = {0};
+        const hr_peak *first = NULL;
+        HR_EACH (peak, machine->peaks) {
+            if (peak->precision != row->precision || peak->width != row->width ||
+                peak->threads != row->threads)
+                continue;
+            first = first ? first : peak;
+            rates[peak->kernel] = peak->flops_per_s / 1e9;
+        }
+        if (first != row)
+            continue;
+        hr_html_row(&table);
+        hr_markup(out, "<td>%s<td>%s", hr_peak_precision_names[row->precision],
+                  hr_isa_names[hr_isa_of(row->width, machine->has_neon)]);
+        hr_html_number(&table, row->threads, hr_quantity_plain);
+        for (size_t i = 0; i < HR_PEAK_KERNELS; i++)
+            hr_html_number(&table, rates[i] > 0 ? rates[i] : NAN, hr_word_number);
+    }
+    hr_html_table_close(&table);
+}
+
+static void bandwidths_write(hr_stream *out, const hr_machine *machine)
+{
+    hr_html_column columns[2 + HR_STREAM_KERNELS] = {{"Level", 0, true}, {"Threads", 0, false}};
+    for (hr_stream_kernel kernel = 0; kernel < HR_STREAM_KERNELS; kernel++)
+        columns[2 + kernel] = (hr_html_column){hr_stream_kernel_names[kernel], HR_MEASURED, false};
+    hr_html_table table =
+        hr_html_table_open(out, "Bandwidths, in GB/s", columns, HR_LENGTH(columns));
+    HR_EACH (row, machine->bandwidths) {
+        double rates[HR_STREAM_KERNELS] = {0};
+        const hr_bandwidth *first = NULL;
+        HR_EACH (bandwidth, machine->bandwidths) {
+            if (bandwidth->level != row->level || bandwidth->threads != row->threads)
+                continue;
+            first = first ? first : bandwidth;
+            rates[bandwidth->kernel] = bandwidth->bytes_per_s / 1e9;
+        }
+        if (first != row)
+            continue;
+        hr_html_row(&table);
+        hr_markup(out, "<td>%s", level_name(row->level));
+        hr_html_number(&table, row->threads, hr_quantity_plain);
+        for (size_t i = 0; i < HR_STREAM_KERNELS; i++)
+            hr_html_number(&table, rates[i] > 0 ? rates[i] : NAN, hr_word_number);
+    }
+    hr_html_table_close(&table);
+}
+
+void hr_machine_write_html(FILE *file, const hr_machine *machine)
+{
+    hr_stream stream = {.out = file}, *out = &stream;
+    hr_html_open(out, machine_name(machine));
+    hr_markup(out, "<h1>%s</h1>\n", machine->host ? machine->host : machine_name(machine));
+    description_write(out, machine);
+    tiles_write(out, machine);
+    roofs_write(out, machine);
+    hr_html_section_open(out, "memory", "Memory", NULL);
+    if (machine->curve.count) {
+        curve_write(out, machine, false);
+        curve_write(out, machine, true);
+    }
+    levels_write(out, machine);
+    hr_html_section_close(out);
+    hr_html_machine_parallel(out, machine);
+    hr_html_section_open(
+        out, "kernels", "Kernels",
+        "Below L1, bytes include write-allocates and write-backs. The kernels that "
+        "end in _nt use streaming stores.");
+    peaks_write(out, machine);
+    bandwidths_write(out, machine);
+    hr_html_section_close(out);
+    hr_html_close(out);
+}

@@ -1,0 +1,127 @@
+#include "map/view/ranks.h"
+
+#include "output/json_members.h"
+#include "output/prose.h"
+#include "output/quantity.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+const char *const hr_launcher_names[HR_LAUNCHERS] = {"openmpi", "mpich", "slurm"};
+
+static const char *const domain_keys[HR_DOMAINS] = {"nodes", "packages", "numa_nodes", "caches"};
+static const char *const domain_words[HR_DOMAINS] = {"nodes", "packages", "NUMA nodes",
+                                                     "L3 caches"};
+
+static const char *host_of(const hr_rank_plan *plan, const hr_seat *seat)
+{
+    return plan->hosts.items[seat->within[HR_DOMAIN_HOST]].name;
+}
+
+/* MPICH's and Slurm's files have one host for each rank, and no cores. */
+void hr_rank_file_write(FILE *out, const hr_rank_plan *plan, hr_launcher launcher)
+{
+    for (uint32_t rank = 0; rank < plan->ranks; rank++) {
+        const hr_seat *seat = &plan->seats[plan->seat_of[rank]];
+        if (launcher != HR_LAUNCHER_OPENMPI)
+            fprintf(out, "%s\n", host_of(plan, seat));
+        else if (seat->cores == 1)
+            fprintf(out, "rank %u=%s slot=%u\n", rank, host_of(plan, seat), seat->first_core);
+        else
+            fprintf(out, "rank %u=%s slot=%u-%u\n", rank, host_of(plan, seat), seat->first_core,
+                    seat->first_core + seat->cores - 1);
+    }
+}
+
+static void command_print(FILE *out, const hr_rank_plan *plan, hr_launcher launcher,
+                          const char *path)
+{
+    static const char *const words[HR_LAUNCHERS][2] = {
+        {"mpirun --rankfile ", ""},
+        {"mpiexec -f ", ""},
+        {"SLURM_HOSTFILE=", " srun --distribution=arbitrary"}};
+    if (!path) {
+        fputs("\n  Add --rankfile FILE to write this placement for a launcher.\n", out);
+        return;
+    }
+    char *quoted = hr_words_quoted(path), *shown = hr_words_printable(quoted, SIZE_MAX);
+    fprintf(out, "\n  Run with:  %s%s%s -n %u PROGRAM\n", words[launcher][0], shown,
+            words[launcher][1], plan->ranks);
+    if (launcher != HR_LAUNCHER_OPENMPI && plan->has_topology)
+        fputs("  That file names hosts only, so just the figure between nodes holds for it.\n",
+              out);
+    free(quoted);
+    free(shown);
+}
+
+static void notes_print(FILE *out, const hr_rank_plan *plan, uint32_t nodes)
+{
+    bool shares_cores = false;
+    for (uint32_t i = 1; i < plan->ranks; i++)
+        shares_cores |= plan->seats[i].first_core == plan->seats[i - 1].first_core &&
+                        host_of(plan, &plan->seats[i]) == host_of(plan, &plan->seats[i - 1]);
+    const char *notes[] = {
+        plan->is_as_recorded ? "Before is the recorded placement, with a node's ranks in order."
+                             : "Before is the ranks in order, filling each host's slots in turn.",
+        "These are the recorded point-to-point bytes. Collectives are left out.",
+        nodes == 1 && !plan->has_topology
+            ? "There is one node, so nothing to gain: give --hosts or --topology."
+            : NULL,
+        shares_cores ? "A host has more ranks than cores, so some share one." : NULL};
+    for (size_t i = 0; i < HR_LENGTH(notes); i++)
+        if (notes[i])
+            hr_paragraph_print(out, 2, notes[i]);
+}
+
+void hr_ranks_text_write(FILE *out, const hr_rank_plan *plan, hr_launcher launcher,
+                         const char *path)
+{
+    uint32_t nodes = 1;
+    for (uint32_t i = 1; i < plan->ranks; i++)
+        nodes += host_of(plan, &plan->seats[i]) != host_of(plan, &plan->seats[i - 1]);
+    fprintf(out, "%u rank%s on %u node%s, with %s of messages between ranks\n\n", plan->ranks,
+            plan->ranks == 1 ? "" : "s", nodes, nodes == 1 ? "" : "s",
+            hr_quantity_bytes(plan->bytes).text);
+    fprintf(out, "  %-18s%10s%10s%9s\n", "traffic between", "before", "after", "change");
+    for (int domain = 0; domain < HR_DOMAINS; domain++) {
+        double before = plan->before_bytes[domain], after = plan->after_bytes[domain];
+        if (domain > 0 && before == plan->before_bytes[domain - 1] &&
+            after == plan->after_bytes[domain - 1])
+            continue;
+        fprintf(out, "  %-18s%10s%10s", domain_words[domain], hr_quantity_bytes(before).text,
+                hr_quantity_bytes(after).text);
+        if (before > 0 && before != after)
+            fprintf(out, "%+8.0f%%", 100 * (after / before - 1));
+        fputc('\n', out);
+    }
+    fputc('\n', out);
+    notes_print(out, plan, nodes);
+    command_print(out, plan, launcher, path);
+}
+
+void hr_ranks_json_write(FILE *file, const hr_rank_plan *plan)
+{
+    hr_stream stream = {.out = file}, *out = &stream;
+    hr_stream_text(out, "{\"format\":1");
+    string_write(out, "before", plan->is_as_recorded ? "recorded" : "in_order");
+    number_write(out, "bytes", plan->bytes);
+    double before[HR_DOMAINS], after[HR_DOMAINS];
+    for (int domain = 0; domain < HR_DOMAINS; domain++) {
+        bool is_known = domain == HR_DOMAIN_HOST || plan->has_topology;
+        before[domain] = is_known ? plan->before_bytes[domain] : NAN;
+        after[domain] = is_known ? plan->after_bytes[domain] : NAN;
+    }
+    group_write(out, "before_bytes", domain_keys, before, HR_DOMAINS);
+    group_write(out, "after_bytes", domain_keys, after, HR_DOMAINS);
+    hr_stream_text(out, ",\"ranks\":[");
+    for (uint32_t rank = 0; rank < plan->ranks; rank++) {
+        const hr_seat *seat = &plan->seats[plan->seat_of[rank]];
+        hr_stream_text(out, rank ? ",\n{\"host\":" : "\n{\"host\":");
+        hr_stream_json_string(out, host_of(plan, seat));
+        number_write(out, "first_core", seat->first_core);
+        number_write(out, "cores", seat->cores);
+        hr_stream_text(out, "}");
+    }
+    hr_stream_text(out, "]}\n");
+    hr_stream_flush(out);
+}

@@ -1,0 +1,24 @@
+/* The answer of `headroom map` for a recording, and the files that launchers read. */
+#ifndef HR_MAP_VIEW_RANKS_H
+#define HR_MAP_VIEW_RANKS_H
+
+#include "map/ranks/map.h"
+
+#include <stdio.h>
+
+typedef enum {
+    HR_LAUNCHER_OPENMPI,
+    HR_LAUNCHER_MPICH,
+    HR_LAUNCHER_SLURM,
+    HR_LAUNCHERS
+} hr_launcher;
+extern const char *const hr_launcher_names[HR_LAUNCHERS];
+
+void hr_rank_file_write(FILE *out, const hr_rank_plan *plan, hr_launcher launcher);
+
+/* `path` is where the rank file was written, or NULL. */
+void hr_ranks_text_write(FILE *out, const hr_rank_plan *plan, hr_launcher launcher,
+                         const char *path);
+void hr_ranks_json_write(FILE *file, const hr_rank_plan *plan);
+
+#endif

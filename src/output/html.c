@@ -1,0 +1,194 @@
+#include "output/html.h"
+
+#include "base/array.h"
+#include "output/svg.h"
+
+#include <math.h>
+
+/* The files of src/output/page, from page/assets.S. */
+extern const char hr_page_style[], hr_page_script[];
+
+enum { ROWS_SHOWN = 12 };
+
+static const struct {
+    const char *name, *meaning;
+} bases[] = {
+    {"counted", "Exact: every instruction, call or byte was counted."},
+    {"measured", "Read from a clock or from the system, or found by timing a benchmark."},
+    {"sampled",
+     "Estimated from samples; ± is one standard error. A rate has the error of its time."},
+    {"simulated", "From a simulation of this machine's caches on part of the accesses."},
+    {"modelled", "Worked out from other figures and a model of the machine."},
+};
+
+static void colours_write(hr_stream *out, bool dark)
+{
+    hr_markup(out, "{color-scheme:%s;", dark ? "dark" : "light");
+    for (const hr_colour *colour = hr_palette; colour < hr_palette + HR_PAINTS; colour++)
+        hr_markup(out, "--%s:%s;", colour->name, dark ? colour->dark : colour->light);
+    hr_markup(out, "}");
+}
+
+static void palette_write(hr_stream *out)
+{
+    hr_markup(out, ":root");
+    colours_write(out, false);
+    hr_markup(out, "\n@media screen{:root[data-theme=dark]");
+    colours_write(out, true);
+    hr_markup(out, "}\n@media screen and (prefers-color-scheme:dark){:root:not([data-theme])");
+    colours_write(out, true);
+    hr_markup(out, "}\n");
+    for (const hr_colour *colour = hr_palette; colour < hr_palette + HR_PAINTS; colour++)
+        hr_markup(out, "[fill=\"%s\"]{fill:var(--%s)}[stroke=\"%s\"]{stroke:var(--%s)}\n",
+                  colour->light, colour->name, colour->light, colour->name);
+}
+
+static void asset_write(hr_stream *out, const char *text)
+{
+    hr_stream_flush(out);
+    fputs(text, out->out);
+}
+
+void hr_html_open(hr_stream *out, const char *title)
+{
+    hr_markup(out,
+              "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+              "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+              "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+              "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+              "<title>%s · Headroom</title>\n<style>\n",
+              title);
+    palette_write(out);
+    asset_write(out, hr_page_style);
+    hr_markup(out, "</style></head>\n<body><header><b>Headroom</b><nav aria-label=\"Sections\">"
+                   "</nav></header>\n<main>\n");
+}
+
+void hr_html_close(hr_stream *out)
+{
+    hr_markup(out, "</main>\n<footer><dl>");
+    for (size_t i = 0; i < HR_LENGTH(bases); i++) {
+        hr_markup(out, "<dt>");
+        hr_html_basis(out, 1U << i);
+        hr_markup(out, "<dd>%s", bases[i].meaning);
+    }
+    hr_markup(out, "</dl><p>A dash is unknown. Written by Headroom %s.</footer>\n<script>\n",
+              HR_VERSION);
+    asset_write(out, hr_page_script);
+    hr_markup(out, "</script></body></html>\n");
+    hr_stream_flush(out);
+}
+
+void hr_html_section_open(hr_stream *out, const char *id, const char *title, const char *lead)
+{
+    hr_markup(out, "<section id=\"%s\"><h2>%s</h2>\n", id, title);
+    if (lead)
+        hr_markup(out, "<p class=\"lead\">%s</p>\n", lead);
+}
+
+void hr_html_section_close(hr_stream *out)
+{
+    hr_markup(out, "</section>\n");
+}
+
+void hr_html_basis(hr_stream *out, hr_basis basis)
+{
+    for (size_t i = 0; i < HR_LENGTH(bases); i++)
+        if (basis >> i & 1)
+            hr_markup(out, "<span class=\"basis\">%s</span>", bases[i].name);
+}
+
+void hr_html_figure_open(hr_stream *out, const char *title, hr_basis basis, bool wide)
+{
+    hr_markup(out, "<figure class=\"card%s\"><div class=\"head\"><h3>%s</h3>", wide ? "" : " half",
+              title);
+    hr_html_basis(out, basis);
+    hr_markup(out, "</div><div class=\"scroll\">\n");
+}
+
+void hr_html_figure_close(hr_stream *out, const char *caption)
+{
+    hr_markup(out, "</div><figcaption>%s</figcaption></figure>\n", caption);
+}
+
+void hr_html_tile(hr_stream *out, const char *name, hr_basis basis, const char *value,
+                  const char *remark)
+{
+    hr_markup(out, "<div><dt>%s ", name);
+    hr_html_basis(out, basis);
+    hr_markup(out, "<dd><b>%s</b><small>%s</small></div>\n", value, remark);
+}
+
+hr_html_table hr_html_table_open(hr_stream *out, const char *title, const hr_html_column *columns,
+                                 size_t count)
+{
+    hr_markup(out,
+              "<div class=\"card sortable\"><div class=\"head\"><h3>%s</h3></div>"
+              "<div class=\"scroll\"><table aria-label=\"%s\"><thead><tr>",
+              title, title);
+    for (size_t i = 0; i < count; i++) {
+        hr_markup(out, "<th class=\"%s\"><button>%s</button>",
+                  columns[i].is_text ? "text" : "number", columns[i].title);
+        hr_html_basis(out, columns[i].basis);
+    }
+    hr_markup(out, "<tbody>");
+    return (hr_html_table){out, 0, ROWS_SHOWN};
+}
+
+void hr_html_table_close(hr_html_table *table)
+{
+    if (table->rows > table->shown)
+        hr_markup(table->out, "</script><p class=\"count\" data-rows=\"%zu\">%zu of %zu rows</p>",
+                  table->rows, table->shown, table->rows);
+    else
+        hr_markup(table->out, "</table></div>");
+    hr_markup(table->out, "</div>\n");
+}
+
+void hr_html_row(hr_html_table *table)
+{
+    bool first_hidden = table->rows++ == table->shown;
+    hr_markup(table->out,
+              first_hidden ? "</table></div><script type=\"text/plain\"><tr>" : "\n<tr>");
+}
+
+/* An unknown value has an empty key, which sorts last. */
+static void cell_open(hr_stream *out, double value)
+{
+    if (isfinite(value))
+        hr_markup(out, "<td data-v=%g>", value);
+    else
+        hr_markup(out, "<td data-v>");
+}
+
+void hr_html_number(hr_html_table *table, double value, hr_word (*word)(double))
+{
+    cell_open(table->out, value);
+    hr_markup(table->out, "%s", isfinite(value) ? word(value).text : "–");
+}
+
+void hr_html_numbers(hr_html_table *table, hr_word (*word)(double), const double *values,
+                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hr_html_number(table, values[i], word);
+}
+
+void hr_html_share(hr_html_table *table, double fraction)
+{
+    hr_html_number(table, fraction, hr_quantity_share);
+    if (fraction >= 0.005)
+        hr_markup(table->out, "<i style=\"--share:%f%%\"></i>", 100 * fmin(1, fraction));
+}
+
+void hr_html_sampled(hr_html_table *table, double time_s, double samples)
+{
+    hr_html_number(table, time_s, hr_quantity_seconds);
+    if (samples > 0)
+        hr_markup(table->out, "<small>±%g%%</small>", ceil(100 / sqrt(samples)));
+}
+
+void hr_html_name(hr_html_table *table, const char *name)
+{
+    hr_markup(table->out, "<td><code>%s</code>", name ? name : "–");
+}

@@ -1,0 +1,60 @@
+#include "output/prose.h"
+
+#include "base/array.h"
+#include "base/memory.h"
+#include "base/string_list.h"
+#include "base/words.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COLUMNS = 100 };
+
+static bool is_before_unit(const char *space)
+{
+    static const char *const units[] = {"s", "ms", "us", "ns", "kB", "MB", "GB", "GB/s"};
+    size_t length = strcspn(space + 1, " .,;)");
+    for (size_t i = 0; i < HR_LENGTH(units); i++)
+        if (length == strlen(units[i]) && strncmp(space + 1, units[i], length) == 0)
+            return true;
+    return false;
+}
+
+void hr_paragraph_print(FILE *out, int indent, const char *text)
+{
+    char *printable = hr_words_printable(text, SIZE_MAX);
+    for (const char *rest = printable; *rest; indent = 5) {
+        size_t length = strlen(rest), room = (size_t)(COLUMNS - indent);
+        if (length > room) {
+            const char *space = memrchr(rest, ' ', room + 1);
+            if (space && is_before_unit(space))
+                space = memrchr(rest, ' ', (size_t)(space - rest));
+            length = space ? (size_t)(space - rest) : strcspn(rest, " ");
+        }
+        fprintf(out, "%*s%.*s\n", indent, "", (int)length, rest);
+        rest += length + strspn(rest + length, " ");
+    }
+    free(printable);
+}
+
+char *hr_command_text(char *const *words, size_t count, size_t columns)
+{
+    char *line = hr_string_copy("");
+    for (size_t i = 0; i < count && strlen(line) < 4 * (size_t)COLUMNS; i++) {
+        char *word = hr_words_quoted(i ? words[i] : basename(words[0]));
+        hr_string_append(&line, "%s%s", i ? " " : "", word);
+        free(word);
+    }
+    char *printable = hr_words_printable(line, columns);
+    free(line);
+    return printable;
+}
+
+int hr_characters(const char *text)
+{
+    int columns = 0;
+    for (; *text; text++)
+        columns += (*text & 0xc0) != 0x80;
+    return columns;
+}

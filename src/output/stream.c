@@ -1,0 +1,89 @@
+#include "output/stream.h"
+
+#include "base/words.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+void hr_stream_flush(hr_stream *stream)
+{
+    fwrite(stream->buffer, 1, stream->used, stream->out);
+    stream->used = 0;
+}
+
+/* Writes `digits` with a point before the last `decimals` of them. */
+static void decimal_put(hr_stream *stream, uint64_t digits, int decimals)
+{
+    for (; decimals > 0 && digits % 10 == 0; decimals--)
+        digits /= 10;
+    char text[32], *end = text + sizeof text, *at = end;
+    for (int place = 0; digits || place <= decimals; place++, digits /= 10) {
+        if (place == decimals && place > 0)
+            *--at = '.';
+        *--at = (char)('0' + digits % 10);
+    }
+    hr_stream_put(stream, at, (size_t)(end - at));
+}
+
+void hr_stream_number(hr_stream *stream, double value, const char *unknown)
+{
+    if (!isfinite(value)) {
+        hr_stream_text(stream, unknown);
+    } else if (value == 0) {
+        hr_stream_put(stream, "0", 1);
+    } else if (value > 1e-12 && value < 1e19) { /* printf would take most of a report's time */
+        int decimals = 0;
+        for (; value < 1e5 && value != (double)(int)value; decimals++)
+            value *= 10;
+        decimal_put(stream, (uint64_t)rint(value), decimals);
+    } else {
+        char text[32];
+        snprintf(text, sizeof text, "%.17g", value);
+        hr_stream_text(stream, text);
+    }
+}
+
+void hr_stream_precise(hr_stream *stream, double value, const char *unknown)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.12g", value);
+    hr_stream_text(stream, isfinite(value) ? text : unknown);
+}
+
+void hr_stream_json_string(hr_stream *stream, const char *text)
+{
+    if (!text) {
+        hr_stream_text(stream, "null");
+        return;
+    }
+    hr_stream_text(stream, "\"");
+    while (*text) {
+        uint32_t c;
+        size_t length = hr_utf8_read(text, &c);
+        if (c == '"' || c == '\\')
+            hr_stream_text(stream, "\\");
+        if (length && c >= ' ' && (c < 0x7f || c >= 0xa0)) {
+            hr_stream_put(stream, text, length);
+        } else {
+            char escape[16];
+            snprintf(escape, sizeof escape, "\\u%04x", length ? c : 0xfffd);
+            hr_stream_text(stream, escape);
+        }
+        text += length ? length : 1;
+    }
+    hr_stream_text(stream, "\"");
+}
+
+void hr_stream_csv_cell(hr_stream *stream, const char *text)
+{
+    if (!text || !*text)
+        return;
+    char *printable = hr_words_printable(text, SIZE_MAX);
+    bool formula = strcspn(printable, "=+-@") == strspn(printable, " ");
+    hr_stream_text(stream, formula ? "\"'" : "\"");
+    for (const char *c = printable; *c; c++)
+        hr_stream_put(stream, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
+    hr_stream_text(stream, "\"");
+    free(printable);
+}

@@ -1,0 +1,174 @@
+/* A loop's time is the hypotenuse of two sides: the least time that its busiest resource needs, and
+ * the rest. The first is found again on the new machine, where another resource may be the busiest.
+ * The second follows the speed of the loop's own bound. */
+#include "predict/loop.h"
+
+#include "profile/roofline.h"
+#include "wire/reuse.h"
+
+#include <math.h>
+
+/* Instructions a cycle, which few cores exceed. */
+static const double issue_rate = 5;
+
+/* Under this share of every roof a loop waits for something else, as in a report. */
+static const double least_share = 0.3;
+
+/* Least times, summed over threads, by hr_bound. */
+typedef struct {
+    double of[HR_BOUND_LATENCY];
+} demands;
+
+static double peak_ratio(hr_loop_place from, hr_loop_place to, hr_width width)
+{
+    static const hr_peak_kernel kernels[] = {HR_PEAK_FMA, HR_PEAK_MUL_ADD, HR_PEAK_ADD};
+    double ratio = NAN;
+    for (size_t i = 0; i < HR_LENGTH(kernels) && isnan(ratio); i++)
+        ratio = hr_machine_peak(from.machine, HR_FP_F64, width, kernels[i], from.threads) /
+                hr_machine_peak(to.machine, HR_FP_F64, width, kernels[i], to.threads);
+    return ratio * to.threads / from.threads;
+}
+
+double hr_core_factor(hr_loop_place from, hr_loop_place to, bool *doubts)
+{
+    double factor = peak_ratio(from, to, HR_WIDTH_SCALAR);
+    if (isnan(factor))
+        factor = from.machine->clock_hz / to.machine->clock_hz;
+    for (hr_width width = HR_WIDTH_128; width < HR_WIDTHS && isnan(factor); width++)
+        factor = peak_ratio(from, to, width);
+    if (isnan(factor))
+        factor = hr_machine_compute_roof(from.machine, HR_FP_F64, 1) /
+                 hr_machine_compute_roof(to.machine, HR_FP_F64, 1);
+    doubts[HR_DOUBT_PACE] |= isnan(factor) && from.machine != to.machine;
+    return isnan(factor) ? 1 : factor;
+}
+
+static hr_width widest_of(const hr_machine *machine)
+{
+    hr_width widest = HR_WIDTH_SCALAR;
+    HR_EACH (peak, machine->peaks)
+        widest = peak->width > widest ? peak->width : widest;
+    return widest;
+}
+
+/* Vectors that the machine lacks are taken to be compiled again for its widest. */
+static double arithmetic_s(const hr_tally *tally, hr_loop_place at, bool *narrowed)
+{
+    hr_tally fitted = *tally;
+    hr_width widest = widest_of(at.machine);
+    for (size_t p = 0; at.machine->peaks.count && p < HR_FP_PRECISIONS; p++)
+        for (hr_width width = widest + 1; width < HR_WIDTHS; width++)
+            for (size_t kind = 0; kind < HR_FLOP_KINDS; kind++) {
+                *narrowed |= fitted.flops_of[p][width][kind] > 0;
+                fitted.flops_of[p][widest][kind] += fitted.flops_of[p][width][kind];
+                fitted.flops_of[p][width][kind] = 0;
+            }
+    return hr_roofline_least_times(at.machine, &fitted, at.threads).mix_s;
+}
+
+static demands demands_of(const hr_tally *tally, hr_loop_place at, bool *narrowed)
+{
+    demands least = {.of[HR_BOUND_COMPUTE] = arithmetic_s(tally, at, narrowed)};
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        double bytes_per_s = hr_machine_bandwidth(at.machine, level, at.threads) / at.threads *
+                             (level == HR_LEVEL_MEMORY ? at.memory_scale : 1);
+        double bytes = at.traffic.bytes[level];
+        least.of[HR_BOUND_L1 + level] = bytes == 0 ? 0 : bytes / bytes_per_s;
+    }
+    return least;
+}
+
+/* A roof that either machine lacks follows the core's speed, except memory's. Returns whether that
+ * happened to one that matters. */
+static bool gaps_fill(demands *before, demands *after, double core_factor, double time_s)
+{
+    bool matters = false;
+    for (hr_bound bound = HR_BOUND_COMPUTE; bound < HR_BOUND_LATENCY; bound++) {
+        double *old = &before->of[bound], *new = &after->of[bound];
+        double factor = bound == HR_BOUND_MEMORY ? 1 : core_factor;
+        matters |= isnan(*old + *new) && fmax(*old, *new) > least_share * time_s;
+        if (isnan(*old))
+            *old = isnan(*new) ? 0 : fmin(time_s, *new / factor);
+        if (isnan(*new))
+            *new = *old *factor;
+    }
+    return matters;
+}
+
+static hr_bound busiest_of(const demands *least)
+{
+    return HR_BOUND_COMPUTE +
+           (hr_bound)hr_greatest(least->of + HR_BOUND_COMPUTE, HR_BOUND_LATENCY - HR_BOUND_COMPUTE);
+}
+
+/* The wait for each line that misses L1, if they came one at a time. */
+static double misses_s(hr_loop_place at)
+{
+    double time_s = 0, above_s = 0;
+    for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
+        double latency_s = at.machine->latency_s[level];
+        if (level == HR_LEVEL_L3 && isnan(latency_s))
+            continue;
+        time_s += (at.traffic.bytes[level] - at.traffic.written_bytes[level]) / HR_LINE_BYTES *
+                  (latency_s - above_s);
+        above_s = latency_s;
+    }
+    return time_s;
+}
+
+/* Prefetching hides the misses of all other patterns. */
+static double waiting_factor(hr_loop_place from, hr_loop_place to, double core_factor,
+                             double time_s)
+{
+    double before_s = misses_s(from), after_s = misses_s(to);
+    if (from.traffic.pattern != HR_PATTERN_INDIRECT || !(before_s > 0 && after_s >= 0))
+        return core_factor;
+    double share = fmin(1, before_s / time_s);
+    return share * after_s / before_s + (1 - share) * core_factor;
+}
+
+/* That of the busiest level, whichever it is. More threads leave each less of a shared roof, but do
+ * not slow what it does below that, so this is for one thread. */
+static double data_factor(const hr_tally *tally, hr_loop_place from, hr_loop_place to,
+                          double core_factor, double time_s)
+{
+    bool narrowed = false;
+    from.threads = to.threads = 1;
+    demands before = demands_of(tally, from, &narrowed), after = demands_of(tally, to, &narrowed);
+    gaps_fill(&before, &after, core_factor, time_s);
+    before.of[HR_BOUND_COMPUTE] = after.of[HR_BOUND_COMPUTE] = 0;
+    return after.of[busiest_of(&after)] / before.of[busiest_of(&before)];
+}
+
+hr_loop_scale hr_loop_rescale(const hr_tally *tally, double time_s, hr_loop_place from,
+                              hr_loop_place to, bool *doubts)
+{
+    double core_factor = hr_core_factor(from, to, doubts);
+    if (tally->instructions == 0 || !(time_s > 0))
+        return (hr_loop_scale){.factor = core_factor};
+    bool was_narrowed = false, narrowed = false;
+    demands before = demands_of(tally, from, &was_narrowed),
+            after = demands_of(tally, to, &narrowed);
+    doubts[HR_DOUBT_NARROWER] |= narrowed && !was_narrowed;
+    doubts[HR_DOUBT_ROOFS] |= gaps_fill(&before, &after, core_factor, time_s);
+    double issue_s = tally->instructions / issue_rate / from.machine->clock_hz;
+    before.of[HR_BOUND_COMPUTE] = fmax(before.of[HR_BOUND_COMPUTE], issue_s);
+    after.of[HR_BOUND_COMPUTE] = fmax(after.of[HR_BOUND_COMPUTE], issue_s * core_factor);
+
+    hr_loop_scale scale = {.before = busiest_of(&before), .after = busiest_of(&after)};
+    double least_s = before.of[scale.before], new_least_s = after.of[scale.after];
+    double rest_factor = after.of[HR_BOUND_COMPUTE] / before.of[HR_BOUND_COMPUTE];
+    if (least_s < least_share * time_s) {
+        scale.before = HR_BOUND_LATENCY;
+        rest_factor = waiting_factor(from, to, core_factor, time_s);
+    } else if (scale.before != HR_BOUND_COMPUTE) {
+        rest_factor = data_factor(tally, from, to, core_factor, time_s);
+    }
+    time_s = fmax(time_s, least_s);
+    /* A difference of squares can fall below 0 where the compiler fuses it. */
+    double new_s = hypot(new_least_s, rest_factor * sqrt((time_s - least_s) * (time_s + least_s)));
+    scale.factor = new_s / time_s;
+    if (new_least_s < least_share * new_s)
+        scale.after = HR_BOUND_LATENCY;
+    return scale;
+}

@@ -1,0 +1,27 @@
+/* One loop's time on another machine, or with other threads beside it. */
+#ifndef HR_PREDICT_LOOP_H
+#define HR_PREDICT_LOOP_H
+
+#include "predict/predict.h"
+
+/* Where a loop runs. */
+typedef struct {
+    const hr_machine *machine;
+    double memory_scale; /* times the machine's memory roofs */
+    int threads;         /* that run it at once on a host */
+    hr_traffic traffic;  /* with that machine's caches */
+} hr_loop_place;
+
+typedef struct {
+    double factor; /* the new time of a thread's work over the old */
+    hr_bound before, after;
+} hr_loop_scale;
+
+/* The same for code of which nothing else is known: by the speed of a core. Sets `doubts`. */
+double hr_core_factor(hr_loop_place from, hr_loop_place to, bool *doubts);
+
+/* `time_s` is what the tally's work took, summed over threads. Sets `doubts`. */
+hr_loop_scale hr_loop_rescale(const hr_tally *tally, double time_s, hr_loop_place from,
+                              hr_loop_place to, bool *doubts);
+
+#endif

@@ -1,0 +1,107 @@
+#include "profile/advice/rules.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static hr_program_rule *const rules[] = {
+    hr_advise_on_build,       hr_advise_on_loops,      hr_advise_on_first_touch,
+    hr_advise_on_mpi,         hr_advise_on_openmp,     hr_advise_on_placement,
+    hr_advise_on_page_faults, hr_advise_on_allocation, hr_advise_on_io,
+    hr_advise_on_interpreter, hr_advise_on_pools,
+};
+
+/* An action that saves less of the wall time than this is not worth the reading. */
+static const double least_share = 0.02;
+
+/* A shorter run has too few samples to judge by. */
+static const double least_run_s = 0.1;
+
+/* The rules look at this many hotspots, each with this share of the time or more. */
+enum { MOST_HOTSPOTS = 48 };
+static const double least_hotspot_share = 0.002;
+
+void hr_advice_offer(hr_advice *advice, hr_action action)
+{
+    HR_PUSH(advice->actions, action);
+}
+
+void hr_advice_remark(hr_advice *advice, hr_remark remark)
+{
+    HR_PUSH(advice->remarks, remark);
+}
+
+void hr_advice_blame(hr_advice *advice, const char *what, double time_s)
+{
+    HR_EACH (cause, advice->causes) {
+        if (strcmp(cause->what, what) == 0) {
+            cause->time_s += time_s;
+            return;
+        }
+    }
+    HR_PUSH(advice->causes, (hr_cause){what, time_s});
+}
+
+static void action_free(hr_action *action)
+{
+    free(action->evidence);
+    free(action->step);
+}
+
+/* Of equal savings, the first offered stays first. */
+static void actions_rank(hr_advice *advice, double wall_s)
+{
+    hr_action *actions = advice->actions.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < advice->actions.count; i++) {
+        hr_action action = actions[i];
+        if (!(action.saving_s > least_share * wall_s)) {
+            action_free(&action);
+            continue;
+        }
+        action.saving_s = fmin(action.saving_s, 0.99 * wall_s);
+        size_t at = kept++;
+        for (; at > 0 && actions[at - 1].saving_s < action.saving_s; at--)
+            actions[at] = actions[at - 1];
+        actions[at] = action;
+        if (kept > HR_MOST_ACTIONS)
+            action_free(&actions[--kept]);
+    }
+    advice->actions.count = kept;
+}
+
+hr_advice hr_advice_create(const hr_profile *profile)
+{
+    double total_s = profile->time.total_s;
+    hr_advice advice = {0};
+    advice.hotspots = hr_hotspots_find(profile, MOST_HOTSPOTS, least_hotspot_share * total_s);
+    advice.tree = hr_profile_calls(profile);
+    advice.charges = hr_charges_create(advice.tree);
+    if (!(total_s >= least_run_s)) {
+        advice.verdict = hr_string_copy("The run is too short to judge.");
+        return advice;
+    }
+    for (size_t i = 0; i < HR_LENGTH(rules); i++)
+        rules[i](&advice, profile);
+    hr_advise_on_idle_cores(&advice, profile); /* it depends on what the others offer */
+    actions_rank(&advice, profile->recording->run.wall_s);
+    hr_advise_on_sealed_code(&advice, profile);
+    while (advice.remarks.count > HR_MOST_REMARKS)
+        free(advice.remarks.items[--advice.remarks.count].text);
+    advice.verdict = hr_verdict_create(&advice, profile);
+    return advice;
+}
+
+void hr_advice_free(hr_advice *advice)
+{
+    HR_EACH (action, advice->actions)
+        action_free(action);
+    HR_EACH (remark, advice->remarks)
+        free(remark->text);
+    free(advice->actions.items);
+    free(advice->remarks.items);
+    free(advice->causes.items);
+    free(advice->hotspots.items);
+    hr_charges_free(&advice->charges);
+    free(advice->verdict);
+    *advice = (hr_advice){0};
+}

@@ -1,0 +1,99 @@
+/* Advice for those who run code that they did not write: an interpreter, or a package. */
+#include "recording/origin.h"
+#include "base/words.h"
+#include "profile/advice/rules.h"
+#include "profile/calls/startup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const double least_interpreted_share = 0.15;
+
+static double starting_s(const hr_advice *advice, const hr_profile *profile)
+{
+    hr_startup startup = hr_startup_find(advice->tree);
+    double time_s = 0;
+    for (size_t i = 0; startup.wall_s > 0 && i < profile->functions.count; i++)
+        if (startup.function_s[i] > 0 &&
+            hr_module_interpreter(profile->recording, profile->functions.items[i].module))
+            time_s += startup.function_s[i];
+    hr_startup_free(&startup);
+    return time_s;
+}
+
+/* What an interpreter does during the start-up is mostly loading packages. */
+void hr_advise_on_interpreter(hr_advice *advice, const hr_profile *profile)
+{
+    const hr_interpreter *interpreter = NULL;
+    double time_s = 0, total_s = profile->time.total_s;
+    HR_EACH (function, profile->functions) {
+        const hr_interpreter *own =
+            function->time_s > 0 ? hr_module_interpreter(profile->recording, function->module)
+                                 : NULL;
+        interpreter = interpreter ? interpreter : own;
+        time_s += own ? function->time_s : 0;
+    }
+    if (!interpreter || time_s < least_interpreted_share * total_s)
+        return;
+    double loading_s = fmin(time_s, starting_s(advice, profile));
+    hr_advice_blame(advice, "starting the interpreter", loading_s);
+    time_s -= loading_s;
+    if (time_s < least_interpreted_share * total_s)
+        return;
+    hr_advice_blame(advice, interpreter->name, time_s);
+    hr_advice_offer(
+        advice,
+        (hr_action){
+            .rule = "interpreter",
+            .title = "Speed up the script",
+            .evidence = hr_string_format("%s of the time is in %s.",
+                                         hr_word_percent(time_s / total_s).text, interpreter->name),
+            .step = hr_string_format("Find its costly lines with %s. In place of loops, %s.",
+                                     interpreter->profiler, interpreter->bulk_step),
+            .saving_s = time_s * hr_uncorrected(profile) / profile->threads});
+}
+
+bool hr_site_is_sealed(const hr_profile *profile, hr_site site)
+{
+    return site.function && !site.source.file &&
+           hr_module_is_packaged(profile->recording, site.function->module);
+}
+
+static const char fewer_threads[] =
+    "It is a package's code, so run fewer threads, and more ranks or cases at once.";
+static const char fewer_ranks[] =
+    "It is a package's code, so give each rank more work: fewer ranks, or a larger case.";
+
+/* What takes the place of a step that edits the source. */
+static const struct {
+    const char *rule, *title, *step;
+} sealed_steps[] = {
+    {"small_allocations", "Allocate faster", "Put mimalloc or jemalloc in LD_PRELOAD."},
+    {"allocation_churn", NULL,
+     "Run with MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000."},
+    {"small_io", "Speed up the small I/O",
+     "Keep its files on a local disk or in /dev/shm, or have it write less."},
+    {"first_touch", "Spread the memory", "Run it under numactl --interleave=all, or use ranks."},
+    {"omp_imbalance", "Lose less to uneven threads", fewer_threads},
+    {"omp_contention", "Lose less to locks", fewer_threads},
+    {"omp_short_regions", "Lose less to short regions", fewer_threads},
+    {"omp_small_pieces", "Lose less to scheduling", fewer_threads},
+    {"omp_serial", "Lose less to serial code", fewer_threads},
+    {"collective_cost", "Lose less to collectives", fewer_ranks},
+    {"polling", "Lose less to polling", fewer_ranks},
+    {"small_messages", "Lose less to small messages", fewer_ranks},
+};
+
+void hr_advise_on_sealed_code(hr_advice *advice, const hr_profile *profile)
+{
+    HR_EACH (action, advice->actions) {
+        for (size_t i = 0; i < HR_LENGTH(sealed_steps); i++) {
+            if (strcmp(action->rule, sealed_steps[i].rule) != 0 ||
+                !hr_site_is_sealed(profile, action->site))
+                continue;
+            free(action->step);
+            action->step = hr_string_copy(sealed_steps[i].step);
+            action->title = sealed_steps[i].title ? sealed_steps[i].title : action->title;
+        }
+    }
+}

@@ -1,0 +1,39 @@
+/* The rules on the whole program. Each has a row in the table of advice.c. */
+#ifndef HR_PROFILE_ADVICE_RULES_H
+#define HR_PROFILE_ADVICE_RULES_H
+
+#include "profile/advice/advice.h"
+
+/* The engine's cost is modelled, and least well in code that is all calls. An upper limit on such
+ * code takes it back in, by this factor. */
+static inline double hr_uncorrected(const hr_profile *profile)
+{
+    return 1 + fmin(1, profile->time.engine_s / profile->time.user_s[HR_ROLE_PROGRAM]);
+}
+
+/* The most that the ranks' time without a CPU can have added to the run. */
+double hr_queueing_loss_s(const hr_profile *profile);
+
+hr_program_rule hr_advise_on_build;
+hr_program_rule hr_advise_on_loops;
+hr_program_rule hr_advise_on_first_touch;
+hr_program_rule hr_advise_on_pools;
+hr_program_rule hr_advise_on_mpi;
+hr_program_rule hr_advise_on_idle_cores;
+hr_program_rule hr_advise_on_page_faults;
+hr_program_rule hr_advise_on_allocation;
+hr_program_rule hr_advise_on_io;
+hr_program_rule hr_advise_on_openmp;
+hr_program_rule hr_advise_on_placement;
+hr_program_rule hr_advise_on_interpreter;
+
+/* Whether it is in a package and has no source, so that its user cannot edit it. */
+bool hr_site_is_sealed(const hr_profile *profile, hr_site site);
+
+/* Gives the actions at such sites steps that need no source. */
+hr_program_rule hr_advise_on_sealed_code;
+
+/* From the causes and the ranked actions. For free(). */
+char *hr_verdict_create(hr_advice *advice, const hr_profile *profile);
+
+#endif

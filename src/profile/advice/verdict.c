@@ -1,0 +1,60 @@
+#include "base/words.h"
+#include "profile/advice/rules.h"
+#include "profile/time_split.h"
+
+#include <stdlib.h>
+
+/* A cause with less of the time is not named. */
+static const double least_share = 0.15;
+
+/* The time that no hotspot stands for. */
+static void rest_blame(hr_advice *advice, const hr_profile *profile)
+{
+    const hr_time_split *time = &profile->time;
+    const hr_cause causes[] = {
+        {"page faults", time->fault_s},
+        {"system calls", time->kernel_s - time->fault_s},
+        {"the system's libraries", advice->charges.total[HR_CHARGE_OTHER].user_s},
+        {"I/O", time->io_s},
+        {"MPI", time->user_s[HR_ROLE_MPI]},
+        {"threads that wait", time->user_s[HR_ROLE_OPENMP]},
+        {hr_run_was_crowded(profile) ? "waiting for a core" : "waiting off the CPU", time->sleep_s},
+        {"code that was not sampled", time->unsampled_s + time->unrecorded_s},
+    };
+    for (size_t i = 0; i < HR_LENGTH(causes); i++)
+        hr_advice_blame(advice, causes[i].what, causes[i].time_s);
+}
+
+static char *causes_text(const hr_advice *advice, double total_s)
+{
+    hr_cause first = {0}, second = {0};
+    HR_EACH (cause, advice->causes) {
+        if (cause->time_s > second.time_s)
+            second = cause->time_s > first.time_s ? first : *cause;
+        if (cause->time_s > first.time_s)
+            first = *cause;
+    }
+    double share = fmin(1, first.time_s / total_s), next_share = second.time_s / total_s;
+    if (share < least_share)
+        return hr_string_copy("The time is spread thinly");
+    if (next_share < least_share || share + next_share > 1.005)
+        return hr_string_format("%s of the time goes to %s", hr_word_percent(share).text,
+                                first.what);
+    return hr_string_format("%s of the time goes to %s and %s to %s", hr_word_percent(share).text,
+                            first.what, hr_word_percent(next_share).text, second.what);
+}
+
+char *hr_verdict_create(hr_advice *advice, const hr_profile *profile)
+{
+    rest_blame(advice, profile);
+    char *causes = causes_text(advice, profile->time.total_s), *verdict;
+    if (advice->actions.count) {
+        double share = advice->actions.items->saving_s / profile->recording->run.wall_s;
+        verdict = hr_string_format("%s; the first fix saves up to %s.", causes,
+                                   hr_word_percent(share).text);
+    } else {
+        verdict = hr_string_format("%s; no rule finds anything to fix.", causes);
+    }
+    free(causes);
+    return verdict;
+}

@@ -1,0 +1,212 @@
+#include "profile/calls/charges.h"
+
+#include "base/dictionary.h"
+#include "profile/calls/routines.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What a routine is, besides a kind of charge: nothing known yet, or the program's own. */
+enum { UNSEEN = 0xff, OWN = HR_CHARGE_TOUCH };
+
+static const struct {
+    const char *prefix;
+    hr_charge_kind kind;
+} libraries[] = {
+    {"libm.", HR_CHARGE_MATHS},
+    {"libm-", HR_CHARGE_MATHS},
+    {"libmvec", HR_CHARGE_MATHS},
+    {"libimf", HR_CHARGE_MATHS},
+    {"libsvml", HR_CHARGE_MATHS},
+    {"libquadmath", HR_CHARGE_MATHS},
+    {"libamdlibm", HR_CHARGE_MATHS},
+    {"libsleef", HR_CHARGE_MATHS},
+    {"libblas", HR_CHARGE_BLAS},
+    {"libcblas", HR_CHARGE_BLAS},
+    {"libopenblas", HR_CHARGE_BLAS},
+    {"libscipy_openblas", HR_CHARGE_BLAS},
+    {"liblapack", HR_CHARGE_BLAS},
+    {"libmkl", HR_CHARGE_BLAS},
+    {"libblis", HR_CHARGE_BLAS},
+    {"libflexiblas", HR_CHARGE_BLAS},
+    {"libatlas", HR_CHARGE_BLAS},
+    {"libjemalloc", HR_CHARGE_ALLOCATION},
+    {"libtcmalloc", HR_CHARGE_ALLOCATION},
+    {"libmimalloc", HR_CHARGE_ALLOCATION},
+    {"libtbbmalloc", HR_CHARGE_ALLOCATION},
+    {"libc.", HR_CHARGE_OTHER},
+    {"libc-", HR_CHARGE_OTHER},
+    {"libc++", HR_CHARGE_OTHER},
+    {"libstdc++", HR_CHARGE_OTHER},
+    {"libgfortran", HR_CHARGE_OTHER},
+    {"libifcore", HR_CHARGE_OTHER},
+    {"libgcc_s", HR_CHARGE_OTHER},
+    {"libpthread", HR_CHARGE_OTHER},
+    {"ld-linux", HR_CHARGE_OTHER},
+    {"[vdso]", HR_CHARGE_OTHER},
+    {"libheadroom", HR_CHARGE_OTHER},
+};
+
+static const char *const allocators[] = {
+    "malloc",     "calloc",   "realloc",        "reallocarray",
+    "free",       "cfree",    "posix_memalign", "aligned_alloc",
+    "memalign",   "valloc",   "operator new",   "operator delete",
+    "int_malloc", "int_free", "mmap",           "mmap64",
+    "munmap",     "mremap",   "madvise",        "brk",
+    "sbrk",       NULL};
+
+/* These are compiled into the program, but nobody would look there for a cause. */
+static const char *const containers[] = {
+    "std::vector",      "std::_Vector_base", "std::__cxx11::",       "std::_Rb_tree",
+    "std::_Hashtable",  "std::deque",        "std::valarray",        "std::allocator",
+    "std::__1::vector", "std::__detail::",   "std::__new_allocator", "__gnu_cxx::new_allocator"};
+
+typedef struct {
+    const hr_call_tree *tree;
+    hr_charges charges;
+    hr_dictionary known;
+    uint8_t *kinds; /* of routines */
+} builder;
+
+static bool is_container(const hr_routine *routine)
+{
+    size_t length = strcspn(routine->name, "<(");
+    for (size_t i = 0; i < HR_LENGTH(containers); i++)
+        if (memmem(routine->name, length, containers[i], strlen(containers[i])))
+            return true;
+    return false;
+}
+
+hr_charge_kind hr_library_kind(const char *module)
+{
+    for (size_t i = 0; module && i < HR_LENGTH(libraries); i++)
+        if (strncmp(module, libraries[i].prefix, strlen(libraries[i].prefix)) == 0)
+            return libraries[i].kind;
+    return HR_CHARGE_TOUCH;
+}
+
+static uint8_t kind_find(const hr_call_tree *tree, const hr_routine *routine)
+{
+    if (hr_routine_is_one_of(routine, allocators))
+        return HR_CHARGE_ALLOCATION;
+    hr_charge_kind kind =
+        hr_library_kind(hr_module_name(tree->profile->recording, routine->module));
+    if (kind != HR_CHARGE_TOUCH)
+        return (uint8_t)kind;
+    return routine->is_stub || is_container(routine) ? HR_CHARGE_OTHER : OWN;
+}
+
+static uint8_t kind_of(builder *b, uint32_t routine)
+{
+    if (b->kinds[routine] == UNSEEN)
+        b->kinds[routine] = kind_find(b->tree, &b->tree->routines.items[routine]);
+    return b->kinds[routine];
+}
+
+static double calls_at(const hr_call_tree *tree, const hr_step *step, uint32_t callee)
+{
+    size_t count;
+    const hr_transfer *rows =
+        hr_transfers_at(tree, tree->routines.items[step->routine].module, step->address, &count);
+    double calls = 0;
+    for (size_t i = 0; i < count; i++)
+        calls += count == 1 || rows[i].callee == callee ? rows[i].count : 0;
+    return calls > 0 && callee != HR_NO_INDEX ? calls : NAN;
+}
+
+static hr_charge *site_find(builder *b, const hr_step *step, uint32_t callee, hr_charge_kind kind)
+{
+    const uint64_t key[] = {(uint64_t)step->routine << 32 | callee, step->address, kind};
+    uint32_t *index = hr_dictionary_at(&b->known, key, sizeof key);
+    if (*index == HR_DICTIONARY_NEW) {
+        *index = (uint32_t)b->charges.sites.count;
+        HR_PUSH(b->charges.sites,
+                (hr_charge){.module = b->tree->routines.items[step->routine].module,
+                            .address = step->address,
+                            .caller = step->routine,
+                            .callee = callee,
+                            .kind = kind,
+                            .calls = calls_at(b->tree, step, callee)});
+    }
+    return &b->charges.sites.items[*index];
+}
+
+/* The outermost library that is more than a helper decides the kind: BLAS may allocate. */
+static void end_charge(builder *b, const hr_path_end *end)
+{
+    const hr_step *step = hr_step_of_function(b->tree, end->step);
+    uint32_t callee = HR_NO_INDEX;
+    hr_charge_kind kind = HR_CHARGE_TOUCH;
+    for (; step; step = hr_step_of_function(b->tree, step->parent)) {
+        uint32_t bound = b->tree->routines.items[step->routine].leads_to;
+        uint32_t routine = bound == HR_NO_INDEX ? step->routine : bound;
+        uint8_t own_kind = kind_of(b, routine);
+        if (own_kind == OWN && bound == HR_NO_INDEX)
+            break;
+        callee = routine;
+        if (own_kind != OWN && (own_kind != HR_CHARGE_OTHER || kind == HR_CHARGE_TOUCH))
+            kind = own_kind;
+    }
+    hr_cost cost = end->cost;
+    if (kind == HR_CHARGE_TOUCH)
+        cost =
+            (hr_cost){.fault_s = cost.fault_s, .page_faults = cost.page_faults, .hits = cost.hits};
+    if (hr_cost_s(&cost) == 0 ||
+        (step && b->tree->routines.items[step->routine].role != HR_ROLE_PROGRAM))
+        return;
+    hr_cost_add(&b->charges.total[kind], &cost);
+    if (step && b->tree->routines.items[step->routine].module != HR_NO_MODULE)
+        hr_cost_add(&site_find(b, step, kind == HR_CHARGE_TOUCH ? HR_NO_INDEX : callee, kind)->cost,
+                    &cost);
+}
+
+static void allocations_count(builder *b)
+{
+    const hr_routine *routines = b->tree->routines.items;
+    b->charges.allocation_calls = b->tree->profile->recording->blocks.count ? 0 : NAN;
+    HR_EACH (t, b->tree->transfers) {
+        if (t->callee == HR_NO_INDEX || t->count == 0 ||
+            kind_of(b, t->callee) != HR_CHARGE_ALLOCATION ||
+            !hr_routine_is_one_of(&routines[t->callee], allocators) ||
+            routines[t->caller].role != HR_ROLE_PROGRAM ||
+            (kind_of(b, t->caller) != OWN && !is_container(&routines[t->caller])))
+            continue;
+        b->charges.allocation_calls += t->count;
+        site_find(b, &(hr_step){HR_NO_INDEX, t->caller, t->from_end - 1}, t->callee,
+                  HR_CHARGE_ALLOCATION);
+    }
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+    const hr_charge *a = left, *b = right;
+    const double order[][2] = {{hr_cost_s(&a->cost), hr_cost_s(&b->cost)},
+                               {fmax(a->calls, 0), fmax(b->calls, 0)},
+                               {b->caller, a->caller},
+                               {(double)b->address, (double)a->address}};
+    for (size_t i = 0; i < HR_LENGTH(order); i++)
+        if (order[i][0] != order[i][1])
+            return order[i][0] < order[i][1] ? 1 : -1;
+    return 0;
+}
+
+hr_charges hr_charges_create(const hr_call_tree *tree)
+{
+    builder b = {.tree = tree, .kinds = hr_allocate(tree->routines.count, 1)};
+    memset(b.kinds, UNSEEN, tree->routines.count);
+    HR_EACH (end, tree->ends)
+        end_charge(&b, end);
+    allocations_count(&b);
+    if (b.charges.sites.count)
+        qsort(b.charges.sites.items, b.charges.sites.count, sizeof(hr_charge), by_falling_time);
+    hr_dictionary_free(&b.known);
+    free(b.kinds);
+    return b.charges;
+}
+
+void hr_charges_free(hr_charges *charges)
+{
+    free(charges->sites.items);
+    *charges = (hr_charges){0};
+}

@@ -1,0 +1,129 @@
+#include "profile/calls/routines.h"
+
+#include "base/dictionary.h"
+#include "profile/calls/charges.h"
+#include "recording/origin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint32_t *routine_slot(const hr_call_tree *tree, uint32_t module, const hr_symbol *symbol)
+{
+    const hr_recording *recording = tree->profile->recording;
+    return symbol ? &tree->symbol_routines[symbol - recording->symbols.items]
+                  : &tree->module_routines[module == HR_NO_MODULE ? 0 : module + 1];
+}
+
+uint32_t hr_routine_at(const hr_call_tree *tree, uint32_t module, uint64_t address)
+{
+    return *routine_slot(tree, module, hr_symbol_at(tree->profile->recording, module, address));
+}
+
+uint32_t hr_routine_add(hr_call_tree *tree, const char *name, uint32_t module)
+{
+    HR_PUSH(tree->routines, (hr_routine){.name = name,
+                                         .module = module,
+                                         .leads_to = HR_NO_INDEX,
+                                         .inlined = module != HR_NO_MODULE});
+    return (uint32_t)tree->routines.count - 1;
+}
+
+static uint32_t function_add(hr_call_tree *tree, uint32_t module, const hr_symbol *symbol,
+                             hr_role role)
+{
+    const char *name = symbol ? tree->profile->recording->strings.items + symbol->name : "";
+    size_t length = strlen(name);
+    bool is_stub = length >= 4 && strcmp(name + length - 4, "@plt") == 0;
+    const char *file = hr_module_name(tree->profile->recording, module);
+    HR_PUSH(tree->routines,
+            (hr_routine){.name = name,
+                         .symbol = symbol,
+                         .module = module,
+                         .leads_to = HR_NO_INDEX,
+                         .role = role,
+                         .is_stub = is_stub,
+                         .is_wrapper = file && strncmp(file, "libheadroom", 11) == 0});
+    return (uint32_t)tree->routines.count - 1;
+}
+
+static uint32_t *namesake_slot(hr_dictionary *names, const hr_routine *routine)
+{
+    const uint32_t key[] = {routine->module, routine->symbol->name};
+    return hr_dictionary_at(names, key, sizeof key);
+}
+
+/* `names` is filled on first use: where there are counts, the profile has nearly every caller. */
+static void caller_add(hr_call_tree *tree, hr_dictionary *names, const hr_path_node *node)
+{
+    const hr_recording *recording = tree->profile->recording;
+    const hr_symbol *symbol = hr_symbol_at(recording, node->module, node->address);
+    uint32_t *slot = routine_slot(tree, node->module, symbol);
+    if (*slot != HR_NO_INDEX)
+        return;
+    bool is_first = !names->count;
+    for (uint32_t i = 0; is_first && i < tree->routines.count; i++)
+        if (*tree->routines.items[i].name)
+            *namesake_slot(names, &tree->routines.items[i]) = i;
+    *slot = function_add(tree, node->module, symbol, hr_module_role(recording, node->module));
+    if (!*tree->routines.items[*slot].name)
+        return;
+    uint32_t *namesake = namesake_slot(names, &tree->routines.items[*slot]);
+    if (*namesake == HR_DICTIONARY_NEW) {
+        *namesake = *slot;
+    } else {
+        *slot = *namesake;
+        tree->routines.count--;
+    }
+}
+
+static uint32_t *slots_create(size_t count)
+{
+    return memset(hr_allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
+}
+
+void hr_routines_find(hr_call_tree *tree)
+{
+    const hr_profile *profile = tree->profile;
+    tree->symbol_routines = slots_create(profile->recording->symbols.count);
+    tree->module_routines = slots_create(profile->recording->modules.count + 1);
+    HR_RESERVE(tree->routines, profile->functions.count + 256);
+    HR_EACH (function, profile->functions) {
+        const hr_symbol *first = profile->pieces.items[function->first_piece].symbol;
+        uint32_t routine = function_add(tree, function->module, first, function->role);
+        HR_EACH_PIECE (piece, profile, function)
+            *routine_slot(tree, function->module, piece->symbol) = routine;
+    }
+    hr_dictionary names = {0};
+    HR_EACH (node, profile->recording->paths)
+        caller_add(tree, &names, node);
+    hr_dictionary_free(&names);
+}
+
+char *hr_routine_name(const hr_call_tree *tree, uint32_t routine)
+{
+    const hr_routine *r = &tree->routines.items[routine];
+    return *r->name ? hr_string_copy(r->name)
+                    : hr_symbol_name(tree->profile->recording, r->module, r->symbol);
+}
+
+const char *hr_named_caller(const hr_call_tree *tree, const hr_function *function)
+{
+    enum { MOST_FRAMES = 4 };
+    const hr_call_node *node = NULL;
+    HR_EACH (other, tree->nodes)
+        if (other->routine == function - tree->profile->functions.items &&
+            (!node || other->own_s > node->own_s))
+            node = other;
+    for (int frames = 0; node && node->parent && frames < MOST_FRAMES; frames++) {
+        node = &tree->nodes.items[node->parent];
+        const hr_routine *caller = &tree->routines.items[node->routine];
+        const char *module = hr_module_name(tree->profile->recording, caller->module);
+        if (caller->module != function->module &&
+            hr_module_interpreter(tree->profile->recording, caller->module))
+            return NULL;
+        if (*caller->name && module && caller->role == HR_ROLE_PROGRAM &&
+            hr_library_kind(module) != HR_CHARGE_OTHER)
+            return caller->name;
+    }
+    return NULL;
+}

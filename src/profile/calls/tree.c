@@ -1,0 +1,182 @@
+#include "profile/calls/tree.h"
+
+#include "base/dictionary.h"
+#include "profile/calls/routines.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void hr_cost_add(hr_cost *sum, const hr_cost *part)
+{
+    sum->user_s += part->user_s;
+    sum->fault_s += part->fault_s;
+    sum->syscall_s += part->syscall_s;
+    sum->mapping_s += part->mapping_s;
+    sum->page_faults += part->page_faults;
+    sum->hits += part->hits;
+}
+
+bool hr_routine_is_one_of(const hr_routine *routine, const char *const *names)
+{
+    static const char *const prefixes[] = {"__GI_", "__libc_", "__", "_"};
+    const char *name = routine->name;
+    for (size_t i = 0; *name == '_' && i < HR_LENGTH(prefixes); i++)
+        name += strncmp(name, prefixes[i], strlen(prefixes[i])) == 0 ? strlen(prefixes[i]) : 0;
+    size_t length = strcspn(name, "(@[.");
+    for (; *names; names++)
+        if (strncmp(name, *names, length) == 0 && !(*names)[length])
+            return true;
+    return false;
+}
+
+/* A system call's number is gone when it returns, so it is known by the function that made it. */
+static void mappings_mark(hr_call_tree *tree)
+{
+    static const char *const names[] = {"mmap", "mmap64",  "munmap", "mremap",
+                                        "brk",  "madvise", "sbrk",   NULL};
+    HR_EACH (end, tree->ends)
+        if (end->cost.syscall_s > 0 &&
+            hr_routine_is_one_of(
+                &tree->routines.items[hr_step_of_function(tree, end->step)->routine], names))
+            end->cost.mapping_s = end->cost.syscall_s;
+}
+
+double *hr_step_times(const hr_call_tree *tree)
+{
+    double *times_s = hr_allocate(tree->steps.count, sizeof *times_s);
+    HR_EACH (end, tree->ends)
+        times_s[end->step] += hr_cost_s(&end->cost);
+    for (size_t i = tree->steps.count; i-- > 0;)
+        if (tree->steps.items[i].parent != HR_NO_INDEX)
+            times_s[tree->steps.items[i].parent] += times_s[i];
+    return times_s;
+}
+
+static void routines_time(hr_call_tree *tree)
+{
+    hr_routine *routines = tree->routines.items;
+    const hr_step *steps = tree->steps.items;
+    size_t *latest_end = hr_allocate(tree->routines.count, sizeof *latest_end), serial = 0;
+    HR_EACH (end, tree->ends) {
+        serial++;
+        hr_cost_add(&routines[hr_step_of_function(tree, end->step)->routine].own, &end->cost);
+        if (routines[steps[end->step].routine].inlined)
+            hr_cost_add(&routines[steps[end->step].routine].own, &end->cost);
+        for (uint32_t i = end->step; i != HR_NO_INDEX; i = steps[i].parent) {
+            if (latest_end[steps[i].routine] != serial)
+                hr_cost_add(&routines[steps[i].routine].inclusive, &end->cost);
+            latest_end[steps[i].routine] = serial;
+        }
+    }
+    free(latest_end);
+}
+
+static uint32_t node_find(hr_call_tree *tree, hr_dictionary *known, uint32_t parent,
+                          uint32_t routine)
+{
+    const uint32_t key[] = {parent, routine};
+    uint32_t *index = hr_dictionary_at(known, key, sizeof key);
+    if (*index == HR_DICTIONARY_NEW) {
+        *index = (uint32_t)tree->nodes.count;
+        HR_PUSH(tree->nodes, (hr_call_node){routine, parent, HR_NO_INDEX, HR_NO_INDEX, 0, 0});
+    }
+    return *index;
+}
+
+/* Steps that lead to no end, as a worker's do once it is grafted, get no node. */
+static uint32_t *step_nodes_find(hr_call_tree *tree, hr_dictionary *known)
+{
+    const hr_step *steps = tree->steps.items;
+    uint32_t *nodes = hr_allocate(tree->steps.count, sizeof *nodes);
+    HR_EACH (end, tree->ends)
+        if (hr_cost_s(&end->cost) > 0)
+            for (uint32_t i = end->step; i != HR_NO_INDEX && !nodes[i]; i = steps[i].parent)
+                nodes[i] = 1;
+    for (size_t i = 0; i < tree->steps.count; i++)
+        if (nodes[i])
+            nodes[i] =
+                node_find(tree, known, steps[i].parent == HR_NO_INDEX ? 0 : nodes[steps[i].parent],
+                          steps[i].routine);
+    return nodes;
+}
+
+static void nodes_find(hr_call_tree *tree)
+{
+    hr_dictionary known = {0};
+    node_find(tree, &known, HR_NO_INDEX, HR_NO_INDEX);
+    uint32_t *step_nodes = step_nodes_find(tree, &known);
+    const uint32_t notes[] = {hr_routine_add(tree, "[page faults]", HR_NO_MODULE),
+                              hr_routine_add(tree, "[system calls]", HR_NO_MODULE)};
+    HR_EACH (end, tree->ends) {
+        const double kernel_s[] = {end->cost.fault_s, end->cost.syscall_s};
+        tree->nodes.items[step_nodes[end->step]].own_s += end->cost.user_s;
+        for (size_t i = 0; i < HR_LENGTH(notes); i++) {
+            uint32_t leaf =
+                kernel_s[i] > 0 ? node_find(tree, &known, step_nodes[end->step], notes[i]) : 0;
+            tree->nodes.items[leaf].own_s += kernel_s[i];
+        }
+    }
+    free(step_nodes);
+    hr_dictionary_free(&known);
+}
+
+static int by_rising_time(const void *left, const void *right)
+{
+    const hr_call_node *a = *(hr_call_node *const *)left, *b = *(hr_call_node *const *)right;
+    if (a->inclusive_s != b->inclusive_s)
+        return a->inclusive_s > b->inclusive_s ? 1 : -1;
+    return a < b ? 1 : -1;
+}
+
+static void nodes_link(hr_call_tree *tree)
+{
+    hr_call_node *nodes = tree->nodes.items;
+    size_t count = tree->nodes.count - 1;
+    hr_call_node **order = (hr_call_node **)hr_allocate(count, sizeof(hr_call_node *));
+    for (hr_call_node *node = nodes + count; node > nodes; node--) {
+        node->inclusive_s += node->own_s;
+        nodes[node->parent].inclusive_s += node->inclusive_s;
+        order[node - nodes - 1] = node;
+    }
+    qsort((void *)order, count, sizeof(hr_call_node *), by_rising_time);
+    for (size_t i = 0; i < count; i++) {
+        order[i]->next_sibling = nodes[order[i]->parent].first_child;
+        nodes[order[i]->parent].first_child = (uint32_t)(order[i] - nodes);
+    }
+    free((void *)order);
+}
+
+hr_call_tree hr_call_tree_create(const hr_profile *profile)
+{
+    hr_call_tree tree = {.profile = profile};
+    hr_routines_find(&tree);
+    hr_transfers_find(&tree);
+    hr_steps_find(&tree);
+    mappings_mark(&tree);
+    hr_workers_graft(&tree);
+    routines_time(&tree);
+    nodes_find(&tree);
+    nodes_link(&tree);
+    return tree;
+}
+
+const hr_call_tree *hr_profile_calls(const hr_profile *profile)
+{
+    if (!profile->calls->profile)
+        *profile->calls = hr_call_tree_create(profile);
+    profile->calls->profile = profile; /* it may have been moved */
+    return profile->calls;
+}
+
+void hr_call_tree_free(hr_call_tree *tree)
+{
+    free(tree->routines.items);
+    free(tree->nodes.items);
+    free(tree->steps.items);
+    free(tree->ends.items);
+    free(tree->transfers.items);
+    free(tree->entries);
+    free(tree->symbol_routines);
+    free(tree->module_routines);
+    *tree = (hr_call_tree){0};
+}

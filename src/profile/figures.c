@@ -1,0 +1,153 @@
+#include "profile/figures.h"
+
+#include "profile/roofline.h"
+#include "recording/user_regions.h"
+
+#include <math.h>
+
+/* From this share of a ceiling on, no other resource can be much busier. */
+static const double sure_share = 0.75;
+
+/* Code that is under this share of every ceiling waits for something, unless the core is kept busy
+ * by this many instructions a cycle of other kinds. */
+static const double least_share = 0.3, busy_issue_rate = 3.5;
+
+/* Code with fewer floating-point instructions than this has no FLOP ceiling that means anything. */
+static const double arithmetic_share = 0.01;
+
+double hr_figures_time_s(const hr_function *function, const hr_tally *tally)
+{
+    return hr_counted_part(tally->sampled_s) * function->counted_scale +
+           tally->sampled_s[HR_TIME_NATIVE];
+}
+
+static bool is_arithmetic(const hr_tally *tally)
+{
+    double instructions = 0;
+    for (size_t op = 0; op < HR_FLOP_KINDS; op++)
+        instructions += tally->instructions_of[op];
+    return instructions >= arithmetic_share * tally->instructions;
+}
+
+/* Sets how busy each resource is, and returns the time that the busiest level of memory needs. */
+static double levels_weigh(hr_figures *f, const hr_machine *machine, int threads, double counted_s)
+{
+    double longest_s = NAN;
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        double bytes_per_s = hr_machine_bandwidth(machine, level, threads) / threads;
+        double least_s = f->traffic.bytes[level] == 0 ? 0 : f->traffic.bytes[level] / bytes_per_s;
+        f->level_bytes_per_s[level] = bytes_per_s * f->threads;
+        f->level_fraction[level] = least_s / counted_s;
+        if (least_s > longest_s || level == HR_LEVEL_L1) {
+            longest_s = least_s;
+            f->limit = HR_BOUND_L1 + level;
+        }
+    }
+    f->memory_bytes_per_s = f->level_bytes_per_s[HR_LEVEL_MEMORY];
+    /* The clock contradicts the simulation: the caches held more than it allowed them. */
+    f->traffic.memory_at_most |= f->level_fraction[HR_LEVEL_MEMORY] > 1.25;
+    return longest_s;
+}
+
+static hr_bound bound_judge(const hr_figures *f, double busiest, double instructions_per_cycle)
+{
+    if (busiest >= sure_share)
+        return f->limit;
+    if (isnan(busiest + f->level_fraction[HR_LEVEL_MEMORY]))
+        return HR_BOUND_UNKNOWN;
+    if (busiest >= least_share)
+        return f->limit;
+    return instructions_per_cycle >= busy_issue_rate ? HR_BOUND_COMPUTE : HR_BOUND_LATENCY;
+}
+
+/* `counted_s` is the time that the tally's work took, or NAN. */
+static void ceilings_set(hr_figures *f, const hr_machine *machine, const hr_tally *tally,
+                         double counted_s)
+{
+    int threads = f->host_threads;
+    hr_least_times least = hr_roofline_least_times(machine, tally, threads);
+    double levels_s = levels_weigh(f, machine, threads, counted_s);
+    double ceiling_s = fmax(least.mix_s, levels_s);
+    f->compute_fraction = least.mix_s / counted_s;
+    if (least.mix_s >= levels_s || isnan(levels_s))
+        f->limit = HR_BOUND_COMPUTE;
+    f->bound =
+        bound_judge(f, ceiling_s / counted_s, tally->instructions / counted_s / machine->clock_hz);
+    bool moves_data = f->bound >= HR_BOUND_L1 && f->bound <= HR_BOUND_MEMORY;
+    if (isnan(least.mix_s + levels_s) || !(is_arithmetic(tally) || moves_data)) {
+        f->limit = HR_BOUND_UNKNOWN;
+    } else {
+        double roofline_s = fmax(fmax(least.peak_s, least.widest_divide_s), levels_s);
+        f->ceiling_fraction = ceiling_s / counted_s;
+        if (!isnan(least.peak_s + counted_s))
+            f->could_save_s = fmax(0, 1 - roofline_s / counted_s) * f->time_s / f->threads;
+    }
+    if (!is_arithmetic(tally))
+        return;
+    double flops = tally->flops * f->threads;
+    f->peak_flops_per_s = flops / least.peak_s;
+    f->mix_flops_per_s = flops / least.mix_s;
+    f->l1_flops_per_s = least.l1_s > 0 ? flops / least.l1_s : NAN;
+    f->divides_limit = least.divide_s >= least.mix_s;
+    f->ceiling_flops_per_s = f->limit == HR_BOUND_UNKNOWN ? NAN : flops / ceiling_s;
+}
+
+hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
+                         const hr_tally *tally)
+{
+    hr_figures f = {.time_s = hr_figures_time_s(function, tally)};
+    f.flops = f.bytes = f.flops_per_byte = f.flops_per_s = f.bytes_per_s = NAN;
+    f.peak_flops_per_s = f.mix_flops_per_s = f.l1_flops_per_s = f.ceiling_flops_per_s = NAN;
+    f.ceiling_fraction = f.memory_bytes_per_s = f.could_save_s = NAN;
+    f.traffic = hr_traffic_unknown();
+    f.compute_fraction = NAN;
+    for (hr_level level = 0; level < HR_LEVELS; level++)
+        f.level_bytes_per_s[level] = f.level_fraction[level] = NAN;
+    f.time_error_s = f.time_s / sqrt(hr_user_part(tally->hits));
+    f.counted_fraction = hr_counted_part(tally->sampled_s) / hr_user_part(tally->sampled_s);
+    f.threads = fmin(hr_overlap_average(profile->recording, &tally->threads), profile->cpus);
+    f.host_threads =
+        hr_threads_on_host(f.threads, hr_overlap_host_share(profile->recording, &tally->threads));
+    if (tally->instructions == 0)
+        return f;
+
+    f.flops = tally->flops;
+    f.bytes = tally->loaded_bytes + tally->stored_bytes;
+    f.traffic = hr_traffic_of(&tally->traffic, f.bytes);
+    f.flops_per_byte = f.bytes > 0 ? f.flops / f.bytes : NAN;
+    double counted_s = hr_counted_part(tally->sampled_s) * function->counted_scale;
+    if (hr_counted_part(tally->hits) < HR_RATE_MIN_HITS || counted_s <= 0)
+        counted_s = NAN;
+    f.flops_per_s = f.flops / counted_s * f.threads;
+    f.bytes_per_s = f.bytes / counted_s * f.threads;
+    if (function->role == HR_ROLE_PROGRAM)
+        ceilings_set(&f, profile->machine, tally, counted_s);
+    return f;
+}
+
+bool hr_is_partly_counted(const hr_profile *profile)
+{
+    return profile->counted_fraction < 0.95 &&
+           hr_user_part(profile->total.hits) >= HR_RATE_MIN_HITS;
+}
+
+bool hr_is_partly_recorded(const hr_profile *profile)
+{
+    return profile->time.unrecorded_s > fmax(0.05, 0.05 * profile->time.total_s);
+}
+
+hr_totals hr_totals_of(const hr_profile *profile)
+{
+    hr_flop_split split = hr_tally_split(&profile->total);
+    hr_fp_precision precision = (hr_fp_precision)hr_greatest(split.precision, HR_FP_PRECISIONS);
+    double flops = profile->total.instructions > 0 ? profile->total.flops : NAN;
+    double wall_s = hr_recorded_wall_s(profile->recording);
+    return (hr_totals){
+        .flops = flops,
+        .flops_per_s = wall_s > 0 ? flops / wall_s : NAN,
+        .peak_flops_per_s =
+            hr_machine_compute_roof(profile->machine, hr_roofline_precision(precision),
+                                    profile->host_threads) *
+            profile->threads / profile->host_threads,
+    };
+}

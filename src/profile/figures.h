@@ -1,0 +1,66 @@
+/* What a report says of some code: its time, its rate, and how far that is from its ceiling. */
+#ifndef HR_PROFILE_FIGURES_H
+#define HR_PROFILE_FIGURES_H
+
+#include "profile/profile.h"
+#include "profile/traffic/traffic.h"
+
+/* A rate needs this many samples, which leave it an error of a third. */
+enum { HR_RATE_MIN_HITS = 10 };
+
+/* Whether enough of the run is missing from the counts to say so: code that ran uncounted, and
+ * processes that left no record. */
+bool hr_is_partly_counted(const hr_profile *profile);
+bool hr_is_partly_recorded(const hr_profile *profile);
+
+/* HR_BOUND_L1 + a level is that level's. */
+typedef enum {
+    HR_BOUND_UNKNOWN,
+    HR_BOUND_COMPUTE,
+    HR_BOUND_L1,
+    HR_BOUND_L2,
+    HR_BOUND_L3,
+    HR_BOUND_MEMORY,
+    HR_BOUND_LATENCY,
+    HR_BOUNDS
+} hr_bound;
+
+/* Whatever is unknown is NAN. Rates and roofs are for all the threads that run the code at once. */
+typedef struct {
+    double time_s, time_error_s; /* in user code, summed over threads, less the engine's cost */
+    double threads;              /* at work in it at once, on average */
+    int host_threads;            /* of those, how many share one host and its roofs */
+    double counted_fraction;
+    double flops, bytes, flops_per_byte;
+    double flops_per_s, bytes_per_s;
+    double peak_flops_per_s;    /* the compute roof */
+    double mix_flops_per_s;     /* what its own arithmetic instructions allow */
+    double l1_flops_per_s;      /* the L1 roof at its intensity */
+    double ceiling_flops_per_s; /* the lowest of its mix's and the levels' roofs */
+    double ceiling_fraction;
+    double memory_bytes_per_s;                          /* the memory roof */
+    hr_traffic traffic;                                 /* simulated */
+    double level_bytes_per_s[HR_LEVELS];                /* each level's roof */
+    double compute_fraction, level_fraction[HR_LEVELS]; /* how busy each resource is */
+    double could_save_s; /* on the wall: the same FLOPs and bytes at the roofline */
+    hr_bound limit;      /* what sets the ceiling */
+    hr_bound bound;      /* the same, or latency if the code is far under it */
+    bool divides_limit;  /* the divider sets mix_flops_per_s */
+} hr_figures;
+
+/* For a tally of some of the function's code, with its threads compacted. */
+hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
+                         const hr_tally *tally);
+
+/* Only their time_s. */
+double hr_figures_time_s(const hr_function *function, const hr_tally *tally);
+
+/* The whole run. Its rate is over the wall time, so it is lowered by the cost of counting. */
+typedef struct {
+    double flops, flops_per_s;
+    double peak_flops_per_s; /* in the precision of most FLOPs, for the threads at work */
+} hr_totals;
+
+hr_totals hr_totals_of(const hr_profile *profile);
+
+#endif

@@ -1,0 +1,31 @@
+/* What the machine code of a loop or a function shows, weighted by how often it ran. */
+#ifndef HR_PROFILE_LOOPS_BODY_H
+#define HR_PROFILE_LOOPS_BODY_H
+
+#include "decode/chain.h"
+#include "decode/habits.h"
+#include "profile/loops/regions.h"
+
+/* Fewer trips than this in a row make a loop short. */
+enum { HR_SHORT_TRIPS = 8 };
+
+typedef struct {
+    double instructions, habits[HR_HABITS];
+    double calls;
+    double inner_trips;  /* of the loops with none inside */
+    uint32_t depth;      /* of the loop with most of the instructions; 1 for an outermost one */
+    uint64_t start, end; /* of all its blocks */
+    double doubtful_branches; /* the rarer outcome of each branch that stays in its loop */
+    double short_instructions, short_entries, short_trips; /* of short loops with none inside */
+    /* Over the innermost loops that run too long for one entry to overlap the next. */
+    double chain_cycles;
+    hr_chain chain; /* of the one with most of those cycles */
+} hr_body;
+
+/* One for each of `regions`, without the loops inside it. They stay zeroed in a function with too
+ * few samples for a rate. For free(). */
+hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, hr_regions regions);
+
+void hr_body_add(hr_body *sum, const hr_body *part);
+
+#endif

@@ -1,0 +1,132 @@
+#include "profile/loops/hotspots.h"
+
+#include "profile/calls/charges.h"
+#include "profile/loops/regions.h"
+#include "recording/origin.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool same_line(hr_source a, hr_source b)
+{
+    return a.file && b.file && a.line == b.line && strcmp(a.file, b.file) == 0;
+}
+
+/* Nobody can find a loop in a package's nameless function, or would tune one in a BLAS. */
+static bool is_opaque(const hr_profile *profile, const hr_function *function, hr_source source)
+{
+    return !source.file && hr_module_is_packaged(profile->recording, function->module) &&
+           (!hr_function_is_named(profile, function) ||
+            strchr(profile->recording->strings.items +
+                       profile->pieces.items[function->first_piece].symbol->name,
+                   '@') ||
+            hr_library_kind(hr_module_name(profile->recording, function->module)) ==
+                HR_CHARGE_BLAS);
+}
+
+/* A loop stands alone unless it is slight, or cannot be judged apart from what holds it: a few
+ * trips at a time, or one loop of the source that the compiler made into two. */
+static bool stands_alone(const hr_profile *profile, const hr_function *function,
+                         const hr_region *loop, const hr_region *parent)
+{
+    double time_s = hr_figures_time_s(function, &loop->all);
+    double parent_s = hr_figures_time_s(function, &parent->all);
+    if (time_s < 0.02 * profile->time.total_s && time_s < 0.5 * parent_s)
+        return false;
+    if ((parent->depth > 0 && same_line(loop->source, parent->source)) ||
+        is_opaque(profile, function, loop->source))
+        return false;
+    return loop->iterations >= 4 * loop->entries || time_s > 0.8 * parent_s ||
+           time_s - hr_figures_time_s(function, &loop->own) > 0.5 * time_s;
+}
+
+/* Moves the own tally and body of each loop that does not stand alone into the region that it is
+ * shown in. Returns, for each region, that one's index. */
+static uint32_t *regions_fold(const hr_profile *profile, const hr_function *function,
+                              hr_regions regions, hr_body *bodies)
+{
+    uint32_t *shown_in = hr_allocate(regions.count, sizeof *shown_in);
+    for (uint32_t i = 1; i < regions.count; i++) {
+        const hr_region *loop = &regions.items[i];
+        uint32_t outer = shown_in[loop->parent];
+        shown_in[i] = stands_alone(profile, function, loop, &regions.items[outer]) ? i : outer;
+        if (shown_in[i] != i) {
+            hr_tally_add(&regions.items[outer].own, &loop->own);
+            hr_body_add(&bodies[outer], &bodies[i]);
+        }
+    }
+    return shown_in;
+}
+
+static hr_hotspot hotspot_of(const hr_profile *profile, const hr_function *function,
+                             const hr_region *region, const hr_body *body)
+{
+    hr_hotspot spot = {
+        .function = function,
+        .is_loop = region->depth > 0,
+
+        .is_rest = hr_user_part(region->own.hits) < hr_user_part(region->all.hits),
+        .address = region->address,
+        .source = region->source,
+        .figures = hr_figures_of(profile, function, &region->own),
+        .flops = hr_tally_split(&region->own),
+        .tally = region->own,
+        .body = *body,
+    };
+    spot.tally.threads = (hr_thread_times){0};
+    spot.slowness = hr_slowness_of(profile->machine, &spot.figures, &spot.tally, body);
+    return spot;
+}
+
+static void function_hotspots_add(hr_hotspots *hotspots, const hr_profile *profile,
+                                  const hr_function *function, double least_s)
+{
+    hr_regions regions = hr_regions_find(profile, function);
+    hr_body *bodies = hr_bodies_find(profile, function, regions);
+    uint32_t *shown_in = regions_fold(profile, function, regions, bodies);
+    for (uint32_t i = 0; i < regions.count; i++) {
+        hr_region *region = &regions.items[i];
+        if (shown_in[i] != i || hr_figures_time_s(function, &region->own) <= least_s)
+            continue;
+        hr_thread_times_compact(&region->own.threads);
+        HR_PUSH(*hotspots, hotspot_of(profile, function, region, &bodies[i]));
+    }
+    free(shown_in);
+    free(bodies);
+    hr_regions_free(&regions);
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+    const hr_hotspot *a = left, *b = right;
+    if (a->figures.time_s != b->figures.time_s)
+        return a->figures.time_s < b->figures.time_s ? 1 : -1;
+    if (a->function != b->function)
+        return a->function > b->function ? 1 : -1;
+    return (a->address > b->address) - (a->address < b->address);
+}
+
+static void hotspots_trim(hr_hotspots *hotspots, size_t limit)
+{
+    if (hotspots->count)
+        qsort(hotspots->items, hotspots->count, sizeof *hotspots->items, by_falling_time);
+    if (hotspots->count > limit)
+        hotspots->count = limit;
+}
+
+hr_hotspots hr_hotspots_find(const hr_profile *profile, size_t limit, double least_s)
+{
+    hr_hotspots hotspots = {0};
+    HR_EACH (function, profile->functions) {
+        if (function->time_s <= least_s || limit == 0)
+            break;
+        if (function->role == HR_ROLE_PROGRAM)
+            function_hotspots_add(&hotspots, profile, function, least_s);
+        if (hotspots.count / 2 >= limit) {
+            hotspots_trim(&hotspots, limit);
+            least_s = hotspots.items[limit - 1].figures.time_s;
+        }
+    }
+    hotspots_trim(&hotspots, limit);
+    return hotspots;
+}

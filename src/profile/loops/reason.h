@@ -1,0 +1,38 @@
+/* Why some code is slow though no roof is near. */
+#ifndef HR_PROFILE_LOOPS_REASON_H
+#define HR_PROFILE_LOOPS_REASON_H
+
+#include "profile/figures.h"
+#include "profile/loops/body.h"
+
+/* The first that fits is taken. A chain and the divider are floors under the time; the later ones
+ * only may cost what they are given. */
+typedef enum {
+    HR_REASON_NONE, /* it is near a roof, or nothing known accounts for its time */
+    HR_REASON_CHAIN,
+    HR_REASON_DIVIDES,
+    HR_REASON_MISSES,
+    HR_REASON_SHORT_TRIPS,
+    HR_REASON_CALLS,
+    HR_REASON_BRANCHES,
+    HR_REASON_INSTRUCTIONS,
+    HR_REASONS
+} hr_reason;
+
+/* Spellings in JSON; NULL for HR_REASON_NONE. */
+extern const char *const hr_reason_names[HR_REASONS];
+
+/* All of it is modelled. */
+typedef struct {
+    hr_reason reason;
+    double share[HR_REASONS]; /* of the time, what each would take by itself */
+    hr_level miss_level;      /* the level whose latency counts most */
+    double misses;            /* the lines that it reads from there */
+    double cycles;            /* that the code took */
+} hr_slowness;
+
+/* The three describe the same code. */
+hr_slowness hr_slowness_of(const hr_machine *machine, const hr_figures *figures,
+                           const hr_tally *tally, const hr_body *body);
+
+#endif

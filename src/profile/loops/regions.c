@@ -1,0 +1,179 @@
+#include "profile/loops/regions.h"
+
+#include "profile/loops/flow_graph.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    const hr_profile *profile;
+    const hr_function *function;
+    hr_flow_graph graph;
+    hr_loop_forest forest;
+    hr_region *regions;
+} analysis;
+
+/* The forest has inner loops first, and the regions have them last. */
+static uint32_t loop_region(const analysis *a, uint32_t loop)
+{
+    return loop == HR_NO_LOOP ? 0 : (uint32_t)a->forest.loops.count - loop;
+}
+
+static hr_region *node_region(const analysis *a, size_t node)
+{
+    return &a->regions[loop_region(a, a->forest.node_loop[node])];
+}
+
+static void tallies_fill(const analysis *a)
+{
+    const hr_recording *recording = a->profile->recording;
+    for (size_t i = 0; i < a->graph.block_count; i++) {
+        hr_tally *own = &node_region(a, i)->own;
+        const hr_block *block = a->graph.nodes.items[i].block;
+        hr_tally_add_block(own, a->profile->decoder, recording, block);
+        hr_traffic_add_block(&own->traffic, a->profile->cache_bytes, a->profile->decoder, recording,
+                             block);
+    }
+    HR_EACH_PIECE (piece, a->profile, a->function) {
+        for (size_t i = piece->first_sample; i < piece->end_sample; i++) {
+            const hr_sample *sample = &recording->samples.items[i];
+            const hr_flow_node *node = hr_flow_graph_node_at(&a->graph, sample->address);
+            hr_region *region =
+                node ? node_region(a, (size_t)(node - a->graph.nodes.items)) : a->regions;
+            hr_tally_add_sample(&region->own, sample);
+        }
+    }
+    for (size_t i = a->forest.loops.count + 1; i-- > 0;) {
+        hr_region *region = &a->regions[i];
+        hr_thread_times_compact(&region->own.threads);
+        hr_tally_add(&region->all, &region->own);
+        hr_thread_times_compact(&region->all.threads);
+        if (i > 0)
+            hr_tally_add(&a->regions[region->parent].all, &region->all);
+    }
+}
+
+/* A loop's entries are all that flows into its nodes, less what flows between them. */
+static void entries_count(const analysis *a)
+{
+    for (size_t i = 0; i < a->graph.nodes.count; i++)
+        node_region(a, i)->entries += a->graph.nodes.items[i].arrivals;
+    for (size_t i = 0; i < a->graph.arcs.count; i++) {
+        const hr_arc *arc = &a->graph.arcs.items[i];
+        node_region(a, arc->to)->entries += arc->flow;
+        a->regions[loop_region(a, a->forest.arc_loop[i])].entries -= arc->flow;
+    }
+    for (size_t i = a->forest.loops.count; i > 0; i--) {
+        a->regions[a->regions[i].parent].entries += a->regions[i].entries;
+        a->regions[i].entries = fmax(1, a->regions[i].entries);
+    }
+}
+
+/* A header that only tests, as in unoptimised code, runs once more than the body each time. */
+static void iterations_count(const analysis *a)
+{
+    for (size_t i = 0; i < a->graph.arcs.count; i++) {
+        const hr_arc *arc = &a->graph.arcs.items[i];
+        uint32_t loop = a->forest.node_loop[arc->from];
+        if (loop == HR_NO_LOOP || a->forest.loops.items[loop].header != arc->from)
+            continue;
+        const hr_flow_node *header = &a->graph.nodes.items[arc->from];
+        bool only_tests = header->shape.flow == HR_FLOW_BRANCH && !header->shape.flops &&
+                          !header->shape.stored_bytes;
+        if (only_tests && a->forest.arc_loop[i] == loop && arc->to != arc->from)
+            node_region(a, arc->from)->iterations += arc->flow;
+    }
+    HR_EACH (loop, a->forest.loops) {
+        hr_region *region = node_region(a, loop->header);
+        if (region->iterations == 0)
+            region->iterations = a->graph.nodes.items[loop->header].count;
+    }
+}
+
+/* Keeps the line that is least inlined and, of those, comes first in its file. */
+static void source_offer(const analysis *a, size_t node, hr_source *best)
+{
+    const hr_block *block = a->graph.nodes.items[node].block;
+    hr_source source =
+        hr_source_at(a->profile->recording, block->module, block->address + block->length - 1);
+    if (source.file && (!best->file || source.inlined_depth < best->inlined_depth ||
+                        (source.inlined_depth == best->inlined_depth && source.line < best->line)))
+        *best = source;
+}
+
+/* Compilers give the branches that repeat or leave a loop the line of its `for` or `do`, or that of
+ * a `break` or `continue` further down. A loop with no such line takes any of its own blocks'. */
+static void sources_find(const analysis *a)
+{
+    for (size_t i = 0; i < a->graph.arcs.count; i++) {
+        const hr_arc *arc = &a->graph.arcs.items[i];
+        uint32_t loop = a->forest.node_loop[arc->from];
+        if (loop != HR_NO_LOOP && a->graph.nodes.items[arc->from].shape.flow == HR_FLOW_BRANCH &&
+            (a->forest.arc_loop[i] != loop || arc->to == a->forest.loops.items[loop].header))
+            source_offer(a, arc->from, &node_region(a, arc->from)->source);
+    }
+    hr_source *fallbacks = hr_allocate(a->forest.loops.count, sizeof *fallbacks);
+    for (size_t i = 0; i < a->graph.block_count; i++)
+        if (a->forest.node_loop[i] != HR_NO_LOOP && !node_region(a, i)->source.file)
+            source_offer(a, i, &fallbacks[a->forest.node_loop[i]]);
+    for (uint32_t loop = 0; loop < a->forest.loops.count; loop++)
+        if (fallbacks[loop].file)
+            a->regions[loop_region(a, loop)].source = fallbacks[loop];
+    free(fallbacks);
+}
+
+/* Its address is where it is called most, since a cold part often lies before it. */
+static void function_describe(const analysis *a)
+{
+    const hr_symbol *symbol = a->profile->pieces.items[a->function->first_piece].symbol;
+    hr_region *whole = a->regions;
+    whole->iterations = NAN;
+    whole->entries = symbol && a->graph.block_count ? 0 : NAN;
+    if (!symbol)
+        return;
+    whole->address = symbol->start;
+    double most_calls = 0;
+    HR_EACH (node, a->graph.nodes) {
+        if (!node->starts_symbol)
+            continue;
+        whole->entries += node->arrivals;
+        if (node->arrivals > most_calls) {
+            most_calls = node->arrivals;
+            whole->address = node->block->address;
+        }
+    }
+    whole->source = hr_source_outermost_at(a->profile->recording, symbol->module, whole->address);
+}
+
+hr_regions hr_regions_find(const hr_profile *profile, const hr_function *function)
+{
+    analysis a = {.profile = profile, .function = function};
+    a.graph = hr_flow_graph_create(profile, function);
+    a.forest = hr_flow_graph_loops(&a.graph);
+    size_t count = a.forest.loops.count + 1;
+    a.regions = hr_allocate(count, sizeof *a.regions);
+    for (size_t i = 1; i < count; i++) {
+        const hr_cycle *loop = &a.forest.loops.items[count - 1 - i];
+        a.regions[i].parent = loop_region(&a, loop->parent);
+        a.regions[i].depth = a.regions[a.regions[i].parent].depth + 1;
+        a.regions[i].address = a.graph.nodes.items[loop->header].block->address;
+    }
+    tallies_fill(&a);
+    entries_count(&a);
+    iterations_count(&a);
+    sources_find(&a);
+    function_describe(&a);
+    hr_loop_forest_free(&a.forest);
+    hr_flow_graph_free(&a.graph);
+    return (hr_regions){a.regions, count, count};
+}
+
+void hr_regions_free(hr_regions *regions)
+{
+    HR_EACH (region, *regions) {
+        hr_tally_free(&region->own);
+        hr_tally_free(&region->all);
+    }
+    free(regions->items);
+    *regions = (hr_regions){0};
+}

@@ -1,0 +1,217 @@
+/* What a rank notes as it goes: sums by stretch of code, waits, blame, its path and its timeline.
+ */
+#include "profile/parallel/replay/state.h"
+
+#include "base/noise.h"
+
+#include <math.h>
+
+/* A sample falls anywhere in its share of the span, or it would beat with the program's period. */
+static void sample_schedule(const hr_replayer *replayer, hr_player *player)
+{
+    const hr_replayed *result = &replayer->result;
+    double jitter = hr_noise(0, player->sample);
+    player->sample_ns = player->sample < result->samples
+                            ? (player->sample + jitter) / result->samples * result->span.traced_ns
+                            : INFINITY;
+}
+
+/* The longest path to a rank runs through its own time, and through the late rank's while it
+ * waits. Each sample names the rank of the one before, so the path is traced back at the end. */
+static void path_advance(const hr_replayer *replayer, hr_player *player, double until_ns,
+                         hr_stretch_id stretch)
+{
+    while (player->sample_ns < until_ns) {
+        player->out->samples.items[player->sample++] =
+            (hr_path_sample){stretch, player->path, true};
+        player->path = player->rank;
+        sample_schedule(replayer, player);
+    }
+}
+
+void hr_account_open(const hr_replayer *replayer, hr_player *player)
+{
+    if (replayer->network->ends_only)
+        return;
+    uint64_t ranks = replayer->result.span.count;
+    uint64_t lanes = ranks < HR_TIMELINE_MOST_LANES ? ranks : HR_TIMELINE_MOST_LANES;
+    if (hr_timeline_has_lane(player->rank, ranks))
+        player->most_slices = (uint32_t)(HR_TIMELINE_MOST_SLICES / lanes);
+    hr_replayed_rank *out = player->out;
+    out->samples.count = out->samples.capacity = replayer->result.samples;
+    out->samples.items = hr_allocate(out->samples.count, sizeof *out->samples.items);
+    player->path = player->rank;
+    sample_schedule(replayer, player);
+    path_advance(replayer, player, player->now_ns, 0);
+}
+
+/* A weighted vote for the majority, which needs no table. */
+static void blame_vote(struct hr_blame *blame, struct hr_blame vote)
+{
+    if (vote.stretch == blame->stretch)
+        *blame = (struct hr_blame){vote.stretch, blame->weight_ns + vote.weight_ns, vote.end_ns};
+    else if (vote.weight_ns > blame->weight_ns)
+        *blame = vote;
+    else
+        blame->weight_ns -= vote.weight_ns;
+}
+
+void hr_account_compute(const hr_replayer *replayer, hr_player *player, hr_call_id call,
+                        double until_ns, double parallel_ns)
+{
+    double time_ns = hr_later(0, until_ns - player->now_ns);
+    hr_stretch_id id = (hr_stretch_id)player->previous << 32 | call;
+    double start_ns = player->now_ns;
+    parallel_ns = hr_earlier(parallel_ns, time_ns);
+    player->previous = call;
+    player->now_ns += time_ns;
+    hr_model_compute(replayer, player, id, time_ns, parallel_ns);
+    if (replayer->network->ends_only)
+        return;
+    hr_stretch_sum *sum = player->stretch =
+        HR_TABLE_AT(hr_stretch_sum, player->out->stretches, id, 0);
+    if (sum->count++ == 0)
+        sum->first_ns = start_ns;
+    sum->last_ns = player->now_ns;
+    sum->compute_ns += time_ns;
+    sum->parallel_ns += parallel_ns;
+    player->computed_ns += time_ns;
+    path_advance(replayer, player, player->now_ns, id);
+    struct hr_blame vote = {id, time_ns, player->now_ns};
+    blame_vote(&player->heavy, vote);
+    if (time_ns >= player->recent.weight_ns)
+        player->recent = vote;
+}
+
+/* Both sides post their receives and then send. No earlier post can shorten such a wait: the sender
+ * would wait as long for the other's message. */
+static bool is_exchange(const hr_player *player, hr_wait_kind kind, const hr_arrival *late)
+{
+    hr_mpi_action action = hr_call_id_action(late->call);
+    return kind == HR_WAIT_LATE_RECEIVER && player->has_posted &&
+           (action == HR_MPI_POST || action == HR_MPI_START);
+}
+
+/* Notes the wait, and returns the late side's code that is to blame for it. */
+static hr_stretch_id wait_note(hr_replayer *replayer, hr_player *player, hr_wait_kind kind,
+                               const hr_arrival *late, double wait_ns)
+{
+    hr_stretch_id cause = late->heavy_age_ns < wait_ns / 2 ? late->heavy : late->recent;
+    hr_wait_sum *sum = HR_TABLE_AT(hr_wait_sum, player->out->waits,
+                                   (uint64_t)player->entry.call << 32 | late->call, cause);
+    sum->time_ns[kind] += wait_ns;
+    sum->count[kind]++;
+    if (is_exchange(player, kind, late) ||
+        (cause == player->recent.stretch &&
+         late->recent_ns - wait_ns > player->recent.weight_ns / 2))
+        sum->same_work_ns += wait_ns;
+    sum->lead_ns += sum->late_rank == late->rank ? wait_ns : -wait_ns;
+    if (sum->lead_ns < 0) {
+        sum->late_rank = late->rank;
+        sum->lead_ns = -sum->lead_ns;
+    }
+    player->out->sums.waiting_ns += wait_ns;
+    replayer->result.caused_ns[late->rank] += (uint64_t)hr_earlier(wait_ns + 0.5, 1e18);
+    return cause;
+}
+
+static void slice_add(const hr_replayer *replayer, hr_player *player, double enter_ns,
+                      double wait_ns)
+{
+    hr_replayed_rank *out = player->out;
+    float time_ns = (float)(player->now_ns - enter_ns);
+    bool is_crowded = player->steps.rank->calls > player->most_slices;
+    double grain_s = is_crowded ? 2e-9 * replayer->result.span.traced_ns / player->most_slices : 0;
+    size_t count = out->slices.count;
+    if (!count || (count < player->most_slices &&
+                   player->now_ns * 1e-9 - out->slices.items[count - 1].start_s >= grain_s)) {
+        HR_PUSH(out->slices, (hr_slice){.start_s = enter_ns * 1e-9});
+        player->longest_in_slice_ns = 0;
+    }
+    hr_slice *slice = &out->slices.items[out->slices.count - 1];
+    slice->end_s = player->now_ns * 1e-9;
+    slice->mpi_s += time_ns * 1e-9F;
+    slice->waiting_s += (float)(wait_ns * 1e-9);
+    if (slice->calls++ == 0 || time_ns > player->longest_in_slice_ns) {
+        player->longest_in_slice_ns = time_ns;
+        slice->name = hr_mpi_calls[hr_call_id_call(player->entry.call)].name;
+    }
+}
+
+/* Of several partners the last is waited for. In an exchange its send and its receive come at
+ * nearly the same time, and then the kind that is first in order is named. */
+static const hr_arrival *late_find(const hr_player *player, hr_wait_kind *kind)
+{
+    const hr_arrival *last = player->call.last, *late = last;
+    for (size_t i = 1; i < HR_WAIT_MPI_KINDS; i++)
+        late = last[i].time_ns > late->time_ns ? &last[i] : late;
+    double enter_ns = player->entry.time_ns;
+    if (!(late->time_ns > enter_ns))
+        return NULL;
+    *kind = HR_WAIT_LATE_SENDER;
+    while (&last[*kind] < late && last[*kind].time_ns - enter_ns < 0.9 * (late->time_ns - enter_ns))
+        ++*kind;
+    return late;
+}
+
+/* Lateness is handed on: a rank that waited is late for the reason that its partner was. */
+static void blame_update(hr_player *player, const hr_mpi_step *call, struct hr_blame inherited)
+{
+    bool all_met = call->action == HR_MPI_BARRIER || call->action == HR_MPI_ALL_TO_ALL;
+    if (all_met && !call->request) {
+        player->heavy.weight_ns = player->recent.weight_ns = 0;
+        return;
+    }
+    if (player->call.last[HR_WAIT_LATE_SENDER].time_ns > -INFINITY)
+        player->recent.weight_ns = 0;
+    if (inherited.weight_ns > 0)
+        blame_vote(&player->heavy, inherited);
+}
+
+/* For a call of the principal thread, which has just left it. */
+static void principal_note(const hr_replayer *replayer, hr_player *player, const hr_mpi_step *call,
+                           const hr_arrival *late, double enter_ns, double transfer_ns)
+{
+    player->out->sums.spin_ns += call->spin_ns;
+    double wait_ns = late ? hr_later(0, late->time_ns - enter_ns) : 0;
+    if (wait_ns > 0) {
+        path_advance(replayer, player, late->time_ns, 0);
+        player->path = late->path;
+    }
+    path_advance(replayer, player, player->now_ns, 0);
+    hr_stretch_sum *sum = player->stretch;
+    sum->last_ns = player->now_ns;
+    sum->call_ns += player->now_ns - enter_ns;
+    sum->waiting_ns += wait_ns;
+    sum->spin_ns += call->spin_ns;
+    sum->hidden_ns +=
+        hr_later(0, hr_earlier(player->call.window_ns, player->call.hidable_ns - transfer_ns));
+    if (player->most_slices)
+        slice_add(replayer, player, enter_ns, wait_ns);
+}
+
+void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step *call)
+{
+    double enter_ns = player->now_ns;
+    double leave_ns = hr_later(call->leave_ns + player->shift_ns, player->entry.time_ns);
+    hr_wait_kind kind;
+    const hr_arrival *late = late_find(player, &kind);
+    if (!call->is_side) {
+        player->now_ns = hr_later(enter_ns, leave_ns);
+        hr_model_call_end(replayer, player, call,
+                          player->now_ns - (late ? hr_later(enter_ns, late->time_ns) : enter_ns));
+    }
+    if (replayer->network->ends_only)
+        return;
+    struct hr_blame inherited = {.end_ns = leave_ns};
+    if (late) {
+        inherited.weight_ns = late->time_ns - player->entry.time_ns;
+        inherited.stretch = wait_note(replayer, player, kind, late, inherited.weight_ns);
+    }
+    double call_ns = leave_ns - player->entry.time_ns;
+    player->out->sums.call_ns += call_ns;
+    if (call->is_side)
+        return;
+    principal_note(replayer, player, call, late, enter_ns, call_ns - inherited.weight_ns);
+    blame_update(player, call, inherited);
+}

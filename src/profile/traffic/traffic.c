@@ -1,0 +1,235 @@
+#include "profile/traffic/traffic.h"
+
+#include "base/bisect.h"
+#include "wire/reuse.h"
+
+#include <string.h>
+
+/* With less of its accesses simulated than this, the traffic of some code is unknown. */
+static const double least_simulated = 0.9;
+
+typedef struct {
+    const hr_reuse *first, *end;
+    double amounts[HR_REUSE_KINDS];
+    double stride_sum; /* of logarithms */
+} notes;
+
+static const hr_reuse *reuses_from(const hr_recording *recording, const hr_block *block)
+{
+    const hr_reuse *all = recording->reuses.items;
+    return all + HR_BISECT(i, recording->reuses.count,
+                           all[i].module < block->module ||
+                               (all[i].module == block->module && all[i].address < block->address));
+}
+
+static notes notes_gather(const hr_reuse *from, const hr_reuse *limit, uint32_t module,
+                          uint64_t address)
+{
+    while (from < limit && from->module == module && from->address < address)
+        from++;
+    notes n = {.first = from, .end = from};
+    for (; n.end < limit && n.end->module == module && n.end->address == address; n.end++) {
+        n.amounts[n.end->kind] += (double)n.end->amount;
+        if (n.end->kind == HR_REUSE_REGULAR && n.end->detail)
+            n.stride_sum += (double)n.end->amount * log(n.end->detail);
+    }
+    return n;
+}
+
+static size_t octave_of(uint32_t step)
+{
+    return step >= 4 * HR_TRAFFIC_OCTAVES ? HR_TRAFFIC_OCTAVES - 1
+                                          : (size_t)ilogb((double)hr_step_distance(step | !step));
+}
+
+/* Returns the bytes that miss L1. */
+static double lines_add(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL_MEMORY],
+                        const hr_reuse *reuse, bool written, bool only_stores, double bytes)
+{
+    uint32_t least = reuse->detail & 0xff, most = reuse->detail >> 8 & 0xff;
+    double missed = 0;
+    if (!written)
+        (least == most ? sums->reused : sums->unseen)[octave_of(least)] += bytes;
+    for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
+        uint32_t size = hr_distance_step((uint64_t)(cache_bytes[level - 1] / HR_CLASS_BYTES));
+        if (most < size)
+            break;
+        missed = bytes;
+        (written ? sums->written : only_stores ? sums->allocated : sums->filled)[level] += bytes;
+        if (level == HR_LEVEL_MEMORY && least < size)
+            sums->assumed_bytes += bytes;
+    }
+    return missed;
+}
+
+/* Returns the bytes that miss L1. */
+static double site_add(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL_MEMORY],
+                       const notes *n, const hr_insn *insn, double bytes)
+{
+    /* Warm caches are believed wherever they have a fair part of the evidence. */
+    unsigned cold = n->amounts[HR_REUSE_TRIED] * 8 < n->amounts[HR_REUSE_TRIED + HR_REUSE_COLD];
+    double tried_bytes = n->amounts[HR_REUSE_TRIED + cold], missed = 0;
+    if (tried_bytes == 0)
+        return 0;
+    sums->simulated_bytes += bytes;
+    for (const hr_reuse *reuse = n->first; reuse < n->end; reuse++)
+        if (reuse->kind == HR_REUSE_FILL + cold || reuse->kind == HR_REUSE_WRITE + cold)
+            missed += lines_add(sums, cache_bytes, reuse, reuse->kind >= HR_REUSE_WRITE,
+                                !insn->work.loaded_bytes,
+                                (double)reuse->amount * HR_LINE_BYTES * bytes / tried_bytes);
+    return missed;
+}
+
+/* An instruction that steps evenly through memory. */
+typedef struct {
+    hr_access access;
+    double displacement, stride_bytes, width_bytes, weight;
+} walk;
+
+typedef struct {
+    size_t count;
+    walk items[256];
+} walks;
+
+static void pattern_add(hr_traffic_sums *sums, walks *regular, const notes *n, const hr_insn *insn,
+                        const uint8_t *code, double bytes, double missed_bytes)
+{
+    const double *seen = n->amounts;
+    double moves = seen[HR_REUSE_REGULAR] + seen[HR_REUSE_NEARBY] + seen[HR_REUSE_SCATTERED];
+    if (moves == 0 || seen[HR_REUSE_WATCHED] == 0)
+        return;
+    /* What misses decides; where nothing does, what moves most. */
+    double weight = missed_bytes + bytes * moves / seen[HR_REUSE_WATCHED] / HR_LINE_BYTES;
+    double width = fmax(insn->work.loaded_bytes, insn->work.stored_bytes);
+    if (insn->access.kind == HR_ACCESS_PLAIN)
+        sums->split_bytes += bytes * seen[HR_REUSE_SPLIT] / seen[HR_REUSE_WATCHED];
+    if (seen[HR_REUSE_SCATTERED] > moves / 3)
+        sums->pattern_weights[HR_PATTERN_INDIRECT] += weight;
+    else if (seen[HR_REUSE_REGULAR] <= moves / 2 || insn->flow == HR_FLOW_REPEAT)
+        sums->pattern_weights[HR_PATTERN_UNIT] += weight;
+    else if (regular->count < HR_LENGTH(regular->items))
+        regular->items[regular->count++] =
+            (walk){insn->access, hr_insn_displacement(insn, code),
+                   exp(n->stride_sum / seen[HR_REUSE_REGULAR]),
+                   insn->access.lanes ? width / insn->access.lanes : width, weight};
+}
+
+/* An unrolled loop takes long steps too, so each instruction is seen with those that walk beside
+ * it. Returns the stride, or 0 if together they use most of each line. */
+static double stride_of(const walks *regular, const walk *w)
+{
+    double stride_bytes = w->stride_bytes;
+    uint64_t used[3] = {0}; /* a bit for each byte from one line before its own */
+    for (const walk *other = regular->items; other < regular->items + regular->count; other++) {
+        double apart = other->displacement - w->displacement;
+        if (other->access.base != w->access.base || other->access.index != w->access.index ||
+            fabs(other->stride_bytes / w->stride_bytes - 1) > 0.1)
+            continue;
+        if (fabs(apart) > w->width_bytes && fmod(round(w->stride_bytes), fabs(apart)) == 0)
+            stride_bytes = fmin(stride_bytes, fabs(apart));
+        for (int i = 0; fabs(apart) < HR_LINE_BYTES && i < fmin(other->width_bytes, HR_LINE_BYTES);
+             i++) {
+            int bit = HR_LINE_BYTES + (int)apart + i;
+            used[bit / 64] |= UINT64_C(1) << bit % 64;
+        }
+    }
+    int used_bytes = __builtin_popcountll(used[0]) + __builtin_popcountll(used[1]) +
+                     __builtin_popcountll(used[2]);
+    return used_bytes < 0.6 * fmin(w->stride_bytes, HR_LINE_BYTES) ? stride_bytes : 0;
+}
+
+static void stride_offer(hr_traffic_sums *sums, double stride_bytes, double weight)
+{
+    if (weight > sums->stride_weight) {
+        sums->stride_bytes = stride_bytes;
+        sums->stride_weight = weight;
+    }
+}
+
+static void walks_add(hr_traffic_sums *sums, const walks *regular)
+{
+    for (const walk *w = regular->items; w < regular->items + regular->count; w++) {
+        double stride_bytes = stride_of(regular, w);
+        sums->pattern_weights[stride_bytes > 0 ? HR_PATTERN_STRIDED : HR_PATTERN_UNIT] += w->weight;
+        if (stride_bytes > 0)
+            stride_offer(sums, round(stride_bytes), w->weight);
+    }
+}
+
+void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL_MEMORY],
+                          hr_decoder *decoder, const hr_recording *recording, const hr_block *block)
+{
+    if (!block->traced || !recording->reuses.count || isnan(cache_bytes[HR_LEVEL_L1]))
+        return;
+    const hr_reuse *limit = recording->reuses.items + recording->reuses.count;
+    notes n = {.end = reuses_from(recording, block)};
+    const uint8_t *code = recording->code.items + block->code;
+    walks regular;
+    regular.count = 0;
+    const hr_insn *insn;
+    for (uint32_t at = 0; (insn = hr_decode(decoder, code + at, block->length - at));
+         at += insn->length) {
+        if (insn->access.kind == HR_ACCESS_NONE)
+            continue;
+        n = notes_gather(n.end, limit, block->module, block->address + at);
+        double bytes = (double)(insn->flow == HR_FLOW_REPEAT ? block->repeats : block->count) *
+                       (insn->work.loaded_bytes + insn->work.stored_bytes);
+        pattern_add(sums, &regular, &n, insn, code + at, bytes,
+                    site_add(sums, cache_bytes, &n, insn, bytes));
+    }
+    walks_add(sums, &regular);
+}
+
+void hr_traffic_add(hr_traffic_sums *sum, const hr_traffic_sums *part)
+{
+    if (part->roaming_bytes == 0 && part->streamed_bytes == 0)
+        return;
+    stride_offer(sum, part->stride_bytes, part->stride_weight);
+    double sums[offsetof(hr_traffic_sums, stride_bytes) / sizeof(double)], parts[HR_LENGTH(sums)];
+    memcpy(sums, sum, sizeof sums);
+    memcpy(parts, part, sizeof parts);
+    for (size_t i = 0; i < HR_LENGTH(sums); i++)
+        sums[i] += parts[i];
+    memcpy(sum, sums, sizeof sums);
+}
+
+/* The least cache that leaves a twentieth of the fills, or a thousandth of the bytes. */
+static void working_set_find(hr_traffic *traffic, const hr_traffic_sums *sums)
+{
+    double all = 0, unseen = 0, beyond = 0;
+    for (size_t i = 0; i < HR_TRAFFIC_OCTAVES; i++) {
+        all += sums->reused[i] + sums->unseen[i];
+        unseen += sums->unseen[i];
+    }
+    double tolerated = fmax(all / 20, sums->simulated_bytes / 1000);
+    traffic->working_set_exceeds = unseen > tolerated;
+    size_t octave = HR_TRAFFIC_OCTAVES - 1;
+    while (octave > 0 && (beyond += sums->reused[octave] + sums->unseen[octave]) <= tolerated)
+        octave--;
+    traffic->working_set_bytes = ldexp(HR_CLASS_BYTES, (int)octave + !traffic->working_set_exceeds);
+}
+
+hr_traffic hr_traffic_of(const hr_traffic_sums *sums, double l1_bytes)
+{
+    hr_traffic traffic = hr_traffic_unknown();
+    traffic.bytes[HR_LEVEL_L1] = l1_bytes;
+    if (sums->simulated_bytes < least_simulated * sums->roaming_bytes)
+        return traffic;
+    for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
+        traffic.allocated_bytes[level] = sums->allocated[level];
+        traffic.written_bytes[level] = sums->written[level] + sums->streamed_bytes;
+        traffic.bytes[level] =
+            sums->filled[level] + sums->allocated[level] + traffic.written_bytes[level];
+    }
+    traffic.memory_at_most = sums->assumed_bytes > 0.15 * traffic.bytes[HR_LEVEL_MEMORY];
+    if (sums->simulated_bytes == 0)
+        return traffic;
+    working_set_find(&traffic, sums);
+    traffic.split_fraction = sums->split_bytes / sums->simulated_bytes;
+    for (hr_pattern pattern = HR_PATTERN_UNIT; pattern < HR_PATTERNS; pattern++)
+        if (sums->pattern_weights[pattern] > sums->pattern_weights[traffic.pattern])
+            traffic.pattern = pattern;
+    if (traffic.pattern == HR_PATTERN_STRIDED)
+        traffic.stride_bytes = sums->stride_bytes;
+    return traffic;
+}

@@ -1,0 +1,59 @@
+#include "profile/view/calls/report.h"
+
+#include "profile/calls/startup.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+char *hr_routine_label(const hr_call_tree *tree, uint32_t routine, size_t columns)
+{
+    char *name = hr_routine_name(tree, routine), *label = hr_words_short_name(name, columns);
+    free(name);
+    return label;
+}
+
+hr_word hr_word_calls(double calls, bool exact)
+{
+    hr_word word = {"?"};
+    if (!isnan(calls))
+        snprintf(word.text, sizeof word.text, "%s%.0f", exact ? "" : "~", calls);
+    return word;
+}
+
+char *hr_calls_caveat(const hr_call_tree *tree)
+{
+    if (tree->nodes.items[0].inclusive_s == 0)
+        return hr_string_copy("The run was too short to be sampled, so there are no call paths.");
+    if (!tree->has_paths)
+        return hr_string_copy("There are no call paths: a program that is sampled from outside, as "
+                              "a static one is, has none.");
+    if (tree->rooted_fraction > 0.98)
+        return NULL;
+    return hr_string_format("%s of the time has callers that are not known, so inclusive times are "
+                            "lower limits.",
+                            hr_word_percent(1 - tree->rooted_fraction).text);
+}
+
+char *hr_startup_summary(const hr_profile *profile)
+{
+    const double least_share = 0.1, least_s = 0.1, least_bytes = 1e9;
+    const hr_run *run = &profile->recording->run;
+    const hr_call_tree *tree = hr_profile_calls(profile);
+    hr_startup startup = hr_startup_find(tree);
+    hr_word peak = hr_word_bytes(run->peak_memory_bytes);
+    char *line = NULL;
+    if (startup.wall_s >= fmax(least_s, least_share * run->wall_s)) {
+        uint32_t most = (uint32_t)hr_greatest(startup.function_s, profile->functions.count);
+        char *name = hr_routine_label(tree, most, 30);
+        bool leads = startup.function_s[most] > startup.wall_s / 3;
+        line = hr_string_format("start-up %s%s%s%s   steady phase %s   peak memory %s",
+                                hr_word_seconds(startup.wall_s).text, leads ? " (most in " : "",
+                                leads ? name : "", leads ? ")" : "",
+                                hr_word_seconds(run->wall_s - startup.wall_s).text, peak.text);
+        free(name);
+    } else if (run->peak_memory_bytes >= least_bytes) {
+        line = hr_string_format("peak memory %s", peak.text);
+    }
+    hr_startup_free(&startup);
+    return line;
+}

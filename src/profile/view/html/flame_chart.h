@@ -1,0 +1,11 @@
+/* A call tree as a flame graph, with the root at the top. */
+#ifndef HR_PROFILE_VIEW_HTML_FLAME_CHART_H
+#define HR_PROFILE_VIEW_HTML_FLAME_CHART_H
+
+#include "output/stream.h"
+#include "profile/calls/tree.h"
+
+/* For a tree that has some time. Frames under a two-thousandth of it are left out. */
+void hr_flame_draw(hr_stream *out, const hr_call_tree *tree);
+
+#endif

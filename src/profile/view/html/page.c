@@ -1,0 +1,90 @@
+#include "profile/view/html/page.h"
+
+#include "machine/view/html.h"
+#include "profile/view/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum { NAME_COLUMNS = 34, COMMAND_COLUMNS = 300 };
+
+static void machine_write(const hr_page *page)
+{
+    hr_html_machine_summary(page->out, page->profile->machine);
+}
+
+static void (*const sections[])(const hr_page *) = {
+    hr_page_heading, hr_page_advice,     hr_page_roofline, hr_page_loops, hr_page_source,
+    hr_page_calls,   hr_page_efficiency, hr_page_timeline, hr_page_waits, hr_page_messages,
+    hr_page_openmp,  hr_page_io,         hr_page_regions,  machine_write,
+};
+
+char *hr_page_command(const hr_run *run)
+{
+    HR_ARRAY(char) line = {0};
+    for (size_t i = 0; i < run->command.count; i++) {
+        char *word = hr_words_quoted(run->command.items[i]);
+        if (i)
+            HR_PUSH(line, ' ');
+        HR_APPEND(line, word, strlen(word));
+        free(word);
+    }
+    HR_PUSH(line, '\0');
+    char *command = hr_words_printable(line.items, COMMAND_COLUMNS);
+    free(line.items);
+    return command;
+}
+
+void hr_page_code(const hr_page *page, const char *function, hr_source source)
+{
+    function = source.inlined ? source.inlined : function;
+    if (function) {
+        char *name = hr_words_short_name(function, NAME_COLUMNS);
+        hr_markup(page->out, "<code>%s</code> ", name);
+        free(name);
+    }
+    hr_page_line(page, source);
+}
+
+void hr_page_site(const hr_page *page, hr_site site)
+{
+    char *function = site.function ? hr_function_name(page->profile, site.function) : NULL;
+    hr_page_code(page, function, site.source);
+    free(function);
+    if (site.source.file || !site.function || site.function->module == HR_NO_MODULE)
+        return;
+    if (!site.is_loop && !hr_function_is_named(page->profile, site.function)) {
+        const char *caller = hr_named_caller(hr_profile_calls(page->profile), site.function);
+        char *name = hr_words_short_name(caller ? caller : "", NAME_COLUMNS);
+        if (caller)
+            hr_markup(page->out, "<small>via %s</small>", name);
+        free(name);
+        return;
+    }
+    char address[32] = "";
+    if (site.is_loop)
+        snprintf(address, sizeof address, ", loop 0x%" PRIx64, site.address);
+    hr_markup(page->out, "<small>%s%s</small>",
+              hr_module_name(page->profile->recording, site.function->module), address);
+}
+
+void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_options options)
+{
+    hr_stream stream = {.out = out};
+    hr_page page = {
+        .out = &stream,
+        .profile = profile,
+        .advice = options.advice,
+        .parallel = &profile->parallel,
+        .tree = hr_profile_calls(profile),
+        .spots = options.top ? hr_hotspots_find(profile, options.top, 0) : options.advice->hotspots,
+    };
+    char *command = hr_page_command(&profile->recording->run);
+    hr_html_open(&stream, command);
+    free(command);
+    for (size_t i = 0; i < HR_LENGTH(sections); i++)
+        sections[i](&page);
+    hr_html_close(&stream);
+    if (options.top)
+        free(page.spots.items);
+}

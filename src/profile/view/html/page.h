@@ -1,0 +1,49 @@
+/* The sections of a run's page. Each is a row in the table of page.c, and writes nothing if
+ * it has nothing to show. */
+#ifndef HR_PROFILE_VIEW_HTML_PAGE_H
+#define HR_PROFILE_VIEW_HTML_PAGE_H
+
+#include "output/html.h"
+#include "profile/advice/advice.h"
+#include "profile/calls/tree.h"
+#include "profile/parallel/parallel.h"
+
+typedef struct {
+    hr_stream *out;
+    const hr_profile *profile;
+    const hr_advice *advice;
+    const hr_parallel *parallel;
+    const hr_call_tree *tree;
+    hr_hotspots spots;
+} hr_page;
+
+void hr_page_heading(const hr_page *page);
+void hr_page_advice(const hr_page *page);
+void hr_page_roofline(const hr_page *page);
+void hr_page_loops(const hr_page *page);
+void hr_page_source(const hr_page *page);
+void hr_page_calls(const hr_page *page);
+void hr_page_efficiency(const hr_page *page);
+void hr_page_timeline(const hr_page *page);
+void hr_page_waits(const hr_page *page);
+void hr_page_messages(const hr_page *page);
+void hr_page_openmp(const hr_page *page);
+void hr_page_io(const hr_page *page);
+void hr_page_regions(const hr_page *page);
+
+/* A narrow figure, for a run whose only parallelism is OpenMP. */
+void hr_page_thread_balance(const hr_page *page);
+
+/* The command as a shell would take it, cut to a few lines. For free(). */
+char *hr_page_command(const hr_run *run);
+
+/* "pair.c:104", which links to that line if the page shows it. Nothing if it is unknown. */
+void hr_page_line(const hr_page *page, hr_source source);
+
+/* A function, cut to fit, and its line. The function may be NULL. */
+void hr_page_code(const hr_page *page, const char *function, hr_source source);
+
+/* The same for a site, with its module and address if it has no line. */
+void hr_page_site(const hr_page *page, hr_site site);
+
+#endif

@@ -1,0 +1,226 @@
+/* The source around the hot lines, with each line's time and work. */
+#include "profile/line_costs.h"
+#include "profile/view/hotspot_table.h"
+#include "profile/view/html/page.h"
+
+#include <stdlib.h>
+
+enum { TAB_COLUMNS = 8, FILES_OPEN = 2 };
+
+/* One file's costs. It goes by the index of its first excerpt. */
+typedef struct {
+    size_t id;
+    const char *file;
+    const hr_line_cost *first, *end, *hottest;
+    double time_s;
+} listing;
+
+static size_t line_count(const char *text)
+{
+    size_t count = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}
+
+static size_t file_id(const hr_recording *recording, const char *file)
+{
+    size_t id = 0;
+    while (id < recording->excerpts.count && strcmp(recording->excerpts.items[id].file, file) != 0)
+        id++;
+    return id;
+}
+
+void hr_page_line(const hr_page *page, hr_source source)
+{
+    if (!source.file)
+        return;
+    const hr_recording *recording = page->profile->recording;
+    bool shown = false;
+    HR_EACH (excerpt, recording->excerpts)
+        shown |= strcmp(excerpt->file, source.file) == 0 && source.line >= excerpt->first_line &&
+                 source.line - excerpt->first_line < line_count(excerpt->text);
+    if (shown)
+        hr_markup(page->out, "<a href=\"#s%zu-%u\">", file_id(recording, source.file), source.line);
+    hr_markup(page->out, shown ? "%s:%u</a>" : "<small>%s:%u</small>", basename(source.file),
+              source.line);
+}
+
+static void code_write(hr_stream *out, const char *text, const char *end)
+{
+    HR_ARRAY(char) line = {0};
+    for (; text < end; text++)
+        do
+            HR_PUSH(line, (char)(*text == '\t' ? ' ' : *text));
+        while (*text == '\t' && line.count % TAB_COLUMNS);
+    HR_PUSH(line, '\0');
+    hr_markup(out, "%s", line.items);
+    free(line.items);
+}
+
+static bool is_at(hr_source source, const char *file, uint32_t line)
+{
+    return source.file && source.line == line && strcmp(source.file, file) == 0;
+}
+
+static void marks_write(const hr_page *page, const char *file, uint32_t line)
+{
+    HR_EACH (spot, page->spots) {
+        const hr_figures *f = &spot->figures;
+        double share = f->time_s / page->profile->time.total_s;
+        if (!spot->is_loop || share < 0.01 || !is_at(spot->source, file, line))
+            continue;
+        hr_markup(page->out, "<mark>loop: %s", hr_word_percent(share).text);
+        if (f->flops_per_s > 0)
+            hr_markup(page->out, ", %s", hr_quantity(f->flops_per_s, "FLOP/s").text);
+        if (f->bound != HR_BOUND_UNKNOWN)
+            hr_markup(page->out, ", bound: %s", hr_hotspot_bound_word(spot));
+        hr_markup(page->out, "</mark>");
+    }
+    HR_EACH (action, page->advice->actions)
+        if (is_at(action->site.source, file, line))
+            hr_markup(page->out, "<mark><b>%s</b></mark>", action->title);
+}
+
+/* Up to the cell that holds the code. `cost` may be NULL. */
+static void line_open(const hr_page *page, const listing *list, uint32_t line,
+                      const hr_line_cost *cost)
+{
+    hr_stream *out = page->out;
+    hr_markup(out, "<tr id=\"s%zu-%u\"", list->id, line);
+    if (cost && cost->time_s > 0) {
+        hr_markup(out, cost == list->hottest ? " class=\"hottest\"" : " ");
+        hr_markup(
+            out, " style=\"--heat:%f%%\"><td>%s<small>±%s</small>",
+            4 + 34 * sqrt(cost->time_s / list->hottest->time_s),
+            hr_quantity_share(cost->time_s / page->profile->time.total_s).text,
+            hr_word_number(100 * cost->time_s / page->profile->time.total_s / sqrt(cost->hits))
+                .text);
+    } else {
+        hr_markup(out, "><td>");
+    }
+    hr_markup(out, "<td>%s<td>%s<td>%u<td>",
+              cost && cost->flops > 0 ? hr_quantity_count(cost->flops).text : "",
+              cost && cost->bytes > 0 ? hr_quantity_bytes(cost->bytes).text : "", line);
+}
+
+static int by_first_line(const void *left, const void *right)
+{
+    const hr_excerpt *a = left, *b = right;
+    return (a->first_line > b->first_line) - (a->first_line < b->first_line);
+}
+
+/* The excerpts of several processes may overlap. */
+static void lines_write(const hr_page *page, const listing *list, hr_excerpt *excerpts,
+                        size_t count)
+{
+    qsort(excerpts, count, sizeof *excerpts, by_first_line);
+    const hr_line_cost *cost = list->first;
+    uint32_t last = 0;
+    for (const hr_excerpt *excerpt = excerpts; excerpt < excerpts + count; excerpt++) {
+        uint32_t line = excerpt->first_line;
+        if (last && line > last + 1)
+            hr_markup(page->out, "<tr class=\"gap\"><td colspan=\"5\">⋯\n");
+        for (const char *text = excerpt->text, *end; (end = strchr(text, '\n'));
+             text = end + 1, line++) {
+            if (line <= last)
+                continue;
+            last = line;
+            while (cost < list->end && cost->line < line)
+                cost++;
+            line_open(page, list, line, cost < list->end && cost->line == line ? cost : NULL);
+            code_write(page->out, text, end);
+            marks_write(page, list->file, line);
+            hr_markup(page->out, "</tr>\n");
+        }
+    }
+}
+
+static void listing_write(const hr_page *page, const listing *list, bool open)
+{
+    hr_stream *out = page->out;
+    const hr_recording *recording = page->profile->recording;
+    hr_excerpt *own = hr_allocate(recording->excerpts.count, sizeof *own);
+    size_t count = 0;
+    bool newer = false;
+    HR_EACH (excerpt, recording->excerpts) {
+        if (strcmp(excerpt->file, list->file) == 0) {
+            own[count++] = *excerpt;
+            newer |= excerpt->newer;
+        }
+    }
+    hr_markup(out,
+              "<details class=\"card source\"%s><summary><b>%s</b> %s of the time "
+              "<small>%s</small></summary>\n",
+              open ? " open" : "", basename(list->file),
+              hr_word_percent(list->time_s / page->profile->time.total_s).text, list->file);
+    if (newer)
+        hr_markup(out,
+                  "<p class=\"note\">This file is newer than the binary, so the figures may stand "
+                  "beside the wrong lines. Rebuild and run again.</p>");
+    hr_markup(out,
+              "<div class=\"scroll\" tabindex=\"0\"><table><thead><tr><th class=\"number\">Time");
+    hr_html_basis(out, HR_SAMPLED);
+    hr_markup(out, "<th class=\"number\">FLOPs");
+    hr_html_basis(out, HR_COUNTED);
+    hr_markup(out, "<th class=\"number\">Bytes");
+    hr_html_basis(out, HR_COUNTED);
+    hr_markup(out, "<th class=\"number\">Line<th>Code<tbody>\n");
+    lines_write(page, list, own, count);
+    hr_markup(out, "</table></div></details>\n");
+    free(own);
+}
+
+static int by_falling_time(const void *left, const void *right)
+{
+    const listing *a = left, *b = right;
+    return a->time_s != b->time_s ? (a->time_s < b->time_s ? 1 : -1) : (a->id > b->id ? 1 : -1);
+}
+
+/* Why the hottest loop has no listing. */
+static void absence_write(const hr_page *page)
+{
+    const hr_hotspot *spot = page->spots.items;
+    const hr_recording *recording = page->profile->recording;
+    if (spot->source.file && file_id(recording, spot->source.file) == recording->excerpts.count)
+        hr_markup(page->out, "<p class=\"note\">The recording has no text of %s.</p>\n",
+                  spot->source.file);
+    else if (!spot->source.file && spot->function->module != HR_NO_MODULE)
+        hr_markup(page->out,
+                  "<p class=\"note\">%s has no source lines: build it with -g, or install its "
+                  "debug symbols.</p>\n",
+                  hr_module_name(recording, spot->function->module));
+}
+
+void hr_page_source(const hr_page *page)
+{
+    const hr_recording *recording = page->profile->recording;
+    if (!page->spots.count)
+        return;
+    hr_html_section_open(
+        page->out, "source", "Source",
+        recording->excerpts.count
+            ? "A sample tends to land just after the instruction that was slow, so "
+              "trust a loop's time more than a line's."
+            : NULL);
+    absence_write(page);
+    hr_line_costs costs = hr_line_costs_of(page->profile);
+    HR_ARRAY(listing) lists = {0};
+    for (size_t i = 0; i < costs.count;) {
+        const hr_line_cost *first = &costs.items[i];
+        listing list = {file_id(recording, first->file), first->file, first, first, first, 0};
+        for (; i < costs.count && strcmp(list.end->file, list.file) == 0; i++, list.end++) {
+            list.time_s += list.end->time_s;
+            list.hottest = list.end->time_s > list.hottest->time_s ? list.end : list.hottest;
+        }
+        if (list.id < recording->excerpts.count)
+            HR_PUSH(lists, list);
+    }
+    if (lists.count)
+        qsort(lists.items, lists.count, sizeof *lists.items, by_falling_time);
+    for (size_t i = 0; i < lists.count; i++)
+        listing_write(page, &lists.items[i], i < FILES_OPEN);
+    hr_html_section_close(page->out);
+    free(lists.items);
+    free(costs.items);
+}

@@ -1,0 +1,134 @@
+#include "profile/view/notes.h"
+
+#include "base/words.h"
+#include "profile/figures.h"
+#include "profile/time_split.h"
+#include "profile/view/openmp.h"
+#include "profile/view/parallel.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static char *incomplete(const hr_profile *profile)
+{
+    const hr_run *run = &profile->recording->run;
+    HR_EACH (process, profile->recording->processes)
+        if (process->cut)
+            return hr_string_copy("This recording is incomplete: it ran out of room, so later "
+                                  "work is missing. Free some space and run again.");
+    if (run->signal)
+        return hr_string_format("This recording is incomplete: signal %d (%s) ended the program. "
+                                "The figures are up to that moment.",
+                                run->signal, strsignal(run->signal));
+    if (!run->complete)
+        return hr_string_copy("This recording is incomplete: the run was cut short, or is still "
+                              "going. The figures are up to that moment.");
+    return NULL;
+}
+
+/* The launcher kills the other ranks, so the first one is the one to look at. */
+static char *first_death(const hr_profile *profile)
+{
+    const hr_run *run = &profile->recording->run;
+    if (run->ranks < 2 || !run->signal || run->dead_ranks.count == 0)
+        return NULL;
+    return hr_string_format("Rank %u was the first to die.", run->dead_ranks.items[0]);
+}
+
+/* Where there are MPI events, their analysis names the missing ranks. */
+static char *missing_ranks(const hr_profile *profile)
+{
+    const hr_run *run = &profile->recording->run;
+    if (run->missing_ranks.count == 0 || profile->recording->trace.ranks)
+        return NULL;
+    return hr_string_format("%zu of %u ranks recorded nothing; the first is rank %u.",
+                            run->missing_ranks.count, run->ranks, run->missing_ranks.items[0]);
+}
+
+static char *failed(const hr_profile *profile)
+{
+    int status = profile->recording->run.exit_status;
+    return status > 0 ? hr_string_format("The program exited with status %d.", status) : NULL;
+}
+
+static char *uncounted(const hr_profile *profile)
+{
+    const char *reason = profile->recording->run.uncounted_reason;
+    if (reason)
+        return hr_string_format("FLOPs and loops were not counted. %s", reason);
+    if (!hr_is_partly_counted(profile))
+        return NULL;
+    return hr_string_format("Only %s of the program's time was in counted code; the rest, such as "
+                            "generated code, ran uncounted. FLOPs are a lower limit.",
+                            hr_word_percent(profile->counted_fraction).text);
+}
+
+static char *too_short(const hr_profile *profile)
+{
+    double hits = hr_user_part(profile->total.hits);
+    bool computes_little = profile->time.total_s > 1 &&
+                           profile->time.user_s[HR_ROLE_PROGRAM] < 0.05 * profile->time.total_s;
+    if (hits >= 5 * HR_RATE_MIN_HITS || computes_little || !profile->recording->threads.count)
+        return NULL;
+    return hr_string_format("Too short to time well (%.0f sample%s): compute for a second or "
+                            "more.%s",
+                            hits, hits == 1 ? "" : "s",
+                            profile->total.instructions > 0 ? " Counts are still exact." : "");
+}
+
+static char *unrecorded(const hr_profile *profile)
+{
+    const hr_time_split *time = &profile->time;
+    if (!hr_is_partly_recorded(profile) || !profile->recording->threads.count)
+        return NULL;
+    return hr_string_format("%s of CPU time went unrecorded, as it does in child processes that "
+                            "are static or setuid, or that start without LD_PRELOAD.",
+                            hr_word_seconds(time->unrecorded_s).text);
+}
+
+/* Ranks have an action for this. */
+static char *crowded(const hr_profile *profile)
+{
+    return hr_run_was_crowded(profile) && profile->parallel.ranks.count < 2
+               ? hr_string_copy("It often had to wait for a core, which inflates wall time, I/O "
+                                "and waits. Run it on idle cores.")
+               : NULL;
+}
+
+static char *doubtful_roofs(const hr_profile *profile)
+{
+    if (profile->total.flops == 0)
+        return NULL;
+    if (isnan(hr_machine_compute_roof(profile->machine, HR_FP_F64, 1)))
+        return hr_string_copy("The machine file has no peaks, so there are no ceilings. Make one "
+                              "with `headroom machine -o FILE`.");
+    if (profile->machine->disturbed)
+        return hr_string_copy("The machine was busy when it was measured, so ceilings may be too "
+                              "low. Run `headroom machine --fresh` when it is idle.");
+    return NULL;
+}
+
+hr_strings hr_profile_notes(const hr_profile *profile)
+{
+    static char *(*const rules[])(const hr_profile *) = {incomplete,
+                                                         first_death,
+                                                         missing_ranks,
+                                                         hr_parallel_note_lost_ranks,
+                                                         hr_parallel_note_coverage,
+                                                         hr_parallel_note_polling,
+                                                         failed,
+                                                         uncounted,
+                                                         too_short,
+                                                         unrecorded,
+                                                         crowded,
+                                                         doubtful_roofs,
+                                                         hr_openmp_note};
+    hr_strings notes = {0};
+    for (size_t i = 0; i < HR_LENGTH(rules); i++) {
+        char *note = rules[i](profile);
+        if (note)
+            HR_PUSH(notes, note);
+    }
+    return notes;
+}

@@ -1,0 +1,112 @@
+#include "base/words.h"
+#include "profile/view/parallel.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_NAMED_RANKS = 8 };
+
+static char *mpi_line(const hr_parallel *parallel)
+{
+    const hr_efficiency *mpi = &parallel->efficiency.mpi;
+    double waiting_s = 0, ranks = 0;
+    HR_EACH (rank, parallel->ranks)
+        if (rank->fate != HR_RANK_MISSING) {
+            waiting_s += rank->waiting_s;
+            ranks++;
+        }
+    return hr_string_format(
+        "MPI efficiency %s = load balance %s x serialisation %s x transfer %s   (waiting %s)",
+        hr_word_percent(mpi->parallel).text, hr_word_percent(mpi->load_balance).text,
+        hr_word_percent(mpi->serialisation).text, hr_word_percent(mpi->transfer).text,
+        hr_word_percent(waiting_s / ranks / parallel->traced_s).text);
+}
+
+char *hr_parallel_summary(const hr_profile *profile)
+{
+    static const char *const kinds[HR_HYBRID_KINDS] = {"", "master-only", "single overlap",
+                                                       "multiple overlap"};
+    const hr_parallel *parallel = &profile->parallel;
+    const hr_efficiency_tree *tree = &parallel->efficiency;
+    if (!parallel->has_mpi || parallel->ranks.count < 2 || isnan(tree->mpi.parallel))
+        return NULL;
+    char *mpi = mpi_line(parallel);
+    bool is_threaded = false;
+    HR_EACH (rank, parallel->ranks)
+        is_threaded |= rank->threads > 1;
+    if (!is_threaded)
+        return mpi;
+    char *both = hr_string_format(
+        "parallel efficiency %s = MPI %s x OpenMP %s   (hybrid, %s)\n%s",
+        hr_word_percent(tree->hybrid.parallel).text, hr_word_percent(tree->mpi.parallel).text,
+        hr_word_percent(tree->openmp.parallel).text, kinds[parallel->hybrid_kind], mpi);
+    free(mpi);
+    return both;
+}
+
+/* "Ranks 1, 4-7 and 12 more", then `what`; "" if no rank had this fate. */
+static char *fate_text(const hr_parallel *parallel, hr_rank_fate fate, const char *what)
+{
+    char list[MOST_NAMED_RANKS * 24 + 32] = "";
+    size_t length = 0, runs = 0, count = 0, unnamed = 0;
+    for (size_t first = 0, end; first < parallel->ranks.count; first = end + 1) {
+        for (end = first; end < parallel->ranks.count && parallel->ranks.items[end].fate == fate;)
+            end++;
+        count += end - first;
+        if (end > first && runs++ >= MOST_NAMED_RANKS)
+            unnamed += end - first;
+        else if (end > first)
+            length += (size_t)snprintf(list + length, sizeof list - length,
+                                       end - first > 1 ? "%s%zu-%zu" : "%s%zu", length ? ", " : "",
+                                       first, end - 1);
+    }
+    if (unnamed)
+        snprintf(list + length, sizeof list - length, " and %zu more", unnamed);
+    return count ? hr_string_format("Rank%s %s %s", count > 1 ? "s" : "", list, what)
+                 : hr_string_copy("");
+}
+
+char *hr_parallel_note_lost_ranks(const hr_profile *profile)
+{
+    char *dead = fate_text(&profile->parallel, HR_RANK_DEAD,
+                           "never reached MPI_Finalize; figures end at the last call of MPI.");
+    char *missing =
+        fate_text(&profile->parallel, HR_RANK_MISSING,
+                  "left no record; time spent waiting on that side counts as transfer.");
+    char *note = *dead || *missing
+                     ? hr_string_format("%s%s%s", dead, *dead && *missing ? " " : "", missing)
+                     : NULL;
+    free(dead);
+    free(missing);
+    return note;
+}
+
+char *hr_parallel_note_coverage(const hr_profile *profile)
+{
+    const hr_parallel *parallel = &profile->parallel;
+    if (parallel->traced_s < parallel->span_s)
+        return hr_string_format("The timeline, waits and phases cover the first %s of %s; calls, "
+                                "bytes and load balance "
+                                "cover all of it. To trace more, raise --trace-mb.",
+                                hr_word_seconds(parallel->traced_s).text,
+                                hr_word_seconds(parallel->span_s).text);
+    if (parallel->unmatched > 0)
+        return hr_string_format(
+            "%.0f receives or collectives have no partner in the trace; waiting "
+            "in them counts as transfer.",
+            parallel->unmatched);
+    return NULL;
+}
+
+char *hr_parallel_note_polling(const hr_profile *profile)
+{
+    const hr_parallel *parallel = &profile->parallel;
+    double share = parallel->transfers[HR_TRANSFER_POLLING].time_s / parallel->traced_s /
+                   (double)parallel->ranks.count;
+    if (!(share > 0.05) || parallel->ranks.count < 2)
+        return NULL;
+    return hr_string_format(
+        "Tests and probes in loops that may also work take %s of the time. That "
+        "counts as transfer; how much of it is waiting is unknown.",
+        hr_word_percent(share).text);
+}

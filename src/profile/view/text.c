@@ -1,0 +1,203 @@
+#include "base/words.h"
+#include "output/prose.h"
+#include "profile/view/advice_text.h"
+#include "profile/view/calls/report.h"
+#include "profile/view/hotspot_table.h"
+#include "profile/view/io.h"
+#include "profile/view/libraries.h"
+#include "profile/view/notes.h"
+#include "profile/view/openmp.h"
+#include "profile/view/parallel.h"
+#include "profile/view/pmu.h"
+#include "profile/view/report.h"
+#include "profile/view/user_regions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SCREEN_LINES = 24 };
+
+/* The lines under the split of the time. Each function returns one or two, parted by a newline and
+ * for free(), or NULL if it has nothing worth the room. */
+static char *(*const summaries[])(const hr_profile *) = {
+    hr_parallel_summary, hr_openmp_summary, hr_startup_summary,
+    hr_io_summary,       hr_pmu_summary,    hr_user_regions_summary,
+};
+
+/* How much is shown. The answer takes the first of these that fits a screen. */
+static const struct layout {
+    size_t rows, explained_actions, remarks;
+} layouts[] = {{8, 5, 3}, {6, 5, 2}, {5, 3, 2}, {5, 2, 1}, {4, 2, 1}, {4, 1, 1}, {3, 1, 0}};
+
+typedef struct {
+    const hr_profile *profile;
+    hr_report_options options;
+    hr_advice advice;
+    hr_hotspots spots;
+    hr_strings summaries, notes;
+} answer;
+
+static void headline_print(FILE *out, const hr_profile *profile, hr_report_options options)
+{
+    hr_totals totals = hr_totals_of(profile);
+    const hr_run *run = &profile->recording->run;
+    char *command = hr_command_text(run->command.items, run->command.count, 46);
+    fprintf(out, options.bold ? "\033[1m%s\033[0m" : "%s", command);
+    free(command);
+    fprintf(out, "    %s", hr_word_seconds(profile->recording->run.wall_s).text);
+    int ranks = (int)profile->parallel.ranks.count, threads = ranks > 1 ? 1 : profile->threads;
+    HR_EACH (rank, profile->parallel.ranks)
+        threads = ranks > 1 && (int)rank->threads > threads ? (int)rank->threads : threads;
+    if (ranks > 1)
+        fprintf(out, ", %d ranks x %d thread%s", ranks, threads, threads == 1 ? "" : "s");
+    else if (profile->recording->threads.count)
+        fprintf(out, ", %d thread%s", threads, threads == 1 ? "" : "s");
+    if (totals.flops_per_s >= 5e6) {
+        fprintf(out, ", %s%s", profile->counted_fraction < 0.95 ? "at least " : "",
+                hr_word_number(totals.flops_per_s / 1e9).text);
+        if (!isnan(totals.peak_flops_per_s))
+            fprintf(out, " of %s", hr_word_number(totals.peak_flops_per_s / 1e9).text);
+        fputs(" GFLOP/s", out);
+    } else if (!isnan(totals.flops)) {
+        fprintf(out, ", %.0f FLOPs counted", totals.flops);
+    }
+    fputc('\n', out);
+}
+
+static void time_print(FILE *out, const hr_time_split *time)
+{
+    const struct {
+        const char *format;
+        double time_s;
+    } parts[] = {
+        {"  compute %s ", time->user_s[HR_ROLE_PROGRAM]},
+        {"  threads waiting %s ", time->user_s[HR_ROLE_OPENMP]},
+        {"  MPI %s ", time->user_s[HR_ROLE_MPI]},
+        {"  I/O %s ", time->io_s},
+        {"  kernel %s ", time->kernel_s},
+        {"(page faults %s) ", time->fault_s},
+        {"  off CPU %s ", time->sleep_s},
+        {"  not sampled %s ", time->unsampled_s + time->unrecorded_s},
+    };
+    char line[256] = "";
+    size_t length = 0;
+    for (size_t i = 0; i < HR_LENGTH(parts); i++)
+        if (parts[i].time_s > 0.005 * time->total_s)
+            length += (size_t)snprintf(line + length, sizeof line - length, parts[i].format,
+                                       hr_word_percent(parts[i].time_s / time->total_s).text);
+    if (length)
+        fprintf(out, "%.*s\n", (int)length - 1, line);
+}
+
+static hr_strings summaries_create(const hr_profile *profile, const hr_advice *advice)
+{
+    hr_strings lines = {0};
+    char *libraries = hr_libraries_summary(profile, advice);
+    if (libraries)
+        HR_PUSH(lines, libraries);
+    for (size_t i = 0; i < HR_LENGTH(summaries); i++) {
+        char *text = summaries[i](profile);
+        for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+            if (*line)
+                HR_PUSH(lines, hr_string_copy(line));
+        free(text);
+    }
+    return lines;
+}
+
+/* A step that an earlier action gave is not spelt out again. */
+static void action_print(FILE *out, const answer *a, size_t index, bool explained)
+{
+    const hr_action *actions = a->advice.actions.items, *action = &actions[index];
+    size_t first = 0;
+    while (strcmp(actions[first].step, action->step) != 0)
+        first++;
+    char *heading = hr_action_heading(a->profile, action);
+    char *text = !explained      ? hr_string_format("%zu. %s", index + 1, heading)
+                 : first < index ? hr_string_format("%zu. %s %s Do as in %zu.", index + 1, heading,
+                                                    action->evidence, first + 1)
+                                 : hr_string_format("%zu. %s %s %s", index + 1, heading,
+                                                    action->evidence, action->step);
+    hr_paragraph_print(out, 2, text);
+    free(heading);
+    free(text);
+}
+
+static void advice_print(FILE *out, const answer *a, struct layout layout)
+{
+    size_t remarks =
+        a->advice.remarks.count < layout.remarks ? a->advice.remarks.count : layout.remarks;
+    for (size_t i = 0; i < a->advice.actions.count; i++)
+        action_print(out, a, i, i < layout.explained_actions);
+    for (size_t i = 0; i < remarks; i++) {
+        char *text = hr_remark_text(a->profile, &a->advice.remarks.items[i]);
+        hr_paragraph_print(out, 2, text);
+        free(text);
+    }
+    fputs(a->advice.actions.count + remarks ? "\n" : "", out);
+}
+
+static void answer_print(FILE *out, const answer *a, struct layout layout)
+{
+    headline_print(out, a->profile, a->options);
+    hr_paragraph_print(out, 2, a->advice.verdict);
+    fputc('\n', out);
+    time_print(out, &a->profile->time);
+    HR_EACH (line, a->summaries)
+        hr_paragraph_print(out, 2, *line);
+    fputc('\n', out);
+    size_t rows = 0;
+    while (
+        rows < a->spots.count && rows < layout.rows &&
+        (a->options.top || a->spots.items[rows].figures.time_s > 0.01 * a->profile->time.total_s))
+        rows++;
+    if (rows) {
+        hr_hotspot_table_write(out, a->profile, a->spots.items, rows, a->options.bold);
+        fputc('\n', out);
+    }
+    advice_print(out, a, layout);
+    HR_EACH (note, a->notes)
+        hr_paragraph_print(out, 2, *note);
+    char *path =
+        hr_words_printable(a->options.page ? a->options.page : a->options.folder, SIZE_MAX);
+    fprintf(out, "  Full report: %s%s\n", a->options.page ? "" : "headroom report --html FILE ",
+            path);
+    free(path);
+}
+
+static bool fits_screen(const answer *a, struct layout layout)
+{
+    char *text = NULL;
+    size_t size = 0, lines = 0;
+    FILE *trial = open_memstream(&text, &size);
+    if (!trial)
+        return false;
+    answer_print(trial, a, layout);
+    fclose(trial);
+    for (size_t i = 0; i < size; i++)
+        lines += text[i] == '\n';
+    free(text);
+    return lines <= SCREEN_LINES;
+}
+
+void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_options options)
+{
+    answer a = {profile, options, *options.advice,
+                .summaries = summaries_create(profile, options.advice),
+                .notes = hr_profile_notes(profile)};
+    a.spots = options.top ? hr_hotspots_find(profile, options.top, 0) : a.advice.hotspots;
+    char *lineless = hr_lineless_note(profile);
+    if (lineless)
+        HR_PUSH(a.notes, lineless);
+    if (options.top) {
+        answer_print(out, &a, (struct layout){options.top, HR_MOST_ACTIONS, HR_MOST_REMARKS});
+        free(a.spots.items);
+    } else {
+        size_t i = 0;
+        while (i + 1 < HR_LENGTH(layouts) && !fits_screen(&a, layouts[i]))
+            i++;
+        answer_print(out, &a, layouts[i]);
+    }
+    hr_strings_free(&a.summaries);
+    hr_strings_free(&a.notes);
+}

@@ -1,0 +1,135 @@
+#include "recording/files/live_calls.h"
+
+#include "wire/epoch.h"
+
+#include <stdlib.h>
+
+void hr_live_calls_take(hr_live_calls *calls, const hr_chunk *chunk)
+{
+    if (chunk->type == HR_LIVE_PATHS)
+        HR_PUSH(calls->paths, *(const hr_live_extent *)(chunk + 1));
+    else if (chunk->type == HR_LIVE_COUNTERS)
+        HR_PUSH(calls->counters, *(const hr_live_extent *)(chunk + 1));
+    else if (chunk->type == HR_LIVE_ARRIVAL && chunk->bytes == sizeof(hr_live_arrival))
+        HR_PUSH(calls->arrivals, *(const hr_live_arrival *)(chunk + 1));
+    else if (chunk->type == HR_LIVE_FRAGMENT)
+        HR_PUSH(calls->targets, NULL);
+    else if (chunk->type == HR_LIVE_TARGETS && calls->targets.count)
+        calls->targets.items[calls->targets.count - 1] = chunk;
+}
+
+/* The run's epoch in which the middle of a process's own falls. */
+static uint32_t epoch_of_run(uint32_t epoch, uint64_t start_ns, const hr_run *run)
+{
+    uint64_t middle_ns = (hr_epoch_start_ns(epoch) + hr_epoch_start_ns(epoch + 1)) / 2;
+    return hr_epoch_at(middle_ns + (start_ns > run->start_ns ? start_ns - run->start_ns : 0));
+}
+
+void hr_live_paths_add(const hr_live_calls *calls, uint64_t start_ns, hr_recording *recording)
+{
+    HR_ARRAY(uint32_t) callers = {0}; /* of each node: its index in the recording, if it is one */
+    HR_EACH (extent, calls->paths) {
+        const hr_live_path *nodes = (const hr_live_path *)(calls->file + extent->offset);
+        for (size_t i = 0; i < extent->bytes / sizeof *nodes && nodes[i].use; i++) {
+            hr_live_path node = nodes[i];
+            uint32_t module = node.module < calls->segments.count
+                                  ? calls->segments.items[node.module].index
+                                  : HR_NO_MODULE;
+            uint32_t parent = node.parent < callers.count ? callers.items[node.parent] : HR_NO_PATH;
+            bool is_caller = node.use == HR_LIVE_IN_PATH && node.kind == HR_PATH_CALLER;
+            HR_PUSH(callers, is_caller ? (uint32_t)recording->paths.count : HR_NO_PATH);
+            if (!is_caller && node.kind >= HR_TIME_KINDS)
+                continue;
+            if (node.use == HR_LIVE_IN_PATH)
+                HR_PUSH(recording->paths,
+                        (hr_path_node){parent, module, node.address, node.kind, node.hits,
+                                       node.time_ns, node.page_faults});
+            else if (node.parent < HR_EPOCHS)
+                HR_PUSH(recording->epochs,
+                        (hr_epoch_time){epoch_of_run(node.parent, start_ns, &recording->run),
+                                        module, node.address, node.kind, node.hits, node.time_ns});
+        }
+    }
+    free(callers.items);
+}
+
+typedef struct {
+    uint64_t sum, any; /* over threads */
+} counter_values;
+
+static counter_values counter_read(const hr_live_calls *calls, size_t counter)
+{
+    counter_values values = {0};
+    HR_EACH (extent, calls->counters) {
+        size_t at = counter - extent->first_counter;
+        uint64_t value = at < extent->bytes / sizeof value
+                             ? ((const uint64_t *)(calls->file + extent->offset))[at]
+                             : 0;
+        values.sum += value;
+        values.any = value ? value : values.any;
+    }
+    return values;
+}
+
+/* False also where libraries took turns at this address. */
+static bool address_place(const hr_live_calls *calls, uint64_t address, uint32_t *module,
+                          uint64_t *placed)
+{
+    size_t found = 0;
+    HR_EACH (segment, calls->segments) {
+        const hr_live_module *record = segment->record;
+        if (address - record->loaded_at >= record->bytes)
+            continue;
+        uint64_t to = address - record->loaded_at + record->address;
+        found += !found || *module != segment->index || *placed != to;
+        *module = segment->index;
+        *placed = to;
+    }
+    return found == 1;
+}
+
+void hr_live_arrivals_add(const hr_live_calls *calls, hr_recording *recording)
+{
+    HR_EACH (arrival, calls->arrivals) {
+        hr_target target = {0};
+        if (address_place(calls, arrival->return_address, &target.module, &target.from_end) &&
+            address_place(calls, arrival->function, &target.to_module, &target.to))
+            HR_PUSH(recording->targets, target);
+    }
+}
+
+void hr_live_targets_add(const hr_live_calls *calls, size_t index, const hr_live_fragment *fragment,
+                         const uint64_t *edge_counts, const hr_block *blocks,
+                         hr_recording *recording)
+{
+    const hr_chunk *chunk = calls->targets.items[index];
+    const hr_live_edge *edges =
+        (const hr_live_edge *)((const hr_live_node *)(fragment + 1) + fragment->node_count);
+    for (size_t i = 0; chunk && i < chunk->bytes / sizeof(hr_live_target); i++) {
+        hr_live_target told = ((const hr_live_target *)(chunk + 1))[i];
+        if (told.edge >= fragment->edge_count || edges[told.edge].from == HR_LIVE_NONE ||
+            !edge_counts[told.edge])
+            continue;
+        const hr_block *from = &blocks[edges[told.edge].from];
+        hr_target target = {.module = from->module,
+                            .from_end = from->address + from->length,
+                            .count = edge_counts[told.edge]};
+        if (!told.address) { /* the targets were alike if their sum says so */
+            size_t counter = (size_t)fragment->first_counter + told.counter;
+            told.address = counter_read(calls, counter + 1).any;
+            if (counter_read(calls, counter).sum != target.count * told.address)
+                target.count = 0;
+        }
+        if (address_place(calls, told.address, &target.to_module, &target.to))
+            HR_PUSH(recording->targets, target);
+    }
+}
+
+void hr_live_calls_free(hr_live_calls *calls)
+{
+    free(calls->segments.items);
+    free(calls->paths.items);
+    free(calls->counters.items);
+    free(calls->targets.items);
+    free(calls->arrivals.items);
+}

@@ -1,0 +1,222 @@
+#include "recording/files/recording_file.h"
+
+#include "base/file.h"
+#include "recording/files/check.h"
+#include "recording/files/table.h"
+#include "wire/chunk.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+static const hr_chunk_file HEADER = {
+    {'H', 'R', 'R', 'E', 'C', 'O', 'R', 'D'}, HR_RECORDING_FORMAT, 0};
+
+enum { CHUNK_CHECKSUM = 1, CHUNK_PROGRESS = 2 };
+
+/* The last chunk of every file. */
+typedef struct {
+    hr_chunk chunk;
+    uint64_t crc32;
+} trailer;
+
+typedef struct {
+    uint32_t folds, finished, lost;
+} stored_progress;
+
+// clang-format off
+#define COLUMN(row, field, coding) \
+    {offsetof(row, field), sizeof(((row *)0)->field), HR_COLUMN_##coding, #field}
+#define TABLE(type, array, row, ...) \
+    {type, #array, offsetof(hr_recording, array), {sizeof(row), {__VA_ARGS__}}}
+// clang-format on
+
+/* A type's columns never change: new facts go into a new type. A column that numbers rows of a
+ * table has one of the names that append.c knows. */
+static const hr_stored_table tables[] = {
+    TABLE(3, modules, hr_module, COLUMN(hr_module, path, TEXT), COLUMN(hr_module, build_id, TEXT)),
+    TABLE(4, processes, hr_process, COLUMN(hr_process, name, TEXT), COLUMN(hr_process, pid, DELTA),
+          COLUMN(hr_process, parent_pid, DELTA), COLUMN(hr_process, end, PLAIN),
+          COLUMN(hr_process, cut, PLAIN)),
+    TABLE(5, threads, hr_thread, COLUMN(hr_thread, process, DELTA),
+          COLUMN(hr_thread, started, PLAIN), COLUMN(hr_thread, start_ns, DELTA),
+          COLUMN(hr_thread, end_ns, DELTA), COLUMN(hr_thread, alive_ns, PLAIN),
+          COLUMN(hr_thread, user_ns, PLAIN), COLUMN(hr_thread, kernel_ns, PLAIN),
+          COLUMN(hr_thread, page_faults, PLAIN)),
+    TABLE(6, blocks, hr_block, COLUMN(hr_block, module, DELTA), COLUMN(hr_block, address, DELTA),
+          COLUMN(hr_block, length, PLAIN), COLUMN(hr_block, code, DELTA),
+          COLUMN(hr_block, count, PLAIN), COLUMN(hr_block, repeats, PLAIN),
+          COLUMN(hr_block, inserted, PLAIN), COLUMN(hr_block, traced, PLAIN)),
+    TABLE(7, code, uint8_t, {0}),
+    TABLE(8, edges, hr_edge, COLUMN(hr_edge, module, DELTA), COLUMN(hr_edge, from_end, DELTA),
+          COLUMN(hr_edge, to, DELTA), COLUMN(hr_edge, count, PLAIN)),
+    TABLE(9, samples, hr_sample, COLUMN(hr_sample, module, DELTA),
+          COLUMN(hr_sample, address, DELTA), COLUMN(hr_sample, thread, PLAIN),
+          COLUMN(hr_sample, kind, PLAIN), COLUMN(hr_sample, hits, PLAIN),
+          COLUMN(hr_sample, time_ns, PLAIN)),
+    TABLE(10, symbols, hr_symbol, COLUMN(hr_symbol, module, DELTA), COLUMN(hr_symbol, start, DELTA),
+          COLUMN(hr_symbol, end, DELTA), COLUMN(hr_symbol, name, DELTA)),
+    TABLE(11, lines, hr_line, COLUMN(hr_line, module, DELTA), COLUMN(hr_line, start, DELTA),
+          COLUMN(hr_line, end, DELTA), COLUMN(hr_line, place, DELTA)),
+    TABLE(12, places, hr_place, COLUMN(hr_place, file, DELTA), COLUMN(hr_place, line, PLAIN),
+          COLUMN(hr_place, function, DELTA), COLUMN(hr_place, inlined_at, DELTA)),
+    TABLE(13, strings, char, {0}),
+    TABLE(14, excerpts, hr_excerpt, COLUMN(hr_excerpt, file, TEXT), COLUMN(hr_excerpt, text, TEXT),
+          COLUMN(hr_excerpt, first_line, PLAIN), COLUMN(hr_excerpt, newer, PLAIN)),
+    TABLE(15, sites, hr_event_site, COLUMN(hr_event_site, module, DELTA),
+          COLUMN(hr_event_site, address, DELTA), COLUMN(hr_event_site, spins, PLAIN)),
+    TABLE(16, hosts, hr_host, COLUMN(hr_host, name, TEXT), COLUMN(hr_host, start_ns, PLAIN),
+          COLUMN(hr_host, drift_ppb, DELTA), COLUMN(hr_host, error_ns, PLAIN)),
+    TABLE(17, placements, hr_placement, COLUMN(hr_placement, rank, DELTA),
+          COLUMN(hr_placement, host, DELTA)),
+    TABLE(18, reuses, hr_reuse, COLUMN(hr_reuse, module, DELTA), COLUMN(hr_reuse, address, DELTA),
+          COLUMN(hr_reuse, kind, PLAIN), COLUMN(hr_reuse, detail, PLAIN),
+          COLUMN(hr_reuse, amount, PLAIN)),
+    TABLE(19, targets, hr_target, COLUMN(hr_target, module, DELTA),
+          COLUMN(hr_target, from_end, DELTA), COLUMN(hr_target, to_module, DELTA),
+          COLUMN(hr_target, to, DELTA), COLUMN(hr_target, count, PLAIN)),
+    TABLE(20, paths, hr_path_node, COLUMN(hr_path_node, parent, DELTA),
+          COLUMN(hr_path_node, module, DELTA), COLUMN(hr_path_node, address, DELTA),
+          COLUMN(hr_path_node, kind, PLAIN), COLUMN(hr_path_node, hits, PLAIN),
+          COLUMN(hr_path_node, time_ns, PLAIN), COLUMN(hr_path_node, page_faults, PLAIN)),
+    TABLE(21, epochs, hr_epoch_time, COLUMN(hr_epoch_time, epoch, DELTA),
+          COLUMN(hr_epoch_time, module, DELTA), COLUMN(hr_epoch_time, address, DELTA),
+          COLUMN(hr_epoch_time, kind, PLAIN), COLUMN(hr_epoch_time, hits, PLAIN),
+          COLUMN(hr_epoch_time, time_ns, PLAIN)),
+    TABLE(30, files, hr_file_use, COLUMN(hr_file_use, path, TEXT),
+          COLUMN(hr_file_use, counts.calls[0], PLAIN), COLUMN(hr_file_use, counts.calls[1], PLAIN),
+          COLUMN(hr_file_use, counts.calls[2], PLAIN), COLUMN(hr_file_use, counts.calls[3], PLAIN),
+          COLUMN(hr_file_use, counts.time_ns[0], PLAIN),
+          COLUMN(hr_file_use, counts.time_ns[1], PLAIN),
+          COLUMN(hr_file_use, counts.time_ns[2], PLAIN),
+          COLUMN(hr_file_use, counts.time_ns[3], PLAIN),
+          COLUMN(hr_file_use, counts.bytes[0], PLAIN), COLUMN(hr_file_use, counts.bytes[1], PLAIN),
+          COLUMN(hr_file_use, counts.small_calls[0], PLAIN),
+          COLUMN(hr_file_use, counts.small_calls[1], PLAIN),
+          COLUMN(hr_file_use, counts.kernel_ns, PLAIN)),
+    TABLE(31, region_uses, hr_region_use, COLUMN(hr_region_use, name, TEXT),
+          COLUMN(hr_region_use, thread, PLAIN), COLUMN(hr_region_use, parent, PLAIN),
+          COLUMN(hr_region_use, calls, PLAIN), COLUMN(hr_region_use, sums.time_ns, PLAIN),
+          COLUMN(hr_region_use, sums.flops, PLAIN), COLUMN(hr_region_use, sums.bytes, PLAIN),
+          COLUMN(hr_region_use, sums.instructions, PLAIN),
+          COLUMN(hr_region_use, sums.traced_ns, PLAIN),
+          COLUMN(hr_region_use, sums.traced_instructions, PLAIN),
+          COLUMN(hr_region_use, cut, PLAIN)),
+    TABLE(32, misuses, hr_misuse, COLUMN(hr_misuse, name, TEXT), COLUMN(hr_misuse, kind, PLAIN),
+          COLUMN(hr_misuse, count, PLAIN)),
+    TABLE(33, pauses, hr_pauses, COLUMN(hr_pauses, count, PLAIN), COLUMN(hr_pauses, wall_ns, PLAIN),
+          COLUMN(hr_pauses, user_ns, PLAIN), COLUMN(hr_pauses, kernel_ns, PLAIN)),
+    TABLE(34, readings, hr_reading, COLUMN(hr_reading, event, TEXT),
+          COLUMN(hr_reading, thread, PLAIN), COLUMN(hr_reading, region, PLAIN),
+          COLUMN(hr_reading, share, PLAIN), COLUMN(hr_reading, count, PLAIN)),
+};
+
+const hr_stored_table *const hr_stored_tables = tables;
+const size_t hr_stored_table_count = HR_LENGTH(tables);
+
+/* Appends a chunk's header, for chunk_close() to complete. */
+static size_t chunk_open(hr_bytes *out, uint32_t type)
+{
+    hr_bytes_append(out, &(hr_chunk){type, 0}, sizeof(hr_chunk));
+    return out->count;
+}
+
+static bool chunk_close(hr_bytes *out, size_t payload)
+{
+    size_t bytes = out->count - payload;
+    ((hr_chunk *)(out->items + payload) - 1)->bytes = (uint32_t)bytes;
+    hr_bytes_append(out, &(uint64_t){0}, -bytes % 8);
+    return bytes <= UINT32_MAX;
+}
+
+bool hr_recording_file_write(const char *path, const hr_recording *recording, hr_progress progress,
+                             hr_error *error)
+{
+    hr_bytes out = {0};
+    hr_bytes_append(&out, &HEADER, sizeof HEADER);
+    size_t payload = chunk_open(&out, CHUNK_PROGRESS);
+    stored_progress stored = {progress.folds, progress.finished, progress.lost};
+    hr_bytes_append(&out, &stored, sizeof stored);
+    bool ok = chunk_close(&out, payload);
+    for (const hr_stored_table *table = tables; ok && table < tables + HR_LENGTH(tables); table++) {
+        hr_rows rows;
+        memcpy(&rows, (const char *)recording + table->offset, sizeof rows);
+        payload = chunk_open(&out, table->type);
+        hr_table_encode(&table->layout, rows, &out);
+        ok = chunk_close(&out, payload) ||
+             hr_fail(error, "cannot write %s: its %s take more than 4 GiB", path, table->name);
+    }
+    trailer end = {{CHUNK_CHECKSUM, sizeof end.crc32}, crc32_z(0, out.items, out.count)};
+    hr_bytes_append(&out, &end, sizeof end);
+    ok = ok && hr_file_replace(path, out.items, out.count, error);
+    free(out.items);
+    return ok;
+}
+
+/* These two return what is wrong with a file, or NULL. */
+
+static const char *trailer_check(hr_mapped_file file)
+{
+    trailer end;
+    size_t size = file.size - sizeof end;
+    memcpy(&end, file.bytes + size, sizeof end);
+    if (end.chunk.type != CHUNK_CHECKSUM || end.chunk.bytes != sizeof end.crc32)
+        return "it is cut short";
+    return end.crc32 == crc32_z(0, file.bytes, size) ? NULL : "its checksum is wrong";
+}
+
+static const char *chunks_read(hr_mapped_file file, hr_recording *recording, hr_progress *progress)
+{
+    size_t offset = sizeof HEADER;
+    bool seen[HR_LENGTH(tables)] = {0};
+    for (const hr_chunk *chunk; (chunk = hr_chunk_next(file.bytes, file.size, &offset));) {
+        if (chunk->type == CHUNK_PROGRESS && chunk->bytes >= sizeof(stored_progress)) {
+            const stored_progress *stored = (const stored_progress *)(chunk + 1);
+            *progress = (hr_progress){stored->folds, stored->finished != 0, stored->lost != 0};
+        }
+        for (size_t i = 0; i < HR_LENGTH(tables); i++) {
+            if (tables[i].type != chunk->type)
+                continue;
+            if (seen[i])
+                return "a table appears twice";
+            seen[i] = true;
+            hr_rows rows = {0};
+            bool ok = hr_table_decode(&tables[i].layout, chunk + 1, chunk->bytes, &rows);
+            memcpy((char *)recording + tables[i].offset, &rows, sizeof rows);
+            if (!ok)
+                return "a table cannot be decoded";
+        }
+    }
+    if (offset != file.size)
+        return "a chunk runs past its end";
+    return hr_recording_check(recording); /* a table that is newer than the file stays empty */
+}
+
+static bool contents_read(const char *path, hr_mapped_file file, hr_recording *recording,
+                          hr_progress *progress, hr_error *error)
+{
+    const char *fault = "it is cut short";
+    if (file.size >= sizeof HEADER + sizeof(trailer)) {
+        const hr_chunk_file *header = (const hr_chunk_file *)file.bytes;
+        if (memcmp(header->magic, HEADER.magic, sizeof HEADER.magic) != 0)
+            return hr_fail(error, "%s: damaged, or not part of a Headroom recording", path);
+        if (header->format > HR_RECORDING_FORMAT)
+            return hr_fail(error, "%s: format %u is newer than this Headroom reads; upgrade it",
+                           path, header->format);
+        fault = trailer_check(file);
+        fault = fault ? fault : chunks_read(file, recording, progress);
+    }
+    return !fault ||
+           hr_fail(error, "%s: damaged (%s); copy it again or repeat the run", path, fault);
+}
+
+bool hr_recording_file_read(const char *path, hr_recording *recording, hr_progress *progress,
+                            hr_error *error)
+{
+    hr_mapped_file file;
+    *progress = (hr_progress){0};
+    bool ok =
+        hr_file_map(path, &file, error) && contents_read(path, file, recording, progress, error);
+    hr_file_unmap(&file);
+    return ok;
+}

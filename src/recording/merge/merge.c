@@ -1,0 +1,177 @@
+#include "recording/merge/merge.h"
+
+#include "base/sort.h"
+#include "decode/decoder.h"
+#include "recording/io.h"
+#include "recording/merge/calls.h"
+#include "recording/user_regions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t block_key(const void *item, int level)
+{
+    const hr_block *block = item;
+    return level == 0 ? block->module : block->address;
+}
+
+static uint64_t edge_key(const void *item, int level)
+{
+    const hr_edge *edge = item;
+    return (uint64_t[]){edge->module, edge->from_end, edge->to}[level];
+}
+
+static uint64_t sample_key(const void *item, int level)
+{
+    const hr_sample *sample = item;
+    return (uint64_t[]){sample->module, sample->address, sample->thread, sample->kind}[level];
+}
+
+static uint64_t reuse_key(const void *item, int level)
+{
+    const hr_reuse *reuse = item;
+    return (uint64_t[]){reuse->module, reuse->address,
+                        (uint64_t)reuse->kind << 32 | reuse->detail}[level];
+}
+
+static void edge_add(void *sum, const void *item)
+{
+    ((hr_edge *)sum)->count += ((const hr_edge *)item)->count;
+}
+
+static void sample_add(void *sum, const void *item)
+{
+    ((hr_sample *)sum)->hits += ((const hr_sample *)item)->hits;
+    ((hr_sample *)sum)->time_ns += ((const hr_sample *)item)->time_ns;
+}
+
+static void reuse_add(void *sum, const void *item)
+{
+    ((hr_reuse *)sum)->amount += ((const hr_reuse *)item)->amount;
+}
+
+/* What overlapping blocks say of the instruction that starts at one byte. */
+typedef struct {
+    uint64_t count, repeats, inserted, traced, code;
+    uint8_t length;
+    bool starts_block, ends_block;
+} tally;
+
+typedef struct {
+    const uint8_t *old_code;
+    hr_decoder *decoder;
+    HR_ARRAY(tally) tallies;
+    HR_ARRAY(hr_block) blocks;
+    HR_ARRAY(uint8_t) code;
+} merger;
+
+static void block_keep(merger *m, hr_block block)
+{
+    HR_RESERVE(m->code, block.length);
+    memcpy(m->code.items + m->code.count, m->old_code + block.code, block.length);
+    block.code = m->code.count;
+    m->code.count += block.length;
+    HR_PUSH(m->blocks, block);
+}
+
+static void block_tally(merger *m, const hr_block *block, tally *tallies)
+{
+    tally *last = tallies;
+    tallies->starts_block = true;
+    for (uint32_t at = 0; at < block->length; at += last->length) {
+        const hr_insn *insn =
+            hr_decode(m->decoder, m->old_code + block->code + at, block->length - at);
+        if (!insn)
+            break;
+        last = &tallies[at];
+        last->count += block->count;
+        last->traced += block->traced;
+        last->length = insn->length;
+        last->code = block->code + at;
+    }
+    last->ends_block = true;
+    last->repeats += block->repeats;
+    last->inserted += block->inserted;
+}
+
+static void blocks_split(merger *m, const hr_block *first, const hr_block *end, size_t span)
+{
+    m->tallies.count = 0;
+    HR_RESERVE(m->tallies, span + 1);
+    tally *tallies = memset(m->tallies.items, 0, (span + 1) * sizeof *tallies);
+    for (const hr_block *block = first; block < end; block++)
+        block_tally(m, block, tallies + (block->address - first->address));
+    for (size_t start = 0; start < span; start++) {
+        if (!tallies[start].count)
+            continue;
+        hr_block block = {first->module,
+                          0,
+                          first->address + start,
+                          tallies[start].code,
+                          tallies[start].count,
+                          0,
+                          0,
+                          tallies[start].traced};
+        for (tally *t = &tallies[start];; t += t->length) {
+            block.length += t->length;
+            block.repeats += t->repeats;
+            block.inserted += t->inserted;
+            t->count = 0;
+            if (t->ends_block || t[t->length].starts_block || t[t->length].count != block.count)
+                break;
+        }
+        block_keep(m, block);
+    }
+}
+
+/* Takes the blocks from `first` on that overlap one another, and returns the next. */
+static const hr_block *cluster_merge(merger *m, const hr_block *first, const hr_block *limit)
+{
+    hr_block sum = *first;
+    uint64_t end = first->address + first->length;
+    bool alike = true;
+    const hr_block *next = first + 1;
+    for (; next < limit && next->module == first->module && next->address < end; next++) {
+        alike &= next->address == first->address && next->length == first->length;
+        end = next->address + next->length > end ? next->address + next->length : end;
+        sum.count += next->count;
+        sum.repeats += next->repeats;
+        sum.inserted += next->inserted;
+        sum.traced += next->traced;
+    }
+    if (alike)
+        block_keep(m, sum);
+    else
+        blocks_split(m, first, next, end - first->address);
+    return next;
+}
+
+static void blocks_merge(hr_recording *recording)
+{
+    if (!recording->blocks.count)
+        return;
+    HR_SORT(recording->blocks, block_key, 2);
+    merger m = {.old_code = recording->code.items, .decoder = hr_decoder_create()};
+    HR_RESERVE(m.blocks, recording->blocks.count);
+    HR_RESERVE(m.code, recording->code.count);
+    const hr_block *limit = recording->blocks.items + recording->blocks.count;
+    for (const hr_block *block = recording->blocks.items; block < limit;)
+        block = cluster_merge(&m, block, limit);
+    free(recording->blocks.items);
+    free(recording->code.items);
+    memcpy(&recording->blocks, &m.blocks, sizeof m.blocks);
+    memcpy(&recording->code, &m.code, sizeof m.code);
+    free(m.tallies.items);
+    free(m.decoder);
+}
+
+void hr_recording_merge(hr_recording *recording)
+{
+    blocks_merge(recording);
+    HR_SORT_SUM(recording->edges, edge_key, 3, edge_add);
+    HR_SORT_SUM(recording->samples, sample_key, 4, sample_add);
+    HR_SORT_SUM(recording->reuses, reuse_key, 3, reuse_add);
+    hr_recording_merge_calls(recording);
+    hr_io_merge(recording);
+    hr_misuses_merge(recording);
+}

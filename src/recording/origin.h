@@ -1,0 +1,22 @@
+/* Where code comes from, which decides what its user can do about it. */
+#ifndef HR_RECORDING_ORIGIN_H
+#define HR_RECORDING_ORIGIN_H
+
+#include "recording/recording.h"
+
+/* Whether a package manager installed the module. False for HR_NO_MODULE. */
+bool hr_module_is_packaged(const hr_recording *recording, uint32_t module);
+
+typedef struct {
+    const char *prefix; /* of its module's file name */
+    const char *name;   /* "Python's interpreter" */
+    const char *profiler, *bulk_step, *cores_step;
+} hr_interpreter;
+
+/* NULL unless the module interprets a language. */
+const hr_interpreter *hr_module_interpreter(const hr_recording *recording, uint32_t module);
+
+/* That of any module which ran, or NULL. */
+const hr_interpreter *hr_run_interpreter(const hr_recording *recording);
+
+#endif

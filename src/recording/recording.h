@@ -1,0 +1,251 @@
+/* What a program did: the facts of a run, before any analysis.
+ *
+ * An address is a module and a virtual address as that module's ELF file states it. Counts are
+ * summed over all threads and processes; time is kept by thread. */
+#ifndef HR_RECORDING_RECORDING_H
+#define HR_RECORDING_RECORDING_H
+
+#include "base/array.h"
+#include "recording/trace.h"
+#include "wire/io.h"
+#include "wire/kinds.h"
+#include "wire/user_regions.h"
+
+#include <stdbool.h>
+
+/* An executable or a library. */
+typedef struct {
+    char *path;     /* absolute, or "[vdso]" */
+    char *build_id; /* in hex; empty where it has none */
+} hr_module;
+
+/* Instructions that ran the same number of times, entered at the first and left at the last. */
+typedef struct {
+    uint32_t module, length;
+    uint64_t address;
+    uint64_t code;     /* where its bytes start in hr_recording.code */
+    uint64_t count;    /* never 0 */
+    uint64_t repeats;  /* summed, if its last instruction is a `rep` string instruction */
+    uint64_t inserted; /* instructions that the engine ran on its behalf, while not tracing */
+    uint64_t traced;   /* the part of count that ran slowed down, for the cache simulation */
+} hr_block;
+
+/* What the cache simulation saw of the instruction at this address; wire/reuse.h has the terms. */
+typedef struct {
+    uint32_t module;
+    uint32_t kind; /* hr_reuse_kind */
+    uint64_t address;
+    uint32_t detail;
+    uint64_t amount;
+} hr_reuse;
+
+/* The times that the direct branch, jump or call which ends at `from_end` was taken. Indirect
+ * ones and fall-through have no edge: they are what is left of the blocks' counts. */
+typedef struct {
+    uint32_t module;
+    uint64_t from_end, to;
+    uint64_t count;
+} hr_edge;
+
+typedef struct {
+    uint32_t module; /* or HR_NO_MODULE */
+    uint32_t thread;
+    uint64_t address;
+    uint32_t kind; /* hr_time_kind */
+    uint32_t hits; /* the samples behind it, which give its error */
+    uint64_t time_ns;
+} hr_sample;
+
+/* An indirect call or jump that ends at `from_end` was seen to go to `to`: at least `count` times,
+ * which may be 0. Where no such instruction ends there, the row means nothing. */
+typedef struct {
+    uint32_t module, to_module;
+    uint64_t from_end, to;
+    uint64_t count;
+} hr_target;
+
+/* A node in the tree of sampled call paths, which all threads share. A leaf is where a sample fell,
+ * and repeats its time. A caller has no time, and its address is within its call. */
+typedef struct {
+    uint32_t parent; /* an earlier caller, or HR_NO_PATH */
+    uint32_t module; /* or HR_NO_MODULE */
+    uint64_t address;
+    uint32_t kind; /* hr_time_kind or HR_PATH_CALLER */
+    uint32_t hits;
+    uint64_t time_ns, page_faults;
+} hr_path_node;
+
+/* The samples of the function around an address, in one epoch since the run's start. */
+typedef struct {
+    uint32_t epoch;  /* wire/epoch.h */
+    uint32_t module; /* or HR_NO_MODULE */
+    uint64_t address;
+    uint32_t kind; /* hr_time_kind; all of the program's own instructions are HR_TIME_COUNTED */
+    uint32_t hits;
+    uint64_t time_ns;
+} hr_epoch_time;
+
+/* A thread, or several that ran one after another in a process. */
+typedef struct {
+    uint32_t process;
+    uint32_t started;          /* how many threads this stands for */
+    uint64_t start_ns, end_ns; /* the first start and the last end, on hr_clock_ns() */
+    uint64_t alive_ns;         /* on or off a CPU */
+    uint64_t user_ns, kernel_ns, page_faults;
+} hr_thread;
+
+/* A process image: exec starts a new one. */
+typedef struct {
+    char *name;
+    uint32_t pid, parent_pid;
+    uint32_t end; /* hr_end_kind */
+    bool cut;     /* its live file could not grow, so later counts and samples are lost */
+} hr_process;
+
+/* Where a process of an MPI job ran. */
+typedef struct {
+    uint32_t rank; /* the launcher's, which its children share */
+    uint32_t host; /* in hosts */
+} hr_placement;
+
+#define HR_UNKNOWN_ERROR UINT64_MAX
+
+/* A host, and how its CLOCK_MONOTONIC relates to the first host's. */
+typedef struct {
+    char *name;
+    uint64_t start_ns; /* what it read at hr_run.start_ns */
+    int64_t drift_ppb; /* how much faster the first host's runs */
+    uint64_t error_ns; /* or HR_UNKNOWN_ERROR */
+} hr_host;
+
+/* An address that events name: within the instruction of a call, or the start of a function. It has
+ * a symbol, and a line for hr_source_at() where there is one, as code that ran does. */
+typedef struct {
+    uint32_t module; /* or HR_NO_MODULE */
+    uint64_t address;
+    bool spins; /* its loop is seen to do nothing but call MPI and test the result */
+} hr_event_site;
+
+/* A function that ran, or a part of one: `f.cold` has the name of `f`. */
+typedef struct {
+    uint32_t module;
+    uint32_t name; /* in strings, as people write it; "" where only its bounds are known */
+    uint64_t start, end;
+} hr_symbol;
+
+/* The source of the instructions from `start` to `end`. */
+typedef struct {
+    uint32_t module;
+    uint32_t place; /* in places */
+    uint64_t start, end;
+} hr_line;
+
+#define HR_NO_PLACE UINT32_MAX
+
+/* A line of source, and the chain of calls through which it was inlined. */
+typedef struct {
+    uint32_t file, line; /* file is in strings */
+    uint32_t function;   /* in strings: the function that this line is written in */
+    uint32_t inlined_at; /* an earlier place, or HR_NO_PLACE */
+} hr_place;
+
+/* Consecutive lines of a source file, as they were when the run ended. */
+typedef struct {
+    char *file;
+    char *text; /* each line ends in a newline */
+    uint32_t first_line;
+    bool newer; /* than the binary, so its lines may have moved */
+} hr_excerpt;
+
+/* The system calls on one file, by all threads and processes. */
+typedef struct {
+    char *path; /* absolute, FOLDER/... for many files, or a name in brackets such as "[pipes]" */
+    hr_io_counts counts;
+} hr_file_use;
+
+/* One thread's passes through a region that the program marks, inside one enclosing region. */
+typedef struct {
+    char *name;
+    uint32_t thread;
+    uint32_t parent; /* an earlier row, or HR_NO_REGION */
+    uint64_t calls;
+    hr_region_sums sums;
+    bool cut; /* its last call was not seen to end, and only the time of that call is in `sums` */
+} hr_region_use;
+
+typedef struct {
+    char *name;
+    uint32_t kind; /* hr_misuse_kind */
+    uint64_t count;
+} hr_misuse;
+
+/* The totals of a process that paused its recording. */
+typedef struct {
+    uint64_t count, wall_ns, user_ns, kernel_ns;
+} hr_pauses;
+
+/* A hardware counter or a software event, over a thread's life or in a region. */
+typedef struct {
+    char *event;
+    uint32_t thread;
+    uint32_t region; /* in region_uses, or HR_NO_REGION */
+    uint32_t share;  /* of HR_PMU_ALWAYS, that it was counting for; 0 if it could not count */
+    uint64_t count;  /* not scaled */
+} hr_reading;
+
+/* How the run went as a whole, as its launcher saw it. */
+typedef struct {
+    HR_ARRAY(char *) command;
+    char *host;
+    char *uncounted_reason; /* NULL when counting was on; else why not, as a sentence */
+    bool complete;          /* false if the program or the launcher was killed, or data was lost */
+    int exit_status;        /* -1 where unknown, or ended by a signal */
+    int signal;             /* the one that ended it, or 0 */
+    uint64_t start_ns;      /* on hr_clock_ns() */
+    double start_unix_s;    /* the same moment, since 1970 */
+    double wall_s;
+    double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
+    double preemptions; /* the times that another task took a CPU from those, or NAN */
+    uint32_t ranks;     /* of the launcher's job; 0 without an MPI launcher */
+    HR_ARRAY(uint32_t) missing_ranks; /* that recorded nothing */
+    HR_ARRAY(uint32_t) dead_ranks;    /* that were killed, in the order of their ends where known */
+} hr_run;
+
+/* Blocks, edges, samples, reuses, symbols and lines are each sorted by module, then by their first
+ * address. A zeroed recording is empty. */
+typedef struct {
+    hr_run run;
+    HR_ARRAY(hr_module) modules;
+    HR_ARRAY(hr_process) processes;
+    HR_ARRAY(hr_thread) threads;
+    HR_ARRAY(hr_block) blocks; /* they overlap only where code jumps into an instruction */
+    HR_ARRAY(uint8_t) code;
+    HR_ARRAY(hr_edge) edges;
+    HR_ARRAY(hr_sample) samples;
+    HR_ARRAY(hr_reuse) reuses;
+    HR_ARRAY(hr_target) targets; /* sorted as edges are */
+    HR_ARRAY(hr_path_node) paths;
+    HR_ARRAY(hr_epoch_time) epochs; /* by epoch */
+    HR_ARRAY(hr_symbol) symbols;    /* disjoint */
+    HR_ARRAY(hr_line) lines;        /* disjoint; first for code that did FLOPs or took time */
+    HR_ARRAY(hr_place) places;
+    HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
+    HR_ARRAY(hr_excerpt) excerpts;
+    HR_ARRAY(hr_event_site) sites;     /* distinct, in no order */
+    HR_ARRAY(hr_host) hosts;           /* may be empty where there is one */
+    HR_ARRAY(hr_placement) placements; /* one a process under an MPI launcher, else none */
+    hr_trace trace;
+    HR_ARRAY(hr_file_use) files; /* by falling time */
+    HR_ARRAY(hr_region_use) region_uses;
+    HR_ARRAY(hr_misuse) misuses;
+    HR_ARRAY(hr_pauses) pauses;
+    HR_ARRAY(hr_reading) readings;
+} hr_recording;
+
+/* The index of this module, which is added if it is new. */
+uint32_t hr_recording_module(hr_recording *recording, const char *path, const char *build_id);
+
+void hr_run_free(hr_run *run);
+void hr_recording_free(hr_recording *recording);
+
+#endif

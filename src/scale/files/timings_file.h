@@ -1,0 +1,17 @@
+/* A table of earlier timings, one run a row. docs/scale.md lists its columns. */
+#ifndef HR_SCALE_FILES_TIMINGS_FILE_H
+#define HR_SCALE_FILES_TIMINGS_FILE_H
+
+#include "base/error.h"
+#include "scale/study.h"
+
+typedef struct {
+    const char *size_column; /* NULL for the usual names */
+    bool weak;               /* so the size goes with the cores, and parts no series */
+} hr_timings_options;
+
+/* The caller frees the study either way. */
+bool hr_timings_read(const char *path, hr_timings_options options, hr_study *study,
+                     hr_error *error);
+
+#endif

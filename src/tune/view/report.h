@@ -1,0 +1,20 @@
+/* The answers of `headroom tune`. */
+#ifndef HR_TUNE_VIEW_REPORT_H
+#define HR_TUNE_VIEW_REPORT_H
+
+#include "tune/study.h"
+#include "tune/tuned_regions.h"
+
+#include <stdio.h>
+
+/* One run, on part of a line. */
+void hr_tune_run_print(FILE *out, const hr_tune_study *study, size_t candidate,
+                       hr_search_stage stage, hr_search_timing timing, size_t columns);
+
+void hr_tune_text_print(FILE *out, const hr_tune_study *study);
+void hr_tune_json_print(FILE *out, const hr_tune_study *study);
+
+void hr_tuned_regions_text_print(FILE *out, const hr_tuned_regions *all);
+void hr_tuned_regions_json_print(FILE *out, const hr_tuned_regions *all);
+
+#endif

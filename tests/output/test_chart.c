@@ -1,0 +1,111 @@
+#include "output/chart.h"
+#include "output/quantity.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <cmocka.h>
+
+static hr_stream stream;
+static char *written;
+static size_t written_bytes;
+
+static hr_stream *capture(void)
+{
+    free(written);
+    stream.out = open_memstream(&written, &written_bytes);
+    return &stream;
+}
+
+static const char *captured(void)
+{
+    hr_stream_flush(&stream);
+    fclose(stream.out);
+    return written;
+}
+
+static void markup_escapes_text_and_nothing_else(void **state)
+{
+    (void)state;
+    hr_markup(capture(), "<a x=\"%f\">%s %g %d %zu%%</a>", -2.26, "<\"&'>\n\xff\xef\xbf\xbfµ%s",
+              1234567.0, -3, (size_t)7);
+    assert_string_equal(captured(),
+                        "<a x=\"-2.3\">&lt;&quot;&amp;&#39;&gt;???µ%s 1234567 -3 7%</a>");
+}
+
+static void quantities_have_three_figures(void **state)
+{
+    (void)state;
+    assert_string_equal(hr_quantity(999.6e6, "B").text, "1.00 GB");
+    assert_string_equal(hr_quantity_seconds(0.0000123).text, "12.3 µs");
+    assert_string_equal(hr_quantity_seconds(7200).text, "7200 s");
+    assert_string_equal(hr_quantity_count(9999).text, "9999");
+    assert_string_equal(hr_quantity_size(49152).text, "48 KiB");
+    assert_string_equal(hr_quantity_share(0.0001).text, "<0.1%");
+    assert_string_equal(hr_quantity_bytes(NAN).text, "–");
+}
+
+static const char *labels_of(hr_scale scale, double low, double high, int most)
+{
+    hr_axis axis = {NULL, scale, NAN, NAN, NULL};
+    hr_axis_cover(&axis, low);
+    hr_axis_cover(&axis, high);
+    hr_axis_round(&axis);
+    hr_tick ticks[HR_MOST_TICKS];
+    size_t count = hr_axis_ticks(&axis, most, ticks);
+    hr_stream *out = capture();
+    for (size_t i = 0; i < count; i++)
+        if (ticks[i].labelled)
+            hr_markup(out, "%g ", ticks[i].value);
+    return captured();
+}
+
+static void axes_have_round_labels(void **state)
+{
+    (void)state;
+    assert_string_equal(labels_of(HR_SCALE_LINEAR, 0, 9.3, 6), "0 2 4 6 8 10 ");
+    assert_string_equal(labels_of(HR_SCALE_DECADES, 0.013, 70, 6), "0.01 0.1 1 10 100 ");
+    assert_string_equal(labels_of(HR_SCALE_DECADES, 3, 40, 6), "2 5 10 20 50 ");
+    assert_string_equal(labels_of(HR_SCALE_OCTAVES, 1, 200, 5), "1 4 16 64 256 ");
+    assert_string_equal(labels_of(HR_SCALE_DECADES, 0, INFINITY, 6), "1 2 ");
+}
+
+static bool overlap(hr_box a, hr_box b)
+{
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
+}
+
+static void labels_of_one_spot_keep_apart(void **state)
+{
+    (void)state;
+    enum { LABELS = 10 };
+    hr_chart_plan plan = {"", HR_CHART_WIDTH, 400,
+                          .x = {.scale = HR_SCALE_DECADES, .low = 1, .high = 100},
+                          .y = {.high = 2}};
+    hr_chart chart = hr_chart_open(capture(), &plan);
+    hr_point middle = hr_chart_at(&chart, 10, 1);
+    assert_true(fabs(middle.x - (chart.plot.x + chart.plot.width / 2)) < 1e-9);
+    hr_box boxes[LABELS];
+    for (size_t i = 0; i < LABELS; i++) {
+        hr_chart_label(&chart, middle, 5, "step2d:104");
+        boxes[i] = chart.taken.items[chart.taken.count - 1];
+        for (size_t j = 0; j < i; j++)
+            assert_false(overlap(boxes[i], boxes[j]));
+    }
+    hr_chart_close(&chart);
+    captured();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(markup_escapes_text_and_nothing_else),
+        cmocka_unit_test(quantities_have_three_figures),
+        cmocka_unit_test(axes_have_round_labels),
+        cmocka_unit_test(labels_of_one_spot_keep_apart),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
