@@ -11,7 +11,7 @@ static const double noise_weight = 0.1;
 double hr_difference_mean(const hr_comparison *comparison, const hr_difference *row, int side,
                           hr_metric metric)
 {
-    const hr_entry *entry = row->pair.of[side];
+    const hr_side_entry *entry = row->pair.of[side];
     if ((metric != HR_METRIC_TIME && !hr_side_counted(&comparison->sides[side])) ||
         (metric == HR_METRIC_ITERATIONS && !row->depth))
         return NAN;
@@ -29,12 +29,12 @@ hr_presence hr_difference_presence(const hr_comparison *comparison, const hr_dif
 }
 
 /* Samples are taken to fall independently, so the variance of their number is that number. */
-static hr_change time_test(const hr_side *sides, hr_pair pair)
+static hr_change time_test(const hr_side *sides, hr_entry_pair pair)
 {
     hr_estimate of[HR_SIDES];
     bool enough = false;
     for (int s = 0; s < HR_SIDES; s++) {
-        const hr_entry *entry = pair.of[s];
+        const hr_side_entry *entry = pair.of[s];
         of[s] = (hr_estimate){.runs = sides[s].runs};
         if (!entry || entry->hits == 0)
             continue;
@@ -62,7 +62,7 @@ static void loops_count(hr_difference *rows, size_t count)
             rows[i].loops += 1 + rows[next].loops;
 }
 
-static void function_add(hr_comparison *comparison, hr_pair function)
+static void function_add(hr_comparison *comparison, hr_entry_pair function)
 {
     HR_ARRAY(hr_difference) waiting = {0};
     HR_PUSH(waiting, (hr_difference){.pair = function});
@@ -72,7 +72,7 @@ static void function_add(hr_comparison *comparison, hr_pair function)
         HR_PUSH(comparison->rows, row);
         if (!has_known_loops(comparison, &row))
             continue;
-        hr_pairs loops = hr_loops_match(comparison->sides, function, row.pair);
+        hr_entry_pairs loops = hr_loops_match(comparison->sides, function, row.pair);
         for (size_t i = loops.count; i-- > 0;)
             HR_PUSH(waiting, (hr_difference){.pair = loops.items[i], .depth = row.depth + 1});
         free(loops.items);
@@ -126,7 +126,7 @@ hr_comparison hr_comparison_create(hr_side sides[HR_SIDES])
         comparison.totals[total] =
             hr_change_test((hr_estimate){sides[HR_A].totals[total], sides[HR_A].runs, NAN},
                            (hr_estimate){sides[HR_B].totals[total], sides[HR_B].runs, NAN});
-    hr_pairs functions = hr_functions_match(sides);
+    hr_entry_pairs functions = hr_functions_match(sides);
     HR_EACH (function, functions)
         function_add(&comparison, *function);
     free(functions.items);

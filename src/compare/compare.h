@@ -6,7 +6,7 @@
 
 /* A function or a loop. A loop's figures include the loops inside it. */
 typedef struct {
-    hr_pair pair;
+    hr_entry_pair pair;
     hr_change time;
     double weight;  /* the largest part of the run's time or counts by which it changed */
     uint32_t depth; /* 0 for a function */

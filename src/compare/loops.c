@@ -9,7 +9,7 @@
 enum { ALIGN_LIMIT = 1 << 16 }; /* pairs of loops; past it only the same places match */
 
 typedef struct {
-    const hr_entry *entry;
+    const hr_side_entry *entry;
     const char *inlined; /* "" if it is written in the function itself */
     bool has_line;
     int64_t place; /* lines, or else bytes, from the function's start; an inlined loop's own line */
@@ -25,11 +25,12 @@ static int by_place(const void *left, const void *right)
     return order ? order : (a->place > b->place) - (a->place < b->place);
 }
 
-static loops loops_list(const hr_side *side, const hr_entry *function, const hr_entry *parent)
+static loops loops_list(const hr_side *side, const hr_side_entry *function,
+                        const hr_side_entry *parent)
 {
     loops found = {0};
     for (uint32_t i = parent ? parent->first_loop : 0; i; i = side->entries.items[i].next) {
-        const hr_entry *entry = &side->entries.items[i];
+        const hr_side_entry *entry = &side->entries.items[i];
         int64_t place = entry->file ? (int64_t)entry->line - (entry->name ? 0 : function->line)
                                     : (int64_t)(entry->address - function->address);
         HR_PUSH(found, (loop){entry, entry->name ? hr_side_text(side, entry->name) : "",
@@ -73,15 +74,16 @@ static double *scores_create(loops a, loops b)
     return best;
 }
 
-static bool is_same_build(const hr_side *sides, hr_pair function)
+static bool is_same_build(const hr_side *sides, hr_entry_pair function)
 {
-    const hr_entry *a = function.of[HR_A], *b = function.of[HR_B];
+    const hr_side_entry *a = function.of[HR_A], *b = function.of[HR_B];
     return a && b && a->build_id && b->build_id &&
            !strcmp(hr_side_text(&sides[HR_A], a->build_id),
                    hr_side_text(&sides[HR_B], b->build_id));
 }
 
-hr_pairs hr_loops_match(const hr_side sides[HR_SIDES], hr_pair function, hr_pair parent)
+hr_entry_pairs hr_loops_match(const hr_side sides[HR_SIDES], hr_entry_pair function,
+                              hr_entry_pair parent)
 {
     loops a = loops_list(&sides[HR_A], function.of[HR_A], parent.of[HR_A]);
     loops b = loops_list(&sides[HR_B], function.of[HR_B], parent.of[HR_B]);
@@ -89,7 +91,7 @@ hr_pairs hr_loops_match(const hr_side sides[HR_SIDES], hr_pair function, hr_pair
     bool by_places = !a.count || !b.count || a.count * b.count > ALIGN_LIMIT ||
                      (is_same_build(sides, function) && a.items->has_line == b.items->has_line);
     double *best = by_places ? NULL : scores_create(a, b);
-    hr_pairs pairs = {0};
+    hr_entry_pairs pairs = {0};
     for (size_t i = 0, j = 0, width = b.count + 1; i < a.count || j < b.count;) {
         int order = i == a.count ? 1 : -1; /* negative takes from `a` alone, and 0 from both */
         if (i < a.count && j < b.count) {
@@ -98,7 +100,7 @@ hr_pairs hr_loops_match(const hr_side sides[HR_SIDES], hr_pair function, hr_pair
                     : *cell == cell[width] ? -1
                                            : *cell == cell[1];
         }
-        hr_pair pair = {
+        hr_entry_pair pair = {
             {order <= 0 ? a.items[i++].entry : NULL, order >= 0 ? b.items[j++].entry : NULL}};
         HR_PUSH(pairs, pair);
     }

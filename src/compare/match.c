@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_function(const hr_entry *entry)
+static bool is_function(const hr_side_entry *entry)
 {
     return !entry->is_loop && !entry->pooled;
 }
@@ -16,7 +16,7 @@ static uint32_t *text_slot(hr_dictionary *dictionary, const char *text)
 }
 
 /* Spreads add as those of independent figures do. */
-static void entry_pool(hr_entry *pool, hr_entry *part)
+static void entry_pool(hr_side_entry *pool, hr_side_entry *part)
 {
     pool->hits += part->hits;
     for (hr_metric metric = 0; metric < HR_METRICS; metric++) {
@@ -26,7 +26,7 @@ static void entry_pool(hr_entry *pool, hr_entry *part)
     part->pooled = true;
 }
 
-static void pool_start(hr_side *side, hr_entry *entry)
+static void pool_start(hr_side *side, hr_side_entry *entry)
 {
     char *name = hr_string_format("[unnamed code in %s]",
                                   entry->module ? hr_side_text(side, entry->module) : "?");
@@ -61,7 +61,7 @@ static void nameless_pool(hr_side *side, const hr_side *other)
 
 /* Each rule gives a function a key, for free(). */
 
-static char *key_in_module(const hr_side *side, const hr_entry *entry)
+static char *key_in_module(const hr_side *side, const hr_side_entry *entry)
 {
     if (entry->nameless)
         return hr_string_format("%s %" PRIx64, hr_side_text(side, entry->build_id), entry->address);
@@ -72,13 +72,13 @@ static char *key_in_module(const hr_side *side, const hr_entry *entry)
     return key;
 }
 
-static char *key_of_name(const hr_side *side, const hr_entry *entry)
+static char *key_of_name(const hr_side *side, const hr_side_entry *entry)
 {
     return hr_string_copy(hr_side_text(side, entry->name));
 }
 
 /* Without the last parameter list, or without the module of "[unnamed code in MODULE]". */
-static char *key_of_stem(const hr_side *side, const hr_entry *entry)
+static char *key_of_stem(const hr_side *side, const hr_side_entry *entry)
 {
     char *key = key_of_name(side, entry);
     char *cut = *key == '[' ? strstr(key, " in ") : strrchr(key, ')');
@@ -90,21 +90,21 @@ static char *key_of_stem(const hr_side *side, const hr_entry *entry)
     return key;
 }
 
-typedef char *key_rule(const hr_side *side, const hr_entry *entry);
+typedef char *key_rule(const hr_side *side, const hr_side_entry *entry);
 
 typedef struct {
     uint32_t holders[HR_SIDES], entry[HR_SIDES];
 } claim;
 
 /* Pairs the functions not yet taken whose key is unique on both sides. */
-static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_pairs *pairs)
+static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_entry_pairs *pairs)
 {
     hr_dictionary keys = {0};
     HR_ARRAY(claim) claims = {0};
     HR_RESERVE(claims, 1);
     for (int s = 0; s < HR_SIDES; s++)
         for (uint32_t i = 0; i < sides[s].entries.count; i++) {
-            const hr_entry *entry = &sides[s].entries.items[i];
+            const hr_side_entry *entry = &sides[s].entries.items[i];
             if (taken[s][i] || !is_function(entry) || (entry->nameless && rule != key_in_module))
                 continue;
             char *key = rule(&sides[s], entry);
@@ -120,7 +120,7 @@ static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_pa
     HR_EACH (found, claims) {
         if (found->holders[HR_A] != 1 || found->holders[HR_B] != 1)
             continue;
-        hr_pair pair;
+        hr_entry_pair pair;
         for (int s = 0; s < HR_SIDES; s++) {
             taken[s][found->entry[s]] = true;
             pair.of[s] = &sides[s].entries.items[found->entry[s]];
@@ -131,7 +131,7 @@ static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_pa
     hr_dictionary_free(&keys);
 }
 
-hr_pairs hr_functions_match(hr_side sides[HR_SIDES])
+hr_entry_pairs hr_functions_match(hr_side sides[HR_SIDES])
 {
     static key_rule *const rules[] = {key_in_module, key_of_name, key_of_stem};
     bool *taken[HR_SIDES];
@@ -139,12 +139,12 @@ hr_pairs hr_functions_match(hr_side sides[HR_SIDES])
         nameless_pool(&sides[s], &sides[!s]);
         taken[s] = hr_allocate(sides[s].entries.count, sizeof(bool));
     }
-    hr_pairs pairs = {0};
+    hr_entry_pairs pairs = {0};
     for (size_t i = 0; i < HR_LENGTH(rules); i++)
         rule_apply(sides, rules[i], taken, &pairs);
     for (int s = 0; s < HR_SIDES; s++) {
         for (size_t i = 0; i < sides[s].entries.count; i++) {
-            hr_pair alone = {0};
+            hr_entry_pair alone = {0};
             alone.of[s] = &sides[s].entries.items[i];
             if (!taken[s][i] && is_function(alone.of[s]))
                 HR_PUSH(pairs, alone);

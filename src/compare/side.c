@@ -1,7 +1,7 @@
 #include "compare/side.h"
 
 #include "profile/figures.h"
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,7 +21,8 @@ uint32_t hr_side_intern(hr_side *side, const char *text)
 }
 
 /* The index of the entry that earlier runs made for this code, or of a new one. */
-static uint32_t entry_find(hr_side *side, const hr_entry *like, uint32_t parent, uint64_t place)
+static uint32_t entry_find(hr_side *side, const hr_side_entry *like, uint32_t parent,
+                           uint64_t place)
 {
     const uint64_t key[] = {(uint64_t)parent << 32 | like->name,
                             (uint64_t)like->module << 32 | (parent ? like->file : 0), place};
@@ -43,14 +44,14 @@ static double memory_bytes_of(const hr_tally *tally)
         .bytes[HR_LEVEL_MEMORY];
 }
 
-static void entry_add(hr_entry *entry, const hr_function *function, const hr_region *region)
+static void entry_add(hr_side_entry *entry, const hr_function *function, const hr_scope *scope)
 {
-    const hr_tally *all = &region->all;
+    const hr_tally *all = &scope->all;
     const double counts[HR_METRICS] = {[HR_METRIC_FLOPS] = all->flops,
                                        [HR_METRIC_BYTES] = all->loaded_bytes + all->stored_bytes,
                                        [HR_METRIC_INSTRUCTIONS] = all->instructions,
-                                       [HR_METRIC_ENTRIES] = region->entries,
-                                       [HR_METRIC_ITERATIONS] = region->iterations,
+                                       [HR_METRIC_ENTRIES] = scope->entries,
+                                       [HR_METRIC_ITERATIONS] = scope->iterations,
                                        [HR_METRIC_MEMORY_BYTES] = memory_bytes_of(all)};
     entry->hits += hr_user_part(all->hits);
     entry->latest[HR_METRIC_TIME] += hr_figures_time_s(function, all);
@@ -58,14 +59,14 @@ static void entry_add(hr_entry *entry, const hr_function *function, const hr_reg
         entry->latest[metric] += all->instructions > 0 ? counts[metric] : NAN;
 }
 
-static hr_entry function_identify(hr_side *side, const hr_profile *profile,
-                                  const hr_function *function)
+static hr_side_entry function_identify(hr_side *side, const hr_profile *profile,
+                                       const hr_function *function)
 {
     const hr_recording *recording = profile->recording;
     const hr_symbol *symbol = profile->pieces.items[function->first_piece].symbol;
     char *name = hr_function_name(profile, function);
-    hr_entry entry = {.name = hr_side_intern(side, name),
-                      .spins = function->role != HR_ROLE_PROGRAM};
+    hr_side_entry entry = {.name = hr_side_intern(side, name),
+                           .spins = function->role != HR_ROLE_PROGRAM};
     free(name);
     if (function->module != HR_NO_MODULE) {
         entry.module = hr_side_intern(side, hr_module_name(recording, function->module));
@@ -78,29 +79,29 @@ static hr_entry function_identify(hr_side *side, const hr_profile *profile,
 static void function_add(hr_side *side, const hr_profile *profile, const hr_function *function,
                          double *totals)
 {
-    hr_regions regions = hr_regions_find(profile, function);
-    uint32_t *indices = hr_allocate(regions.count, sizeof *indices);
-    hr_entry like = function_identify(side, profile, function);
-    for (size_t i = 0; i < regions.count; i++) {
-        const hr_region *region = &regions.items[i];
+    hr_scopes scopes = hr_scopes_find(profile, function);
+    uint32_t *indices = hr_allocate(scopes.count, sizeof *indices);
+    hr_side_entry like = function_identify(side, profile, function);
+    for (size_t i = 0; i < scopes.count; i++) {
+        const hr_scope *scope = &scopes.items[i];
         like.is_loop = i > 0;
-        like.name = i ? hr_side_intern(side, region->source.inlined) : like.name;
-        like.file = hr_side_intern(side, region->source.file);
-        like.line = region->source.line;
-        like.address = region->address;
-        uint64_t place = like.file ? like.line : region->address - regions.items[0].address;
-        indices[i] = i ? entry_find(side, &like, indices[region->parent], place)
+        like.name = i ? hr_side_intern(side, scope->source.inlined) : like.name;
+        like.file = hr_side_intern(side, scope->source.file);
+        like.line = scope->source.line;
+        like.address = scope->address;
+        uint64_t place = like.file ? like.line : scope->address - scopes.items[0].address;
+        indices[i] = i ? entry_find(side, &like, indices[scope->parent], place)
                        : entry_find(side, &like, 0, 0);
-        entry_add(&side->entries.items[indices[i]], function, region);
+        entry_add(&side->entries.items[indices[i]], function, scope);
     }
     if (function->role == HR_ROLE_PROGRAM) {
-        const hr_tally *all = &regions.items[0].all;
+        const hr_tally *all = &scopes.items[0].all;
         totals[HR_TOTAL_FLOPS] += all->flops;
         totals[HR_TOTAL_BYTES] += all->loaded_bytes + all->stored_bytes;
         totals[HR_TOTAL_INSTRUCTIONS] += all->instructions;
     }
     free(indices);
-    hr_regions_free(&regions);
+    hr_scopes_free(&scopes);
 }
 
 static char *run_fault_find(const hr_recording *recording, const char *folder)
@@ -185,7 +186,7 @@ static void circumstances_add(hr_side *side, const hr_profile *profile, const ch
 void hr_side_add(hr_side *side, const hr_profile *profile, const char *folder)
 {
     if (side->runs++ == 0) {
-        HR_PUSH(side->entries, (hr_entry){.pooled = true});
+        HR_PUSH(side->entries, (hr_side_entry){.pooled = true});
         HR_PUSH(side->strings, '\0');
     }
     circumstances_add(side, profile, folder);

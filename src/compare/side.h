@@ -52,7 +52,7 @@ typedef struct {
     double hits;   /* samples, in all the runs together */
     hr_series series[HR_METRICS];
     double latest[HR_METRICS]; /* of the run that is being added */
-} hr_entry;
+} hr_side_entry;
 
 /* The first run's circumstances. */
 typedef struct {
@@ -69,7 +69,7 @@ typedef struct {
     char *run_fault;   /* why one of the runs is not a whole one, as a clause, or NULL */
     char *count_fault; /* the same for why its counts are not whole */
     hr_series totals[HR_TOTALS];
-    HR_ARRAY(hr_entry) entries; /* the first is not used */
+    HR_ARRAY(hr_side_entry) entries; /* the first is not used */
     HR_ARRAY(char) strings;
     hr_dictionary string_index, entry_index;
 } hr_side;

@@ -66,14 +66,14 @@ static int variable_cell(paper *p, const ZydisDecodedOperand *operand, uint64_t 
     return FIRST_VARIABLE + p->variable_count++;
 }
 
-static hr_chain extended(hr_chain chain, hr_link link, double cycles)
+static hr_chain extended(hr_chain chain, hr_chain_link link, double cycles)
 {
     chain.cycles += cycles;
     chain.cycles_of[link] += cycles;
     return chain;
 }
 
-static void await(hr_chain *start, const paper *p, int cell, hr_link link, double cycles)
+static void await(hr_chain *start, const paper *p, int cell, hr_chain_link link, double cycles)
 {
     if (cell != NO_CELL && p->ready[cell].cycles + cycles > start->cycles)
         *start = extended(p->ready[cell], link, cycles);
@@ -82,7 +82,7 @@ static void await(hr_chain *start, const paper *p, int cell, hr_link link, doubl
 static hr_chain executed(hr_chain start, const hr_full_insn *insn)
 {
     static const struct {
-        hr_link link;
+        hr_chain_link link;
         double cycles;
     } latencies[HR_OPS] = {
         [HR_OP_ADD] = {HR_LINK_SUM, 2},      [HR_OP_MUL] = {HR_LINK_PRODUCT, 3},
@@ -177,9 +177,9 @@ static void trips_run(paper *p, int trips)
             step(p, &p->insns[i], p->ends[i]);
 }
 
-static bool trip_decode(paper *p, const hr_code *trip, size_t count)
+static bool trip_decode(paper *p, const hr_machine_code *trip, size_t count)
 {
-    for (const hr_code *piece = trip; piece < trip + count; piece++) {
+    for (const hr_machine_code *piece = trip; piece < trip + count; piece++) {
         for (size_t at = 0; at < piece->size; p->count++) {
             if (p->count == HR_CHAIN_MOST_INSTRUCTIONS ||
                 !hr_decode_full(&p->insns[p->count], piece->code + at, piece->size - at))
@@ -200,13 +200,13 @@ static hr_chain steepest(const hr_chain *before, const hr_chain *after)
     hr_chain chain = {
         .cycles = (after[best].cycles - before[best].cycles) / MEASURED_TRIPS,
     };
-    for (hr_link link = 0; link < HR_LINKS; link++)
+    for (hr_chain_link link = 0; link < HR_LINKS; link++)
         chain.cycles_of[link] =
             (after[best].cycles_of[link] - before[best].cycles_of[link]) / MEASURED_TRIPS;
     return chain;
 }
 
-hr_chain hr_chain_find(const hr_code *trip, size_t count)
+hr_chain hr_chain_find(const hr_machine_code *trip, size_t count)
 {
     hr_chain chain = {0}, before[CELLS];
     paper *p = calloc(1, sizeof *p);

@@ -20,7 +20,7 @@ typedef enum {
     HR_LINK_RELOAD,  /* a variable that is stored and read back */
     HR_LINK_OTHER,
     HR_LINKS
-} hr_link;
+} hr_chain_link;
 
 /* For one trip. */
 typedef struct {
@@ -31,10 +31,10 @@ typedef struct {
     const uint8_t *code;
     size_t size;
     uint64_t address;
-} hr_code;
+} hr_machine_code;
 
 /* `trip` is the code of one trip, in the order in which it runs. A callee is taken to make its
  * results from nothing, and x87 registers are not followed. */
-hr_chain hr_chain_find(const hr_code *trip, size_t count);
+hr_chain hr_chain_find(const hr_machine_code *trip, size_t count);
 
 #endif

@@ -9,9 +9,9 @@
 #include "machine/files/machine_file.h"
 #include "platform/host.h"
 #include "recording/files/manifest.h"
+#include "recording/merge/logged_time.h"
 #include "recording/merge/merge.h"
 #include "recording/merge/timeline.h"
-#include "recording/merge/traced_time.h"
 
 #include <errno.h>
 #include <math.h>
@@ -23,7 +23,7 @@
 void hr_recording_finish(hr_recording *recording, hr_progress *progress)
 {
     hr_recording_merge(recording);
-    hr_traced_time_replace(recording);
+    hr_logged_time_replace(recording);
     hr_timeline_settle(recording);
     hr_symbolize_with_sites(recording);
     hr_excerpts_add(recording);

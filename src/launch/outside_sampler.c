@@ -66,9 +66,10 @@ static slot *slot_find(const image *owner, uint32_t tid)
 }
 
 /* Notes that a running thread is still there at this time. */
-static hr_thread *thread_extend(hr_recording *recording, const slot *running, uint64_t time_ns)
+static hr_recorded_thread *thread_extend(hr_recording *recording, const slot *running,
+                                         uint64_t time_ns)
 {
-    hr_thread *thread = &recording->threads.items[running->thread];
+    hr_recorded_thread *thread = &recording->threads.items[running->thread];
     if (time_ns > thread->end_ns) {
         thread->alive_ns += time_ns - thread->end_ns;
         thread->end_ns = time_ns;
@@ -82,7 +83,7 @@ static void thread_begin(hr_recording *recording, image *owner, const hr_task_ev
     if (!taken) {
         HR_PUSH(owner->slots, (slot){0, (uint32_t)recording->threads.count});
         HR_PUSH(recording->threads,
-                (hr_thread){.process = owner->process, .start_ns = event->time_ns});
+                (hr_recorded_thread){.process = owner->process, .start_ns = event->time_ns});
         taken = &owner->slots.items[owner->slots.count - 1];
     }
     taken->tid = event->tid;

@@ -7,7 +7,7 @@
 
 enum { TOP = 10, RIGHT = 22, BOTTOM = 44, LEFT = 56, LINE_HEIGHT = 20, TICK = 4 };
 
-static void key_draw(hr_stream *out, hr_point at, const hr_key *key, double swatch)
+static void key_draw(hr_output *out, hr_point at, const hr_key *key, double swatch)
 {
     if (key->line)
         hr_svg_line(out, at, (hr_point){at.x + swatch, at.y}, (hr_pen){key->paint, 2, key->dashed});
@@ -17,7 +17,7 @@ static void key_draw(hr_stream *out, hr_point at, const hr_key *key, double swat
     hr_svg_text(out, (hr_point){at.x + swatch + 5, at.y}, (hr_font){0}, key->name);
 }
 
-double hr_legend_draw(hr_stream *out, hr_box room, const hr_key *keys, size_t count)
+double hr_legend_draw(hr_output *out, hr_box room, const hr_key *keys, size_t count)
 {
     hr_point at = {room.x, room.y + LINE_HEIGHT / 2.0};
     for (size_t i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ hr_point hr_chart_at(const hr_chart *chart, double x, double y)
 
 static void axis_draw(const hr_chart *chart, const hr_axis *axis, bool upright)
 {
-    hr_stream *out = chart->out;
+    hr_output *out = chart->out;
     hr_box plot = chart->plot;
     hr_tick ticks[HR_MOST_TICKS];
     size_t count = hr_axis_ticks(axis, (int)(upright ? plot.height / 30 : plot.width / 58), ticks);
@@ -68,7 +68,7 @@ static void axis_draw(const hr_chart *chart, const hr_axis *axis, bool upright)
                     axis->title);
 }
 
-hr_chart hr_chart_open(hr_stream *out, const hr_chart_plan *plan)
+hr_chart hr_chart_open(hr_output *out, const hr_chart_plan *plan)
 {
     double left = plan->left > 0 ? plan->left : LEFT;
     hr_box plot = {left, TOP, plan->width - left - RIGHT, plan->height - TOP - BOTTOM};

@@ -27,14 +27,14 @@ typedef struct {
 } hr_chart_plan;
 
 typedef struct {
-    hr_stream *out;
+    hr_output *out;
     hr_axis x, y;
     hr_box plot;
     HR_ARRAY(hr_box) taken; /* where no label may go */
 } hr_chart;
 
 /* Draws the frame, the grid and the legend. */
-hr_chart hr_chart_open(hr_stream *out, const hr_chart_plan *plan);
+hr_chart hr_chart_open(hr_output *out, const hr_chart_plan *plan);
 void hr_chart_close(hr_chart *chart);
 
 /* From values to pixels. A value beyond an axis comes to lie at its end. */
@@ -53,6 +53,6 @@ void hr_chart_text(hr_chart *chart, hr_point at, hr_font font, const char *text)
 void hr_chart_label(hr_chart *chart, hr_point at, double radius, const char *text);
 
 /* Draws a legend within the width of `room`, unless `out` is NULL. Returns its height. */
-double hr_legend_draw(hr_stream *out, hr_box room, const hr_key *keys, size_t count);
+double hr_legend_draw(hr_output *out, hr_box room, const hr_key *keys, size_t count);
 
 #endif

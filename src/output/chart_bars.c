@@ -22,7 +22,7 @@ static void bar_draw(hr_chart *chart, const hr_bars_plan *plan, const hr_bar *ba
     }
 }
 
-void hr_bars_draw(hr_stream *out, const hr_bars_plan *plan, hr_bars bars)
+void hr_bars_draw(hr_output *out, const hr_bars_plan *plan, hr_bars bars)
 {
     enum { MOST_PITCH = 40, MOST_HEIGHT = 400, FRAME_HEIGHT = 54 };
     double pitch = fmin(MOST_PITCH, MOST_HEIGHT / (double)bars.count);

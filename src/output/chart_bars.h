@@ -23,6 +23,6 @@ typedef struct {
 } hr_bars_plan;
 
 /* Many bars are drawn thinner, and only some are labelled. */
-void hr_bars_draw(hr_stream *out, const hr_bars_plan *plan, hr_bars bars);
+void hr_bars_draw(hr_output *out, const hr_bars_plan *plan, hr_bars bars);
 
 #endif

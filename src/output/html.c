@@ -21,7 +21,7 @@ static const struct {
     {"modelled", "Worked out from other figures and a model of the machine."},
 };
 
-static void colours_write(hr_stream *out, bool dark)
+static void colours_write(hr_output *out, bool dark)
 {
     hr_markup(out, "{color-scheme:%s;", dark ? "dark" : "light");
     for (const hr_colour *colour = hr_palette; colour < hr_palette + HR_PAINTS; colour++)
@@ -29,7 +29,7 @@ static void colours_write(hr_stream *out, bool dark)
     hr_markup(out, "}");
 }
 
-static void palette_write(hr_stream *out)
+static void palette_write(hr_output *out)
 {
     hr_markup(out, ":root");
     colours_write(out, false);
@@ -43,13 +43,13 @@ static void palette_write(hr_stream *out)
                   colour->light, colour->name, colour->light, colour->name);
 }
 
-static void asset_write(hr_stream *out, const char *text)
+static void asset_write(hr_output *out, const char *text)
 {
-    hr_stream_flush(out);
+    hr_output_flush(out);
     fputs(text, out->out);
 }
 
-void hr_html_open(hr_stream *out, const char *title)
+void hr_html_open(hr_output *out, const char *title)
 {
     hr_markup(out,
               "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -64,7 +64,7 @@ void hr_html_open(hr_stream *out, const char *title)
                    "</nav></header>\n<main>\n");
 }
 
-void hr_html_close(hr_stream *out)
+void hr_html_close(hr_output *out)
 {
     hr_markup(out, "</main>\n<footer><dl>");
     for (size_t i = 0; i < HR_LENGTH(bases); i++) {
@@ -76,29 +76,29 @@ void hr_html_close(hr_stream *out)
               HR_VERSION);
     asset_write(out, hr_page_script);
     hr_markup(out, "</script></body></html>\n");
-    hr_stream_flush(out);
+    hr_output_flush(out);
 }
 
-void hr_html_section_open(hr_stream *out, const char *id, const char *title, const char *lead)
+void hr_html_section_open(hr_output *out, const char *id, const char *title, const char *lead)
 {
     hr_markup(out, "<section id=\"%s\"><h2>%s</h2>\n", id, title);
     if (lead)
         hr_markup(out, "<p class=\"lead\">%s</p>\n", lead);
 }
 
-void hr_html_section_close(hr_stream *out)
+void hr_html_section_close(hr_output *out)
 {
     hr_markup(out, "</section>\n");
 }
 
-void hr_html_basis(hr_stream *out, hr_basis basis)
+void hr_html_basis(hr_output *out, hr_basis basis)
 {
     for (size_t i = 0; i < HR_LENGTH(bases); i++)
         if (basis >> i & 1)
             hr_markup(out, "<span class=\"basis\">%s</span>", bases[i].name);
 }
 
-void hr_html_figure_open(hr_stream *out, const char *title, hr_basis basis, bool wide)
+void hr_html_figure_open(hr_output *out, const char *title, hr_basis basis, bool wide)
 {
     hr_markup(out, "<figure class=\"card%s\"><div class=\"head\"><h3>%s</h3>", wide ? "" : " half",
               title);
@@ -106,12 +106,12 @@ void hr_html_figure_open(hr_stream *out, const char *title, hr_basis basis, bool
     hr_markup(out, "</div><div class=\"scroll\">\n");
 }
 
-void hr_html_figure_close(hr_stream *out, const char *caption)
+void hr_html_figure_close(hr_output *out, const char *caption)
 {
     hr_markup(out, "</div><figcaption>%s</figcaption></figure>\n", caption);
 }
 
-void hr_html_tile(hr_stream *out, const char *name, hr_basis basis, const char *value,
+void hr_html_tile(hr_output *out, const char *name, hr_basis basis, const char *value,
                   const char *remark)
 {
     hr_markup(out, "<div><dt>%s ", name);
@@ -119,7 +119,7 @@ void hr_html_tile(hr_stream *out, const char *name, hr_basis basis, const char *
     hr_markup(out, "<dd><b>%s</b><small>%s</small></div>\n", value, remark);
 }
 
-hr_html_table hr_html_table_open(hr_stream *out, const char *title, const hr_html_column *columns,
+hr_html_table hr_html_table_open(hr_output *out, const char *title, const hr_html_column *columns,
                                  size_t count)
 {
     hr_markup(out,
@@ -153,7 +153,7 @@ void hr_html_row(hr_html_table *table)
 }
 
 /* An unknown value has an empty key, which sorts last. */
-static void cell_open(hr_stream *out, double value)
+static void cell_open(hr_output *out, double value)
 {
     if (isfinite(value))
         hr_markup(out, "<td data-v=%g>", value);

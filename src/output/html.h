@@ -11,21 +11,21 @@
 enum { HR_COUNTED = 1, HR_MEASURED = 2, HR_SAMPLED = 4, HR_SIMULATED = 8, HR_MODELLED = 16 };
 typedef unsigned hr_basis;
 
-void hr_html_open(hr_stream *out, const char *title);
-void hr_html_close(hr_stream *out); /* and flushes */
+void hr_html_open(hr_output *out, const char *title);
+void hr_html_close(hr_output *out); /* and flushes */
 
 /* The page's menu lists its sections. `lead` may be NULL. */
-void hr_html_section_open(hr_stream *out, const char *id, const char *title, const char *lead);
-void hr_html_section_close(hr_stream *out);
+void hr_html_section_open(hr_output *out, const char *id, const char *title, const char *lead);
+void hr_html_section_close(hr_output *out);
 
 /* Around one drawing. Two narrow ones in a row stand side by side. */
-void hr_html_figure_open(hr_stream *out, const char *title, hr_basis basis, bool wide);
-void hr_html_figure_close(hr_stream *out, const char *caption);
+void hr_html_figure_open(hr_output *out, const char *title, hr_basis basis, bool wide);
+void hr_html_figure_close(hr_output *out, const char *caption);
 
-void hr_html_basis(hr_stream *out, hr_basis basis);
+void hr_html_basis(hr_output *out, hr_basis basis);
 
 /* A headline figure, within <dl class="tiles">. `remark` may be empty. */
-void hr_html_tile(hr_stream *out, const char *name, hr_basis basis, const char *value,
+void hr_html_tile(hr_output *out, const char *name, hr_basis basis, const char *value,
                   const char *remark);
 
 typedef struct {
@@ -37,12 +37,12 @@ typedef struct {
 /* A table that can be sorted. Past its first rows it is text for the script to show when asked, so
  * that any length opens at once. */
 typedef struct {
-    hr_stream *out;
+    hr_output *out;
     size_t rows;
     size_t shown; /* at first; it may be changed before the first row */
 } hr_html_table;
 
-hr_html_table hr_html_table_open(hr_stream *out, const char *title, const hr_html_column *columns,
+hr_html_table hr_html_table_open(hr_output *out, const char *title, const hr_html_column *columns,
                                  size_t count);
 void hr_html_table_close(hr_html_table *table);
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-static void text_write(hr_stream *out, const char *text)
+static void text_write(hr_output *out, const char *text)
 {
     static const char *const entities[128] = {
         ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;", ['\''] = "&#39;"};
@@ -19,30 +19,30 @@ static void text_write(hr_stream *out, const char *text)
         unsigned char byte = (unsigned char)*at;
         bool noncharacter = byte == 0xef && at[1] == '\xbf' && (unsigned char)at[2] >= 0xbe;
         if (noncharacter) { /* XML has no U+FFFE or U+FFFF */
-            hr_stream_put(out, "?", 1);
+            hr_output_put(out, "?", 1);
             at += 2;
         } else if (byte < 128 && entities[byte]) {
-            hr_stream_text(out, entities[byte]);
+            hr_output_text(out, entities[byte]);
         } else {
-            hr_stream_put(out, at, 1);
+            hr_output_put(out, at, 1);
         }
     }
     free(printable);
 }
 
-static void number_write(hr_stream *out, double value)
+static void number_write(hr_output *out, double value)
 {
     if (value < 0)
-        hr_stream_put(out, "-", 1);
-    hr_stream_number(out, fabs(value), "0");
+        hr_output_put(out, "-", 1);
+    hr_output_number(out, fabs(value), "0");
 }
 
-void hr_markup(hr_stream *out, const char *format, ...)
+void hr_markup(hr_output *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     for (const char *mark; (mark = strchr(format, '%')); format = mark + 2 + (mark[1] == 'z')) {
-        hr_stream_put(out, format, (size_t)(mark - format));
+        hr_output_put(out, format, (size_t)(mark - format));
         // NOLINTBEGIN(bugprone-branch-clone): the types differ
         switch (mark[1]) {
         case 's':
@@ -64,10 +64,10 @@ void hr_markup(hr_stream *out, const char *format, ...)
             number_write(out, (double)va_arg(arguments, size_t));
             break;
         default:
-            hr_stream_put(out, "%", 1);
+            hr_output_put(out, "%", 1);
         }
         // NOLINTEND(bugprone-branch-clone)
     }
-    hr_stream_text(out, format);
+    hr_output_text(out, format);
     va_end(arguments);
 }

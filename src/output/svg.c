@@ -11,7 +11,7 @@ const hr_colour hr_palette[HR_PAINTS] = {
     [HR_YELLOW] = {"yellow", "#f0e442", "#e6dc55"}, [HR_GREY] = {"grey", "#9aa3ad", "#77828e"},
 };
 
-void hr_svg_open(hr_stream *out, double width, double height, const char *title)
+void hr_svg_open(hr_output *out, double width, double height, const char *title)
 {
     hr_markup(out,
               "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%f\" height=\"%f\" "
@@ -21,22 +21,22 @@ void hr_svg_open(hr_stream *out, double width, double height, const char *title)
     hr_svg_box(out, (hr_box){0, 0, width, height}, HR_PAPER, 1);
 }
 
-void hr_svg_close(hr_stream *out)
+void hr_svg_close(hr_output *out)
 {
     hr_markup(out, "</svg>\n");
 }
 
-void hr_svg_tip_open(hr_stream *out, const char *tip)
+void hr_svg_tip_open(hr_output *out, const char *tip)
 {
     hr_markup(out, "<g class=\"tip\" role=\"img\" aria-label=\"%s\">", tip);
 }
 
-void hr_svg_tip_close(hr_stream *out)
+void hr_svg_tip_close(hr_output *out)
 {
     hr_markup(out, "</g>\n");
 }
 
-static void text_write(hr_stream *out, hr_point at, hr_font font, const char *text, bool outline)
+static void text_write(hr_output *out, hr_point at, hr_font font, const char *text, bool outline)
 {
     static const char *const anchors[] = {"start", "middle", "end"};
     hr_markup(out, "<text x=\"%f\" y=\"%f\" fill=\"%s\"", at.x, at.y + 0.35 * HR_FONT_SIZE,
@@ -54,7 +54,7 @@ static void text_write(hr_stream *out, hr_point at, hr_font font, const char *te
     hr_markup(out, ">%s</text>", text);
 }
 
-void hr_svg_text(hr_stream *out, hr_point at, hr_font font, const char *text)
+void hr_svg_text(hr_output *out, hr_point at, hr_font font, const char *text)
 {
     if (font.halo) /* as a text of its own, since many converters lack paint-order */
         text_write(out, at, font, text, true);
@@ -73,14 +73,14 @@ double hr_svg_text_width(const char *text)
     return ems * HR_FONT_SIZE;
 }
 
-static void points_write(hr_stream *out, const hr_point *points, size_t count)
+static void points_write(hr_output *out, const hr_point *points, size_t count)
 {
     hr_markup(out, "<path d=\"");
     for (size_t i = 0; i < count; i++)
         hr_markup(out, i ? "L%f %f" : "M%f %f", points[i].x, points[i].y);
 }
 
-void hr_svg_polyline(hr_stream *out, const hr_point *points, size_t count, hr_pen pen)
+void hr_svg_polyline(hr_output *out, const hr_point *points, size_t count, hr_pen pen)
 {
     points_write(out, points, count);
     hr_markup(out, "\" fill=\"none\" stroke=\"%s\" stroke-width=\"%f\"",
@@ -88,12 +88,12 @@ void hr_svg_polyline(hr_stream *out, const hr_point *points, size_t count, hr_pe
     hr_markup(out, pen.dashed ? " stroke-dasharray=\"5 4\"/>" : "/>");
 }
 
-void hr_svg_line(hr_stream *out, hr_point from, hr_point to, hr_pen pen)
+void hr_svg_line(hr_output *out, hr_point from, hr_point to, hr_pen pen)
 {
     hr_svg_polyline(out, (hr_point[]){from, to}, 2, pen);
 }
 
-void hr_svg_box(hr_stream *out, hr_box box, hr_paint paint, double opacity)
+void hr_svg_box(hr_output *out, hr_box box, hr_paint paint, double opacity)
 {
     hr_markup(out, "<rect x=\"%f\" y=\"%f\" width=\"%f\" height=\"%f\" fill=\"%s\"", box.x, box.y,
               fmax(0, box.width), fmax(0, box.height), hr_palette[paint].light);
@@ -102,7 +102,7 @@ void hr_svg_box(hr_stream *out, hr_box box, hr_paint paint, double opacity)
     hr_markup(out, "/>");
 }
 
-void hr_svg_marker(hr_stream *out, hr_point at, hr_shape shape, double radius, hr_paint paint)
+void hr_svg_marker(hr_output *out, hr_point at, hr_shape shape, double radius, hr_paint paint)
 {
     /* Corners go round from the top, at two distances in turn. */
     static const struct {

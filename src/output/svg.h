@@ -65,22 +65,22 @@ typedef struct {
     bool dashed;
 } hr_pen;
 
-void hr_svg_open(hr_stream *out, double width, double height, const char *title);
-void hr_svg_close(hr_stream *out);
+void hr_svg_open(hr_output *out, double width, double height, const char *title);
+void hr_svg_close(hr_output *out);
 
 /* What is drawn between these two shows the tip when it is pointed at or has the focus. */
-void hr_svg_tip_open(hr_stream *out, const char *tip);
-void hr_svg_tip_close(hr_stream *out);
+void hr_svg_tip_open(hr_output *out, const char *tip);
+void hr_svg_tip_close(hr_output *out);
 
 /* The point is halfway up the letters. */
-void hr_svg_text(hr_stream *out, hr_point at, hr_font font, const char *text);
+void hr_svg_text(hr_output *out, hr_point at, hr_font font, const char *text);
 double hr_svg_text_width(const char *text); /* estimated, on the generous side */
 
-void hr_svg_line(hr_stream *out, hr_point from, hr_point to, hr_pen pen);
-void hr_svg_polyline(hr_stream *out, const hr_point *points, size_t count, hr_pen pen);
-void hr_svg_box(hr_stream *out, hr_box box, hr_paint paint, double opacity);
+void hr_svg_line(hr_output *out, hr_point from, hr_point to, hr_pen pen);
+void hr_svg_polyline(hr_output *out, const hr_point *points, size_t count, hr_pen pen);
+void hr_svg_box(hr_output *out, hr_box box, hr_paint paint, double opacity);
 
 /* Shapes of one radius have about the same area. */
-void hr_svg_marker(hr_stream *out, hr_point at, hr_shape shape, double radius, hr_paint paint);
+void hr_svg_marker(hr_output *out, hr_point at, hr_shape shape, double radius, hr_paint paint);
 
 #endif

@@ -100,17 +100,17 @@ static hr_pace loop_pace(pass *self, const hr_figures *figures, const hr_tally *
     return (hr_pace){factors[0], factors[1]};
 }
 
-static void loop_add(pass *self, const hr_function *function, const hr_regions *regions,
-                     const hr_regions *there, size_t index)
+static void loop_add(pass *self, const hr_function *function, const hr_scopes *scopes,
+                     const hr_scopes *there, size_t index)
 {
     const hr_scenario *scenario = self->scenario;
-    const hr_tally *tally = &regions->items[index].own;
+    const hr_tally *tally = &scopes->items[index].own;
     hr_figures figures = hr_figures_of(scenario->profile, function, tally);
-    hr_predicted_loop row = {.function = function, .source = regions->items[index].source};
+    hr_predicted_loop row = {.function = function, .source = scopes->items[index].source};
     hr_function_shares shares = scenario->shares[function - scenario->profile->functions.items];
     hr_pace pace = loop_pace(self, &figures, tally, &there->items[index].own, &row);
     double left =
-        self->speeds_up ? shares.left * hr_scenario_loop_left(scenario, regions, index) : 1;
+        self->speeds_up ? shares.left * hr_scenario_loop_left(scenario, scopes, index) : 1;
     pace = (hr_pace){pace.serial * left, pace.parallel * left};
     double at_once = fmax(1, figures.threads / ranks_in(scenario, &tally->threads));
     double new_wall = ((1 - shares.parallel) * pace.serial +
@@ -138,17 +138,17 @@ static void function_add(pass *self, const hr_function *function)
     bool same_caches = true;
     for (hr_level level = 0; level < HR_LEVEL_MEMORY; level++)
         same_caches &= !islessgreater(profile->cache_bytes[level], self->target.cache_bytes[level]);
-    hr_regions regions = hr_regions_find(profile, function), there = {0};
+    hr_scopes scopes = hr_scopes_find(profile, function), there = {0};
     if (!same_caches)
-        there = hr_regions_find(&self->target, function);
-    for (size_t i = 0; i < regions.count; i++)
-        if (hr_figures_time_s(function, &regions.items[i].own) > 0)
-            loop_add(self, function, &regions, same_caches ? &regions : &there, i);
-    hr_regions_free(&regions);
-    hr_regions_free(&there);
+        there = hr_scopes_find(&self->target, function);
+    for (size_t i = 0; i < scopes.count; i++)
+        if (hr_figures_time_s(function, &scopes.items[i].own) > 0)
+            loop_add(self, function, &scopes, same_caches ? &scopes : &there, i);
+    hr_scopes_free(&scopes);
+    hr_scopes_free(&there);
 }
 
-/* Translating and tracing. A rank's threads do theirs side by side. */
+/* Translating and address logging. A rank's threads do theirs side by side. */
 static void engine_add(pass *self)
 {
     const hr_scenario *scenario = self->scenario;
@@ -213,10 +213,10 @@ static hr_pace *paces_find(const pass *self, hr_predict_change last)
     for (uint32_t rank = 0; rank < scenario->ranks; rank++) {
         const rank_sums *sums = &self->sums[rank];
         const hr_rank_load *load = &scenario->loads[rank];
-        /* Tracing has a budget on the wall, which more threads do not share out. */
-        double tracing_s =
+        /* Address logging has a budget on the wall, which more threads do not share out. */
+        double logging_s =
             fmax(0, fmin(sums->engine_s * before->threads, load->work_s - sums->parallel_s));
-        double work = pace_of(sums->parallel_gain_s + tracing_s * (self->more_threads - 1),
+        double work = pace_of(sums->parallel_gain_s + logging_s * (self->more_threads - 1),
                               sums->parallel_s, load->work_s);
         paces[rank] =
             (hr_pace){turns.serial * pace_of(sums->serial_gain_s, sums->serial_s, load->serial_s),

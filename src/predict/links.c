@@ -10,7 +10,7 @@ static const double usual_latency_s = 1e-6, usual_bytes_per_s = 10e9;
 
 /* The network of one side of the question. */
 typedef struct {
-    hr_link links[HR_NODE_LINKS];
+    hr_network_link links[HR_NODE_LINKS];
     hr_nodes nodes;
 } wiring;
 
@@ -22,16 +22,17 @@ static hr_mpi_library library_of(const hr_recording *recording)
     return HR_LIBRARY_MPICH;
 }
 
-static hr_link link_of(const hr_scenario *scenario, const hr_machine *machine, hr_node_link reach)
+static hr_network_link link_of(const hr_scenario *scenario, const hr_machine *machine,
+                               hr_node_link reach)
 {
     static const hr_parallel_costs none;
     return hr_link_of(machine ? &machine->parallel : &none,
                       (hr_route){library_of(scenario->profile->recording), reach});
 }
 
-hr_link hr_scenario_target_link(const hr_scenario *scenario, hr_node_link reach)
+hr_network_link hr_scenario_target_link(const hr_scenario *scenario, hr_node_link reach)
 {
-    hr_link link = link_of(scenario, scenario->what_if->network, reach);
+    hr_network_link link = link_of(scenario, scenario->what_if->network, reach);
     return link.is_known ? link : link_of(scenario, scenario->what_if->machine, reach);
 }
 
@@ -58,7 +59,7 @@ static double span_on(const hr_pacing *pacing, const wiring *side)
  * do not. */
 static double ideal_span_s(const hr_pacing *pacing)
 {
-    hr_link free_link = hr_link_straight(0, INFINITY, HR_LINK_BETWEEN_NODES);
+    hr_network_link free_link = hr_link_straight(0, INFINITY, HR_LINK_BETWEEN_NODES);
     return span_on(pacing, &(wiring){{free_link, free_link}, HR_NODES_RECORDED});
 }
 
@@ -79,7 +80,7 @@ static bool link_serves_all(const hr_scenario *scenario)
 static void recorded_fit(const hr_pacing *pacing, wiring *recorded, double transfer_s,
                          double ideal_s)
 {
-    hr_link *outer = &recorded->links[outermost(&pacing->scenario->before)];
+    hr_network_link *outer = &recorded->links[outermost(&pacing->scenario->before)];
     bool is_known = outer->is_known;
     for (hr_node_link reach = 0; reach < HR_NODE_LINKS; reach++)
         if (!recorded->links[reach].is_known)
@@ -89,7 +90,7 @@ static void recorded_fit(const hr_pacing *pacing, wiring *recorded, double trans
         outer->per_latency = outer->per_byte = fmax(1e-3, transfer_s / usual_s);
 }
 
-static void link_adjust(hr_link *link, const hr_what_if *asked)
+static void link_adjust(hr_network_link *link, const hr_what_if *asked)
 {
     /* The sizes at which protocols change belong to the link that was measured. */
     if (asked->sets_latency || asked->bytes_per_s > 0)
@@ -120,7 +121,7 @@ static question question_of(const hr_scenario *scenario)
     for (uint32_t rank = 0; rank < scenario->ranks; rank++)
         q.changes |= scenario->loads[rank].node != scenario->loads[rank].recorded_node;
     for (hr_node_link reach = 0; reach < HR_NODE_LINKS; reach++) {
-        hr_link *old = &q.recorded.links[reach], *new = &q.target.links[reach];
+        hr_network_link *old = &q.recorded.links[reach], *new = &q.target.links[reach];
         *old = link_of(scenario, scenario->profile->machine, reach);
         *new = hr_scenario_target_link(scenario, reach);
         bool is_given =
@@ -143,7 +144,7 @@ static void target_fill(const hr_scenario *scenario, question *q)
         if (!q->target.links[reach].is_known)
             q->target.links[reach] = q->recorded.links[was_there ? reach : HR_LINK_WITHIN_NODE];
     }
-    hr_link *outer = &q->target.links[q->outer];
+    hr_network_link *outer = &q->target.links[q->outer];
     link_adjust(outer, scenario->what_if);
     scenario->out->latency_s = hr_link_latency_s(outer);
     scenario->out->bytes_per_s = hr_link_bytes_per_s(outer);

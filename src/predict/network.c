@@ -11,22 +11,22 @@ static const double most_own_s = 2.5e-6;
 
 static const double large_bytes = 8 << 20;
 
-hr_link hr_link_straight(double latency_s, double bytes_per_s, hr_node_link reach)
+hr_network_link hr_link_straight(double latency_s, double bytes_per_s, hr_node_link reach)
 {
-    return (hr_link){.latency_s = latency_s,
-                     .bytes_per_s = bytes_per_s,
-                     .per_latency = 1,
-                     .per_byte = 1,
-                     .is_known = !isnan(latency_s),
-                     .is_copied = reach == HR_LINK_WITHIN_NODE};
+    return (hr_network_link){.latency_s = latency_s,
+                             .bytes_per_s = bytes_per_s,
+                             .per_latency = 1,
+                             .per_byte = 1,
+                             .is_known = !isnan(latency_s),
+                             .is_copied = reach == HR_LINK_WITHIN_NODE};
 }
 
-hr_link hr_link_of(const hr_parallel_costs *costs, hr_route route)
+hr_network_link hr_link_of(const hr_parallel_costs *costs, hr_route route)
 {
     const hr_message_pieces *pieces = &costs->message_costs;
     double latency_s = hr_message_cost_s(pieces, route, 0);
     double rest_s = fmax(0, hr_message_cost_s(pieces, route, large_bytes) - latency_s);
-    hr_link link = hr_link_straight(latency_s, large_bytes / rest_s, route.link);
+    hr_network_link link = hr_link_straight(latency_s, large_bytes / rest_s, route.link);
     link.pieces = pieces;
     link.route = route;
     HR_EACH (time, costs->message_times)
@@ -36,17 +36,17 @@ hr_link hr_link_of(const hr_parallel_costs *costs, hr_route route)
     return link;
 }
 
-double hr_link_latency_s(const hr_link *link)
+double hr_link_latency_s(const hr_network_link *link)
 {
     return link->latency_s * link->per_latency;
 }
 
-double hr_link_bytes_per_s(const hr_link *link)
+double hr_link_bytes_per_s(const hr_network_link *link)
 {
     return link->bytes_per_s / link->per_byte;
 }
 
-static hr_price price_on(const hr_link *link, double bytes, hr_sharing sharing)
+static hr_price price_on(const hr_network_link *link, double bytes, hr_sharing sharing)
 {
     double latency_s = hr_link_latency_s(link), wire_s = bytes / hr_link_bytes_per_s(link);
     double rest_s = wire_s;
@@ -69,7 +69,7 @@ static hr_price price_on(const hr_link *link, double bytes, hr_sharing sharing)
 }
 
 /* Of one of so many messages that go over the link at once. */
-static double cost_ns(const hr_link *link, double bytes, double count)
+static double cost_ns(const hr_network_link *link, double bytes, double count)
 {
     return price_on(link, bytes, (hr_sharing){count, count}).total_ns;
 }
@@ -102,7 +102,7 @@ static spread spread_of(hr_mpi_call call)
 
 /* Among the members of one node, or among nodes. Whole data goes along a tree or, if that is
  * quicker, is cut up, spread and gathered again. Pieces double from round to round. */
-static double level_ns(const hr_link *link, double members, spread kind, double bytes,
+static double level_ns(const hr_network_link *link, double members, spread kind, double bytes,
                        double sharing)
 {
     if (members <= 1)
@@ -130,8 +130,8 @@ static hr_price collective_price(const hr_network *network, hr_mpi_call call,
                                  const hr_trace_communicator *communicator, uint64_t bytes)
 {
     const hr_fabric *fabric = network->context;
-    const hr_link *within = &fabric->links[HR_LINK_WITHIN_NODE];
-    const hr_link *between = &fabric->links[HR_LINK_BETWEEN_NODES];
+    const hr_network_link *within = &fabric->links[HR_LINK_WITHIN_NODE];
+    const hr_network_link *between = &fabric->links[HR_LINK_BETWEEN_NODES];
     uint32_t members = communicator->size + communicator->remote_size;
     if (members < 2)
         return (hr_price){0};
@@ -190,7 +190,8 @@ static void sharing_find(hr_fabric *fabric, const hr_trace *trace)
     free(bytes);
 }
 
-hr_fabric hr_fabric_create(const hr_scenario *scenario, const hr_link *links, hr_nodes nodes)
+hr_fabric hr_fabric_create(const hr_scenario *scenario, const hr_network_link *links,
+                           hr_nodes nodes)
 {
     struct hr_layout layout = nodes == HR_NODES_RECORDED ? scenario->before : scenario->after;
     uint32_t ranks = scenario->ranks;

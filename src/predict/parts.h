@@ -3,7 +3,7 @@
 #define HR_PREDICT_PARTS_H
 
 #include "predict/predict.h"
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 #include "profile/parallel/replay/replay.h"
 
 /* A rank's time outside MPI, as recorded. */
@@ -55,7 +55,7 @@ void hr_scenario_lay_out(hr_scenario *scenario);
 void hr_scenario_find_shares(hr_scenario *scenario);
 bool hr_scenario_check_speedups(const hr_scenario *scenario, hr_error *error);
 /* The share of a loop's time that speed-ups of itself, and of the loops around it, leave. */
-double hr_scenario_loop_left(const hr_scenario *scenario, const hr_regions *regions, size_t index);
+double hr_scenario_loop_left(const hr_scenario *scenario, const hr_scopes *scopes, size_t index);
 void hr_scenario_speed_up_marked(const hr_scenario *scenario, hr_pace *paces);
 
 /* code.c: each rank's pace once the changes up to `last` are made, for free(). It also sets
@@ -80,7 +80,7 @@ typedef struct {
     double gap_s; /* what a small message costs its sender; 0 if unknown */
     bool is_known;
     bool is_copied; /* the ranks' own cores move the bytes */
-} hr_link;
+} hr_network_link;
 
 /* How many ranks' worth of bytes a node's link carries at once, in each direction. */
 typedef struct {
@@ -89,20 +89,21 @@ typedef struct {
 
 /* Ranks on nodes, and the links between them. */
 typedef struct {
-    hr_link links[HR_NODE_LINKS];
+    hr_network_link links[HR_NODE_LINKS];
     uint32_t ranks, nodes, ranks_per_node;
     uint32_t *node_of;
     hr_sharing *sharing; /* by node */
 } hr_fabric;
 
-hr_link hr_link_of(const hr_parallel_costs *costs, hr_route route);
-hr_link hr_link_straight(double latency_s, double bytes_per_s, hr_node_link reach);
-double hr_link_latency_s(const hr_link *link);
-double hr_link_bytes_per_s(const hr_link *link);
+hr_network_link hr_link_of(const hr_parallel_costs *costs, hr_route route);
+hr_network_link hr_link_straight(double latency_s, double bytes_per_s, hr_node_link reach);
+double hr_link_latency_s(const hr_network_link *link);
+double hr_link_bytes_per_s(const hr_network_link *link);
 
 typedef enum { HR_NODES_RECORDED, HR_NODES_PREDICTED, HR_NODES_ONE_EACH } hr_nodes;
 
-hr_fabric hr_fabric_create(const hr_scenario *scenario, const hr_link *links, hr_nodes nodes);
+hr_fabric hr_fabric_create(const hr_scenario *scenario, const hr_network_link *links,
+                           hr_nodes nodes);
 hr_network hr_fabric_network(const hr_fabric *fabric); /* borrows it */
 void hr_fabric_free(hr_fabric *fabric);
 
@@ -123,6 +124,6 @@ double hr_pacing_span_s(const hr_pacing *pacing, const hr_network *network);
 /* links.c: the span on the new network, given that on the old; NAN if it is the same. */
 double hr_scenario_network_span_s(const hr_pacing *pacing, double span_s);
 /* The costs that the question gives for a link. */
-hr_link hr_scenario_target_link(const hr_scenario *scenario, hr_node_link reach);
+hr_network_link hr_scenario_target_link(const hr_scenario *scenario, hr_node_link reach);
 
 #endif

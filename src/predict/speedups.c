@@ -102,12 +102,12 @@ void hr_scenario_find_shares(hr_scenario *scenario)
     free(marks);
 }
 
-double hr_scenario_loop_left(const hr_scenario *scenario, const hr_regions *regions, size_t index)
+double hr_scenario_loop_left(const hr_scenario *scenario, const hr_scopes *scopes, size_t index)
 {
     uint64_t speedups = 0;
-    for (; index; index = regions->items[index].parent)
+    for (; index; index = scopes->items[index].parent)
         for (size_t k = 0; k < scenario->what_if->speedups.count; k++)
-            if (source_is(regions->items[index].source, scenario->what_if->speedups.items[k].name))
+            if (source_is(scopes->items[index].source, scenario->what_if->speedups.items[k].name))
                 speedups |= UINT64_C(1) << k;
     return left_by(scenario->what_if, speedups);
 }
@@ -118,10 +118,10 @@ static bool has_loop(const hr_profile *profile, const char *name)
     HR_EACH (function, profile->functions) {
         if (found || function->time_s == 0 || !strchr(name, ':'))
             break;
-        hr_regions regions = hr_regions_find(profile, function);
-        HR_EACH (region, regions)
-            found |= region->depth > 0 && source_is(region->source, name);
-        hr_regions_free(&regions);
+        hr_scopes scopes = hr_scopes_find(profile, function);
+        HR_EACH (scope, scopes)
+            found |= scope->depth > 0 && source_is(scope->source, name);
+        hr_scopes_free(&scopes);
     }
     return found;
 }

@@ -41,7 +41,7 @@ static event *events_create(const hr_recording *recording, const hr_thread_times
 {
     event *events = hr_allocate(2 * times->count, sizeof *events);
     for (size_t i = 0; i < times->count; i++) {
-        const hr_thread *thread = &recording->threads.items[times->items[i].thread];
+        const hr_recorded_thread *thread = &recording->threads.items[times->items[i].thread];
         uint64_t end_ns = thread->end_ns > thread->start_ns ? thread->end_ns : thread->start_ns + 1;
         events[2 * i] = (event){thread->start_ns, i, true};
         events[2 * i + 1] = (event){end_ns, i, false};

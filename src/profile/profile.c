@@ -130,7 +130,7 @@ typedef struct {
     uint32_t module;
 } cursor;
 
-static bool piece_next(const hr_recording *recording, cursor *at, hr_piece *piece)
+static bool piece_next(const hr_recording *recording, cursor *at, hr_function_piece *piece)
 {
     while (at->sample < recording->samples.count &&
            recording->samples.items[at->sample].kind == HR_TIME_ENGINE)
@@ -142,7 +142,8 @@ static bool piece_next(const hr_recording *recording, cursor *at, hr_piece *piec
         return false;
     at->module = (uint32_t)(start >> 64);
     position end = position_of(at->module, UINT64_MAX) + 1;
-    *piece = (hr_piece){.first_block = at->block, .first_sample = at->sample, .next = HR_NO_PIECE};
+    *piece = (hr_function_piece){
+        .first_block = at->block, .first_sample = at->sample, .next = HR_NO_PIECE};
     for (; at->symbol < recording->symbols.count; at->symbol++) {
         const hr_symbol *symbol = &recording->symbols.items[at->symbol];
         if (position_of(symbol->module, symbol->end) <= start)
@@ -163,7 +164,8 @@ static bool piece_next(const hr_recording *recording, cursor *at, hr_piece *piec
 }
 
 /* `latest` holds the latest piece of each name in the module. Code in no symbol goes by "". */
-static void piece_add(hr_profile *profile, hr_dictionary *latest, hr_function owner, hr_piece piece)
+static void piece_add(hr_profile *profile, hr_dictionary *latest, hr_function owner,
+                      hr_function_piece piece)
 {
     owner.first_piece = (uint32_t)profile->pieces.count;
     HR_PUSH(profile->pieces, piece);
@@ -184,7 +186,7 @@ static void functions_find(hr_profile *profile)
     hr_dictionary latest = {0};
     hr_function owner = {.module = HR_NO_MODULE, .role = HR_ROLE_PROGRAM};
     cursor at = {0};
-    for (hr_piece piece; piece_next(profile->recording, &at, &piece);) {
+    for (hr_function_piece piece; piece_next(profile->recording, &at, &piece);) {
         if (at.module != owner.module) {
             hr_dictionary_free(&latest);
             owner.module = at.module;

@@ -1,5 +1,5 @@
 /* A recording, by function. This is the cheap first step of every analysis: a function's loops
- * and full figures come from hr_regions_find, for those that an output needs. */
+ * and full figures come from hr_scopes_find, for those that an output needs. */
 #ifndef HR_PROFILE_PROFILE_H
 #define HR_PROFILE_PROFILE_H
 
@@ -18,7 +18,7 @@ typedef struct {
     const hr_symbol *symbol; /* NULL between symbols */
     size_t first_block, end_block, first_sample, end_sample;
     uint32_t next; /* the same function's next piece by address, or HR_NO_PIECE */
-} hr_piece;
+} hr_function_piece;
 
 /* The symbols of one module and name; one nameless symbol; or a module's code in no symbol. */
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
     const hr_recording *recording;
     const hr_machine *machine;
     hr_decoder *decoder;
-    HR_ARRAY(hr_piece) pieces;
+    HR_ARRAY(hr_function_piece) pieces;
     HR_ARRAY(hr_function) functions; /* by falling time, then by falling FLOPs */
     hr_tally total;
     hr_time_split time;
@@ -71,11 +71,11 @@ void hr_profile_free(hr_profile *profile);
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define HR_EACH_PIECE(piece, profile, function)                                                    \
-    for (const hr_piece *piece = hr_profile_piece(profile, (function)->first_piece); (piece);      \
-         (piece) = hr_profile_piece(profile, (piece)->next))
+    for (const hr_function_piece *piece = hr_profile_piece(profile, (function)->first_piece);      \
+         (piece); (piece) = hr_profile_piece(profile, (piece)->next))
 // NOLINTEND(bugprone-macro-parentheses)
 
-static inline const hr_piece *hr_profile_piece(const hr_profile *profile, uint32_t index)
+static inline const hr_function_piece *hr_profile_piece(const hr_profile *profile, uint32_t index)
 {
     return index == HR_NO_PIECE ? NULL : &profile->pieces.items[index];
 }

@@ -95,7 +95,7 @@ hr_pmu_sum *hr_pmu_by_thread(const hr_recording *recording, const hr_pmu_events 
 {
     hr_pmu_sum *sums = hr_allocate(recording->threads.count, sizeof *sums);
     for (size_t i = 0; i < recording->threads.count; i++) {
-        const hr_thread *thread = &recording->threads.items[i];
+        const hr_recorded_thread *thread = &recording->threads.items[i];
         /* The counts leave out pauses and a thread's times do not, so there are no rates then. */
         sums[i].wall_s = (double)thread->alive_ns / 1e9;
         sums[i].cpu_s = recording->pauses.count

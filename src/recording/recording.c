@@ -8,7 +8,8 @@ uint32_t hr_recording_module(hr_recording *recording, const char *path, const ch
     HR_EACH (module, recording->modules)
         if (strcmp(module->path, path) == 0 && strcmp(module->build_id, build_id) == 0)
             return (uint32_t)(module - recording->modules.items);
-    HR_PUSH(recording->modules, (hr_module){hr_string_copy(path), hr_string_copy(build_id)});
+    HR_PUSH(recording->modules,
+            (hr_recorded_module){hr_string_copy(path), hr_string_copy(build_id)});
     return (uint32_t)recording->modules.count - 1;
 }
 

@@ -17,7 +17,7 @@
 typedef struct {
     char *path;     /* absolute, or "[vdso]" */
     char *build_id; /* in hex; empty where it has none */
-} hr_module;
+} hr_recorded_module;
 
 /* Instructions that ran the same number of times, entered at the first and left at the last. */
 typedef struct {
@@ -26,8 +26,8 @@ typedef struct {
     uint64_t code;     /* where its bytes start in hr_recording.code */
     uint64_t count;    /* never 0 */
     uint64_t repeats;  /* summed, if its last instruction is a `rep` string instruction */
-    uint64_t inserted; /* instructions that the engine ran on its behalf, while not tracing */
-    uint64_t traced;   /* the part of count that ran slowed down, for the cache simulation */
+    uint64_t inserted; /* instructions that the engine ran on its behalf, when not logging */
+    uint64_t logged;   /* the part of count that logged its addresses, for the cache simulation */
 } hr_block;
 
 /* What the cache simulation saw of the instruction at this address; wire/reuse.h has the terms. */
@@ -45,7 +45,7 @@ typedef struct {
     uint32_t module;
     uint64_t from_end, to;
     uint64_t count;
-} hr_edge;
+} hr_recorded_edge;
 
 typedef struct {
     uint32_t module; /* or HR_NO_MODULE */
@@ -92,7 +92,7 @@ typedef struct {
     uint64_t start_ns, end_ns; /* the first start and the last end, on hr_clock_ns() */
     uint64_t alive_ns;         /* on or off a CPU */
     uint64_t user_ns, kernel_ns, page_faults;
-} hr_thread;
+} hr_recorded_thread;
 
 /* A process image: exec starts a new one. */
 typedef struct {
@@ -147,7 +147,7 @@ typedef struct {
     uint32_t file, line; /* file is in strings */
     uint32_t function;   /* in strings: the function that this line is written in */
     uint32_t inlined_at; /* an earlier place, or HR_NO_PLACE */
-} hr_place;
+} hr_source_place;
 
 /* Consecutive lines of a source file, as they were when the run ended. */
 typedef struct {
@@ -171,7 +171,7 @@ typedef struct {
     uint64_t calls;
     hr_region_sums sums;
     bool cut; /* its last call was not seen to end, and only the time of that call is in `sums` */
-} hr_region_use;
+} hr_user_region_use;
 
 typedef struct {
     char *name;
@@ -215,12 +215,12 @@ typedef struct {
  * address. A zeroed recording is empty. */
 typedef struct {
     hr_run run;
-    HR_ARRAY(hr_module) modules;
+    HR_ARRAY(hr_recorded_module) modules;
     HR_ARRAY(hr_process) processes;
-    HR_ARRAY(hr_thread) threads;
+    HR_ARRAY(hr_recorded_thread) threads;
     HR_ARRAY(hr_block) blocks; /* they overlap only where code jumps into an instruction */
     HR_ARRAY(uint8_t) code;
-    HR_ARRAY(hr_edge) edges;
+    HR_ARRAY(hr_recorded_edge) edges;
     HR_ARRAY(hr_sample) samples;
     HR_ARRAY(hr_reuse) reuses;
     HR_ARRAY(hr_target) targets; /* sorted as edges are */
@@ -228,7 +228,7 @@ typedef struct {
     HR_ARRAY(hr_epoch_time) epochs; /* by epoch */
     HR_ARRAY(hr_symbol) symbols;    /* disjoint */
     HR_ARRAY(hr_line) lines;        /* disjoint; first for code that did FLOPs or took time */
-    HR_ARRAY(hr_place) places;
+    HR_ARRAY(hr_source_place) places;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
     HR_ARRAY(hr_excerpt) excerpts;
     HR_ARRAY(hr_event_site) sites;     /* distinct, in no order */
@@ -236,7 +236,7 @@ typedef struct {
     HR_ARRAY(hr_placement) placements; /* one a process under an MPI launcher, else none */
     hr_trace trace;
     HR_ARRAY(hr_file_use) files; /* by falling time */
-    HR_ARRAY(hr_region_use) region_uses;
+    HR_ARRAY(hr_user_region_use) region_uses;
     HR_ARRAY(hr_misuse) misuses;
     HR_ARRAY(hr_pauses) pauses;
     HR_ARRAY(hr_reading) readings;

@@ -36,7 +36,7 @@ static hr_source source_find(const hr_recording *recording, uint32_t module, uin
     if (innermost == HR_NO_PLACE)
         return (hr_source){0};
     const char *strings = recording->strings.items;
-    const hr_place *places = recording->places.items, *place = &places[innermost];
+    const hr_source_place *places = recording->places.items, *place = &places[innermost];
     while (place->inlined_at != HR_NO_PLACE &&
            (outermost || !place->line || is_system_header(strings + place->file)))
         place = &places[place->inlined_at];

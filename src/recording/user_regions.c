@@ -16,7 +16,7 @@ static uint32_t *pair_at(hr_dictionary *dictionary, uint32_t number, const char 
     return value;
 }
 
-/* What tracing added to each use, for free(). Outside the regions within it, its traced
+/* What address logging added to each use, for free(). Outside the regions within it, its logged
  * instructions are taken to be as fast as its others. */
 static double *slowdowns_find_s(const hr_recording *recording)
 {
@@ -24,14 +24,14 @@ static double *slowdowns_find_s(const hr_recording *recording)
     double *slowdowns_s = hr_allocate(count, sizeof *slowdowns_s);
     hr_region_sums *inner = hr_allocate(count, sizeof *inner);
     for (size_t i = count; i--;) {
-        const hr_region_use *use = &recording->region_uses.items[i];
+        const hr_user_region_use *use = &recording->region_uses.items[i];
         const hr_region_sums *all = &use->sums;
         double traced_ns = (double)all->traced_ns - (double)inner[i].traced_ns;
-        double traced = (double)all->traced_instructions - (double)inner[i].traced_instructions;
+        double logged = (double)all->traced_instructions - (double)inner[i].traced_instructions;
         double other_ns = (double)all->time_ns - (double)inner[i].time_ns - traced_ns;
-        double others = (double)all->instructions - (double)inner[i].instructions - traced;
-        if (traced > 0 && others > 0 && other_ns > 0)
-            slowdowns_s[i] += fmax(0, traced_ns - traced * other_ns / others) / 1e9;
+        double others = (double)all->instructions - (double)inner[i].instructions - logged;
+        if (logged > 0 && others > 0 && other_ns > 0)
+            slowdowns_s[i] += fmax(0, traced_ns - logged * other_ns / others) / 1e9;
         if (use->parent == HR_NO_REGION)
             continue;
         slowdowns_s[use->parent] += slowdowns_s[i];
@@ -44,7 +44,8 @@ static double *slowdowns_find_s(const hr_recording *recording)
     return slowdowns_s;
 }
 
-static void use_add(hr_user_region *region, const hr_region_use *use, double time_s, bool counted)
+static void use_add(hr_user_region *region, const hr_user_region_use *use, double time_s,
+                    bool counted)
 {
     region->measured_s += (double)use->sums.time_ns / 1e9;
     double unknown = counted && !use->cut ? 0 : NAN;
@@ -69,7 +70,7 @@ static hr_user_regions uses_join(const hr_recording *recording)
     uint32_t *region_of = hr_allocate(recording->region_uses.count, sizeof *region_of);
     double *slowdowns_s = slowdowns_find_s(recording);
     for (uint32_t i = 0; i < recording->region_uses.count; i++) {
-        const hr_region_use *use = &recording->region_uses.items[i];
+        const hr_user_region_use *use = &recording->region_uses.items[i];
         double time_s = (double)use->sums.time_ns / 1e9 - slowdowns_s[i];
         uint32_t parent = use->parent == HR_NO_REGION ? HR_NO_REGION : region_of[use->parent];
         uint32_t *index = pair_at(&known, parent, use->name);
@@ -79,7 +80,7 @@ static hr_user_regions uses_join(const hr_recording *recording)
         }
         hr_user_region *region = &regions.items[region_of[i] = *index];
         use_add(region, use, time_s, !recording->run.uncounted_reason);
-        HR_PUSH(region->uses, (hr_region_share){use, time_s});
+        HR_PUSH(region->uses, (hr_user_region_share){use, time_s});
         if (parent != HR_NO_REGION) {
             region->depth = regions.items[parent].depth + 1;
             regions.items[parent].own_s -= time_s;

@@ -5,9 +5,9 @@
 #include "recording/pmu.h"
 
 typedef struct {
-    const hr_region_use *use;
+    const hr_user_region_use *use;
     double time_s;
-} hr_region_share;
+} hr_user_region_share;
 
 /* One name inside one enclosing region. Figures include the regions inside, and are summed over
  * threads. Whatever is unknown is NAN. */
@@ -17,12 +17,12 @@ typedef struct {
     uint32_t depth;   /* from 0 */
     double calls;
     double time_s, own_s;              /* on the wall, with and without the regions inside */
-    double measured_s;                 /* time_s, with what tracing added to it */
+    double measured_s;                 /* time_s, with what address logging added to it */
     double longest_s;                  /* the most in one thread */
     double flops, bytes, instructions; /* counted; bytes are loaded and stored, as at L1 */
     double flops_per_s;                /* over longest_s */
     hr_pmu_sum pmu;
-    HR_ARRAY(hr_region_share) uses; /* one a thread */
+    HR_ARRAY(hr_user_region_share) uses; /* one a thread */
 } hr_user_region;
 
 /* Each is followed by those inside it, and siblings are by falling time. */

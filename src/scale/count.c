@@ -144,11 +144,12 @@ static double load_bytes_per_s(const counting *c, hr_level level)
  * ran too briefly to be simulated, whose every access may miss, unless its data had left the cache
  * already.
  */
-static hr_range slowing(const counting *c, const hr_study_function *function, const hr_forecast *at)
+static hr_fit_range slowing(const counting *c, const hr_study_function *function,
+                            const hr_forecast *at)
 {
     hr_level from = at->from, to = at->to;
     if (to <= from || to == HR_LEVELS || !(function->time_s > PRIOR_S))
-        return (hr_range){1, 1, 1};
+        return (hr_fit_range){1, 1, 1};
     bool is_simulated = !isnan(function->bytes[from]);
     double bare_s = function->time_s * c->line.slope;
     double bytes_per_s = function->bytes[is_simulated ? from : HR_LEVEL_L1] / bare_s;
@@ -157,18 +158,18 @@ static hr_range slowing(const counting *c, const hr_study_function *function, co
            streaming = fmax(0, after - before * before);
     if (!is_simulated) {
         bool had_left = level_of(c, footprint_bytes(c, c->model->fit.most_x)) == to;
-        return (hr_range){had_left ? 1 : 1 + streaming / 2, 1, 1 + streaming};
+        return (hr_fit_range){had_left ? 1 : 1 + streaming / 2, 1, 1 + streaming};
     }
     bool is_far_out = level_of(c, at->footprint_bytes / 2) == to;
     if (!function->is_indirect)
-        return (hr_range){1 + streaming, is_far_out ? fmax(1, after) : 1, 1 + 1.5 * streaming};
+        return (hr_fit_range){1 + streaming, is_far_out ? fmax(1, after) : 1, 1 + 1.5 * streaming};
     const double *latency_s = c->machine->latency_s;
     double waiting = fmin(1, bytes_per_s / 64 * latency_s[from]);
     double worst = fmax(1.5 * streaming, fmin(2, waiting * (latency_s[to] / latency_s[from] - 1)));
-    return (hr_range){1 + (streaming + worst) / 2, 1, 1 + worst};
+    return (hr_fit_range){1 + (streaming + worst) / 2, 1, 1 + worst};
 }
 
-static void range_add(hr_range *sum, hr_range count, double each_s, hr_range factor)
+static void range_add(hr_fit_range *sum, hr_fit_range count, double each_s, hr_fit_range factor)
 {
     sum->value += each_s * fmax(0, count.value) * factor.value;
     sum->low += each_s * fmax(0, count.low) * factor.low;
@@ -178,7 +179,7 @@ static void range_add(hr_range *sum, hr_range count, double each_s, hr_range fac
 /* It leaves each function's own part in final_s. */
 static hr_forecast forecast_at(const counting *c, hr_forecast forecast)
 {
-    const hr_range same = {1, 1, 1};
+    const hr_fit_range same = {1, 1, 1};
     double size = forecast.x, last_size = c->model->fit.most_x;
     forecast.footprint_bytes = footprint_bytes(c, size);
     forecast.to = level_of(c, forecast.footprint_bytes);
@@ -186,7 +187,7 @@ static hr_forecast forecast_at(const counting *c, hr_forecast forecast)
     double last_bytes = footprint_bytes(c, last_size);
     forecast.from =
         level_of(c, forecast.footprint_bytes > 2 * last_bytes ? last_bytes / 2 : last_bytes);
-    hr_range work = {0};
+    hr_fit_range work = {0};
     HR_EACH (f, c->model->functions) {
         double before_s = work.value;
         range_add(&work, hr_fit_at(&f->fit, size), f->instruction_s,
@@ -196,14 +197,14 @@ static hr_forecast forecast_at(const counting *c, hr_forecast forecast)
     if (isnan(c->rest_factor))
         range_add(&work, hr_fit_at(&c->rest, size), 1, same);
     else
-        range_add(&work, work, c->rest_factor, (hr_range){1, 0.5, 2});
+        range_add(&work, work, c->rest_factor, (hr_fit_range){1, 0.5, 2});
     range_add(&work, hr_fit_at(&c->faults, size), c->fault_s, same);
     double last_s = c->model->points.items[c->model->points.count - 1]->time_s;
     double error = 2 * c->line.error * last_s / fmax(last_s - c->line.offset, 0.1 * last_s);
     double factor = 1 + hypot(error, HR_FIT_DRIFT * fmax(1, log2(size / last_size)));
-    forecast.time_s = (hr_range){c->line.offset + c->line.slope * work.value,
-                                 c->line.offset + c->line.slope * work.low / factor,
-                                 c->line.offset + c->line.slope * work.high * factor};
+    forecast.time_s = (hr_fit_range){c->line.offset + c->line.slope * work.value,
+                                     c->line.offset + c->line.slope * work.low / factor,
+                                     c->line.offset + c->line.slope * work.high * factor};
     forecast.declined = NULL;
     return forecast;
 }

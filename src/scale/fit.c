@@ -8,16 +8,16 @@
 
 enum { TERMS = HR_FIT_MOST_TERMS };
 
-static const hr_term core_terms[] = {{-1, 0},       {-1, 1},  {-2 / 3.0, 0}, {-0.5, 0},
-                                     {-1 / 3.0, 0}, {0, 0},   {0, 1},        {0, 2},
-                                     {1 / 3.0, 0},  {0.5, 0}, {1, 0},        {1, 1}};
-static const hr_term size_terms[] = {
+static const hr_curve_term core_terms[] = {{-1, 0},       {-1, 1},  {-2 / 3.0, 0}, {-0.5, 0},
+                                           {-1 / 3.0, 0}, {0, 0},   {0, 1},        {0, 2},
+                                           {1 / 3.0, 0},  {0.5, 0}, {1, 0},        {1, 1}};
+static const hr_curve_term size_terms[] = {
     {0, 0},       {0, 1},       {1 / 3.0, 0}, {0.5, 0}, {2 / 3.0, 0}, {1, 0}, {1, 1},
     {1, 2},       {4 / 3.0, 0}, {1.5, 0},     {1.5, 1}, {5 / 3.0, 0}, {2, 0}, {2, 1},
     {7 / 3.0, 0}, {2.5, 0},     {3, 0},       {3, 1},   {4, 0}};
 
 static const struct family {
-    const hr_term *terms;
+    const hr_curve_term *terms;
     size_t count;
     bool relative;      /* else the large values count most, as they lie next to what is asked */
     double least_error; /* under which one curve is no better than another */
@@ -85,7 +85,7 @@ static void solve(const problem *p, candidate *c)
     for (int k = 0; k < c->curve.count; k++) {
         double *column = p->columns[k], *row = c->inverse[k];
         for (size_t i = 0; i < n; i++)
-            column[i] = p->weights[i] * hr_term_at(c->curve.terms[k], p->data.items[i].x);
+            column[i] = p->weights[i] * hr_curve_term_at(c->curve.terms[k], p->data.items[i].x);
         row[k] = 1;
         for (int j = 0; j < k; j++) {
             double along = project_out(column, p->columns[j], n);
@@ -126,7 +126,7 @@ static bool turns_up(hr_data data)
 
 static bool is_admissible(const problem *p, const hr_curve *curve, hr_fit_kind kind, bool must_grow)
 {
-    hr_term last = curve->terms[curve->count - 1];
+    hr_curve_term last = curve->terms[curve->count - 1];
     for (int k = 0; k < curve->count; k++) {
         bool may_be_negative = kind == HR_FIT_COUNT && k < curve->count - 1;
         if ((curve->coefficients[k] < 0 && !may_be_negative) ||
@@ -146,7 +146,7 @@ static double price_of(const candidate *c, const struct family *family)
 {
     double price = 1;
     for (int k = 0; k < c->curve.count; k++) {
-        hr_term term = c->curve.terms[k];
+        hr_curve_term term = c->curve.terms[k];
         bool is_constant = term.power == 0 && !term.logs;
         price *= is_constant ? sqrt(family->term_price) : family->term_price;
         price *= (term.power == round(term.power) ? 1 : 1.3) * pow(1.15, term.logs);

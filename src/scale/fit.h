@@ -12,12 +12,12 @@ enum { HR_FIT_MOST_TERMS = 3, HR_FIT_LEAST_POINTS = 4 };
 typedef struct {
     double power;
     int logs;
-} hr_term;
+} hr_curve_term;
 
 /* Its terms are in the order of their growth. */
 typedef struct {
     int count;
-    hr_term terms[HR_FIT_MOST_TERMS];
+    hr_curve_term terms[HR_FIT_MOST_TERMS];
     double coefficients[HR_FIT_MOST_TERMS];
 } hr_curve;
 
@@ -61,15 +61,15 @@ typedef struct {
 hr_fit hr_fit_create(hr_data data, hr_fit_kind kind);
 void hr_fit_free(hr_fit *fit);
 
-double hr_term_at(hr_term term, double x);
+double hr_curve_term_at(hr_curve_term term, double x);
 double hr_curve_at(const hr_curve *curve, double x);
 
 typedef struct {
     double value, low, high;
-} hr_range;
+} hr_fit_range;
 
 /* The range holds the rival curves and the error of the coefficients. NANs if it was declined. */
-hr_range hr_fit_at(const hr_fit *fit, double x);
+hr_fit_range hr_fit_at(const hr_fit *fit, double x);
 
 /* The x from 1 to `most_x` at which a curve is least; NAN if it still falls there. */
 double hr_curve_lowest(const hr_curve *curve, double most_x);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-double hr_term_at(hr_term term, double x)
+double hr_curve_term_at(hr_curve_term term, double x)
 {
     return pow(x, term.power) * pow(log2(x), term.logs);
 }
@@ -14,7 +14,7 @@ double hr_curve_at(const hr_curve *curve, double x)
 {
     double sum = 0;
     for (int k = 0; k < curve->count; k++)
-        sum += curve->coefficients[k] * hr_term_at(curve->terms[k], x);
+        sum += curve->coefficients[k] * hr_curve_term_at(curve->terms[k], x);
     return sum;
 }
 
@@ -25,7 +25,7 @@ static int by_x(const void *left, const void *right)
 }
 
 /* From the rivals' values at x, less a fortieth of their weight at each end. */
-static hr_range rivals_at(const hr_fit *fit, double x, double value)
+static hr_fit_range rivals_at(const hr_fit *fit, double x, double value)
 {
     hr_data values = {0};
     double total = 0, before = 0;
@@ -35,33 +35,33 @@ static hr_range rivals_at(const hr_fit *fit, double x, double value)
         total += rival->weight;
     }
     qsort(values.items, values.count, sizeof *values.items, by_x);
-    hr_range range = {value, value, value};
+    hr_fit_range range = {value, value, value};
     HR_EACH (each, values) {
         if (before + each->y > 0.025 * total && before < 0.975 * total)
-            range = (hr_range){value, fmin(range.low, each->x), fmax(range.high, each->x)};
+            range = (hr_fit_range){value, fmin(range.low, each->x), fmax(range.high, each->x)};
         before += each->y;
     }
     free(values.items);
     return range;
 }
 
-hr_range hr_fit_at(const hr_fit *fit, double x)
+hr_fit_range hr_fit_at(const hr_fit *fit, double x)
 {
     if (fit->declined)
-        return (hr_range){NAN, NAN, NAN};
+        return (hr_fit_range){NAN, NAN, NAN};
     double value = hr_curve_at(&fit->curve, x), squares = pow(fit->scatter * value, 2);
     for (int k = 0; k < fit->curve.count; k++) {
         double error = 0;
         for (int m = 0; m <= k; m++)
-            error += fit->spread[k][m] * hr_term_at(fit->curve.terms[m], x);
+            error += fit->spread[k][m] * hr_curve_term_at(fit->curve.terms[m], x);
         squares += error * error;
     }
     if (!(value > 0))
-        return (hr_range){0, 0, 0};
-    hr_range rivals = rivals_at(fit, x, value);
+        return (hr_fit_range){0, 0, 0};
+    hr_fit_range rivals = rivals_at(fit, x, value);
     double own = log1p(hypot(sqrt(squares) / value, fit->drift * fmax(0, log2(x / fit->most_x))));
-    return (hr_range){value, value / exp(hypot(own, log(value / rivals.low))),
-                      value * exp(hypot(own, log(rivals.high / value)))};
+    return (hr_fit_range){value, value / exp(hypot(own, log(value / rivals.low))),
+                          value * exp(hypot(own, log(rivals.high / value)))};
 }
 
 double hr_curve_lowest(const hr_curve *curve, double most_x)
@@ -83,7 +83,7 @@ static char *power_text(const char *variable, double power)
                         : hr_string_format("%s^%.0f", variable, power);
 }
 
-static char *term_text(double coefficient, hr_term term, const char *variable)
+static char *term_text(double coefficient, hr_curve_term term, const char *variable)
 {
     char *power = power_text(variable, fabs(term.power));
     char *logs = hr_string_format(" log2(%s)%s", variable, term.logs > 1 ? "^2" : "");

@@ -31,7 +31,7 @@ static void forecast_judge(hr_forecast *forecast, const hr_fit *fit)
     if (!forecast->declined && !(forecast->time_s.high <= WIDEST * forecast->time_s.low))
         forecast->declined = "curves that fit equally well differ there by over four times";
     if (forecast->declined)
-        forecast->time_s = (hr_range){NAN, NAN, NAN};
+        forecast->time_s = (hr_fit_range){NAN, NAN, NAN};
 }
 
 double hr_scaling_path_x(const hr_scaling_model *model, int step)
@@ -182,7 +182,7 @@ static void joint_add(hr_scaling *scaling, size_t first, size_t end, size_t targ
     for (size_t i = first; i < end; i++) {
         const hr_scaling_model *model = &scaling->size_models.items[i];
         const hr_study_point *point = model->points.items[0]->point;
-        hr_range time_s = model->forecasts.items[target].time_s;
+        hr_fit_range time_s = model->forecasts.items[target].time_s;
         hr_datum *last = data.count ? &data.items[data.count - 1] : NULL;
         if (isnan(time_s.value) || point->oversubscribed)
             continue;

@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
     double x;
-    hr_range time_s;
+    hr_fit_range time_s;
     const char *declined; /* why that is NAN, as a clause; else NULL */
     double measured_s;    /* of a point there that was not fitted */
     double footprint_bytes;

@@ -1,7 +1,7 @@
 /* Reduces a recording to what explains one point of a study. */
 #include "base/words.h"
 #include "profile/loops/hotspots.h"
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 #include "profile/parallel/openmp.h"
 #include "profile/parallel/words.h"
 #include "profile/roofline.h"
@@ -143,8 +143,8 @@ static void functions_keep(hr_study_facts *facts, const hr_profile *profile)
     HR_EACH (function, profile->functions) {
         if (function->role != HR_ROLE_PROGRAM)
             continue;
-        hr_regions regions = hr_regions_find(profile, function);
-        const hr_tally *all = &regions.items[0].all;
+        hr_scopes scopes = hr_scopes_find(profile, function);
+        const hr_tally *all = &scopes.items[0].all;
         facts->flops += all->flops;
         facts->instructions += all->instructions;
         if (function->time_s > 0 || all->instructions > 1e-6 * profile->total.instructions) {
@@ -161,7 +161,7 @@ static void functions_keep(hr_study_facts *facts, const hr_profile *profile)
             memcpy(kept.bytes, figures.traffic.bytes, sizeof kept.bytes);
             HR_PUSH(facts->functions, kept);
         }
-        hr_regions_free(&regions);
+        hr_scopes_free(&scopes);
     }
 }
 

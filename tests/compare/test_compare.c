@@ -122,7 +122,7 @@ static void timed_kernel(sketch *s, const char *name, uint64_t trips, double tim
 static const hr_difference *function_find(const fixture *f, int side, const char *name)
 {
     HR_EACH (function, f->comparison.functions) {
-        const hr_entry *entry = (*function)->pair.of[side];
+        const hr_side_entry *entry = (*function)->pair.of[side];
         if (entry && strcmp(hr_side_text(&f->sides[side], entry->name), name) == 0)
             return *function;
     }

@@ -22,7 +22,7 @@
 
 static hr_chain chain_of(const char *code)
 {
-    return hr_chain_find(&(hr_code){(const uint8_t *)code, strlen(code), 0x1000}, 1);
+    return hr_chain_find(&(hr_machine_code){(const uint8_t *)code, strlen(code), 0x1000}, 1);
 }
 
 static void cycles_follow_the_longest_chain(void **state)

@@ -22,7 +22,7 @@ static char *text_of(fuzz_input input)
     return input.size ? memcpy(text, input.bytes, input.size) : text;
 }
 
-static bool body_take(void *context, const hr_body *body)
+static bool body_take(void *context, const hr_particle *body)
 {
     (void)context;
     fuzz_require(body->mass >= 0 && isfinite(body->position[2] + body->velocity[2]), "a body");

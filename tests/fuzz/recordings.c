@@ -88,7 +88,7 @@ static fuzz_input sample_choose(fuzz_input input)
 
 static void texts_apply(const hr_table_layout *layout, char *row, bool copies)
 {
-    for (const hr_column *column = layout->columns; column->bytes; column++) {
+    for (const hr_stored_column *column = layout->columns; column->bytes; column++) {
         char **text = (char **)(row + column->offset);
         if (column->coding == HR_COLUMN_TEXT && copies)
             *text = hr_string_copy(*text);
@@ -102,7 +102,7 @@ static void cell_edit(const edit *e, const hr_table_layout *layout, char *row, c
     size_t columns = 0;
     while (layout->columns[columns].bytes)
         columns++;
-    hr_column column = layout->columns[columns ? e->action / ACTIONS % columns : 0];
+    hr_stored_column column = layout->columns[columns ? e->action / ACTIONS % columns : 0];
     char *cell = row + column.offset;
     if (!columns)
         *row = (char)e->value;

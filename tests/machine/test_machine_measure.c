@@ -92,11 +92,11 @@ static void pinned_workers_touch_their_own_arenas_first(void **state)
 {
     (void)state;
     hr_topology topology;
-    hr_team team;
+    hr_probe_team team;
     hr_error error;
     char *allowed = hr_affinity_list();
     assert_true(hr_topology_read(allowed, 2, &topology, &error));
-    assert_true(hr_team_create(&topology, 256 << 20, &team, &error));
+    assert_true(hr_probe_team_create(&topology, 256 << 20, &team, &error));
     for (int i = 0; i < team.count; i++) {
         unsigned char resident = 1;
         mincore(team.workers[i].arena, 1, &resident);
@@ -111,7 +111,7 @@ static void pinned_workers_touch_their_own_arenas_first(void **state)
         assert_int_equal(places[i], topology.cpus.items[i].number);
         assert_true(*(double *)team.workers[i].arena == HR_STREAM_SCALAR);
     }
-    hr_team_free(&team);
+    hr_probe_team_free(&team);
     hr_topology_free(&topology);
     free(allowed);
 }

@@ -8,11 +8,11 @@
 
 #include <cmocka.h>
 
-static hr_stream stream;
+static hr_output stream;
 static char *written;
 static size_t written_bytes;
 
-static hr_stream *capture(void)
+static hr_output *capture(void)
 {
     free(written);
     stream.out = open_memstream(&written, &written_bytes);
@@ -21,7 +21,7 @@ static hr_stream *capture(void)
 
 static const char *captured(void)
 {
-    hr_stream_flush(&stream);
+    hr_output_flush(&stream);
     fclose(stream.out);
     return written;
 }
@@ -55,7 +55,7 @@ static const char *labels_of(hr_scale scale, double low, double high, int most)
     hr_axis_round(&axis);
     hr_tick ticks[HR_MOST_TICKS];
     size_t count = hr_axis_ticks(&axis, most, ticks);
-    hr_stream *out = capture();
+    hr_output *out = capture();
     for (size_t i = 0; i < count; i++)
         if (ticks[i].labelled)
             hr_markup(out, "%g ", ticks[i].value);

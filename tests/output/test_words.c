@@ -1,8 +1,8 @@
 /* Names and numbers as the terminal, JSON and CSV get them. */
 #include "base/string_list.h"
 #include "base/words.h"
+#include "output/output.h"
 #include "output/prose.h"
-#include "output/stream.h"
 
 #include "sketch.h"
 
@@ -31,15 +31,15 @@ static void numbers_and_cells_keep_their_meaning(void **state)
     (void)state;
     char *text;
     size_t size;
-    hr_stream stream = {.out = open_memstream(&text, &size)};
+    hr_output stream = {.out = open_memstream(&text, &size)};
     const double values[] = {0, 12, 0.25, 1.0 / 3, 0.9999999, 1.5e-7, 9007199254740991, NAN};
     for (size_t i = 0; i < HR_LENGTH(values); i++) {
-        hr_stream_number(&stream, values[i], "null");
-        hr_stream_text(&stream, " ");
+        hr_output_number(&stream, values[i], "null");
+        hr_output_text(&stream, " ");
     }
-    hr_stream_json_string(&stream, "\"\\\n\xed\xa0");
-    hr_stream_csv_cell(&stream, " =A1,\"");
-    hr_stream_flush(&stream);
+    hr_output_json_string(&stream, "\"\\\n\xed\xa0");
+    hr_output_csv_cell(&stream, " =A1,\"");
+    hr_output_flush(&stream);
     fclose(stream.out);
     assert_takes(text, "0 12 0.25 0.333333 1 0.00000015 9007199254740991 null "
                        "\"\\\"\\\\\\u000a\\ufffd\\ufffd\""

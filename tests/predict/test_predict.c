@@ -162,7 +162,7 @@ TEST(a_larger_cache_takes_traffic_from_memory)
     size_t loop = sketch_kernel(&s, "walk", LOAD_32 JNE, 250000000);
     sketch_sample(&s, loop, 0, HR_TIME_COUNTED, 1);
     hr_block *block = &s.recording.blocks.items[loop];
-    block->traced = 2;
+    block->logged = 2;
     HR_PUSH(s.recording.reuses, (hr_reuse){0, HR_REUSE_TRIED, block->address, 0, 64});
     HR_PUSH(s.recording.reuses,
             (hr_reuse){0, HR_REUSE_FILL, block->address, hr_distances_pack(512, 512), 1});
@@ -185,8 +185,8 @@ TEST(a_larger_cache_takes_traffic_from_memory)
 TEST(a_function_a_loop_or_a_marked_region_can_be_made_faster)
 {
     sketch s = program_sketch();
-    HR_PUSH(s.recording.region_uses,
-            (hr_region_use){hr_string_copy("solve"), 0, HR_NO_REGION, .sums.time_ns = 3000000000});
+    HR_PUSH(s.recording.region_uses, (hr_user_region_use){hr_string_copy("solve"), 0, HR_NO_REGION,
+                                                          .sums.time_ns = 3000000000});
     assert_near(faster_s(&s, "sum", 4), 3.25);
     assert_near(faster_s(&s, "fused", 2), 3);
     assert_near(faster_s(&s, "ns::fused", 0.5), 6);

@@ -115,7 +115,7 @@ TEST(a_slower_rank_uses_up_its_wait_first)
     hr_recording *recording = &s->recording;
     HR_PUSH(recording->processes, (hr_process){0});
     HR_PUSH(recording->placements, (hr_placement){1, 0});
-    HR_PUSH(recording->threads, (hr_thread){.end_ns = 1100000000, .user_ns = 50000000});
+    HR_PUSH(recording->threads, (hr_recorded_thread){.end_ns = 1100000000, .user_ns = 50000000});
     HR_PUSH(recording->samples, (hr_sample){HR_NO_MODULE, 0, 1, HR_TIME_NATIVE, 50, 50000000});
     own.clock_hz = 2e9;
     other.clock_hz = 1e9;
@@ -272,7 +272,7 @@ TEST(one_rank_s_profiling_can_hold_up_the_other)
     for (uint32_t rank = 0; rank < 2; rank++) {
         HR_PUSH(recording->processes, (hr_process){0});
         HR_PUSH(recording->placements, (hr_placement){rank, 0});
-        HR_PUSH(recording->threads, (hr_thread){.process = rank, .end_ns = 1062000000});
+        HR_PUSH(recording->threads, (hr_recorded_thread){.process = rank, .end_ns = 1062000000});
         HR_PUSH(recording->samples, (hr_sample){HR_NO_MODULE, rank, 0, HR_TIME_ENGINE, 8, 8000000});
     }
     assert_ms(SPAN(0), 62);

@@ -50,8 +50,8 @@ static void judged_free(judged *j)
 
 static void first_check(judged *j, const char *rule, double saving_s)
 {
-    hr_action first =
-        j->advice.actions.items ? *j->advice.actions.items : (hr_action){.rule = "none"};
+    hr_advice_action first =
+        j->advice.actions.items ? *j->advice.actions.items : (hr_advice_action){.rule = "none"};
     assert_string_equal(first.rule, rule);
     assert_near(first.saving_s, saving_s);
     judged_free(j);

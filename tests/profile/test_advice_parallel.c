@@ -21,8 +21,8 @@ static void first_check(trace_sketch *s, const char *rule, double saving_ms, con
     hr_machine machine = hr_machine_unknown();
     hr_profile profile = hr_profile_create(&s->recording, &machine);
     hr_advice advice = hr_advice_create(&profile);
-    hr_action first =
-        advice.actions.items ? *advice.actions.items : (hr_action){.rule = "none", .step = ""};
+    hr_advice_action first = advice.actions.items ? *advice.actions.items
+                                                  : (hr_advice_action){.rule = "none", .step = ""};
     assert_string_equal(first.rule, rule);
     assert_int_equal(lround(first.saving_s * 1e3), lround(saving_ms));
     assert_non_null(strstr(first.step, step));

@@ -86,7 +86,7 @@ static hr_call_arc arc_of(const analysis *a, const char *caller, const char *cal
 
 static double inclusive_s(const analysis *a, const char *name)
 {
-    return hr_cost_s(&a->tree->routines.items[routine_named(a, name)].inclusive);
+    return hr_call_cost_s(&a->tree->routines.items[routine_named(a, name)].inclusive);
 }
 
 static void recursion_is_taken_once(void **state)
@@ -194,7 +194,7 @@ static void libraries_are_charged_to_the_call_through_its_stub(void **state)
     assert_int_equal(site->address, end_of(&s, 0) - 1);
     assert_near(site->calls, 8);
     assert_near(site->cost.mapping_s, 2);
-    assert_near(hr_cost_s(&site->cost), 3);
+    assert_near(hr_call_cost_s(&site->cost), 3);
     hr_charges_free(&charges);
     analysis_free(&s, &a);
 }

@@ -1,6 +1,6 @@
 /* Times, rates, ceilings and hotspots against hand arithmetic, on the machine of sketch.h. */
 #include "profile/loops/hotspots.h"
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 
 #include "sketch.h"
 
@@ -10,9 +10,9 @@
 static hr_figures figures_take(sketch *s)
 {
     hr_profile profile = hr_profile_create(&s->recording, &s->machine);
-    hr_regions regions = hr_regions_find(&profile, profile.functions.items);
-    hr_figures figures = hr_figures_of(&profile, profile.functions.items, &regions.items[0].all);
-    hr_regions_free(&regions);
+    hr_scopes scopes = hr_scopes_find(&profile, profile.functions.items);
+    hr_figures figures = hr_figures_of(&profile, profile.functions.items, &scopes.items[0].all);
+    hr_scopes_free(&scopes);
     hr_profile_free(&profile);
     sketch_free(s);
     return figures;

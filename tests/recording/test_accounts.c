@@ -40,9 +40,10 @@ static void metrics_follow_from_readings(void **state)
 {
     (void)state;
     hr_recording recording = {0};
-    HR_PUSH(recording.threads,
-            (hr_thread){.alive_ns = 4000 * MS, .user_ns = 1500 * MS, .kernel_ns = 500 * MS});
-    HR_PUSH(recording.threads, (hr_thread){0});
+    HR_PUSH(
+        recording.threads,
+        (hr_recorded_thread){.alive_ns = 4000 * MS, .user_ns = 1500 * MS, .kernel_ns = 500 * MS});
+    HR_PUSH(recording.threads, (hr_recorded_thread){0});
     reading_add(&recording, "PAPI_TOT_CYC", 0, HR_PMU_ALWAYS, 6000000000);
     reading_add(&recording, "instructions", 0, HR_PMU_ALWAYS, 9000000000);
     reading_add(&recording, "PAPI_FP_INS", 0, HR_PMU_ALWAYS, 1800000000);
@@ -106,7 +107,7 @@ static void use_add(hr_recording *recording, const char *name, uint32_t thread, 
                     hr_region_sums sums)
 {
     HR_PUSH(recording->region_uses,
-            (hr_region_use){hr_string_copy(name), thread, parent, 1, sums, false});
+            (hr_user_region_use){hr_string_copy(name), thread, parent, 1, sums, false});
 }
 
 static void regions_join_over_threads_in_tree_order(void **state)
@@ -136,8 +137,8 @@ static void regions_join_over_threads_in_tree_order(void **state)
     hr_recording_free(&recording);
 }
 
-/* 900 instructions take 90 ms, so the 100 traced ones stand for 10 ms and not 60. */
-static void tracing_is_taken_out_of_a_region_and_its_parent(void **state)
+/* 900 instructions take 90 ms, so the 100 logged ones stand for 10 ms and not 60. */
+static void logging_is_taken_out_of_a_region_and_its_parent(void **state)
 {
     (void)state;
     hr_recording recording = {0};
@@ -175,7 +176,7 @@ int main(void)
         cmocka_unit_test(postfix_formulas_become_weights),
         cmocka_unit_test(a_preset_resolves_for_a_named_processor),
         cmocka_unit_test(regions_join_over_threads_in_tree_order),
-        cmocka_unit_test(tracing_is_taken_out_of_a_region_and_its_parent),
+        cmocka_unit_test(logging_is_taken_out_of_a_region_and_its_parent),
         cmocka_unit_test(merged_files_stay_bounded_and_keep_their_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,8 +2,8 @@
 #include "base/sort.h"
 #include "profile/overhead.h"
 #include "recording/conservation.h"
+#include "recording/merge/logged_time.h"
 #include "recording/merge/merge.h"
-#include "recording/merge/traced_time.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -82,17 +82,17 @@ static void a_jump_over_a_prefix_keeps_both_instructions(void **state)
     hr_recording_free(&recording);
 }
 
-static void traced_runs_get_the_pace_of_the_others(void **state)
+static void logged_runs_get_the_pace_of_the_others(void **state)
 {
     (void)state;
     hr_recording recording = {0};
     block_add(&recording, 0x10, "\xc3", 1, 100);
-    recording.blocks.items[0].traced = 20;
+    recording.blocks.items[0].logged = 20;
     HR_PUSH(recording.samples,
             (hr_sample){.address = 0x10, .kind = HR_TIME_COUNTED, .time_ns = 800});
     HR_PUSH(recording.samples,
             (hr_sample){.address = 0x10, .kind = HR_TIME_TRACED, .time_ns = 800});
-    hr_traced_time_replace(&recording);
+    hr_logged_time_replace(&recording);
     assert_int_equal(recording.samples.items[0].time_ns, 1000);
     assert_int_equal(recording.samples.items[1].kind, HR_TIME_ENGINE);
     assert_int_equal(recording.samples.items[1].time_ns, 600);
@@ -140,7 +140,7 @@ int main(void)
         cmocka_unit_test(a_thread_that_left_takes_no_edge),
         cmocka_unit_test(overlapping_blocks_are_split_and_summed),
         cmocka_unit_test(a_jump_over_a_prefix_keeps_both_instructions),
-        cmocka_unit_test(traced_runs_get_the_pace_of_the_others),
+        cmocka_unit_test(logged_runs_get_the_pace_of_the_others),
         cmocka_unit_test(inserted_instructions_cost_by_how_busy_the_core_is),
         cmocka_unit_test(the_sort_is_ordered_and_stable),
     };

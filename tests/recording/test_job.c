@@ -130,7 +130,7 @@ static void a_job_spans_its_ranks_and_names_the_lost(void **state)
     hr_recording job = {0};
     hr_job_hosts_find(&runs, &job);
     HR_PUSH(job.placements, (hr_placement){1, 1});
-    HR_PUSH(job.threads, (hr_thread){.start_ns = 500500000000, .end_ns = 503000000000});
+    HR_PUSH(job.threads, (hr_recorded_thread){.start_ns = 500500000000, .end_ns = 503000000000});
     hr_job_sum_up(&runs, &job);
     assert_int_equal(job.hosts.count, 2);
     assert_int_equal(ranks[2].host, 0);
@@ -153,7 +153,7 @@ static void part_add(hr_recording *job, const char *first_module, const char *se
     hr_recording_module(&part, first_module, "");
     hr_recording_module(&part, second_module, "");
     HR_PUSH(part.processes, (hr_process){.name = hr_string_copy("p")});
-    HR_PUSH(part.threads, (hr_thread){0});
+    HR_PUSH(part.threads, (hr_recorded_thread){0});
     HR_PUSH(part.code, 0x90);
     HR_PUSH(part.blocks, (hr_block){.module = 0, .length = 1, .count = 1});
     HR_PUSH(part.samples, (hr_sample){.module = HR_NO_MODULE});
@@ -191,7 +191,7 @@ static void roofs_are_shared_within_a_host_only(void **state)
         if (rank % 4 == 0)
             HR_PUSH(job.hosts, (hr_host){0});
         HR_PUSH(job.placements, (hr_placement){rank, rank / 4});
-        HR_PUSH(job.threads, (hr_thread){.process = rank});
+        HR_PUSH(job.threads, (hr_recorded_thread){.process = rank});
         HR_PUSH(times, (hr_thread_time){rank, 1});
     }
     assert_int_equal(hr_threads_on_host(12, hr_overlap_host_share(&job, &times)), 4);

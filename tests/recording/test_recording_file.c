@@ -45,7 +45,7 @@ static void module_fill(hr_recording *r, uint32_t module, uint64_t rows)
         HR_PUSH(r->blocks,
                 (hr_block){module, 1 + random_index(16), at, random_below(48), random_number() | 1,
                            random_number(), random_number(), random_number()});
-        HR_PUSH(r->edges, (hr_edge){module, at, random_number(), random_number()});
+        HR_PUSH(r->edges, (hr_recorded_edge){module, at, random_number(), random_number()});
         HR_PUSH(r->samples,
                 (hr_sample){module, random_index(r->threads.count), at, random_index(HR_TIME_KINDS),
                             (uint32_t)random_number(), random_number()});
@@ -64,10 +64,11 @@ static hr_recording recording_create(uint64_t from_seed, uint64_t rows)
     for (uint32_t i = 0; i < 3; i++) {
         HR_PUSH(r.processes, (hr_process){hr_string_format("p\xff%u", i), (uint32_t)random_number(),
                                           (uint32_t)random_number(), i, i == 1});
-        HR_PUSH(r.threads,
-                (hr_thread){2 - i, (uint32_t)random_number(), random_number(), random_number(),
-                            random_number(), random_number(), random_number(), random_number()});
-        HR_PUSH(r.places, (hr_place){6, (uint32_t)random_number(), 1, i ? i - 1 : HR_NO_PLACE});
+        HR_PUSH(r.threads, (hr_recorded_thread){2 - i, (uint32_t)random_number(), random_number(),
+                                                random_number(), random_number(), random_number(),
+                                                random_number(), random_number()});
+        HR_PUSH(r.places,
+                (hr_source_place){6, (uint32_t)random_number(), 1, i ? i - 1 : HR_NO_PLACE});
     }
     module_fill(&r, hr_recording_module(&r, "/opt/caf\xe9 \n/a.out", ""), rows);
     module_fill(&r, hr_recording_module(&r, "[vdso]", "00ff"), rows);
@@ -91,7 +92,7 @@ static void assert_same(hr_recording a, hr_recording b)
     ASSERT_SAME_ROWS(a, b, strings);
     assert_int_equal(a.edges.count, b.edges.count);
     for (size_t i = 0; i < a.edges.count; i++) {
-        hr_edge x = a.edges.items[i], y = b.edges.items[i];
+        hr_recorded_edge x = a.edges.items[i], y = b.edges.items[i];
         assert_true(x.module == y.module && x.from_end == y.from_end && x.to == y.to &&
                     x.count == y.count);
     }

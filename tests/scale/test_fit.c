@@ -74,12 +74,12 @@ static void ranges_hold_the_truth_of_random_curves(void **state)
 {
     (void)state;
     enum { CASES = 200, POINTS = 6 };
-    static const hr_term growths[] = {{1, 0}, {1, 1}, {1.5, 0}, {2, 0}, {3, 0}};
-    static const hr_term overheads[] = {{0, 1}, {0.5, 0}, {1, 0}};
+    static const hr_curve_term growths[] = {{1, 0}, {1, 1}, {1.5, 0}, {2, 0}, {3, 0}};
+    static const hr_curve_term overheads[] = {{0, 1}, {0.5, 0}, {1, 0}};
     for (hr_fit_kind kind = HR_FIT_STRONG; kind <= HR_FIT_SIZE; kind += HR_FIT_SIZE) {
         int held = 0, narrow = 0;
         for (uint64_t seed = 0; seed < CASES; seed++) {
-            hr_term term = kind == HR_FIT_SIZE ? growths[seed % 5] : overheads[seed % 3];
+            hr_curve_term term = kind == HR_FIT_SIZE ? growths[seed % 5] : overheads[seed % 3];
             hr_curve truth = {
                 3,
                 {{-1, 0}, {0, 0}, term},
@@ -92,7 +92,7 @@ static void ranges_hold_the_truth_of_random_curves(void **state)
             }
             hr_fit fit = hr_fit_create((hr_data){data, POINTS, 0}, kind);
             double x = 4 * data[POINTS - 1].x, value = hr_curve_at(&truth, x);
-            hr_range range = hr_fit_at(&fit, x);
+            hr_fit_range range = hr_fit_at(&fit, x);
             held += range.low <= value && value <= range.high;
             narrow += range.high < (kind == HR_FIT_SIZE ? 1.7 : 4) * range.low;
             hr_fit_free(&fit);

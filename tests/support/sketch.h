@@ -93,8 +93,8 @@ static inline void sketch_edge(sketch *s, size_t from, size_t to, uint64_t count
 {
     const hr_block *blocks = s->recording.blocks.items;
     HR_PUSH(s->recording.edges,
-            (hr_edge){blocks[from].module, blocks[from].address + blocks[from].length,
-                      blocks[to].address, count});
+            (hr_recorded_edge){blocks[from].module, blocks[from].address + blocks[from].length,
+                               blocks[to].address, count});
 }
 
 /* One hit a millisecond. The time is added to the thread's clocks too. */
@@ -104,7 +104,7 @@ static inline void sketch_sample_at(sketch *s, uint32_t module, uint64_t address
     uint64_t time_ns = (uint64_t)llround(time_s * 1e9);
     HR_PUSH(s->recording.samples,
             (hr_sample){module, thread, address, kind, (uint32_t)(time_ns / 1000000), time_ns});
-    hr_thread *owner = &s->recording.threads.items[thread];
+    hr_recorded_thread *owner = &s->recording.threads.items[thread];
     *(kind >= HR_TIME_SYSCALL ? &owner->kernel_ns : &owner->user_ns) += time_ns;
 }
 
@@ -118,7 +118,7 @@ static inline void sketch_sample(sketch *s, size_t block, uint32_t thread, hr_ti
 static inline uint32_t sketch_place(sketch *s, const char *file, uint32_t line,
                                     const char *function, uint32_t inlined_at)
 {
-    hr_place place = {sketch_string(s, file), line, sketch_string(s, function), inlined_at};
+    hr_source_place place = {sketch_string(s, file), line, sketch_string(s, function), inlined_at};
     HR_PUSH(s->recording.places, place);
     return (uint32_t)s->recording.places.count - 1;
 }
@@ -133,10 +133,10 @@ static inline void sketch_line(sketch *s, size_t block, uint32_t place)
 static inline void sketch_thread(sketch *s, double start_s, double end_s)
 {
     uint64_t start_ns = (uint64_t)(start_s * 1e9), end_ns = (uint64_t)(end_s * 1e9);
-    HR_PUSH(s->recording.threads, (hr_thread){.started = 1,
-                                              .start_ns = start_ns,
-                                              .end_ns = end_ns,
-                                              .alive_ns = end_ns - start_ns});
+    HR_PUSH(s->recording.threads, (hr_recorded_thread){.started = 1,
+                                                       .start_ns = start_ns,
+                                                       .end_ns = end_ns,
+                                                       .alive_ns = end_ns - start_ns});
 }
 
 /* A function that is one loop of `trips` around `body`, which ends in JNE. Returns that block. */

@@ -14,7 +14,7 @@ TABLES = {
     3: ("modules", "$path $build_id"),
     4: ("processes", "$name +pid +parent_pid end cut"),
     5: ("threads", "+process started +start_ns +end_ns alive_ns user_ns kernel_ns page_faults"),
-    6: ("blocks", "+module +address length +code count repeats inserted traced"),
+    6: ("blocks", "+module +address length +code count repeats inserted logged"),
     9: ("samples", "+module +address thread kind hits time_ns"),
     10: ("symbols", "+module +start +end +name"),
     11: ("lines", "+module +start +end +place"),

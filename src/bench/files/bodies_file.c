@@ -84,7 +84,7 @@ static bool header_read(reader *self)
     return true;
 }
 
-static bool body_read(const reader *self, hr_body *body)
+static bool body_read(const reader *self, hr_particle *body)
 {
     double values[VALUES] = {0};
     if (strcasecmp(self->cells[0], "total") == 0 || strcasecmp(self->cells[0], "sum") == 0)
@@ -102,13 +102,13 @@ static bool body_read(const reader *self, hr_body *body)
         if (k == 0 && values[k] < 0)
             return refuse(self, cell, "is a negative mass; use 0 or more");
     }
-    *body =
-        (hr_body){values[0], {values[1], values[2], values[3]}, {values[4], values[5], values[6]}};
+    *body = (hr_particle){
+        values[0], {values[1], values[2], values[3]}, {values[4], values[5], values[6]}};
     return true;
 }
 
 /* The first row names the columns, unless it starts with a number. */
-static bool row_read(reader *self, char *line, hr_body *body, bool *is_body)
+static bool row_read(reader *self, char *line, hr_particle *body, bool *is_body)
 {
     if (!self->columns)
         self->separator = *(strchr(line, ',') ? "," : strchr(line, ';') ? ";" : "\t");
@@ -169,7 +169,7 @@ static bool is_row(const char *line)
     return word >= 3 && (strspn(line + 1 + word, "!?") || !strncmp(line, "#N/A", 4));
 }
 
-static bool lines_read(reader *self, bool (*take)(void *, const hr_body *), void *context,
+static bool lines_read(reader *self, bool (*take)(void *, const hr_particle *), void *context,
                        hr_bodies_state *state)
 {
     hr_text_reader *text = &self->text;
@@ -182,7 +182,7 @@ static bool lines_read(reader *self, bool (*take)(void *, const hr_body *), void
         text->at += strlen(buffer);
         char *line = buffer + (strncmp(buffer, "\xef\xbb\xbf", 3) ? 0 : 3);
         line += strspn(line, " \t");
-        hr_body body;
+        hr_particle body;
         bool is_body = false;
         if (!strncmp(line, snapshot_mark, sizeof snapshot_mark - 1) &&
             !state_read(self, line, state))
@@ -205,7 +205,7 @@ static bool lines_read(reader *self, bool (*take)(void *, const hr_body *), void
                    text->path);
 }
 
-bool hr_bodies_file_read(const char *path, bool (*take)(void *context, const hr_body *body),
+bool hr_bodies_file_read(const char *path, bool (*take)(void *context, const hr_particle *body),
                          void *context, hr_bodies_state *state, hr_error *error)
 {
     *state = (hr_bodies_state){NAN, NAN, NAN, NAN, NAN};
@@ -225,7 +225,7 @@ void hr_bodies_head_write(FILE *out, const hr_bodies_state *state)
         fprintf(out, "%s%c", names[k], k < VALUES - 1 ? ',' : '\n');
 }
 
-void hr_body_write(FILE *out, const hr_body *body)
+void hr_body_write(FILE *out, const hr_particle *body)
 {
     const double *x = body->position, *v = body->velocity;
     fprintf(out, "%.17g,%.17g,%.17g,%.17g,%.17g,%.17g,%.17g\n", body->mass, x[0], x[1], x[2], v[0],

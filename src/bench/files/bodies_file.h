@@ -11,7 +11,7 @@
 
 typedef struct {
     double mass, position[3], velocity[3];
-} hr_body;
+} hr_particle;
 
 /* What a snapshot knows besides its bodies. All are NAN for a plain CSV file. */
 typedef struct {
@@ -19,11 +19,11 @@ typedef struct {
 } hr_bodies_state;
 
 /* Calls `take` for each body in turn. If that returns false, the file has too many for memory. */
-bool hr_bodies_file_read(const char *path, bool (*take)(void *context, const hr_body *body),
+bool hr_bodies_file_read(const char *path, bool (*take)(void *context, const hr_particle *body),
                          void *context, hr_bodies_state *state, hr_error *error);
 
 /* A snapshot is a head and then the bodies, which read back exactly. */
 void hr_bodies_head_write(FILE *out, const hr_bodies_state *state);
-void hr_body_write(FILE *out, const hr_body *body);
+void hr_body_write(FILE *out, const hr_particle *body);
 
 #endif

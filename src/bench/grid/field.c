@@ -7,7 +7,7 @@
 
 enum { LINE_CELLS = 8 };
 
-hr_field hr_field_create(hr_box box)
+hr_field hr_field_create(hr_grid_box box)
 {
     /* Rows that are an odd number of lines apart do not compete for cache sets. */
     long lines = (box.width + 2 * HR_FIELD_MARGIN + LINE_CELLS - 1) / LINE_CELLS | 1;
@@ -29,7 +29,7 @@ double hr_field_bytes(double width, double height)
 
 uint64_t hr_field_checksum(const hr_field *field)
 {
-    hr_box box = field->box;
+    hr_grid_box box = field->box;
     uint64_t sum = 0;
 #pragma omp parallel for schedule(static) reduction(+ : sum)
     for (long y = box.y; y < box.y + box.height; y++) {

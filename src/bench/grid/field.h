@@ -7,11 +7,11 @@
 
 typedef struct {
     long x, y, width, height;
-} hr_box;
+} hr_grid_box;
 
 /* A box, with a ghost row below and above it and ghost cells at the ends of each row. */
 typedef struct {
-    hr_box box;
+    hr_grid_box box;
     long stride;    /* from a row to the next */
     double *origin; /* the box's first cell. Each row's first cell starts a cache line */
     double *array;
@@ -20,7 +20,7 @@ typedef struct {
 enum { HR_FIELD_MARGIN = 16 }; /* ghost cells at each end of a row */
 
 /* Zeroed, with each page near the thread that has its rows under `schedule(static)`. */
-hr_field hr_field_create(hr_box box);
+hr_field hr_field_create(hr_grid_box box);
 void hr_field_free(hr_field *field);
 
 /* What a field of this size allocates. */

@@ -47,19 +47,19 @@ static hr_halo_peer *peer_find(hr_halo *halo, int rank)
     return &halo->peers.items[at];
 }
 
-static void message_add(message *self, const hr_field *field, hr_box cells)
+static void message_add(message *self, const hr_field *field, hr_grid_box cells)
 {
     HR_PUSH(self->strips, (strip){hr_field_row(field, cells.y) + (cells.x - field->box.x),
                                   cells.width, cells.height, field->stride});
     self->bytes += (size_t)(cells.width * cells.height) * sizeof(double);
 }
 
-void hr_halo_add_sent(hr_halo *halo, int to, const hr_field *field, hr_box cells)
+void hr_halo_add_sent(hr_halo *halo, int to, const hr_field *field, hr_grid_box cells)
 {
     message_add(&peer_find(halo, to)->out, field, cells);
 }
 
-void hr_halo_add_received(hr_halo *halo, int from, const hr_field *field, hr_box cells)
+void hr_halo_add_received(hr_halo *halo, int from, const hr_field *field, hr_grid_box cells)
 {
     message_add(&peer_find(halo, from)->in, field, cells);
 }

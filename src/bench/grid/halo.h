@@ -23,12 +23,12 @@ typedef struct {
 
 /* A grid cut into blocks by whole rows and columns. All ranks have the same. */
 typedef struct {
-    hr_box box;
+    hr_grid_box box;
     int rank;
-} hr_block;
+} hr_grid_block;
 
 typedef struct {
-    HR_ARRAY(hr_block) blocks;
+    HR_ARRAY(hr_grid_block) blocks;
     long period_x, period_y; /* the grid's width or height if it wraps around, and otherwise 0 */
 } hr_layout;
 
@@ -53,8 +53,8 @@ void hr_halo_add(hr_halo *halo, const hr_layout *layout, const hr_field *fields,
 
 /* For other patterns: these add some cells of a field. A rank must add what it receives from
  * another, or from itself, in the order and shapes in which that one adds what it sends. */
-void hr_halo_add_sent(hr_halo *halo, int to, const hr_field *field, hr_box cells);
-void hr_halo_add_received(hr_halo *halo, int from, const hr_field *field, hr_box cells);
+void hr_halo_add_sent(hr_halo *halo, int to, const hr_field *field, hr_grid_box cells);
+void hr_halo_add_received(hr_halo *halo, int from, const hr_field *field, hr_grid_box cells);
 
 /* With blocking calls. Only a process's first thread may call these three. */
 void hr_halo_exchange(hr_halo *halo);

@@ -9,15 +9,16 @@ hr_layout hr_layout_of_tiles(long width, long height, hr_tiling tiles)
     for (int rank = 0; rank < tiles.x * tiles.y; rank++) {
         long i = rank % tiles.x, j = rank / tiles.x;
         long x = hr_cut(width, i, tiles.x), y = hr_cut(height, j, tiles.y);
-        hr_box box = {x, y, hr_cut(width, i + 1, tiles.x) - x, hr_cut(height, j + 1, tiles.y) - y};
-        HR_PUSH(layout.blocks, (hr_block){box, rank});
+        hr_grid_box box = {x, y, hr_cut(width, i + 1, tiles.x) - x,
+                           hr_cut(height, j + 1, tiles.y) - y};
+        HR_PUSH(layout.blocks, (hr_grid_block){box, rank});
     }
     return layout;
 }
 
-static hr_box box_moved(hr_box box, long x, long y)
+static hr_grid_box box_moved(hr_grid_box box, long x, long y)
 {
-    return (hr_box){box.x + x, box.y + y, box.width, box.height};
+    return (hr_grid_box){box.x + x, box.y + y, box.width, box.height};
 }
 
 /* Narrows a range to another, and returns whether anything is left. */
@@ -30,7 +31,7 @@ static bool range_clip(long *first, long *count, long other_first, long other_co
 }
 
 /* Narrows `cells` to those that are ghosts of `box`. */
-static bool ghosts_clip(hr_box *cells, hr_box box, hr_halo_depth depth)
+static bool ghosts_clip(hr_grid_box *cells, hr_grid_box box, hr_halo_depth depth)
 {
     if (!range_clip(&cells->x, &cells->width, box.x - depth.x, box.width + 2 * depth.x) ||
         !range_clip(&cells->y, &cells->height, box.y - depth.y, box.height + 2 * depth.y))
@@ -41,14 +42,15 @@ static bool ghosts_clip(hr_box *cells, hr_box box, hr_halo_depth depth)
 }
 
 /* `field` is that of the sender if `sends`, and otherwise that of the receiver. */
-static void pair_add(hr_halo *halo, const hr_layout *layout, const hr_block *receiver,
-                     const hr_block *sender, const hr_field *field, hr_halo_depth depth, bool sends)
+static void pair_add(hr_halo *halo, const hr_layout *layout, const hr_grid_block *receiver,
+                     const hr_grid_block *sender, const hr_field *field, hr_halo_depth depth,
+                     bool sends)
 {
     int wraps_x = layout->period_x > 0, wraps_y = layout->period_y > 0;
     for (int j = -wraps_y; j <= wraps_y; j++)
         for (int i = -wraps_x; i <= wraps_x; i++) {
             long x = i * layout->period_x, y = j * layout->period_y;
-            hr_box cells = box_moved(sender->box, x, y);
+            hr_grid_box cells = box_moved(sender->box, x, y);
             if (!ghosts_clip(&cells, receiver->box, depth))
                 continue;
             if (sends)
@@ -62,7 +64,7 @@ void hr_halo_add(hr_halo *halo, const hr_layout *layout, const hr_field *fields,
                  hr_halo_depth depth)
 {
     int rank = halo->post->ranks->rank;
-    HR_ARRAY(const hr_block *) own = {0};
+    HR_ARRAY(const hr_grid_block *) own = {0};
     HR_EACH (block, layout->blocks)
         if (block->rank == rank)
             HR_PUSH(own, block);

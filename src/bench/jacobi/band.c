@@ -110,7 +110,7 @@ static void piece_add(hr_jacobi_band *band, long y, long end)
 
 void hr_jacobi_band_cut(hr_jacobi_band *band, int threads)
 {
-    hr_box box = band->field.box;
+    hr_grid_box box = band->field.box;
     /* With overlap, the first and the last row wait for the exchange. */
     long edge = band->kind != HR_JACOBI_MASTER_ONLY, y = box.y + edge;
     long rows = box.height > 2 * edge ? box.height - 2 * edge : 0;
@@ -120,7 +120,7 @@ void hr_jacobi_band_cut(hr_jacobi_band *band, int threads)
         piece_add(band, y + hr_cut(rows, part, parts), y + hr_cut(rows, part + 1, parts));
     piece_add(band, y + rows, box.y + box.height);
     band->seams = hr_field_create(
-        (hr_box){.width = box.width, .height = (long)band->pieces.count * SEAMS_A_PIECE});
+        (hr_grid_box){.width = box.width, .height = (long)band->pieces.count * SEAMS_A_PIECE});
     for (size_t piece = 0; piece < band->pieces.count; piece++)
         seams_leave(band, piece, 0);
 }

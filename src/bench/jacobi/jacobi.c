@@ -64,7 +64,7 @@ static double *wave_row_make(long size)
 
 static void field_start(const hr_field *field, long size)
 {
-    hr_box box = field->box;
+    hr_grid_box box = field->box;
     double *wave = wave_row_make(size);
 #pragma omp parallel for schedule(static)
     for (long y = box.y - 1; y <= box.y + box.height; y++) {
@@ -80,7 +80,7 @@ static void field_start(const hr_field *field, long size)
 
 static double largest_error(const hr_field *field, long size, double amplitude)
 {
-    hr_box box = field->box;
+    hr_grid_box box = field->box;
     double *wave = wave_row_make(size), largest = 0;
 #pragma omp parallel for schedule(static) reduction(max : largest)
     for (long y = box.y; y < box.y + box.height; y++) {

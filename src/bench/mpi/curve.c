@@ -27,7 +27,7 @@ static bool is_sum(const hr_exchange *exchange)
     return exchange->pattern == HR_REDUCE || exchange->pattern == HR_ALLREDUCE;
 }
 
-size_t hr_exchange_buffer_bytes(hr_pattern pattern, int ranks, size_t bytes)
+size_t hr_exchange_buffer_bytes(hr_exchange_pattern pattern, int ranks, size_t bytes)
 {
     return pattern == HR_SCATTER || pattern == HR_ALLTOALL ? (size_t)ranks * bytes : bytes;
 }
@@ -58,7 +58,7 @@ static bool received_is_right(const hr_exchange *exchange)
 {
     size_t bytes = (size_t)exchange->bytes, ranks = (size_t)exchange->ranks->count, wrong = 0;
     int rank = exchange->ranks->rank;
-    hr_pattern pattern = exchange->pattern;
+    hr_exchange_pattern pattern = exchange->pattern;
     if (rank == 0 ? pattern == HR_WINDOW || pattern == HR_BROADCAST : pattern == HR_REDUCE)
         return true; /* it receives nothing */
     if (is_sum(exchange)) {
@@ -124,7 +124,7 @@ static void point_settle(hr_exchange_point *point, double (*laps)[FIGURES], size
 
 /* Each lap times every size, so that a change in the machine's pace does not pass for a bend. */
 static void laps_run(hr_exchange exchange, double seconds, size_t most_laps, bool overlapped,
-                     hr_curve *curve)
+                     hr_exchange_curve *curve)
 {
     double(*figures)[LAPS][FIGURES] = hr_allocate(curve->count, sizeof *figures);
     double trial_s = seconds / (double)(most_laps * curve->count) / (overlapped ? 3 : 1);
@@ -151,7 +151,7 @@ static void laps_run(hr_exchange exchange, double seconds, size_t most_laps, boo
 }
 
 /* New sizes are whole floats. Returns whether there are any. */
-static bool sizes_refine(hr_curve *curve)
+static bool sizes_refine(hr_exchange_curve *curve)
 {
     hr_message_times times = {0};
     HR_EACH (point, *curve)
@@ -178,7 +178,8 @@ static char *buffer_make(size_t bytes)
     return buffer;
 }
 
-void hr_exchange_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curve *curve)
+void hr_exchange_curve_measure(hr_exchange exchange, double seconds, bool refine,
+                               hr_exchange_curve *curve)
 {
     size_t bytes = hr_exchange_buffer_bytes(exchange.pattern, exchange.ranks->count,
                                             curve->items[curve->count - 1].bytes);

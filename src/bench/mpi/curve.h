@@ -16,13 +16,14 @@ typedef struct {
     bool wrong;     /* some rank received other data than was sent */
 } hr_exchange_point;
 
-typedef HR_ARRAY(hr_exchange_point) hr_curve;
+typedef HR_ARRAY(hr_exchange_point) hr_exchange_curve;
 
 /* The room that each of an exchange's two buffers needs. */
-size_t hr_exchange_buffer_bytes(hr_pattern pattern, int ranks, size_t bytes);
+size_t hr_exchange_buffer_bytes(hr_exchange_pattern pattern, int ranks, size_t bytes);
 
 /* Times the sizes in `curve`, which rise, for about `seconds`. With `refine`, adds sizes where the
  * curve bends. All of the exchange's ranks call it, and get the same. It makes the buffers. */
-void hr_exchange_curve_measure(hr_exchange exchange, double seconds, bool refine, hr_curve *curve);
+void hr_exchange_curve_measure(hr_exchange exchange, double seconds, bool refine,
+                               hr_exchange_curve *curve);
 
 #endif

@@ -7,7 +7,7 @@
 
 typedef struct {
     const char *name, *title;
-    hr_pattern pattern;
+    hr_exchange_pattern pattern;
     bool blocking, in_suite;
 } hr_mpi_test;
 

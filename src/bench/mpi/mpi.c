@@ -51,9 +51,9 @@ static size_t largest_size(const hr_bench *bench, const hr_mpi_test *test)
     return is_capped && bench->size > COLLECTIVE_BYTES ? COLLECTIVE_BYTES : bench->size;
 }
 
-static hr_curve sizes_choose(const hr_bench *bench, const hr_mpi_test *test)
+static hr_exchange_curve sizes_choose(const hr_bench *bench, const hr_mpi_test *test)
 {
-    hr_curve curve = {0};
+    hr_exchange_curve curve = {0};
     size_t grain = test->pattern == HR_REDUCE || test->pattern == HR_ALLREDUCE ? sizeof(float) : 1;
     size_t most = largest_size(bench, test);
     if (test->pattern == HR_BARRIER)
@@ -75,9 +75,10 @@ static hr_curve sizes_choose(const hr_bench *bench, const hr_mpi_test *test)
 }
 
 /* Ranks outside the pair sleep, and then learn what it found. */
-static hr_curve test_measure(const hr_bench *bench, const hr_ranks *pair, const hr_mpi_test *test)
+static hr_exchange_curve test_measure(const hr_bench *bench, const hr_ranks *pair,
+                                      const hr_mpi_test *test)
 {
-    hr_curve curve = sizes_choose(bench, test);
+    hr_exchange_curve curve = sizes_choose(bench, test);
     hr_exchange exchange = {test->pattern < HR_BROADCAST ? pair : bench->ranks, test->pattern,
                             .blocking = test->blocking};
     if (exchange.ranks)
@@ -95,7 +96,7 @@ static hr_curve test_measure(const hr_bench *bench, const hr_ranks *pair, const 
 static void test_run(const hr_bench *bench, const hr_ranks *pair, const hr_mpi_test *test,
                      hr_bench_report *report)
 {
-    hr_curve curve = test_measure(bench, pair, test);
+    hr_exchange_curve curve = test_measure(bench, pair, test);
     hr_mpi_heading_add(test, report);
     HR_EACH (point, curve) {
         hr_bench_result *result = hr_bench_result_add(bench, report, test->name);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_shared(hr_box box)
+static bool is_shared(hr_grid_box box)
 {
     return box.width * box.height >= HR_MULTIGRID_LEAST_SHARED_CELLS;
 }
@@ -16,8 +16,8 @@ static const double *left_row(const hr_multigrid_level *level, int colour, long 
 
 static void colour_relax(const hr_multigrid *grid, hr_multigrid_level *level, int colour)
 {
-    hr_colour *own = &level->colours[colour];
-    hr_box box = own->u.box;
+    hr_multigrid_colour *own = &level->colours[colour];
+    hr_grid_box box = own->u.box;
 #pragma omp parallel for schedule(static) if (is_shared(box))
     for (long y = box.y; y < box.y + box.height; y++)
         grid->loops->gather(hr_field_row(&own->u, y), hr_field_row(&own->f, y),
@@ -28,7 +28,7 @@ static void colour_relax(const hr_multigrid *grid, hr_multigrid_level *level, in
 static double row_residual(const hr_multigrid *grid, const hr_multigrid_level *level, int colour,
                            long y)
 {
-    const hr_colour *own = &level->colours[colour];
+    const hr_multigrid_colour *own = &level->colours[colour];
     return grid->loops->residual(hr_field_row(&level->residual, y), hr_field_row(&own->f, y),
                                  left_row(level, colour, y), hr_field_row(&own->u, y),
                                  own->u.stride, &own->stencil, own->u.box.width);
@@ -37,8 +37,8 @@ static double row_residual(const hr_multigrid *grid, const hr_multigrid_level *l
 /* The dropped columns are just solved, so only the kept ones have a residual. */
 static void level_restrict(const hr_multigrid *grid, hr_multigrid_level *level)
 {
-    hr_colour *kept = &level->colours[HR_KEPT], *coarse = level[1].colours;
-    hr_box box = kept->u.box;
+    hr_multigrid_colour *kept = &level->colours[HR_KEPT], *coarse = level[1].colours;
+    hr_grid_box box = kept->u.box;
     hr_halo_exchange(&kept->halo);
 #pragma omp parallel for schedule(static) if (is_shared(box))
     for (long y = box.y; y < box.y + box.height; y++) {
@@ -58,7 +58,7 @@ static void level_restrict(const hr_multigrid *grid, hr_multigrid_level *level)
 static void level_correct(const hr_multigrid_level *level)
 {
     const hr_field *kept = &level->colours[HR_KEPT].u;
-    hr_box box = kept->box;
+    hr_grid_box box = kept->box;
 #pragma omp parallel for schedule(static) if (is_shared(box))
     for (long y = box.y; y < box.y + box.height; y++)
         for (int colour = 0; colour < HR_COLOURS; colour++) {
@@ -84,8 +84,8 @@ double hr_multigrid_cycle(hr_multigrid *grid)
         colour_relax(grid, level, HR_DROPPED);
         colour_relax(grid, level, HR_KEPT);
     }
-    hr_colour *dropped = &finest->colours[HR_DROPPED];
-    hr_box box = dropped->u.box;
+    hr_multigrid_colour *dropped = &finest->colours[HR_DROPPED];
+    hr_grid_box box = dropped->u.box;
     double squares = 0;
     hr_halo_exchange(&dropped->halo);
 #pragma omp parallel for schedule(static) reduction(+ : squares) if (is_shared(box))
@@ -123,16 +123,16 @@ static double column_width(long size, long spacing, long column)
     return ((double)spacing + right_gap(size, spacing, column)) / 2;
 }
 
-static void colour_create(hr_colour *self, const hr_multigrid_loops *loops, long size, long spacing,
-                          int colour, hr_halo_post *post)
+static void colour_create(hr_multigrid_colour *self, const hr_multigrid_loops *loops, long size,
+                          long spacing, int colour, hr_halo_post *post)
 {
     long width = (size / spacing + 1 - colour) / 2;
     hr_layout layout = hr_layout_of_tiles(width, size, (hr_tiling){1, post->ranks->count});
-    hr_box box = layout.blocks.items[post->ranks->rank].box;
+    hr_grid_box box = layout.blocks.items[post->ranks->rank].box;
     double *all = hr_allocate((size_t)(4 * width), sizeof *all);
     hr_multigrid_stencil stencil = {all, all + width, all + 2 * width};
-    *self = (hr_colour){hr_field_create(box), hr_field_create(box), stencil, all + 3 * width,
-                        .halo.post = post};
+    *self = (hr_multigrid_colour){hr_field_create(box), hr_field_create(box), stencil,
+                                  all + 3 * width, .halo.post = post};
     for (long i = 0; i < width; i++) {
         long column = 2 * i + colour;
         double own = column_width(size, spacing, column);
@@ -163,7 +163,8 @@ hr_multigrid hr_multigrid_create(const hr_multigrid_loops *loops, long size, hr_
 void hr_multigrid_free(hr_multigrid *grid)
 {
     HR_EACH (level, grid->levels) {
-        for (hr_colour *colour = level->colours; colour < level->colours + HR_COLOURS; colour++) {
+        for (hr_multigrid_colour *colour = level->colours; colour < level->colours + HR_COLOURS;
+             colour++) {
             hr_field_free(&colour->u);
             hr_field_free(&colour->f);
             hr_lines_free(&colour->lines);

@@ -14,10 +14,10 @@ typedef struct {
     double *residual_share; /* by column: f over the residual of the level before */
     hr_lines lines;
     hr_halo halo; /* of u */
-} hr_colour;
+} hr_multigrid_colour;
 
 typedef struct {
-    hr_colour colours[HR_COLOURS];
+    hr_multigrid_colour colours[HR_COLOURS];
     hr_field residual; /* of one colour at a time */
 } hr_multigrid_level;
 

@@ -21,7 +21,7 @@ typedef struct {
 
 static row_run rows_own(const hr_lines *lines, long spacing, bool odd)
 {
-    hr_box box = lines->field.box;
+    hr_grid_box box = lines->field.box;
     long period = 2 * spacing, shift = odd ? spacing : 0;
     long before = (box.y + shift) / period, through = (box.y + box.height + shift) / period;
     return (row_run){(before + 1) * period - shift, through - before};
@@ -30,7 +30,7 @@ static row_run rows_own(const hr_lines *lines, long spacing, bool odd)
 /* A row that is another rank's is in a ghost row. */
 static double *row_at(const hr_lines *lines, long number)
 {
-    hr_box box = lines->field.box;
+    hr_grid_box box = lines->field.box;
     if (number < 1 || number > lines->rows)
         return lines->zeros;
     long y = number <= box.y ? box.y - 1 : number - 1;
@@ -90,20 +90,21 @@ double hr_lines_flops(long rows)
  */
 static void side_link(const hr_lines *lines, hr_lines_stage *stage, long row, long other)
 {
-    hr_box box = lines->field.box;
+    hr_grid_box box = lines->field.box;
     if (row <= box.y || row > box.y + box.height || other < 1 || other > lines->rows)
         return;
     int rank = (int)((other * stage->odd_halo.post->ranks->count - 1) / lines->rows);
     bool odd = row / stage->spacing % 2;
     hr_halo_add_sent(odd ? &stage->odd_halo : &stage->even_halo, rank, &lines->field,
-                     (hr_box){0, row - 1, box.width, 1});
-    hr_halo_add_received(odd ? &stage->even_halo : &stage->odd_halo, rank, &lines->field,
-                         (hr_box){0, other < row ? box.y - 1 : box.y + box.height, box.width, 1});
+                     (hr_grid_box){0, row - 1, box.width, 1});
+    hr_halo_add_received(
+        odd ? &stage->even_halo : &stage->odd_halo, rank, &lines->field,
+        (hr_grid_box){0, other < row ? box.y - 1 : box.y + box.height, box.width, 1});
 }
 
 static hr_lines_stage stage_create(const hr_lines *lines, long spacing, hr_halo_post *post)
 {
-    hr_box box = lines->field.box;
+    hr_grid_box box = lines->field.box;
     double *all = hr_allocate((size_t)(STAGE_ARRAYS * box.width), sizeof *all);
     hr_lines_stage stage = {spacing, all, .odd_halo.post = post, .even_halo.post = post};
     for (int kind = 0; kind < KINDS; kind++) {

@@ -67,7 +67,7 @@ static void multigrid_step(void *state)
 static void problem_check(const problem *self, hr_bench_result *result)
 {
     double size = (double)self->bench->size, error = 0;
-    const hr_colour *colours = self->grid.levels.items[0].colours;
+    const hr_multigrid_colour *colours = self->grid.levels.items[0].colours;
     if (hr_bench_planted("multigrid"))
         *colours[HR_DROPPED].u.origin += 2 * pow(slowest_factor, (double)self->steps) + 1e-6;
     uint64_t checksum = 0;

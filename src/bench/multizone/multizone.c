@@ -46,7 +46,7 @@ static double layer_mean(int z, double steps)
 /* To the means it adds a slanting wave, whose sum over a layer is 0. */
 static void heat_start(const hr_field *heat, long size)
 {
-    hr_box box = heat->box;
+    hr_grid_box box = heat->box;
     double means[LAYERS];
     for (int z = 0; z < LAYERS; z++)
         means[z] = layer_mean(z, 0);
@@ -65,7 +65,7 @@ enum { SQUARES = LAYERS, SUMS };
 /* Adds up how far each layer is from `means`, and the squares of that. */
 static void zone_sum(const hr_field *heat, const double *means, double *sums)
 {
-    hr_box box = heat->box;
+    hr_grid_box box = heat->box;
 #pragma omp parallel for schedule(static) reduction(+ : sums[:SUMS])
     for (long y = box.y; y < box.y + box.height; y++) {
         const double *row = hr_field_row(heat, y);

@@ -63,7 +63,7 @@ void hr_slab_advance(const hr_slab *slab)
 }
 
 /* Inside a parallel region, the fields' pages lie near the calling thread. */
-static void zone_create(const hr_slab *slab, size_t zone, hr_block block)
+static void zone_create(const hr_slab *slab, size_t zone, hr_grid_block block)
 {
     slab->heats[zone] = hr_field_create(block.box);
     slab->solvers[zone] =
@@ -78,7 +78,7 @@ hr_slab hr_slab_create(const hr_zone_loops *loops, const hr_layout *layout, int 
     double cells = 0;
     HR_EACH (block, layout->blocks)
         if (block->rank == post->ranks->rank) {
-            HR_PUSH(own.blocks, (hr_block){block->box, ALL_THREADS});
+            HR_PUSH(own.blocks, (hr_grid_block){block->box, ALL_THREADS});
             cells += hr_zone_cells(block);
         }
     size_t zones = own.blocks.count, shared = 0;

@@ -17,10 +17,10 @@ static long zone_start(long size, long zone, long zones, bool uneven)
     return zone + lround(share * (double)(size - zones));
 }
 
-void hr_zones_deal(hr_block *zones, size_t count, int takers)
+void hr_zones_deal(hr_grid_block *zones, size_t count, int takers)
 {
     double *cells = hr_allocate((size_t)takers, sizeof *cells);
-    for (hr_block *zone = zones; zone < zones + count; zone++) {
+    for (hr_grid_block *zone = zones; zone < zones + count; zone++) {
         zone->rank = 0;
         for (int taker = 1; taker < takers; taker++)
             zone->rank = cells[taker] < cells[zone->rank] ? taker : zone->rank;
@@ -41,10 +41,10 @@ hr_layout hr_zones_lay_out(long size, hr_tiling zones, bool uneven, int ranks)
     for (long j = 0; j < zones.y; j++)
         for (long i = 0; i < zones.x; i++) {
             long x = zone_start(size, i, zones.x, uneven), y = zone_start(size, j, zones.y, uneven);
-            hr_box box = {x * HR_ZONE_LAYERS, y,
-                          (zone_start(size, i + 1, zones.x, uneven) - x) * HR_ZONE_LAYERS,
-                          zone_start(size, j + 1, zones.y, uneven) - y};
-            HR_PUSH(layout.blocks, (hr_block){.box = box});
+            hr_grid_box box = {x * HR_ZONE_LAYERS, y,
+                               (zone_start(size, i + 1, zones.x, uneven) - x) * HR_ZONE_LAYERS,
+                               zone_start(size, j + 1, zones.y, uneven) - y};
+            HR_PUSH(layout.blocks, (hr_grid_block){.box = box});
         }
     HR_SORT(layout.blocks, size_key, 1);
     hr_zones_deal(layout.blocks.items, layout.blocks.count, ranks);

@@ -10,9 +10,9 @@ hr_layout hr_zones_lay_out(long size, hr_tiling zones, bool uneven, int ranks);
 
 /* Given zones from the largest to the smallest, sets each one's `rank` to the taker that has least
  * so far. */
-void hr_zones_deal(hr_block *zones, size_t count, int takers);
+void hr_zones_deal(hr_grid_block *zones, size_t count, int takers);
 
-static inline double hr_zone_cells(const hr_block *zone)
+static inline double hr_zone_cells(const hr_grid_block *zone)
 {
     return (double)zone->box.width * (double)zone->box.height;
 }

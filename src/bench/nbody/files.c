@@ -12,7 +12,7 @@ typedef struct {
     const hr_bench *bench;
     hr_start_file *file;
     size_t count;
-    hr_body batch[BATCH];
+    hr_particle batch[BATCH];
 } dealer;
 
 /* Returns whether more follow. */
@@ -29,7 +29,7 @@ static bool batch_deal(dealer *self)
     return full;
 }
 
-static bool body_take(void *context, const hr_body *body)
+static bool body_take(void *context, const hr_particle *body)
 {
     dealer *self = context;
     self->batch[self->count++] = *body;
@@ -68,7 +68,7 @@ typedef struct {
 
 typedef struct {
     uint64_t id;
-    hr_body body;
+    hr_particle body;
 } numbered;
 
 static uint64_t place_key(const void *item, int level)

@@ -15,7 +15,7 @@ void hr_start_make(const hr_bench *bench, hr_start start, uint64_t seed, hr_bodi
 
 /* This rank's share of a file: every so many bodies, from the one with the rank's number. */
 typedef struct {
-    HR_ARRAY(hr_body) own;
+    HR_ARRAY(hr_particle) own;
     size_t total;
     hr_bodies_state state;
 } hr_start_file;
@@ -32,6 +32,6 @@ bool hr_snapshot_write(const hr_bench *bench, const char *pattern, const hr_bodi
 /* Whether a snapshot could be written, so that a long run does not fail at its end. */
 bool hr_snapshot_try(const hr_bench *bench, const char *pattern, hr_error *error);
 
-void hr_bodies_set(hr_bodies *bodies, size_t index, uint64_t id, const hr_body *body);
+void hr_bodies_set(hr_bodies *bodies, size_t index, uint64_t id, const hr_particle *body);
 
 #endif

@@ -17,11 +17,11 @@ bool hr_ocean_history_open(hr_ocean_history *history, const char *path, const hr
 {
     *history = (hr_ocean_history){path, .post.ranks = ranks, .layout = layout};
     if (ranks->rank == 0) {
-        hr_box last = layout->blocks.items[layout->blocks.count - 1].box;
+        hr_grid_box last = layout->blocks.items[layout->blocks.count - 1].box;
         history->file = fopen(path, "we");
         if (history->file)
             history->whole =
-                hr_field_create((hr_box){0, 0, last.x + last.width, last.y + last.height});
+                hr_field_create((hr_grid_box){0, 0, last.x + last.width, last.y + last.height});
         else
             history->failure = errno;
     }
@@ -30,7 +30,7 @@ bool hr_ocean_history_open(hr_ocean_history *history, const char *path, const hr
 
 static void whole_write(hr_ocean_history *history)
 {
-    hr_box box = history->whole.box;
+    hr_grid_box box = history->whole.box;
     for (long y = 0; y < box.height && !history->failure; y++)
         if (!fwrite(hr_field_row(&history->whole, y), (size_t)box.width * sizeof(double), 1,
                     history->file))

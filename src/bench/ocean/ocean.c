@@ -41,7 +41,7 @@ static void stage_take(channel *self, size_t to, size_t base, size_t at, double 
                             steps * hr_ocean_step_s(size),
                             hr_ocean_spacing_m(size),
                             size};
-    hr_box box = stage.at->box;
+    hr_grid_box box = stage.at->box;
     hr_halo_start(&self->halos[at]);
     hr_halo_finish(&self->halos[at]);
 #pragma omp parallel for schedule(static)

@@ -38,7 +38,7 @@ static double row_height_m(long size, long y)
 }
 
 /* The shape along a row of a box, `offset` cells from the centres. For free(). */
-static double *shape_make(hr_box box, long size, double offset, double complex amplitude)
+static double *shape_make(hr_grid_box box, long size, double offset, double complex amplitude)
 {
     double *shape = hr_allocate((size_t)box.width, sizeof *shape);
     for (long x = 0; x < box.width; x++) {
@@ -50,7 +50,7 @@ static double *shape_make(hr_box box, long size, double offset, double complex a
 
 static void field_fill(const hr_field *field, long size, double offset, double complex amplitude)
 {
-    hr_box box = field->box;
+    hr_grid_box box = field->box;
     double *shape = shape_make(box, size, offset, amplitude);
 #pragma omp parallel for schedule(static)
     for (long y = box.y; y < box.y + box.height; y++) {
@@ -87,7 +87,7 @@ void hr_ocean_wave_check(const hr_bench *bench, const hr_field *zeta, size_t ste
                          hr_bench_result *result)
 {
     long size = (long)bench->size;
-    hr_box box = zeta->box;
+    hr_grid_box box = zeta->box;
     double *shape = shape_make(box, size, 0, cpow(step_factor(size), (double)steps));
     double error_m = 0, sum_m = 0;
 #pragma omp parallel for schedule(static) reduction(max : error_m) reduction(+ : sum_m)

@@ -14,13 +14,13 @@ typedef enum {
     HR_ALLREDUCE,
     HR_ALLTOALL,
     HR_BARRIER,
-} hr_pattern;
+} hr_exchange_pattern;
 
 enum { HR_WINDOW_MESSAGES = 64 };
 
 typedef struct {
     const hr_ranks *ranks;
-    hr_pattern pattern;
+    hr_exchange_pattern pattern;
     bool blocking;
     char *sent, *received;
     int bytes;        /* to or from each rank */

@@ -75,7 +75,8 @@ static bool near_step_write(slice_rest *rest, int leader, double *values, uint32
 }
 
 /* Returns whether the rows are alike enough for this form. */
-static bool near_slice_write(slice_rest rest, hr_slice *slice, double *values, uint32_t *indices)
+static bool near_slice_write(slice_rest rest, hr_matrix_slice *slice, double *values,
+                             uint32_t *indices)
 {
     size_t most_steps = most_near_steps(slice->steps);
     for (size_t step = 0;; step++) {
@@ -93,7 +94,7 @@ static bool near_slice_write(slice_rest rest, hr_slice *slice, double *values, u
 }
 
 /* Returns whether the offsets fit. */
-static bool far_slice_write(const slice_rest *rest, const hr_slice *slice, double *values,
+static bool far_slice_write(const slice_rest *rest, const hr_matrix_slice *slice, double *values,
                             uint8_t *indices)
 {
     for (size_t k = 0; k < slice->steps; k++) {
@@ -119,8 +120,8 @@ static bool far_slice_write(const slice_rest *rest, const hr_slice *slice, doubl
 }
 
 /* In the shortest form that holds it. */
-static hr_slice slice_append(hr_sliced *matrix, const hr_csr *from, const uint32_t *rows,
-                             const uint32_t *new_columns)
+static hr_matrix_slice slice_append(hr_sliced *matrix, const hr_csr *from, const uint32_t *rows,
+                                    const uint32_t *new_columns)
 {
     slice_rest rest = {.new_columns = new_columns};
     for (int lane = 0; lane < HR_SLICE_ROWS; lane++)
@@ -129,7 +130,8 @@ static hr_slice slice_append(hr_sliced *matrix, const hr_csr *from, const uint32
             rest.rows[lane] = (row_rest){from->indices + start, from->values + start,
                                          hr_csr_row_length(from, rows[lane])};
         }
-    hr_slice slice = {matrix->steps, matrix->index_bytes, (uint32_t)longest_row(from, rows), 4};
+    hr_matrix_slice slice = {matrix->steps, matrix->index_bytes, (uint32_t)longest_row(from, rows),
+                             4};
     double *values = matrix->values + matrix->steps * HR_SLICE_ROWS;
     uint8_t *indices = matrix->indices + matrix->index_bytes;
     if (!near_slice_write(rest, &slice, values, (uint32_t *)indices))
@@ -153,7 +155,7 @@ static void rows_prefetch(const hr_csr *from, const uint32_t *rows)
 hr_sliced hr_sliced_create(const hr_csr *from, const uint32_t *rows, size_t count,
                            const uint32_t *new_columns)
 {
-    hr_sliced matrix = {count, .slices = hr_bench_array_untouched(count, sizeof(hr_slice))};
+    hr_sliced matrix = {count, .slices = hr_bench_array_untouched(count, sizeof(hr_matrix_slice))};
     size_t most_steps = 0;
     for (size_t s = 0; s < count; s++)
         most_steps += most_near_steps(longest_row(from, rows + s * HR_SLICE_ROWS));
@@ -177,13 +179,13 @@ void hr_sliced_free(hr_sliced *matrix)
 
 double hr_sliced_bytes(const hr_sliced *matrix)
 {
-    return (double)(matrix->count * sizeof(hr_slice) +
+    return (double)(matrix->count * sizeof(hr_matrix_slice) +
                     matrix->steps * HR_SLICE_ROWS * sizeof(double) + matrix->index_bytes);
 }
 
 double hr_sliced_memory_bytes(double rows, double entries)
 {
-    return (rows * sizeof(hr_slice) + entries * (double)hr_sliced_step_index_bytes(32)) /
+    return (rows * sizeof(hr_matrix_slice) + entries * (double)hr_sliced_step_index_bytes(32)) /
                HR_SLICE_ROWS +
            entries * sizeof(double) + page_waste_bytes;
 }

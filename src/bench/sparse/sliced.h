@@ -15,11 +15,11 @@ typedef struct {
     size_t first_step, first_index_byte;
     uint32_t steps;
     uint32_t offset_bits; /* 4, 16 or 32 */
-} hr_slice;
+} hr_matrix_slice;
 
 typedef struct {
     size_t count, steps, index_bytes;
-    hr_slice *slices;
+    hr_matrix_slice *slices;
     double *values;   /* HR_SLICE_ROWS a step */
     uint8_t *indices; /* a step's base as a uint32_t, and then its offsets */
 } hr_sliced;

@@ -95,7 +95,7 @@ static void series_gather(sweep *all, bool both_swept)
     }
 }
 
-static void chart_draw(hr_stream *out, const sweep *all, series *const *lines, size_t count)
+static void chart_draw(hr_output *out, const sweep *all, series *const *lines, size_t count)
 {
     const hr_bench_result *first = lines[0]->first;
     bool times = strcmp(unit_of(first), "s") == 0;
@@ -139,7 +139,7 @@ static bool share_a_chart(const series *a, const series *b)
            strcmp(unit_of(a->first), unit_of(b->first)) == 0;
 }
 
-static void sweep_draw(hr_stream *out, sweep *all)
+static void sweep_draw(hr_output *out, sweep *all)
 {
     series *lines[MOST_SERIES];
     size_t count = 0;
@@ -182,7 +182,7 @@ static bool sizes_follow_threads(const hr_bench_report *report)
     return true;
 }
 
-void hr_bench_sweeps_draw(hr_stream *out, const hr_bench_report *report)
+void hr_bench_sweeps_draw(hr_output *out, const hr_bench_report *report)
 {
     for (int by_threads = 0; by_threads < 2; by_threads++) {
         sweep all = {report, by_threads, sizes_follow_threads(report), {0}};
@@ -191,7 +191,7 @@ void hr_bench_sweeps_draw(hr_stream *out, const hr_bench_report *report)
     }
 }
 
-void hr_bench_shares_draw(hr_stream *out, const hr_bench_report *report)
+void hr_bench_shares_draw(hr_output *out, const hr_bench_report *report)
 {
     static const hr_key keys[] = {{.name = "reached", .paint = HR_BLUE},
                                   {.name = "left under the roof", .paint = HR_GRID}};
@@ -242,7 +242,7 @@ static hr_axis dots_span(const hr_bench_report *report, bool vertical)
     return axis;
 }
 
-void hr_bench_picture_draw(hr_stream *out, const hr_bench_report *report)
+void hr_bench_picture_draw(hr_output *out, const hr_bench_report *report)
 {
     if (!report->picture.count)
         return;

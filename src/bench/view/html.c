@@ -6,13 +6,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void paragraph_write(hr_stream *out, const char *class, char *text)
+static void paragraph_write(hr_output *out, const char *class, char *text)
 {
     hr_markup(out, "<p class=\"%s\">%s</p>\n", class, text);
     free(text);
 }
 
-static void tiles_write(hr_stream *out, const hr_bench_report *report)
+static void tiles_write(hr_output *out, const hr_bench_report *report)
 {
     hr_markup(out, "<dl class=\"tiles\">");
     const char *benchmark = NULL;
@@ -66,7 +66,7 @@ static void result_write(hr_html_table *table, const hr_bench_report *report,
     }
 }
 
-static void results_write(hr_stream *out, const hr_bench_report *report)
+static void results_write(hr_output *out, const hr_bench_report *report)
 {
     static const hr_html_column columns[] = {
         {"Benchmark", 0, true},          {"Size", 0, false},
@@ -80,7 +80,7 @@ static void results_write(hr_stream *out, const hr_bench_report *report)
     hr_html_table_close(&table);
 }
 
-static void places_write(hr_stream *out, const hr_bench_report *report)
+static void places_write(hr_output *out, const hr_bench_report *report)
 {
     static const hr_html_column columns[] = {
         {"Rank", 0, false}, {"Host", 0, true}, {"CPUs", 0, true}};
@@ -96,7 +96,7 @@ static void places_write(hr_stream *out, const hr_bench_report *report)
     hr_html_section_close(out);
 }
 
-static void lines_write(hr_stream *out, const hr_bench_report *report)
+static void lines_write(hr_output *out, const hr_bench_report *report)
 {
     if (!report->lines.count)
         return;
@@ -110,7 +110,7 @@ static void lines_write(hr_stream *out, const hr_bench_report *report)
 
 void hr_bench_write_html(FILE *file, const hr_bench_report *report)
 {
-    hr_stream stream = {.out = file}, *out = &stream;
+    hr_output stream = {.out = file}, *out = &stream;
     hr_html_open(out, report->name);
     hr_markup(out, "<h1>headroom bench %s</h1>\n", hr_bench_is_suite(report) ? "" : report->name);
     paragraph_write(out, "lead", hr_bench_setting(report));

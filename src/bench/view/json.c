@@ -4,13 +4,13 @@
 #include <math.h>
 
 /* A rate appears where it applies, and is null if a check failed. */
-static void rate_write(hr_stream *out, const char *key, double rate, bool valid)
+static void rate_write(hr_output *out, const char *key, double rate, bool valid)
 {
     if (!isnan(rate))
         number_write(out, key, valid ? rate : NAN);
 }
 
-static void result_write(hr_stream *out, const hr_bench_result *result, bool valid)
+static void result_write(hr_output *out, const hr_bench_result *result, bool valid)
 {
     string_write(out, "variant", result->variant);
     number_write(out, "size", (double)result->size);
@@ -37,40 +37,40 @@ static void result_write(hr_stream *out, const hr_bench_result *result, bool val
         string_write(out, "failure", result->failure);
 }
 
-static void lists_write(hr_stream *out, const hr_bench_report *report)
+static void lists_write(hr_output *out, const hr_bench_report *report)
 {
-    hr_stream_text(out, ",\n\"results\":[");
+    hr_output_text(out, ",\n\"results\":[");
     HR_EACH (at, report->results) {
         item_open(out, at == report->results.items, "benchmark");
-        hr_stream_json_string(out, (*at)->benchmark);
+        hr_output_json_string(out, (*at)->benchmark);
         flag_write(out, "valid", !(*at)->failure);
         flag_write(out, "aside", (*at)->aside);
         result_write(out, *at, !(*at)->failure);
-        hr_stream_text(out, "}");
+        hr_output_text(out, "}");
     }
-    hr_stream_text(out, "],\n\"placement\":[");
+    hr_output_text(out, "],\n\"placement\":[");
     HR_EACH (place, report->places) {
         item_open(out, place == report->places.items, "host");
-        hr_stream_json_string(out, place->host);
+        hr_output_json_string(out, place->host);
         string_write(out, "cpus", place->cpus);
-        hr_stream_text(out, "}");
+        hr_output_text(out, "}");
     }
-    hr_stream_text(out, "],\n\"slow_nodes\":[");
+    hr_output_text(out, "],\n\"slow_nodes\":[");
     HR_EACH (laggard, report->laggards) {
         item_open(out, laggard == report->laggards.items, "host");
-        hr_stream_json_string(out, laggard->host);
+        hr_output_json_string(out, laggard->host);
         string_write(out, "benchmark", laggard->benchmark);
         number_write(out, "speed_fraction", laggard->speed);
-        hr_stream_text(out, "}");
+        hr_output_text(out, "}");
     }
-    hr_stream_text(out, "]");
+    hr_output_text(out, "]");
 }
 
 void hr_bench_write_json(FILE *file, const hr_bench_report *report)
 {
-    hr_stream stream = {.out = file}, *out = &stream;
+    hr_output stream = {.out = file}, *out = &stream;
     bool valid = hr_bench_report_is_valid(report);
-    hr_stream_text(out, "{\"format\":1");
+    hr_output_text(out, "{\"format\":1");
     string_write(out, "benchmark", report->name);
     flag_write(out, "valid", valid);
     const hr_bench_result *headline = hr_bench_headline(report, report->name);
@@ -88,6 +88,6 @@ void hr_bench_write_json(FILE *file, const hr_bench_report *report)
     lists_write(out, report);
     strings_write(out, "lines", report->lines.items, report->lines.count);
     strings_write(out, "notes", report->notes.items, report->notes.count);
-    hr_stream_text(out, "}\n");
-    hr_stream_flush(out);
+    hr_output_text(out, "}\n");
+    hr_output_flush(out);
 }

@@ -79,7 +79,7 @@ static void totals_print(FILE *out, const hr_comparison *comparison)
 static char *place_text(const hr_comparison *comparison, const hr_difference *row)
 {
     int s = row->pair.of[HR_B] ? HR_B : HR_A;
-    const hr_entry *entry = row->pair.of[s], *before = row->pair.of[HR_A];
+    const hr_side_entry *entry = row->pair.of[s], *before = row->pair.of[HR_A];
     const char *file = hr_side_text(&comparison->sides[s], entry->file);
     if (!file)
         return row->depth ? hr_string_format("0x%" PRIx64, entry->address) : hr_string_copy("");

@@ -81,7 +81,7 @@ static void extent_find(hr_walk *walk, hr_plan_loop *loop, const hr_plan_access 
 static void access_examine(hr_walk *walk, hr_plan_access *access)
 {
     hr_formulas *all = walk->all;
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     access->offset = all->zero;
     access->root = root_find(walk, access->address, 1, &access->offset);
     access->loops = loops_find(walk, access->offset);
@@ -146,7 +146,7 @@ static candidate candidate_create(hr_walk *walk, const hr_plan_loop *loop, uint3
 
 static void patches_find(hr_walk *walk, uint32_t number, const hr_indices *accesses)
 {
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     hr_plan_loop *loop = &LOOP(number);
     HR_ARRAY(candidate) all = {0};
     HR_EACH (access, *accesses)
@@ -180,7 +180,7 @@ static void patches_find(hr_walk *walk, uint32_t number, const hr_indices *acces
 
 void hr_walk_arrays_find(hr_walk *walk)
 {
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     hr_indices *within = hr_allocate(plan->loops.count, sizeof *within);
     HR_EACH (loop, plan->loops) {
         loop->is_vectorisable = loop->depth > 0;

@@ -40,7 +40,7 @@ static hr_formula argument_value(hr_walk *walk, const hr_code_operand *operand)
                                          : hr_walk_value(walk, operand, (hr_code_type){0});
 }
 
-static void outputs_apply(hr_walk *walk, const hr_plan *callee, hr_rewriter *binding)
+static void outputs_apply(hr_walk *walk, const hr_routine_plan *callee, hr_rewriter *binding)
 {
     hr_formulas *all = walk->all;
     hr_store *store = &walk->plan->store;
@@ -56,7 +56,7 @@ static void outputs_apply(hr_walk *walk, const hr_plan *callee, hr_rewriter *bin
 
 static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uint32_t number)
 {
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     hr_plan_site *site = hr_walk_site(walk, HR_GUESS_KINDS);
     site->callee = number;
     site->state = walk->state;
@@ -65,7 +65,7 @@ static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uin
         HR_PUSH(site->arguments, argument_value(walk, hr_code_argument(walk->routine, call, i)));
     if (call->chain != HR_CODE_NONE)
         site->chain = argument_value(walk, &walk->routine->operands.items[call->chain]);
-    const hr_plan *callee = &walk->plans->plans[number];
+    const hr_routine_plan *callee = &walk->plans->plans[number];
     if (!callee->is_walked) /* it is recursive */
         return site->cause;
     hr_binder binder = {plan, (uint32_t)plan->sites.count - 1};

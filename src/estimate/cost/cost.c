@@ -16,7 +16,7 @@ typedef struct {
 } gathered;
 
 typedef struct {
-    hr_plans plans;
+    hr_routine_plans plans;
     hr_cost_options options;
     hr_cost *cost;
     hr_indices roots;
@@ -44,7 +44,7 @@ static void uncalled_find(job *self)
 {
     bool *is_called = hr_allocate(self->plans.count + 1, sizeof *is_called);
     for (size_t i = self->plans.order.count; i-- > 0;) {
-        const hr_plan *plan = &self->plans.plans[self->plans.order.items[i]];
+        const hr_routine_plan *plan = &self->plans.plans[self->plans.order.items[i]];
         if (!is_called[plan->number] && !is_generated(self, plan->routine))
             HR_PUSH(self->roots, plan->number);
         HR_EACH (site, plan->sites)
@@ -217,7 +217,7 @@ static char *formula_create(job *self, const hr_plan_loop *loop)
     return hr_formula_text(all, hr_formula_sum(all, !loop->tests_first, all->one, trips));
 }
 
-static bool is_driver(const job *self, const hr_plan *plan, uint32_t loop)
+static bool is_driver(const job *self, const hr_routine_plan *plan, uint32_t loop)
 {
     HR_EACH (patch, plan->loops.items[loop].patches) {
         const hr_plan_access *access = &plan->accesses.items[patch->access];
@@ -228,7 +228,8 @@ static bool is_driver(const job *self, const hr_plan *plan, uint32_t loop)
     return false;
 }
 
-static void loops_list(job *self, const hr_plan *plan, uint32_t outer, hr_cost_routine *routine)
+static void loops_list(job *self, const hr_routine_plan *plan, uint32_t outer,
+                       hr_cost_routine *routine)
 {
     const gathered *own = &self->routines[plan->number];
     HR_EACH (block, plan->loops.items[outer].blocks) {

@@ -159,7 +159,7 @@ static void statement_count(counter *self, const hr_code_statement *statement, h
  */
 static void accesses_count(hr_walk *walk)
 {
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     hr_table seen = {0};
     HR_EACH (access, plan->accesses) {
         hr_plan_block *block = &plan->blocks[access->block];

@@ -9,15 +9,15 @@ enum { STEPPING_LIMIT = 1 << 16, OPEN_LIMIT = 4, OPEN_EFFORT = 400 };
 
 #define TERM(formula) (frame->tallier->plans->all.terms.items[formula])
 
-static double carried_value(hr_frame *frame, hr_formula formula)
+static double carried_value(hr_tally_frame *frame, hr_formula formula)
 {
     const hr_term *term = &TERM(formula);
     if (term->a != frame->plan->number)
         return NAN;
-    const hr_frame_loop *loop = &frame->loops[term->b];
+    const hr_tally_frame_loop *loop = &frame->loops[term->b];
     if (loop->trip == 0 || term->step)
-        return hr_frame_value(frame, term->first) +
-               (loop->trip == 0 ? 0 : loop->trip * hr_frame_value(frame, term->step));
+        return hr_tally_frame_value(frame, term->first) +
+               (loop->trip == 0 ? 0 : loop->trip * hr_tally_frame_value(frame, term->step));
     const hr_formula_list *stepped = &frame->plan->loops.items[term->b].stepped;
     for (size_t i = 0; i < stepped->count; i++)
         if (stepped->items[i] == formula)
@@ -25,7 +25,7 @@ static double carried_value(hr_frame *frame, hr_formula formula)
     return NAN;
 }
 
-static double input_value(hr_frame *frame, hr_formula formula)
+static double input_value(hr_tally_frame *frame, hr_formula formula)
 {
     uint32_t number =
         HR_TABLE_AT(hr_plan_entry, frame->tallier->plans->needed, frame->plan->number, formula)
@@ -33,16 +33,16 @@ static double input_value(hr_frame *frame, hr_formula formula)
     return number && number != HR_NONE ? frame->inputs[number - 1] : NAN;
 }
 
-static double selection(hr_frame *frame, const hr_term *term)
+static double selection(hr_tally_frame *frame, const hr_term *term)
 {
-    double condition = hr_frame_value(frame, term->a);
+    double condition = hr_tally_frame_value(frame, term->a);
     if (!isnan(condition))
-        return hr_frame_value(frame, condition != 0 ? term->b : term->c);
-    double value = hr_frame_value(frame, term->b);
-    return !isnan(value) && value == hr_frame_value(frame, term->c) ? value : NAN;
+        return hr_tally_frame_value(frame, condition != 0 ? term->b : term->c);
+    double value = hr_tally_frame_value(frame, term->b);
+    return !isnan(value) && value == hr_tally_frame_value(frame, term->c) ? value : NAN;
 }
 
-static double term_value(hr_frame *frame, hr_formula formula)
+static double term_value(hr_tally_frame *frame, hr_formula formula)
 {
     const hr_term *term = &TERM(formula);
     switch (term->op) {
@@ -56,25 +56,26 @@ static double term_value(hr_frame *frame, hr_formula formula)
     case HR_F_CARRIED:
         return carried_value(frame, formula);
     case HR_F_NAMED:
-        return hr_frame_value(frame, term->a);
+        return hr_tally_frame_value(frame, term->a);
     case HR_F_SUM:
-        return term->value * hr_frame_value(frame, term->a) + hr_frame_value(frame, term->b);
+        return term->value * hr_tally_frame_value(frame, term->a) +
+               hr_tally_frame_value(frame, term->b);
     case HR_F_SELECT:
         return selection(frame, term);
     default:
         if (term->op < HR_F_POSITIVE)
             return NAN;
-        double a = hr_frame_value(frame, term->a);
+        double a = hr_tally_frame_value(frame, term->a);
         if (term->op == HR_F_AND && a == 0)
             return 0;
         frame->is_clipped |=
             term->loops && a < 0 && (term->op == HR_F_PASSES || term->op == HR_F_MAX);
         return hr_formula_apply(term->op, a,
-                                hr_term_arity(term) > 1 ? hr_frame_value(frame, term->b) : 0);
+                                hr_term_arity(term) > 1 ? hr_tally_frame_value(frame, term->b) : 0);
     }
 }
 
-double hr_frame_value(hr_frame *frame, hr_formula formula)
+double hr_tally_frame_value(hr_tally_frame *frame, hr_formula formula)
 {
     hr_tallier *tallier = frame->tallier;
     const hr_term *term = &TERM(formula);
@@ -91,9 +92,9 @@ double hr_frame_value(hr_frame *frame, hr_formula formula)
     return tallier->values[formula].value;
 }
 
-void hr_frame_seek(hr_frame *frame, uint32_t number, double trip)
+void hr_tally_frame_seek(hr_tally_frame *frame, uint32_t number, double trip)
 {
-    hr_frame_loop *loop = &frame->loops[number];
+    hr_tally_frame_loop *loop = &frame->loops[number];
     const hr_formula_list *stepped = &frame->plan->loops.items[number].stepped;
     size_t count = stepped->count;
     if (count && !loop->stepped)
@@ -104,7 +105,7 @@ void hr_frame_seek(hr_frame *frame, uint32_t number, double trip)
          frame->tallier->moment++) {
         is_known = false;
         for (size_t i = 0; i < count; i++) {
-            loop->stepped[count + i] = hr_frame_value(frame, TERM(stepped->items[i]).next);
+            loop->stepped[count + i] = hr_tally_frame_value(frame, TERM(stepped->items[i]).next);
             is_known |= !isnan(loop->stepped[count + i]);
         }
         memcpy(loop->stepped, loop->stepped + count, count * sizeof *loop->stepped);
@@ -115,12 +116,13 @@ void hr_frame_seek(hr_frame *frame, uint32_t number, double trip)
     loop->trip = trip;
 }
 
-static void open_names_find(hr_frame *frame, hr_formula formula, hr_cost_guess *guess, int *effort)
+static void open_names_find(hr_tally_frame *frame, hr_formula formula, hr_cost_guess *guess,
+                            int *effort)
 {
     const hr_formulas *all = &frame->tallier->plans->all;
     const hr_term *term = &TERM(formula);
     if (++*effort > OPEN_EFFORT || guess->open.count == OPEN_LIMIT ||
-        !isnan(hr_frame_value(frame, formula)))
+        !isnan(hr_tally_frame_value(frame, formula)))
         return;
     if (term->op == HR_F_CARRIED) {
         open_names_find(frame, term->first, guess, effort);
@@ -140,7 +142,8 @@ static void open_names_find(hr_frame *frame, hr_formula formula, hr_cost_guess *
     }
 }
 
-void hr_frame_guess(hr_frame *frame, hr_cost_guess guess, hr_name file, hr_formula formula)
+void hr_tally_frame_guess(hr_tally_frame *frame, hr_cost_guess guess, hr_name file,
+                          hr_formula formula)
 {
     hr_tallier *tallier = frame->tallier;
     /* A routine's branches are told of once, and so is each routine that it lacks. */

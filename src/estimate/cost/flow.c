@@ -30,7 +30,7 @@ static hr_indices blocks_finish(const hr_code_routine *routine)
     return finished;
 }
 
-static hr_loop_forest forest_find(hr_plan *plan)
+static hr_loop_forest forest_find(hr_routine_plan *plan)
 {
     const hr_code_routine *routine = plan->routine;
     uint32_t *roots = hr_allocate(routine->blocks.count, sizeof *roots);
@@ -55,7 +55,8 @@ static hr_loop_forest forest_find(hr_plan *plan)
     return forest;
 }
 
-static bool loops_make(hr_plan *plan, const hr_loop_forest *forest, const hr_indices *finished)
+static bool loops_make(hr_routine_plan *plan, const hr_loop_forest *forest,
+                       const hr_indices *finished)
 {
     uint32_t *numbers = hr_allocate(forest->loops.count + 1, sizeof *numbers);
     HR_PUSH(plan->loops, (hr_plan_loop){.header = HR_NONE});
@@ -81,7 +82,7 @@ static bool loops_make(hr_plan *plan, const hr_loop_forest *forest, const hr_ind
 
 /* A jump into the middle of a loop counts as one to its top. `reach` holds, for each block in its
  * loop and each header in the parent, the farthest block that it jumps to. */
-static void edge_sort(hr_plan *plan, uint32_t edge, const uint32_t *places, uint32_t *reach)
+static void edge_sort(hr_routine_plan *plan, uint32_t edge, const uint32_t *places, uint32_t *reach)
 {
     uint32_t from = plan->edges[edge].from, to = plan->edges[edge].to;
     uint32_t inner = plan->blocks[from].loop, target = plan->blocks[to].loop, entered = HR_NONE;
@@ -101,7 +102,7 @@ static void edge_sort(hr_plan *plan, uint32_t edge, const uint32_t *places, uint
     reach[source] = place > reach[source] ? place : reach[source];
 }
 
-bool hr_plan_flow_find(hr_plan *plan)
+bool hr_plan_flow_find(hr_routine_plan *plan)
 {
     const hr_code_routine *routine = plan->routine;
     size_t count = routine->blocks.count;

@@ -13,11 +13,11 @@ typedef struct {
     double bytes, moved_bytes; /* what is stored crosses twice */
 } footprint;
 
-static double item_bytes(const hr_frame *frame, const hr_plan_access *access)
+static double item_bytes(const hr_tally_frame *frame, const hr_plan_access *access)
 {
     if (access->site == HR_NONE)
         return access->bytes;
-    const struct hr_frame_site *site = &frame->sites[access->site];
+    const struct hr_tally_frame_site *site = &frame->sites[access->site];
     if (access->array == HR_NONE)
         return site->amount / frame->runs[access->block];
     return site->widest ? frame->tallier->tallies.items[site->widest - 1].array_bytes[access->array]
@@ -25,10 +25,10 @@ static double item_bytes(const hr_frame *frame, const hr_plan_access *access)
 }
 
 /* How many values a loop's index takes while the loops from this depth inwards run. */
-static double values_count(const hr_frame *frame, uint32_t number, uint32_t depth)
+static double values_count(const hr_tally_frame *frame, uint32_t number, uint32_t depth)
 {
     const hr_tally_loop *tally = &frame->tally.loops[number];
-    const hr_frame_loop *loop = &frame->loops[number];
+    const hr_tally_frame_loop *loop = &frame->loops[number];
     return frame->plan->loops.items[number].moved_by >> depth
                ? fmax(loop->most - loop->least + 1, loop->most_trips)
                : tally->trips / tally->entries;
@@ -36,10 +36,10 @@ static double values_count(const hr_frame *frame, uint32_t number, uint32_t dept
 
 /* While the loops from this depth inwards run once; they do so `times` in all. Items that lie apart
  * take up to a cache line each. */
-static double access_bytes(const hr_frame *frame, const hr_plan_access *access, uint32_t depth,
-                           double times)
+static double access_bytes(const hr_tally_frame *frame, const hr_plan_access *access,
+                           uint32_t depth, double times)
 {
-    const hr_plan *plan = frame->plan;
+    const hr_routine_plan *plan = frame->plan;
     walk_dimension dimensions[HR_DEPTH_LIMIT];
     size_t count = 0;
     for (uint32_t loop = plan->blocks[access->block].loop; loop;
@@ -68,7 +68,7 @@ static double access_bytes(const hr_frame *frame, const hr_plan_access *access, 
     return fmin(bytes, each_bytes * fmax(frame->runs[access->block] / times, 1));
 }
 
-static footprint footprint_find(hr_frame *frame, const hr_plan_loop *loop, uint32_t depth,
+static footprint footprint_find(hr_tally_frame *frame, const hr_plan_loop *loop, uint32_t depth,
                                 double times)
 {
     footprint sum = {0};
@@ -92,7 +92,7 @@ static footprint footprint_find(hr_frame *frame, const hr_plan_loop *loop, uint3
 
 /* If one trip fits a cache, each byte enters it once. A loop that fits as a whole is taken to find
  * its data there; the loop around it pays if that is not so. */
-static void traffic_charge(hr_frame *frame, uint32_t number, footprint whole)
+static void traffic_charge(hr_tally_frame *frame, uint32_t number, footprint whole)
 {
     const hr_cost_rates *rates = frame->tallier->rates;
     const hr_plan_loop *loop = &frame->plan->loops.items[number];
@@ -115,9 +115,9 @@ static void traffic_charge(hr_frame *frame, uint32_t number, footprint whole)
     }
 }
 
-void hr_frame_finish(hr_frame *frame)
+void hr_tally_frame_finish(hr_tally_frame *frame)
 {
-    const hr_plan *plan = frame->plan;
+    const hr_routine_plan *plan = frame->plan;
     for (size_t b = 0; b < plan->routine->blocks.count; b++)
         if (frame->runs[b] > 0)
             hr_cost_work_add(&frame->loops[plan->blocks[b].loop].own, frame->runs[b],

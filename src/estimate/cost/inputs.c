@@ -18,9 +18,9 @@ static dependence either(dependence a, dependence b)
     return (dependence){a.loops | b.loops, a.kinks | b.kinks};
 }
 
-static dependence need(hr_plans *plans, hr_plan *plan, hr_formula formula);
+static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formula formula);
 
-static dependence carried_need(hr_plans *plans, hr_plan *plan, hr_formula formula)
+static dependence carried_need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formula formula)
 {
     hr_term term = TERM(formula);
     dependence found = need(plans, plan, term.first);
@@ -37,7 +37,7 @@ static dependence carried_need(hr_plans *plans, hr_plan *plan, hr_formula formul
     return (dependence){enclosing, enclosing};
 }
 
-static dependence need(hr_plans *plans, hr_plan *plan, hr_formula formula)
+static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formula formula)
 {
     hr_term term = TERM(formula);
     if (term.is_opaque || term.op == HR_F_CONSTANT)
@@ -73,8 +73,8 @@ static dependence need(hr_plans *plans, hr_plan *plan, hr_formula formula)
 
 /* For a formula that is used within a loop. One that is not `smooth` may do anything to the cost.
  */
-static uint32_t use(hr_plans *plans, hr_plan *plan, uint32_t loop, hr_formula formula,
-                    bool is_smooth)
+static uint32_t use(hr_routine_plans *plans, hr_routine_plan *plan, uint32_t loop,
+                    hr_formula formula, bool is_smooth)
 {
     dependence found = need(plans, plan, formula);
     for (; loop && found.loops; loop = plan->loops.items[loop].parent) {
@@ -85,7 +85,7 @@ static uint32_t use(hr_plans *plans, hr_plan *plan, uint32_t loop, hr_formula fo
     return found.loops;
 }
 
-static void loop_use(hr_plans *plans, hr_plan *plan, hr_plan_loop *loop)
+static void loop_use(hr_routine_plans *plans, hr_routine_plan *plan, hr_plan_loop *loop)
 {
     use(plans, plan, loop->parent, loop->guard, false);
     use(plans, plan, loop->parent, loop->extent, false);
@@ -99,7 +99,7 @@ static void loop_use(hr_plans *plans, hr_plan *plan, hr_plan_loop *loop)
     loop->moved_by &= (1u << loop->depth) - 1;
 }
 
-static void plan_use(hr_plans *plans, hr_plan *plan)
+static void plan_use(hr_routine_plans *plans, hr_routine_plan *plan)
 {
     HR_EACH (loop, plan->loops)
         if (loop->depth && loop->guard != plans->all.zero)
@@ -116,10 +116,11 @@ static void plan_use(hr_plans *plans, hr_plan *plan)
 }
 
 /* Binds the inputs that the callee has gained. Returns whether there were any. */
-static bool site_bind(hr_plans *plans, hr_plan *plan, uint32_t loop, uint32_t number)
+static bool site_bind(hr_routine_plans *plans, hr_routine_plan *plan, uint32_t loop,
+                      uint32_t number)
 {
     hr_plan_site *site = &plan->sites.items[number];
-    const hr_plan *callee = &plans->plans[site->callee];
+    const hr_routine_plan *callee = &plans->plans[site->callee];
     size_t count = callee->inputs.count;
     if (site->bindings.count == count)
         return false;
@@ -135,7 +136,7 @@ static bool site_bind(hr_plans *plans, hr_plan *plan, uint32_t loop, uint32_t nu
 }
 
 /* A sum of irregular trips is irregular in whatever moves its ends. */
-static void irregularity_spread(hr_plan *plan)
+static void irregularity_spread(hr_routine_plan *plan)
 {
     for (size_t i = plan->loops.count; i-- > 1;) {
         const hr_plan_loop *inner = &plan->loops.items[i];
@@ -146,7 +147,7 @@ static void irregularity_spread(hr_plan *plan)
     }
 }
 
-void hr_plans_inputs_find(hr_plans *plans)
+void hr_plans_inputs_find(hr_routine_plans *plans)
 {
     enum { ROUND_LIMIT = 4 }; /* only recursion needs more than one */
     HR_EACH (number, plans->order)
@@ -155,7 +156,7 @@ void hr_plans_inputs_find(hr_plans *plans)
     for (int round = 0; has_grown && round < ROUND_LIMIT; round++) {
         has_grown = false;
         HR_EACH (number, plans->order) {
-            hr_plan *plan = &plans->plans[*number];
+            hr_routine_plan *plan = &plans->plans[*number];
             for (size_t b = 0; b < plan->routine->blocks.count; b++) {
                 const hr_plan_block *block = &plan->blocks[b];
                 for (uint32_t i = block->first_site; i < block->first_site + block->site_count; i++)

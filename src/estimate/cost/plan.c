@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-uint32_t hr_plans_callee(hr_plans *plans, const hr_code_routine *routine,
+uint32_t hr_plans_callee(hr_routine_plans *plans, const hr_code_routine *routine,
                          const hr_code_statement *call, hr_name *symbol)
 {
     const hr_code_variable *named =
@@ -13,7 +13,7 @@ uint32_t hr_plans_callee(hr_plans *plans, const hr_code_routine *routine,
 }
 
 /* A depth-first search of the calls, on a stack of its own, as they may nest to any depth. */
-static void order_extend(hr_plans *plans, uint32_t root, uint32_t *progress)
+static void order_extend(hr_routine_plans *plans, uint32_t root, uint32_t *progress)
 {
     hr_indices stack = {0};
     HR_PUSH(stack, root);
@@ -39,15 +39,16 @@ static void order_extend(hr_plans *plans, uint32_t root, uint32_t *progress)
     free(stack.items);
 }
 
-bool hr_plans_create(hr_code *code, hr_cost_options options, hr_plans *plans, hr_error *error)
+bool hr_plans_create(hr_code *code, hr_cost_options options, hr_routine_plans *plans,
+                     hr_error *error)
 {
     size_t count = code->routines.count;
-    *plans =
-        (hr_plans){code, hr_formulas_create(&code->names, options.settings, options.setting_count),
-                   hr_allocate(count + 1, sizeof(hr_plan)), .count = count};
+    *plans = (hr_routine_plans){
+        code, hr_formulas_create(&code->names, options.settings, options.setting_count),
+        hr_allocate(count + 1, sizeof(hr_routine_plan)), .count = count};
     for (uint32_t i = 0; i < count; i++) {
         const hr_code_routine *routine = &code->routines.items[i];
-        plans->plans[i] = (hr_plan){routine, .number = i};
+        plans->plans[i] = (hr_routine_plan){routine, .number = i};
         HR_TABLE_AT(hr_plan_entry, plans->routines, routine->unit + 1, routine->symbol)->number =
             i + 1;
         uint32_t scope = hr_code_scope(code, routine->unit, routine->symbol);
@@ -70,7 +71,7 @@ bool hr_plans_create(hr_code *code, hr_cost_options options, hr_plans *plans, hr
     return true;
 }
 
-static void plan_free(hr_plan *plan)
+static void plan_free(hr_routine_plan *plan)
 {
     for (size_t i = 0; plan->blocks && i < plan->routine->blocks.count; i++)
         free(plan->blocks[i].edges_in.items);
@@ -93,7 +94,7 @@ static void plan_free(hr_plan *plan)
     hr_store_free(&plan->store);
 }
 
-void hr_plans_free(hr_plans *plans)
+void hr_plans_free(hr_routine_plans *plans)
 {
     for (size_t i = 0; i < plans->count; i++)
         plan_free(&plans->plans[i]);

@@ -117,7 +117,7 @@ typedef struct {
     hr_formula result;
     HR_ARRAY(hr_plan_output) outputs;
     hr_formula_list inputs; /* the parameters and entries that its cost depends on */
-} hr_plan;
+} hr_routine_plan;
 
 typedef struct {
     hr_table_key key;
@@ -128,18 +128,18 @@ typedef struct {
 typedef struct {
     hr_code *code;
     hr_formulas all;
-    hr_plan *plans;
+    hr_routine_plan *plans;
     size_t count;
     hr_indices order;  /* callees first */
     hr_table routines; /* by scope and symbol */
     hr_table needed;   /* by plan and formula; an input has its place there */
-} hr_plans;
+} hr_routine_plans;
 
 /* One pass over a routine. */
 typedef struct {
-    hr_plans *plans;
+    hr_routine_plans *plans;
     hr_formulas *all;
-    hr_plan *plan;
+    hr_routine_plan *plan;
     const hr_code_routine *routine;
     hr_formula *values;    /* of registers */
     uint32_t *homes;       /* the loop in which each was set */
@@ -157,7 +157,7 @@ typedef struct {
     bool is_stale;   /* a loop writes more than was assumed */
 } hr_walk;
 
-static inline bool hr_plan_holds(const hr_plan *plan, uint32_t outer, uint32_t inner)
+static inline bool hr_plan_holds(const hr_routine_plan *plan, uint32_t outer, uint32_t inner)
 {
     while (inner > outer)
         inner = plan->loops.items[inner].parent;
@@ -171,18 +171,19 @@ static inline void hr_cost_work_add(hr_cost_work *sum, double factor, const hr_c
 }
 
 /* plan.c. Free the plans even on failure. */
-bool hr_plans_create(hr_code *code, hr_cost_options options, hr_plans *plans, hr_error *error);
-void hr_plans_free(hr_plans *plans);
+bool hr_plans_create(hr_code *code, hr_cost_options options, hr_routine_plans *plans,
+                     hr_error *error);
+void hr_plans_free(hr_routine_plans *plans);
 
 /* The routine that a call names, or HR_NONE. `*symbol` is 0 for a call through a pointer. */
-uint32_t hr_plans_callee(hr_plans *plans, const hr_code_routine *routine,
+uint32_t hr_plans_callee(hr_routine_plans *plans, const hr_code_routine *routine,
                          const hr_code_statement *call, hr_name *symbol);
 
 /* flow.c. False if loops are nested too deeply. */
-bool hr_plan_flow_find(hr_plan *plan);
+bool hr_plan_flow_find(hr_routine_plan *plan);
 
 /* walk.c */
-void hr_plan_walk(hr_plans *plans, hr_plan *plan);
+void hr_plan_walk(hr_routine_plans *plans, hr_routine_plan *plan);
 
 /* addresses.c */
 hr_formula hr_walk_object(hr_walk *walk, const hr_code_variable *variable);
@@ -209,7 +210,7 @@ void hr_walk_call(hr_walk *walk, const hr_code_statement *call);
 
 /* It puts a callee's formulas in its caller's terms. */
 typedef struct {
-    hr_plan *caller;
+    hr_routine_plan *caller;
     uint32_t site;
 } hr_binder;
 hr_rewriter hr_binder_rewriter(hr_formulas *all, hr_binder *binder);
@@ -244,6 +245,6 @@ void hr_walk_arithmetic(const hr_walk *walk, const hr_code_statement *statement,
 /* inputs.c */
 
 /* Finds each plan's inputs, binds them at each call, and marks the loops that are uneven. */
-void hr_plans_inputs_find(hr_plans *plans);
+void hr_plans_inputs_find(hr_routine_plans *plans);
 
 #endif

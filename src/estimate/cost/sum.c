@@ -8,7 +8,7 @@
 enum { NODES = 6, FOLLOWED_TRIPS = 1 << 16, LEAST_SAMPLES = 64 };
 
 typedef struct {
-    hr_frame *frame;
+    hr_tally_frame *frame;
     uint32_t number;
     const hr_plan_loop *loop;
     double trips, share; /* the second is of the blocks after its test */
@@ -21,7 +21,7 @@ static void guess_list(const entry *self, hr_guess_kind kind, double value, hr_f
     const char *array =
         kind == HR_GUESS_EXTENT ? hr_name_text(names, self->loop->extent_name) : NULL;
     if (self->weight > 0)
-        hr_frame_guess(
+        hr_tally_frame_guess(
             self->frame,
             (hr_cost_guess){kind, .name = array, .line = self->loop->line, .value = value},
             self->loop->file, formula);
@@ -33,10 +33,10 @@ static double conditions_follow(const entry *self, double passes, bool *is_open)
     const hr_formulas *all = &self->frame->tallier->plans->all;
     double most = fmin(fmin(passes, FOLLOWED_TRIPS), fmax(self->budget, LEAST_SAMPLES));
     for (int trip = 0; trip < most; trip++) {
-        hr_frame_seek(self->frame, self->number, trip);
+        hr_tally_frame_seek(self->frame, self->number, trip);
         bool may_change = false;
         HR_EACH (condition, self->loop->conditions) {
-            double holds = hr_frame_value(self->frame, *condition);
+            double holds = hr_tally_frame_value(self->frame, *condition);
             if (holds == 0)
                 return trip;
             *is_open |= isnan(holds);
@@ -51,18 +51,18 @@ static double conditions_follow(const entry *self, double passes, bool *is_open)
 
 static void trips_find(entry *self)
 {
-    hr_frame *frame = self->frame;
+    hr_tally_frame *frame = self->frame;
     const hr_plan_loop *loop = self->loop;
     double passes = NAN;
     bool is_open = loop->may_leave_early;
     HR_EACH (test, loop->tests) {
-        double count = hr_frame_value(frame, *test);
+        double count = hr_tally_frame_value(frame, *test);
         is_open |= isnan(count);
         passes = fmin(passes, count);
     }
     if (loop->conditions.count)
         passes = conditions_follow(self, passes, &is_open);
-    hr_frame_seek(frame, self->number, 0);
+    hr_tally_frame_seek(frame, self->number, 0);
     if (!isnan(passes)) {
         self->trips = passes + !loop->tests_first;
         self->share = loop->tests_first ? 1 : passes / self->trips;
@@ -70,7 +70,7 @@ static void trips_find(entry *self)
             guess_list(self, HR_GUESS_EXIT, NAN, 0);
         return;
     }
-    double extent = loop->is_counting ? hr_frame_value(frame, loop->extent) : NAN;
+    double extent = loop->is_counting ? hr_tally_frame_value(frame, loop->extent) : NAN;
     self->trips = extent > 1 ? extent : HR_GUESSED_TRIPS;
     self->share = 1;
     frame->tally.loops[self->number].is_guess |= self->weight > 0;
@@ -82,8 +82,9 @@ static void trips_find(entry *self)
 
 static double trip_run(const entry *self, double trip, double trips, double budget)
 {
-    hr_frame_seek(self->frame, self->number, trip);
-    return hr_frame_body_run(self->frame, self->number, self->weight * trips, self->share, budget);
+    hr_tally_frame_seek(self->frame, self->number, trip);
+    return hr_tally_frame_body_run(self->frame, self->number, self->weight * trips, self->share,
+                                   budget);
 }
 
 /* The sum of x^power over x = 0, 1/n, ..., 1, by the formula of Euler and Maclaurin. */
@@ -127,7 +128,7 @@ static void samples_run(const entry *self, double count)
 
 static double uneven_run(const entry *self)
 {
-    hr_frame *frame = self->frame;
+    hr_tally_frame *frame = self->frame;
     bool was_clipped = frame->is_clipped;
     frame->is_clipped = false;
     double steps = trip_run(self, 0, 0, self->budget / 2);
@@ -144,7 +145,7 @@ static double uneven_run(const entry *self)
     return steps * (is_polynomial ? NODES : self->trips);
 }
 
-double hr_frame_loop_run(hr_frame *frame, uint32_t number, double weight, double budget)
+double hr_tally_frame_loop_run(hr_tally_frame *frame, uint32_t number, double weight, double budget)
 {
     const hr_formulas *all = &frame->tallier->plans->all;
     entry self = {frame, number, &frame->plan->loops.items[number], .weight = weight,
@@ -154,10 +155,11 @@ double hr_frame_loop_run(hr_frame *frame, uint32_t number, double weight, double
     frame->tally.loops[number].trips += weight * self.trips;
     if (self.trips == 0)
         return 1;
-    hr_frame_loop *state = &frame->loops[number];
+    hr_tally_frame_loop *state = &frame->loops[number];
     if (self.loop->moved_by) {
         hr_term index = hr_term_of(all, self.loop->index);
-        double first = hr_frame_value(frame, index.first) / hr_frame_value(frame, index.step);
+        double first =
+            hr_tally_frame_value(frame, index.first) / hr_tally_frame_value(frame, index.step);
         state->least = fmin(state->least, first);
         state->most = fmax(state->most, first + self.trips - 1);
     }

@@ -12,9 +12,10 @@ static const double absurd_references = 1e18;
 
 static const uint32_t in_progress = HR_DICTIONARY_NEW - 1;
 
-static uint32_t tally_find(hr_tallier *self, const hr_plan *plan, double *key, double budget);
+static uint32_t tally_find(hr_tallier *self, const hr_routine_plan *plan, double *key,
+                           double budget);
 
-hr_tallier hr_tallier_create(hr_plans *plans, const hr_cost_rates *rates, hr_cost *cost)
+hr_tallier hr_tallier_create(hr_routine_plans *plans, const hr_cost_rates *rates, hr_cost *cost)
 {
     return (hr_tallier){plans, rates, cost,
                         .values =
@@ -40,20 +41,21 @@ void hr_tallier_free(hr_tallier *tallier)
     free(tallier->routines);
 }
 
-static void site_guess(hr_frame *frame, const hr_plan_site *site, hr_guess_kind kind, double value,
-                       hr_formula formula)
+static void site_guess(hr_tally_frame *frame, const hr_plan_site *site, hr_guess_kind kind,
+                       double value, hr_formula formula)
 {
     const char *name =
         site->name ? hr_name_text(frame->tallier->plans->all.names, site->name) : NULL;
-    hr_frame_guess(
+    hr_tally_frame_guess(
         frame, (hr_cost_guess){kind, .name = name, .line = site->statement->line, .value = value},
         site->statement->file, formula);
 }
 
-static void amount_add(hr_frame *frame, uint32_t loop, uint32_t number, double weight)
+static void amount_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, double weight)
 {
     const hr_plan_site *site = &frame->plan->sites.items[number];
-    double count = hr_frame_value(frame, site->count), size = hr_frame_value(frame, site->size);
+    double count = hr_tally_frame_value(frame, site->count),
+           size = hr_tally_frame_value(frame, site->size);
     if (isnan(count))
         site_guess(frame, site, HR_GUESS_AMOUNT, count = HR_GUESSED_TRIPS, site->count);
     if (isnan(size))
@@ -62,15 +64,16 @@ static void amount_add(hr_frame *frame, uint32_t loop, uint32_t number, double w
     frame->loops[loop].own.of[site->work] += weight * fmax(count * size, 0);
 }
 
-static void call_add(hr_frame *frame, uint32_t loop, uint32_t number, double weight, double budget)
+static void call_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, double weight,
+                     double budget)
 {
     hr_tallier *tallier = frame->tallier;
     const hr_plan_site *site = &frame->plan->sites.items[number];
-    const hr_plan *callee = &tallier->plans->plans[site->callee];
+    const hr_routine_plan *callee = &tallier->plans->plans[site->callee];
     double *key = hr_allocate(callee->inputs.count + 1, sizeof *key);
     for (size_t i = 0; i < callee->inputs.count; i++)
         key[1 + i] =
-            i < site->bindings.count ? hr_frame_value(frame, site->bindings.items[i]) : NAN;
+            i < site->bindings.count ? hr_tally_frame_value(frame, site->bindings.items[i]) : NAN;
     uint32_t found = tally_find(tallier, callee, key, budget);
     free(key);
     if (found == HR_NONE)
@@ -94,7 +97,8 @@ static void call_add(hr_frame *frame, uint32_t loop, uint32_t number, double wei
         HR_PUSH(frame->tally.calls, (hr_tally_call){found, weight});
 }
 
-static double block_run(hr_frame *frame, const hr_plan_block *block, double weight, double budget)
+static double block_run(hr_tally_frame *frame, const hr_plan_block *block, double weight,
+                        double budget)
 {
     double steps = 1;
     frame->runs[block - frame->plan->blocks] += weight;
@@ -105,7 +109,7 @@ static double block_run(hr_frame *frame, const hr_plan_block *block, double weig
                 fmax(frame->tallier->routines[site->callee].steps,
                      LOOP_STEPS * (double)frame->tallier->plans->plans[site->callee].loops.count);
         if (weight == 0)
-            hr_frame_value(frame, site->count);
+            hr_tally_frame_value(frame, site->count);
         else if (site->callee != HR_NONE)
             call_add(frame, block->loop, i, weight, budget);
         else if (site->count)
@@ -116,7 +120,7 @@ static double block_run(hr_frame *frame, const hr_plan_block *block, double weig
     return steps;
 }
 
-static void branch_guess(hr_frame *frame, uint32_t block, hr_formula guard)
+static void branch_guess(hr_tally_frame *frame, uint32_t block, hr_formula guard)
 {
     const hr_code_routine *routine = frame->plan->routine;
     const hr_code_block *code = &routine->blocks.items[block];
@@ -125,9 +129,10 @@ static void branch_guess(hr_frame *frame, uint32_t block, hr_formula guard)
                    HR_GUESS_BRANCH, NAN, guard);
 }
 
-double hr_frame_body_run(hr_frame *frame, uint32_t loop, double weight, double share, double budget)
+double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, double weight, double share,
+                               double budget)
 {
-    const hr_plan *plan = frame->plan;
+    const hr_routine_plan *plan = frame->plan;
     double steps = 1;
     HR_EACH (number, plan->loops.items[loop].blocks) {
         const hr_plan_block *block = &plan->blocks[*number];
@@ -135,32 +140,33 @@ double hr_frame_body_run(hr_frame *frame, uint32_t loop, double weight, double s
         if ((!child && !block->has_work) || frame->tallier->must_restart)
             continue;
         hr_formula guard = child ? child->guard : block->guard;
-        double before = frame->tallier->steps++, is_reached = hr_frame_value(frame, guard);
+        double before = frame->tallier->steps++, is_reached = hr_tally_frame_value(frame, guard);
         steps += frame->tallier->steps - before;
         double runs = weight * ((child ? child->is_after_test : block->is_after_test) ? share : 1);
         if (is_reached == 0 || (runs == 0 && weight != 0))
             continue;
         if (isnan(is_reached) && runs > 0)
             branch_guess(frame, *number, guard);
-        steps += child ? hr_frame_loop_run(frame, block->loop, runs, budget)
+        steps += child ? hr_tally_frame_loop_run(frame, block->loop, runs, budget)
                        : block_run(frame, block, runs, budget);
     }
     return steps;
 }
 
-static hr_cost_tally tally_create(hr_tallier *self, const hr_plan *plan, const double *inputs,
-                                  double budget)
+static hr_cost_tally tally_create(hr_tallier *self, const hr_routine_plan *plan,
+                                  const double *inputs, double budget)
 {
     size_t loops = plan->loops.count;
-    hr_frame frame = {self,
-                      plan,
-                      inputs,
-                      ++self->moment,
-                      {plan->number, 1, hr_allocate(loops, sizeof(hr_tally_loop)),
-                       .array_bytes = hr_allocate(plan->arrays.count + 1, sizeof(double))},
-                      hr_allocate(loops, sizeof(hr_frame_loop)),
-                      hr_allocate(plan->routine->blocks.count, sizeof(double)),
-                      .sites = hr_allocate(plan->sites.count + 1, sizeof(struct hr_frame_site))};
+    hr_tally_frame frame = {
+        self,
+        plan,
+        inputs,
+        ++self->moment,
+        {plan->number, 1, hr_allocate(loops, sizeof(hr_tally_loop)),
+         .array_bytes = hr_allocate(plan->arrays.count + 1, sizeof(double))},
+        hr_allocate(loops, sizeof(hr_tally_frame_loop)),
+        hr_allocate(plan->routine->blocks.count, sizeof(double)),
+        .sites = hr_allocate(plan->sites.count + 1, sizeof(struct hr_tally_frame_site))};
     for (size_t i = 0; i < loops; i++)
         frame.loops[i].least = frame.loops[i].most = NAN;
     frame.tally.loops[0].entries = frame.tally.loops[0].trips = 1;
@@ -168,13 +174,13 @@ static hr_cost_tally tally_create(hr_tallier *self, const hr_plan *plan, const d
     double before = self->steps;
     self->steps += LOOP_STEPS * (double)loops + (double)plan->accesses.count;
     self->moment++;
-    hr_frame_body_run(&frame, 0, 1, 1, budget);
-    hr_frame_finish(&frame);
+    hr_tally_frame_body_run(&frame, 0, 1, 1, budget);
+    hr_tally_frame_finish(&frame);
     routine->steps = self->steps - before;
     if (routine->was_cut && !self->must_restart) {
         frame.tally.repeats = HR_GUESSED_TRIPS;
-        hr_frame_guess(&frame, (hr_cost_guess){HR_GUESS_RECURSION, .value = HR_GUESSED_TRIPS}, 0,
-                       0);
+        hr_tally_frame_guess(&frame, (hr_cost_guess){HR_GUESS_RECURSION, .value = HR_GUESSED_TRIPS},
+                             0, 0);
     }
     routine->was_cut = false;
     for (size_t i = 0; i < loops; i++)
@@ -187,7 +193,8 @@ static hr_cost_tally tally_create(hr_tallier *self, const hr_plan *plan, const d
 
 /* The key has room for the plan's number, and then its inputs. Returns HR_NONE where recursion is
  * cut. Recursion is followed until it shows that it has no end in sight; then all starts again. */
-static uint32_t tally_find(hr_tallier *self, const hr_plan *plan, double *key, double budget)
+static uint32_t tally_find(hr_tallier *self, const hr_routine_plan *plan, double *key,
+                           double budget)
 {
     struct hr_tally_routine *routine = &self->routines[plan->number];
     if (routine->active && routine->is_endless) {
@@ -227,7 +234,7 @@ static uint32_t tally_find(hr_tallier *self, const hr_plan *plan, double *key, d
 }
 
 /* The value that a global starts with holds if the program starts here, or nothing changes it. */
-static double first_value(hr_plans *plans, hr_formula input, bool is_main)
+static double first_value(hr_routine_plans *plans, hr_formula input, bool is_main)
 {
     hr_term term = hr_term_of(&plans->all, input);
     hr_term object = hr_term_of(&plans->all, term.op == HR_F_ENTRY ? term.a : 0);
@@ -242,7 +249,7 @@ static double first_value(hr_plans *plans, hr_formula input, bool is_main)
 
 uint32_t hr_tallier_root(hr_tallier *tallier, uint32_t number, bool is_main, double budget)
 {
-    const hr_plan *plan = &tallier->plans->plans[number];
+    const hr_routine_plan *plan = &tallier->plans->plans[number];
     double *key = hr_allocate(plan->inputs.count + 1, sizeof *key);
     for (size_t i = 0; i < plan->inputs.count; i++)
         key[1 + i] = first_value(tallier->plans, plan->inputs.items[i], is_main);

@@ -42,7 +42,7 @@ typedef struct {
 } hr_cost_rates;
 
 typedef struct {
-    hr_plans *plans;
+    hr_routine_plans *plans;
     const hr_cost_rates *rates; /* NULL for counts alone */
     hr_cost *cost;              /* that takes the guesses; may be NULL */
     HR_ARRAY(hr_cost_tally) tallies;
@@ -71,26 +71,26 @@ typedef struct {
     double least, most, most_trips; /* of its index, and for one entry */
     hr_cost_work own;
     double traffic_bytes[HR_LEVELS];
-} hr_frame_loop;
+} hr_tally_frame_loop;
 
 /* A tally in the making. */
 typedef struct {
     hr_tallier *tallier;
-    const hr_plan *plan;
+    const hr_routine_plan *plan;
     const double *inputs;
     uint64_t moment; /* at which it began */
     hr_cost_tally tally;
-    hr_frame_loop *loops;
+    hr_tally_frame_loop *loops;
     double *runs; /* of each block */
-    struct hr_frame_site {
+    struct hr_tally_frame_site {
         double amount;
         uint32_t widest; /* the callee's tally with the largest footprint, plus 1 */
     } * sites;
     bool is_clipped; /* a value that a loop changes was negative, and counted as zero */
-} hr_frame;
+} hr_tally_frame;
 
 /* tally.c */
-hr_tallier hr_tallier_create(hr_plans *plans, const hr_cost_rates *rates, hr_cost *cost);
+hr_tallier hr_tallier_create(hr_routine_plans *plans, const hr_cost_rates *rates, hr_cost *cost);
 void hr_tallier_free(hr_tallier *tallier);
 
 /* Tallies a routine that nothing calls. Past about `budget` steps, uneven loops are sampled. */
@@ -98,23 +98,25 @@ uint32_t hr_tallier_root(hr_tallier *tallier, uint32_t number, bool is_main, dou
 
 /* Runs a loop's blocks with this weight, and returns the steps that an exact sum takes. With no
  * weight it only explores. `share` is that of the blocks after the loop's test. */
-double hr_frame_body_run(hr_frame *frame, uint32_t loop, double weight, double share,
-                         double budget);
+double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, double weight, double share,
+                               double budget);
 
 /* evaluate.c */
-double hr_frame_value(hr_frame *frame, hr_formula formula);
+double hr_tally_frame_value(hr_tally_frame *frame, hr_formula formula);
 
 /* Goes to a trip of a loop. */
-void hr_frame_seek(hr_frame *frame, uint32_t number, double trip);
+void hr_tally_frame_seek(hr_tally_frame *frame, uint32_t number, double trip);
 
 /* Lists a guess once, with the names in `formula` that have no value. */
-void hr_frame_guess(hr_frame *frame, hr_cost_guess guess, hr_name file, hr_formula formula);
+void hr_tally_frame_guess(hr_tally_frame *frame, hr_cost_guess guess, hr_name file,
+                          hr_formula formula);
 
 /* sum.c */
-double hr_frame_loop_run(hr_frame *frame, uint32_t number, double weight, double budget);
+double hr_tally_frame_loop_run(hr_tally_frame *frame, uint32_t number, double weight,
+                               double budget);
 
 /* footprint.c. Completes each loop's sums, footprint and time. */
-void hr_frame_finish(hr_frame *frame);
+void hr_tally_frame_finish(hr_tally_frame *frame);
 
 /* time.c */
 hr_cost_rates hr_cost_rates_of(const hr_machine *machine, hr_width width);

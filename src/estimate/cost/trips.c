@@ -105,7 +105,7 @@ static void condition_sort(hr_formulas *all, hr_plan_loop *loop, hr_formula stay
 static uint32_t exits_sort(hr_walk *walk, uint32_t number)
 {
     hr_formulas *all = walk->all;
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     hr_plan_loop *loop = &plan->loops.items[number];
     uint32_t first = HR_NONE;
     HR_EACH (edge, loop->edges_out) {
@@ -174,7 +174,7 @@ static void place_find(const hr_walk *walk, hr_plan_loop *loop, uint32_t block)
 void hr_walk_trips_find(hr_walk *walk, uint32_t number)
 {
     hr_formulas *all = walk->all;
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     hr_plan_loop *loop = &plan->loops.items[number];
     loop->tests.count = loop->conditions.count = 0;
     loop->may_leave_early = false;

@@ -221,7 +221,7 @@ static void blocks_walk(hr_walk *walk, uint32_t loop, hr_state state)
 
 static void pass_run(hr_walk *walk)
 {
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     const hr_code_routine *routine = walk->routine;
     HR_EACH (site, plan->sites)
         free(site->arguments.items);
@@ -257,7 +257,7 @@ static size_t output_limit(const hr_walk *walk, hr_formula key)
 /* What callers see of its stores: first the aggregates, then the values that were set in them. */
 static void outputs_find(hr_walk *walk)
 {
-    hr_plan *plan = walk->plan;
+    hr_routine_plan *plan = walk->plan;
     hr_formula_list keys = {0};
     keys_gather(&plan->store, 0, &keys);
     for (int wholes = 1; wholes >= 0; wholes--)
@@ -275,7 +275,7 @@ static void outputs_find(hr_walk *walk)
     free(keys.items);
 }
 
-void hr_plan_walk(hr_plans *plans, hr_plan *plan)
+void hr_plan_walk(hr_routine_plans *plans, hr_routine_plan *plan)
 {
     const hr_code_routine *routine = plan->routine;
     size_t variables = routine->variables.count + 1;

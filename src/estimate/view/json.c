@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void work_write(hr_stream *stream, const hr_cost_work *work)
+static void work_write(hr_output *stream, const hr_cost_work *work)
 {
     double counts[HR_COUNTS];
     hr_cost_counts(work, counts);
@@ -14,28 +14,28 @@ static void work_write(hr_stream *stream, const hr_cost_work *work)
     number_write(stream, "flops_per_byte", hr_cost_intensity(work));
 }
 
-static void figures_write(hr_stream *stream, const hr_cost_figures *figures, const size_t *order,
+static void figures_write(hr_output *stream, const hr_cost_figures *figures, const size_t *order,
                           size_t machines)
 {
     work_write(stream, &figures->work);
     number_write(stream, "footprint_bytes", figures->footprint_bytes);
-    hr_stream_text(stream, ",\"times_s\":[");
+    hr_output_text(stream, ",\"times_s\":[");
     for (size_t i = 0; i < machines; i++) {
-        hr_stream_text(stream, i ? "," : "");
-        hr_stream_number(stream, figures->times_s[order[i]], "null");
+        hr_output_text(stream, i ? "," : "");
+        hr_output_number(stream, figures->times_s[order[i]], "null");
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
 }
 
-static void object_start(hr_stream *stream, bool is_first, const char *key, const char *text)
+static void object_start(hr_output *stream, bool is_first, const char *key, const char *text)
 {
-    hr_stream_text(stream, is_first ? "\n{\"" : ",\n{\"");
-    hr_stream_text(stream, key);
-    hr_stream_text(stream, "\":");
-    hr_stream_json_string(stream, text);
+    hr_output_text(stream, is_first ? "\n{\"" : ",\n{\"");
+    hr_output_text(stream, key);
+    hr_output_text(stream, "\":");
+    hr_output_json_string(stream, text);
 }
 
-static void routine_write(hr_stream *stream, const hr_cost_report *report,
+static void routine_write(hr_output *stream, const hr_cost_report *report,
                           const hr_cost_routine *routine, const size_t *order)
 {
     size_t machines = report->cost->machines.count;
@@ -45,7 +45,7 @@ static void routine_write(hr_stream *stream, const hr_cost_report *report,
     flag_write(stream, "root", routine->is_root);
     number_write(stream, "calls", routine->calls);
     figures_write(stream, &routine->figures, order, machines);
-    hr_stream_text(stream, ",\"loops\":[");
+    hr_output_text(stream, ",\"loops\":[");
     HR_EACH (loop, routine->loops) {
         object_start(stream, loop == routine->loops.items, "file",
                      hr_cost_path(report, loop->file));
@@ -56,12 +56,12 @@ static void routine_write(hr_stream *stream, const hr_cost_report *report,
         string_write(stream, "trips_formula", loop->formula);
         flag_write(stream, "guessed", loop->is_guess);
         figures_write(stream, &loop->figures, order, machines);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]}");
+    hr_output_text(stream, "]}");
 }
 
-static void machine_write(hr_stream *stream, const hr_cost_report *report, size_t number,
+static void machine_write(hr_output *stream, const hr_cost_report *report, size_t number,
                           bool is_first)
 {
     const hr_cost_machine *timed = &report->cost->machines.items[number];
@@ -80,11 +80,11 @@ static void machine_write(hr_stream *stream, const hr_cost_report *report, size_
     group_write(stream, "parts_s", is_sum ? hr_unit_names : hr_limit_names, parts_s,
                 is_sum ? HR_UNIT_FORMAT : HR_LIMITS);
     strings_write(stream, "left_out", missing.items, missing.count);
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
     free(missing.items);
 }
 
-static void guess_write(hr_stream *stream, const hr_cost_report *report, const hr_cost_guess *guess)
+static void guess_write(hr_output *stream, const hr_cost_report *report, const hr_cost_guess *guess)
 {
     char *sentence = hr_cost_guess_sentence(guess);
     object_start(stream, guess == report->cost->guesses.items, "kind", hr_guess_names[guess->kind]);
@@ -95,29 +95,29 @@ static void guess_write(hr_stream *stream, const hr_cost_report *report, const h
     string_write(stream, "name", guess->name);
     strings_write(stream, "set", (char *const *)guess->open.items, guess->open.count);
     string_write(stream, "text", sentence);
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
     free(sentence);
 }
 
 void hr_cost_write_json(FILE *out, const hr_cost_report *report)
 {
     const hr_cost *cost = report->cost;
-    hr_stream *stream = hr_allocate(1, sizeof *stream);
+    hr_output *stream = hr_allocate(1, sizeof *stream);
     stream->out = out;
     size_t *order = hr_cost_ranking(cost);
-    hr_stream_text(stream, "{\"format\":1");
+    hr_output_text(stream, "{\"format\":1");
     work_write(stream, &cost->total);
-    hr_stream_text(stream, ",\n\"machines\":[");
+    hr_output_text(stream, ",\n\"machines\":[");
     for (size_t i = 0; i < cost->machines.count; i++)
         machine_write(stream, report, order[i], !i);
-    hr_stream_text(stream, "],\n\"routines\":[");
+    hr_output_text(stream, "],\n\"routines\":[");
     HR_EACH (routine, cost->routines)
         routine_write(stream, report, routine, order);
-    hr_stream_text(stream, "],\n\"guesses\":[");
+    hr_output_text(stream, "],\n\"guesses\":[");
     HR_EACH (guess, cost->guesses)
         guess_write(stream, report, guess);
-    hr_stream_text(stream, "]}\n");
-    hr_stream_flush(stream);
+    hr_output_text(stream, "]}\n");
+    hr_output_flush(stream);
     free(order);
     free(stream);
 }

@@ -35,7 +35,8 @@ static hr_spans touched_spans(const hr_ran_module *module)
     return spans;
 }
 
-static bool ends_in_call(const hr_ran_module *module, const hr_block *block, const hr_edge *edge)
+static bool ends_in_call(const hr_ran_module *module, const hr_block *block,
+                         const hr_recorded_edge *edge)
 {
     enum { CALL_BYTES = 5, CALL_OPCODE = 0xe8 };
     if (block->address + block->length != edge->from_end || block->length < CALL_BYTES)
@@ -86,7 +87,7 @@ static bool starts_function(gap_splitter *self, const hr_block *block)
 
 /* Narrows a gap to the function that holds `address`, the first touched address in what is left of
  * it. The gap's name stays only if that is the function which the name starts. */
-static void gap_narrow(gap_splitter *self, hr_function *gap, uint64_t address, bool stripped)
+static void gap_narrow(gap_splitter *self, hr_elf_function *gap, uint64_t address, bool stripped)
 {
     const hr_block *blocks = self->module->blocks.items;
     size_t count = self->module->blocks.count, *i = &self->next_block;
@@ -105,7 +106,7 @@ static void gap_narrow(gap_splitter *self, hr_function *gap, uint64_t address, b
     }
 }
 
-void hr_module_functions_find(hr_ran_module *module, hr_functions *finder)
+void hr_module_functions_find(hr_ran_module *module, hr_elf_functions *finder)
 {
     gap_splitter splitter = {.module = module};
     hr_spans touched = touched_spans(module);
@@ -113,12 +114,12 @@ void hr_module_functions_find(hr_ran_module *module, hr_functions *finder)
     HR_EACH (span, touched) {
         for (uint64_t address = span->start; address < span->end; address = current.end) {
             if (address >= current.end) {
-                hr_function found = hr_functions_find(finder, address);
+                hr_elf_function found = hr_elf_functions_find(finder, address);
                 if (found.is_gap)
-                    gap_narrow(&splitter, &found, address, hr_functions_stripped(finder));
+                    gap_narrow(&splitter, &found, address, hr_elf_functions_stripped(finder));
                 found.span = hr_span_overlap(found.span, (hr_span){current.end, UINT64_MAX});
                 if (found.span.start > address || found.span.end <= address) /* a damaged file */
-                    found = (hr_function){.span = {address, span->end}, .name = ""};
+                    found = (hr_elf_function){.span = {address, span->end}, .name = ""};
                 current = found.span;
                 HR_PUSH(module->functions, (hr_ran_function){.found = found});
                 HR_PUSH(module->bounds, current);

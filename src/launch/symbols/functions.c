@@ -11,7 +11,7 @@ typedef struct {
     uint64_t stub_bytes; /* 0 unless it is a PLT */
 } code_section;
 
-struct hr_functions {
+struct hr_elf_functions {
     Elf *owner; /* of the symbol table */
     Elf_Data *table;
     size_t names; /* the section of its strings */
@@ -27,7 +27,7 @@ static uint64_t size_of(const hr_keyed *symbol)
     return symbol->value >> 32;
 }
 
-static bool table_use(hr_functions *self, Elf *elf, GElf_Word type)
+static bool table_use(hr_elf_functions *self, Elf *elf, GElf_Word type)
 {
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -51,7 +51,7 @@ static bool is_function(const GElf_Sym *symbol)
            (type == STT_NOTYPE && (symbol->st_size || GELF_ST_BIND(symbol->st_info) != STB_LOCAL));
 }
 
-static void symbols_index(hr_functions *self)
+static void symbols_index(hr_elf_functions *self)
 {
     GElf_Sym symbol;
     for (int row = 0; gelf_getsym(self->table, row, &symbol); row++)
@@ -72,9 +72,9 @@ static void symbols_index(hr_functions *self)
     self->symbols.count = kept;
 }
 
-hr_functions *hr_functions_open(Elf *elf, Elf *debug)
+hr_elf_functions *hr_elf_functions_open(Elf *elf, Elf *debug)
 {
-    hr_functions *self = hr_allocate(1, sizeof *self);
+    hr_elf_functions *self = hr_allocate(1, sizeof *self);
     self->stripped = !table_use(self, debug, SHT_SYMTAB) && !table_use(self, elf, SHT_SYMTAB);
     if (self->stripped)
         table_use(self, elf, SHT_DYNSYM);
@@ -90,7 +90,7 @@ hr_functions *hr_functions_open(Elf *elf, Elf *debug)
     return self;
 }
 
-static const char *name_of(const hr_functions *self, const GElf_Sym *symbol)
+static const char *name_of(const hr_elf_functions *self, const GElf_Sym *symbol)
 {
     const char *name = elf_strptr(self->owner, self->names, symbol->st_name);
     return name ? name : "";
@@ -104,10 +104,10 @@ static size_t alias_rank(const char *name, const GElf_Sym *symbol)
 }
 
 /* The best of the aliases that end before this index. Its span is empty if none has a size. */
-static hr_function symbol_before(const hr_functions *self, size_t index)
+static hr_elf_function symbol_before(const hr_elf_functions *self, size_t index)
 {
     uint64_t start = index ? self->symbols.items[index - 1].key : 0;
-    hr_function best = {.span = {start, start}, .name = ""};
+    hr_elf_function best = {.span = {start, start}, .name = ""};
     size_t best_rank = SIZE_MAX;
     for (; index > 0 && self->symbols.items[index - 1].key == start; index--) {
         GElf_Sym symbol;
@@ -124,19 +124,20 @@ static hr_function symbol_before(const hr_functions *self, size_t index)
     return best;
 }
 
-static hr_function stub_find(hr_functions *self, const code_section *section, uint64_t address)
+static hr_elf_function stub_find(hr_elf_functions *self, const code_section *section,
+                                 uint64_t address)
 {
     uint64_t start = address - (address - section->span.start) % section->stub_bytes;
     hr_plt_stub stub = hr_plt_stub_at(&self->plt, start, section->stub_bytes);
-    hr_function resolver = symbol_before(self, hr_keyed_rank(&self->symbols, stub.resolver));
+    hr_elf_function resolver = symbol_before(self, hr_keyed_rank(&self->symbols, stub.resolver));
     if (stub.resolver && resolver.span.start == stub.resolver)
         stub.callee = resolver.name;
-    return (hr_function){.span = hr_span_overlap(stub.span, section->span),
-                         .name = stub.callee ? stub.callee : "",
-                         .is_stub = true};
+    return (hr_elf_function){.span = hr_span_overlap(stub.span, section->span),
+                             .name = stub.callee ? stub.callee : "",
+                             .is_stub = true};
 }
 
-hr_function hr_functions_find(hr_functions *functions, uint64_t address)
+hr_elf_function hr_elf_functions_find(hr_elf_functions *functions, uint64_t address)
 {
     hr_span room = {0, UINT64_MAX};
     HR_EACH (section, functions->sections) {
@@ -147,7 +148,7 @@ hr_function hr_functions_find(hr_functions *functions, uint64_t address)
         room = section->span;
     }
     size_t index = hr_keyed_rank(&functions->symbols, address);
-    hr_function before = symbol_before(functions, index);
+    hr_elf_function before = symbol_before(functions, index);
     if (address < before.span.end)
         return before;
     uint64_t next =
@@ -157,16 +158,16 @@ hr_function hr_functions_find(hr_functions *functions, uint64_t address)
     hr_span span =
         hr_span_overlap(hr_span_overlap(room, unwound), (hr_span){before.span.end, next});
     /* A symbol with no size names what starts at it, and nothing after that. */
-    return (hr_function){
+    return (hr_elf_function){
         .span = span, .name = span.start == before.span.start ? before.name : "", .is_gap = is_gap};
 }
 
-bool hr_functions_stripped(const hr_functions *functions)
+bool hr_elf_functions_stripped(const hr_elf_functions *functions)
 {
     return functions->stripped;
 }
 
-bool hr_functions_use_fortran(const hr_functions *functions)
+bool hr_elf_functions_use_fortran(const hr_elf_functions *functions)
 {
     static const char *const prefixes[] = {"_gfortran_", "_FortranA", "for_set_reentrancy"};
     GElf_Sym symbol;
@@ -180,7 +181,7 @@ bool hr_functions_use_fortran(const hr_functions *functions)
     return false;
 }
 
-void hr_functions_close(hr_functions *functions)
+void hr_elf_functions_close(hr_elf_functions *functions)
 {
     hr_unwind_table_close(functions->unwind);
     free(functions->plt.slots.items);

@@ -14,22 +14,22 @@ typedef struct {
     /* The span is only the gap between known neighbours, and may hold several functions. The name
      * is that of the first. */
     bool is_gap;
-} hr_function;
+} hr_elf_function;
 
-typedef struct hr_functions hr_functions;
+typedef struct hr_elf_functions hr_elf_functions;
 
 /* Takes a module's file and its separate debug file, either of which may be NULL. */
-hr_functions *hr_functions_open(Elf *elf, Elf *debug);
+hr_elf_functions *hr_elf_functions_open(Elf *elf, Elf *debug);
 
 /* Always finds a span that holds the address, which must be less than UINT64_MAX. */
-hr_function hr_functions_find(hr_functions *functions, uint64_t address);
+hr_elf_function hr_elf_functions_find(hr_elf_functions *functions, uint64_t address);
 
 /* Whether the module names only what it exports. */
-bool hr_functions_stripped(const hr_functions *functions);
+bool hr_elf_functions_stripped(const hr_elf_functions *functions);
 
 /* Whether the module calls a Fortran compiler's run-time library. */
-bool hr_functions_use_fortran(const hr_functions *functions);
+bool hr_elf_functions_use_fortran(const hr_elf_functions *functions);
 
-void hr_functions_close(hr_functions *functions);
+void hr_elf_functions_close(hr_elf_functions *functions);
 
 #endif

@@ -55,8 +55,8 @@ static uint32_t function_intern(line_store *self, const char *function)
 
 static uint32_t place_intern(line_store *self, const hr_source_frame *frame, uint32_t outer_name)
 {
-    hr_place place = {file_intern(self, frame->folder, frame->file), frame->line, outer_name,
-                      HR_NO_PLACE};
+    hr_source_place place = {file_intern(self, frame->folder, frame->file), frame->line, outer_name,
+                             HR_NO_PLACE};
     if (frame->caller) {
         place.function = function_intern(self, frame->function);
         place.inlined_at = place_intern(self, frame->caller, outer_name);

@@ -14,7 +14,7 @@
     }
 
 typedef struct {
-    hr_function found;
+    hr_elf_function found;
     hr_source_unit *unit; /* NULL where unknown */
     double share;         /* of the run's time, plus that of the code that it executed */
     char *name;           /* as people write it */
@@ -25,11 +25,11 @@ typedef struct {
     const hr_recording *recording;
     uint32_t index;
     HR_SLICE(hr_block) blocks; /* its part of the recording's tables */
-    HR_SLICE(hr_edge) edges;
+    HR_SLICE(hr_recorded_edge) edges;
     HR_SLICE(hr_sample) samples;
 
     Elf *elf, *debug; /* either may be NULL */
-    hr_source source;
+    hr_debug_info source;
     HR_ARRAY(hr_ran_function) functions; /* sorted and disjoint */
     hr_spans bounds;                     /* of each of those */
     hr_spans executed;                   /* sorted, disjoint, and each within one function */
@@ -55,7 +55,7 @@ uint64_t hr_sample_address_key(const void *item, int level);
 uint32_t hr_intern_string(hr_interner *interner, const char *text);
 
 /* Fills in `functions`, with only `found` set, and `bounds` and `executed`. */
-void hr_module_functions_find(hr_ran_module *module, hr_functions *finder);
+void hr_module_functions_find(hr_ran_module *module, hr_elf_functions *finder);
 
 /* Adds the module's lines to the recording, once its functions have their stored names. */
 void hr_module_lines_add(hr_ran_module *module, hr_interner *interner);

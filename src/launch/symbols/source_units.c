@@ -25,10 +25,10 @@ static bool is_fortran(Dwarf_Die *unit)
            language == DW_LANG_Fortran08 || language == FORTRAN_2018;
 }
 
-hr_source hr_source_open(Elf *elf)
+hr_debug_info hr_debug_info_open(Elf *elf)
 {
     GElf_Shdr header;
-    hr_source source = {0};
+    hr_debug_info source = {0};
     if (hr_elf_section(elf, ".debug_info", &header))
         source.dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     size_t header_bytes;
@@ -46,13 +46,13 @@ hr_source hr_source_open(Elf *elf)
     return source;
 }
 
-void hr_source_close(hr_source *source)
+void hr_debug_info_close(hr_debug_info *source)
 {
     HR_EACH (unit, source->units)
         free(unit->code.items);
     free(source->units.items);
     dwarf_end(source->dwarf);
-    *source = (hr_source){0};
+    *source = (hr_debug_info){0};
 }
 
 /* With -gsplit-dwarf the unit's functions are in a file of their own. */

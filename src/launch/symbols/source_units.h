@@ -17,11 +17,11 @@ typedef struct {
 typedef struct {
     Dwarf *dwarf;
     HR_ARRAY(hr_source_unit) units;
-} hr_source;
+} hr_debug_info;
 
 /* Has no units if `elf` is NULL or has no DWARF. Compressed sections are all inflated here. */
-hr_source hr_source_open(Elf *elf);
-void hr_source_close(hr_source *source);
+hr_debug_info hr_debug_info_open(Elf *elf);
+void hr_debug_info_close(hr_debug_info *source);
 
 /* The name in the unit's PROGRAM statement, or NULL. */
 const char *hr_source_program(hr_source_unit *unit);

@@ -34,7 +34,7 @@ static int block_compare(const void *key, const void *item)
 
 static int edge_compare(const void *key, const void *item)
 {
-    uint64_t end = *(const uint64_t *)key, other = ((const hr_edge *)item)->from_end;
+    uint64_t end = *(const uint64_t *)key, other = ((const hr_recorded_edge *)item)->from_end;
     return (end > other) - (end < other);
 }
 
@@ -42,7 +42,7 @@ static int edge_compare(const void *key, const void *item)
 static double taken_share(const hr_ran_module *module, uint64_t end)
 {
     const hr_block *block = NULL;
-    const hr_edge *edge = NULL;
+    const hr_recorded_edge *edge = NULL;
     if (module->blocks.count && module->edges.count) {
         block =
             bsearch(&end, module->blocks.items, module->blocks.count, sizeof *block, block_compare);

@@ -18,7 +18,7 @@ static bool is_user_time(const hr_sample *sample)
 
 /* With no build id to go by, a file is the one that ran if it holds the code that ran; or, when
  * there are only samples, if it has not changed since the run began. */
-static bool is_what_ran(const hr_ran_module *module, const hr_module *described)
+static bool is_what_ran(const hr_ran_module *module, const hr_recorded_module *described)
 {
     char *build_id = hr_elf_build_id(module->elf);
     bool same = strcmp(build_id, described->build_id) == 0;
@@ -48,20 +48,20 @@ static bool is_worth_inflating(const hr_ran_module *module)
 
 static void files_open(hr_ran_module *module)
 {
-    const hr_module *described = &module->recording->modules.items[module->index];
+    const hr_recorded_module *described = &module->recording->modules.items[module->index];
     module->elf = hr_elf_open(described->path);
     if (module->elf && !is_what_ran(module, described)) {
         elf_end(module->elf);
         module->elf = NULL;
     }
-    module->source = hr_source_open(module->elf);
+    module->source = hr_debug_info_open(module->elf);
     if (module->source.dwarf)
         return;
     bool from_system = false;
     module->debug =
         hr_elf_debug_open(module->elf, described->path, described->build_id, &from_system);
     if (!from_system || is_worth_inflating(module))
-        module->source = hr_source_open(module->debug);
+        module->source = hr_debug_info_open(module->debug);
 }
 
 static void units_assign(hr_ran_module *module)
@@ -75,14 +75,14 @@ static void units_assign(hr_ran_module *module)
                     module->functions.items[i].unit = unit;
 }
 
-static void functions_name(hr_ran_module *module, const hr_functions *finder)
+static void functions_name(hr_ran_module *module, const hr_elf_functions *finder)
 {
     int uses_fortran = -1; /* not yet known */
     HR_EACH (function, module->functions) {
         const char *name = function->found.name, *program = NULL;
         if (hr_name_may_be_fortran(name)) {
             if (!function->unit && uses_fortran < 0)
-                uses_fortran = hr_functions_use_fortran(finder);
+                uses_fortran = hr_elf_functions_use_fortran(finder);
             bool is_fortran = function->unit ? function->unit->is_fortran : uses_fortran;
             if (is_fortran && function->unit)
                 program = hr_source_program(function->unit);
@@ -120,12 +120,12 @@ static void nameless_functions_name(hr_ran_module *module)
 static void module_read(hr_ran_module *module)
 {
     files_open(module);
-    hr_functions *finder = hr_functions_open(module->elf, module->debug);
+    hr_elf_functions *finder = hr_elf_functions_open(module->elf, module->debug);
     hr_module_functions_find(module, finder);
     units_assign(module);
     functions_name(module, finder);
     nameless_functions_name(module);
-    hr_functions_close(finder);
+    hr_elf_functions_close(finder);
 }
 
 static void share_add(hr_ran_module *module, uint64_t address, double share)
@@ -159,7 +159,7 @@ static void module_store(hr_ran_module *module, run_totals totals, hr_interner *
 
 static void module_free(hr_ran_module *module)
 {
-    hr_source_close(&module->source);
+    hr_debug_info_close(&module->source);
     elf_end(module->elf);
     elf_end(module->debug);
     HR_EACH (function, module->functions)

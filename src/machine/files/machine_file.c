@@ -25,7 +25,7 @@ typedef struct {
     double time_s, overlapped_s;
 } unit_row;
 
-static const hr_field machine_fields[] = {
+static const hr_record_field machine_fields[] = {
     {KEY(hr_machine, name), .type = TEXT},
     {KEY(hr_machine, provenance), .type = TEXT},
     {KEY(hr_machine, source), .type = TEXT},
@@ -47,7 +47,7 @@ static const hr_field machine_fields[] = {
     {0},
 };
 
-static const hr_field cache_fields[] = {
+static const hr_record_field cache_fields[] = {
     {KEY(cache_row, level), NAMES(hr_level_names)},
     {"size_bytes", SIZE, false, offsetof(cache_row, cache.size_bytes), NULL, 0},
     {"effective_bytes", SIZE, false, offsetof(cache_row, cache.effective_bytes), NULL, 0},
@@ -57,7 +57,7 @@ static const hr_field cache_fields[] = {
     {0},
 };
 
-static const hr_field peak_fields[] = {
+static const hr_record_field peak_fields[] = {
     {KEY(hr_peak, precision), NAMES(hr_peak_precision_names)},
     {"isa", .offset = offsetof(hr_peak, width), NAMES(hr_isa_names)},
     {KEY(hr_peak, kernel), NAMES(hr_peak_kernel_names)},
@@ -66,7 +66,7 @@ static const hr_field peak_fields[] = {
     {0},
 };
 
-static const hr_field bandwidth_fields[] = {
+static const hr_record_field bandwidth_fields[] = {
     {KEY(hr_bandwidth, level), NAMES(hr_level_names)},
     {KEY(hr_bandwidth, kernel), NAMES(hr_stream_kernel_names)},
     {KEY(hr_bandwidth, threads), .type = COUNT, .required = true},
@@ -75,27 +75,27 @@ static const hr_field bandwidth_fields[] = {
     {0},
 };
 
-static const hr_field latency_fields[] = {
+static const hr_record_field latency_fields[] = {
     {KEY(latency_row, level), NAMES(hr_level_names)},
     {KEY(latency_row, latency_s), .type = REAL, .required = true},
     {0},
 };
 
-static const hr_field unit_fields[] = {
+static const hr_record_field unit_fields[] = {
     {KEY(unit_row, operation), NAMES(hr_unit_names)},
     {KEY(unit_row, time_s), .type = REAL, .required = true},
     {KEY(unit_row, overlapped_s), .type = REAL},
     {0},
 };
 
-static const hr_field curve_fields[] = {
+static const hr_record_field curve_fields[] = {
     {KEY(hr_curve_point, working_set_bytes), .type = SIZE, .required = true},
     {KEY(hr_curve_point, bytes_per_s), .type = REAL},
     {KEY(hr_curve_point, latency_s), .type = REAL},
     {0},
 };
 
-static const hr_field openmp_fields[] = {
+static const hr_record_field openmp_fields[] = {
     {KEY(hr_openmp_overhead, runtime), NAMES(hr_openmp_library_names)},
     {KEY(hr_openmp_overhead, construct), NAMES(hr_construct_names)},
     {KEY(hr_openmp_overhead, threads), .type = COUNT, .required = true},
@@ -103,14 +103,14 @@ static const hr_field openmp_fields[] = {
     {0},
 };
 
-static const hr_field core_fields[] = {
+static const hr_record_field core_fields[] = {
     {KEY(hr_core_latency, from_cpu), .type = INDEX, .required = true},
     {KEY(hr_core_latency, to_cpu), .type = INDEX, .required = true},
     {KEY(hr_core_latency, latency_s), .type = REAL, .required = true},
     {0},
 };
 
-static const hr_field numa_fields[] = {
+static const hr_record_field numa_fields[] = {
     {KEY(hr_numa_bandwidth, cpu_node), .type = INDEX, .required = true},
     {KEY(hr_numa_bandwidth, memory_node), .type = INDEX, .required = true},
     {KEY(hr_numa_bandwidth, threads), .type = COUNT},
@@ -118,7 +118,7 @@ static const hr_field numa_fields[] = {
     {0},
 };
 
-static const hr_field file_fields[] = {
+static const hr_record_field file_fields[] = {
     {KEY(hr_file_bandwidth, write_bytes_per_s), .type = REAL, .required = true},
     {KEY(hr_file_bandwidth, read_bytes_per_s), .type = REAL, .required = true},
     {KEY(hr_file_bandwidth, size_bytes), .type = SIZE},
@@ -126,7 +126,7 @@ static const hr_field file_fields[] = {
     {0},
 };
 
-static const hr_field message_time_fields[] = {
+static const hr_record_field message_time_fields[] = {
     {"mpi", .offset = offsetof(hr_message_time, route.mpi), NAMES(hr_mpi_library_names)},
     {"link", .offset = offsetof(hr_message_time, route.link), NAMES(hr_node_link_names)},
     {KEY(hr_message_time, bytes), .type = INDEX, .required = true},
@@ -135,7 +135,7 @@ static const hr_field message_time_fields[] = {
     {0},
 };
 
-static const hr_field message_cost_fields[] = {
+static const hr_record_field message_cost_fields[] = {
     {"mpi", .offset = offsetof(hr_message_piece, route.mpi), NAMES(hr_mpi_library_names)},
     {"link", .offset = offsetof(hr_message_piece, route.link), NAMES(hr_node_link_names)},
     {KEY(hr_message_piece, from_bytes), .type = INDEX},
@@ -144,7 +144,7 @@ static const hr_field message_cost_fields[] = {
     {0},
 };
 
-static const hr_field device_fields[] = {
+static const hr_record_field device_fields[] = {
     {KEY(hr_device_roofs, is_cpu), .type = FLAG},
     {KEY(hr_device_roofs, memory_bytes), .type = SIZE},
     {KEY(hr_device_roofs, f64_flops_per_s), .type = REAL},

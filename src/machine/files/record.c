@@ -6,7 +6,7 @@
 enum { COUNT_LIMIT = 1 << 24 };
 
 /* NULL for a value that is unknown, or text that is not UTF-8. */
-static json_t *field_write(const hr_field *f, const void *at)
+static json_t *field_write(const hr_record_field *f, const void *at)
 {
     switch (f->type) {
     case TEXT:
@@ -26,10 +26,10 @@ static json_t *field_write(const hr_field *f, const void *at)
     }
 }
 
-json_t *hr_record_write(const hr_field *fields, const void *record)
+json_t *hr_record_write(const hr_record_field *fields, const void *record)
 {
     json_t *object = json_object();
-    for (const hr_field *f = fields; f->key; f++) {
+    for (const hr_record_field *f = fields; f->key; f++) {
         json_t *value = field_write(f, (const char *)record + f->offset);
         json_object_set_new(object, f->key, value ? value : json_null());
     }
@@ -46,7 +46,7 @@ static const char *const expectations[] = {
     [CHOICE] = "a string",
 };
 
-static hr_row_outcome choice_read(const hr_field *f, const char *text, unsigned *choice)
+static hr_row_outcome choice_read(const hr_record_field *f, const char *text, unsigned *choice)
 {
     for (*choice = 0; *choice < f->name_count; ++*choice)
         if (strcmp(text, f->names[*choice]) == 0)
@@ -54,7 +54,7 @@ static hr_row_outcome choice_read(const hr_field *f, const char *text, unsigned 
     return HR_ROW_FOREIGN;
 }
 
-static hr_row_outcome field_read(const hr_field *f, const json_t *value, void *at)
+static hr_row_outcome field_read(const hr_record_field *f, const json_t *value, void *at)
 {
     if (!value || json_is_null(value))
         return f->required ? HR_ROW_WRONG : HR_ROW_READ;
@@ -78,10 +78,10 @@ static hr_row_outcome field_read(const hr_field *f, const json_t *value, void *a
     return HR_ROW_READ;
 }
 
-hr_row_outcome hr_record_read(const hr_field *fields, const json_t *object, void *record,
+hr_row_outcome hr_record_read(const hr_record_field *fields, const json_t *object, void *record,
                               hr_error *why)
 {
-    for (const hr_field *f = fields; f->key; f++) {
+    for (const hr_record_field *f = fields; f->key; f++) {
         hr_row_outcome result =
             field_read(f, json_object_get(object, f->key), (char *)record + f->offset);
         if (result == HR_ROW_WRONG)

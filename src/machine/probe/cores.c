@@ -43,7 +43,7 @@ static void rally_work(int index, void *context)
  * the last-level caches, so is each. */
 void hr_core_latencies_measure(const hr_full_setup *setup, hr_machine *machine)
 {
-    const hr_team *team = setup->team;
+    const hr_probe_team *team = setup->team;
     for (int from = 0; from < team->count; from++)
         for (int to = from + 1; to < team->count && (from == 0 || to < ALL_PAIRS_CPUS); to++) {
             rally game = {0};
@@ -60,10 +60,11 @@ void hr_core_latencies_measure(const hr_full_setup *setup, hr_machine *machine)
 }
 
 /* The first thread of each core in a node, with the arenas that they touched first. */
-static hr_team node_team_create(const hr_full_setup *setup, int node)
+static hr_probe_team node_team_create(const hr_full_setup *setup, int node)
 {
     size_t cores = (size_t)setup->topology->cores;
-    hr_team team = {hr_allocate(cores, sizeof(int)), hr_allocate(cores, sizeof(hr_worker)), 0};
+    hr_probe_team team = {hr_allocate(cores, sizeof(int)), hr_allocate(cores, sizeof(hr_worker)),
+                          0};
     for (int i = 0; i < setup->topology->cores; i++)
         if (setup->topology->cpus.items[i].numa_node == node) {
             team.cpus[team.count] = setup->team->cpus[i];
@@ -72,11 +73,11 @@ static hr_team node_team_create(const hr_full_setup *setup, int node)
     return team;
 }
 
-static bool node_pair_measure(const hr_team *readers, const hr_team *owners, hr_numa_bandwidth *row,
-                              hr_error *error)
+static bool node_pair_measure(const hr_probe_team *readers, const hr_probe_team *owners,
+                              hr_numa_bandwidth *row, hr_error *error)
 {
-    hr_team team = {readers->cpus, owners->workers,
-                    readers->count < owners->count ? readers->count : owners->count};
+    hr_probe_team team = {readers->cpus, owners->workers,
+                          readers->count < owners->count ? readers->count : owners->count};
     size_t bytes = team.workers[team.count - 1].arena_bytes; /* the smallest */
     hr_probe probe = {.stream =
                           &hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams[HR_STREAM_LOAD],
@@ -99,7 +100,7 @@ void hr_numa_bandwidths_measure(const hr_full_setup *setup, hr_machine *machine)
     int nodes = 0;
     HR_EACH (cpu, setup->topology->cpus)
         nodes = cpu->numa_node >= nodes ? cpu->numa_node + 1 : nodes;
-    hr_team *teams = hr_allocate((size_t)nodes, sizeof *teams);
+    hr_probe_team *teams = hr_allocate((size_t)nodes, sizeof *teams);
     for (int node = 0; node < nodes; node++)
         teams[node] = node_team_create(setup, node);
     hr_error error;
@@ -107,7 +108,7 @@ void hr_numa_bandwidths_measure(const hr_full_setup *setup, hr_machine *machine)
     for (int i = 0; ok && i < nodes * nodes; i++) {
         hr_numa_bandwidth row = {.cpu_node = (size_t)(i / nodes),
                                  .memory_node = (size_t)(i % nodes)};
-        const hr_team *readers = &teams[row.cpu_node], *owners = &teams[row.memory_node];
+        const hr_probe_team *readers = &teams[row.cpu_node], *owners = &teams[row.memory_node];
         if (!readers->count || !owners->count)
             continue;
         ok = node_pair_measure(readers, owners, &row, &error);

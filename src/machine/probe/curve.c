@@ -56,7 +56,7 @@ static void curve_work(int index, void *context)
     } while (hr_clock_s() < job->end_s);
 }
 
-bool hr_curve_measure(hr_team *team, double duration_s, hr_machine *machine, hr_error *error)
+bool hr_curve_measure(hr_probe_team *team, double duration_s, hr_machine *machine, hr_error *error)
 {
     /* Caches come in powers of two and one and a half times those. */
     for (size_t bytes = FIRST_BYTES; bytes <= team->workers[0].arena_bytes;

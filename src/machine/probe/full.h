@@ -10,7 +10,7 @@
 typedef struct {
     hr_machine_options options;
     const hr_topology *topology;
-    hr_team *team; /* with its arenas filled */
+    hr_probe_team *team; /* with its arenas filled */
 } hr_full_setup;
 
 typedef void hr_full_probe(const hr_full_setup *setup, hr_machine *machine);

@@ -21,7 +21,7 @@ typedef struct {
     hr_machine_options options;
     double start_s, duration_s;
     hr_topology topology;
-    hr_team team;
+    hr_probe_team team;
     hr_probes probes;
     HR_ARRAY(int) team_sizes;
     int rounds;
@@ -183,7 +183,7 @@ bool hr_machine_measure(hr_machine_options options, const char *root, double dur
     *machine = hr_machine_unknown();
     study s = {.options = options, .start_s = hr_clock_s(), .duration_s = duration_s};
     bool ok = machine_describe(&s, root, machine, error) &&
-              hr_team_create(&s.topology, hr_memory_available_bytes(root), &s.team, error) &&
+              hr_probe_team_create(&s.topology, hr_memory_available_bytes(root), &s.team, error) &&
               hr_team_fill(&s.team, error) && levels_measure(&s, machine, error) &&
               hr_team_fill(&s.team, error) && roofs_measure(&s, machine, error) &&
               (!options.full || parallel_measure(&s, machine, error));
@@ -197,7 +197,7 @@ bool hr_machine_measure(hr_machine_options options, const char *root, double dur
     }
     free(s.probes.items);
     free(s.team_sizes.items);
-    hr_team_free(&s.team);
+    hr_probe_team_free(&s.team);
     hr_topology_free(&s.topology);
     return ok;
 }

@@ -67,8 +67,8 @@ static void memory_plan(const hr_machine *machine, const int *instances, size_t 
         streams_plan(probe, HR_WIDTH_256, probes);
 }
 
-void hr_probes_plan(const hr_machine *machine, const hr_topology *topology, const hr_team *team,
-                    int threads, hr_probes *probes)
+void hr_probes_plan(const hr_machine *machine, const hr_topology *topology,
+                    const hr_probe_team *team, int threads, hr_probes *probes)
 {
     if (threads == 1)
         HR_PUSH(*probes, (hr_probe){.threads = 1});

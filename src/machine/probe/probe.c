@@ -102,7 +102,7 @@ void hr_probe_run_here(hr_worker *worker, hr_probe *probe)
 }
 
 typedef struct {
-    hr_team *team;
+    hr_probe_team *team;
     hr_probes *probes;
     int threads;
     atomic_int arrivals;
@@ -147,7 +147,7 @@ static void round_work(int index, void *context)
     *shared = own;
 }
 
-bool hr_probes_run(hr_team *team, int threads, hr_probes *probes, hr_error *error)
+bool hr_probes_run(hr_probe_team *team, int threads, hr_probes *probes, hr_error *error)
 {
     round_job job = {team, probes, threads, 0};
     return hr_threads_run(team->cpus, threads, round_work, &job, error);

@@ -19,7 +19,7 @@ typedef struct {
     int *cpus;
     hr_worker *workers;
     int count;
-} hr_team;
+} hr_probe_team;
 
 /* Times `peak` if it is set, or else `stream`, or else the clock. */
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
 typedef HR_ARRAY(hr_probe) hr_probes;
 
 /* Gives one trial to each probe that is for this many threads. */
-bool hr_probes_run(hr_team *team, int threads, hr_probes *probes, hr_error *error);
+bool hr_probes_run(hr_probe_team *team, int threads, hr_probes *probes, hr_error *error);
 
 /* Gives a probe of one thread one trial, on the calling thread. */
 void hr_probe_run_here(hr_worker *worker, hr_probe *probe);

@@ -25,7 +25,7 @@ static bool arena_map(hr_worker *worker, double wanted_bytes)
     return true;
 }
 
-static void arenas_unmap(hr_team *team)
+static void arenas_unmap(hr_probe_team *team)
 {
     for (int i = 0; i < team->count; i++) {
         munmap(team->workers[i].arena, team->workers[i].arena_bytes);
@@ -43,12 +43,12 @@ static size_t reported_bytes(const hr_topology *topology, size_t threads)
     return bytes;
 }
 
-bool hr_team_create(const hr_topology *topology, double available_bytes, hr_team *team,
-                    hr_error *error)
+bool hr_probe_team_create(const hr_topology *topology, double available_bytes, hr_probe_team *team,
+                          hr_error *error)
 {
-    *team = (hr_team){hr_allocate(topology->cpus.count, sizeof *team->cpus),
-                      hr_allocate(topology->cpus.count, sizeof *team->workers),
-                      (int)topology->cpus.count};
+    *team = (hr_probe_team){hr_allocate(topology->cpus.count, sizeof *team->cpus),
+                            hr_allocate(topology->cpus.count, sizeof *team->workers),
+                            (int)topology->cpus.count};
     for (int i = 0; i < team->count; i++)
         team->cpus[i] = topology->cpus.items[i].number;
     double all = (double)hr_levels_memory_bytes(reported_bytes(topology, topology->cpus.count));
@@ -76,23 +76,23 @@ bool hr_team_create(const hr_topology *topology, double available_bytes, hr_team
                    team->count);
 }
 
-void hr_team_free(hr_team *team)
+void hr_probe_team_free(hr_probe_team *team)
 {
     arenas_unmap(team);
     free(team->cpus);
     free(team->workers);
-    *team = (hr_team){0};
+    *team = (hr_probe_team){0};
 }
 
 /* Not zeros, which some processors write faster, nor the subnormals that pointers look like. */
 static void fill_work(int index, void *context)
 {
-    const hr_worker *worker = &((hr_team *)context)->workers[index];
+    const hr_worker *worker = &((hr_probe_team *)context)->workers[index];
     const hr_stream_loop *loops = hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams;
     loops[HR_STREAM_STORE].run(worker->arena, worker->arena, worker->arena, worker->arena_bytes, 1);
 }
 
-bool hr_team_fill(hr_team *team, hr_error *error)
+bool hr_team_fill(hr_probe_team *team, hr_error *error)
 {
     return hr_threads_run(team->cpus, team->count, fill_work, team, error);
 }

@@ -25,7 +25,7 @@ static const char *machine_name(const hr_machine *machine)
     return machine->name ? machine->name : "Unnamed processor";
 }
 
-static void description_write(hr_stream *out, const hr_machine *machine)
+static void description_write(hr_output *out, const hr_machine *machine)
 {
     const struct {
         int count;
@@ -46,7 +46,7 @@ static void description_write(hr_stream *out, const hr_machine *machine)
         hr_markup(out, "<p class=\"note\">%s</p>\n", *note);
 }
 
-static void tiles_write(hr_stream *out, const hr_machine *machine)
+static void tiles_write(hr_output *out, const hr_machine *machine)
 {
     int threads = most_threads(machine);
     char remark[64] = "";
@@ -69,7 +69,7 @@ static void tiles_write(hr_stream *out, const hr_machine *machine)
     hr_markup(out, "</dl>\n");
 }
 
-static void levels_write(hr_stream *out, const hr_machine *machine)
+static void levels_write(hr_output *out, const hr_machine *machine)
 {
     static const hr_html_column columns[] = {
         {"Level", 0, true},
@@ -98,7 +98,7 @@ static void levels_write(hr_stream *out, const hr_machine *machine)
     hr_html_table_close(&table);
 }
 
-void hr_html_machine_summary(hr_stream *out, const hr_machine *machine)
+void hr_html_machine_summary(hr_output *out, const hr_machine *machine)
 {
     hr_html_section_open(out, "machine", "Machine", NULL);
     description_write(out, machine);
@@ -107,7 +107,7 @@ void hr_html_machine_summary(hr_stream *out, const hr_machine *machine)
     hr_html_section_close(out);
 }
 
-static void roofs_write(hr_stream *out, const hr_machine *machine)
+static void roofs_write(hr_output *out, const hr_machine *machine)
 {
     static const char *const titles[] = {"Roofs in double precision", "Roofs in single precision"};
     if (!machine->peaks.count)
@@ -146,7 +146,7 @@ static void level_bands_draw(hr_chart *chart, const hr_machine *machine)
     }
 }
 
-static void curve_write(hr_stream *out, const hr_machine *machine, bool latency)
+static void curve_write(hr_output *out, const hr_machine *machine, bool latency)
 {
     hr_chart_plan plan = {
         .title = latency ? "Latency by working set" : "Bandwidth by working set",
@@ -176,7 +176,7 @@ static void curve_write(hr_stream *out, const hr_machine *machine, bool latency)
     free(values);
 }
 
-static void peaks_write(hr_stream *out, const hr_machine *machine)
+static void peaks_write(hr_output *out, const hr_machine *machine)
 {
     hr_html_column columns[3 + HR_PEAK_KERNELS] = {
         {"Precision", 0, true}, {"Instructions", 0, true}, {"Threads", 0, false}};
@@ -205,7 +205,7 @@ static void peaks_write(hr_stream *out, const hr_machine *machine)
     hr_html_table_close(&table);
 }
 
-static void bandwidths_write(hr_stream *out, const hr_machine *machine)
+static void bandwidths_write(hr_output *out, const hr_machine *machine)
 {
     hr_html_column columns[2 + HR_STREAM_KERNELS] = {{"Level", 0, true}, {"Threads", 0, false}};
     for (hr_stream_kernel kernel = 0; kernel < HR_STREAM_KERNELS; kernel++)
@@ -234,7 +234,7 @@ static void bandwidths_write(hr_stream *out, const hr_machine *machine)
 
 void hr_machine_write_html(FILE *file, const hr_machine *machine)
 {
-    hr_stream stream = {.out = file}, *out = &stream;
+    hr_output stream = {.out = file}, *out = &stream;
     hr_html_open(out, machine_name(machine));
     hr_markup(out, "<h1>%s</h1>\n", machine->host ? machine->host : machine_name(machine));
     description_write(out, machine);

@@ -15,7 +15,7 @@ static const hr_key route_keys[ROUTES] = {
     {"MPICH, between nodes", HR_PINK, HR_TRIANGLE, true, true},
 };
 
-static void messages_write(hr_stream *out, hr_message_times times, bool as_rate)
+static void messages_write(hr_output *out, hr_message_times times, bool as_rate)
 {
     HR_ARRAY(hr_point) values[ROUTES] = {0};
     hr_key keys[ROUTES];
@@ -50,7 +50,7 @@ static void messages_write(hr_stream *out, hr_message_times times, bool as_rate)
                                       : "Half of a round trip between two ranks.");
 }
 
-static void costs_write(hr_stream *out, const hr_parallel_costs *costs)
+static void costs_write(hr_output *out, const hr_parallel_costs *costs)
 {
     static const hr_html_column columns[] = {
         {"What", 0, true}, {"Time", HR_MEASURED, false}, {"Bandwidth", HR_MEASURED, false}};
@@ -85,7 +85,7 @@ static void costs_write(hr_stream *out, const hr_parallel_costs *costs)
     hr_html_table_close(&table);
 }
 
-void hr_html_machine_parallel(hr_stream *out, const hr_machine *machine)
+void hr_html_machine_parallel(hr_output *out, const hr_machine *machine)
 {
     if (!machine->full)
         return;

@@ -252,7 +252,7 @@ static void legend_fill(legend *self, const hr_roofline_plan *plan, const roofs 
         self->keys[self->count++] = (hr_key){.name = "own ceiling", HR_GREY, .line = true};
 }
 
-void hr_roofline_draw(hr_stream *out, const hr_roofline_plan *plan)
+void hr_roofline_draw(hr_output *out, const hr_roofline_plan *plan)
 {
     roofs r = roofs_find(plan);
     legend entries = {0};

@@ -28,6 +28,6 @@ typedef struct {
     size_t point_count;
 } hr_roofline_plan;
 
-void hr_roofline_draw(hr_stream *out, const hr_roofline_plan *plan);
+void hr_roofline_draw(hr_output *out, const hr_roofline_plan *plan);
 
 #endif

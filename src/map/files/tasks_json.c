@@ -13,7 +13,7 @@ typedef struct {
     hr_workflow *workflow;
     hr_error *error;
     hr_entry_kind kind; /* these three say what is being read */
-    hr_entry entry;
+    hr_workflow_entry entry;
     hr_workflow_key key;
 } parser;
 
@@ -195,7 +195,7 @@ static bool entry_member_read(parser *self, uint32_t word)
 static bool entry_read(parser *self)
 {
     bool is_name = peek(self) == '"' && self->kind == HR_ENTRY_MACHINE;
-    self->entry = (hr_entry){.line = self->line};
+    self->entry = (hr_workflow_entry){.line = self->line};
     self->key = HR_KEY_NAME;
     if (!(is_name ? word_add(self) : object_read(self, entry_member_read)))
         return false;

@@ -31,7 +31,7 @@ static char *path_resolve(const hr_workflow *workflow, const char *path)
                             own, path);
 }
 
-static bool machine_complete(completer *self, hr_entry *entry)
+static bool machine_complete(completer *self, hr_workflow_entry *entry)
 {
     hr_workflow *workflow = self->workflow;
     const char *file = hr_workflow_text(workflow, entry, HR_KEY_FILE);
@@ -55,7 +55,7 @@ static bool machine_complete(completer *self, hr_entry *entry)
     return true;
 }
 
-static bool recording_times(completer *self, const hr_entry *task, double *times_s)
+static bool recording_times(completer *self, const hr_workflow_entry *task, double *times_s)
 {
     char *folder =
         path_resolve(self->workflow, hr_workflow_text(self->workflow, task, HR_KEY_RECORDING));
@@ -73,7 +73,7 @@ static bool recording_times(completer *self, const hr_entry *task, double *times
 }
 
 /* Other flags could make the compiler run a program that the tasks file names. */
-static bool request_fill(completer *self, const hr_entry *task, hr_source_request *request)
+static bool request_fill(completer *self, const hr_workflow_entry *task, hr_source_request *request)
 {
     const hr_workflow *workflow = self->workflow;
     HR_EACH (term, hr_workflow_terms(workflow, task, HR_KEY_SOURCE))
@@ -93,7 +93,7 @@ static bool request_fill(completer *self, const hr_entry *task, hr_source_reques
     return true;
 }
 
-static bool source_times(completer *self, const hr_entry *task, double *times_s)
+static bool source_times(completer *self, const hr_workflow_entry *task, double *times_s)
 {
     hr_source_request request = {.routine = hr_workflow_text(self->workflow, task, HR_KEY_ROUTINE)};
     size_t guesses = 0;
@@ -118,7 +118,7 @@ static bool source_times(completer *self, const hr_entry *task, double *times_s)
 }
 
 /* Tasks that ask the same question share one answer. NULL on failure. */
-static const double *times_obtain(completer *self, const hr_entry *task)
+static const double *times_obtain(completer *self, const hr_workflow_entry *task)
 {
     HR_ARRAY(double) question = {0};
     for (hr_workflow_key key = HR_KEY_SOURCE; key <= HR_KEY_RECORDING; key++) {
@@ -139,7 +139,7 @@ static const double *times_obtain(completer *self, const hr_entry *task)
     return self->times_s.items + *row;
 }
 
-static bool task_complete(completer *self, hr_entry *task)
+static bool task_complete(completer *self, hr_workflow_entry *task)
 {
     hr_workflow *workflow = self->workflow;
     int origins =
@@ -177,7 +177,7 @@ bool hr_workflow_complete(hr_workflow *workflow, hr_error *error)
 {
     static const struct {
         hr_entry_kind kind;
-        bool (*complete)(completer *, hr_entry *);
+        bool (*complete)(completer *, hr_workflow_entry *);
     } steps[] = {{HR_ENTRY_MACHINE, machine_complete}, {HR_ENTRY_TASK, task_complete}};
     completer self = {.workflow = workflow,
                       .is_timed = hr_allocate(workflow->words.count, sizeof(bool))};

@@ -83,7 +83,7 @@ static void runs_draw(gantt *self)
             hr_svg_box(self->chart.out, self->rows[lane], keys[0].paint, 0.7);
 }
 
-static void gantt_draw(hr_stream *out, const hr_map_report *report)
+static void gantt_draw(hr_output *out, const hr_map_report *report)
 {
     const hr_map_problem *problem = report->problem;
     bool is_named = problem->tasks <= MOST_NAMED_TASKS;
@@ -116,7 +116,7 @@ static void gantt_draw(hr_stream *out, const hr_map_report *report)
     free(self.rows);
 }
 
-static void summary_write(hr_stream *out, const hr_map_report *report)
+static void summary_write(hr_output *out, const hr_map_report *report)
 {
     const hr_mapping *mapping = report->mapping;
     char gain[32];
@@ -137,7 +137,7 @@ static void summary_write(hr_stream *out, const hr_map_report *report)
     free(comparison);
 }
 
-static void placement_write(hr_stream *out, const hr_map_report *report)
+static void placement_write(hr_output *out, const hr_map_report *report)
 {
     static const hr_html_column columns[] = {
         {"Task", 0, true},           {"Machine", 0, true},         {"Start", HR_MODELLED, false},
@@ -160,7 +160,7 @@ static void placement_write(hr_stream *out, const hr_map_report *report)
 
 void hr_map_html_write(FILE *file, const hr_map_report *report)
 {
-    hr_stream stream = {.out = file}, *out = &stream;
+    hr_output stream = {.out = file}, *out = &stream;
     hr_html_open(out, report->workflow->path);
     hr_markup(out, "<h1>%s</h1>\n", report->workflow->path);
     hr_html_section_open(out, "schedule", "Schedule", NULL);

@@ -101,8 +101,8 @@ void hr_ranks_text_write(FILE *out, const hr_rank_plan *plan, hr_launcher launch
 
 void hr_ranks_json_write(FILE *file, const hr_rank_plan *plan)
 {
-    hr_stream stream = {.out = file}, *out = &stream;
-    hr_stream_text(out, "{\"format\":1");
+    hr_output stream = {.out = file}, *out = &stream;
+    hr_output_text(out, "{\"format\":1");
     string_write(out, "before", plan->is_as_recorded ? "recorded" : "in_order");
     number_write(out, "bytes", plan->bytes);
     double before[HR_DOMAINS], after[HR_DOMAINS];
@@ -113,15 +113,15 @@ void hr_ranks_json_write(FILE *file, const hr_rank_plan *plan)
     }
     group_write(out, "before_bytes", domain_keys, before, HR_DOMAINS);
     group_write(out, "after_bytes", domain_keys, after, HR_DOMAINS);
-    hr_stream_text(out, ",\"ranks\":[");
+    hr_output_text(out, ",\"ranks\":[");
     for (uint32_t rank = 0; rank < plan->ranks; rank++) {
         const hr_seat *seat = &plan->seats[plan->seat_of[rank]];
-        hr_stream_text(out, rank ? ",\n{\"host\":" : "\n{\"host\":");
-        hr_stream_json_string(out, host_of(plan, seat));
+        hr_output_text(out, rank ? ",\n{\"host\":" : "\n{\"host\":");
+        hr_output_json_string(out, host_of(plan, seat));
         number_write(out, "first_core", seat->first_core);
         number_write(out, "cores", seat->cores);
-        hr_stream_text(out, "}");
+        hr_output_text(out, "}");
     }
-    hr_stream_text(out, "]}\n");
-    hr_stream_flush(out);
+    hr_output_text(out, "]}\n");
+    hr_output_flush(out);
 }

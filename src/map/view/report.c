@@ -100,13 +100,13 @@ char *hr_map_report_comparison(const hr_map_report *report)
 }
 
 /* Six figures cannot tell apart the starts in a long schedule. */
-static void precise_write(hr_stream *out, const char *key, double value)
+static void precise_write(hr_output *out, const char *key, double value)
 {
     char text[32] = "null";
     if (isfinite(value))
         snprintf(text, sizeof text, "%.15g", value);
     key_write(out, key);
-    hr_stream_text(out, text);
+    hr_output_text(out, text);
 }
 
 static const char *machine_of(const hr_map_report *report, uint32_t task)
@@ -115,36 +115,36 @@ static const char *machine_of(const hr_map_report *report, uint32_t task)
                             report->problem->machine[report->mapping->schedule.lane[task]]);
 }
 
-static void tasks_write(hr_stream *out, const hr_map_report *report)
+static void tasks_write(hr_output *out, const hr_map_report *report)
 {
     const hr_schedule *schedule = &report->mapping->schedule;
-    hr_stream_text(out, ",\n\"placement\":{");
+    hr_output_text(out, ",\n\"placement\":{");
     for (uint32_t task = 0; task < report->problem->tasks; task++) {
-        hr_stream_text(out, task ? "," : "");
-        hr_stream_json_string(out, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
-        hr_stream_text(out, ":");
-        hr_stream_json_string(out, machine_of(report, task));
+        hr_output_text(out, task ? "," : "");
+        hr_output_json_string(out, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
+        hr_output_text(out, ":");
+        hr_output_json_string(out, machine_of(report, task));
     }
-    hr_stream_text(out, "},\n\"schedule\":[");
+    hr_output_text(out, "},\n\"schedule\":[");
     for (uint32_t i = 0; i < report->problem->tasks; i++) {
         uint32_t task = report->order[i];
-        hr_stream_text(out, i ? ",\n{\"task\":" : "\n{\"task\":");
-        hr_stream_json_string(out, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
+        hr_output_text(out, i ? ",\n{\"task\":" : "\n{\"task\":");
+        hr_output_json_string(out, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
         string_write(out, "machine", machine_of(report, task));
         number_write(out, "slot", report->lanes[schedule->lane[task]].slot);
         precise_write(out, "start_s", schedule->start_s[task]);
         precise_write(out, "end_s", hr_schedule_end_s(report->problem, schedule, task));
         flag_write(out, "critical", report->is_critical[task]);
-        hr_stream_text(out, "}");
+        hr_output_text(out, "}");
     }
-    hr_stream_text(out, "]");
+    hr_output_text(out, "]");
 }
 
 void hr_map_json_write(FILE *file, const hr_map_report *report)
 {
     const hr_mapping *mapping = report->mapping;
-    hr_stream stream = {.out = file}, *out = &stream;
-    hr_stream_text(out, "{\"format\":1");
+    hr_output stream = {.out = file}, *out = &stream;
+    hr_output_text(out, "{\"format\":1");
     flag_write(out, "optimal", mapping->optimal);
     precise_write(out, "makespan_s", mapping->schedule.makespan_s);
     precise_write(out, "lower_bound_s", mapping->lower_bound_s);
@@ -163,6 +163,6 @@ void hr_map_json_write(FILE *file, const hr_map_report *report)
     number_write(out, "sweeps", (double)mapping->sweeps);
     strings_write(out, "notes", report->workflow->notes.items, report->workflow->notes.count);
     tasks_write(out, report);
-    hr_stream_text(out, "}\n");
-    hr_stream_flush(out);
+    hr_output_text(out, "}\n");
+    hr_output_flush(out);
 }

@@ -8,7 +8,7 @@ typedef struct {
     const hr_workflow *workflow;
     hr_map_problem *problem;
     hr_error *error;
-    const hr_entry *machines, *tasks;
+    const hr_workflow_entry *machines, *tasks;
     uint32_t machine_count, task_count;
     uint32_t *index[HR_ENTRY_KINDS]; /* by word: the entry of that name, plus 1 */
     uint32_t *first_lane;            /* by machine, and one more */
@@ -28,7 +28,7 @@ static inline const char *task_name(const builder *self, uint32_t task)
     return hr_workflow_name(self->workflow, HR_ENTRY_TASK, task);
 }
 
-static inline bool name_find(builder *self, hr_entry_kind kind, const hr_entry *owner,
+static inline bool name_find(builder *self, hr_entry_kind kind, const hr_workflow_entry *owner,
                              hr_workflow_key key, const hr_workflow_term *term, uint32_t *found)
 {
     *found = self->index[kind][term->word] - 1;

@@ -11,7 +11,7 @@ static void machines_link(builder *self, uint32_t a, uint32_t b, hr_map_link lin
             self->problem->links[from * self->problem->lanes + to] = link;
 }
 
-static bool link_add(builder *self, const hr_entry *entry, uint32_t *ends)
+static bool link_add(builder *self, const hr_workflow_entry *entry, uint32_t *ends)
 {
     double bytes_per_s = hr_workflow_number(self->workflow, entry, HR_KEY_BANDWIDTH, 0);
     if (bytes_per_s < 1e-9)

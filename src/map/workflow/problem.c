@@ -30,7 +30,7 @@ static bool lanes_make(builder *self)
 {
     self->first_lane = hr_allocate(self->machine_count + 1, sizeof *self->first_lane);
     for (uint32_t i = 0; i < self->machine_count; i++) {
-        const hr_entry *machine = &self->machines[i];
+        const hr_workflow_entry *machine = &self->machines[i];
         double slots = hr_workflow_number(self->workflow, machine, HR_KEY_SLOTS, 1);
         if (slots < 1 || slots != floor(slots))
             return FAIL(self, machine->line,
@@ -64,7 +64,8 @@ static bool terms_have(hr_workflow_value terms, uint32_t word)
 }
 
 /* Whether a constraint keeps the task off the machine. If so, says which on `why`, unless NULL. */
-static bool is_barred(const builder *self, const hr_entry *task, const hr_entry *machine, FILE *why)
+static bool is_barred(const builder *self, const hr_workflow_entry *task,
+                      const hr_workflow_entry *machine, FILE *why)
 {
     static const struct {
         hr_workflow_key key;
@@ -116,7 +117,7 @@ static bool homeless_refuse(builder *self, uint32_t task)
 static bool times_find(builder *self, uint32_t task, double *by_machine_s)
 {
     const hr_workflow *workflow = self->workflow;
-    const hr_entry *entry = &self->tasks[task];
+    const hr_workflow_entry *entry = &self->tasks[task];
     double plain_s = hr_workflow_number(workflow, entry, HR_KEY_TIME, INFINITY);
     uint32_t machine;
     for (machine = 0; machine < self->machine_count; machine++)

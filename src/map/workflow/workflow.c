@@ -59,7 +59,7 @@ uint32_t hr_workflow_word(hr_workflow *workflow, const char *text, size_t size)
     return *word;
 }
 
-void hr_workflow_add(hr_workflow *workflow, hr_entry *entry, hr_workflow_key key,
+void hr_workflow_add(hr_workflow *workflow, hr_workflow_entry *entry, hr_workflow_key key,
                      hr_workflow_term term)
 {
     uint32_t first = entry->values[key].first, count = entry->values[key].count++;
@@ -73,14 +73,14 @@ void hr_workflow_add(hr_workflow *workflow, hr_entry *entry, hr_workflow_key key
     workflow->terms.items[workflow->terms.count++] = term;
 }
 
-double hr_workflow_number(const hr_workflow *workflow, const hr_entry *entry, hr_workflow_key key,
-                          double otherwise)
+double hr_workflow_number(const hr_workflow *workflow, const hr_workflow_entry *entry,
+                          hr_workflow_key key, double otherwise)
 {
     hr_workflow_value terms = hr_workflow_terms(workflow, entry, key);
     return terms.count && terms.items->word == HR_MAP_NONE ? terms.items->number : otherwise;
 }
 
-const char *hr_workflow_text(const hr_workflow *workflow, const hr_entry *entry,
+const char *hr_workflow_text(const hr_workflow *workflow, const hr_workflow_entry *entry,
                              hr_workflow_key key)
 {
     hr_workflow_value terms = hr_workflow_terms(workflow, entry, key);

@@ -58,12 +58,12 @@ typedef struct {
     struct {
         uint32_t first, count;
     } values[HR_WORKFLOW_KEYS];
-} hr_entry;
+} hr_workflow_entry;
 
 /* A zeroed one is empty. */
 typedef struct {
     char *path;
-    HR_ARRAY(hr_entry) entries[HR_ENTRY_KINDS];
+    HR_ARRAY(hr_workflow_entry) entries[HR_ENTRY_KINDS];
     HR_ARRAY(hr_workflow_term) terms;
     hr_strings words; /* each once */
     hr_dictionary index;
@@ -81,22 +81,22 @@ void hr_workflow_free(hr_workflow *workflow);
 uint32_t hr_workflow_word(hr_workflow *workflow, const char *text, size_t size);
 
 /* Adds to a value. Terms go stale. */
-void hr_workflow_add(hr_workflow *workflow, hr_entry *entry, hr_workflow_key key,
+void hr_workflow_add(hr_workflow *workflow, hr_workflow_entry *entry, hr_workflow_key key,
                      hr_workflow_term term);
 
-static inline hr_workflow_value hr_workflow_terms(const hr_workflow *workflow,
-                                                  const hr_entry *entry, hr_workflow_key key)
+static inline hr_workflow_value
+hr_workflow_terms(const hr_workflow *workflow, const hr_workflow_entry *entry, hr_workflow_key key)
 {
     size_t count = entry->values[key].count;
     return (hr_workflow_value){count ? workflow->terms.items + entry->values[key].first : NULL,
                                count};
 }
 
-double hr_workflow_number(const hr_workflow *workflow, const hr_entry *entry, hr_workflow_key key,
-                          double otherwise);
+double hr_workflow_number(const hr_workflow *workflow, const hr_workflow_entry *entry,
+                          hr_workflow_key key, double otherwise);
 
 /* NULL if it is not given. */
-const char *hr_workflow_text(const hr_workflow *workflow, const hr_entry *entry,
+const char *hr_workflow_text(const hr_workflow *workflow, const hr_workflow_entry *entry,
                              hr_workflow_key key);
 
 /* Sets the error after "PATH:LINE: ", or "PATH: " for line 0, and makes it fit for a terminal. */

@@ -5,54 +5,54 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void parts_write(hr_stream *stream, const char *key, hr_time_parts parts)
+static void parts_write(hr_output *stream, const char *key, hr_time_parts parts)
 {
     static const char *const names[] = {"launch_s", "compute_s", "mpi_s"};
     const double values[] = {parts.launch_s, parts.compute_s, parts.mpi_s};
     group_write(stream, key, names, values, HR_LENGTH(names));
 }
 
-static void changes_write(hr_stream *stream, hr_predict_answer answer)
+static void changes_write(hr_output *stream, hr_predict_answer answer)
 {
     static const char *const kinds[HR_CHANGES] = {"machine", "threads", "faster", "balance",
                                                   "network"};
     key_write(stream, "changes");
-    hr_stream_text(stream, "[");
+    hr_output_text(stream, "[");
     bool is_first = true;
     for (hr_predict_change change = 0; change < HR_CHANGES; change++) {
         if (isnan(answer.prediction->change_s[change]))
             continue;
         char *text = hr_predict_change_text(answer, change);
-        hr_stream_text(stream, is_first ? "{\"kind\":" : ",{\"kind\":");
-        hr_stream_json_string(stream, kinds[change]);
+        hr_output_text(stream, is_first ? "{\"kind\":" : ",{\"kind\":");
+        hr_output_json_string(stream, kinds[change]);
         string_write(stream, "text", text);
         number_write(stream, "change_s", answer.prediction->change_s[change]);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
         free(text);
         is_first = false;
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
 }
 
-static void loops_write(hr_stream *stream, hr_predict_answer answer)
+static void loops_write(hr_output *stream, hr_predict_answer answer)
 {
     key_write(stream, "loops");
-    hr_stream_text(stream, "[");
+    hr_output_text(stream, "[");
     HR_EACH (loop, answer.prediction->loops) {
         char *name = hr_function_name(answer.profile, loop->function);
-        hr_stream_text(stream, loop == answer.prediction->loops.items ? "\n" : ",\n");
-        hr_stream_text(stream, "{\"function\":");
-        hr_stream_json_string(stream, name);
+        hr_output_text(stream, loop == answer.prediction->loops.items ? "\n" : ",\n");
+        hr_output_text(stream, "{\"function\":");
+        hr_output_json_string(stream, name);
         string_write(stream, "file", loop->source.file);
         number_write(stream, "line", loop->source.file ? (double)loop->source.line : NAN);
         number_write(stream, "recorded_s", loop->recorded_s);
         number_write(stream, "time_s", loop->time_s);
         string_write(stream, "recorded_bound", hr_bound_names[loop->recorded_bound]);
         string_write(stream, "bound", hr_bound_names[loop->bound]);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
         free(name);
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
 }
 
 void hr_predict_write_json(FILE *out, hr_predict_answer answer)
@@ -61,9 +61,9 @@ void hr_predict_write_json(FILE *out, hr_predict_answer answer)
     const hr_machine *machine =
         answer.what_if->machine ? answer.what_if->machine : answer.profile->machine;
     double wall_s = answer.profile->recording->run.wall_s;
-    hr_stream *stream = hr_allocate(1, sizeof *stream);
+    hr_output *stream = hr_allocate(1, sizeof *stream);
     stream->out = out;
-    hr_stream_text(stream, "{\"format\":1");
+    hr_output_text(stream, "{\"format\":1");
     number_write(stream, "time_s", prediction->time_s);
     number_write(stream, "wall_s", wall_s);
     number_write(stream, "speedup", wall_s / prediction->time_s);
@@ -82,7 +82,7 @@ void hr_predict_write_json(FILE *out, hr_predict_answer answer)
     strings_write(stream, "notes", notes.items, notes.count);
     hr_strings_free(&notes);
     loops_write(stream, answer);
-    hr_stream_text(stream, "}\n");
-    hr_stream_flush(stream);
+    hr_output_text(stream, "}\n");
+    hr_output_flush(stream);
     free(stream);
 }

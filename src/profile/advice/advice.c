@@ -20,7 +20,7 @@ static const double least_run_s = 0.1;
 enum { MOST_HOTSPOTS = 48 };
 static const double least_hotspot_share = 0.002;
 
-void hr_advice_offer(hr_advice *advice, hr_action action)
+void hr_advice_offer(hr_advice *advice, hr_advice_action action)
 {
     HR_PUSH(advice->actions, action);
 }
@@ -41,7 +41,7 @@ void hr_advice_blame(hr_advice *advice, const char *what, double time_s)
     HR_PUSH(advice->causes, (hr_cause){what, time_s});
 }
 
-static void action_free(hr_action *action)
+static void action_free(hr_advice_action *action)
 {
     free(action->evidence);
     free(action->step);
@@ -50,10 +50,10 @@ static void action_free(hr_action *action)
 /* Of equal savings, the first offered stays first. */
 static void actions_rank(hr_advice *advice, double wall_s)
 {
-    hr_action *actions = advice->actions.items;
+    hr_advice_action *actions = advice->actions.items;
     size_t kept = 0;
     for (size_t i = 0; i < advice->actions.count; i++) {
-        hr_action action = actions[i];
+        hr_advice_action action = actions[i];
         if (!(action.saving_s > least_share * wall_s)) {
             action_free(&action);
             continue;

@@ -24,7 +24,7 @@ typedef struct {
     char *evidence;  /* sentences: what was measured */
     char *step;      /* sentences: what to do */
     double saving_s; /* on the wall, at most */
-} hr_action;
+} hr_advice_action;
 
 /* A loop that is at its roof, or a suspect that is innocent. Reads as "SITE: TEXT". */
 typedef struct {
@@ -40,8 +40,8 @@ typedef struct {
 } hr_cause;
 
 typedef struct {
-    char *verdict;               /* one sentence */
-    HR_ARRAY(hr_action) actions; /* by falling saving */
+    char *verdict;                      /* one sentence */
+    HR_ARRAY(hr_advice_action) actions; /* by falling saving */
     HR_ARRAY(hr_remark) remarks;
     HR_ARRAY(hr_cause) causes;
     /* What the rules look at. */
@@ -70,7 +70,7 @@ char *hr_site_text(const hr_profile *profile, hr_site site);
 typedef void hr_program_rule(hr_advice *advice, const hr_profile *profile);
 
 /* These take over the strings that are not const. */
-void hr_advice_offer(hr_advice *advice, hr_action action);
+void hr_advice_offer(hr_advice *advice, hr_advice_action action);
 void hr_advice_remark(hr_advice *advice, hr_remark remark);
 void hr_advice_blame(hr_advice *advice, const char *what, double time_s);
 

@@ -61,8 +61,8 @@ void hr_advise_on_build(hr_advice *advice, const hr_profile *profile)
     double peak_s = fmax(0, v.flops / hr_machine_compute_roof(profile->machine, HR_FP_F32, 1));
     hr_advice_blame(advice, "unoptimised code", v.time_s);
     hr_advice_offer(
-        advice,
-        (hr_action){"unoptimised", "Turn optimisation on", site,
+        advice, (hr_advice_action){
+                    "unoptimised", "Turn optimisation on", site,
                     hr_string_format("%s of its instructions go to the stack for a variable, as "
                                      "with -O0.",
                                      hr_word_percent(v.frame_instructions / v.instructions).text),

@@ -13,7 +13,7 @@ static const double suspect_share = 0.05;
 
 /* The site of one kind at which a cost is greatest. */
 static hr_site site_with_most(const hr_advice *advice, hr_charge_kind kind,
-                              double (*cost_of)(const hr_cost *))
+                              double (*cost_of)(const hr_call_cost *))
 {
     const hr_charge *most = NULL;
     HR_EACH (charge, advice->charges.sites)
@@ -37,7 +37,7 @@ static double most_faults_of_a_process(const hr_recording *recording)
 void hr_advise_on_page_faults(hr_advice *advice, const hr_profile *profile)
 {
     const hr_time_split *time = &profile->time;
-    const hr_cost *allocation = &advice->charges.total[HR_CHARGE_ALLOCATION];
+    const hr_call_cost *allocation = &advice->charges.total[HR_CHARGE_ALLOCATION];
     double peak_bytes = profile->recording->run.peak_memory_bytes;
     double faults = most_faults_of_a_process(profile->recording);
     double touches = faults * page_bytes / peak_bytes;
@@ -60,11 +60,11 @@ void hr_advise_on_page_faults(hr_advice *advice, const hr_profile *profile)
     /* The program's own code waits too, for pages that are new to the caches. */
     lost_s += fmax(0, 2 * faults * page_bytes /
                           hr_machine_bandwidth(profile->machine, HR_LEVEL_MEMORY, 1));
-    hr_site site = site_with_most(advice, HR_CHARGE_ALLOCATION, hr_cost_s);
+    hr_site site = site_with_most(advice, HR_CHARGE_ALLOCATION, hr_call_cost_s);
     hr_advice_offer(
-        advice,
-        (hr_action){"allocation_churn", "Stop handing memory back",
-                    site.function ? site : site_with_most(advice, HR_CHARGE_TOUCH, hr_cost_s),
+        advice, (hr_advice_action){
+                    "allocation_churn", "Stop handing memory back",
+                    site.function ? site : site_with_most(advice, HR_CHARGE_TOUCH, hr_call_cost_s),
                     hr_string_format("Page faults take %s of the time: malloc returns freed memory "
                                      "to the kernel, and its %s are faulted in %.0f times over.",
                                      hr_word_percent(time->fault_s / time->total_s).text,
@@ -81,17 +81,17 @@ void hr_advise_on_allocation(hr_advice *advice, const hr_profile *profile)
     if (user_s < 2 * suspect_share * profile->time.total_s)
         return;
     hr_advice_blame(advice, "allocating and freeing", user_s);
-    hr_advice_offer(
-        advice,
-        (hr_action){"small_allocations", "Allocate less often",
-                    site_with_most(advice, HR_CHARGE_ALLOCATION, hr_cost_s),
-                    hr_string_format("Allocating and freeing take %s of the time.",
-                                     hr_word_percent(user_s / profile->time.total_s).text),
-                    hr_string_copy("Move temporary arrays out of the loop, or onto the stack."),
-                    user_s * hr_uncorrected(profile) / profile->threads});
+    hr_advice_offer(advice,
+                    (hr_advice_action){
+                        "small_allocations", "Allocate less often",
+                        site_with_most(advice, HR_CHARGE_ALLOCATION, hr_call_cost_s),
+                        hr_string_format("Allocating and freeing take %s of the time.",
+                                         hr_word_percent(user_s / profile->time.total_s).text),
+                        hr_string_copy("Move temporary arrays out of the loop, or onto the stack."),
+                        user_s * hr_uncorrected(profile) / profile->threads});
 }
 
-static double syscall_s(const hr_cost *cost)
+static double syscall_s(const hr_call_cost *cost)
 {
     return cost->syscall_s;
 }
@@ -144,7 +144,7 @@ void hr_advise_on_io(hr_advice *advice, const hr_profile *profile)
     char *name = hr_words_printable(file->path, 40);
     hr_advice_offer(
         advice,
-        (hr_action){
+        (hr_advice_action){
             "small_io", "Buffer the I/O", site_with_most(advice, HR_CHARGE_OTHER, syscall_s),
             hr_string_format(
                 "It %s %s in %.0f calls of %s each.", way == HR_IO_WRITE ? "writes" : "reads", name,

@@ -141,16 +141,16 @@ typedef HR_ARRAY(double) site_savings;
 
 /* Adds to an earlier action of the same rule and module, if there is one. That takes the site and
  * words of whichever saves more, and leaves the other's in `action`. */
-static bool action_join(hr_advice *advice, site_savings *own_s, hr_action *action)
+static bool action_join(hr_advice *advice, site_savings *own_s, hr_advice_action *action)
 {
     HR_EACH (best_s, *own_s) {
-        hr_action *earlier = &advice->actions.items[best_s - own_s->items];
+        hr_advice_action *earlier = &advice->actions.items[best_s - own_s->items];
         if (earlier->rule != action->rule ||
             earlier->site.function->module != action->site.function->module)
             continue;
         double all_s = earlier->saving_s + action->saving_s;
         if (action->saving_s > *best_s) {
-            hr_action lesser = *earlier;
+            hr_advice_action lesser = *earlier;
             *best_s = action->saving_s;
             *earlier = *action;
             *action = lesser;
@@ -168,8 +168,8 @@ static bool rule_apply(hr_advice *advice, site_savings *own_s, const struct rule
     double time_s = s->time_s + (rule->find == hr_rule_maths_calls ? s->maths_s : 0);
     bool all_calls = rule->find == hr_rule_maths_calls || rule->find == hr_rule_small_calls;
     double saving_s = time_s * (all_calls ? hr_uncorrected(s->profile) : 1) - finding.least_s;
-    hr_action action = {rule->name,       rule->title,  hr_site_of(s->spot),
-                        finding.evidence, finding.step, saving_s / s->figures->threads};
+    hr_advice_action action = {rule->name,       rule->title,  hr_site_of(s->spot),
+                               finding.evidence, finding.step, saving_s / s->figures->threads};
     bool applies = finding.evidence && finding.least_s < most_left * time_s;
     if (applies)
         hr_advice_blame(advice, rule->cause, time_s);
@@ -259,7 +259,7 @@ static void hotspot_judge(hr_advice *advice, site_savings *own_s, const hr_suspe
 }
 
 /* An action for a whole module saves more than the table shows for the loop that it names. */
-static void share_explain(hr_action *action, const hr_profile *profile, double own_s)
+static void share_explain(hr_advice_action *action, const hr_profile *profile, double own_s)
 {
     if (!(action->saving_s > 1.05 * own_s))
         return;

@@ -92,12 +92,12 @@ static void advise_on_balance(hr_advice *advice, const hr_profile *profile)
             : hr_string_format("Rank %td computes for %s, and the mean rank for %s.",
                                busiest - parallel->ranks.items, hr_word_seconds(longest_s).text,
                                hr_word_seconds(mean_s).text);
-    hr_advice_offer(advice, (hr_action){"rank_imbalance",
-                                        "Balance the ranks",
-                                        {0},
-                                        evidence,
-                                        hr_string_copy("Share the work out by its cost."),
-                                        saving_s});
+    hr_advice_offer(advice, (hr_advice_action){"rank_imbalance",
+                                               "Balance the ranks",
+                                               {0},
+                                               evidence,
+                                               hr_string_copy("Share the work out by its cost."),
+                                               saving_s});
 }
 
 static void advise_on_serialisation(hr_advice *advice, const hr_profile *profile)
@@ -119,12 +119,12 @@ static void advise_on_serialisation(hr_advice *advice, const hr_profile *profile
     hr_wait_kind kind = wait->is_same_work ? HR_WAIT_COLLECTIVE : wait->kind;
     double longest_s = longest_useful_s(parallel);
     double saving_s = longest_s / parallel->efficiency.mpi.serialisation - longest_s;
-    hr_advice_offer(advice, (hr_action){kinds[kind].rule,
-                                        kinds[kind].title,
-                                        {0},
-                                        wait_evidence(profile, wait, false),
-                                        hr_string_copy(kinds[kind].step),
-                                        saving_s});
+    hr_advice_offer(advice, (hr_advice_action){kinds[kind].rule,
+                                               kinds[kind].title,
+                                               {0},
+                                               wait_evidence(profile, wait, false),
+                                               hr_string_copy(kinds[kind].step),
+                                               saving_s});
 }
 
 /* Transfer depends on the ranks' layout too, so the step for bulk data does. */
@@ -166,8 +166,8 @@ static void advise_on_transfer(hr_advice *advice, const hr_profile *profile)
             continue;
         double share = transfer->time_s / (double)parallel->ranks.count / parallel->traced_s;
         hr_advice_offer(
-            advice,
-            (hr_action){kinds[kind].rule, kinds[kind].title,
+            advice, (hr_advice_action){
+                        kinds[kind].rule, kinds[kind].title,
                         hr_site_at(profile, transfer->site.module, transfer->site.address),
                         hr_string_format(
                             "%s, such as this %s, take %s of the time apart from waiting.",

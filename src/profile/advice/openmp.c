@@ -53,7 +53,7 @@ static const char *imbalance_step(const hr_openmp_region *region)
                              : steps[region->is_dynamic][region->load_balance < 0.9];
 }
 
-static hr_action imbalance(const hr_openmp_region *region)
+static hr_advice_action imbalance(const hr_openmp_region *region)
 {
     double waiting_s = region->state_s[HR_OMP_BARRIER] + region->state_s[HR_OMP_TASKWAIT];
     char *who =
@@ -64,14 +64,15 @@ static hr_action imbalance(const hr_openmp_region *region)
     char *evidence = hr_string_format("They wait for each other %s of the time in this region; %s.",
                                       share_of(region, waiting_s).text, who);
     free(who);
-    return (hr_action){.rule = "omp_imbalance",
-                       .title = "Balance the threads",
-                       .evidence = evidence,
-                       .step = hr_string_copy(imbalance_step(region)),
-                       .saving_s = on_wall_s(region, waiting_s - barrier_from_turns_s(region))};
+    return (hr_advice_action){.rule = "omp_imbalance",
+                              .title = "Balance the threads",
+                              .evidence = evidence,
+                              .step = hr_string_copy(imbalance_step(region)),
+                              .saving_s =
+                                  on_wall_s(region, waiting_s - barrier_from_turns_s(region))};
 }
 
-static hr_action contention(const hr_openmp_region *region)
+static hr_advice_action contention(const hr_openmp_region *region)
 {
     static const struct {
         const char *what, *step;
@@ -81,7 +82,7 @@ static hr_action contention(const hr_openmp_region *region)
         {"their turn in an ordered loop", "Move the work out of the ordered part."},
     };
     size_t most = hr_greatest(&region->state_s[HR_OMP_LOCK], HR_LENGTH(kinds));
-    return (hr_action){
+    return (hr_advice_action){
         .rule = "omp_contention",
         .title = "Stop the threads taking turns",
         .evidence = hr_string_format("They wait for %s %s of the time in this region.",
@@ -91,12 +92,12 @@ static hr_action contention(const hr_openmp_region *region)
 }
 
 /* A region that is called seldom has forks that make threads, which no merging saves. */
-static hr_action short_calls(const hr_openmp_region *region)
+static hr_advice_action short_calls(const hr_openmp_region *region)
 {
     enum { LEAST_CALLS = 100 };
     double overhead_s = region->state_s[HR_OMP_FORK] + region->state_s[HR_OMP_JOIN];
     double call_s = region->wall_s * region->processes / region->calls;
-    return (hr_action){
+    return (hr_advice_action){
         .rule = "omp_short_regions",
         .title = "Fork less often",
         .evidence = hr_string_format("%.0f calls of %s us each spend %s on forking and joining.",
@@ -106,10 +107,10 @@ static hr_action short_calls(const hr_openmp_region *region)
         .saving_s = region->calls >= LEAST_CALLS ? on_wall_s(region, overhead_s) : 0};
 }
 
-static hr_action small_pieces(const hr_openmp_region *region)
+static hr_advice_action small_pieces(const hr_openmp_region *region)
 {
     double schedule_s = region->state_s[HR_OMP_SCHEDULE];
-    return (hr_action){
+    return (hr_advice_action){
         .rule = "omp_small_pieces",
         .title = "Hand out larger pieces",
         .evidence = hr_string_format("%s takes %s of the time in this region.",
@@ -129,8 +130,8 @@ static void regions_advise(hr_advice *advice, const hr_profile *profile, const h
         if (!(region->team_size > 1))
             continue;
         hr_site site = hr_site_at(profile, region->module, region->address);
-        hr_action actions[] = {imbalance(region), contention(region), short_calls(region),
-                               small_pieces(region)};
+        hr_advice_action actions[] = {imbalance(region), contention(region), short_calls(region),
+                                      small_pieces(region)};
         for (size_t rule = 0; rule < HR_LENGTH(actions); rule++) {
             actions[rule].site = site;
             hr_advice_offer(advice, actions[rule]);
@@ -178,7 +179,7 @@ static void serial_advise(hr_advice *advice, const hr_profile *profile, const hr
         left_s -= time_s;
         hr_advice_offer(
             advice,
-            (hr_action){
+            (hr_advice_action){
                 "omp_serial", "Parallelise the serial code", hr_site_of(spot),
                 hr_string_format(
                     "One thread of %.0f runs it alone; %s of the run is outside "

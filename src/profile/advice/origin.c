@@ -43,7 +43,7 @@ void hr_advise_on_interpreter(hr_advice *advice, const hr_profile *profile)
     hr_advice_blame(advice, interpreter->name, time_s);
     hr_advice_offer(
         advice,
-        (hr_action){
+        (hr_advice_action){
             .rule = "interpreter",
             .title = "Speed up the script",
             .evidence = hr_string_format("%s of the time is in %s.",

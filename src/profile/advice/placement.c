@@ -25,7 +25,7 @@ static double crowding_saving_s(const hr_profile *profile, hr_crowding crowd,
     return parallel_s - fmax(0, work_s - serial_s) / cpus;
 }
 
-static hr_action crowding_action(hr_crowding crowd)
+static hr_advice_action crowding_action(hr_crowding crowd)
 {
     const char *who = crowd.has_openmp || !crowd.has_ranks ? "threads" : "ranks";
     const char *binding =
@@ -35,7 +35,7 @@ static hr_action crowding_action(hr_crowding crowd)
                              "srun -c N."
                            : "Bind each rank to a core of its own: mpirun --bind-to core.";
     if (crowd.kind == HR_CROWDING_PINNED)
-        return (hr_action){
+        return (hr_advice_action){
             .rule = "pinned",
             .title = "Spread the threads over the cores",
             .evidence = crowd.cpus == 1
@@ -45,7 +45,7 @@ static hr_action crowding_action(hr_crowding crowd)
                                                crowd.threads, who, crowd.cpus, crowd.host_cpus),
             .step = hr_string_copy(binding)};
     int each = (int)fmax(1, crowd.cpus / crowd.processes);
-    return (hr_action){
+    return (hr_advice_action){
         .rule = "oversubscribed",
         .title = "Run no more threads than CPUs",
         .evidence = hr_string_format("%.0f %s take turns on %s%g CPU%s.", crowd.threads, who,
@@ -79,7 +79,7 @@ static void queueing_advise(hr_advice *advice, const hr_profile *profile)
         return;
     hr_advice_offer(
         advice,
-        (hr_action){
+        (hr_advice_action){
             .rule = "lost_cpus",
             .title = "Give the ranks CPUs of their own",
             .evidence = hr_string_format(
@@ -97,7 +97,7 @@ void hr_advise_on_placement(hr_advice *advice, const hr_profile *profile)
     const hr_openmp *openmp = &profile->openmp;
     hr_crowding crowd = hr_crowding_find(profile->recording, openmp, profile->machine);
     if (crowd.kind != HR_CROWDING_NONE) {
-        hr_action action = crowding_action(crowd);
+        hr_advice_action action = crowding_action(crowd);
         /* Threads that sleep are in nobody's way. */
         action.saving_s = fmin(crowding_saving_s(profile, crowd, openmp),
                                profile->time.total_s - profile->time.sleep_s);

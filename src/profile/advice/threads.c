@@ -57,14 +57,15 @@ static void blas_threads_advise(hr_advice *advice, const hr_profile *profile, in
     if (!has_threads || blas_s < 0.3 * profile->time.total_s || profile->parallel.has_mpi)
         return;
     hr_advice_offer(
-        advice, (hr_action){.rule = "blas_threads",
-                            .title = "Give the BLAS the other cores",
-                            .evidence = hr_string_format(
-                                "It takes %s of the time, on one of %d cores.",
-                                hr_word_percent(blas_s / profile->time.total_s).text, cores),
-                            .step = hr_string_format(
-                                "Set OPENBLAS_NUM_THREADS=%d; only large matrices gain.", cores),
-                            .saving_s = blas_s * (1 - 1.0 / cores)});
+        advice,
+        (hr_advice_action){.rule = "blas_threads",
+                           .title = "Give the BLAS the other cores",
+                           .evidence = hr_string_format(
+                               "It takes %s of the time, on one of %d cores.",
+                               hr_word_percent(blas_s / profile->time.total_s).text, cores),
+                           .step = hr_string_format(
+                               "Set OPENBLAS_NUM_THREADS=%d; only large matrices gain.", cores),
+                           .saving_s = blas_s * (1 - 1.0 / cores)});
 }
 
 /* More cores would outrank every other fix of a serial program, yet they take a rewrite and only
@@ -85,7 +86,7 @@ void hr_advise_on_idle_cores(hr_advice *advice, const hr_profile *profile)
     site = ready ? site : hr_site_of(advice->hotspots.items);
     hr_advice_offer(
         advice,
-        (hr_action){
+        (hr_advice_action){
             "one_thread", "Use the other cores",
             hr_site_is_sealed(profile, site) ? (hr_site){0} : site,
             hr_string_format("One thread does all the work, and %d cores are allowed.", cores),
@@ -106,9 +107,9 @@ void hr_advise_on_pools(hr_advice *advice, const hr_profile *profile)
 }
 
 /* The thread of the process with most page faults, if it took nearly all of them. */
-static const hr_thread *lone_toucher(const hr_recording *recording)
+static const hr_recorded_thread *lone_toucher(const hr_recording *recording)
 {
-    const hr_thread *most = recording->threads.items;
+    const hr_recorded_thread *most = recording->threads.items;
     HR_EACH (thread, recording->threads)
         most = thread->page_faults > most->page_faults ? thread : most;
     double faults = 0, others_ns = 0;
@@ -125,7 +126,8 @@ static const hr_thread *lone_toucher(const hr_recording *recording)
 }
 
 /* Its time in page faults, and the instruction with most of it. */
-static double faults_find(const hr_profile *profile, const hr_thread *thread, hr_site *site)
+static double faults_find(const hr_profile *profile, const hr_recorded_thread *thread,
+                          hr_site *site)
 {
     const hr_recording *recording = profile->recording;
     const hr_sample *most = NULL;
@@ -144,7 +146,8 @@ static double faults_find(const hr_profile *profile, const hr_thread *thread, hr
 /* A page lives on the NUMA node of the thread that first writes it. */
 void hr_advise_on_first_touch(hr_advice *advice, const hr_profile *profile)
 {
-    const hr_thread *thread = profile->host_threads > 1 ? lone_toucher(profile->recording) : NULL;
+    const hr_recorded_thread *thread =
+        profile->host_threads > 1 ? lone_toucher(profile->recording) : NULL;
     if (!thread)
         return;
     hr_site site = {0};
@@ -160,7 +163,7 @@ void hr_advise_on_first_touch(hr_advice *advice, const hr_profile *profile)
     }
     hr_advice_offer(
         advice,
-        (hr_action){
+        (hr_advice_action){
             "first_touch", "Initialise in parallel", site,
             hr_string_format("One thread of %d touches the memory first, which takes it %s%s", team,
                              hr_word_seconds(fault_s).text,

@@ -107,7 +107,7 @@ static uint8_t kind_of(builder *b, uint32_t routine)
 static double calls_at(const hr_call_tree *tree, const hr_step *step, uint32_t callee)
 {
     size_t count;
-    const hr_transfer *rows =
+    const hr_call_transfer *rows =
         hr_transfers_at(tree, tree->routines.items[step->routine].module, step->address, &count);
     double calls = 0;
     for (size_t i = 0; i < count; i++)
@@ -148,17 +148,17 @@ static void end_charge(builder *b, const hr_path_end *end)
         if (own_kind != OWN && (own_kind != HR_CHARGE_OTHER || kind == HR_CHARGE_TOUCH))
             kind = own_kind;
     }
-    hr_cost cost = end->cost;
+    hr_call_cost cost = end->cost;
     if (kind == HR_CHARGE_TOUCH)
-        cost =
-            (hr_cost){.fault_s = cost.fault_s, .page_faults = cost.page_faults, .hits = cost.hits};
-    if (hr_cost_s(&cost) == 0 ||
+        cost = (hr_call_cost){
+            .fault_s = cost.fault_s, .page_faults = cost.page_faults, .hits = cost.hits};
+    if (hr_call_cost_s(&cost) == 0 ||
         (step && b->tree->routines.items[step->routine].role != HR_ROLE_PROGRAM))
         return;
-    hr_cost_add(&b->charges.total[kind], &cost);
+    hr_call_cost_add(&b->charges.total[kind], &cost);
     if (step && b->tree->routines.items[step->routine].module != HR_NO_MODULE)
-        hr_cost_add(&site_find(b, step, kind == HR_CHARGE_TOUCH ? HR_NO_INDEX : callee, kind)->cost,
-                    &cost);
+        hr_call_cost_add(
+            &site_find(b, step, kind == HR_CHARGE_TOUCH ? HR_NO_INDEX : callee, kind)->cost, &cost);
 }
 
 static void allocations_count(builder *b)
@@ -181,7 +181,7 @@ static void allocations_count(builder *b)
 static int by_falling_time(const void *left, const void *right)
 {
     const hr_charge *a = left, *b = right;
-    const double order[][2] = {{hr_cost_s(&a->cost), hr_cost_s(&b->cost)},
+    const double order[][2] = {{hr_call_cost_s(&a->cost), hr_call_cost_s(&b->cost)},
                                {fmax(a->calls, 0), fmax(b->calls, 0)},
                                {b->caller, a->caller},
                                {(double)b->address, (double)a->address}};

@@ -20,12 +20,13 @@ typedef struct {
     uint32_t caller, callee; /* routines of the tree; the callee of a touch is HR_NO_INDEX */
     hr_charge_kind kind;
     double calls; /* counted; NAN where they were not */
-    hr_cost cost; /* in the callee and all that it calls, up to any call back into the program */
+    hr_call_cost
+        cost; /* in the callee and all that it calls, up to any call back into the program */
 } hr_charge;
 
 typedef struct {
     HR_ARRAY(hr_charge) sites; /* by falling time; unsampled allocations come last, by calls */
-    hr_cost total[HR_CHARGE_KINDS];
+    hr_call_cost total[HR_CHARGE_KINDS];
     double allocation_calls; /* of all sites of HR_CHARGE_ALLOCATION; NAN if not counted */
 } hr_charges;
 

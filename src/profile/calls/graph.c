@@ -40,7 +40,7 @@ static uint32_t arc_find(builder *b, uint32_t caller, uint32_t callee)
     return *index;
 }
 
-static link *link_find(builder *b, const hr_transfer *site, uint32_t arc)
+static link *link_find(builder *b, const hr_call_transfer *site, uint32_t arc)
 {
     const uint32_t key[] = {(uint32_t)(site - b->tree->transfers.items), arc};
     uint32_t *index = hr_dictionary_at(&b->link_index, key, sizeof key);
@@ -51,7 +51,7 @@ static link *link_find(builder *b, const hr_transfer *site, uint32_t arc)
     return &b->links.items[*index];
 }
 
-static const hr_transfer *last_of_site(const hr_call_tree *tree, const hr_transfer *row)
+static const hr_call_transfer *last_of_site(const hr_call_tree *tree, const hr_call_transfer *row)
 {
     while (row + 1 < tree->transfers.items + tree->transfers.count &&
            row[1].from_end == row->from_end && row[1].module == row->module)
@@ -67,7 +67,7 @@ static void counts_add(builder *b)
     const hr_routine *routines = tree->routines.items;
     double *claimed = hr_transfers_claimed(tree);
     HR_EACH (t, tree->transfers) {
-        const hr_transfer *last = last_of_site(tree, t);
+        const hr_call_transfer *last = last_of_site(tree, t);
         party *site = &b->sites[last - tree->transfers.items];
         if (t->callee == HR_NO_INDEX) {
             site->rest += t->count;
@@ -99,7 +99,7 @@ static uint32_t step_arc(builder *b, const hr_step *step, double time_s)
     uint32_t callee = routine->leads_to == HR_NO_INDEX ? step->routine : routine->leads_to;
     uint32_t arc = arc_find(b, from->routine, callee);
     size_t count;
-    const hr_transfer *rows = hr_transfers_at(
+    const hr_call_transfer *rows = hr_transfers_at(
         b->tree, b->tree->routines.items[from->routine].module, from->address, &count);
     if (count && b->sites[rows + count - 1 - b->tree->transfers.items].rest > 0)
         link_find(b, rows + count - 1, arc)->time_s += time_s;
@@ -119,7 +119,7 @@ static void times_add(builder *b)
         for (uint32_t i = end->step; i != HR_NO_INDEX; i = tree->steps.items[i].parent) {
             if (arcs[i] == HR_NO_INDEX || latest_end[arcs[i]] == serial)
                 continue;
-            b->graph.arcs.items[arcs[i]].time_s += hr_cost_s(&end->cost);
+            b->graph.arcs.items[arcs[i]].time_s += hr_call_cost_s(&end->cost);
             latest_end[arcs[i]] = serial;
         }
     }
@@ -286,7 +286,7 @@ hr_routine_list hr_call_graph_functions(const hr_call_graph *graph, const hr_cal
     HR_ARRAY(ranked) order = {0};
     for (uint32_t i = 0; i < tree->routines.count; i++) {
         const hr_routine *routine = &tree->routines.items[i];
-        double time_s = hr_cost_s(&routine->inclusive);
+        double time_s = hr_call_cost_s(&routine->inclusive);
         bool calls = graph->first_arcs[i + 1] > graph->first_arcs[i];
         if (!routine->inlined && routine->leads_to == HR_NO_INDEX &&
             (time_s > 0 || calls || graph->calls[i] > 0))

@@ -24,14 +24,14 @@ void hr_transfers_find(hr_call_tree *tree);
 double *hr_transfers_claimed(const hr_call_tree *tree);
 
 /* The rows of the call whose last byte is at this address: the first, and how many. */
-const hr_transfer *hr_transfers_at(const hr_call_tree *tree, uint32_t module, uint64_t address,
-                                   size_t *count);
+const hr_call_transfer *hr_transfers_at(const hr_call_tree *tree, uint32_t module, uint64_t address,
+                                        size_t *count);
 
 /* Fills in `steps`, `ends`, `has_paths` and `rooted_fraction`. */
 void hr_steps_find(hr_call_tree *tree);
 
 /* What samples of one hr_time_kind stand for, before they are scaled to the profile. */
-hr_cost hr_sampled_cost(uint32_t kind, uint32_t hits, uint64_t time_ns);
+hr_call_cost hr_sampled_cost(uint32_t kind, uint32_t hits, uint64_t time_ns);
 
 /* The time at and below each step. For free(). */
 double *hr_step_times(const hr_call_tree *tree);

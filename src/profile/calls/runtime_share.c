@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef hr_cost role_costs[HR_ROLES];
+typedef hr_call_cost role_costs[HR_ROLES];
 
 /* What a frame here calls is a region's body, even if that has left by a jump into memset. */
 static bool calls_bodies(const hr_recording *recording, const hr_path_node *caller)
@@ -62,13 +62,13 @@ static size_t slot_of(const hr_recording *recording, uint32_t module, const hr_s
 static void function_share(hr_profile *profile, hr_function *function, role_costs *slots)
 {
     role_costs own = {0};
-    hr_cost all = {0};
+    hr_call_cost all = {0};
     HR_EACH_PIECE (piece, profile, function) {
-        hr_cost *slot = slots[slot_of(profile->recording, function->module, piece->symbol)];
+        hr_call_cost *slot = slots[slot_of(profile->recording, function->module, piece->symbol)];
         for (hr_role role = 0; role < HR_ROLES; role++) {
-            hr_cost_add(&own[role], &slot[role]);
-            hr_cost_add(&all, &slot[role]);
-            slot[role] = (hr_cost){0};
+            hr_call_cost_add(&own[role], &slot[role]);
+            hr_call_cost_add(&all, &slot[role]);
+            slot[role] = (hr_call_cost){0};
         }
     }
     double *user_s = profile->time.user_s;
@@ -76,7 +76,7 @@ static void function_share(hr_profile *profile, hr_function *function, role_cost
         double moved_s = all.user_s > 0 ? function->time_s * own[role].user_s / all.user_s : 0;
         user_s[role] += moved_s;
         user_s[HR_ROLE_PROGRAM] = fmax(0, user_s[HR_ROLE_PROGRAM] - moved_s);
-        if (hr_cost_s(&own[role]) > hr_cost_s(&all) / 2)
+        if (hr_call_cost_s(&own[role]) > hr_call_cost_s(&all) / 2)
             function->role = role;
     }
 }
@@ -103,10 +103,10 @@ void hr_runtime_shares_move(hr_profile *profile)
         if (node->kind == HR_PATH_CALLER)
             continue;
         hr_role role = roles[node - recording->paths.items];
-        hr_cost cost = hr_sampled_cost(node->kind, node->hits, node->time_ns);
+        hr_call_cost cost = hr_sampled_cost(node->kind, node->hits, node->time_ns);
         const hr_symbol *symbol = hr_symbol_at(recording, node->module, node->address);
-        hr_cost_add(&slots[slot_of(recording, node->module, symbol)][role], &cost);
-        hr_cost_add(&totals[role], &cost);
+        hr_call_cost_add(&slots[slot_of(recording, node->module, symbol)][role], &cost);
+        hr_call_cost_add(&totals[role], &cost);
     }
     HR_EACH (function, profile->functions)
         if (function->role == HR_ROLE_PROGRAM)

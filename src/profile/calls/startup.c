@@ -35,7 +35,7 @@ static double slices_find(mixes *m, const hr_call_tree *tree)
     double hits = 0;
     HR_EACH (time, tree->profile->recording->epochs) {
         uint32_t function = function_of(tree, time);
-        hr_cost cost = hr_sampled_cost(time->kind, time->hits, time->time_ns);
+        hr_call_cost cost = hr_sampled_cost(time->kind, time->hits, time->time_ns);
         bool in_kernel = cost.user_s == 0;
         if (function == HR_NO_INDEX)
             continue;
@@ -44,8 +44,8 @@ static double slices_find(mixes *m, const hr_call_tree *tree)
             HR_PUSH(m->totals_s, 0);
             *activity = (uint32_t)m->totals_s.count;
         }
-        HR_PUSH(m->slices, (slice){time->epoch, *activity - 1, hr_cost_s(&cost)});
-        m->totals_s.items[*activity - 1] += hr_cost_s(&cost);
+        HR_PUSH(m->slices, (slice){time->epoch, *activity - 1, hr_call_cost_s(&cost)});
+        m->totals_s.items[*activity - 1] += hr_call_cost_s(&cost);
         hits += time->hits;
     }
     return hits;

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Traced code takes about twice as long. */
-static const double TRACED_WEIGHT = 0.5;
+/* Logged code takes about twice as long. */
+static const double LOGGED_WEIGHT = 0.5;
 
 #define MANY (HR_NO_INDEX - 1)
 
@@ -41,7 +41,7 @@ static uint32_t inlined_add(builder *b, uint32_t host, const hr_path_node *node,
     uint32_t names[MOST_INLINED];
     size_t count = 0;
     for (; index != HR_NO_PLACE && count < MOST_INLINED;) {
-        const hr_place *place = &b->recording->places.items[index];
+        const hr_source_place *place = &b->recording->places.items[index];
         index = place->inlined_at;
         if (index != HR_NO_PLACE && b->recording->strings.items[place->function])
             names[count++] = place->function;
@@ -96,7 +96,8 @@ static uint32_t tail_callers_add(builder *b, uint32_t parent, const hr_path_node
 {
     enum { LONGEST_CHAIN = 4 };
     size_t count;
-    const hr_transfer *rows = hr_transfers_at(b->tree, caller->module, caller->address, &count);
+    const hr_call_transfer *rows =
+        hr_transfers_at(b->tree, caller->module, caller->address, &count);
     for (size_t i = 0; i < count; i++)
         if (rows[i].callee == routine)
             return parent;
@@ -129,27 +130,27 @@ static uint32_t node_resolve(builder *b, uint32_t parent, const hr_path_node *no
     return inlined_add(b, step, node, hr_place_at(b->recording, node->module, node->address));
 }
 
-hr_cost hr_sampled_cost(uint32_t kind, uint32_t hits, uint64_t time_ns)
+hr_call_cost hr_sampled_cost(uint32_t kind, uint32_t hits, uint64_t time_ns)
 {
     double time_s = (double)time_ns / 1e9;
     if (kind == HR_TIME_ENGINE)
-        return (hr_cost){0};
+        return (hr_call_cost){0};
     if (kind == HR_TIME_FAULT)
-        return (hr_cost){.fault_s = time_s, .hits = hits};
+        return (hr_call_cost){.fault_s = time_s, .hits = hits};
     if (kind == HR_TIME_SYSCALL)
-        return (hr_cost){.syscall_s = time_s, .hits = hits};
-    return (hr_cost){.user_s = kind <= HR_TIME_NATIVE ? time_s : TRACED_WEIGHT * time_s,
-                     .hits = hits};
+        return (hr_call_cost){.syscall_s = time_s, .hits = hits};
+    return (hr_call_cost){.user_s = kind <= HR_TIME_NATIVE ? time_s : LOGGED_WEIGHT * time_s,
+                          .hits = hits};
 }
 
-static hr_cost flat_cost(const hr_profile *profile, const hr_function *function)
+static hr_call_cost flat_cost(const hr_profile *profile, const hr_function *function)
 {
-    hr_cost sum = {0};
+    hr_call_cost sum = {0};
     HR_EACH_PIECE (piece, profile, function) {
         for (size_t i = piece->first_sample; i < piece->end_sample; i++) {
             const hr_sample *sample = &profile->recording->samples.items[i];
-            hr_cost part = hr_sampled_cost(sample->kind, sample->hits, sample->time_ns);
-            hr_cost_add(&sum, &part);
+            hr_call_cost part = hr_sampled_cost(sample->kind, sample->hits, sample->time_ns);
+            hr_call_cost_add(&sum, &part);
         }
     }
     return sum;
@@ -160,22 +161,22 @@ static hr_cost flat_cost(const hr_profile *profile, const hr_function *function)
 static void ends_reconcile(builder *b)
 {
     hr_call_tree *tree = b->tree;
-    hr_cost *pathed = hr_allocate(tree->routines.count, sizeof *pathed);
+    hr_call_cost *pathed = hr_allocate(tree->routines.count, sizeof *pathed);
     double *scales = hr_allocate(tree->routines.count, sizeof *scales);
     size_t end_count = tree->ends.count;
     HR_EACH (end, tree->ends)
-        hr_cost_add(&pathed[hr_step_of_function(tree, end->step)->routine], &end->cost);
+        hr_call_cost_add(&pathed[hr_step_of_function(tree, end->step)->routine], &end->cost);
     for (uint32_t i = 0; i < tree->profile->functions.count; i++) {
         const double least_s = 1e-7; /* beyond rounding */
         const hr_function *function = &tree->profile->functions.items[i];
-        hr_cost flat = flat_cost(tree->profile, function);
+        hr_call_cost flat = flat_cost(tree->profile, function);
         if (pathed[i].user_s > 0)
             scales[i] = function->time_s * fmin(1, pathed[i].hits / flat.hits) / pathed[i].user_s;
-        hr_cost rest = {.user_s = fmax(0, function->time_s - scales[i] * pathed[i].user_s),
-                        .fault_s = fmax(0, flat.fault_s - pathed[i].fault_s),
-                        .syscall_s = fmax(0, flat.syscall_s - pathed[i].syscall_s),
-                        .hits = fmax(0, flat.hits - pathed[i].hits)};
-        if (hr_cost_s(&rest) < least_s)
+        hr_call_cost rest = {.user_s = fmax(0, function->time_s - scales[i] * pathed[i].user_s),
+                             .fault_s = fmax(0, flat.fault_s - pathed[i].fault_s),
+                             .syscall_s = fmax(0, flat.syscall_s - pathed[i].syscall_s),
+                             .hits = fmax(0, flat.hits - pathed[i].hits)};
+        if (hr_call_cost_s(&rest) < least_s)
             continue;
         uint32_t parent = tree->has_paths ? step_find(b, HR_NO_INDEX, b->lost, 0) : HR_NO_INDEX;
         HR_PUSH(tree->ends, (hr_path_end){step_find(b, parent, i, 0), rest});
@@ -195,8 +196,8 @@ static void rooted_fraction_find(const builder *b)
             step->parent == HR_NO_INDEX ? step->routine == b->lost : lost[step->parent];
     double rooted_s = 0, total_s = 0;
     HR_EACH (end, tree->ends) {
-        rooted_s += tree->has_paths && !lost[end->step] ? hr_cost_s(&end->cost) : 0;
-        total_s += hr_cost_s(&end->cost);
+        rooted_s += tree->has_paths && !lost[end->step] ? hr_call_cost_s(&end->cost) : 0;
+        total_s += hr_call_cost_s(&end->cost);
     }
     tree->rooted_fraction = total_s > 0 ? rooted_s / total_s : NAN;
     free(lost);

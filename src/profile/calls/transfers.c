@@ -16,7 +16,7 @@ typedef struct {
     const hr_symbol *symbol; /* of the block at hand */
 } finder;
 
-static int site_order(uint32_t module, uint64_t from_end, const hr_transfer *site)
+static int site_order(uint32_t module, uint64_t from_end, const hr_call_transfer *site)
 {
     if (module != site->module)
         return module > site->module ? 1 : -1;
@@ -24,7 +24,7 @@ static int site_order(uint32_t module, uint64_t from_end, const hr_transfer *sit
 }
 
 /* Whether going there makes a call. A jump back to the function's own start is none. */
-static bool callee_find(finder *f, hr_transfer *transfer, uint32_t module, uint64_t to)
+static bool callee_find(finder *f, hr_call_transfer *transfer, uint32_t module, uint64_t to)
 {
     const hr_symbol *own = f->symbol;
     if (transfer->is_jump && own && own->module == module && to > own->start && to < own->end)
@@ -40,10 +40,10 @@ static bool callee_find(finder *f, hr_transfer *transfer, uint32_t module, uint6
     return !stays;
 }
 
-static const hr_edge *edge_find(finder *f, const hr_transfer *site)
+static const hr_recorded_edge *edge_find(finder *f, const hr_call_transfer *site)
 {
     for (; f->edge < f->recording->edges.count; f->edge++) {
-        const hr_edge *edge = &f->recording->edges.items[f->edge];
+        const hr_recorded_edge *edge = &f->recording->edges.items[f->edge];
         int order = site_order(edge->module, edge->from_end, site);
         if (order >= 0)
             return order == 0 ? edge : NULL;
@@ -52,9 +52,9 @@ static const hr_edge *edge_find(finder *f, const hr_transfer *site)
 }
 
 /* An indirect jump is taken for a switch unless it was seen to leave its function. */
-static void indirect_add(finder *f, hr_transfer site)
+static void indirect_add(finder *f, hr_call_transfer site)
 {
-    hr_transfer rest = site;
+    hr_call_transfer rest = site;
     bool leaves = !site.is_jump;
     size_t first = f->tree->transfers.count, kept = first;
     for (; f->target < f->recording->targets.count; f->target++) {
@@ -79,7 +79,7 @@ static void indirect_add(finder *f, hr_transfer site)
 }
 
 /* Spares decoding most blocks. An indirect call or jump is `ff /2` or `ff /4` and its operand. */
-static bool may_leave(const finder *f, const hr_block *block, const hr_edge *edge)
+static bool may_leave(const finder *f, const hr_block *block, const hr_recorded_edge *edge)
 {
     enum { LONGEST = 7 };
     if (edge)
@@ -94,14 +94,14 @@ static bool may_leave(const finder *f, const hr_block *block, const hr_edge *edg
 
 static void block_take(finder *f, const hr_block *block, uint32_t caller)
 {
-    hr_transfer site = {.module = block->module,
-                        .caller = caller,
-                        .callee = HR_NO_INDEX,
-                        .from_end = block->address + block->length,
-                        .count = (double)block->count};
+    hr_call_transfer site = {.module = block->module,
+                             .caller = caller,
+                             .callee = HR_NO_INDEX,
+                             .from_end = block->address + block->length,
+                             .count = (double)block->count};
     if (f->symbol && f->symbol->start == block->address)
         f->tree->entries[caller] += site.count;
-    const hr_edge *edge = edge_find(f, &site);
+    const hr_recorded_edge *edge = edge_find(f, &site);
     if (!may_leave(f, block, edge))
         return;
     uint8_t flow = hr_tally_add_block(NULL, f->tree->profile->decoder, f->recording, block).flow;
@@ -191,10 +191,10 @@ double *hr_transfers_claimed(const hr_call_tree *tree)
     return claimed;
 }
 
-const hr_transfer *hr_transfers_at(const hr_call_tree *tree, uint32_t module, uint64_t address,
-                                   size_t *count)
+const hr_call_transfer *hr_transfers_at(const hr_call_tree *tree, uint32_t module, uint64_t address,
+                                        size_t *count)
 {
-    const hr_transfer *rows = tree->transfers.items;
+    const hr_call_transfer *rows = tree->transfers.items;
     size_t total = tree->transfers.count;
     size_t low = HR_BISECT(i, total, site_order(module, address + 1, &rows[i]) > 0);
     *count = 0;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void hr_cost_add(hr_cost *sum, const hr_cost *part)
+void hr_call_cost_add(hr_call_cost *sum, const hr_call_cost *part)
 {
     sum->user_s += part->user_s;
     sum->fault_s += part->fault_s;
@@ -45,7 +45,7 @@ double *hr_step_times(const hr_call_tree *tree)
 {
     double *times_s = hr_allocate(tree->steps.count, sizeof *times_s);
     HR_EACH (end, tree->ends)
-        times_s[end->step] += hr_cost_s(&end->cost);
+        times_s[end->step] += hr_call_cost_s(&end->cost);
     for (size_t i = tree->steps.count; i-- > 0;)
         if (tree->steps.items[i].parent != HR_NO_INDEX)
             times_s[tree->steps.items[i].parent] += times_s[i];
@@ -59,12 +59,12 @@ static void routines_time(hr_call_tree *tree)
     size_t *latest_end = hr_allocate(tree->routines.count, sizeof *latest_end), serial = 0;
     HR_EACH (end, tree->ends) {
         serial++;
-        hr_cost_add(&routines[hr_step_of_function(tree, end->step)->routine].own, &end->cost);
+        hr_call_cost_add(&routines[hr_step_of_function(tree, end->step)->routine].own, &end->cost);
         if (routines[steps[end->step].routine].inlined)
-            hr_cost_add(&routines[steps[end->step].routine].own, &end->cost);
+            hr_call_cost_add(&routines[steps[end->step].routine].own, &end->cost);
         for (uint32_t i = end->step; i != HR_NO_INDEX; i = steps[i].parent) {
             if (latest_end[steps[i].routine] != serial)
-                hr_cost_add(&routines[steps[i].routine].inclusive, &end->cost);
+                hr_call_cost_add(&routines[steps[i].routine].inclusive, &end->cost);
             latest_end[steps[i].routine] = serial;
         }
     }
@@ -89,7 +89,7 @@ static uint32_t *step_nodes_find(hr_call_tree *tree, hr_dictionary *known)
     const hr_step *steps = tree->steps.items;
     uint32_t *nodes = hr_allocate(tree->steps.count, sizeof *nodes);
     HR_EACH (end, tree->ends)
-        if (hr_cost_s(&end->cost) > 0)
+        if (hr_call_cost_s(&end->cost) > 0)
             for (uint32_t i = end->step; i != HR_NO_INDEX && !nodes[i]; i = steps[i].parent)
                 nodes[i] = 1;
     for (size_t i = 0; i < tree->steps.count; i++)

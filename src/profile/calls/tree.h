@@ -14,11 +14,11 @@ typedef struct {
     double syscall_s; /* in the kernel, for system calls */
     double mapping_s; /* the part of syscall_s in mmap, munmap, mremap, madvise and brk */
     double page_faults, hits;
-} hr_cost;
+} hr_call_cost;
 
-void hr_cost_add(hr_cost *sum, const hr_cost *part);
+void hr_call_cost_add(hr_call_cost *sum, const hr_call_cost *part);
 
-static inline double hr_cost_s(const hr_cost *cost)
+static inline double hr_call_cost_s(const hr_call_cost *cost)
 {
     return cost->user_s + cost->fault_s + cost->syscall_s;
 }
@@ -32,9 +32,9 @@ typedef struct {
     uint32_t leads_to;       /* of a PLT stub: its callee, where known; else HR_NO_INDEX */
     hr_role role;
     bool inlined, is_stub;
-    bool is_wrapper;   /* Headroom's own, and so left out from between a caller and its callee */
-    hr_cost own;       /* of a function: with what is inlined in it, and with the kernel's time */
-    hr_cost inclusive; /* with all that it calls; recursion is taken once */
+    bool is_wrapper;  /* Headroom's own, and so left out from between a caller and its callee */
+    hr_call_cost own; /* of a function: with what is inlined in it, and with the kernel's time */
+    hr_call_cost inclusive; /* with all that it calls; recursion is taken once */
 } hr_routine;
 
 /* One path, as a flame graph shows it. The kernel's time is in leaves of its own. */
@@ -54,7 +54,7 @@ typedef struct {
 /* Time at the end of a path. */
 typedef struct {
     uint32_t step;
-    hr_cost cost;
+    hr_call_cost cost;
 } hr_path_end;
 
 /* Counted calls, or jumps to another function, by the instruction that ends at `from_end`. PLT
@@ -66,7 +66,7 @@ typedef struct {
     bool is_jump, is_indirect;
     uint64_t from_end;
     double count;
-} hr_transfer;
+} hr_call_transfer;
 
 typedef struct hr_call_tree {
     const hr_profile *profile;
@@ -76,7 +76,7 @@ typedef struct hr_call_tree {
     double rooted_fraction;       /* of the time, in paths that reach their thread's start */
     HR_ARRAY(hr_step) steps;
     HR_ARRAY(hr_path_end) ends;
-    HR_ARRAY(hr_transfer) transfers; /* by module and address */
+    HR_ARRAY(hr_call_transfer) transfers; /* by module and address */
     double *entries; /* of each function of the profile: its calls, or NAN if it was not counted */
     uint32_t *symbol_routines, *module_routines; /* the second for code in no symbol */
 } hr_call_tree;

@@ -17,15 +17,15 @@ typedef struct {
     hr_body *bodies;
 } survey;
 
-/* The forest has inner loops first, and the regions have them last. */
-static size_t region_of(const survey *s, uint32_t loop)
+/* The forest has inner loops first, and the scopes have them last. */
+static size_t scope_of(const survey *s, uint32_t loop)
 {
     return loop == HR_NO_LOOP ? 0 : s->forest.loops.count - loop;
 }
 
-static hr_code code_of(const survey *s, const hr_block *block)
+static hr_machine_code code_of(const survey *s, const hr_block *block)
 {
-    return (hr_code){s->recording->code.items + block->code, block->length, block->address};
+    return (hr_machine_code){s->recording->code.items + block->code, block->length, block->address};
 }
 
 static void range_widen(hr_body *body, uint64_t start, uint64_t end)
@@ -40,8 +40,8 @@ static void blocks_survey(const survey *s)
 {
     for (size_t i = 0; i < s->graph.block_count; i++) {
         const hr_flow_node *node = &s->graph.nodes.items[i];
-        hr_body *body = &s->bodies[region_of(s, s->forest.node_loop[i])];
-        hr_code code = code_of(s, node->block);
+        hr_body *body = &s->bodies[scope_of(s, s->forest.node_loop[i])];
+        hr_machine_code code = code_of(s, node->block);
         hr_habits_add(body->habits, code.code, code.size, node->count);
         range_widen(body, code.address, code.address + code.size);
         body->instructions += node->count * node->shape.instructions;
@@ -58,7 +58,7 @@ static void arcs_survey(const survey *s)
         if (s->forest.arc_loop[i] != loop)
             continue;
         if (other)
-            s->bodies[region_of(s, loop)].doubtful_branches += fmin(arc->flow, other->flow);
+            s->bodies[scope_of(s, loop)].doubtful_branches += fmin(arc->flow, other->flow);
         if (!other || arc->flow > other->flow)
             s->likeliest[arc->from] = arc;
     }
@@ -68,7 +68,7 @@ static void arcs_survey(const survey *s)
  * one cycle is only the loop's counter. */
 static void chain_follow(const survey *s, uint32_t header, hr_body *body)
 {
-    HR_ARRAY(hr_code) trip = {0};
+    HR_ARRAY(hr_machine_code) trip = {0};
     double count = INFINITY;
     uint32_t node = header;
     do {
@@ -85,24 +85,24 @@ static void chain_follow(const survey *s, uint32_t header, hr_body *body)
     free(trip.items);
 }
 
-static void innermost_survey(const survey *s, uint32_t loop, const hr_region *region)
+static void innermost_survey(const survey *s, uint32_t loop, const hr_scope *scope)
 {
-    hr_body *body = &s->bodies[region_of(s, loop)];
-    body->inner_trips = region->iterations;
-    if (region->iterations < HR_SHORT_TRIPS * region->entries) {
+    hr_body *body = &s->bodies[scope_of(s, loop)];
+    body->inner_trips = scope->iterations;
+    if (scope->iterations < HR_SHORT_TRIPS * scope->entries) {
         body->short_instructions = body->instructions;
-        body->short_entries = region->entries;
-        body->short_trips = region->iterations;
+        body->short_entries = scope->entries;
+        body->short_trips = scope->iterations;
     }
-    if (body->instructions >= window_instructions * region->entries &&
-        hr_user_part(region->own.hits) > 0)
+    if (body->instructions >= window_instructions * scope->entries &&
+        hr_user_part(scope->own.hits) > 0)
         chain_follow(s, s->forest.loops.items[loop].header, body);
 }
 
-hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, hr_regions regions)
+hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, hr_scopes scopes)
 {
-    survey s = {profile->recording, .bodies = hr_allocate(regions.count, sizeof *s.bodies)};
-    if (hr_counted_part(regions.items->all.hits) < HR_RATE_MIN_HITS)
+    survey s = {profile->recording, .bodies = hr_allocate(scopes.count, sizeof *s.bodies)};
+    if (hr_counted_part(scopes.items->all.hits) < HR_RATE_MIN_HITS)
         return s.bodies;
     s.graph = hr_flow_graph_create(profile, function);
     s.forest = hr_flow_graph_loops(&s.graph);
@@ -110,10 +110,10 @@ hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, 
     blocks_survey(&s);
     arcs_survey(&s);
     for (uint32_t loop = 0; loop < s.forest.loops.count; loop++) {
-        const hr_region *region = &regions.items[region_of(&s, loop)];
-        s.bodies[region_of(&s, loop)].depth = region->depth;
-        if (region->own.instructions == region->all.instructions)
-            innermost_survey(&s, loop, region);
+        const hr_scope *scope = &scopes.items[scope_of(&s, loop)];
+        s.bodies[scope_of(&s, loop)].depth = scope->depth;
+        if (scope->own.instructions == scope->all.instructions)
+            innermost_survey(&s, loop, scope);
     }
     free(s.likeliest);
     hr_loop_forest_free(&s.forest);

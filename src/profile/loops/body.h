@@ -4,7 +4,7 @@
 
 #include "decode/chain.h"
 #include "decode/habits.h"
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 
 /* Fewer trips than this in a row make a loop short. */
 enum { HR_SHORT_TRIPS = 8 };
@@ -22,9 +22,9 @@ typedef struct {
     hr_chain chain; /* of the one with most of those cycles */
 } hr_body;
 
-/* One for each of `regions`, without the loops inside it. They stay zeroed in a function with too
+/* One for each of `scopes`, without the loops inside it. They stay zeroed in a function with too
  * few samples for a rate. For free(). */
-hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, hr_regions regions);
+hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, hr_scopes scopes);
 
 void hr_body_add(hr_body *sum, const hr_body *part);
 

@@ -18,21 +18,21 @@ const hr_flow_node *hr_flow_graph_node_at(const hr_flow_graph *graph, uint64_t a
 
 static int edge_compare(const void *key, const void *item)
 {
-    const hr_edge *a = key, *b = item;
+    const hr_recorded_edge *a = key, *b = item;
     if (a->module != b->module)
         return a->module > b->module ? 1 : -1;
     return (a->from_end > b->from_end) - (a->from_end < b->from_end);
 }
 
 /* The taken side of the direct branch or jump that ends a node, or NULL. */
-static const hr_edge *edge_of(const hr_recording *recording, const hr_flow_node *node)
+static const hr_recorded_edge *edge_of(const hr_recording *recording, const hr_flow_node *node)
 {
     hr_flow flow = node->shape.flow;
     if ((flow != HR_FLOW_BRANCH && flow != HR_FLOW_BRANCH_RCX && flow != HR_FLOW_JUMP) ||
         !recording->edges.count)
         return NULL;
-    hr_edge key = {.module = node->block->module,
-                   .from_end = node->block->address + node->block->length};
+    hr_recorded_edge key = {.module = node->block->module,
+                            .from_end = node->block->address + node->block->length};
     return bsearch(&key, recording->edges.items, recording->edges.count, sizeof key, edge_compare);
 }
 
@@ -66,7 +66,7 @@ static void direct_arcs_add(hr_flow_graph *graph, const hr_recording *recording)
 {
     for (size_t from = 0; from < graph->block_count; from++) {
         const hr_flow_node *node = &graph->nodes.items[from];
-        const hr_edge *edge = edge_of(recording, node);
+        const hr_recorded_edge *edge = edge_of(recording, node);
         double taken = edge ? fmin((double)edge->count, node->count) : 0;
         size_t to = taken > 0 ? node_starting(graph, edge->to) : SIZE_MAX;
         if (to != SIZE_MAX)

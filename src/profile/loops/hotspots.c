@@ -1,7 +1,7 @@
 #include "profile/loops/hotspots.h"
 
 #include "profile/calls/charges.h"
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 #include "recording/origin.h"
 
 #include <stdlib.h>
@@ -27,7 +27,7 @@ static bool is_opaque(const hr_profile *profile, const hr_function *function, hr
 /* A loop stands alone unless it is slight, or cannot be judged apart from what holds it: a few
  * trips at a time, or one loop of the source that the compiler made into two. */
 static bool stands_alone(const hr_profile *profile, const hr_function *function,
-                         const hr_region *loop, const hr_region *parent)
+                         const hr_scope *loop, const hr_scope *parent)
 {
     double time_s = hr_figures_time_s(function, &loop->all);
     double parent_s = hr_figures_time_s(function, &parent->all);
@@ -40,18 +40,18 @@ static bool stands_alone(const hr_profile *profile, const hr_function *function,
            time_s - hr_figures_time_s(function, &loop->own) > 0.5 * time_s;
 }
 
-/* Moves the own tally and body of each loop that does not stand alone into the region that it is
- * shown in. Returns, for each region, that one's index. */
-static uint32_t *regions_fold(const hr_profile *profile, const hr_function *function,
-                              hr_regions regions, hr_body *bodies)
+/* Moves the own tally and body of each loop that does not stand alone into the scope that it is
+ * shown in. Returns, for each scope, that one's index. */
+static uint32_t *scopes_fold(const hr_profile *profile, const hr_function *function,
+                             hr_scopes scopes, hr_body *bodies)
 {
-    uint32_t *shown_in = hr_allocate(regions.count, sizeof *shown_in);
-    for (uint32_t i = 1; i < regions.count; i++) {
-        const hr_region *loop = &regions.items[i];
+    uint32_t *shown_in = hr_allocate(scopes.count, sizeof *shown_in);
+    for (uint32_t i = 1; i < scopes.count; i++) {
+        const hr_scope *loop = &scopes.items[i];
         uint32_t outer = shown_in[loop->parent];
-        shown_in[i] = stands_alone(profile, function, loop, &regions.items[outer]) ? i : outer;
+        shown_in[i] = stands_alone(profile, function, loop, &scopes.items[outer]) ? i : outer;
         if (shown_in[i] != i) {
-            hr_tally_add(&regions.items[outer].own, &loop->own);
+            hr_tally_add(&scopes.items[outer].own, &loop->own);
             hr_body_add(&bodies[outer], &bodies[i]);
         }
     }
@@ -59,18 +59,18 @@ static uint32_t *regions_fold(const hr_profile *profile, const hr_function *func
 }
 
 static hr_hotspot hotspot_of(const hr_profile *profile, const hr_function *function,
-                             const hr_region *region, const hr_body *body)
+                             const hr_scope *scope, const hr_body *body)
 {
     hr_hotspot spot = {
         .function = function,
-        .is_loop = region->depth > 0,
+        .is_loop = scope->depth > 0,
 
-        .is_rest = hr_user_part(region->own.hits) < hr_user_part(region->all.hits),
-        .address = region->address,
-        .source = region->source,
-        .figures = hr_figures_of(profile, function, &region->own),
-        .flops = hr_tally_split(&region->own),
-        .tally = region->own,
+        .is_rest = hr_user_part(scope->own.hits) < hr_user_part(scope->all.hits),
+        .address = scope->address,
+        .source = scope->source,
+        .figures = hr_figures_of(profile, function, &scope->own),
+        .flops = hr_tally_split(&scope->own),
+        .tally = scope->own,
         .body = *body,
     };
     spot.tally.threads = (hr_thread_times){0};
@@ -81,19 +81,19 @@ static hr_hotspot hotspot_of(const hr_profile *profile, const hr_function *funct
 static void function_hotspots_add(hr_hotspots *hotspots, const hr_profile *profile,
                                   const hr_function *function, double least_s)
 {
-    hr_regions regions = hr_regions_find(profile, function);
-    hr_body *bodies = hr_bodies_find(profile, function, regions);
-    uint32_t *shown_in = regions_fold(profile, function, regions, bodies);
-    for (uint32_t i = 0; i < regions.count; i++) {
-        hr_region *region = &regions.items[i];
-        if (shown_in[i] != i || hr_figures_time_s(function, &region->own) <= least_s)
+    hr_scopes scopes = hr_scopes_find(profile, function);
+    hr_body *bodies = hr_bodies_find(profile, function, scopes);
+    uint32_t *shown_in = scopes_fold(profile, function, scopes, bodies);
+    for (uint32_t i = 0; i < scopes.count; i++) {
+        hr_scope *scope = &scopes.items[i];
+        if (shown_in[i] != i || hr_figures_time_s(function, &scope->own) <= least_s)
             continue;
-        hr_thread_times_compact(&region->own.threads);
-        HR_PUSH(*hotspots, hotspot_of(profile, function, region, &bodies[i]));
+        hr_thread_times_compact(&scope->own.threads);
+        HR_PUSH(*hotspots, hotspot_of(profile, function, scope, &bodies[i]));
     }
     free(shown_in);
     free(bodies);
-    hr_regions_free(&regions);
+    hr_scopes_free(&scopes);
 }
 
 static int by_falling_time(const void *left, const void *right)

@@ -4,18 +4,18 @@
 #include <stdlib.h>
 
 /* A region is written when it ends, so one that holds others follows them and replaces them. */
-static void part_add(hr_thread_lane *lane, hr_region_slice part, double grain_ns)
+static void part_add(hr_thread_lane *lane, hr_openmp_slice part, double grain_ns)
 {
     while (lane->slices.count &&
            lane->slices.items[lane->slices.count - 1].start_ns >= part.start_ns)
         lane->slices.count--;
-    hr_region_slice *last = lane->slices.count ? &lane->slices.items[lane->slices.count - 1] : NULL;
+    hr_openmp_slice *last = lane->slices.count ? &lane->slices.items[lane->slices.count - 1] : NULL;
     part.start_ns = fmax(part.start_ns, last ? last->end_ns : 0);
     part.inside_ns = part.end_ns - part.start_ns;
     if (!(part.inside_ns > 0))
         return;
     if (last && part.end_ns - last->start_ns < grain_ns)
-        *last = (hr_region_slice){last->start_ns, part.end_ns, last->inside_ns + part.inside_ns,
+        *last = (hr_openmp_slice){last->start_ns, part.end_ns, last->inside_ns + part.inside_ns,
                                   last->regions + 1};
     else
         HR_PUSH(lane->slices, part);
@@ -32,7 +32,7 @@ static void lane_fill(hr_thread_lane *lane, uint32_t stream, double origin_ns, d
     for (hr_event event; hr_event_decode(&cursor, &event);)
         if (event.kind == HR_EVENT_OMP_REGION)
             part_add(lane,
-                     (hr_region_slice){hr_trace_ns(&clock, event.enter),
+                     (hr_openmp_slice){hr_trace_ns(&clock, event.enter),
                                        fmin(lane->end_ns, hr_trace_ns(&clock, event.leave)), 0, 1},
                      grain_ns);
 }

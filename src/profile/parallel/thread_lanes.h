@@ -10,13 +10,13 @@
 typedef struct {
     double start_ns, end_ns, inside_ns;
     uint32_t regions;
-} hr_region_slice;
+} hr_openmp_slice;
 
 typedef struct {
     const hr_trace_process *process;
     uint32_t number;
     double end_ns; /* of what the events cover */
-    HR_ARRAY(hr_region_slice) slices;
+    HR_ARRAY(hr_openmp_slice) slices;
 } hr_thread_lane;
 
 typedef struct {

@@ -159,7 +159,7 @@ static void walks_add(hr_traffic_sums *sums, const walks *regular)
 void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL_MEMORY],
                           hr_decoder *decoder, const hr_recording *recording, const hr_block *block)
 {
-    if (!block->traced || !recording->reuses.count || isnan(cache_bytes[HR_LEVEL_L1]))
+    if (!block->logged || !recording->reuses.count || isnan(cache_bytes[HR_LEVEL_L1]))
         return;
     const hr_reuse *limit = recording->reuses.items + recording->reuses.count;
     notes n = {.end = reuses_from(recording, block)};

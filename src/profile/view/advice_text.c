@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-char *hr_action_heading(const hr_profile *profile, const hr_action *action)
+char *hr_action_heading(const hr_profile *profile, const hr_advice_action *action)
 {
     char *site = hr_site_text(profile, action->site);
     const char *joint = action->site.source.file ? " at " : *site ? " in " : "";

@@ -9,11 +9,11 @@
 static const char *const kind_names[HR_FILE_KINDS] = {"file", "pipe", "terminal", "system"};
 static const char *const call_names[HR_IO_KINDS] = {"read", "write", "open", "other"};
 
-static void counts_write(hr_stream *stream, const hr_io_counts *counts)
+static void counts_write(hr_output *stream, const hr_io_counts *counts)
 {
     static const char *const keys[] = {"calls", "time_s", "bytes", "small_calls"};
-    hr_stream_text(stream, "\"time_s\":");
-    hr_stream_number(stream, hr_io_time_s(counts), "null");
+    hr_output_text(stream, "\"time_s\":");
+    hr_output_number(stream, hr_io_time_s(counts), "null");
     number_write(stream, "calls", hr_io_calls(counts));
     for (size_t kind = 0; kind < HR_IO_KINDS; kind++) {
         bool moves = kind < HR_IO_DIRECTIONS;
@@ -24,26 +24,26 @@ static void counts_write(hr_stream *stream, const hr_io_counts *counts)
     }
 }
 
-void hr_io_write_json(hr_stream *stream, const hr_profile *profile)
+void hr_io_write_json(hr_output *stream, const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
     key_write(stream, "io");
     if (!hr_io_is_known(recording)) {
-        hr_stream_text(stream, "null");
+        hr_output_text(stream, "null");
         return;
     }
     hr_io_counts total = hr_io_total(recording);
-    hr_stream_text(stream, "{");
+    hr_output_text(stream, "{");
     counts_write(stream, &total);
-    hr_stream_text(stream, ",\"files\":[");
+    hr_output_text(stream, ",\"files\":[");
     HR_EACH (file, recording->files) {
-        hr_stream_text(stream, file == recording->files.items ? "\n{" : ",\n{");
+        hr_output_text(stream, file == recording->files.items ? "\n{" : ",\n{");
         counts_write(stream, &file->counts);
         string_write(stream, "path", file->path);
         string_write(stream, "kind", kind_names[hr_file_kind_of(file)]);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]}");
+    hr_output_text(stream, "]}");
 }
 
 /* Tells of the kind of call that takes the most time. */

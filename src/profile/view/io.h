@@ -2,11 +2,11 @@
 #ifndef HR_PROFILE_VIEW_IO_H
 #define HR_PROFILE_VIEW_IO_H
 
-#include "output/stream.h"
+#include "output/output.h"
 #include "profile/profile.h"
 
 /* Adds the member `io` to an object that has one already. */
-void hr_io_write_json(hr_stream *stream, const hr_profile *profile);
+void hr_io_write_json(hr_output *stream, const hr_profile *profile);
 
 /* A line for each file that takes real time, for free(); NULL if none does. */
 char *hr_io_summary(const hr_profile *profile);

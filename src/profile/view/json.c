@@ -1,5 +1,5 @@
 #include "output/json_members.h"
-#include "output/stream.h"
+#include "output/output.h"
 #include "profile/advice/advice.h"
 #include "profile/view/calls/report.h"
 #include "profile/view/io.h"
@@ -18,18 +18,18 @@
 enum { REPORT_FORMAT = 1 };
 
 /* Leaves the row's object open. */
-static void row_write(hr_stream *stream, const hr_row *row, const char *name, const char *module)
+static void row_write(hr_output *stream, const hr_row *row, const char *name, const char *module)
 {
-    hr_stream_text(stream, "{\"name\":");
-    hr_stream_json_string(stream, name);
+    hr_output_text(stream, "{\"name\":");
+    hr_output_json_string(stream, name);
     string_write(stream, "module", module);
-    string_write(stream, "address", row->region->address ? hr_row_address(row).text : NULL);
+    string_write(stream, "address", row->scope->address ? hr_row_address(row).text : NULL);
     string_write(stream, "bound", row->bound);
     string_write(stream, "reason", row->reason);
     string_write(stream, "pattern", row->pattern);
-    if (row->region->depth)
-        string_write(stream, "inlined", row->region->source.inlined);
-    string_write(stream, "file", row->region->source.file);
+    if (row->scope->depth)
+        string_write(stream, "inlined", row->scope->source.inlined);
+    string_write(stream, "file", row->scope->source.file);
     for (const hr_column *column = hr_columns; column < hr_columns + hr_column_count; column++) {
         const double *values = hr_row_values(row, column);
         if (values && column->names)
@@ -39,28 +39,28 @@ static void row_write(hr_stream *stream, const hr_row *row, const char *name, co
     }
 }
 
-static void function_write(hr_stream *stream, const hr_profile *profile,
+static void function_write(hr_output *stream, const hr_profile *profile,
                            const hr_function *function)
 {
-    hr_regions regions = hr_regions_find(profile, function);
-    hr_row *rows = hr_rows_create(profile, function, regions);
+    hr_scopes scopes = hr_scopes_find(profile, function);
+    hr_row *rows = hr_rows_create(profile, function, scopes);
     char *name = hr_function_name(profile, function);
     const char *module = hr_module_name(profile->recording, function->module);
     row_write(stream, rows, name, module);
     string_write(stream, "role", hr_role_names[function->role]);
-    hr_stream_text(stream, ",\"loops\":[");
-    for (size_t i = 1; i < regions.count; i++) {
-        hr_stream_text(stream, i > 1 ? ",\n  " : "\n  ");
+    hr_output_text(stream, ",\"loops\":[");
+    for (size_t i = 1; i < scopes.count; i++) {
+        hr_output_text(stream, i > 1 ? ",\n  " : "\n  ");
         row_write(stream, &rows[i], name, module);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]}");
+    hr_output_text(stream, "]}");
     free(name);
     free(rows);
-    hr_regions_free(&regions);
+    hr_scopes_free(&scopes);
 }
 
-static void time_write(hr_stream *stream, const hr_time_split *time, bool io_known)
+static void time_write(hr_output *stream, const hr_time_split *time, bool io_known)
 {
     static const char *const names[] = {"program_s", "openmp_s", "mpi_s",       "kernel_s",
                                         "fault_s",   "sleep_s",  "unsampled_s", "unrecorded_s",
@@ -80,7 +80,7 @@ static void time_write(hr_stream *stream, const hr_time_split *time, bool io_kno
     group_write(stream, "time", names, values, HR_LENGTH(values));
 }
 
-static void run_write(hr_stream *stream, const hr_profile *profile)
+static void run_write(hr_output *stream, const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
     const hr_run *run = &recording->run;
@@ -101,7 +101,7 @@ static void run_write(hr_stream *stream, const hr_profile *profile)
     number_write(stream, "threads_started", started);
 }
 
-static void totals_write(hr_stream *stream, const hr_profile *profile)
+static void totals_write(hr_output *stream, const hr_profile *profile)
 {
     hr_totals totals = hr_totals_of(profile);
     number_write(stream, "threads", profile->threads);
@@ -117,11 +117,11 @@ static void totals_write(hr_stream *stream, const hr_profile *profile)
     hr_strings_free(&notes);
 }
 
-static void site_write(hr_stream *stream, const hr_profile *profile, const char *rule, hr_site site)
+static void site_write(hr_output *stream, const hr_profile *profile, const char *rule, hr_site site)
 {
     char *name = site.function ? hr_function_name(profile, site.function) : NULL;
-    hr_stream_text(stream, "{\"rule\":");
-    hr_stream_json_string(stream, rule);
+    hr_output_text(stream, "{\"rule\":");
+    hr_output_json_string(stream, rule);
     string_write(stream, "function", name);
     string_write(stream, "module",
                  name ? hr_module_name(profile->recording, site.function->module) : NULL);
@@ -130,34 +130,34 @@ static void site_write(hr_stream *stream, const hr_profile *profile, const char 
     free(name);
 }
 
-static void advice_write(hr_stream *stream, const hr_profile *profile, hr_advice advice)
+static void advice_write(hr_output *stream, const hr_profile *profile, hr_advice advice)
 {
     string_write(stream, "verdict", advice.verdict);
-    hr_stream_text(stream, ",\"advice\":[");
+    hr_output_text(stream, ",\"advice\":[");
     HR_EACH (action, advice.actions) {
-        hr_stream_text(stream, action == advice.actions.items ? "\n" : ",\n");
+        hr_output_text(stream, action == advice.actions.items ? "\n" : ",\n");
         site_write(stream, profile, action->rule, action->site);
         string_write(stream, "title", action->title);
         number_write(stream, "saving_s", action->saving_s);
         string_write(stream, "evidence", action->evidence);
         string_write(stream, "step", action->step);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "],\"remarks\":[");
+    hr_output_text(stream, "],\"remarks\":[");
     HR_EACH (remark, advice.remarks) {
-        hr_stream_text(stream, remark == advice.remarks.items ? "\n" : ",\n");
+        hr_output_text(stream, remark == advice.remarks.items ? "\n" : ",\n");
         site_write(stream, profile, remark->rule, remark->site);
         string_write(stream, "text", remark->text);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
 }
 
 void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_options options)
 {
-    hr_stream stream = {.out = out};
-    hr_stream_text(&stream, "{\"format\":");
-    hr_stream_number(&stream, REPORT_FORMAT, "");
+    hr_output stream = {.out = out};
+    hr_output_text(&stream, "{\"format\":");
+    hr_output_number(&stream, REPORT_FORMAT, "");
     run_write(&stream, profile);
     hr_parallel_write_json(&stream, profile);
     hr_openmp_write_json(&stream, profile);
@@ -167,11 +167,11 @@ void hr_profile_write_json(FILE *out, const hr_profile *profile, hr_report_optio
     hr_user_regions_write_json(&stream, profile);
     advice_write(&stream, profile, *options.advice);
     hr_calls_write_json(&stream, profile, options.top);
-    hr_stream_text(&stream, ",\"functions\":[");
+    hr_output_text(&stream, ",\"functions\":[");
     for (size_t i = 0; i < profile->functions.count && (!options.top || i < options.top); i++) {
-        hr_stream_text(&stream, i ? ",\n" : "\n");
+        hr_output_text(&stream, i ? ",\n" : "\n");
         function_write(&stream, profile, &profile->functions.items[i]);
     }
-    hr_stream_text(&stream, "\n]}\n");
-    hr_stream_flush(&stream);
+    hr_output_text(&stream, "\n]}\n");
+    hr_output_flush(&stream);
 }

@@ -8,12 +8,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void states_write(hr_stream *stream, const double *state_s)
+static void states_write(hr_output *stream, const double *state_s)
 {
     group_write(stream, "time_s", hr_omp_state_names, state_s, HR_OMP_STATES);
 }
 
-static void region_write(hr_stream *stream, const hr_recording *recording,
+static void region_write(hr_output *stream, const hr_recording *recording,
                          const hr_openmp_region *region)
 {
     char address[24];
@@ -31,61 +31,61 @@ static void region_write(hr_stream *stream, const hr_recording *recording,
     number_write(stream, "imbalance_s", region->imbalance_s);
     number_write(stream, "load_balance", region->load_balance);
     states_write(stream, region->state_s);
-    hr_stream_text(stream, ",\"threads\":[");
+    hr_output_text(stream, ",\"threads\":[");
     HR_EACH (share, region->shares) {
         item_open(stream, share == region->shares.items, "number");
-        hr_stream_number(stream, share->number, "null");
+        hr_output_number(stream, share->number, "null");
         number_write(stream, "calls", share->calls);
         states_write(stream, share->state_s);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]}");
+    hr_output_text(stream, "]}");
 }
 
-static void process_write(hr_stream *stream, const hr_recording *recording, const hr_openmp *openmp,
+static void process_write(hr_output *stream, const hr_recording *recording, const hr_openmp *openmp,
                           const hr_openmp_process *process)
 {
     const hr_trace_process *traced = &recording->trace.processes.items[process->process];
     item_open(stream, process == openmp->processes.items, "pid");
-    hr_stream_number(stream, traced->pid, "null");
+    hr_output_number(stream, traced->pid, "null");
     number_write(stream, "rank", traced->rank == HR_NO_RANK ? NAN : (double)traced->rank);
     number_write(stream, "parallel_s", process->parallel_s);
     number_write(stream, "serial_s", process->serial_s);
-    hr_stream_text(stream, ",\"threads\":[");
+    hr_output_text(stream, ",\"threads\":[");
     for (size_t i = 0; i < process->thread_count; i++) {
         const hr_openmp_thread *thread = &openmp->threads.items[process->first_thread + i];
         item_open(stream, i == 0, "number");
-        hr_stream_number(stream, thread->number, "null");
+        hr_output_number(stream, thread->number, "null");
         flag_write(stream, "is_worker", thread->is_worker);
         number_write(stream, "useful_s", thread->useful_s);
         number_write(stream, "idle_s", thread->idle_s);
         states_write(stream, thread->state_s);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]}");
+    hr_output_text(stream, "]}");
 }
 
-static void openmp_write(hr_stream *stream, const hr_recording *recording, const hr_openmp *openmp)
+static void openmp_write(hr_output *stream, const hr_recording *recording, const hr_openmp *openmp)
 {
-    hr_stream_text(stream, "{\"idle_s\":");
-    hr_stream_number(stream, openmp->idle_s, "null");
+    hr_output_text(stream, "{\"idle_s\":");
+    hr_output_number(stream, openmp->idle_s, "null");
     states_write(stream, openmp->state_s);
-    hr_stream_text(stream, ",\"regions\":[");
+    hr_output_text(stream, ",\"regions\":[");
     HR_EACH (region, openmp->regions) {
         item_open(stream, region == openmp->regions.items, "wall_s");
-        hr_stream_number(stream, region->wall_s, "null");
+        hr_output_number(stream, region->wall_s, "null");
         region_write(stream, recording, region);
     }
-    hr_stream_text(stream, "],\"processes\":[");
+    hr_output_text(stream, "],\"processes\":[");
     HR_EACH (process, openmp->processes)
         process_write(stream, recording, openmp, process);
-    hr_stream_text(stream, "]}");
+    hr_output_text(stream, "]}");
 }
 
-static void crowding_write(hr_stream *stream, const hr_recording *recording, hr_crowding crowd)
+static void crowding_write(hr_output *stream, const hr_recording *recording, hr_crowding crowd)
 {
-    hr_stream_text(stream, "{\"kind\":");
-    hr_stream_json_string(stream, hr_crowding_names[crowd.kind]);
+    hr_output_text(stream, "{\"kind\":");
+    hr_output_json_string(stream, hr_crowding_names[crowd.kind]);
     string_write(stream, "host",
                  crowd.host < recording->hosts.count ? recording->hosts.items[crowd.host].name
                                                      : recording->run.host);
@@ -95,23 +95,23 @@ static void crowding_write(hr_stream *stream, const hr_recording *recording, hr_
     number_write(stream, "first_cpu", crowd.first_cpu);
     number_write(stream, "host_cpus", crowd.host_cpus);
     flag_write(stream, "by_quota", crowd.by_quota);
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
 }
 
-void hr_openmp_write_json(hr_stream *stream, const hr_profile *profile)
+void hr_openmp_write_json(hr_output *stream, const hr_profile *profile)
 {
     const hr_openmp *openmp = &profile->openmp;
     key_write(stream, "openmp");
     if (openmp->regions.count)
         openmp_write(stream, profile->recording, openmp);
     else
-        hr_stream_text(stream, "null");
+        hr_output_text(stream, "null");
     hr_crowding crowd = hr_crowding_find(profile->recording, openmp, profile->machine);
     key_write(stream, "placement_fault");
     if (crowd.kind != HR_CROWDING_NONE)
         crowding_write(stream, profile->recording, crowd);
     else
-        hr_stream_text(stream, "null");
+        hr_output_text(stream, "null");
 }
 
 static char *summary_create(const hr_openmp *openmp, bool has_mpi)

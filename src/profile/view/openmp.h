@@ -2,11 +2,11 @@
 #ifndef HR_PROFILE_VIEW_OPENMP_H
 #define HR_PROFILE_VIEW_OPENMP_H
 
-#include "output/stream.h"
+#include "output/output.h"
 #include "profile/profile.h"
 
 /* Adds the members `openmp` and `placement_fault` to an object that has one already. */
-void hr_openmp_write_json(hr_stream *stream, const hr_profile *profile);
+void hr_openmp_write_json(hr_output *stream, const hr_profile *profile);
 
 /* These return text for free(), or NULL if there is nothing to say. */
 

@@ -2,7 +2,7 @@
 #ifndef HR_PROFILE_VIEW_PARALLEL_H
 #define HR_PROFILE_VIEW_PARALLEL_H
 
-#include "output/stream.h"
+#include "output/output.h"
 #include "profile/profile.h"
 
 /* These return a text for free(), or NULL where they have nothing to say. */
@@ -12,6 +12,6 @@ char *hr_parallel_note_coverage(const hr_profile *profile);
 char *hr_parallel_note_polling(const hr_profile *profile);
 
 /* Adds members to the report's object; none for a serial run. */
-void hr_parallel_write_json(hr_stream *stream, const hr_profile *profile);
+void hr_parallel_write_json(hr_output *stream, const hr_profile *profile);
 
 #endif

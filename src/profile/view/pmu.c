@@ -8,53 +8,53 @@
 #include <stdlib.h>
 
 /* A metric is listed only where the events for it were counted. */
-void hr_pmu_sum_write_json(hr_stream *stream, const hr_pmu_events *events, const hr_pmu_sum *sum)
+void hr_pmu_sum_write_json(hr_output *stream, const hr_pmu_events *events, const hr_pmu_sum *sum)
 {
-    hr_stream_text(stream, ",\"counts\":{");
+    hr_output_text(stream, ",\"counts\":{");
     for (size_t i = 0; i < events->count; i++) {
-        hr_stream_text(stream, i ? "," : "");
-        hr_stream_json_string(stream, events->names[i]);
-        hr_stream_text(stream, ":");
-        hr_stream_number(stream, sum->counts[i], "null");
+        hr_output_text(stream, i ? "," : "");
+        hr_output_json_string(stream, events->names[i]);
+        hr_output_text(stream, ":");
+        hr_output_number(stream, sum->counts[i], "null");
     }
-    hr_stream_text(stream, "},\"metrics\":{");
+    hr_output_text(stream, "},\"metrics\":{");
     for (size_t i = 0, written = 0; i < HR_PMU_METRICS; i++) {
         hr_pmu_metric metric = hr_pmu_metric_of(i, events, sum);
         if (isnan(metric.value))
             continue;
-        hr_stream_text(stream, written++ ? "," : "");
-        hr_stream_json_string(stream, metric.key);
-        hr_stream_text(stream, ":");
-        hr_stream_number(stream, metric.value, "null");
+        hr_output_text(stream, written++ ? "," : "");
+        hr_output_json_string(stream, metric.key);
+        hr_output_text(stream, ":");
+        hr_output_number(stream, metric.value, "null");
     }
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
 }
 
-void hr_thread_write_json(hr_stream *stream, const hr_recording *recording, uint32_t thread)
+void hr_thread_write_json(hr_output *stream, const hr_recording *recording, uint32_t thread)
 {
     uint32_t process = recording->threads.items[thread].process;
-    hr_stream_text(stream, "\"thread\":");
-    hr_stream_number(stream, thread, "null");
+    hr_output_text(stream, "\"thread\":");
+    hr_output_number(stream, thread, "null");
     number_write(stream, "pid", recording->processes.items[process].pid);
     number_write(stream, "rank",
                  recording->placements.count ? (double)recording->placements.items[process].rank
                                              : NAN);
 }
 
-static void threads_write(hr_stream *stream, const hr_recording *recording,
+static void threads_write(hr_output *stream, const hr_recording *recording,
                           const hr_pmu_events *events, const hr_pmu_sum *sums)
 {
-    hr_stream_text(stream, ",\"threads\":[");
+    hr_output_text(stream, ",\"threads\":[");
     for (uint32_t i = 0; i < recording->threads.count; i++) {
-        hr_stream_text(stream, i ? ",\n{" : "\n{");
+        hr_output_text(stream, i ? ",\n{" : "\n{");
         hr_thread_write_json(stream, recording, i);
         hr_pmu_sum_write_json(stream, events, &sums[i]);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
 }
 
-static void ranks_write(hr_stream *stream, const hr_recording *recording,
+static void ranks_write(hr_output *stream, const hr_recording *recording,
                         const hr_pmu_events *events, const hr_pmu_sum *sums)
 {
     hr_keyed_array order = {0};
@@ -63,38 +63,38 @@ static void ranks_write(hr_stream *stream, const hr_recording *recording,
             order,
             (hr_keyed){recording->placements.items[recording->threads.items[i].process].rank, i});
     hr_keyed_sort(&order);
-    hr_stream_text(stream, ",\"ranks\":[");
+    hr_output_text(stream, ",\"ranks\":[");
     for (size_t first = 0, end = 0; first < order.count; first = end) {
         hr_pmu_sum sum = {0};
         for (; end < order.count && order.items[end].key == order.items[first].key; end++)
             hr_pmu_sum_join(&sum, &sums[order.items[end].value]);
-        hr_stream_text(stream, first ? ",\n{\"rank\":" : "\n{\"rank\":");
-        hr_stream_number(stream, (double)order.items[first].key, "null");
+        hr_output_text(stream, first ? ",\n{\"rank\":" : "\n{\"rank\":");
+        hr_output_number(stream, (double)order.items[first].key, "null");
         hr_pmu_sum_write_json(stream, events, &sum);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
     free(order.items);
 }
 
-void hr_pmu_write_json(hr_stream *stream, const hr_profile *profile)
+void hr_pmu_write_json(hr_output *stream, const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
     hr_pmu_events events = hr_pmu_events_of(recording);
     key_write(stream, "counters");
     if (!events.count) {
-        hr_stream_text(stream, "null");
+        hr_output_text(stream, "null");
         return;
     }
     hr_pmu_sum *sums = hr_pmu_by_thread(recording, &events), total = hr_pmu_total(recording, sums);
-    hr_stream_text(stream, "{\"least_share\":");
-    hr_stream_number(stream, events.least_share, "null");
+    hr_output_text(stream, "{\"least_share\":");
+    hr_output_number(stream, events.least_share, "null");
     number_write(stream, "inserted_instructions",
                  profile->total.instructions > 0 ? profile->total.inserted_instructions : NAN);
     hr_pmu_sum_write_json(stream, &events, &total);
     threads_write(stream, recording, &events, sums);
     ranks_write(stream, recording, &events, sums);
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
     free(sums);
 }
 

@@ -78,7 +78,7 @@ const size_t hr_column_count = HR_LENGTH(hr_columns);
 
 const double *hr_row_values(const hr_row *row, const hr_column *column)
 {
-    if (column->applies == (row->region->depth ? HR_FOR_FUNCTIONS : HR_FOR_LOOPS))
+    if (column->applies == (row->scope->depth ? HR_FOR_FUNCTIONS : HR_FOR_LOOPS))
         return NULL;
     return (const double *)((const char *)row + column->offset);
 }
@@ -101,14 +101,14 @@ static void counts_fill(hr_row *row, const hr_tally *all)
     row->loaded_bytes = counted ? all->loaded_bytes : NAN;
     row->stored_bytes = counted ? all->stored_bytes : NAN;
     row->calls_made = counted ? all->calls_made : NAN;
-    row->own_flops = counted ? row->region->own.flops : NAN;
+    row->own_flops = counted ? row->scope->own.flops : NAN;
 }
 
 static void row_fill(hr_row *row, const hr_profile *profile, const hr_function *function,
-                     const hr_region *region)
+                     const hr_scope *scope)
 {
-    row->region = region;
-    row->figures = hr_figures_of(profile, function, &region->all);
+    row->scope = scope;
+    row->figures = hr_figures_of(profile, function, &scope->all);
     row->bound = hr_bound_names[row->figures.bound];
     const hr_traffic *traffic = &row->figures.traffic;
     row->pattern = hr_pattern_names[traffic->pattern];
@@ -116,29 +116,29 @@ static void row_fill(hr_row *row, const hr_profile *profile, const hr_function *
     row->working_set_exceeds_bytes =
         traffic->working_set_exceeds ? traffic->working_set_bytes : NAN;
     row->memory_assumed_bytes =
-        isnan(traffic->bytes[HR_LEVEL_MEMORY]) ? NAN : region->all.traffic.assumed_bytes;
-    row->depth = region->depth;
-    row->line = region->source.file ? (double)region->source.line : NAN;
-    row->entries = region->entries;
-    row->iterations = region->iterations;
-    row->trips = region->iterations / region->entries;
-    row->own_time_s = hr_figures_time_s(function, &region->own);
-    row->samples = hr_user_part(region->all.hits);
-    row->syscall_time_s = region->all.sampled_s[HR_TIME_SYSCALL];
-    row->fault_time_s = region->all.sampled_s[HR_TIME_FAULT];
-    counts_fill(row, &region->all);
+        isnan(traffic->bytes[HR_LEVEL_MEMORY]) ? NAN : scope->all.traffic.assumed_bytes;
+    row->depth = scope->depth;
+    row->line = scope->source.file ? (double)scope->source.line : NAN;
+    row->entries = scope->entries;
+    row->iterations = scope->iterations;
+    row->trips = scope->iterations / scope->entries;
+    row->own_time_s = hr_figures_time_s(function, &scope->own);
+    row->samples = hr_user_part(scope->all.hits);
+    row->syscall_time_s = scope->all.sampled_s[HR_TIME_SYSCALL];
+    row->fault_time_s = scope->all.sampled_s[HR_TIME_FAULT];
+    counts_fill(row, &scope->all);
 }
 
 static void reasons_fill(hr_row *rows, const hr_profile *profile, const hr_function *function,
-                         hr_regions regions)
+                         hr_scopes scopes)
 {
-    hr_body *bodies = hr_bodies_find(profile, function, regions);
-    for (size_t i = regions.count; i-- > 0;) {
-        const hr_region *region = &regions.items[i];
+    hr_body *bodies = hr_bodies_find(profile, function, scopes);
+    for (size_t i = scopes.count; i-- > 0;) {
+        const hr_scope *scope = &scopes.items[i];
         rows[i].reason = hr_reason_names
-            [hr_slowness_of(profile->machine, &rows[i].figures, &region->all, &bodies[i]).reason];
+            [hr_slowness_of(profile->machine, &rows[i].figures, &scope->all, &bodies[i]).reason];
         if (i > 0)
-            hr_body_add(&bodies[region->parent], &bodies[i]);
+            hr_body_add(&bodies[scope->parent], &bodies[i]);
     }
     free(bodies);
 }
@@ -149,23 +149,23 @@ static int by_falling_time(const void *left, const void *right)
     const hr_row *a = left, *b = right;
     if (a->figures.time_s != b->figures.time_s)
         return a->figures.time_s < b->figures.time_s ? 1 : -1;
-    if (a->region->all.flops != b->region->all.flops)
-        return a->region->all.flops < b->region->all.flops ? 1 : -1;
-    return a->region > b->region ? 1 : -1;
+    if (a->scope->all.flops != b->scope->all.flops)
+        return a->scope->all.flops < b->scope->all.flops ? 1 : -1;
+    return a->scope > b->scope ? 1 : -1;
 }
 
-hr_row *hr_rows_create(const hr_profile *profile, const hr_function *function, hr_regions regions)
+hr_row *hr_rows_create(const hr_profile *profile, const hr_function *function, hr_scopes scopes)
 {
-    hr_row *rows = hr_allocate(regions.count, sizeof *rows);
-    for (size_t i = 0; i < regions.count; i++)
-        row_fill(&rows[i], profile, function, &regions.items[i]);
-    reasons_fill(rows, profile, function, regions);
-    qsort(rows + 1, regions.count - 1, sizeof *rows, by_falling_time);
-    double *loop_index = hr_allocate(regions.count, sizeof *loop_index);
-    for (size_t i = 0; i < regions.count; i++)
-        loop_index[rows[i].region - regions.items] = i ? (double)(i - 1) : NAN;
-    for (size_t i = 0; i < regions.count; i++)
-        rows[i].parent = loop_index[rows[i].region->parent];
+    hr_row *rows = hr_allocate(scopes.count, sizeof *rows);
+    for (size_t i = 0; i < scopes.count; i++)
+        row_fill(&rows[i], profile, function, &scopes.items[i]);
+    reasons_fill(rows, profile, function, scopes);
+    qsort(rows + 1, scopes.count - 1, sizeof *rows, by_falling_time);
+    double *loop_index = hr_allocate(scopes.count, sizeof *loop_index);
+    for (size_t i = 0; i < scopes.count; i++)
+        loop_index[rows[i].scope - scopes.items] = i ? (double)(i - 1) : NAN;
+    for (size_t i = 0; i < scopes.count; i++)
+        rows[i].parent = loop_index[rows[i].scope->parent];
     free(loop_index);
     return rows;
 }
@@ -173,6 +173,6 @@ hr_row *hr_rows_create(const hr_profile *profile, const hr_function *function, h
 hr_word hr_row_address(const hr_row *row)
 {
     hr_word word = {""};
-    snprintf(word.text, sizeof word.text, "0x%" PRIx64, row->region->address);
+    snprintf(word.text, sizeof word.text, "0x%" PRIx64, row->scope->address);
     return word;
 }

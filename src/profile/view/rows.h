@@ -4,11 +4,11 @@
 
 #include "base/words.h"
 #include "profile/figures.h"
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 
 /* A value that is unknown, or does not apply, is NAN. */
 typedef struct {
-    const hr_region *region;
+    const hr_scope *scope;
     const char *reason;          /* why it is far under its roofs, or NULL */
     const char *bound, *pattern; /* NULL where unknown */
     hr_figures figures;
@@ -23,8 +23,8 @@ typedef struct {
 } hr_row;
 
 /* The function's row, then its loops' by falling time; a loop comes after the one that holds it.
- * There are as many as regions, which they borrow. For free(). */
-hr_row *hr_rows_create(const hr_profile *profile, const hr_function *function, hr_regions regions);
+ * There are as many as scopes, which they borrow. For free(). */
+hr_row *hr_rows_create(const hr_profile *profile, const hr_function *function, hr_scopes scopes);
 
 /* One number of a row or, with `names`, a group of them. */
 typedef struct {

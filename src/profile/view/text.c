@@ -108,7 +108,7 @@ static hr_strings summaries_create(const hr_profile *profile, const hr_advice *a
 /* A step that an earlier action gave is not spelt out again. */
 static void action_print(FILE *out, const answer *a, size_t index, bool explained)
 {
-    const hr_action *actions = a->advice.actions.items, *action = &actions[index];
+    const hr_advice_action *actions = a->advice.actions.items, *action = &actions[index];
     size_t first = 0;
     while (strcmp(actions[first].step, action->step) != 0)
         first++;

@@ -30,7 +30,8 @@ static hr_pmu_sum *readings_by_use(const hr_recording *recording, const hr_pmu_e
     return sums;
 }
 
-static void share_write(hr_stream *stream, const hr_recording *recording, hr_region_share share)
+static void share_write(hr_output *stream, const hr_recording *recording,
+                        hr_user_region_share share)
 {
     double unknown = recording->run.uncounted_reason || share.use->cut ? NAN : 0;
     hr_thread_write_json(stream, recording, share.use->thread);
@@ -40,10 +41,10 @@ static void share_write(hr_stream *stream, const hr_recording *recording, hr_reg
     number_write(stream, "bytes", (double)share.use->sums.bytes + unknown);
 }
 
-static void region_write(hr_stream *stream, const hr_user_region *region)
+static void region_write(hr_output *stream, const hr_user_region *region)
 {
-    hr_stream_text(stream, "\"name\":");
-    hr_stream_json_string(stream, region->name);
+    hr_output_text(stream, "\"name\":");
+    hr_output_json_string(stream, region->name);
     number_write(stream, "parent", region->parent == HR_NO_REGION ? NAN : (double)region->parent);
     number_write(stream, "depth", region->depth);
     number_write(stream, "calls", region->calls);
@@ -57,47 +58,47 @@ static void region_write(hr_stream *stream, const hr_user_region *region)
     number_write(stream, "instructions", region->instructions);
 }
 
-static void regions_write(hr_stream *stream, const hr_recording *recording)
+static void regions_write(hr_output *stream, const hr_recording *recording)
 {
     hr_user_regions regions = hr_user_regions_find(recording);
     hr_pmu_events events = hr_pmu_events_of(recording);
     hr_pmu_sum *readings = readings_by_use(recording, &events);
-    hr_stream_text(stream, ",\"regions\":[");
+    hr_output_text(stream, ",\"regions\":[");
     HR_EACH (region, regions) {
-        hr_stream_text(stream, region == regions.items ? "\n{" : ",\n{");
+        hr_output_text(stream, region == regions.items ? "\n{" : ",\n{");
         region_write(stream, region);
         if (events.count)
             hr_pmu_sum_write_json(stream, &events, &region->pmu);
-        hr_stream_text(stream, ",\"threads\":[");
+        hr_output_text(stream, ",\"threads\":[");
         HR_EACH (share, region->uses) {
-            hr_stream_text(stream, share == region->uses.items ? "\n  {" : ",\n  {");
+            hr_output_text(stream, share == region->uses.items ? "\n  {" : ",\n  {");
             share_write(stream, recording, *share);
             if (events.count)
                 hr_pmu_sum_write_json(stream, &events,
                                       &readings[share->use - recording->region_uses.items]);
-            hr_stream_text(stream, "}");
+            hr_output_text(stream, "}");
         }
-        hr_stream_text(stream, "]}");
+        hr_output_text(stream, "]}");
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
     free(readings);
     hr_user_regions_free(&regions);
 }
 
-void hr_user_regions_write_json(hr_stream *stream, const hr_profile *profile)
+void hr_user_regions_write_json(hr_output *stream, const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
     number_write(stream, "paused_s", hr_paused_of(recording).wall_s);
     regions_write(stream, recording);
-    hr_stream_text(stream, ",\"region_misuses\":[");
+    hr_output_text(stream, ",\"region_misuses\":[");
     HR_EACH (misuse, recording->misuses) {
-        hr_stream_text(stream, misuse == recording->misuses.items ? "{\"name\":" : ",{\"name\":");
-        hr_stream_json_string(stream, misuse->name);
+        hr_output_text(stream, misuse == recording->misuses.items ? "{\"name\":" : ",{\"name\":");
+        hr_output_json_string(stream, misuse->name);
         string_write(stream, "kind", misuses[misuse->kind].key);
         number_write(stream, "count", (double)misuse->count);
-        hr_stream_text(stream, "}");
+        hr_output_text(stream, "}");
     }
-    hr_stream_text(stream, "]");
+    hr_output_text(stream, "]");
 }
 
 /* Marks the longest regions, each only after the one around it. For free(). */

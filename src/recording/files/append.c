@@ -43,8 +43,8 @@ typedef struct {
     size_t module_count;
 } renumbering;
 
-static void column_renumber(const renumbering *self, const hr_stored_table *table, hr_column column,
-                            hr_rows added)
+static void column_renumber(const renumbering *self, const hr_stored_table *table,
+                            hr_stored_column column, hr_rows added)
 {
     const hr_stored_table *target = target_find(table, column.name);
     bool is_module = target && target->offset == offsetof(hr_recording, modules);
@@ -76,7 +76,7 @@ static void table_append(const renumbering *self, const hr_stored_table *table, 
     memcpy(added.items, from.items, from.count * row_bytes);
     to.count += from.count;
     memcpy((char *)into + table->offset, &to, sizeof to);
-    for (const hr_column *column = table->layout.columns; column->bytes; column++)
+    for (const hr_stored_column *column = table->layout.columns; column->bytes; column++)
         column_renumber(self, table, *column, added);
 }
 

@@ -39,15 +39,17 @@ bool hr_live_accounts_take(hr_live_accounts *accounts, const hr_chunk *chunk, si
 
 /* A call that was not seen to end has a time and no counts. If it is a small part of the region's
  * time it is left out, so that a killed run keeps the rates of its inner regions. */
-static hr_region_use use_of(const hr_live_region *region, uint32_t first_thread, uint32_t first_use)
+static hr_user_region_use use_of(const hr_live_region *region, uint32_t first_thread,
+                                 uint32_t first_use)
 {
     bool cut = region->is_open && region->open_ns >= region->sums.time_ns / 100;
-    hr_region_use use = {hr_string_copy(region->name),
-                         first_thread + region->thread,
-                         region->parent == HR_NO_REGION ? HR_NO_REGION : first_use + region->parent,
-                         region->calls,
-                         region->sums,
-                         cut};
+    hr_user_region_use use = {hr_string_copy(region->name),
+                              first_thread + region->thread,
+                              region->parent == HR_NO_REGION ? HR_NO_REGION
+                                                             : first_use + region->parent,
+                              region->calls,
+                              region->sums,
+                              cut};
     use.sums.time_ns += cut ? region->open_ns : 0;
     return use;
 }
@@ -57,7 +59,7 @@ static void region_readings_add(const hr_live_accounts *accounts, size_t first,
                                 const hr_live_region *region, hr_recording *recording)
 {
     uint32_t row = (uint32_t)recording->region_uses.count - 1;
-    const hr_region_use *use = &recording->region_uses.items[row];
+    const hr_user_region_use *use = &recording->region_uses.items[row];
     for (size_t i = 0; i < HR_PMU_EVENTS && first + i < accounts->readings.count; i++) {
         const hr_live_reading *whole = accounts->readings.items[first + i];
         if (whole->thread != region->thread)

@@ -114,8 +114,8 @@ static void process_add(reader *r, hr_recording *recording)
     HR_EACH (thread, r->threads) {
         const hr_live_thread *t = *thread;
         HR_PUSH(recording->threads,
-                (hr_thread){process, (uint32_t)t->started, t->start_ns, t->end_ns, t->alive_ns,
-                            t->user_ns, t->kernel_ns, t->page_faults});
+                (hr_recorded_thread){process, (uint32_t)t->started, t->start_ns, t->end_ns,
+                                     t->alive_ns, t->user_ns, t->kernel_ns, t->page_faults});
     }
     char *name = hr_string_format("%.*s", (int)sizeof header->name, header->name);
     uint32_t end = header->end <= HR_END_EXEC ? header->end : HR_END_UNSEEN;

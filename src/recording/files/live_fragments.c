@@ -132,9 +132,10 @@ static void fragment_count(reader *r, const fragment *f, hr_recording *recording
 
         if (edge->displacement_bytes)
             HR_PUSH(recording->edges,
-                    (hr_edge){block->module, block->address + block->length,
-                              edge_target(block, f->code + block->code, edge->displacement_bytes),
-                              count});
+                    (hr_recorded_edge){
+                        block->module, block->address + block->length,
+                        edge_target(block, f->code + block->code, edge->displacement_bytes),
+                        count});
     }
 }
 
@@ -143,7 +144,7 @@ static void block_add(hr_recording *recording, const fragment *f, hr_block block
     if (!block.count || !block.length)
         return;
     if (f->nodes->traced) {
-        block.traced = block.count;
+        block.logged = block.count;
         block.inserted = 0;
     }
     HR_RESERVE(recording->code, block.length);

@@ -37,7 +37,7 @@ void hr_table_encode(const hr_table_layout *layout, hr_rows rows, hr_bytes *out)
     uint64_t before[HR_TABLE_MAX_COLUMNS] = {0};
     for (size_t row = 0; row < rows.count; row++) {
         for (size_t i = 0; layout->columns[i].bytes; i++) {
-            hr_column column = layout->columns[i];
+            hr_stored_column column = layout->columns[i];
             const char *field = (const char *)rows.items + row * layout->row_bytes + column.offset;
             if (column.coding == HR_COLUMN_TEXT) {
                 const char *text = *(char *const *)field;
@@ -77,7 +77,7 @@ static bool text_get(cursor *in, uint64_t length, char **text)
     return true;
 }
 
-static bool field_decode(cursor *in, hr_column column, uint64_t *before, char *field)
+static bool field_decode(cursor *in, hr_stored_column column, uint64_t *before, char *field)
 {
     uint64_t value;
     if (!number_get(in, &value))

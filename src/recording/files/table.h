@@ -11,21 +11,21 @@ typedef enum {
     HR_COLUMN_PLAIN,
     HR_COLUMN_DELTA, /* the zigzag-coded difference from the row before */
     HR_COLUMN_TEXT,  /* a char *: its length, then its bytes */
-} hr_column_coding;
+} hr_stored_coding;
 
 typedef struct {
     uint8_t offset;
     uint8_t bytes;  /* 1 for a bool, 4 or 8; 0 ends the list */
-    uint8_t coding; /* hr_column_coding */
+    uint8_t coding; /* hr_stored_coding */
     const char *name;
-} hr_column;
+} hr_stored_column;
 
 enum { HR_TABLE_MAX_COLUMNS = 15 };
 
 /* A table of single bytes has no columns, and is stored as it is. */
 typedef struct {
     size_t row_bytes;
-    hr_column columns[HR_TABLE_MAX_COLUMNS + 1];
+    hr_stored_column columns[HR_TABLE_MAX_COLUMNS + 1];
 } hr_table_layout;
 
 typedef HR_ARRAY(void) hr_rows;

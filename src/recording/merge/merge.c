@@ -17,7 +17,7 @@ static uint64_t block_key(const void *item, int level)
 
 static uint64_t edge_key(const void *item, int level)
 {
-    const hr_edge *edge = item;
+    const hr_recorded_edge *edge = item;
     return (uint64_t[]){edge->module, edge->from_end, edge->to}[level];
 }
 
@@ -36,7 +36,7 @@ static uint64_t reuse_key(const void *item, int level)
 
 static void edge_add(void *sum, const void *item)
 {
-    ((hr_edge *)sum)->count += ((const hr_edge *)item)->count;
+    ((hr_recorded_edge *)sum)->count += ((const hr_recorded_edge *)item)->count;
 }
 
 static void sample_add(void *sum, const void *item)
@@ -52,7 +52,7 @@ static void reuse_add(void *sum, const void *item)
 
 /* What overlapping blocks say of the instruction that starts at one byte. */
 typedef struct {
-    uint64_t count, repeats, inserted, traced, code;
+    uint64_t count, repeats, inserted, logged, code;
     uint8_t length;
     bool starts_block, ends_block;
 } tally;
@@ -85,7 +85,7 @@ static void block_tally(merger *m, const hr_block *block, tally *tallies)
             break;
         last = &tallies[at];
         last->count += block->count;
-        last->traced += block->traced;
+        last->logged += block->logged;
         last->length = insn->length;
         last->code = block->code + at;
     }
@@ -111,7 +111,7 @@ static void blocks_split(merger *m, const hr_block *first, const hr_block *end, 
                           tallies[start].count,
                           0,
                           0,
-                          tallies[start].traced};
+                          tallies[start].logged};
         for (tally *t = &tallies[start];; t += t->length) {
             block.length += t->length;
             block.repeats += t->repeats;
@@ -137,7 +137,7 @@ static const hr_block *cluster_merge(merger *m, const hr_block *first, const hr_
         sum.count += next->count;
         sum.repeats += next->repeats;
         sum.inserted += next->inserted;
-        sum.traced += next->traced;
+        sum.logged += next->logged;
     }
     if (alike)
         block_keep(m, sum);

@@ -23,7 +23,7 @@ static void label_set(char *label, size_t size, const hr_scaling *scaling,
     free(text);
 }
 
-void hr_scale_parts_draw(hr_stream *out, const hr_scaling *scaling)
+void hr_scale_parts_draw(hr_output *out, const hr_scaling *scaling)
 {
     static const hr_paint paints[HR_PARTS] = {HR_BLUE, HR_YELLOW, HR_RED, HR_ORANGE,
                                               HR_PINK, HR_GREEN,  HR_GREY};
@@ -93,7 +93,7 @@ static void path_add(roofline_points *points, const hr_scaling *scaling, hr_scal
     }
 }
 
-static void paths_draw(hr_stream *out, const hr_scaling *scaling, hr_scaled_list way, bool classic)
+static void paths_draw(hr_output *out, const hr_scaling *scaling, hr_scaled_list way, bool classic)
 {
     const hr_study_facts *last = way.items[way.count - 1]->point->facts;
     roofline_points points = {0};
@@ -117,7 +117,7 @@ static void paths_draw(hr_stream *out, const hr_scaling *scaling, hr_scaled_list
 }
 
 /* Along the cores of the largest problem; or, where the cores do not vary, along the sizes. */
-void hr_scale_roofline_draw(hr_stream *out, const hr_scaling *scaling)
+void hr_scale_roofline_draw(hr_output *out, const hr_scaling *scaling)
 {
     hr_scaled_list all = {0}, way = {0};
     HR_EACH (model, scaling->size_models)

@@ -127,7 +127,7 @@ static void curve_draw(hr_chart *chart, const curve *c, hr_key key, reading r)
     free(values.items);
 }
 
-static void figure_draw(hr_stream *out, curves all, reading r, const char *x_title)
+static void figure_draw(hr_output *out, curves all, reading r, const char *x_title)
 {
     const struct view *view = &views[r.quantity];
     hr_key keys[MOST_CURVES];
@@ -203,7 +203,7 @@ static void shapes_add(curves *all, const hr_scaling_series *series)
     }
 }
 
-void hr_scale_cores_draw(hr_stream *out, const hr_scaling *scaling)
+void hr_scale_cores_draw(hr_output *out, const hr_scaling *scaling)
 {
     curves all = {0};
     for (size_t i = scaling->series.count; i--;) {
@@ -225,7 +225,7 @@ void hr_scale_cores_draw(hr_stream *out, const hr_scaling *scaling)
     curves_free(&all);
 }
 
-void hr_scale_sizes_draw(hr_stream *out, const hr_scaling *scaling)
+void hr_scale_sizes_draw(hr_output *out, const hr_scaling *scaling)
 {
     curves all = {0};
     HR_EACH (model, scaling->size_models) {

@@ -8,7 +8,7 @@
 enum { MOST_CARDS = 24, MOST_LEADING_CARDS = 3 };
 
 typedef struct {
-    hr_stream *out;
+    hr_output *out;
     int count;
 } cards;
 
@@ -25,7 +25,7 @@ static void card_write(void *context, const char *name, hr_strings findings)
     hr_markup(all->out, "</div>\n");
 }
 
-static void tile_write(hr_stream *out, const char *name, const hr_scaled *s, const char *series)
+static void tile_write(hr_output *out, const char *name, const hr_scaled *s, const char *series)
 {
     char *shape = hr_scale_shape(s->point);
     char *remark =
@@ -36,7 +36,7 @@ static void tile_write(hr_stream *out, const char *name, const hr_scaled *s, con
     free(shape);
 }
 
-static void tiles_write(hr_stream *out, const hr_scaling *scaling)
+static void tiles_write(hr_output *out, const hr_scaling *scaling)
 {
     const hr_scaling_series *series = &scaling->series.items[scaling->series.count - 1];
     if (series->best.count < 2)
@@ -79,7 +79,7 @@ static void row_write(hr_html_table *table, const hr_scaled *s, const bool *show
     free(marks);
 }
 
-static void points_write(hr_stream *out, const hr_scaling *scaling)
+static void points_write(hr_output *out, const hr_scaling *scaling)
 {
     static const hr_html_column shape[] = {
         {"cores", 0, false}, {"ranks", 0, false}, {"threads", 0, false}};
@@ -113,7 +113,7 @@ static void points_write(hr_stream *out, const hr_scaling *scaling)
 }
 
 /* Takes the name. */
-static void functions_write(hr_stream *out, const hr_scaling_model *model, char *name,
+static void functions_write(hr_output *out, const hr_scaling_model *model, char *name,
                             const char *variable)
 {
     if (model->functions.count) {
@@ -146,7 +146,7 @@ static void functions_write(hr_stream *out, const hr_scaling_model *model, char 
     free(name);
 }
 
-static void causes_write(hr_stream *out, const hr_scaling *scaling)
+static void causes_write(hr_output *out, const hr_scaling *scaling)
 {
     hr_html_section_open(out, "causes", "Causes", NULL);
     hr_scale_parts_draw(out, scaling);
@@ -158,7 +158,7 @@ static void causes_write(hr_stream *out, const hr_scaling *scaling)
     hr_html_section_close(out);
 }
 
-static void findings_write(hr_stream *out, const hr_scaling *scaling)
+static void findings_write(hr_output *out, const hr_scaling *scaling)
 {
     hr_html_section_open(out, "findings", "Findings", NULL);
     cards all = {out, 0};
@@ -175,7 +175,7 @@ static void findings_write(hr_stream *out, const hr_scaling *scaling)
 
 void hr_scale_write_html(FILE *file, const hr_scaling *scaling)
 {
-    hr_stream stream = {.out = file}, *out = &stream;
+    hr_output stream = {.out = file}, *out = &stream;
     char *setting = hr_scale_setting(scaling);
     hr_html_open(out, scaling->study->title);
     hr_markup(out, "<h1>%s</h1>\n<p class=\"lead\">%s</p>\n", scaling->study->title, setting);

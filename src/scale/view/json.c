@@ -17,25 +17,25 @@ static double known(int count)
 #define EACH_ITEM(out, key, item, array, body)                                                     \
     do {                                                                                           \
         key_write(out, key);                                                                       \
-        hr_stream_text(out, "[");                                                                  \
+        hr_output_text(out, "[");                                                                  \
         HR_EACH (item, array) {                                                                    \
-            hr_stream_text(out, item > (array).items ? "," : "");                                  \
+            hr_output_text(out, item > (array).items ? "," : "");                                  \
             body;                                                                                  \
-            hr_stream_text(out, "}");                                                              \
+            hr_output_text(out, "}");                                                              \
         }                                                                                          \
-        hr_stream_text(out, "]");                                                                  \
+        hr_output_text(out, "]");                                                                  \
     } while (0)
 // NOLINTEND(bugprone-macro-parentheses)
 
-static void shape_write(hr_stream *out, const hr_study_point *point)
+static void shape_write(hr_output *out, const hr_study_point *point)
 {
     object_open(out, "cores");
-    hr_stream_number(out, point->cores, "");
+    hr_output_number(out, point->cores, "");
     number_write(out, "ranks", known(point->ranks));
     number_write(out, "threads", known(point->threads));
 }
 
-static void parts_write(hr_stream *out, const char *key, const double *parts_s)
+static void parts_write(hr_output *out, const char *key, const double *parts_s)
 {
     const char *keys[HR_PARTS];
     for (hr_part part = 0; part < HR_PARTS; part++)
@@ -43,11 +43,11 @@ static void parts_write(hr_stream *out, const char *key, const double *parts_s)
     group_write(out, key, keys, parts_s, HR_PARTS);
 }
 
-static void loop_write(hr_stream *out, const hr_study_loop *loop)
+static void loop_write(hr_output *out, const hr_study_loop *loop)
 {
     const hr_figures *f = &loop->figures;
     object_open(out, "name");
-    hr_stream_json_string(out, loop->name);
+    hr_output_json_string(out, loop->name);
     number_write(out, "time_s", f->time_s);
     number_write(out, "flops_per_s", f->flops_per_s);
     number_write(out, "flops_per_byte", f->flops_per_byte);
@@ -55,7 +55,7 @@ static void loop_write(hr_stream *out, const hr_study_loop *loop)
     string_write(out, "bound", hr_bound_names[f->bound]);
 }
 
-static void facts_write(hr_stream *out, const hr_scaled *s)
+static void facts_write(hr_output *out, const hr_scaled *s)
 {
     const hr_study_facts none = {.flops = NAN, .efficiency = {NAN, NAN, NAN, NAN, NAN}};
     const hr_study_facts *facts = s->point->facts ? s->point->facts : &none;
@@ -68,35 +68,35 @@ static void facts_write(hr_stream *out, const hr_scaled *s)
     EACH_ITEM(out, "loops", loop, facts->loops, loop_write(out, loop));
 }
 
-static void point_write(hr_stream *out, const hr_study *study, const hr_scaled *s)
+static void point_write(hr_output *out, const hr_study *study, const hr_scaled *s)
 {
     const hr_study_point *point = s->point;
     shape_write(out, point);
     string_write(out, "case", point->group);
     key_write(out, "size");
-    hr_stream_precise(out, point->size, "null");
+    hr_output_precise(out, point->size, "null");
     key_write(out, "parameters");
-    hr_stream_text(out, "{");
+    hr_output_text(out, "{");
     for (size_t i = 0; i < study->parameters.count; i++) {
-        hr_stream_text(out, i ? "," : "");
-        hr_stream_json_string(out, study->parameters.items[i]);
-        hr_stream_text(out, ":");
-        hr_stream_json_string(out, point->values.items[i]);
+        hr_output_text(out, i ? "," : "");
+        hr_output_json_string(out, study->parameters.items[i]);
+        hr_output_text(out, ":");
+        hr_output_json_string(out, point->values.items[i]);
     }
-    hr_stream_text(out, "}");
+    hr_output_text(out, "}");
     string_write(out, "status", hr_scale_status(point));
     for (size_t i = 0; i < HR_SCALE_COLUMNS; i++) {
         key_write(out, hr_scale_columns[i].key);
-        hr_stream_precise(out, hr_scale_value(s, &hr_scale_columns[i]), "null");
+        hr_output_precise(out, hr_scale_value(s, &hr_scale_columns[i]), "null");
     }
     number_write(out, "speedup_error", s->speedup_error);
     key_write(out, "times_s");
-    hr_stream_text(out, "[");
+    hr_output_text(out, "[");
     HR_EACH (time_s, point->times_s) {
-        hr_stream_text(out, time_s > point->times_s.items ? "," : "");
-        hr_stream_precise(out, *time_s, "null");
+        hr_output_text(out, time_s > point->times_s.items ? "," : "");
+        hr_output_precise(out, *time_s, "null");
     }
-    hr_stream_text(out, "]");
+    hr_output_text(out, "]");
     number_write(out, "failures", point->failures);
     string_write(out, "failure", point->failure);
     flag_write(out, "oversubscribed", point->oversubscribed);
@@ -106,7 +106,7 @@ static void point_write(hr_stream *out, const hr_study *study, const hr_scaled *
     facts_write(out, s);
 }
 
-static void choice_write(hr_stream *out, const char *key, const hr_scaled *s)
+static void choice_write(hr_output *out, const char *key, const hr_scaled *s)
 {
     key_write(out, key);
     if (s) {
@@ -114,10 +114,10 @@ static void choice_write(hr_stream *out, const char *key, const hr_scaled *s)
         number_write(out, "time_s", s->time_s);
         number_write(out, "efficiency", s->efficiency);
     }
-    hr_stream_text(out, s ? "}" : "null");
+    hr_output_text(out, s ? "}" : "null");
 }
 
-static void fit_write(hr_stream *out, const hr_fit *fit, const char *variable)
+static void fit_write(hr_output *out, const hr_fit *fit, const char *variable)
 {
     char *formula = fit->declined ? NULL : hr_curve_text(&fit->curve, variable);
     string_write(out, "formula", formula);
@@ -125,22 +125,22 @@ static void fit_write(hr_stream *out, const hr_fit *fit, const char *variable)
     string_write(out, "declined", fit->declined);
     number_write(out, "error", fit->error);
     key_write(out, "terms");
-    hr_stream_text(out, "[");
+    hr_output_text(out, "[");
     for (int k = 0; k < fit->curve.count; k++) {
-        hr_stream_text(out, k ? "," : "");
+        hr_output_text(out, k ? "," : "");
         object_open(out, "coefficient");
-        hr_stream_precise(out, fit->curve.coefficients[k], "null");
+        hr_output_precise(out, fit->curve.coefficients[k], "null");
         number_write(out, "power", fit->curve.terms[k].power);
         number_write(out, "logs", fit->curve.terms[k].logs);
-        hr_stream_text(out, "}");
+        hr_output_text(out, "}");
     }
-    hr_stream_text(out, "]");
+    hr_output_text(out, "]");
 }
 
-static void forecast_write(hr_stream *out, const char *key, const hr_forecast *forecast)
+static void forecast_write(hr_output *out, const char *key, const hr_forecast *forecast)
 {
     object_open(out, key);
-    hr_stream_precise(out, forecast->x, "null");
+    hr_output_precise(out, forecast->x, "null");
     number_write(out, "time_s", forecast->time_s.value);
     number_write(out, "low_s", forecast->time_s.low);
     number_write(out, "high_s", forecast->time_s.high);
@@ -153,10 +153,10 @@ static void forecast_write(hr_stream *out, const char *key, const hr_forecast *f
                      : NULL);
 }
 
-static void function_write(hr_stream *out, const hr_function_model *f, const char *variable)
+static void function_write(hr_output *out, const hr_function_model *f, const char *variable)
 {
     object_open(out, "name");
-    hr_stream_json_string(out, f->function->name);
+    hr_output_json_string(out, f->function->name);
     string_write(out, "module", f->function->module);
     string_write(out, "unit", isnan(f->instruction_s) ? "seconds" : "instructions");
     fit_write(out, &f->fit, variable);
@@ -165,7 +165,7 @@ static void function_write(hr_stream *out, const hr_function_model *f, const cha
 }
 
 /* The members after an object's first. */
-static void model_write(hr_stream *out, const hr_scaling_model *model, const char *key,
+static void model_write(hr_output *out, const hr_scaling_model *model, const char *key,
                         const char *variable)
 {
     fit_write(out, &model->fit, variable);
@@ -174,7 +174,7 @@ static void model_write(hr_stream *out, const hr_scaling_model *model, const cha
     EACH_ITEM(out, "functions", f, model->functions, function_write(out, f, variable));
 }
 
-static void hybrid_write(hr_stream *out, const hr_hybrid_match *match)
+static void hybrid_write(hr_output *out, const hr_hybrid_match *match)
 {
 
     shape_write(out, match->hybrid->point);
@@ -188,7 +188,7 @@ static void hybrid_write(hr_stream *out, const hr_hybrid_match *match)
     number_write(out, "thread_efficiency", match->thread_efficiency);
 }
 
-static void case_write(hr_stream *out, const hr_case_match *match)
+static void case_write(hr_output *out, const hr_case_match *match)
 {
     shape_write(out, match->other->point);
     string_write(out, "case", match->other->point->group);
@@ -198,7 +198,7 @@ static void case_write(hr_stream *out, const hr_case_match *match)
     string_write(out, "factor", match->part < HR_PARTS ? hr_part_words[match->part].key : NULL);
 }
 
-static void loss_write(hr_stream *out, const hr_scaling_loss *loss)
+static void loss_write(hr_output *out, const hr_scaling_loss *loss)
 {
     key_write(out, "loss");
     if (loss->at) {
@@ -209,19 +209,19 @@ static void loss_write(hr_stream *out, const hr_scaling_loss *loss)
         string_write(out, "where", loss->at->point->facts->places[loss->part]);
         string_write(out, "function", loss->function ? loss->function->name : NULL);
     }
-    hr_stream_text(out, loss->at ? "}" : "null");
+    hr_output_text(out, loss->at ? "}" : "null");
 }
 
-static void sentences_write(hr_stream *out, const char *key, hr_strings sentences)
+static void sentences_write(hr_output *out, const char *key, hr_strings sentences)
 {
     strings_write(out, key, sentences.items, sentences.count);
     hr_strings_free(&sentences);
 }
 
-static void series_write(hr_stream *out, const hr_scaling *scaling, const hr_scaling_series *series)
+static void series_write(hr_output *out, const hr_scaling *scaling, const hr_scaling_series *series)
 {
     object_open(out, "case");
-    hr_stream_json_string(out, series->points->point->group);
+    hr_output_json_string(out, series->points->point->group);
     number_write(out, "size", series->points->point->size);
     choice_write(out, "base", series->best.count ? series->best.items[0] : NULL);
     choice_write(out, "fastest", series->fastest);
@@ -234,13 +234,13 @@ static void series_write(hr_stream *out, const hr_scaling *scaling, const hr_sca
     EACH_ITEM(out, "hybrids", match, series->hybrids, hybrid_write(out, match));
     key_write(out, "model");
     object_open(out, "best_cores");
-    hr_stream_number(out, series->best_cores, "null");
+    hr_output_number(out, series->best_cores, "null");
     model_write(out, &series->model, "cores", "p");
-    hr_stream_text(out, "}");
+    hr_output_text(out, "}");
     sentences_write(out, "findings", hr_scale_series_findings(scaling, series));
 }
 
-static void size_model_write(hr_stream *out, const hr_scaling *scaling,
+static void size_model_write(hr_output *out, const hr_scaling *scaling,
                              const hr_scaling_model *model)
 {
     shape_write(out, model->points.items[0]->point);
@@ -249,7 +249,7 @@ static void size_model_write(hr_stream *out, const hr_scaling *scaling,
     sentences_write(out, "findings", hr_scale_size_findings(scaling, model));
 }
 
-static void joint_write(hr_stream *out, const hr_joint_forecast *joint)
+static void joint_write(hr_output *out, const hr_joint_forecast *joint)
 {
     forecast_write(out, "cores", &joint->at_cores);
     number_write(out, "size", joint->size);
@@ -258,10 +258,10 @@ static void joint_write(hr_stream *out, const hr_joint_forecast *joint)
 
 void hr_scale_write_json(FILE *file, const hr_scaling *scaling, const char *page)
 {
-    hr_stream stream = {.out = file}, *out = &stream;
+    hr_output stream = {.out = file}, *out = &stream;
     const hr_study *study = scaling->study;
     const hr_scaling_series *last = &scaling->series.items[scaling->series.count - 1];
-    hr_stream_text(out, "{\"format\":1");
+    hr_output_text(out, "{\"format\":1");
     string_write(out, "title", study->title);
     string_write(out, "kind", study->weak ? "weak" : "strong");
     string_write(out, "folder", study->folder);
@@ -276,6 +276,6 @@ void hr_scale_write_json(FILE *file, const hr_scaling *scaling, const char *page
     EACH_ITEM(out, "predictions", joint, scaling->joint, joint_write(out, joint));
     EACH_ITEM(out, "cases", match, scaling->cases, case_write(out, match));
     sentences_write(out, "notes", hr_scale_notes(scaling));
-    hr_stream_text(out, "}\n");
-    hr_stream_flush(out);
+    hr_output_text(out, "}\n");
+    hr_output_flush(out);
 }

@@ -189,25 +189,25 @@ void hr_tuned_regions_text_print(FILE *out, const hr_tuned_regions *all)
     notes_print(out, all);
 }
 
-static void setting_write(hr_stream *stream, const char *key, const hr_tuned_region *region,
+static void setting_write(hr_output *stream, const char *key, const hr_tuned_region *region,
                           hr_region_setting setting)
 {
     char *schedule = hr_schedule_text(setting.schedule ? setting : region->original);
     key_write(stream, key);
-    hr_stream_text(stream, "{\"threads\":");
-    hr_stream_number(stream, setting.threads ? setting.threads : region->original.threads, "null");
+    hr_output_text(stream, "{\"threads\":");
+    hr_output_number(stream, setting.threads ? setting.threads : region->original.threads, "null");
     string_write(stream, "schedule", region->schedule_held == HR_HELD_COMPILED ? NULL : schedule);
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
     free(schedule);
 }
 
-static void row_write(hr_stream *stream, const hr_tuned_regions *all, const hr_tuned_row *row)
+static void row_write(hr_output *stream, const hr_tuned_regions *all, const hr_tuned_row *row)
 {
     const hr_tuned_region *region = &row->leader;
     hr_source source = source_of(all, row);
     char *clauses = clauses_text(region);
-    hr_stream_text(stream, "{\"function\":");
-    hr_stream_json_string(stream,
+    hr_output_text(stream, "{\"function\":");
+    hr_output_json_string(stream,
                           hr_function_name_at(&all->recording, row->module, region->address));
     string_write(stream, "module", all->recording.modules.items[row->module].path);
     number_write(stream, "address", (double)region->address);
@@ -225,25 +225,25 @@ static void row_write(hr_stream *stream, const hr_tuned_regions *all, const hr_t
     string_write(stream, "threads_kept", reasons[region->threads_held].key);
     string_write(stream, "schedule_kept", reasons[region->schedule_held].key);
     string_write(stream, "clauses", clauses);
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
     free(clauses);
 }
 
 void hr_tuned_regions_json_print(FILE *out, const hr_tuned_regions *all)
 {
     const hr_run *run = &all->recording.run;
-    hr_stream stream = {.out = out};
-    hr_stream_text(&stream, "{\"format\":1");
+    hr_output stream = {.out = out};
+    hr_output_text(&stream, "{\"format\":1");
     strings_write(&stream, "command", run->command.items, run->command.count);
     number_write(&stream, "wall_s", run->wall_s);
     number_write(&stream, "processes", all->processes);
     number_write(&stream, "saved_s", hr_tuned_regions_saved_s(all));
     key_write(&stream, "regions");
-    hr_stream_text(&stream, "[");
+    hr_output_text(&stream, "[");
     HR_EACH (row, all->rows) {
-        hr_stream_text(&stream, row == all->rows.items ? "" : ",");
+        hr_output_text(&stream, row == all->rows.items ? "" : ",");
         row_write(&stream, all, row);
     }
-    hr_stream_text(&stream, "]}\n");
-    hr_stream_flush(&stream);
+    hr_output_text(&stream, "]}\n");
+    hr_output_flush(&stream);
 }

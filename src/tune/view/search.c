@@ -194,29 +194,29 @@ void hr_tune_text_print(FILE *out, const hr_tune_study *study)
     command_line_print(out, study->command_line);
 }
 
-static void setting_write(hr_stream *stream, const hr_tune_study *study, size_t candidate)
+static void setting_write(hr_output *stream, const hr_tune_study *study, size_t candidate)
 {
     static const char *const outcomes[] = {"ended", "stopped", "failed"};
     const hr_search_score *score = &study->result.scores[candidate];
-    hr_stream_text(stream, "{\"ranks\":");
-    hr_stream_text(stream, hr_tune_cell(study, candidate, HR_COLUMN_RANKS));
+    hr_output_text(stream, "{\"ranks\":");
+    hr_output_text(stream, hr_tune_cell(study, candidate, HR_COLUMN_RANKS));
     key_write(stream, "threads");
-    hr_stream_text(stream, hr_tune_cell(study, candidate, HR_COLUMN_THREADS));
+    hr_output_text(stream, hr_tune_cell(study, candidate, HR_COLUMN_THREADS));
     string_write(stream, "binding", hr_tune_cell(study, candidate, HR_COLUMN_BINDING));
     string_write(stream, "schedule", hr_tune_cell(study, candidate, HR_COLUMN_SCHEDULE));
-    hr_stream_text(stream, ",\"parameters\":{");
+    hr_output_text(stream, ",\"parameters\":{");
     for (size_t column = HR_OWN_COLUMNS; column < study->columns.count; column++) {
-        hr_stream_text(stream, column > HR_OWN_COLUMNS ? "," : "");
-        hr_stream_json_string(stream, study->columns.items[column]);
-        hr_stream_text(stream, ":");
-        hr_stream_json_string(stream, hr_tune_cell(study, candidate, column));
+        hr_output_text(stream, column > HR_OWN_COLUMNS ? "," : "");
+        hr_output_json_string(stream, study->columns.items[column]);
+        hr_output_text(stream, ":");
+        hr_output_json_string(stream, hr_tune_cell(study, candidate, column));
     }
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
     string_write(stream, "outcome", outcomes[score->outcome]);
     string_write(stream, "failure", study->failures[candidate]);
     number_write(stream, "runs", score->runs);
     number_write(stream, "time_s", score->time_s);
-    hr_stream_text(stream, "}");
+    hr_output_text(stream, "}");
 }
 
 void hr_tune_json_print(FILE *out, const hr_tune_study *study)
@@ -225,8 +225,8 @@ void hr_tune_json_print(FILE *out, const hr_tune_study *study)
     static const char *const fresh_keys[] = {"speedup", "low",    "high",
                                              "start_s", "best_s", "pairs"};
     const hr_search_result *result = &study->result;
-    hr_stream stream = {.out = out};
-    hr_stream_text(&stream, "{\"format\":1");
+    hr_output stream = {.out = out};
+    hr_output_text(&stream, "{\"format\":1");
     strings_write(&stream, "command", study->command, words_count(study->command));
     string_write(&stream, "command_line", study->command_line);
     string_write(&stream, "gain", verdicts[result->verdict]);
@@ -248,13 +248,13 @@ void hr_tune_json_print(FILE *out, const hr_tune_study *study)
         key_write(&stream, keys[i]);
         setting_write(&stream, study, candidates[i]);
     }
-    hr_stream_text(&stream, ",\"tried\":[");
+    hr_output_text(&stream, ",\"tried\":[");
     for (size_t i = 0, written = 0; i < study->count; i++) {
         if (result->scores[i].is_tried) {
-            hr_stream_text(&stream, written++ ? "," : "");
+            hr_output_text(&stream, written++ ? "," : "");
             setting_write(&stream, study, i);
         }
     }
-    hr_stream_text(&stream, "]}\n");
-    hr_stream_flush(&stream);
+    hr_output_text(&stream, "]}\n");
+    hr_output_flush(&stream);
 }

@@ -66,7 +66,7 @@ static void zone_row_solve(const hr_field *change, const hr_field *heat, long y,
 static void zone_columns_solve(const hr_field *change, const hr_field *heat, long first, long count,
                                hr_zone_pivots along_y)
 {
-    hr_box box = heat->box;
+    hr_grid_box box = heat->box;
     long stride = change->stride / VEC_LANES, vectors = count / VEC_LANES;
     for (long y = 0; y < box.height; y++) {
         vec *row = (vec *)(hr_field_row(change, box.y + y) + first);

@@ -23,8 +23,8 @@ VEC_INLINE vec step_gather(const double *x, const uint8_t *indices, size_t lane,
 }
 
 /* `direction` is 1 or -1, so that a backward sweep too reads memory as one stream. */
-VEC_INLINE slice_sums steps_sum(const hr_sliced *matrix, const hr_slice *slice, const double *x,
-                                size_t offset_bits, ptrdiff_t direction)
+VEC_INLINE slice_sums steps_sum(const hr_sliced *matrix, const hr_matrix_slice *slice,
+                                const double *x, size_t offset_bits, ptrdiff_t direction)
 {
     size_t step_bytes = hr_sliced_step_index_bytes(offset_bits);
     size_t first = direction > 0 || !slice->steps ? 0 : slice->steps - 1;
@@ -49,7 +49,7 @@ VEC_INLINE slice_sums steps_sum(const hr_sliced *matrix, const hr_slice *slice, 
 VEC_INLINE slice_sums slice_sum(const hr_sliced *matrix, size_t s, const double *x,
                                 ptrdiff_t direction)
 {
-    const hr_slice *slice = &matrix->slices[s];
+    const hr_matrix_slice *slice = &matrix->slices[s];
     return slice->offset_bits == 4    ? steps_sum(matrix, slice, x, 4, direction)
            : slice->offset_bits == 16 ? steps_sum(matrix, slice, x, 16, direction)
                                       : steps_sum(matrix, slice, x, 32, direction);

@@ -54,7 +54,8 @@ static bool term_read(reader *self, const char **text, hr_workflow_key key, hr_w
     return hr_tasks_number_read(at, size, key, &term->number);
 }
 
-static bool value_read(reader *self, const char *text, hr_entry *entry, hr_workflow_key key)
+static bool value_read(reader *self, const char *text, hr_workflow_entry *entry,
+                       hr_workflow_key key)
 {
     if (*text && hr_workflow_keys[key].forms == HR_FORM_WORD) {
         hr_workflow_add(self->workflow, entry, key, word_term(self, text));
@@ -72,7 +73,7 @@ static bool value_read(reader *self, const char *text, hr_entry *entry, hr_workf
 }
 
 static bool attributes_read(reader *self, void *object, const char *name, hr_entry_kind kind,
-                            hr_entry *entry)
+                            hr_workflow_entry *entry)
 {
     for (hr_workflow_key key = HR_KEY_NAME + 1; key < HR_WORKFLOW_KEYS; key++) {
         const hr_workflow_key_rule *rule = &hr_workflow_keys[key];
@@ -93,14 +94,14 @@ static bool is_machine(reader *self, Agnode_t *node)
 static bool machines_read(reader *self)
 {
     hr_workflow *workflow = self->workflow;
-    hr_entry list = {0};
+    hr_workflow_entry list = {0};
     value_read(self, attribute(self->graph, "machines"), &list, HR_KEY_PIN);
     self->machine_words = workflow->words.count;
     if (!self->machine_words)
         return FAIL(self,
                     "there are no machines; name them in the graph, as in machines=\"a, b\";");
     for (uint32_t word = 0; word < self->machine_words; word++) {
-        hr_entry entry = {0};
+        hr_workflow_entry entry = {0};
         char *name = workflow->words.items[word];
         hr_workflow_add(workflow, &entry, HR_KEY_NAME, (hr_workflow_term){.word = word});
         Agnode_t *node = agnode(self->graph, name, 0);
@@ -110,14 +111,14 @@ static bool machines_read(reader *self)
     }
     if (!*attribute(self->graph, "bytes_per_s") && !*attribute(self->graph, "latency_s"))
         return true;
-    hr_entry link = {0};
+    hr_workflow_entry link = {0};
     bool ok = attributes_read(self, self->graph, "for all", HR_ENTRY_LINK, &link);
     HR_PUSH(workflow->entries[HR_ENTRY_LINK], link);
     return ok;
 }
 
 /* An edge into a machine is a link, and one into a task is a dependency. */
-static bool edge_read(reader *self, Agedge_t *edge, hr_entry *task)
+static bool edge_read(reader *self, Agedge_t *edge, hr_workflow_entry *task)
 {
     const char *from = agnameof(agtail(edge)), *to = agnameof(aghead(edge));
     if (is_machine(self, agtail(edge)) != is_machine(self, aghead(edge)))
@@ -134,7 +135,7 @@ static bool edge_read(reader *self, Agedge_t *edge, hr_entry *task)
         hr_workflow_add(self->workflow, task, HR_KEY_AFTER, term);
         return true;
     }
-    hr_entry link = {0};
+    hr_workflow_entry link = {0};
     hr_workflow_add(self->workflow, &link, HR_KEY_BETWEEN, word_term(self, from));
     hr_workflow_add(self->workflow, &link, HR_KEY_BETWEEN, word_term(self, to));
     char *name = hr_string_format("%s -> %s", from, to);
@@ -151,7 +152,7 @@ static bool nodes_read(reader *self)
     if (agnode(self->graph, "", 0))
         return FAIL(self, "a node's name is empty");
     for (Agnode_t *node = agfstnode(self->graph); node; node = agnxtnode(self->graph, node)) {
-        hr_entry task = {0};
+        hr_workflow_entry task = {0};
         if (!is_machine(self, node)) {
             hr_workflow_add(self->workflow, &task, HR_KEY_NAME, word_term(self, agnameof(node)));
             if (!attributes_read(self, node, agnameof(node), HR_ENTRY_TASK, &task))

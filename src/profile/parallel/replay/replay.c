@@ -13,7 +13,7 @@
 enum { WINDOWS_IN_MEMORY = 32 };
 enum { SAMPLES_IN_ALL = 1 << 22, MOST_SAMPLES = 1 << 15, LEAST_SAMPLES = 512 };
 
-static void lone_swap(const hr_crew *crew, const hr_parcel *out, hr_parcel *in)
+static void lone_swap(const hr_replay_crew *crew, const hr_parcel *out, hr_parcel *in)
 {
     (void)crew;
     in->count = 0;
@@ -180,7 +180,7 @@ static bool window_advance(hr_replayer *replayer, const standing *all)
 static void replayer_open(hr_replayer *replayer)
 {
     hr_replayed *result = &replayer->result;
-    const hr_crew *crew = replayer->crew;
+    const hr_replay_crew *crew = replayer->crew;
     uint32_t ranks = result->span.count;
     result->samples =
         (uint32_t)fmax(LEAST_SAMPLES, fmin(MOST_SAMPLES, 1.0 * SAMPLES_IN_ALL / ranks));
@@ -215,9 +215,10 @@ static void replayer_close(hr_replayer *replayer)
     free(replayer->ready);
 }
 
-hr_replayed hr_replay(const hr_recording *recording, const hr_network *network, const hr_crew *crew)
+hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
+                      const hr_replay_crew *crew)
 {
-    static const hr_crew alone = {0, 1, lone_swap};
+    static const hr_replay_crew alone = {0, 1, lone_swap};
     hr_replayer replayer = {
         .trace = &recording->trace, .network = network, .crew = crew ? crew : &alone};
     replayer.result.span = hr_mpi_span_find(recording);

@@ -41,11 +41,11 @@ extern const hr_network hr_ideal_network; /* costs nothing */
 typedef HR_ARRAY(uint8_t) hr_parcel;
 
 /* Processes that replay one trace together, each a block of its ranks. */
-typedef struct hr_crew {
+typedef struct hr_replay_crew {
     uint32_t index, count;
     /* Called by all together: gives out[i] to member i, and replaces in[i] with what i gave. */
-    void (*swap)(const struct hr_crew *crew, const hr_parcel *out, hr_parcel *in);
-} hr_crew;
+    void (*swap)(const struct hr_replay_crew *crew, const hr_parcel *out, hr_parcel *in);
+} hr_replay_crew;
 
 /* The code between two calls, and the second of them, over all the times that a rank ran it. */
 typedef struct {
@@ -102,7 +102,7 @@ typedef struct hr_replayed {
 /* `crew` may be NULL. Only its first member gets the whole result, which borrows from the
  * recording. */
 hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
-                      const hr_crew *crew);
+                      const hr_replay_crew *crew);
 
 /* The same with a crew of so many threads; 0 for as many as the trace and the CPUs are worth. */
 hr_replayed hr_replay_here(const hr_recording *recording, const hr_network *network,

@@ -57,7 +57,7 @@ static void rank_pass(passage *way, hr_replayed_rank *rank)
 
 void hr_replay_gather(hr_replayer *replayer)
 {
-    const hr_crew *crew = replayer->crew;
+    const hr_replay_crew *crew = replayer->crew;
     hr_replayed *result = &replayer->result;
     uint32_t ranks = result->span.count;
     if (crew->index > 0) {

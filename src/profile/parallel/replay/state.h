@@ -106,7 +106,7 @@ typedef struct {
     hr_replayed result;
     const hr_trace *trace;
     const hr_network *network;
-    const hr_crew *crew;
+    const hr_replay_crew *crew;
     uint32_t per_member, first, count; /* of ranks */
     hr_player *players;
     hr_player **ready;

@@ -18,12 +18,12 @@ typedef struct {
 } meeting;
 
 typedef struct {
-    hr_crew crew; /* first, so that it leads to the rest */
+    hr_replay_crew crew; /* first, so that it leads to the rest */
     meeting *shared;
     pthread_t thread;
 } member;
 
-static void threads_swap(const hr_crew *crew, const hr_parcel *out, hr_parcel *in)
+static void threads_swap(const hr_replay_crew *crew, const hr_parcel *out, hr_parcel *in)
 {
     meeting *shared = ((const member *)crew)->shared;
     shared->posted[crew->index] = out;
@@ -76,7 +76,7 @@ hr_replayed hr_replay_here(const hr_recording *recording, const hr_network *netw
             break;
     }
     for (uint32_t i = 0; i < count; i++)
-        members[i].crew = (hr_crew){i, count, threads_swap};
+        members[i].crew = (hr_replay_crew){i, count, threads_swap};
     pthread_barrier_init(&shared.barrier, NULL, count);
     pthread_mutex_unlock(&shared.gate);
     hr_replayed result = hr_replay(recording, network, &members[0].crew);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Members that see different data, as of a run that is still going, cannot work together. */
-static bool all_agree(const hr_crew *crew, const hr_recording *recording)
+static bool all_agree(const hr_replay_crew *crew, const hr_recording *recording)
 {
     uint64_t digest = recording ? recording->run.start_ns : 0;
     if (recording)
@@ -43,7 +43,7 @@ bool hr_replay_share(hr_recording *recording, hr_replayed *replayed)
     const hr_mpi_crew_module *module = name ? hr_module_load(name, "hr_mpi_crew", &ignored) : NULL;
     if (!module)
         return rank.rank == 0;
-    hr_crew crew = module->join();
+    hr_replay_crew crew = module->join();
     if (crew.count == rank.size && all_agree(&crew, recording) && recording &&
         recording->trace.ranks) {
         *replayed = hr_replay(recording, &hr_ideal_network, &crew);

@@ -37,8 +37,8 @@ static unsigned fill_of(double own_share)
 static void node_write(FILE *out, const hr_call_tree *tree, uint32_t index, double calls)
 {
     const hr_routine *routine = &tree->routines.items[index];
-    double total_s = tree->nodes.items->inclusive_s, own_s = hr_cost_s(&routine->own);
-    double inclusive_s = hr_cost_s(&routine->inclusive);
+    double total_s = tree->nodes.items->inclusive_s, own_s = hr_call_cost_s(&routine->own);
+    double inclusive_s = hr_call_cost_s(&routine->inclusive);
     char *label = hr_routine_label(tree, index, NAME_COLUMNS), *name = hr_routine_name(tree, index);
     fprintf(out, "  f%u [label=\"", index);
     text_write(out, label);
@@ -106,7 +106,7 @@ static void functions_choose(drawing *d)
     size_t count = 0;
     HR_EACH (next, functions) {
         if (count >= (d->top ? d->top : USUAL_FUNCTIONS) ||
-            hr_cost_s(&d->tree->routines.items[*next].inclusive) < least_s)
+            hr_call_cost_s(&d->tree->routines.items[*next].inclusive) < least_s)
             break;
         for (uint32_t i = *next; !d->shown[i];
              i = d->ways_in[i].time_s > 0 ? d->ways_in[i].caller : i) {

@@ -71,10 +71,10 @@ static void arcs_print(const printer *p, const hr_call_arc *arcs, const size_t *
 static void function_print(const printer *p, uint32_t index)
 {
     const hr_routine *routine = &p->tree->routines.items[index];
-    double inclusive_s = hr_cost_s(&routine->inclusive);
+    double inclusive_s = hr_call_cost_s(&routine->inclusive);
     char *name = hr_routine_label(p->tree, index, NAME_COLUMNS);
     fprintf(p->out, "\n%7s %9s %9s %12s  %s\n", hr_word_percent(inclusive_s / p->total_s).text,
-            time_word(inclusive_s).text, time_word(hr_cost_s(&routine->own)).text,
+            time_word(inclusive_s).text, time_word(hr_call_cost_s(&routine->own)).text,
             hr_word_calls(p->graph.calls[index], true).text, name);
     arcs_print(p, p->by_callee, &p->first_by_callee[index], true);
     arcs_print(p, p->by_caller, &p->graph.first_arcs[index], false);
@@ -100,7 +100,7 @@ static void functions_print(const printer *p)
     fprintf(p->out, "\n%7s %9s %9s %12s  %s\n", "share", "inclusive", "own", "calls", "function");
     size_t left = p->top ? p->top : USUAL_FUNCTIONS;
     HR_EACH (index, functions) {
-        double inclusive_s = hr_cost_s(&p->tree->routines.items[*index].inclusive);
+        double inclusive_s = hr_call_cost_s(&p->tree->routines.items[*index].inclusive);
         if (!left || (!p->top && inclusive_s < LEAST_SHARE * p->total_s))
             break;
         if (p->top || !only_starts(p, *index)) {
@@ -134,7 +134,7 @@ static void site_print(const printer *p, const hr_charge *site, double time_s)
 
 static double memory_time_s(const hr_charge *site)
 {
-    return site->kind == HR_CHARGE_ALLOCATION ? hr_cost_s(&site->cost)
+    return site->kind == HR_CHARGE_ALLOCATION ? hr_call_cost_s(&site->cost)
                                               : site->cost.fault_s + site->cost.mapping_s;
 }
 
@@ -157,7 +157,7 @@ static void lines_merge(hr_charges *charges, const hr_recording *recording)
         if (*index == HR_DICTIONARY_NEW) {
             charges->sites.items[ *index = kept++] = *site;
         } else {
-            hr_cost_add(&charges->sites.items[*index].cost, &site->cost);
+            hr_call_cost_add(&charges->sites.items[*index].cost, &site->cost);
             charges->sites.items[*index].calls += site->calls;
         }
     }

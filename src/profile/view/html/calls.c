@@ -27,7 +27,7 @@ static hr_keyed_array functions_choose(const hr_call_tree *tree)
     for (size_t i = 0; i < tree->profile->functions.count; i++) {
         const hr_routine *routine = &tree->routines.items[i];
         if (tree->profile->functions.items[i].flops > 0 || routine->inclusive.hits > 0)
-            HR_PUSH(order, (hr_keyed){~(uint64_t)(1e9 * hr_cost_s(&routine->own)), i});
+            HR_PUSH(order, (hr_keyed){~(uint64_t)(1e9 * hr_call_cost_s(&routine->own)), i});
     }
     hr_keyed_sort(&order);
     return order;
@@ -56,9 +56,9 @@ static void functions_write(const hr_page *page, const hr_call_tree *tree)
         hr_html_row(&table);
         hr_html_name(&table, name);
         hr_html_name(&table, hr_module_name(profile->recording, function->module));
-        hr_html_share(&table, hr_cost_s(&routine->own) / profile->time.total_s);
-        hr_html_sampled(&table, hr_cost_s(&routine->own), routine->own.hits);
-        hr_html_sampled(&table, tree->has_paths ? hr_cost_s(&routine->inclusive) : NAN,
+        hr_html_share(&table, hr_call_cost_s(&routine->own) / profile->time.total_s);
+        hr_html_sampled(&table, hr_call_cost_s(&routine->own), routine->own.hits);
+        hr_html_sampled(&table, tree->has_paths ? hr_call_cost_s(&routine->inclusive) : NAN,
                         tree->has_paths ? routine->inclusive.hits : 0);
         hr_html_number(&table, tree->entries[i], hr_quantity_count);
         hr_html_number(&table, function->flops > 0 || tree->entries[i] >= 0 ? function->flops : NAN,
@@ -81,8 +81,8 @@ static void charge_write(const hr_page *page, hr_html_table *table, const hr_cha
     hr_page_code(page, caller,
                  hr_source_at(page->profile->recording, charge->module, charge->address));
     hr_markup(page->out, touches ? "<td>%s" : "<td><code>%s</code>", callee);
-    hr_html_share(table, hr_cost_s(&charge->cost) / page->profile->time.total_s);
-    hr_html_sampled(table, hr_cost_s(&charge->cost), charge->cost.hits);
+    hr_html_share(table, hr_call_cost_s(&charge->cost) / page->profile->time.total_s);
+    hr_html_sampled(table, hr_call_cost_s(&charge->cost), charge->cost.hits);
     hr_html_number(table, touches ? NAN : charge->calls, hr_quantity_count);
     hr_html_number(table, round(charge->cost.page_faults), hr_quantity_count);
     free(caller);
@@ -98,12 +98,12 @@ static void charges_write(const hr_page *page)
     };
     const double least_s = 0.002 * page->profile->time.total_s;
     hr_charges charges = hr_charges_create(page->tree);
-    if (charges.sites.count && hr_cost_s(&charges.sites.items->cost) > least_s) {
+    if (charges.sites.count && hr_call_cost_s(&charges.sites.items->cost) > least_s) {
         hr_html_table table = hr_html_table_open(
             page->out, "Page faults and library calls, by the code that causes them", columns,
             HR_LENGTH(columns));
         HR_EACH (charge, charges.sites)
-            if (hr_cost_s(&charge->cost) > least_s)
+            if (hr_call_cost_s(&charge->cost) > least_s)
                 charge_write(page, &table, charge);
         hr_html_table_close(&table);
     }

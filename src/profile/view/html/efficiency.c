@@ -56,7 +56,7 @@ static branches branches_find(const hr_parallel *parallel)
     return tree;
 }
 
-static void tree_draw(hr_stream *out, branches tree)
+static void tree_draw(hr_output *out, branches tree)
 {
     enum { PITCH = 40, INDENT = 20, BAR_LEFT = 310, BAR_WIDTH = 200, BAR = 16 };
     static const hr_key keys[] = {{.name = "acceptable: 80% or more", HR_BLUE},
@@ -113,7 +113,7 @@ static hr_bar balance_bar(const hr_rank_balance *ranks, size_t first, size_t end
     return bar;
 }
 
-static void balance_write(hr_stream *out, const hr_parallel *parallel)
+static void balance_write(hr_output *out, const hr_parallel *parallel)
 {
     enum { MOST_BARS = 128 };
     size_t count = parallel->ranks.count, group = (count + MOST_BARS - 1) / MOST_BARS;
@@ -131,7 +131,7 @@ static void balance_write(hr_stream *out, const hr_parallel *parallel)
     free(bars.items);
 }
 
-static void ranks_write(hr_stream *out, const hr_parallel *parallel)
+static void ranks_write(hr_output *out, const hr_parallel *parallel)
 {
     static const char *const fates[] = {"finished", "died", "missing"};
     static const hr_html_column columns[] = {
@@ -159,7 +159,7 @@ static void ranks_write(hr_stream *out, const hr_parallel *parallel)
     hr_html_table_close(&table);
 }
 
-static void kind_write(hr_stream *out, const hr_parallel *parallel)
+static void kind_write(hr_output *out, const hr_parallel *parallel)
 {
     static const char *const kinds[HR_HYBRID_KINDS] = {
         NULL, "master-only: blocking MPI, outside parallel regions",

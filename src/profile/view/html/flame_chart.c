@@ -70,7 +70,7 @@ static char *label_fit(const char *name, double room)
     return kept > 2 ? hr_string_format("%.*s…", kept, name) : hr_string_copy("");
 }
 
-static void frame_draw(hr_stream *out, const hr_call_tree *tree, const frame *at, double sample_s)
+static void frame_draw(hr_output *out, const hr_call_tree *tree, const frame *at, double sample_s)
 {
     const hr_call_node *node = at->node;
     const hr_routine *routine = at->depth ? &tree->routines.items[node->routine] : NULL;
@@ -98,7 +98,7 @@ static void frame_draw(hr_stream *out, const hr_call_tree *tree, const frame *at
     free(full);
 }
 
-void hr_flame_draw(hr_stream *out, const hr_call_tree *tree)
+void hr_flame_draw(hr_output *out, const hr_call_tree *tree)
 {
     frame_array frames = frames_place(tree);
     double hits = 0;

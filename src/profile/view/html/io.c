@@ -39,13 +39,13 @@ void hr_page_io(const hr_page *page)
     hr_html_section_close(page->out);
 }
 
-static void region_cell(hr_stream *out, const hr_user_region *region)
+static void region_cell(hr_output *out, const hr_user_region *region)
 {
     hr_markup(out, "<td style=\"padding-left:%upx\"><code>%s</code>", 8 + 16 * region->depth,
               region->name);
 }
 
-static void regions_write(hr_stream *out, hr_user_regions regions)
+static void regions_write(hr_output *out, hr_user_regions regions)
 {
     static const hr_html_column columns[] = {
         {"Region", 0, true},
@@ -89,7 +89,7 @@ static void counter_cells(hr_html_table *table, const hr_pmu_events *events,
     }
 }
 
-static void counters_write(hr_stream *out, const hr_recording *recording,
+static void counters_write(hr_output *out, const hr_recording *recording,
                            const hr_pmu_events *events, hr_user_regions regions)
 {
     hr_pmu_sum *threads = hr_pmu_by_thread(recording, events),
@@ -130,7 +130,7 @@ static void counters_write(hr_stream *out, const hr_recording *recording,
     free(threads);
 }
 
-void hr_page_regions(const hr_page *page)
+void hr_page_user_regions(const hr_page *page)
 {
     const hr_recording *recording = page->profile->recording;
     hr_user_regions regions = hr_user_regions_find(recording);

@@ -18,7 +18,7 @@ static double shade_opacity(int shade)
     return 0.2 + 0.8 * shade / (SHADES - 1);
 }
 
-static void cell_draw(hr_stream *out, const hr_matrix *matrix, uint32_t from, uint32_t to,
+static void cell_draw(hr_output *out, const hr_matrix *matrix, uint32_t from, uint32_t to,
                       double most_bytes)
 {
     hr_volume cell = matrix->cells[from * matrix->side + to];
@@ -41,7 +41,7 @@ static void cell_draw(hr_stream *out, const hr_matrix *matrix, uint32_t from, ui
 }
 
 /* A large matrix is one path a shade, of runs along its rows. */
-static void shade_draw(hr_stream *out, const hr_matrix *matrix, const int8_t *shades, int shade)
+static void shade_draw(hr_output *out, const hr_matrix *matrix, const int8_t *shades, int shade)
 {
     hr_markup(
         out,
@@ -59,7 +59,7 @@ static void shade_draw(hr_stream *out, const hr_matrix *matrix, const int8_t *sh
     hr_markup(out, "\"/>\n");
 }
 
-static void matrix_frame_draw(hr_stream *out, const hr_matrix *matrix, double most_bytes)
+static void matrix_frame_draw(hr_output *out, const hr_matrix *matrix, double most_bytes)
 {
     double pitch = (double)SIDE / matrix->side;
     uint32_t stride = (uint32_t)exp2(ceil(log2(fmax(1, 34 / pitch))));
@@ -83,7 +83,7 @@ static void matrix_frame_draw(hr_stream *out, const hr_matrix *matrix, double mo
     }
 }
 
-static void matrix_write(hr_stream *out, const hr_matrix *matrix)
+static void matrix_write(hr_output *out, const hr_matrix *matrix)
 {
     size_t count = (size_t)matrix->side * matrix->side;
     double most_bytes = 0;
@@ -113,7 +113,7 @@ static void matrix_write(hr_stream *out, const hr_matrix *matrix)
     free(caption);
 }
 
-static void sizes_write(hr_stream *out, const hr_matrix *matrix)
+static void sizes_write(hr_output *out, const hr_matrix *matrix)
 {
     static const hr_key keys[HR_REACHES] = {{.name = "within a node", HR_BLUE},
                                             {.name = "between nodes", HR_ORANGE}};

@@ -14,9 +14,9 @@ static void machine_write(const hr_page *page)
 }
 
 static void (*const sections[])(const hr_page *) = {
-    hr_page_heading, hr_page_advice,     hr_page_roofline, hr_page_loops, hr_page_source,
-    hr_page_calls,   hr_page_efficiency, hr_page_timeline, hr_page_waits, hr_page_messages,
-    hr_page_openmp,  hr_page_io,         hr_page_regions,  machine_write,
+    hr_page_heading, hr_page_advice,     hr_page_roofline,     hr_page_loops, hr_page_source,
+    hr_page_calls,   hr_page_efficiency, hr_page_timeline,     hr_page_waits, hr_page_messages,
+    hr_page_openmp,  hr_page_io,         hr_page_user_regions, machine_write,
 };
 
 char *hr_page_command(const hr_run *run)
@@ -70,7 +70,7 @@ void hr_page_site(const hr_page *page, hr_site site)
 
 void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_options options)
 {
-    hr_stream stream = {.out = out};
+    hr_output stream = {.out = out};
     hr_page page = {
         .out = &stream,
         .profile = profile,

@@ -9,7 +9,7 @@
 #include "profile/parallel/parallel.h"
 
 typedef struct {
-    hr_stream *out;
+    hr_output *out;
     const hr_profile *profile;
     const hr_advice *advice;
     const hr_parallel *parallel;
@@ -29,7 +29,7 @@ void hr_page_waits(const hr_page *page);
 void hr_page_messages(const hr_page *page);
 void hr_page_openmp(const hr_page *page);
 void hr_page_io(const hr_page *page);
-void hr_page_regions(const hr_page *page);
+void hr_page_user_regions(const hr_page *page);
 
 /* A narrow figure, for a run whose only parallelism is OpenMP. */
 void hr_page_thread_balance(const hr_page *page);

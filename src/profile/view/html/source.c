@@ -46,7 +46,7 @@ void hr_page_line(const hr_page *page, hr_source source)
               source.line);
 }
 
-static void code_write(hr_stream *out, const char *text, const char *end)
+static void code_write(hr_output *out, const char *text, const char *end)
 {
     HR_ARRAY(char) line = {0};
     for (; text < end; text++)
@@ -86,7 +86,7 @@ static void marks_write(const hr_page *page, const char *file, uint32_t line)
 static void line_open(const hr_page *page, const listing *list, uint32_t line,
                       const hr_line_cost *cost)
 {
-    hr_stream *out = page->out;
+    hr_output *out = page->out;
     hr_markup(out, "<tr id=\"s%zu-%u\"", list->id, line);
     if (cost && cost->time_s > 0) {
         hr_markup(out, cost == list->hottest ? " class=\"hottest\"" : " ");
@@ -138,7 +138,7 @@ static void lines_write(const hr_page *page, const listing *list, hr_excerpt *ex
 
 static void listing_write(const hr_page *page, const listing *list, bool open)
 {
-    hr_stream *out = page->out;
+    hr_output *out = page->out;
     const hr_recording *recording = page->profile->recording;
     hr_excerpt *own = hr_allocate(recording->excerpts.count, sizeof *own);
     size_t count = 0;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-static void circumstances_write(hr_stream *out, const hr_profile *profile)
+static void circumstances_write(hr_output *out, const hr_profile *profile)
 {
     const hr_run *run = &profile->recording->run;
     hr_markup(out, "<p class=\"lead\">%s", run->host ? run->host : "");
@@ -25,7 +25,7 @@ static void circumstances_write(hr_stream *out, const hr_profile *profile)
 
 static void tiles_write(const hr_page *page)
 {
-    hr_stream *out = page->out;
+    hr_output *out = page->out;
     const hr_profile *profile = page->profile;
     const hr_run *run = &profile->recording->run;
     hr_totals totals = hr_totals_of(profile);
@@ -63,9 +63,9 @@ void hr_page_heading(const hr_page *page)
     tiles_write(page);
 }
 
-static void action_write(const hr_page *page, const hr_action *action)
+static void action_write(const hr_page *page, const hr_advice_action *action)
 {
-    hr_stream *out = page->out;
+    hr_output *out = page->out;
     hr_markup(out, "<li><p><b>%s</b>", action->title);
     if (action->site.function || action->site.source.file) {
         hr_markup(out, " in ");
@@ -78,7 +78,7 @@ static void action_write(const hr_page *page, const hr_action *action)
     hr_markup(out, "</div></li>\n");
 }
 
-static void time_draw(hr_stream *out, const hr_time_split *time)
+static void time_draw(hr_output *out, const hr_time_split *time)
 {
     const struct {
         const char *name;
@@ -119,7 +119,7 @@ static void time_draw(hr_stream *out, const hr_time_split *time)
     hr_markup(out, "</p>");
 }
 
-static void time_write(hr_stream *out, const hr_profile *profile)
+static void time_write(hr_output *out, const hr_profile *profile)
 {
     const hr_time_split *time = &profile->time;
     double samples = 0;
@@ -140,7 +140,7 @@ static void time_write(hr_stream *out, const hr_profile *profile)
 
 void hr_page_advice(const hr_page *page)
 {
-    hr_stream *out = page->out;
+    hr_output *out = page->out;
     hr_html_section_open(out, "advice", "Advice", NULL);
     hr_strings notes = hr_profile_notes(page->profile);
     HR_EACH (note, notes)

@@ -22,7 +22,7 @@ static double nanoseconds(double time_s)
     return round(time_s * 1e9);
 }
 
-static void lane_write(hr_stream *out, const hr_parallel *parallel, const hr_lane *lane,
+static void lane_write(hr_output *out, const hr_parallel *parallel, const hr_lane *lane,
                        name_array *names)
 {
     const hr_slice *last = lane->slices.count ? &lane->slices.items[lane->slices.count - 1] : NULL;
@@ -39,7 +39,7 @@ static void lane_write(hr_stream *out, const hr_parallel *parallel, const hr_lan
     hr_markup(out, "]}");
 }
 
-static void thread_write(hr_stream *out, const hr_thread_lanes *all, const hr_thread_lane *lane)
+static void thread_write(hr_output *out, const hr_thread_lanes *all, const hr_thread_lane *lane)
 {
     const hr_trace_process *process = lane->process;
     hr_markup(out, "\n{\"name\":\"thread ");
@@ -57,7 +57,7 @@ static void thread_write(hr_stream *out, const hr_thread_lanes *all, const hr_th
 }
 
 /* A rank's threads follow it. */
-static void data_write(hr_stream *out, const hr_parallel *parallel, const hr_thread_lanes *threads)
+static void data_write(hr_output *out, const hr_parallel *parallel, const hr_thread_lanes *threads)
 {
     name_array names = {0};
     hr_markup(out, "<script type=\"application/json\">{\"span\":%g,\"lanes\":[",
@@ -84,7 +84,7 @@ static void data_write(hr_stream *out, const hr_parallel *parallel, const hr_thr
 
 static void section_write(const hr_page *page, const hr_thread_lanes *threads)
 {
-    hr_stream *out = page->out;
+    hr_output *out = page->out;
     const hr_parallel *parallel = page->parallel;
     hr_html_section_open(out, "timeline", "Timeline", NULL);
     if (parallel->traced_s < 0.99 * parallel->span_s)

@@ -10,7 +10,7 @@ static int piece_bytes(size_t left)
     return left < PIECE_BYTES ? (int)left : PIECE_BYTES;
 }
 
-static void swap(const hr_crew *crew, const hr_parcel *out, hr_parcel *in)
+static void swap(const hr_replay_crew *crew, const hr_parcel *out, hr_parcel *in)
 {
     uint64_t *sizes = hr_allocate(crew->count, sizeof *sizes);
     for (uint32_t i = 0; i < crew->count; i++)
@@ -35,13 +35,13 @@ static void swap(const hr_crew *crew, const hr_parcel *out, hr_parcel *in)
     free(sizes);
 }
 
-static hr_crew join(void)
+static hr_replay_crew join(void)
 {
     int rank, size;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
-    return (hr_crew){(uint32_t)rank, (uint32_t)size, swap};
+    return (hr_replay_crew){(uint32_t)rank, (uint32_t)size, swap};
 }
 
 static void leave(void)

@@ -5,7 +5,7 @@
 #include "profile/parallel/replay/replay.h"
 
 typedef struct {
-    hr_crew (*join)(void);
+    hr_replay_crew (*join)(void);
     void (*leave)(void);
 } hr_mpi_crew_module;
 

@@ -1,4 +1,4 @@
-#include "output/stream.h"
+#include "output/output.h"
 
 #include "base/words.h"
 
@@ -6,14 +6,14 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-void hr_stream_flush(hr_stream *stream)
+void hr_output_flush(hr_output *stream)
 {
     fwrite(stream->buffer, 1, stream->used, stream->out);
     stream->used = 0;
 }
 
 /* Writes `digits` with a point before the last `decimals` of them. */
-static void decimal_put(hr_stream *stream, uint64_t digits, int decimals)
+static void decimal_put(hr_output *stream, uint64_t digits, int decimals)
 {
     for (; decimals > 0 && digits % 10 == 0; decimals--)
         digits /= 10;
@@ -23,15 +23,15 @@ static void decimal_put(hr_stream *stream, uint64_t digits, int decimals)
             *--at = '.';
         *--at = (char)('0' + digits % 10);
     }
-    hr_stream_put(stream, at, (size_t)(end - at));
+    hr_output_put(stream, at, (size_t)(end - at));
 }
 
-void hr_stream_number(hr_stream *stream, double value, const char *unknown)
+void hr_output_number(hr_output *stream, double value, const char *unknown)
 {
     if (!isfinite(value)) {
-        hr_stream_text(stream, unknown);
+        hr_output_text(stream, unknown);
     } else if (value == 0) {
-        hr_stream_put(stream, "0", 1);
+        hr_output_put(stream, "0", 1);
     } else if (value > 1e-12 && value < 1e19) { /* printf would take most of a report's time */
         int decimals = 0;
         for (; value < 1e5 && value != (double)(int)value; decimals++)
@@ -40,50 +40,50 @@ void hr_stream_number(hr_stream *stream, double value, const char *unknown)
     } else {
         char text[32];
         snprintf(text, sizeof text, "%.17g", value);
-        hr_stream_text(stream, text);
+        hr_output_text(stream, text);
     }
 }
 
-void hr_stream_precise(hr_stream *stream, double value, const char *unknown)
+void hr_output_precise(hr_output *stream, double value, const char *unknown)
 {
     char text[32];
     snprintf(text, sizeof text, "%.12g", value);
-    hr_stream_text(stream, isfinite(value) ? text : unknown);
+    hr_output_text(stream, isfinite(value) ? text : unknown);
 }
 
-void hr_stream_json_string(hr_stream *stream, const char *text)
+void hr_output_json_string(hr_output *stream, const char *text)
 {
     if (!text) {
-        hr_stream_text(stream, "null");
+        hr_output_text(stream, "null");
         return;
     }
-    hr_stream_text(stream, "\"");
+    hr_output_text(stream, "\"");
     while (*text) {
         uint32_t c;
         size_t length = hr_utf8_read(text, &c);
         if (c == '"' || c == '\\')
-            hr_stream_text(stream, "\\");
+            hr_output_text(stream, "\\");
         if (length && c >= ' ' && (c < 0x7f || c >= 0xa0)) {
-            hr_stream_put(stream, text, length);
+            hr_output_put(stream, text, length);
         } else {
             char escape[16];
             snprintf(escape, sizeof escape, "\\u%04x", length ? c : 0xfffd);
-            hr_stream_text(stream, escape);
+            hr_output_text(stream, escape);
         }
         text += length ? length : 1;
     }
-    hr_stream_text(stream, "\"");
+    hr_output_text(stream, "\"");
 }
 
-void hr_stream_csv_cell(hr_stream *stream, const char *text)
+void hr_output_csv_cell(hr_output *stream, const char *text)
 {
     if (!text || !*text)
         return;
     char *printable = hr_words_printable(text, SIZE_MAX);
     bool formula = strcspn(printable, "=+-@") == strspn(printable, " ");
-    hr_stream_text(stream, formula ? "\"'" : "\"");
+    hr_output_text(stream, formula ? "\"'" : "\"");
     for (const char *c = printable; *c; c++)
-        hr_stream_put(stream, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
-    hr_stream_text(stream, "\"");
+        hr_output_put(stream, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
+    hr_output_text(stream, "\"");
     free(printable);
 }

@@ -1,4 +1,4 @@
-#include "profile/loops/regions.h"
+#include "profile/loops/scopes.h"
 
 #include "profile/loops/flow_graph.h"
 
@@ -10,25 +10,25 @@ typedef struct {
     const hr_function *function;
     hr_flow_graph graph;
     hr_loop_forest forest;
-    hr_region *regions;
+    hr_scope *scopes;
 } analysis;
 
-/* The forest has inner loops first, and the regions have them last. */
-static uint32_t loop_region(const analysis *a, uint32_t loop)
+/* The forest has inner loops first, and the scopes have them last. */
+static uint32_t loop_scope(const analysis *a, uint32_t loop)
 {
     return loop == HR_NO_LOOP ? 0 : (uint32_t)a->forest.loops.count - loop;
 }
 
-static hr_region *node_region(const analysis *a, size_t node)
+static hr_scope *node_scope(const analysis *a, size_t node)
 {
-    return &a->regions[loop_region(a, a->forest.node_loop[node])];
+    return &a->scopes[loop_scope(a, a->forest.node_loop[node])];
 }
 
 static void tallies_fill(const analysis *a)
 {
     const hr_recording *recording = a->profile->recording;
     for (size_t i = 0; i < a->graph.block_count; i++) {
-        hr_tally *own = &node_region(a, i)->own;
+        hr_tally *own = &node_scope(a, i)->own;
         const hr_block *block = a->graph.nodes.items[i].block;
         hr_tally_add_block(own, a->profile->decoder, recording, block);
         hr_traffic_add_block(&own->traffic, a->profile->cache_bytes, a->profile->decoder, recording,
@@ -38,18 +38,18 @@ static void tallies_fill(const analysis *a)
         for (size_t i = piece->first_sample; i < piece->end_sample; i++) {
             const hr_sample *sample = &recording->samples.items[i];
             const hr_flow_node *node = hr_flow_graph_node_at(&a->graph, sample->address);
-            hr_region *region =
-                node ? node_region(a, (size_t)(node - a->graph.nodes.items)) : a->regions;
-            hr_tally_add_sample(&region->own, sample);
+            hr_scope *scope =
+                node ? node_scope(a, (size_t)(node - a->graph.nodes.items)) : a->scopes;
+            hr_tally_add_sample(&scope->own, sample);
         }
     }
     for (size_t i = a->forest.loops.count + 1; i-- > 0;) {
-        hr_region *region = &a->regions[i];
-        hr_thread_times_compact(&region->own.threads);
-        hr_tally_add(&region->all, &region->own);
-        hr_thread_times_compact(&region->all.threads);
+        hr_scope *scope = &a->scopes[i];
+        hr_thread_times_compact(&scope->own.threads);
+        hr_tally_add(&scope->all, &scope->own);
+        hr_thread_times_compact(&scope->all.threads);
         if (i > 0)
-            hr_tally_add(&a->regions[region->parent].all, &region->all);
+            hr_tally_add(&a->scopes[scope->parent].all, &scope->all);
     }
 }
 
@@ -57,15 +57,15 @@ static void tallies_fill(const analysis *a)
 static void entries_count(const analysis *a)
 {
     for (size_t i = 0; i < a->graph.nodes.count; i++)
-        node_region(a, i)->entries += a->graph.nodes.items[i].arrivals;
+        node_scope(a, i)->entries += a->graph.nodes.items[i].arrivals;
     for (size_t i = 0; i < a->graph.arcs.count; i++) {
         const hr_arc *arc = &a->graph.arcs.items[i];
-        node_region(a, arc->to)->entries += arc->flow;
-        a->regions[loop_region(a, a->forest.arc_loop[i])].entries -= arc->flow;
+        node_scope(a, arc->to)->entries += arc->flow;
+        a->scopes[loop_scope(a, a->forest.arc_loop[i])].entries -= arc->flow;
     }
     for (size_t i = a->forest.loops.count; i > 0; i--) {
-        a->regions[a->regions[i].parent].entries += a->regions[i].entries;
-        a->regions[i].entries = fmax(1, a->regions[i].entries);
+        a->scopes[a->scopes[i].parent].entries += a->scopes[i].entries;
+        a->scopes[i].entries = fmax(1, a->scopes[i].entries);
     }
 }
 
@@ -81,12 +81,12 @@ static void iterations_count(const analysis *a)
         bool only_tests = header->shape.flow == HR_FLOW_BRANCH && !header->shape.flops &&
                           !header->shape.stored_bytes;
         if (only_tests && a->forest.arc_loop[i] == loop && arc->to != arc->from)
-            node_region(a, arc->from)->iterations += arc->flow;
+            node_scope(a, arc->from)->iterations += arc->flow;
     }
     HR_EACH (loop, a->forest.loops) {
-        hr_region *region = node_region(a, loop->header);
-        if (region->iterations == 0)
-            region->iterations = a->graph.nodes.items[loop->header].count;
+        hr_scope *scope = node_scope(a, loop->header);
+        if (scope->iterations == 0)
+            scope->iterations = a->graph.nodes.items[loop->header].count;
     }
 }
 
@@ -110,15 +110,15 @@ static void sources_find(const analysis *a)
         uint32_t loop = a->forest.node_loop[arc->from];
         if (loop != HR_NO_LOOP && a->graph.nodes.items[arc->from].shape.flow == HR_FLOW_BRANCH &&
             (a->forest.arc_loop[i] != loop || arc->to == a->forest.loops.items[loop].header))
-            source_offer(a, arc->from, &node_region(a, arc->from)->source);
+            source_offer(a, arc->from, &node_scope(a, arc->from)->source);
     }
     hr_source *fallbacks = hr_allocate(a->forest.loops.count, sizeof *fallbacks);
     for (size_t i = 0; i < a->graph.block_count; i++)
-        if (a->forest.node_loop[i] != HR_NO_LOOP && !node_region(a, i)->source.file)
+        if (a->forest.node_loop[i] != HR_NO_LOOP && !node_scope(a, i)->source.file)
             source_offer(a, i, &fallbacks[a->forest.node_loop[i]]);
     for (uint32_t loop = 0; loop < a->forest.loops.count; loop++)
         if (fallbacks[loop].file)
-            a->regions[loop_region(a, loop)].source = fallbacks[loop];
+            a->scopes[loop_scope(a, loop)].source = fallbacks[loop];
     free(fallbacks);
 }
 
@@ -126,7 +126,7 @@ static void sources_find(const analysis *a)
 static void function_describe(const analysis *a)
 {
     const hr_symbol *symbol = a->profile->pieces.items[a->function->first_piece].symbol;
-    hr_region *whole = a->regions;
+    hr_scope *whole = a->scopes;
     whole->iterations = NAN;
     whole->entries = symbol && a->graph.block_count ? 0 : NAN;
     if (!symbol)
@@ -145,18 +145,18 @@ static void function_describe(const analysis *a)
     whole->source = hr_source_outermost_at(a->profile->recording, symbol->module, whole->address);
 }
 
-hr_regions hr_regions_find(const hr_profile *profile, const hr_function *function)
+hr_scopes hr_scopes_find(const hr_profile *profile, const hr_function *function)
 {
     analysis a = {.profile = profile, .function = function};
     a.graph = hr_flow_graph_create(profile, function);
     a.forest = hr_flow_graph_loops(&a.graph);
     size_t count = a.forest.loops.count + 1;
-    a.regions = hr_allocate(count, sizeof *a.regions);
+    a.scopes = hr_allocate(count, sizeof *a.scopes);
     for (size_t i = 1; i < count; i++) {
         const hr_cycle *loop = &a.forest.loops.items[count - 1 - i];
-        a.regions[i].parent = loop_region(&a, loop->parent);
-        a.regions[i].depth = a.regions[a.regions[i].parent].depth + 1;
-        a.regions[i].address = a.graph.nodes.items[loop->header].block->address;
+        a.scopes[i].parent = loop_scope(&a, loop->parent);
+        a.scopes[i].depth = a.scopes[a.scopes[i].parent].depth + 1;
+        a.scopes[i].address = a.graph.nodes.items[loop->header].block->address;
     }
     tallies_fill(&a);
     entries_count(&a);
@@ -165,15 +165,15 @@ hr_regions hr_regions_find(const hr_profile *profile, const hr_function *functio
     function_describe(&a);
     hr_loop_forest_free(&a.forest);
     hr_flow_graph_free(&a.graph);
-    return (hr_regions){a.regions, count, count};
+    return (hr_scopes){a.scopes, count, count};
 }
 
-void hr_regions_free(hr_regions *regions)
+void hr_scopes_free(hr_scopes *scopes)
 {
-    HR_EACH (region, *regions) {
-        hr_tally_free(&region->own);
-        hr_tally_free(&region->all);
+    HR_EACH (scope, *scopes) {
+        hr_tally_free(&scope->own);
+        hr_tally_free(&scope->all);
     }
-    free(regions->items);
-    *regions = (hr_regions){0};
+    free(scopes->items);
+    *scopes = (hr_scopes){0};
 }

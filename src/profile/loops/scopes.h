@@ -1,6 +1,6 @@
-/* One function and its loops, as a tree of regions. */
-#ifndef HR_PROFILE_LOOPS_REGIONS_H
-#define HR_PROFILE_LOOPS_REGIONS_H
+/* One function and its loops, as a tree of scopes. */
+#ifndef HR_PROFILE_LOOPS_SCOPES_H
+#define HR_PROFILE_LOOPS_SCOPES_H
 
 #include "profile/profile.h"
 #include "recording/source.h"
@@ -8,18 +8,18 @@
 typedef struct {
     hr_tally own;    /* without the loops inside it */
     hr_tally all;    /* with them; callees are in neither */
-    uint32_t parent; /* an earlier region; 0 for the function itself too */
+    uint32_t parent; /* an earlier scope; 0 for the function itself too */
     uint32_t depth;  /* 0 for the function, 1 for an outermost loop */
     uint64_t address;
     hr_source source;
     double entries;    /* of the function, its calls; NAN where unknown */
     double iterations; /* of the machine code, which may do several of the source's at once */
-} hr_region;
+} hr_scope;
 
-/* The function comes first, and each loop after the region that holds it. */
-typedef HR_ARRAY(hr_region) hr_regions;
+/* The function comes first, and each loop after the scope that holds it. */
+typedef HR_ARRAY(hr_scope) hr_scopes;
 
-hr_regions hr_regions_find(const hr_profile *profile, const hr_function *function);
-void hr_regions_free(hr_regions *regions);
+hr_scopes hr_scopes_find(const hr_profile *profile, const hr_function *function);
+void hr_scopes_free(hr_scopes *scopes);
 
 #endif

@@ -1,9 +1,9 @@
-#include "recording/merge/traced_time.h"
+#include "recording/merge/logged_time.h"
 
-/* Below this share of a block's runs, its untraced time is too little to scale up. */
-static const double least_untraced = 0.1;
+/* Below this share of a block's runs, its unlogged time is too little to scale up. */
+static const double least_unlogged = 0.1;
 
-/* Traced code itself, without the simulation, takes about this much longer than the same untraced.
+/* Logged code itself, without the simulation, takes about this much longer than the same unlogged.
  */
 static const double usual_slowdown = 2;
 
@@ -21,26 +21,26 @@ static const hr_block *block_find(const hr_recording *recording, const hr_sample
     return NULL;
 }
 
-void hr_traced_time_replace(hr_recording *recording)
+void hr_logged_time_replace(hr_recording *recording)
 {
-    double traced_ns = 0, given_ns = 0;
+    double logged_ns = 0, given_ns = 0;
     size_t next = 0;
     HR_EACH (sample, recording->samples) {
         const hr_block *block = block_find(recording, sample, &next);
-        double untraced = block ? 1 - (double)block->traced / (double)block->count : 1;
+        double unlogged = block ? 1 - (double)block->logged / (double)block->count : 1;
         double time_ns = (double)sample->time_ns;
-        if (sample->kind == HR_TIME_TRACED && untraced < least_untraced) {
+        if (sample->kind == HR_TIME_TRACED && unlogged < least_unlogged) {
             sample->kind = HR_TIME_COUNTED;
             sample->time_ns = (uint64_t)(time_ns / usual_slowdown);
         } else if (sample->kind == HR_TIME_TRACED) {
-            traced_ns += time_ns;
-        } else if (sample->kind <= HR_TIME_INSERTED && untraced >= least_untraced) {
-            sample->time_ns = (uint64_t)(time_ns / untraced);
+            logged_ns += time_ns;
+        } else if (sample->kind <= HR_TIME_INSERTED && unlogged >= least_unlogged) {
+            sample->time_ns = (uint64_t)(time_ns / unlogged);
             given_ns += (double)sample->time_ns - time_ns;
         }
     }
     /* The threads' time still adds up. */
-    double left = traced_ns > given_ns ? 1 - given_ns / traced_ns : 0;
+    double left = logged_ns > given_ns ? 1 - given_ns / logged_ns : 0;
     HR_EACH (sample, recording->samples) {
         if (sample->kind == HR_TIME_TRACED) {
             sample->kind = HR_TIME_ENGINE;
