@@ -2,10 +2,9 @@
 #ifndef HR_CLI_CLI_H
 #define HR_CLI_CLI_H
 
+#include "base/ending.h"
 #include "base/error.h"
 #include "machine/machine.h"
-
-enum { HR_EXIT_FAILURE = 1, HR_EXIT_MISUSE = 2 };
 
 /* Each command gets its own arguments, with "headroom NAME" as the first, and returns the exit
  * status. */
@@ -22,6 +21,9 @@ int hr_cmd_map(int argc, char **argv);
 
 /* Prints the error on stderr and returns HR_EXIT_FAILURE. */
 int hr_cli_fail(const hr_error *error);
+
+/* Returns the exit status, unless it ends the process by the signal. */
+int hr_cli_end(hr_ending ending);
 
 /* Prints "headroom: " and a line on stderr, with no character that could steer a terminal. */
 void hr_cli_tell(const char *format, ...) __attribute__((format(printf, 1, 2)));

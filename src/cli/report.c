@@ -1,9 +1,9 @@
-#include "cli/answer.h"
 #include "cli/cli.h"
 #include "cli/options.h"
 #include "launch/finish.h"
 #include "platform/module.h"
 #include "profile/parallel/run/shared_replay.h"
+#include "profile/view/answer.h"
 #include "profile/view/otf2/otf2_trace.h"
 
 /* The option for a form is OPTION_FORM plus the form. */
@@ -90,7 +90,7 @@ int hr_cmd_report(int argc, char **argv)
     bool answers = hr_replay_share(opened ? &recording : NULL, &replayed);
     if (opened && answers)
         ok = (!asked.otf2 || otf2_export(asked.otf2, &recording, &replayed, &error)) &&
-             hr_cli_answer(stdout, &recording, &machine, asked, &error);
+             hr_answer_write(stdout, &recording, &machine, asked, &error);
     hr_replayed_free(&replayed);
     hr_recording_free(&recording);
     if (opened)

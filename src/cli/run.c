@@ -1,17 +1,10 @@
-#include "cli/run.h"
+#include "launch/run.h"
 #include "cli/cli.h"
 #include "cli/options.h"
-#include "launch/caches.h"
-#include "launch/mpirun.h"
-#include "launch/pmu_events.h"
+#include "profile/view/answer.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-
-/* As shells have them. */
-enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNAL_BASE = 128 };
 
 enum {
     OPTION_NO_COUNT = 256,
@@ -25,6 +18,11 @@ enum {
 
 enum { MOST_TRACE_MB = 4000 }; /* a thread's events are one chunk */
 
+typedef struct {
+    hr_run_settings settings;
+    hr_answer_form form;
+} request;
+
 static void trace_budget_set(int megabytes)
 {
     char *bytes = hr_string_format("%lu", (unsigned long)megabytes << 20);
@@ -34,7 +32,8 @@ static void trace_budget_set(int megabytes)
 
 static error_t option_parse(int key, char *argument, struct argp_state *state)
 {
-    hr_run_settings *chosen = state->input;
+    request *asked = state->input;
+    hr_run_settings *chosen = &asked->settings;
     switch (key) {
     case 'o':
         if (!*argument)
@@ -54,7 +53,7 @@ static error_t option_parse(int key, char *argument, struct argp_state *state)
         chosen->machine_path = argument;
         return 0;
     case OPTION_JSON:
-        chosen->form = HR_ANSWER_JSON;
+        asked->form = HR_ANSWER_JSON;
         return 0;
     case OPTION_TRACE:
         trace_budget_set(hr_cli_whole(argument, "--trace-mb", 0, MOST_TRACE_MB, state));
@@ -102,39 +101,16 @@ static const struct argp parser = {
            "          srun -n 4 headroom run -- ./solver",
 };
 
-int hr_run_refuse(hr_launch_status status, const hr_error *error)
-{
-    int failure = hr_cli_fail(error);
-    return status == HR_LAUNCH_NOT_FOUND        ? EXIT_NOT_FOUND
-           : status == HR_LAUNCH_NOT_EXECUTABLE ? EXIT_NOT_EXECUTABLE
-                                                : failure;
-}
-
-/* Ends by the signal that ended the program, so that a shell's loop stops at Ctrl-C. It leaves no
- * core file, which would replace the program's. */
-int hr_run_exit(int exit_status, int fatal_signal)
-{
-    if (!fatal_signal)
-        return exit_status;
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, fatal_signal);
-    prctl(PR_SET_DUMPABLE, 0);
-    signal(fatal_signal, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    raise(fatal_signal);
-    return EXIT_SIGNAL_BASE + fatal_signal;
-}
-
 /* In one write: stderr has no buffer, and a process that outlives the program may share it. */
-void hr_run_answer(const hr_run_settings *chosen, const char *folder, const hr_recording *recording,
+static void answer(void *context, const char *folder, const hr_recording *recording,
                    const hr_machine *machine, const hr_error *unstored)
 {
+    const request *asked = context;
     static char buffer[1 << 16];
     setvbuf(stderr, buffer, _IOFBF, sizeof buffer);
     hr_error none; /* only a page that is asked for can fail */
-    hr_cli_answer(stderr, recording, machine,
-                  (hr_answer_request){.folder = folder, .form = chosen->form}, &none);
+    hr_answer_write(stderr, recording, machine,
+                    (hr_answer_request){.folder = folder, .form = asked->form}, &none);
     if (unstored)
         hr_cli_tell("the recording is not finished: %s", unstored->message);
     fflush(stderr);
@@ -142,40 +118,13 @@ void hr_run_answer(const hr_run_settings *chosen, const char *folder, const hr_r
 
 int hr_cmd_run(int argc, char **argv)
 {
-    hr_run_settings chosen = {.request.count = true, .form = HR_ANSWER_TEXT};
-    hr_cli_parse(&parser, argc, argv, ARGP_IN_ORDER, &chosen);
-    hr_error error;
-    hr_rank rank;
-    if (!chosen.job && hr_mpirun_is(chosen.request.command[0]))
-        return hr_run_mpirun(&chosen, argv);
-    if (!hr_pmu_events_export(chosen.events, &error))
-        return hr_cli_fail(&error);
-    if (hr_rank_find(&rank) && (chosen.job || rank.size > 1))
-        return hr_run_rank(&chosen, &rank);
-    if (chosen.job) {
-        hr_error_set(&error, "the launcher does not tell its ranks apart as Open MPI, MPICH and "
-                             "Slurm do; use one of those");
-        return hr_cli_fail(&error);
-    }
-    hr_launch_status status = hr_launch_check(&chosen.request, &error);
-    if (status != HR_LAUNCH_OK)
-        return hr_run_refuse(status, &error);
-    hr_machine machine;
-    if (!hr_cli_machine_get(chosen.machine_path, &machine, &error))
-        return hr_cli_fail(&error);
-
-    hr_caches_announce(chosen.no_traffic ? NULL : &machine);
-    hr_recording recording;
-    char *folder;
-    status = hr_launch(&chosen.request, &machine, &recording, &folder, &error);
-    int exit_status = recording.run.exit_status, fatal_signal = recording.run.signal;
-    if (status == HR_LAUNCH_OK || status == HR_LAUNCH_UNSTORED)
-        hr_run_answer(&chosen, folder, &recording, &machine,
-                      status == HR_LAUNCH_UNSTORED ? &error : NULL);
-    else
-        exit_status = hr_run_refuse(status, &error);
-    free(folder);
-    hr_recording_free(&recording);
-    hr_machine_free(&machine);
-    return hr_run_exit(exit_status, fatal_signal);
+    request asked = {.settings.request.count = true, .form = HR_ANSWER_TEXT};
+    hr_cli_parse(&parser, argc, argv, ARGP_IN_ORDER, &asked);
+    asked.settings.options = argv + 1;
+    asked.settings.listener = (hr_run_listener){.fail = hr_cli_fail,
+                                                .tell = hr_cli_tell,
+                                                .machine_progress = hr_cli_machine_progress,
+                                                .answer = answer,
+                                                .context = &asked};
+    return hr_cli_end(hr_run_record(&asked.settings));
 }

@@ -1,8 +1,12 @@
-#include "cli/scale.h"
+#include "cli/cli.h"
+#include "cli/trial_options.h"
+#include "scale/run/command.h"
+#include "scale/view/progress.h"
 #include "scale/view/report.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     OPTION_FROM = 256,
@@ -222,16 +226,38 @@ static const struct argp parser = {
     .children = (const struct argp_child[]){{&hr_trial_argp, 0, NULL, 0}, {0}},
 };
 
-void hr_scale_request_parse(int argc, char **argv, hr_scale_request *asked)
+static void request_parse(int argc, char **argv, hr_scale_request *asked)
 {
     *asked = (hr_scale_request){.analysis.least_efficiency = 0.8, .write = hr_scale_write_text};
     hr_cli_parse(&parser, argc, argv, ARGP_IN_ORDER, asked);
 }
 
-void hr_scale_request_free(hr_scale_request *asked)
+/* Only the first failure's output is shown: the others are mostly the same. */
+static void progress_tell(const hr_study *study, const hr_study_point *point, bool recorded,
+                          const hr_trial_result *result, int runs_left)
 {
-    hr_trial_space_free(&asked->trial.space);
-    free(asked->sbatch_options.items);
-    free(asked->analysis.cores.items);
-    free(asked->analysis.sizes.items);
+    static bool has_shown_output;
+    hr_scale_progress_write(stderr, study, point, recorded, result, runs_left);
+    if (result && result->status != HR_TRIAL_OK && !has_shown_output) {
+        hr_scale_failed_output_write(stderr, point);
+        has_shown_output = true;
+    }
+}
+
+int hr_cmd_scale(int argc, char **argv)
+{
+    hr_scale_request asked;
+    request_parse(argc, argv, &asked);
+    hr_scale_user user = {
+        .out = stdout, .tell = hr_cli_tell, .progress = progress_tell, .parse = request_parse};
+    hr_ending ending;
+    hr_error error;
+    bool ok = hr_scale(&asked, argv, &user, &ending, &error);
+    hr_scale_request_free(&asked);
+    fflush(stdout);
+    if (ending.signal && isatty(STDERR_FILENO))
+        fputs("\n", stderr); /* ends the line of progress */
+    if (!ok)
+        hr_cli_fail(&error);
+    return hr_cli_end(ending);
 }

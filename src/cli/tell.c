@@ -1,4 +1,4 @@
-/* What every command says on stderr. */
+/* What every command says on stderr, and how it ends. */
 #include "base/out_of_memory.h"
 #include "base/string_list.h"
 #include "base/words.h"
@@ -6,9 +6,11 @@
 #include "machine/files/names.h"
 #include "machine/probe/cache.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 void hr_cli_tell(const char *format, ...)
@@ -43,6 +45,23 @@ int hr_cli_fail(const hr_error *error)
     hr_cli_lines_tell(text);
     free(text);
     return HR_EXIT_FAILURE;
+}
+
+/* Ends by the signal that ended the program, so that a shell's loop stops at Ctrl-C. It leaves no
+ * core file, which would replace the program's. */
+int hr_cli_end(hr_ending ending)
+{
+    enum { EXIT_SIGNAL_BASE = 128 }; /* as shells have it */
+    if (!ending.signal)
+        return ending.exit_status;
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, ending.signal);
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(ending.signal, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    raise(ending.signal);
+    return EXIT_SIGNAL_BASE + ending.signal;
 }
 
 void hr_out_of_memory(void)

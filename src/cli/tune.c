@@ -1,6 +1,10 @@
 #include "cli/cli.h"
 #include "cli/options.h"
-#include "cli/tune.h"
+#include "cli/trial_options.h"
+#include "tune/run/command.h"
+#include "tune/view/report.h"
+
+#include <unistd.h>
 
 enum {
     OPTION_LIVE = 256,
@@ -118,12 +122,24 @@ static const struct argp parser = {
            "          headroom tune --live -- ./solver --steps 4000",
 };
 
+static void progress_tell(const hr_tune_study *study, size_t candidate, hr_search_stage stage,
+                          hr_search_timing timing)
+{
+    bool is_terminal = isatty(STDERR_FILENO);
+    fputs(is_terminal ? "\r\033[K" : "", stderr);
+    hr_tune_run_print(stderr, study, candidate, stage, timing, is_terminal ? 78 : SIZE_MAX);
+    fputs(is_terminal ? "" : "\n", stderr);
+}
+
 int hr_cmd_tune(int argc, char **argv)
 {
-    hr_tune_settings chosen = {0};
+    hr_tune_settings chosen = {.out = stdout, .log = stderr, .progress = progress_tell};
     hr_cli_parse(&parser, argc, argv, ARGP_IN_ORDER, &chosen);
     chosen.pairs = chosen.pairs ? chosen.pairs : DEFAULT_PAIRS;
-    int status = chosen.is_live ? hr_tune_live(&chosen) : hr_tune_search(&chosen);
+    hr_ending ending;
+    hr_error error;
+    if (!(chosen.is_live ? hr_tune_live : hr_tune_search)(&chosen, &ending, &error))
+        hr_cli_fail(&error);
     hr_trial_space_free(&chosen.trials.space);
-    return status;
+    return hr_cli_end(ending);
 }

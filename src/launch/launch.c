@@ -97,6 +97,14 @@ static void launch_end(launch *self, bool ran)
     free(self->live);
 }
 
+int hr_launch_exit_status(hr_launch_status status)
+{
+    enum { EXIT_NOT_EXECUTABLE = 126, EXIT_NOT_FOUND = 127 };
+    if (status == HR_LAUNCH_NOT_FOUND)
+        return EXIT_NOT_FOUND;
+    return status == HR_LAUNCH_NOT_EXECUTABLE ? EXIT_NOT_EXECUTABLE : HR_EXIT_FAILURE;
+}
+
 hr_launch_status hr_launch_check(const hr_launch_request *request, hr_error *error)
 {
     launch self;

@@ -2,6 +2,7 @@
 #ifndef HR_LAUNCH_LAUNCH_H
 #define HR_LAUNCH_LAUNCH_H
 
+#include "base/ending.h"
 #include "base/error.h"
 #include "launch/child.h"
 #include "launch/mpirun.h"
@@ -24,6 +25,9 @@ typedef enum {
     HR_LAUNCH_NOT_EXECUTABLE,
     HR_LAUNCH_REFUSED,
 } hr_launch_status;
+
+/* The exit status for a program that has not run, as shells have it. */
+int hr_launch_exit_status(hr_launch_status status);
 
 /* Tells whether hr_launch() would start, so that a mistake is found before the machine is
  * measured. It leaves nothing behind, and does not look at a rank's folder. */

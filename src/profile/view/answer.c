@@ -1,4 +1,4 @@
-#include "cli/answer.h"
+#include "profile/view/answer.h"
 
 #include "base/file.h"
 #include "launch/folder.h"
@@ -42,8 +42,8 @@ static char *own_page_get(const hr_profile *profile, hr_report_options options)
     return NULL;
 }
 
-bool hr_cli_answer(FILE *out, const hr_recording *recording, const hr_machine *machine,
-                   hr_answer_request request, hr_error *error)
+bool hr_answer_write(FILE *out, const hr_recording *recording, const hr_machine *machine,
+                     hr_answer_request request, hr_error *error)
 {
     static void (*const writers[])(FILE *, const hr_profile *, hr_report_options) = {
         [HR_ANSWER_TEXT] = hr_profile_write_text, [HR_ANSWER_JSON] = hr_profile_write_json,

@@ -1,6 +1,7 @@
-#include "cli/scale.h"
+#include "scale/run/command.h"
+
 #include "base/file.h"
-#include "cli/cli.h"
+#include "base/words.h"
 #include "output/prose.h"
 #include "scale/files/study_file.h"
 #include "scale/files/timings_file.h"
@@ -18,12 +19,14 @@ enum { USUAL_REPEATS = 3, MOST_POINTS = 10000 };
 /* A study in a folder. */
 typedef struct {
     hr_scale_request *asked;
+    const hr_scale_user *user;
     hr_study_order order;    /* what the folder says, unless the study is new */
     hr_scale_request stored; /* the same, parsed */
     hr_study_design design;
     hr_study study;
     char *folder;
     bool is_misuse;
+    int signal; /* that stopped it, or 0 */
 } job;
 
 static bool page_write(const char *path, const hr_scaling *scaling, hr_error *error)
@@ -48,17 +51,17 @@ static bool asks_of_size(const hr_scale_request *asked)
     return asked->analysis.sizes.count || asked->analysis.fit_size > 0;
 }
 
-static bool answer(const hr_scale_request *asked, const hr_study *study, hr_error *error)
+static bool answer(const job *j, const hr_study *study, hr_error *error)
 {
+    const hr_scale_request *asked = j->asked;
     if (!study->size_name && asks_of_size(asked))
-        fputs("headroom: no parameter is the size, so none is predicted; name it with --size\n",
-              stderr);
+        j->user->tell("no parameter is the size, so none is predicted; name it with --size");
     hr_scaling scaling = hr_scaling_create(study, &asked->analysis);
     char *own =
         study->folder && !asked->page ? hr_string_format("%s/report.html", study->folder) : NULL;
     const char *page = own ? own : asked->page;
     bool has_page = page && page_write(page, &scaling, error); /* a folder may be read-only */
-    asked->write(stdout, &scaling, has_page ? page : NULL);
+    asked->write(j->user->out, &scaling, has_page ? page : NULL);
     free(own);
     hr_scaling_free(&scaling);
     return (has_page || !asked->page) &&
@@ -66,12 +69,13 @@ static bool answer(const hr_scale_request *asked, const hr_study *study, hr_erro
                                                                : "no row of the table has a time"));
 }
 
-static bool table_answer(const hr_scale_request *asked, hr_error *error)
+static bool table_answer(const job *j, hr_error *error)
 {
+    const hr_scale_request *asked = j->asked;
     hr_study study;
     bool ok = hr_timings_read(asked->path, (hr_timings_options){asked->size_name, asked->weak},
                               &study, error) &&
-              answer(asked, &study, error);
+              answer(j, &study, error);
     hr_study_free(&study);
     return ok;
 }
@@ -87,7 +91,7 @@ static bool order_load(job *j, hr_error *error)
     free(path);
     if (!ok)
         return false;
-    hr_scale_request_parse((int)j->order.arguments.count - 1, j->order.arguments.items, stored);
+    j->user->parse((int)j->order.arguments.count - 1, j->order.arguments.items, stored);
     if (stored->mode != HR_SCALE_NEW)
         return hr_fail(error, "%s/" HR_STUDY_ORDER " is damaged", asked->path);
     if (asked->trial.plan.limit_s > 0)
@@ -188,6 +192,90 @@ static bool lock_take(const job *j, hr_error *error)
             hr_fail(error, "%s is being run already; --report shows how far it is", j->folder));
 }
 
+/* For free(). */
+static char *next_step_text(const char *opening, const char *option, const char *folder)
+{
+    char *quoted = hr_words_quoted(folder);
+    char *text = hr_string_format("%s: headroom scale %s %s", opening, option, quoted);
+    free(quoted);
+    return text;
+}
+
+static bool points_run(job *j, hr_error *error)
+{
+    const hr_scale_request *asked = j->asked;
+    hr_study *study = &j->study;
+    hr_study_session session = {.end = study->points.count, .tell = j->user->progress};
+    if ((size_t)asked->point > session.end)
+        return hr_fail(error, "the study has only %zu points", session.end);
+    if (asked->point) {
+        session.end = (size_t)asked->point;
+        session.first = session.end - 1;
+    }
+    bool ok = true;
+    for (size_t i = session.first; ok && asked->retry && i < session.end; i++)
+        ok = hr_study_failures_forget(&study->points.items[i], error);
+    ok = ok && hr_study_run(&j->design, study, &session, error);
+    if (session.signal) {
+        j->signal = session.signal;
+        char *text = next_step_text("stopped. Go on with", "--resume", study->folder);
+        ok = hr_fail(error, "%s", text);
+        free(text);
+    }
+    return ok;
+}
+
+static bool points_submit(job *j, hr_error *error)
+{
+    const hr_scale_request *asked = j->asked;
+    const hr_study_design *design = &j->design;
+    hr_study *study = &j->study;
+    int jobs = 0;
+    HR_EACH (point, study->points) {
+        bool is_queued, may_retry = asked->retry && (point->failures || point->record_failure);
+        if (!may_retry && !hr_study_runs_lacking(design, point))
+            continue;
+        if (!hr_slurm_ask(point, &is_queued, error))
+            return false;
+        if (is_queued)
+            continue;
+        if ((may_retry && !hr_study_failures_forget(point, error)) ||
+            !hr_slurm_script_write(design, study, point, asked->sbatch_options, error) ||
+            (!asked->dry_run && !hr_slurm_submit(point, error)))
+            return false;
+        jobs++;
+        if (asked->dry_run)
+            j->user->tell("wrote %s/" HR_STUDY_SCRIPT, point->folder);
+        else
+            j->user->tell("%s is job %s", point->folder, point->job);
+    }
+    if (jobs) {
+        char *text =
+            next_step_text(asked->dry_run ? "submit them with" : "collect the results with",
+                           asked->dry_run ? "--resume" : "--report", study->folder);
+        j->user->tell("%s", text);
+        free(text);
+    }
+    return true;
+}
+
+static bool commands_write(FILE *out, const hr_study_design *design, hr_error *error)
+{
+    bool ok = true;
+    HR_EACH (configuration, design->configurations) {
+        hr_trial_command command = {0};
+        ok = ok && hr_trial_command_create(design->plan, configuration, "POINT", &command, error);
+        char *line = ok ? hr_trial_command_line(&command) : NULL;
+        char *shown = ok ? hr_words_printable(line, SIZE_MAX) : NULL;
+        if (shown)
+            fprintf(out, "%s\n", shown);
+        free(shown);
+        free(line);
+        hr_trial_command_free(&command);
+    }
+    return ok;
+}
+
 static bool study_answer(job *j, char **argv, char **page, hr_error *error)
 {
     const hr_scale_request *asked = j->asked;
@@ -198,38 +286,42 @@ static bool study_answer(job *j, char **argv, char **page, hr_error *error)
         (runs && !hr_trial_options_check(trial, &j->design.configurations, error)))
         return false;
     if (asked->dry_run && !asked->slurm)
-        return hr_scale_commands_print(&j->design, error);
+        return commands_write(j->user->out, &j->design, error);
     if ((is_new && !order_store(j, argv, error)) || (runs && !lock_take(j, error)) ||
         !hr_study_runs_load(&j->study, j->folder, error) ||
-        (runs &&
-         !(asked->slurm ? hr_scale_submit : hr_scale_run)(asked, &j->design, &j->study, error)))
+        (runs && !(asked->slurm ? points_submit : points_run)(j, error)))
         return false;
     if (asked->dry_run || asked->point)
         return true;
     hr_study_facts_load(&j->study);
     if (!asks_of_size(asked))
         hr_study_size_review(&j->design, &j->study);
-    return answer(asked, &j->study, error);
+    return answer(j, &j->study, error);
 }
 
-int hr_cmd_scale(int argc, char **argv)
+void hr_scale_request_free(hr_scale_request *asked)
 {
-    hr_scale_request asked;
-    hr_scale_request_parse(argc, argv, &asked);
-    hr_error error;
-    job j = {.asked = &asked};
+    hr_trial_space_free(&asked->trial.space);
+    free(asked->sbatch_options.items);
+    free(asked->analysis.cores.items);
+    free(asked->analysis.sizes.items);
+}
+
+bool hr_scale(hr_scale_request *asked, char **argv, const hr_scale_user *user, hr_ending *ending,
+              hr_error *error)
+{
+    job j = {.asked = asked, .user = user};
     char *page = NULL;
-    bool ok = asked.mode == HR_SCALE_TABLE ? table_answer(&asked, &error)
-                                           : study_answer(&j, argv, &page, &error);
+    bool ok = asked->mode == HR_SCALE_TABLE ? table_answer(&j, error)
+                                            : study_answer(&j, argv, &page, error);
     hr_study_free(&j.study);
     hr_configurations_free(&j.design.configurations);
     hr_scale_request_free(&j.stored);
     hr_study_order_free(&j.order);
-    hr_scale_request_free(&asked);
     free(j.folder);
     free(page);
-    fflush(stdout);
+    *ending = (hr_ending){.signal = j.signal};
     if (!ok)
-        hr_cli_fail(&error);
-    return ok ? 0 : j.is_misuse ? HR_EXIT_MISUSE : HR_EXIT_FAILURE;
+        ending->exit_status = j.is_misuse ? HR_EXIT_MISUSE : HR_EXIT_FAILURE;
+    return ok;
 }

@@ -1,10 +1,9 @@
 /* `headroom tune --live`. */
 #include "base/directory.h"
 #include "base/file.h"
-#include "cli/cli.h"
-#include "cli/run.h"
-#include "cli/tune.h"
+#include "launch/launch.h"
 #include "launch/mpirun.h"
+#include "tune/run/command.h"
 #include "tune/run/tuner.h"
 #include "tune/view/report.h"
 
@@ -23,17 +22,17 @@ static bool tuner_export(const char *folder, hr_tune_mode mode, hr_error *error)
     return ok;
 }
 
-static int rank_become(const hr_tune_settings *chosen)
+/* Returns only on failure. */
+static hr_launch_status rank_become(const hr_tune_settings *chosen, hr_error *error)
 {
-    hr_error error;
-    if (!tuner_export(chosen->job, chosen->mode, &error))
-        return hr_cli_fail(&error);
+    if (!tuner_export(chosen->job, chosen->mode, error))
+        return HR_LAUNCH_REFUSED;
     char *program = hr_mpirun_program(chosen->trials.plan.command[0]);
     execvp(program, chosen->trials.plan.command);
     hr_launch_status status = errno == ENOENT ? HR_LAUNCH_NOT_FOUND : HR_LAUNCH_NOT_EXECUTABLE;
-    hr_error_set(&error, "cannot run %s: %s", program, strerror(errno));
+    hr_error_set(error, "cannot run %s: %s", program, strerror(errno));
     free(program);
-    return hr_run_refuse(status, &error);
+    return status;
 }
 
 /* A launcher does not pass the environment to other hosts, so each rank sets its own. */
@@ -75,7 +74,7 @@ static hr_launch_status command_run(const hr_tune_settings *chosen, hr_tuned_reg
 
 static bool answer_write(const hr_tune_settings *chosen, hr_tuned_regions *all, hr_error *error)
 {
-    hr_draft file = {.out = stderr};
+    hr_draft file = {.out = chosen->log};
     if (chosen->output && !hr_draft_open(&file, chosen->output, error))
         return false;
     hr_tuner_name(all);
@@ -83,24 +82,25 @@ static bool answer_write(const hr_tune_settings *chosen, hr_tuned_regions *all, 
     return !chosen->output || hr_draft_keep(&file, error);
 }
 
-int hr_tune_live(const hr_tune_settings *chosen)
+bool hr_tune_live(const hr_tune_settings *chosen, hr_ending *ending, hr_error *error)
 {
-    if (chosen->job)
-        return rank_become(chosen);
-    hr_error error;
+    *ending = (hr_ending){.exit_status = HR_EXIT_FAILURE};
+    if (chosen->job) {
+        ending->exit_status = hr_launch_exit_status(rank_become(chosen, error));
+        return false;
+    }
     hr_rank rank;
     bool answers = !hr_rank_find(&rank) || rank.rank == 0;
-    if (answers && chosen->output && !hr_draft_try(chosen->output, &error))
-        return hr_cli_fail(&error);
+    if (answers && chosen->output && !hr_draft_try(chosen->output, error))
+        return false;
     hr_tuned_regions all = {0};
-    hr_launch_status status = command_run(chosen, &all, &error);
-    int exit_status = all.recording.run.exit_status, fatal_signal = all.recording.run.signal;
-    if (status != HR_LAUNCH_OK) {
-        exit_status = hr_run_refuse(status, &error);
-    } else if (answers && !answer_write(chosen, &all, &error)) {
-        hr_cli_fail(&error);
-        exit_status = exit_status ? exit_status : HR_EXIT_FAILURE;
-    }
+    hr_launch_status status = command_run(chosen, &all, error);
+    *ending = (hr_ending){all.recording.run.exit_status, all.recording.run.signal};
+    bool ok = status == HR_LAUNCH_OK && (!answers || answer_write(chosen, &all, error));
+    if (status != HR_LAUNCH_OK)
+        ending->exit_status = hr_launch_exit_status(status);
+    else if (!ok && !ending->exit_status)
+        ending->exit_status = HR_EXIT_FAILURE;
     hr_tuned_regions_free(&all);
-    return hr_run_exit(exit_status, fatal_signal);
+    return ok;
 }

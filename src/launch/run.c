@@ -1,12 +1,13 @@
-/* `headroom run` around an MPI launcher, and under one. The first becomes the second, because
- * launchers do not pass the environment to other hosts. */
-#include "cli/cli.h"
-#include "cli/run.h"
+/* A run around an MPI launcher becomes one run under it for each rank, because launchers do not
+ * pass the environment to other hosts. */
+#include "launch/run.h"
+
 #include "launch/caches.h"
 #include "launch/child.h"
 #include "launch/job.h"
 #include "launch/job_finish.h"
 #include "launch/mpirun.h"
+#include "launch/pmu_events.h"
 #include "machine/files/machine_file.h"
 #include "machine/files/names.h"
 
@@ -15,6 +16,18 @@
 #include <string.h>
 #include <unistd.h>
 
+static hr_ending refuse(const hr_run_settings *chosen, hr_launch_status status,
+                        const hr_error *error)
+{
+    chosen->listener.fail(error);
+    return (hr_ending){.exit_status = hr_launch_exit_status(status)};
+}
+
+static hr_ending ending_of(const hr_run *run)
+{
+    return (hr_ending){.exit_status = run->exit_status, .signal = run->signal};
+}
+
 static void job_answer(const hr_run_settings *chosen, hr_folder *folder)
 {
     hr_recording recording = {0};
@@ -22,19 +35,19 @@ static void job_answer(const hr_run_settings *chosen, hr_folder *folder)
     hr_error error;
     hr_job_result result = hr_job_finish(folder, HR_JOB_STORE, &recording, &machine, &error);
     if (result == HR_JOB_EMPTY) {
-        hr_cli_fail(&error);
+        chosen->listener.fail(&error);
         hr_job_ranks_remove(folder);
         hr_folder_abandon(folder);
         return;
     }
-    hr_run_answer(chosen, folder->path, &recording, &machine,
-                  result == HR_JOB_UNSTORED ? &error : NULL);
+    chosen->listener.answer(chosen->listener.context, folder->path, &recording, &machine,
+                            result == HR_JOB_UNSTORED ? &error : NULL);
     hr_recording_free(&recording);
     hr_machine_free(&machine);
 }
 
 /* The ranks get this process's options, and find a copy of its machine file in the folder. */
-static hr_launch_status launcher_run(const hr_run_settings *chosen, char **argv, hr_child *child,
+static hr_launch_status launcher_run(const hr_run_settings *chosen, hr_child *child,
                                      const hr_folder *folder, hr_run *run, hr_error *error)
 {
     char *const *command = chosen->request.command;
@@ -45,7 +58,7 @@ static hr_launch_status launcher_run(const hr_run_settings *chosen, char **argv,
     }
     hr_words arguments = {0};
     HR_APPEND(arguments, ((char *[]){"run", "--job", absolute}), 3);
-    for (char **option = argv + 1; option < command; option++)
+    for (char **option = chosen->options; option < command; option++)
         HR_PUSH(arguments, *option);
     hr_launch_status status = hr_launch_ranks(child, command, arguments, run, error);
     free(arguments.items);
@@ -63,7 +76,7 @@ static bool machine_copy(const char *from, const char *to, hr_error *error)
     return ok;
 }
 
-int hr_run_mpirun(const hr_run_settings *chosen, char **argv)
+static hr_ending mpirun_record(const hr_run_settings *chosen)
 {
     char *const *command = chosen->request.command;
     hr_error error;
@@ -72,12 +85,12 @@ int hr_run_mpirun(const hr_run_settings *chosen, char **argv)
     hr_child_prepare(&child);
     hr_folder folder;
     if (!program || !hr_folder_claim(chosen->request.folder, program, &folder, &error))
-        return hr_cli_fail(&error);
+        return refuse(chosen, HR_LAUNCH_REFUSED, &error);
     hr_run run = {0};
     hr_launch_status status = HR_LAUNCH_REFUSED;
     if (hr_job_begin(&folder, command, &error) &&
         (!chosen->machine_path || machine_copy(chosen->machine_path, folder.machine, &error)))
-        status = launcher_run(chosen, argv, &child, &folder, &run, &error);
+        status = launcher_run(chosen, &child, &folder, &run, &error);
     if (status == HR_LAUNCH_OK) {
         job_answer(chosen, &folder);
     } else {
@@ -85,8 +98,7 @@ int hr_run_mpirun(const hr_run_settings *chosen, char **argv)
         hr_folder_abandon(&folder);
     }
     hr_folder_free(&folder);
-    return status == HR_LAUNCH_OK ? hr_run_exit(run.exit_status, run.signal)
-                                  : hr_run_refuse(status, &error);
+    return status == HR_LAUNCH_OK ? ending_of(&run) : refuse(chosen, status, &error);
 }
 
 static bool machine_get(const hr_run_settings *chosen, const hr_job *job, hr_machine *machine,
@@ -95,7 +107,8 @@ static bool machine_get(const hr_run_settings *chosen, const hr_job *job, hr_mac
     if (chosen->machine_path)
         return hr_machine_load(job->launched ? job->folder.machine : chosen->machine_path, machine,
                                error);
-    hr_machine_options options = {.progress = job->rank.rank ? NULL : hr_cli_machine_progress};
+    hr_machine_options options = {.progress =
+                                      job->rank.rank ? NULL : chosen->listener.machine_progress};
     return hr_job_machine(job, options, machine, error);
 }
 
@@ -109,12 +122,12 @@ static bool has_finalized(const hr_recording *recording)
 
 /* Fills in how the program ended, or would have. Returns whether it called MPI_Finalize. */
 static bool rank_record(const hr_run_settings *chosen, const hr_job *job, hr_launch_request request,
-                        hr_run *end)
+                        hr_ending *end)
 {
     hr_machine machine;
     hr_error error;
     if (!machine_get(chosen, job, &machine, &error)) {
-        end->exit_status = hr_cli_fail(&error);
+        *end = refuse(chosen, HR_LAUNCH_REFUSED, &error);
         return false;
     }
     hr_caches_announce(chosen->no_traffic ? NULL : &machine);
@@ -122,12 +135,11 @@ static bool rank_record(const hr_run_settings *chosen, const hr_job *job, hr_lau
     char *folder;
     request.folder = job->rank_folder;
     hr_launch_status status = hr_launch(&request, &machine, &recording, &folder, &error);
-    end->signal = recording.run.signal;
-    end->exit_status = recording.run.exit_status;
+    *end = ending_of(&recording.run);
     if (status == HR_LAUNCH_UNSTORED)
-        hr_cli_fail(&error);
+        chosen->listener.fail(&error);
     else if (status != HR_LAUNCH_OK)
-        end->exit_status = hr_run_refuse(status, &error);
+        end->exit_status = refuse(chosen, status, &error).exit_status;
     bool finalized = has_finalized(&recording);
     free(folder);
     hr_recording_free(&recording);
@@ -135,18 +147,18 @@ static bool rank_record(const hr_run_settings *chosen, const hr_job *job, hr_lau
     return finalized;
 }
 
-static int rank_run(const hr_run_settings *chosen, hr_launch_request request)
+static hr_ending rank_run(const hr_run_settings *chosen, hr_launch_request request)
 {
     hr_error error;
     hr_launch_status status = hr_launch_check(&request, &error);
     if (status != HR_LAUNCH_OK)
-        return hr_run_refuse(status, &error);
+        return refuse(chosen, status, &error);
     hr_job job = {.rank = *request.rank, .launched = chosen->job != NULL};
     if (!hr_job_join(&job, job.launched ? chosen->job : request.folder, request.command, &error)) {
         hr_job_free(&job);
-        return hr_cli_fail(&error);
+        return refuse(chosen, HR_LAUNCH_REFUSED, &error);
     }
-    hr_run end = {0};
+    hr_ending end = {0};
     /* After MPI_Finalize the other ranks are about to end. Before it they may never. */
     double stay_s = rank_record(chosen, &job, request, &end) ? 5 : 0.25;
     hr_job_end duty = hr_job_leave(&job, end.exit_status != 0 ? stay_s : 0);
@@ -154,14 +166,15 @@ static int rank_run(const hr_run_settings *chosen, hr_launch_request request)
         job_answer(chosen, &job.folder);
         hr_job_reported(&job);
     } else if (duty == HR_JOB_DOUBTFUL) {
-        hr_cli_tell("rank %u failed; if no answer follows, get it with: headroom report %s",
-                    job.rank.rank, job.folder.path);
+        chosen->listener.tell(
+            "rank %u failed; if no answer follows, get it with: headroom report %s", job.rank.rank,
+            job.folder.path);
     }
     hr_job_free(&job);
-    return hr_run_exit(end.exit_status, end.signal);
+    return end;
 }
 
-int hr_run_rank(const hr_run_settings *chosen, const hr_rank *rank)
+static hr_ending rank_start(const hr_run_settings *chosen, const hr_rank *rank)
 {
     hr_launch_request request = chosen->request;
     hr_words command = {0};
@@ -170,8 +183,54 @@ int hr_run_rank(const hr_run_settings *chosen, const hr_rank *rank)
         HR_PUSH(command, word[1]);
     request.command = command.items;
     request.rank = rank;
-    int exit_status = rank_run(chosen, request);
+    hr_ending end = rank_run(chosen, request);
     free(command.items[0]);
     free(command.items);
-    return exit_status;
+    return end;
+}
+
+static hr_ending program_record(const hr_run_settings *chosen)
+{
+    hr_error error;
+    hr_launch_status status = hr_launch_check(&chosen->request, &error);
+    if (status != HR_LAUNCH_OK)
+        return refuse(chosen, status, &error);
+    hr_machine machine;
+    hr_machine_options options = {.progress = chosen->listener.machine_progress};
+    if (chosen->machine_path ? !hr_machine_load(chosen->machine_path, &machine, &error)
+                             : !hr_machine_obtain(options, &machine, &error))
+        return refuse(chosen, HR_LAUNCH_REFUSED, &error);
+
+    hr_caches_announce(chosen->no_traffic ? NULL : &machine);
+    hr_recording recording;
+    char *folder;
+    status = hr_launch(&chosen->request, &machine, &recording, &folder, &error);
+    hr_ending end = ending_of(&recording.run);
+    if (status == HR_LAUNCH_OK || status == HR_LAUNCH_UNSTORED)
+        chosen->listener.answer(chosen->listener.context, folder, &recording, &machine,
+                                status == HR_LAUNCH_UNSTORED ? &error : NULL);
+    else
+        end.exit_status = refuse(chosen, status, &error).exit_status;
+    free(folder);
+    hr_recording_free(&recording);
+    hr_machine_free(&machine);
+    return end;
+}
+
+hr_ending hr_run_record(const hr_run_settings *chosen)
+{
+    hr_error error;
+    hr_rank rank;
+    if (!chosen->job && hr_mpirun_is(chosen->request.command[0]))
+        return mpirun_record(chosen);
+    if (!hr_pmu_events_export(chosen->events, &error))
+        return refuse(chosen, HR_LAUNCH_REFUSED, &error);
+    if (hr_rank_find(&rank) && (chosen->job || rank.size > 1))
+        return rank_start(chosen, &rank);
+    if (chosen->job) {
+        hr_error_set(&error, "the launcher does not tell its ranks apart as Open MPI, MPICH and "
+                             "Slurm do; use one of those");
+        return refuse(chosen, HR_LAUNCH_REFUSED, &error);
+    }
+    return program_record(chosen);
 }

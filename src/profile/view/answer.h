@@ -1,6 +1,6 @@
 /* The answer that `run` and `report` print, and the page that goes with it. */
-#ifndef HR_CLI_ANSWER_H
-#define HR_CLI_ANSWER_H
+#ifndef HR_PROFILE_VIEW_ANSWER_H
+#define HR_PROFILE_VIEW_ANSWER_H
 
 #include "base/error.h"
 #include "machine/machine.h"
@@ -28,7 +28,7 @@ typedef struct {
 
 /* Analyses the recording once, for the page and the answer. With no page asked for, a finished
  * recording that lacks its own gets it, if it can be written. False if the one asked for cannot. */
-bool hr_cli_answer(FILE *out, const hr_recording *recording, const hr_machine *machine,
-                   hr_answer_request request, hr_error *error);
+bool hr_answer_write(FILE *out, const hr_recording *recording, const hr_machine *machine,
+                     hr_answer_request request, hr_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 /* Mistakes that would cost a study its night, or give the same run under many names. */
-#include "cli/trial_options.h"
+#include "trial/options.h"
+
 #include "launch/mpirun.h"
 #include "machine/files/names.h"
 #include "platform/program.h"

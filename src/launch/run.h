@@ -1,0 +1,30 @@
+/* The whole of `headroom run`: one program, an MPI launcher, or one rank under a launcher. */
+#ifndef HR_LAUNCH_RUN_H
+#define HR_LAUNCH_RUN_H
+
+#include "launch/launch.h"
+
+/* What the user is told as a run goes on. */
+typedef struct {
+    int (*fail)(const hr_error *error);
+    void (*tell)(const char *format, ...) __attribute__((format(printf, 1, 2)));
+    void (*machine_progress)(const char *step, double done_fraction);
+    /* One process of a job calls it. `unstored` is NULL, or why the recording is not finished. */
+    void (*answer)(void *context, const char *folder, const hr_recording *recording,
+                   const hr_machine *machine, const hr_error *unstored);
+    void *context;
+} hr_run_listener;
+
+typedef struct {
+    hr_launch_request request;
+    const char *machine_path, *events;
+    bool no_traffic;
+    const char *job; /* the folder, in a rank that `headroom run -- mpirun` started */
+    char **options;  /* for the ranks: the words from here up to request.command */
+    hr_run_listener listener;
+} hr_run_settings;
+
+/* Returns how the program ended, or how a shell would have failed to start it. */
+hr_ending hr_run_record(const hr_run_settings *chosen);
+
+#endif
