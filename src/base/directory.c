@@ -6,9 +6,26 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* The set-group-ID bit stays: clusters charge files to a project's quota by it. */
+void hr_directory_restrict(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+        (status.st_mode & ACCESSPERMS) != S_IRWXU)
+        chmod(path, (status.st_mode & S_ISGID) | S_IRWXU);
+}
+
+bool hr_directory_create(const char *path)
+{
+    if (mkdir(path, S_IRWXU) != 0)
+        return false;
+    hr_directory_restrict(path);
+    return true;
+}
+
 bool hr_directory_make(const char *path, hr_error *error)
 {
-    return mkdir(path, 0777) == 0 || errno == EEXIST ||
+    return hr_directory_create(path) || errno == EEXIST ||
            hr_fail(error, "cannot create %s: %s", path, strerror(errno));
 }
 
@@ -18,7 +35,9 @@ char *hr_directory_temporary(const char *purpose, hr_error *error)
     char *pattern =
         hr_string_format("%s/headroom-%s-XXXXXX", parent && *parent ? parent : "/tmp", purpose);
     char *path = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
-    if (!path)
+    if (path)
+        hr_directory_restrict(path);
+    else
         hr_error_set(error, "cannot create %s: %s; set TMPDIR to a local folder with room", pattern,
                      strerror(errno));
     free(pattern);

@@ -4,7 +4,13 @@
 #include "base/error.h"
 #include "base/string_list.h"
 
-/* Unless it exists. Its parent must. */
+/* Makes a folder its owner's alone, where this process may. */
+void hr_directory_restrict(const char *path);
+
+/* Creates a private one, whatever the umask. False with errno set, as by mkdir(). */
+bool hr_directory_create(const char *path);
+
+/* The same unless it exists. Its parent must. */
 bool hr_directory_make(const char *path, hr_error *error);
 
 /* A new private one among the temporary files. Returns its absolute path, for free(); or NULL. */

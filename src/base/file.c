@@ -55,26 +55,56 @@ static bool write_refuse(const char *path, hr_error *error)
     return false;
 }
 
-bool hr_draft_open(hr_draft *draft, const char *path, hr_error *error)
+int hr_file_create_private(const char *path, int flags)
+{
+    int fd = open(path, flags | O_CREAT | O_CLOEXEC, 0600);
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+        (status.st_mode & ACCESSPERMS) != 0600)
+        fchmod(fd, 0600);
+    return fd;
+}
+
+static FILE *stream_create(const char *path, int flags, bool is_private)
+{
+    int fd = is_private ? hr_file_create_private(path, O_WRONLY | flags)
+                        : open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    FILE *out = fd >= 0 ? fdopen(fd, "w") : NULL;
+    if (fd >= 0 && !out)
+        close(fd);
+    return out;
+}
+
+static bool draft_open(hr_draft *draft, const char *path, bool is_private, hr_error *error)
 {
     *draft = (hr_draft){.path = path};
     struct stat old;
     bool exists = lstat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
-        return (draft->out = fopen(path, "we")) || write_refuse(path, error);
+        return (draft->out = stream_create(path, O_TRUNC, is_private)) || write_refuse(path, error);
     if (exists && access(path, W_OK) != 0)
         return write_refuse(path, error);
     char *draft_path = hr_string_format("%s.%d.tmp", path, (int)gettid());
     unlink(draft_path);
-    if (!(draft->out = fopen(draft_path, "wxe"))) {
+    if (!(draft->out = stream_create(draft_path, O_EXCL, is_private))) {
         write_refuse(path, error);
         free(draft_path);
         return false;
     }
     draft->draft_path = draft_path;
-    if (exists)
+    if (exists && !is_private)
         fchmod(fileno(draft->out), old.st_mode & ACCESSPERMS);
     return true;
+}
+
+bool hr_draft_open(hr_draft *draft, const char *path, hr_error *error)
+{
+    return draft_open(draft, path, false, error);
+}
+
+bool hr_draft_open_private(hr_draft *draft, const char *path, hr_error *error)
+{
+    return draft_open(draft, path, true, error);
 }
 
 bool hr_draft_keep(hr_draft *draft, hr_error *error)
@@ -111,13 +141,22 @@ bool hr_draft_try(const char *path, hr_error *error)
     return ok;
 }
 
+static bool draft_fill(hr_draft *draft, const void *bytes, size_t size, hr_error *error)
+{
+    fwrite(bytes, 1, size, draft->out);
+    return hr_draft_keep(draft, error);
+}
+
 bool hr_file_replace(const char *path, const void *bytes, size_t size, hr_error *error)
 {
     hr_draft draft;
-    if (!hr_draft_open(&draft, path, error))
-        return false;
-    fwrite(bytes, 1, size, draft.out);
-    return hr_draft_keep(&draft, error);
+    return hr_draft_open(&draft, path, error) && draft_fill(&draft, bytes, size, error);
+}
+
+bool hr_file_replace_private(const char *path, const void *bytes, size_t size, hr_error *error)
+{
+    hr_draft draft;
+    return hr_draft_open_private(&draft, path, error) && draft_fill(&draft, bytes, size, error);
 }
 
 static int entry_remove(const char *path, const struct stat *status, int kind, struct FTW *place)

@@ -31,6 +31,10 @@ typedef struct {
 
 bool hr_draft_open(hr_draft *draft, const char *path, hr_error *error);
 
+/* The same for what holds source lines or commands: only its owner can read it, whatever the umask
+ * and the mode of the file that it replaces. */
+bool hr_draft_open_private(hr_draft *draft, const char *path, hr_error *error);
+
 /* Puts the file in its place, unless a write has failed. */
 bool hr_draft_keep(hr_draft *draft, hr_error *error);
 void hr_draft_drop(hr_draft *draft);
@@ -40,6 +44,10 @@ bool hr_draft_try(const char *path, hr_error *error);
 
 /* A draft of these bytes, kept. */
 bool hr_file_replace(const char *path, const void *bytes, size_t size, hr_error *error);
+bool hr_file_replace_private(const char *path, const void *bytes, size_t size, hr_error *error);
+
+/* Like open() with O_CREAT and O_CLOEXEC. A regular file becomes its owner's alone. */
+int hr_file_create_private(const char *path, int flags);
 
 /* Removes what it can of a folder and all in it. It follows no link. */
 void hr_tree_remove(const char *path);

@@ -6,6 +6,8 @@
 #include "profile/view/answer.h"
 #include "profile/view/otf2/otf2_trace.h"
 
+#include <sys/stat.h>
+
 /* The option for a form is OPTION_FORM plus the form. */
 enum { OPTION_TOP = 256, OPTION_HTML, OPTION_OTF2, OPTION_FORM = 512 };
 
@@ -75,7 +77,10 @@ static bool otf2_export(const char *folder, hr_recording *recording, hr_replayed
         *replayed = hr_replay_here(recording, &hr_ideal_network, 0);
         recording->trace.replayed = replayed;
     }
-    return write && write(folder, recording, replayed, error);
+    mode_t mask = umask(S_IRWXG | S_IRWXO); /* the library creates the files */
+    bool ok = write && write(folder, recording, replayed, error);
+    umask(mask);
+    return ok;
 }
 
 int hr_cmd_report(int argc, char **argv)

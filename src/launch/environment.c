@@ -26,7 +26,8 @@ static char *runtime_link(const char *runtime, hr_error *error)
     char *link = hr_string_format("%s/%08lx", folder, crc32_z(0, (Bytef *)target, strlen(target)));
     char *linked = NULL;
     struct stat status;
-    mkdir(folder, 0755);
+    if (mkdir(folder, 0755) == 0)
+        chmod(folder, 0755); /* the program may change to another user */
     bool own = lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) &&
                status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
     if (!own || (symlink(target, link) != 0 && errno != EEXIST))

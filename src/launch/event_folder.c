@@ -36,7 +36,7 @@ bool hr_events_gather(const char *live, const char *path, bool same_boot, uint32
         hr_error ignored;
         hr_draft draft = {.out = path ? NULL : fdopen(memfd_create("events", MFD_CLOEXEC), "w"),
                           .path = ""};
-        bool ok = (path ? hr_draft_open(&draft, path, &ignored) : draft.out != NULL) &&
+        bool ok = (path ? hr_draft_open_private(&draft, path, &ignored) : draft.out != NULL) &&
                   file_fill(draft.out, &paths, same_boot, host, sites, recording, &whole) &&
                   hr_draft_keep(&draft, &ignored);
         hr_draft_drop(&draft);

@@ -1,5 +1,7 @@
 #include "launch/folder.h"
 
+#include "base/directory.h"
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <dirent.h>
@@ -41,18 +43,32 @@ bool hr_folder_entries_under(const char *path, int limit)
     return entries < limit;
 }
 
+/* The program's own working folder stays open until it ends, as it may change to another user. */
+static void given_folder_restrict(hr_folder *folder)
+{
+    struct stat given, working;
+    if (stat(folder->path, &given) != 0 ||
+        (stat(".", &working) == 0 && given.st_dev == working.st_dev &&
+         given.st_ino == working.st_ino))
+        return;
+    folder->given_mode = given.st_mode;
+    hr_directory_restrict(folder->path);
+}
+
 /* Returns an errno. Of several runs only one can create the lock file, and it looks for an earlier
  * recording only once it has. */
 static int folder_take(hr_folder *folder, bool may_exist)
 {
-    folder->created = mkdir(folder->path, 0777) == 0;
+    folder->created = hr_directory_create(folder->path);
     if (!folder->created && !(errno == EEXIST && may_exist))
         return errno;
-    int fd = open(folder->lock, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = hr_file_create_private(folder->lock, O_RDWR | O_EXCL);
     int fault = fd < 0 ? errno : hr_folder_entries_under(folder->path, 2) ? 0 : EEXIST;
     if (!fault) {
         flock(fd, LOCK_EX); /* where there are no locks, no reader gets one either */
         folder->lock_fd = fd;
+        if (!folder->created)
+            given_folder_restrict(folder);
         return 0;
     }
     if (fd >= 0) {
@@ -110,6 +126,7 @@ bool hr_folder_adopt(hr_folder *folder)
 
 void hr_folder_seal(const hr_folder *folder)
 {
+    hr_directory_restrict(folder->path);
     unlink(folder->lock);
 }
 
@@ -118,6 +135,8 @@ void hr_folder_abandon(const hr_folder *folder)
     unlink(folder->manifest);
     unlink(folder->machine);
     unlink(folder->data);
+    if (folder->given_mode)
+        chmod(folder->path, folder->given_mode & ALLPERMS);
     unlink(folder->lock);
     if (folder->created)
         rmdir(folder->path);

@@ -4,11 +4,14 @@
 
 #include "base/error.h"
 
+#include <sys/types.h>
+
 typedef struct {
     char *path;
     char *manifest, *machine, *data, *events, *lock; /* the paths of its files */
     int lock_fd;                                     /* -1 unless this process is its one writer */
     bool created;                                    /* by this process */
+    mode_t given_mode; /* of an empty one before it was made private, or 0 */
 } hr_folder;
 
 /* Names the files of a folder, touching none. */
@@ -22,8 +25,8 @@ bool hr_folder_entries_under(const char *path, int limit);
 /* PROGRAM.SUFFIX for number 1, and then PROGRAM.2.SUFFIX and so on; for free(). */
 char *hr_folder_default_name(const char *program, int number, const char *suffix);
 
-/* Takes `requested`, which must be new or empty, for a new recording. If that is NULL, takes the
- * first free one of PROGRAM.headroom, PROGRAM.2.headroom and so on. */
+/* Takes `requested`, which must be new or empty, for a new and private recording. If that is NULL,
+ * takes the first free one of PROGRAM.headroom, PROGRAM.2.headroom and so on. */
 bool hr_folder_claim(const char *requested, const char *program, hr_folder *folder,
                      hr_error *error);
 

@@ -1,6 +1,8 @@
 #include "launch/job.h"
 
 #include "base/clock.h"
+#include "base/directory.h"
+#include "base/file.h"
 #include "launch/launch.h"
 #include "machine/files/machine_file.h"
 #include "platform/host.h"
@@ -48,7 +50,7 @@ static bool exists(char *path)
 
 static bool creates(char *path)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = hr_file_create_private(path, O_WRONLY | O_EXCL);
     free(path);
     return fd >= 0 && close(fd) == 0;
 }
@@ -59,7 +61,7 @@ static bool folder_prepare(const hr_folder *folder, const hr_rank *rank, char *c
     char *ranks = hr_string_format("%s/" HR_JOB_RANKS, folder->path);
     hr_recording empty = {.run = hr_run_describe(command)};
     /* The mark comes first: a manifest without it is another run's. */
-    bool ok = (mkdir(ranks, 0777) == 0 &&
+    bool ok = (hr_directory_create(ranks) &&
                (!rank || creates(hr_string_format(JOB_MARK, folder->path, rank->job)))) ||
               hr_fail(error, "cannot write in %s: %s; name another folder with -o", folder->path,
                       strerror(errno));
@@ -80,7 +82,7 @@ bool hr_job_begin(const hr_folder *folder, char *const *command, hr_error *error
 static bool rank_enter(hr_job *job, const char *path)
 {
     char *own = hr_string_format("%s/" HR_JOB_RANKS "/%u", path, job->rank.rank);
-    if (mkdir(own, 0777) != 0) {
+    if (!hr_directory_create(own)) {
         free(own);
         return false;
     }

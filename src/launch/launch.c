@@ -1,6 +1,7 @@
 #include "launch/launch.h"
 
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "launch/collector.h"
 #include "launch/environment.h"
 #include "launch/event_folder.h"
@@ -138,6 +139,7 @@ hr_run hr_run_describe(char *const *command)
     start_note(&run);
     for (char *const *word = command; *word; word++)
         HR_PUSH(run.command, hr_string_copy(*word));
+    hr_secrets_mask(run.command.items, run.command.count);
     return run;
 }
 

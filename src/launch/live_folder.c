@@ -34,7 +34,7 @@ char *hr_live_folder_create(const char *recording_folder, hr_error *error)
     if (!is_safe_to_map(recording_folder))
         return hr_directory_temporary("live", error);
     char *path = hr_string_format("%s/live", recording_folder);
-    char *name = mkdir(path, 0777) == 0 ? hr_string_copy("live") : NULL;
+    char *name = hr_directory_create(path) ? hr_string_copy("live") : NULL;
     if (!name)
         hr_error_set(error, "cannot create %s: %s; name another folder with -o", path,
                      strerror(errno));

@@ -1,4 +1,5 @@
 #include "base/files/text_reader.h"
+#include "base/secrets.h"
 #include "base/words.h"
 #include "launch/mpirun.h"
 #include "trial/fill.h"
@@ -110,23 +111,59 @@ void hr_trial_command_free(hr_trial_command *command)
     *command = (hr_trial_command){0};
 }
 
-static void line_add(char **line, const char *before, const char *joint, const char *word)
+static void quoted_append(char **line, const char *text, size_t length)
 {
-    char *quoted = hr_words_quoted(word);
-    hr_string_append(line, "%s%s%s%s", **line ? " " : "", before, joint, quoted);
+    char *part = hr_string_format("%.*s", (int)length, text), *quoted = hr_words_quoted(part);
+    hr_string_append(line, "%s", quoted);
     free(quoted);
+    free(part);
+}
+
+/* From the byte `at` on. `next` counts the secrets that have been met. */
+static void word_append(char **line, char *const *words, size_t word, size_t at, hr_secrets secrets,
+                        size_t *next)
+{
+    size_t first = *next;
+    for (; *next < secrets.count && secrets.items[*next].word == word; ++*next) {
+        if (secrets.items[*next].start > at)
+            quoted_append(line, words[word] + at, secrets.items[*next].start - at);
+        hr_string_append(line, "\"${" HR_SECRET_VARIABLE ":?}\"", *next + 1);
+        at = secrets.items[*next].end;
+    }
+    if (words[word][at] || *next == first)
+        quoted_append(line, words[word] + at, strlen(words[word] + at));
 }
 
 char *hr_trial_command_line(const hr_trial_command *command)
 {
-    char *line = hr_string_copy("");
+    hr_strings words = {0};
     HR_EACH (setting, command->environment)
-        line_add(&line, setting->name, "=", setting->value);
+        HR_SAY(words, "%s=%s", setting->name, setting->value);
     for (char *const *word = command->words.items; *word; word++)
-        line_add(&line, "", "", *word);
-    if (command->standard_input)
-        line_add(&line, "<", " ", command->standard_input);
+        HR_PUSH(words, hr_string_copy(*word));
+    hr_secrets secrets = hr_secrets_find(words.items, words.count);
+    char *line = hr_string_copy("");
+    for (size_t i = 0, next = 0; i < words.count; i++) {
+        size_t name = i < command->environment.count ? strcspn(words.items[i], "=") + 1 : 0;
+        hr_string_append(&line, "%s%.*s", i ? " " : "", (int)name, words.items[i]);
+        word_append(&line, words.items, i, name, secrets, &next);
+    }
+    if (command->standard_input) {
+        hr_string_append(&line, " < ");
+        quoted_append(&line, command->standard_input, strlen(command->standard_input));
+    }
+    free(secrets.items);
+    hr_strings_free(&words);
     return line;
+}
+
+hr_strings hr_trial_words_masked(const hr_trial_plan *plan)
+{
+    hr_strings words = {0};
+    for (char *const *word = plan->command; *word; word++)
+        HR_PUSH(words, hr_string_copy(*word));
+    hr_secrets_mask(words.items, words.count);
+    return words;
 }
 
 const char *hr_trial_program(const hr_trial_plan *plan)

@@ -153,7 +153,7 @@ static hr_words recorded_words(const hr_trial_plan *plan, const hr_trial_command
 
 static bool file_open(const char *path, int flags, int *fd, hr_error *error)
 {
-    *fd = open(path, flags | O_CLOEXEC, 0666);
+    *fd = flags & O_CREAT ? hr_file_create_private(path, flags) : open(path, flags | O_CLOEXEC);
     return *fd >= 0 || hr_fail(error, "%s: %s", path, strerror(errno));
 }
 
@@ -192,9 +192,10 @@ bool hr_trial_run(const hr_trial_plan *plan, const hr_configuration *configurati
     if (!hr_directory_make(request.folder, error))
         return false;
     hr_trial_command command;
-    bool ok = hr_trial_command_create(plan, configuration, request.folder, &command, error) &&
-              (!command.input_text || hr_file_replace(command.input_path, command.input_text,
-                                                      strlen(command.input_text), error));
+    bool ok =
+        hr_trial_command_create(plan, configuration, request.folder, &command, error) &&
+        (!command.input_text || hr_file_replace_private(command.input_path, command.input_text,
+                                                        strlen(command.input_text), error));
     if (ok) {
         ok = command_run(plan, &command, request, result, error);
         if (command.input_text && plan->input_name)

@@ -45,8 +45,12 @@ int hr_trial_ranks_asked(const hr_trial_command *command);
 /* The text of an input template, for free(); NULL on failure. */
 char *hr_trial_template_read(const char *path, hr_error *error);
 
-/* As one would type it, environment first; for free(). */
+/* As one would type it, environment first; for free(). A variable stands for each secret, and a
+ * shell refuses the line until it is set. */
 char *hr_trial_command_line(const hr_trial_command *command);
+
+/* The plan's command, fit to show. */
+hr_strings hr_trial_words_masked(const hr_trial_plan *plan);
 
 typedef enum {
     HR_TRIAL_OK,

@@ -10,7 +10,7 @@ enum { HR_COLUMN_RANKS, HR_COLUMN_THREADS, HR_COLUMN_BINDING, HR_COLUMN_SCHEDULE
 
 /* It owns all its strings but the command's. */
 typedef struct {
-    char *const *command; /* as it was typed, and then a NULL */
+    hr_strings command; /* as it was typed, but for its secrets */
     size_t count, start;
     hr_strings columns;
     hr_strings cells;   /* of each candidate in turn; NULL for the program's own schedule */

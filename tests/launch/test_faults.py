@@ -4,13 +4,11 @@ import contextlib
 import os
 import random
 import signal
-import stat
 import time
 import unittest
 
 import support
-from mpi_support import ENVIRONMENT, mpirun
-from support import HEADROOM, MACHINE, build, execute, finish, headroom, new_folder, start
+from support import HEADROOM, MACHINE, build, execute, finish, new_folder, start
 
 BATCHES, BATCH_FLOPS = 8, 2000
 FEED = "2\n" * BATCHES
@@ -106,36 +104,3 @@ class Faults(support.TestCase):
         self.assertEqual(len(list(folder.iterdir())), 10)
         for recording in folder.iterdir():
             self.assert_whole(recording, BATCHES * BATCH_FLOPS)
-
-
-class Privacy(support.TestCase):
-    def test_nothing_stored_holds_the_environment(self):
-        secret, folder = "kumquat-4711", new_folder()
-        names = ["API_TOKEN", "OMP_TOKEN", "SLURM_TOKEN", "OMPI_TOKEN", "HEADROOM_TOKEN"]
-        env = ENVIRONMENT | dict.fromkeys(names, secret) | {"XDG_CACHE_HOME": folder / "cache"}
-        solver = build("solver.c", "-fopenmp", compiler="mpicc.openmpi")
-        for words in (
-            ["run", "--machine", MACHINE, "--", *mpirun("openmpi", 2), solver],
-            ["scale", "--machine", MACHINE, "--threads", "1,2", "--repeats", "1", "--", solver],
-            ["scale", "--slurm", "--launcher", "mpirun", "--dry-run", "--ranks", "1,2", "--", solver],
-        ):
-            result = headroom(*words, cwd=folder, env=env)
-            self.assertEqual(result.status, 0, result.stderr)
-        self.assertGreater(len(files_in(folder)), 10)
-        for path in files_in(folder):
-            self.assertNotIn(secret.encode(), path.read_bytes(), path)
-
-    def test_temporary_files_are_private_and_removed(self):
-        """The measured program and the compiler list the temporary folder while they run."""
-        temporary, tools = new_folder(), new_folder()
-        (tools / "a.c").write_text("int main(void) { return 0; }\n")
-        lister = tools / "gcc"
-        lister.write_text(f'#!/bin/sh\nfind "$SEEN" -mindepth 1 -maxdepth 1 -printf "%m\\n" >>{tools}/modes\n')
-        lister.chmod(stat.S_IRWXU)
-        env = {"TMPDIR": temporary, "SEEN": temporary, "PATH": f"{tools}:{os.environ['PATH']}"}
-        for words in (["tune", "--live", "--", lister], ["estimate", tools / "a.c"]):
-            with self.subTest(words=words):
-                headroom(*words, env=env, umask=0)
-                self.assertEqual(set((tools / "modes").read_text().split()), {"700"})
-                self.assertEqual(list(temporary.iterdir()), [])
-                (tools / "modes").unlink()

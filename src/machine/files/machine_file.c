@@ -254,7 +254,7 @@ char *hr_machine_to_text(const hr_machine *machine)
 bool hr_machine_file_write(const char *path, const hr_machine *machine, hr_error *error)
 {
     char *text = hr_machine_to_text(machine);
-    bool ok = hr_file_replace(path, text, strlen(text), error);
+    bool ok = hr_file_replace_private(path, text, strlen(text), error);
     free(text);
     return ok;
 }

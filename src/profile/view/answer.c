@@ -20,7 +20,7 @@ static bool page_write(const char *path, const hr_profile *profile, hr_report_op
                        hr_error *error)
 {
     hr_draft draft;
-    if (!hr_draft_open(&draft, path, error))
+    if (!hr_draft_open_private(&draft, path, error))
         return false;
     hr_profile_write_html(draft.out, profile, options);
     return hr_draft_keep(&draft, error);

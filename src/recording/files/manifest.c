@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/files/json_file.h"
 #include "base/files/json_text.h"
+#include "base/secrets.h"
 #include "recording/files/recording_file.h"
 
 #include <jansson.h>
@@ -64,7 +65,7 @@ bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr
     if (run->ranks)
         job_encode(run, root);
     char *json = json_dumps(root, JSON_INDENT(2)), *text = hr_string_format("%s\n", json);
-    bool ok = hr_file_replace(path, text, strlen(text), error);
+    bool ok = hr_file_replace_private(path, text, strlen(text), error);
     free(text);
     free(json);
     json_decref(root);
@@ -90,6 +91,7 @@ static bool command_decode(const json_t *command, hr_run *run)
         if (!hr_json_text_decode(json_array_get(command, i), &run->command.items[i]))
             return false;
     }
+    hr_secrets_mask(run->command.items, run->command.count); /* older ones were stored whole */
     return run->command.count > 0;
 }
 

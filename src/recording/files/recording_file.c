@@ -152,7 +152,7 @@ bool hr_recording_file_write(const char *path, const hr_recording *recording, hr
     }
     trailer end = {{CHUNK_CHECKSUM, sizeof end.crc32}, crc32_z(0, out.items, out.count)};
     hr_bytes_append(&out, &end, sizeof end);
-    ok = ok && hr_file_replace(path, out.items, out.count, error);
+    ok = ok && hr_file_replace_private(path, out.items, out.count, error);
     free(out.items);
     return ok;
 }

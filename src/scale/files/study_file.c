@@ -8,12 +8,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FORMAT = 1, MOST_BYTES = 64 << 20 };
+/* A reader of format 1 would run the masks. */
+enum { FORMAT = 1, MASKED_FORMAT = 2, MOST_BYTES = 64 << 20 };
 
 static bool json_store(const char *path, json_t *root, hr_error *error)
 {
     char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(10));
-    bool ok = text ? hr_file_replace(path, text, strlen(text), error)
+    bool ok = text ? hr_file_replace_private(path, text, strlen(text), error)
                    : hr_fail(error, "cannot write %s: out of memory", path);
     free(text);
     json_decref(root);
@@ -26,7 +27,8 @@ bool hr_study_order_write(const char *path, const hr_study_order *order, hr_erro
     for (char *const *word = order->arguments.items; *word; word++)
         json_array_append_new(arguments, hr_json_text_encode(*word));
     return json_store(path,
-                      json_pack("{si so so ss}", "format", FORMAT, "arguments", arguments,
+                      json_pack("{si so so ss}", "format",
+                                order->is_masked ? MASKED_FORMAT : FORMAT, "arguments", arguments,
                                 "directory", hr_json_text_encode(order->directory), "stamp",
                                 order->stamp),
                       error);
@@ -39,8 +41,9 @@ bool hr_study_order_read(const char *path, hr_study_order *order, hr_error *erro
     if (!root)
         return false;
     const json_t *arguments = json_object_get(root, "arguments");
-    bool ok = json_integer_value(json_object_get(root, "format")) == FORMAT &&
-              json_array_size(arguments) > 1 &&
+    json_int_t format = json_integer_value(json_object_get(root, "format"));
+    order->is_masked = format == MASKED_FORMAT;
+    bool ok = (format == FORMAT || order->is_masked) && json_array_size(arguments) > 1 &&
               hr_json_text_decode(json_object_get(root, "directory"), &order->directory) &&
               hr_json_text_decode(json_object_get(root, "stamp"), &order->stamp);
     for (size_t i = 0; ok && i < json_array_size(arguments); i++) {

@@ -11,6 +11,7 @@ typedef struct {
     hr_strings arguments; /* of `headroom scale`, from its name; and then a NULL */
     char *directory;      /* that it ran in */
     char *stamp;          /* changes with the program or the template */
+    bool is_masked;       /* whether masks stand for secrets among the arguments */
 } hr_study_order;
 
 /* The caller frees the order either way. */

@@ -1,10 +1,12 @@
 #include "scale/run/command.h"
 
 #include "base/file.h"
+#include "base/secrets.h"
 #include "base/words.h"
 #include "output/prose.h"
 #include "scale/files/study_file.h"
 #include "scale/files/timings_file.h"
+#include "scale/run/secrets.h"
 #include "scale/view/report.h"
 
 #include <errno.h>
@@ -24,6 +26,7 @@ typedef struct {
     hr_scale_request stored; /* the same, parsed */
     hr_study_design design;
     hr_study study;
+    hr_strings secrets; /* that the stored order lacks */
     char *folder;
     bool is_misuse;
     int signal; /* that stopped it, or 0 */
@@ -32,7 +35,7 @@ typedef struct {
 static bool page_write(const char *path, const hr_scaling *scaling, hr_error *error)
 {
     hr_draft draft;
-    if (!hr_draft_open(&draft, path, error))
+    if (!hr_draft_open_private(&draft, path, error))
         return false;
     hr_scale_write_html(draft.out, scaling);
     return hr_draft_keep(&draft, error);
@@ -89,7 +92,8 @@ static bool order_load(job *j, hr_error *error)
                hr_fail(error, "%s is not a study: it has no " HR_STUDY_ORDER, asked->path)) &&
               hr_study_order_read(path, &j->order, error);
     free(path);
-    if (!ok)
+    if (!ok || (asked->mode == HR_SCALE_RESUME &&
+                !hr_study_secrets_restore(&j->order, &j->secrets, error)))
         return false;
     j->user->parse((int)j->order.arguments.count - 1, j->order.arguments.items, stored);
     if (stored->mode != HR_SCALE_NEW)
@@ -110,6 +114,14 @@ static bool order_load(job *j, hr_error *error)
     return true;
 }
 
+static bool sbatch_options_check(const hr_scale_request *asked, hr_error *error)
+{
+    hr_secrets secrets = hr_secrets_find(asked->sbatch_options.items, asked->sbatch_options.count);
+    free(secrets.items);
+    return !secrets.count || hr_fail(error, "--sbatch would store a secret in each job's script; "
+                                            "export it instead, as jobs inherit the environment");
+}
+
 static bool design_create(job *j, hr_trial_options *trial, hr_error *error)
 {
     const hr_scale_request *asked = j->asked;
@@ -127,11 +139,11 @@ static bool design_create(job *j, hr_trial_options *trial, hr_error *error)
                hr_fail(error, "the lists make over %d points; shorten them", MOST_POINTS)) &&
               (!asked->slurm || !trial->plan.input_name ||
                hr_fail(error, "jobs that run at once cannot share --input-name; use {input}")) &&
+              (asked->mode == HR_SCALE_REPORT || sbatch_options_check(asked, error)) &&
               hr_study_lay_out(&j->design, &j->study, error);
-    size_t words = 0;
-    while (trial->plan.command[words])
-        words++;
-    j->study.title = hr_command_text(trial->plan.command, words, 400);
+    hr_strings words = hr_trial_words_masked(&trial->plan);
+    j->study.title = hr_command_text(words.items, words.count, 400);
+    hr_strings_free(&words);
     j->is_misuse = !ok;
     return ok;
 }
@@ -141,13 +153,13 @@ static bool order_store(job *j, char **argv, hr_error *error)
     j->folder = hr_study_folder_create(j->asked->path, hr_trial_program(j->design.plan), error);
     if (!j->folder)
         return false;
-    hr_study_order order = {{argv, 0, 0}, getcwd(NULL, 0), hr_study_stamp(j->design.plan)};
+    hr_study_order order = {.directory = getcwd(NULL, 0), .stamp = hr_study_stamp(j->design.plan)};
+    hr_study_secrets_withhold(argv, &j->design, &order, &j->secrets);
     char *path = hr_string_format("%s/" HR_STUDY_ORDER, j->folder);
     bool ok = (order.directory || hr_fail(error, "the working folder is gone")) &&
               hr_study_order_write(path, &order, error);
     free(path);
-    free(order.stamp);
-    free(order.directory);
+    hr_study_order_free(&order);
     return ok;
 }
 
@@ -288,8 +300,11 @@ static bool study_answer(job *j, char **argv, char **page, hr_error *error)
     if (asked->dry_run && !asked->slurm)
         return commands_write(j->user->out, &j->design, error);
     if ((is_new && !order_store(j, argv, error)) || (runs && !lock_take(j, error)) ||
-        !hr_study_runs_load(&j->study, j->folder, error) ||
-        (runs && !(asked->slurm ? points_submit : points_run)(j, error)))
+        !hr_study_runs_load(&j->study, j->folder, error))
+        return false;
+    if (asked->slurm)
+        hr_study_secrets_export(&j->secrets);
+    if (runs && !(asked->slurm ? points_submit : points_run)(j, error))
         return false;
     if (asked->dry_run || asked->point)
         return true;
@@ -318,6 +333,7 @@ bool hr_scale(hr_scale_request *asked, char **argv, const hr_scale_user *user, h
     hr_configurations_free(&j.design.configurations);
     hr_scale_request_free(&j.stored);
     hr_study_order_free(&j.order);
+    hr_strings_free(&j.secrets);
     free(j.folder);
     free(page);
     *ending = (hr_ending){.signal = j.signal};

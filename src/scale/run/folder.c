@@ -1,5 +1,6 @@
 #include "scale/run/folder.h"
 
+#include "base/directory.h"
 #include "launch/finish.h"
 #include "launch/mpirun.h"
 #include "platform/program.h"
@@ -180,8 +181,10 @@ char *hr_study_folder_create(const char *requested, const char *program, hr_erro
     for (int number = 1;; number++) {
         char *path = requested ? hr_string_copy(requested)
                                : hr_folder_default_name(program, number, "scale");
-        if (mkdir(path, 0777) == 0 || (requested && hr_folder_entries_under(path, 1)))
+        if (hr_directory_create(path) || (requested && hr_folder_entries_under(path, 1))) {
+            hr_directory_restrict(path);
             return path;
+        }
         int fault = requested && access(path, F_OK) == 0 ? EEXIST : errno;
         if (fault != EEXIST)
             hr_error_set(error, "cannot create %s: %s; name another folder with -o", path,

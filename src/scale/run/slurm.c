@@ -54,7 +54,7 @@ bool hr_slurm_script_write(const hr_study_design *design, const hr_study *study,
                 point - study->points.items + 1, design->repeats);
         fprintf(out, design->plan->limit_s > 0 ? " --timeout %g\n" : "\n", design->plan->limit_s);
         fclose(out);
-        ok = hr_file_replace(path, text, size, error);
+        ok = hr_file_replace_private(path, text, size, error);
         free(quoted[0]);
         free(quoted[1]);
     }
@@ -107,7 +107,7 @@ bool hr_slurm_submit(hr_study_point *point, hr_error *error)
     free(point->job);
     point->job = hr_string_format("%.*s", digits, said.text[0]);
     char *path = hr_string_format("%s/" HR_STUDY_JOB, point->folder);
-    bool ok = hr_file_replace(path, point->job, (size_t)digits, error);
+    bool ok = hr_file_replace_private(path, point->job, (size_t)digits, error);
     free(path);
     return ok;
 }

@@ -75,7 +75,7 @@ static hr_launch_status command_run(const hr_tune_settings *chosen, hr_tuned_reg
 static bool answer_write(const hr_tune_settings *chosen, hr_tuned_regions *all, hr_error *error)
 {
     hr_draft file = {.out = chosen->log};
-    if (chosen->output && !hr_draft_open(&file, chosen->output, error))
+    if (chosen->output && !hr_draft_open_private(&file, chosen->output, error))
         return false;
     hr_tuner_name(all);
     (chosen->is_json ? hr_tuned_regions_json_print : hr_tuned_regions_text_print)(file.out, all);

@@ -163,7 +163,7 @@ bool hr_tuning_search(hr_tuning *tuning, double budget_s, int pairs, hr_error *e
     const hr_tune_space *space = &tuning->space;
     hr_tune_study *study = &tuning->study;
     hr_tune_space_describe(space, study);
-    study->command = tuning->plan->command;
+    study->command = hr_trial_words_masked(tuning->plan);
     study->has_timer = tuning->plan->timer != NULL;
     study->failures = hr_allocate(study->count, sizeof(char *));
     hr_search_space searched = {space->axes.items, space->axes.count, space->all.count,
@@ -191,10 +191,13 @@ static bool input_keep(hr_tuning *tuning, const hr_trial_command *command, const
                        hr_error *error)
 {
     char *path = hr_string_format("%s/%s", folder, basename(tuning->plan->input_template));
-    bool ok = hr_directory_make(folder, error) &&
-              (access(path, F_OK) != 0 ||
-               hr_fail(error, "%s exists; name another folder with -o", path)) &&
-              hr_file_replace(path, command->input_text, strlen(command->input_text), error);
+    if (hr_folder_entries_under(folder, 1))
+        hr_directory_restrict(folder);
+    bool ok =
+        hr_directory_make(folder, error) &&
+        (access(path, F_OK) != 0 ||
+         hr_fail(error, "%s exists; name another folder with -o", path)) &&
+        hr_file_replace_private(path, command->input_text, strlen(command->input_text), error);
     if (tuning->plan->input_name) {
         char *from = hr_words_quoted(path), *to = hr_words_quoted(command->input_path);
         char *line = hr_string_format("cp -- %s %s && %s", from, to, tuning->study.command_line);
@@ -229,6 +232,7 @@ void hr_tuning_free(hr_tuning *tuning)
     hr_strings_free(&study->columns);
     hr_strings_free(&study->cells);
     hr_strings_free(&study->notes);
+    hr_strings_free(&study->command);
     free(study->command_line);
     hr_search_result_free(&study->result);
     hr_tune_space_free(&tuning->space);

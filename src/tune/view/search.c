@@ -15,14 +15,6 @@ typedef struct {
     size_t candidate;
 } ranked;
 
-static size_t words_count(char *const *words)
-{
-    size_t count = 0;
-    while (words[count])
-        count++;
-    return count;
-}
-
 static char *cell_text(const hr_tune_study *study, size_t candidate, size_t column)
 {
     const char *cell = hr_tune_cell(study, candidate, column);
@@ -180,7 +172,7 @@ static void command_line_print(FILE *out, const char *line)
 
 void hr_tune_text_print(FILE *out, const hr_tune_study *study)
 {
-    char *command = hr_command_text(study->command, words_count(study->command), 56);
+    char *command = hr_command_text(study->command.items, study->command.count, 56);
     fprintf(out, "%s      %zu runs in %s%s\n\n", command, study->result.runs.count + 1,
             hr_word_seconds(study->spent_s).text, study->has_timer ? ", by its own timer" : "");
     free(command);
@@ -227,7 +219,7 @@ void hr_tune_json_print(FILE *out, const hr_tune_study *study)
     const hr_search_result *result = &study->result;
     hr_output stream = {.out = out};
     hr_output_text(&stream, "{\"format\":1");
-    strings_write(&stream, "command", study->command, words_count(study->command));
+    strings_write(&stream, "command", study->command.items, study->command.count);
     string_write(&stream, "command_line", study->command_line);
     string_write(&stream, "gain", verdicts[result->verdict]);
     number_write(&stream, "predicted_speedup", result->predicted);
