@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/string_list.h"
 #include "cli/cli.h"
-#include "launch/environment.h"
 #include "machine/probe/job.h"
+#include "platform/companion.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -3,7 +3,8 @@
 #include "cli/options.h"
 #include "compare/view/report.h"
 #include "compare/view/words.h"
-#include "launch/finish.h"
+#include "launch/folder.h"
+#include "launch/open.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 #include "cli/options.h"
-#include "launch/finish.h"
+#include "launch/open.h"
 #include "machine/files/names.h"
 #include "predict/view/report.h"
 

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 #include "cli/options.h"
-#include "launch/finish.h"
+#include "launch/open.h"
 #include "platform/module.h"
 #include "profile/parallel/run/shared_replay.h"
 #include "profile/view/answer.h"

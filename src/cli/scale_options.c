@@ -252,7 +252,7 @@ int hr_cmd_scale(int argc, char **argv)
         .out = stdout, .tell = hr_cli_tell, .progress = progress_tell, .parse = request_parse};
     hr_ending ending;
     hr_error error;
-    bool ok = hr_scale(&asked, argv, &user, &ending, &error);
+    bool ok = hr_scale_command(&asked, argv, &user, &ending, &error);
     hr_scale_request_free(&asked);
     fflush(stdout);
     if (ending.signal && isatty(STDERR_FILENO))

@@ -1,5 +1,6 @@
 #include "launch/environment.h"
 
+#include "platform/companion.h"
 #include "wire/kinds.h"
 
 #include <errno.h>
@@ -42,30 +43,6 @@ static char *runtime_link(const char *runtime, hr_error *error)
     free(target);
     free(folder);
     return linked;
-}
-
-char *hr_own_path(hr_error *error)
-{
-    char *path = realpath("/proc/self/exe", NULL);
-    if (!path)
-        hr_error_set(error, "cannot find Headroom's own path; mount /proc");
-    return path;
-}
-
-char *hr_companion_find(const char *name)
-{
-    static const char *const places[] = {".", "../lib/headroom"};
-    hr_error none;
-    char *self = hr_own_path(&none), *found = NULL;
-    if (self)
-        *strrchr(self, '/') = '\0';
-    for (size_t i = 0; self && !found && i < HR_LENGTH(places); i++) {
-        char *path = hr_string_format("%s/%s/%s", self, places[i], name);
-        found = realpath(path, NULL);
-        free(path);
-    }
-    free(self);
-    return found;
 }
 
 char *hr_runtime_find(hr_error *error)

@@ -5,12 +5,6 @@
 #include "base/error.h"
 #include "base/string_list.h"
 
-/* The running command's file, to be freed; NULL on failure. */
-char *hr_own_path(hr_error *error);
-
-/* The path of a file that is installed with the command, to be freed; NULL if it is missing. */
-char *hr_companion_find(const char *name);
-
 /* A path to the runtime that LD_PRELOAD can hold, to be freed; NULL on failure. */
 char *hr_runtime_find(hr_error *error);
 

@@ -1,7 +1,7 @@
 #include "launch/excerpts.h"
 
 #include "base/file.h"
-#include "profile/line_costs.h"
+#include "recording/line_costs.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,24 +1,17 @@
 #include "launch/finish.h"
 
-#include "launch/event_folder.h"
 #include "launch/excerpts.h"
-#include "launch/job.h"
-#include "launch/job_finish.h"
 #include "launch/live_folder.h"
 #include "launch/symbols/symbolize.h"
-#include "machine/files/machine_file.h"
 #include "platform/host.h"
 #include "recording/files/manifest.h"
 #include "recording/merge/logged_time.h"
 #include "recording/merge/merge.h"
 #include "recording/merge/timeline.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 void hr_recording_finish(hr_recording *recording, hr_progress *progress)
 {
@@ -88,81 +81,4 @@ void hr_wall_time_estimate(hr_recording *recording)
 bool hr_run_was_here(const hr_run *run)
 {
     return strcmp(hr_this_system().nodename, run->host) == 0;
-}
-
-static bool recover(hr_folder *folder, const char *live_name, hr_recording *recording,
-                    hr_error *error)
-{
-    char *live = hr_live_folder_find(folder->path, live_name);
-    /* Only the run's own host can tell that it is over, and has the binaries for its names. */
-    bool may_store = live && hr_run_was_here(&recording->run) && !hr_live_folder_in_use(live) &&
-                     hr_folder_adopt(folder) && access(folder->lock, F_OK) == 0;
-    hr_progress progress;
-    bool ok = hr_unfinished_read(folder, live, recording, &progress, error);
-    recording->run.complete = false;
-    hr_dictionary sites = {0};
-    if (ok && !progress.finished && live)
-        hr_events_gather(live, may_store ? folder->events : NULL, false, 0, &sites, recording);
-    hr_dictionary_free(&sites);
-    if (ok && !progress.finished)
-        hr_recording_finish(recording, &progress);
-    else if (ok)
-        ok = hr_events_load(folder->path, recording, error);
-    if (ok && recording->run.wall_s == 0)
-        hr_wall_time_estimate(recording);
-    hr_error ignored; /* the next reader finishes it again */
-    if (ok && may_store)
-        hr_recording_store(folder, live, recording, progress, &ignored);
-    free(live);
-    return ok;
-}
-
-static bool manifest_find(const hr_folder *folder, hr_error *error)
-{
-    if (access(folder->path, F_OK) != 0)
-        return hr_fail(error, "%s: %s; name a folder that `headroom run` wrote", folder->path,
-                       strerror(errno));
-    if (access(folder->manifest, F_OK) != 0 && errno != EACCES)
-        return hr_fail(error,
-                       "%s: not a recording, as it has no manifest.json; name a folder that "
-                       "`headroom run` wrote",
-                       folder->path);
-    return true;
-}
-
-static bool finished_read(const hr_folder *folder, hr_recording *recording, hr_error *error)
-{
-    hr_progress progress;
-    if (access(folder->data, F_OK) != 0)
-        return hr_fail(error, "%s is missing; copy the whole folder again or repeat the run",
-                       folder->data);
-    return hr_recording_file_read(folder->data, recording, &progress, error) &&
-           (progress.finished ||
-            hr_fail(error, "%s: damaged (it is older than its manifest); copy it again",
-                    folder->data)) &&
-           hr_events_load(folder->path, recording, error);
-}
-
-bool hr_recording_open(const char *path, hr_recording *recording, hr_machine *machine,
-                       hr_error *error)
-{
-    *recording = (hr_recording){0};
-    hr_folder folder = hr_folder_at(path);
-    char *live_name = NULL;
-    bool ok = manifest_find(&folder, error) &&
-              hr_manifest_read(folder.manifest, &recording->run, &live_name, error);
-    if (ok && live_name && strcmp(live_name, HR_JOB_RANKS) == 0) {
-        hr_recording_free(recording);
-        ok =
-            hr_job_finish(&folder, HR_JOB_STORE_IF_OVER, recording, machine, error) != HR_JOB_EMPTY;
-    } else if (ok) {
-        ok = (live_name ? recover(&folder, live_name, recording, error)
-                        : finished_read(&folder, recording, error)) &&
-             hr_machine_file_read(folder.machine, machine, error);
-    }
-    if (!ok)
-        hr_recording_free(recording);
-    free(live_name);
-    hr_folder_free(&folder);
-    return ok;
 }

@@ -1,16 +1,9 @@
-/* From a recording's folder to the recording. */
+/* The last steps of making a recording, for its launcher or for whoever opens it unfinished. */
 #ifndef HR_LAUNCH_FINISH_H
 #define HR_LAUNCH_FINISH_H
 
 #include "launch/folder.h"
-#include "machine/machine.h"
 #include "recording/files/recording_file.h"
-
-/* Reads a stored recording and its machine, which the caller frees on success. One whose launcher
- * died is finished first, and marked incomplete; that happens in memory only if the folder is
- * read-only or the run is still going. */
-bool hr_recording_open(const char *folder, hr_recording *recording, hr_machine *machine,
-                       hr_error *error);
 
 /* Merges and names a recording that has all its live files, and clears `complete` if data was
  * lost. */

@@ -8,6 +8,7 @@
 #include "launch/finish.h"
 #include "launch/live_folder.h"
 #include "machine/files/machine_file.h"
+#include "platform/companion.h"
 #include "platform/host.h"
 #include "platform/program.h"
 #include "recording/files/manifest.h"

@@ -157,3 +157,13 @@ double hr_machine_theoretical_peak(const hr_machine *machine, int cores)
 {
     return machine->clock_hz * machine->flops_per_cycle * cores;
 }
+
+hr_width hr_machine_best_width(const hr_machine *machine, hr_fp_precision precision)
+{
+    double roof = hr_machine_compute_roof(machine, precision, 1);
+    for (hr_width width = 0; width < HR_WIDTHS; width++)
+        if (fmax(hr_machine_peak(machine, precision, width, HR_PEAK_FMA, 1),
+                 hr_machine_peak(machine, precision, width, HR_PEAK_MUL_ADD, 1)) > 0.8 * roof)
+            return width;
+    return HR_WIDTH_SCALAR;
+}

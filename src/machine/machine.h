@@ -83,6 +83,18 @@ typedef struct {
     HR_ARRAY(char *) notes; /* sentences on whatever limits the figures */
 } hr_machine;
 
+/* What limits some code. HR_BOUND_L1 + a level is that level's. */
+typedef enum {
+    HR_BOUND_UNKNOWN,
+    HR_BOUND_COMPUTE,
+    HR_BOUND_L1,
+    HR_BOUND_L2,
+    HR_BOUND_L3,
+    HR_BOUND_MEMORY,
+    HR_BOUND_LATENCY,
+    HR_BOUNDS
+} hr_bound;
+
 /* A machine of which nothing is known. */
 hr_machine hr_machine_unknown(void);
 void hr_machine_free(hr_machine *machine);
@@ -97,6 +109,9 @@ double hr_machine_peak(const hr_machine *machine, hr_fp_precision precision, hr_
 
 /* The compute roof: FMA at its best width or, on a CPU with none, multiplies and adds. */
 double hr_machine_compute_roof(const hr_machine *machine, hr_fp_precision precision, int threads);
+
+/* The narrowest vectors that come close to the compute roof. */
+hr_width hr_machine_best_width(const hr_machine *machine, hr_fp_precision precision);
 
 /* A level's roof in bytes a second: its best kernel. */
 double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threads);

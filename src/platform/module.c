@@ -1,6 +1,7 @@
 #include "platform/module.h"
 
-#include "launch/environment.h"
+#include "base/string_list.h"
+#include "platform/companion.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

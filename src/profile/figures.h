@@ -13,18 +13,6 @@ enum { HR_RATE_MIN_HITS = 10 };
 bool hr_is_partly_counted(const hr_profile *profile);
 bool hr_is_partly_recorded(const hr_profile *profile);
 
-/* HR_BOUND_L1 + a level is that level's. */
-typedef enum {
-    HR_BOUND_UNKNOWN,
-    HR_BOUND_COMPUTE,
-    HR_BOUND_L1,
-    HR_BOUND_L2,
-    HR_BOUND_L3,
-    HR_BOUND_MEMORY,
-    HR_BOUND_LATENCY,
-    HR_BOUNDS
-} hr_bound;
-
 /* Whatever is unknown is NAN. Rates and roofs are for all the threads that run the code at once. */
 typedef struct {
     double time_s, time_error_s; /* in user code, summed over threads, less the engine's cost */

@@ -1,102 +1,7 @@
 #include "profile/line_costs.h"
 
-#include "base/dictionary.h"
-#include "recording/source.h"
-
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    const hr_recording *recording;
-    hr_dictionary index;
-    hr_line_costs costs;
-} ledger;
-
-/* NULL where the address has no line. */
-static hr_line_cost *cost_at(ledger *self, uint32_t module, uint64_t address)
-{
-    hr_source source = hr_source_at(self->recording, module, address);
-    if (!source.file)
-        return NULL;
-    uint64_t key[] = {(uintptr_t)source.file, source.line};
-    uint32_t *index = hr_dictionary_at(&self->index, key, sizeof key);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)self->costs.count;
-        HR_PUSH(self->costs, (hr_line_cost){source.file, source.line, module, 0, 0, NAN, NAN});
-    }
-    return &self->costs.items[*index];
-}
-
-static void sample_add(ledger *self, const hr_sample *sample, double counted_scale)
-{
-    hr_line_cost *cost =
-        sample->kind <= HR_TIME_NATIVE ? cost_at(self, sample->module, sample->address) : NULL;
-    if (!cost)
-        return;
-    double scale = sample->kind == HR_TIME_NATIVE ? 1 : counted_scale;
-    cost->time_s += (double)sample->time_ns / 1e9 * scale;
-    cost->hits += sample->hits;
-}
-
-static void work_add(hr_line_cost *cost, double flops, double bytes)
-{
-    cost->flops = fmax(cost->flops, 0) + flops;
-    cost->bytes = fmax(cost->bytes, 0) + bytes;
-}
-
-static void block_add(ledger *self, hr_decoder *decoder, const hr_block *block)
-{
-    const uint8_t *code = self->recording->code.items + block->code;
-    const hr_insn *insn;
-    for (size_t at = 0;
-         at < block->length && (insn = hr_decode(decoder, code + at, block->length - at));
-         at += insn->length) {
-        hr_line_cost *cost = cost_at(self, block->module, block->address + at);
-        double moves = (double)(insn->flow == HR_FLOW_REPEAT ? block->repeats : block->count);
-        if (cost)
-            work_add(cost, (double)block->count * insn->work.flops,
-                     moves * (insn->work.loaded_bytes + insn->work.stored_bytes));
-    }
-}
-
-static int by_file_and_line(const void *left, const void *right)
-{
-    const hr_line_cost *a = left, *b = right;
-    int order = a->file == b->file ? 0 : strcmp(a->file, b->file);
-    return order ? order : (a->line > b->line) - (a->line < b->line);
-}
-
-/* A recording of several parts may hold one file's name more than once. */
-static hr_line_costs ledger_close(ledger *self)
-{
-    hr_dictionary_free(&self->index);
-    hr_line_costs costs = self->costs;
-    if (!costs.count)
-        return costs;
-    qsort(costs.items, costs.count, sizeof *costs.items, by_file_and_line);
-    hr_line_cost *last = costs.items;
-    for (const hr_line_cost *next = last + 1; next < costs.items + costs.count; next++) {
-        if (by_file_and_line(last, next) != 0) {
-            *++last = *next;
-            continue;
-        }
-        last->time_s += next->time_s;
-        last->hits += next->hits;
-        if (!isnan(next->flops))
-            work_add(last, next->flops, next->bytes);
-    }
-    costs.count = (size_t)(last - costs.items) + 1;
-    return costs;
-}
-
-hr_line_costs hr_line_costs_sampled(const hr_recording *recording)
-{
-    ledger self = {.recording = recording};
-    HR_EACH (sample, recording->samples)
-        sample_add(&self, sample, 1);
-    return ledger_close(&self);
-}
 
 /* Which modules have a line in a file with an excerpt. For free(). */
 static bool *excerpted_modules(const hr_recording *recording)
@@ -114,18 +19,19 @@ static bool *excerpted_modules(const hr_recording *recording)
 hr_line_costs hr_line_costs_of(const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
-    ledger self = {.recording = recording};
+    hr_line_ledger self = {.recording = recording};
     bool *wanted = excerpted_modules(recording);
     HR_EACH (function, profile->functions) {
         if (function->module == HR_NO_MODULE || !wanted[function->module])
             continue;
         HR_EACH_PIECE (piece, profile, function) {
             for (size_t i = piece->first_block; i < piece->end_block; i++)
-                block_add(&self, profile->decoder, &recording->blocks.items[i]);
+                hr_line_ledger_add_block(&self, profile->decoder, &recording->blocks.items[i]);
             for (size_t i = piece->first_sample; i < piece->end_sample; i++)
-                sample_add(&self, &recording->samples.items[i], function->counted_scale);
+                hr_line_ledger_add_sample(&self, &recording->samples.items[i],
+                                          function->counted_scale);
         }
     }
     free(wanted);
-    return ledger_close(&self);
+    return hr_line_ledger_close(&self);
 }

@@ -84,13 +84,3 @@ hr_least_times hr_roofline_least_times(const hr_machine *machine, const hr_tally
         .l1_s = threads * l1_s,
     };
 }
-
-hr_width hr_roofline_best_width(const hr_machine *machine, hr_fp_precision precision)
-{
-    double roof = hr_machine_compute_roof(machine, precision, 1);
-    for (hr_width width = 0; width < HR_WIDTHS; width++)
-        if (fmax(hr_machine_peak(machine, precision, width, HR_PEAK_FMA, 1),
-                 hr_machine_peak(machine, precision, width, HR_PEAK_MUL_ADD, 1)) > 0.8 * roof)
-            return width;
-    return HR_WIDTH_SCALAR;
-}

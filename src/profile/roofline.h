@@ -19,9 +19,6 @@ typedef struct {
 hr_least_times hr_roofline_least_times(const hr_machine *machine, const hr_tally *tally,
                                        int threads);
 
-/* The narrowest vectors that come close to the compute roof. */
-hr_width hr_roofline_best_width(const hr_machine *machine, hr_fp_precision precision);
-
 /* The precision whose roofs apply. */
 static inline hr_fp_precision hr_roofline_precision(hr_fp_precision precision)
 {

@@ -275,3 +275,12 @@ void hr_scaling_count(hr_scaling_model *model, const hr_machine *machine)
     hr_fit_free(&c.memory);
     free(c.work.items);
 }
+
+double hr_scaling_path_x(const hr_scaling_model *model, int step)
+{
+    double most_x = model->fit.most_x;
+    HR_EACH (forecast, model->forecasts)
+        most_x = fmax(most_x, forecast->x);
+    most_x = fmin(most_x, HR_FURTHEST * model->fit.most_x);
+    return model->fit.least_x * pow(most_x / model->fit.least_x, step / (HR_PATH_STEPS - 1.0));
+}

@@ -163,3 +163,19 @@ void hr_scaling_cases_match(hr_scaling *scaling)
     }
     free(all.items);
 }
+
+hr_estimate hr_point_estimate(const hr_study_point *point)
+{
+    hr_estimate estimate = {.sampling_variance = NAN};
+    HR_EACH (time_s, point->times_s)
+        hr_series_add(&estimate.series, *time_s, ++estimate.runs);
+    return estimate;
+}
+
+hr_verdict hr_scaled_verdict(const hr_scaled *a, const hr_scaled *b)
+{
+    hr_verdict verdict =
+        hr_change_test(hr_point_estimate(a->point), hr_point_estimate(b->point)).verdict;
+    bool agrees = verdict < HR_FELL || (verdict == HR_FELL) == (b->time_s < a->time_s);
+    return agrees ? verdict : HR_WITHIN_NOISE;
+}

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FUNCTIONS = 8, FURTHEST = 16, WIDEST = 4 };
+enum { MOST_FUNCTIONS = 8, WIDEST = 4 };
 
 typedef struct {
     hr_fit_kind kind;
@@ -26,21 +26,12 @@ static hr_forecast forecast_create(const hr_fit *fit, double x)
 static void forecast_judge(hr_forecast *forecast, const hr_fit *fit)
 {
     if (!forecast->declined &&
-        (forecast->x > FURTHEST * fit->most_x || forecast->x < fit->least_x / FURTHEST))
+        (forecast->x > HR_FURTHEST * fit->most_x || forecast->x < fit->least_x / HR_FURTHEST))
         forecast->declined = "it lies over 16 times beyond the points";
     if (!forecast->declined && !(forecast->time_s.high <= WIDEST * forecast->time_s.low))
         forecast->declined = "curves that fit equally well differ there by over four times";
     if (forecast->declined)
         forecast->time_s = (hr_fit_range){NAN, NAN, NAN};
-}
-
-double hr_scaling_path_x(const hr_scaling_model *model, int step)
-{
-    double most_x = model->fit.most_x;
-    HR_EACH (forecast, model->forecasts)
-        most_x = fmax(most_x, forecast->x);
-    most_x = fmin(most_x, FURTHEST * model->fit.most_x);
-    return model->fit.least_x * pow(most_x / model->fit.least_x, step / (HR_PATH_STEPS - 1.0));
 }
 
 /* The hottest functions' sampled times, stretched as their points' parts are. */

@@ -4,6 +4,9 @@
 
 #include "scale/scaling.h"
 
+/* The mean and spread of its times. */
+hr_estimate hr_point_estimate(const hr_study_point *point);
+
 /* The test of whether `b` takes another time than `a`. */
 hr_verdict hr_scaled_verdict(const hr_scaled *a, const hr_scaled *b);
 
@@ -20,6 +23,9 @@ void hr_scaling_model_free(hr_scaling_model *model);
 /* Replaces the forecasts of a model of size by those from exact counts, if its points have counts
  * and those explain their times. */
 void hr_scaling_count(hr_scaling_model *model, const hr_machine *machine);
+
+/* No forecast lies more than this many times beyond the measured points. */
+enum { HR_FURTHEST = 16 };
 
 /* The x of step `step` of a model's path. */
 enum { HR_PATH_STEPS = 48 };

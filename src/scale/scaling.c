@@ -10,21 +10,6 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static hr_estimate estimate_of(const hr_study_point *point)
-{
-    hr_estimate estimate = {.sampling_variance = NAN};
-    HR_EACH (time_s, point->times_s)
-        hr_series_add(&estimate.series, *time_s, ++estimate.runs);
-    return estimate;
-}
-
-hr_verdict hr_scaled_verdict(const hr_scaled *a, const hr_scaled *b)
-{
-    hr_verdict verdict = hr_change_test(estimate_of(a->point), estimate_of(b->point)).verdict;
-    bool agrees = verdict < HR_FELL || (verdict == HR_FELL) == (b->time_s < a->time_s);
-    return agrees ? verdict : HR_WITHIN_NOISE;
-}
-
 /* The median shrugs off a cold first run. Its standard error is up to sqrt(pi/2) of the mean's. */
 static void time_find(hr_scaled *scaled)
 {
@@ -37,8 +22,9 @@ static void time_find(hr_scaled *scaled)
     scaled->time_s = (sorted[(runs - 1) / 2] + sorted[runs / 2]) / 2;
     free(sorted);
     if (runs > 1)
-        scaled->error_s = hr_student_critical(count - 1) * (runs > 2 ? sqrt(M_PI / 2) : 1) *
-                          sqrt(estimate_of(scaled->point).series.squares / (count - 1) / count);
+        scaled->error_s =
+            hr_student_critical(count - 1) * (runs > 2 ? sqrt(M_PI / 2) : 1) *
+            sqrt(hr_point_estimate(scaled->point).series.squares / (count - 1) / count);
 }
 
 static hr_scaled scaled_create(const hr_study_point *point, bool has_timer)

@@ -15,6 +15,7 @@ typedef HR_ARRAY(hr_setting) hr_settings;
 /* Copies both strings, and replaces a setting of that name. */
 void hr_settings_put(hr_settings *settings, const char *name, const char *value);
 const char *hr_settings_get(const hr_settings *settings, const char *name); /* or NULL */
+hr_settings hr_settings_copy(const hr_settings *settings);
 void hr_settings_free(hr_settings *settings);
 
 /* An oversubscribed configuration is never bound. */

@@ -3,9 +3,10 @@
 #include "base/clock.h"
 #include "base/directory.h"
 #include "base/file.h"
+#include "base/string_list.h"
 #include "launch/child.h"
-#include "launch/environment.h"
 #include "launch/mpirun.h"
+#include "platform/companion.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -1,8 +1,9 @@
 #include "cli/bench/launch.h"
 
+#include "base/string_list.h"
 #include "base/words.h"
-#include "launch/environment.h"
 #include "machine/probe/job.h"
+#include "platform/companion.h"
 #include "platform/rank.h"
 
 #include <errno.h>

@@ -1,8 +1,9 @@
 #include "machine/files/names.h"
 
 #include "base/directory.h"
-#include "launch/environment.h"
+#include "base/string_list.h"
 #include "machine/files/machine_file.h"
+#include "platform/companion.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "base/string_list.h"
-#include "launch/environment.h"
+#include "platform/companion.h"
 
 #include <ctype.h>
 #include <errno.h>

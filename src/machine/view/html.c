@@ -3,6 +3,7 @@
 #include "machine/view/roofline_chart.h"
 #include "output/html.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int most_threads(const hr_machine *machine)

@@ -1,8 +1,8 @@
 #include "machine/view/roofline_chart.h"
 
 #include "output/quantity.h"
-#include "profile/roofline.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 const hr_key hr_bound_keys[HR_BOUNDS] = {
@@ -31,7 +31,7 @@ static roofs roofs_find(const hr_roofline_plan *plan)
     const hr_machine *machine = plan->machine;
     hr_fp_precision precision = plan->precision;
     int threads = plan->threads;
-    hr_width best = hr_roofline_best_width(machine, precision);
+    hr_width best = hr_machine_best_width(machine, precision);
     roofs r = {
         .fastest = NAN,
         .slowest = NAN,

@@ -2,8 +2,8 @@
 #ifndef HR_MACHINE_VIEW_ROOFLINE_CHART_H
 #define HR_MACHINE_VIEW_ROOFLINE_CHART_H
 
+#include "machine/machine.h"
 #include "output/chart.h"
-#include "profile/figures.h"
 
 /* The same looks for a bound wherever it is shown. */
 extern const hr_key hr_bound_keys[HR_BOUNDS];

@@ -1,6 +1,6 @@
 #include "map/run/rank_plan.h"
 
-#include "launch/finish.h"
+#include "launch/open.h"
 #include "map/files/host_list.h"
 #include "platform/core_places.h"
 #include "platform/module.h"

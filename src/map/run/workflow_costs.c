@@ -1,7 +1,7 @@
 #include "map/run/workflow_costs.h"
 
 #include "estimate/run/estimate.h"
-#include "launch/finish.h"
+#include "launch/open.h"
 #include "machine/files/names.h"
 #include "predict/predict.h"
 

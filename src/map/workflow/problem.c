@@ -1,9 +1,9 @@
 /* From names and constraints to a table of times. */
+#include "base/string_list.h"
 #include "base/words.h"
 #include "map/workflow/builder.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_LANES = 4096, MOST_CELLS = 64000000, MOST_LISTED = 8 };
@@ -63,9 +63,10 @@ static bool terms_have(hr_workflow_value terms, uint32_t word)
     return false;
 }
 
-/* Whether a constraint keeps the task off the machine. If so, says which on `why`, unless NULL. */
+/* Whether a constraint keeps the task off the machine. If so, appends which to `why`, unless NULL.
+ */
 static bool is_barred(const builder *self, const hr_workflow_entry *task,
-                      const hr_workflow_entry *machine, FILE *why)
+                      const hr_workflow_entry *machine, char **why)
 {
     static const struct {
         hr_workflow_key key;
@@ -76,37 +77,42 @@ static bool is_barred(const builder *self, const hr_workflow_entry *task,
     const hr_workflow *workflow = self->workflow;
     hr_workflow_value pin = hr_workflow_terms(workflow, task, HR_KEY_PIN);
     if (pin.count &&
-        !terms_have(pin, workflow->terms.items[machine->values[HR_KEY_NAME].first].word))
-        return !why || fputs("is not where it is pinned", why) >= 0;
+        !terms_have(pin, workflow->terms.items[machine->values[HR_KEY_NAME].first].word)) {
+        if (why)
+            hr_string_append(why, "is not where it is pinned");
+        return true;
+    }
     HR_EACH (needed, hr_workflow_terms(workflow, task, HR_KEY_SOFTWARE))
-        if (!terms_have(hr_workflow_terms(workflow, machine, HR_KEY_SOFTWARE), needed->word))
-            return !why ||
-                   fprintf(why, "lacks the software %s", workflow->words.items[needed->word]);
+        if (!terms_have(hr_workflow_terms(workflow, machine, HR_KEY_SOFTWARE), needed->word)) {
+            if (why)
+                hr_string_append(why, "lacks the software %s", workflow->words.items[needed->word]);
+            return true;
+        }
     for (size_t i = 0; i < HR_LENGTH(resources); i++) {
         if (!task->values[resources[i].key].count)
             continue;
         double slots = hr_workflow_number(workflow, machine, HR_KEY_SLOTS, 1);
         double has = hr_workflow_number(workflow, machine, resources[i].key, INFINITY) / slots;
         double needs = hr_workflow_number(workflow, task, resources[i].key, 0);
-        if (needs > has)
-            return !why || fprintf(why, "has %s %s%s and it needs %s", resources[i].word(has).text,
-                                   resources[i].noun, slots > 1 ? " a slot" : "",
-                                   resources[i].word(needs).text);
+        if (needs > has) {
+            if (why)
+                hr_string_append(why, "has %s %s%s and it needs %s", resources[i].word(has).text,
+                                 resources[i].noun, slots > 1 ? " a slot" : "",
+                                 resources[i].word(needs).text);
+            return true;
+        }
     }
     return false;
 }
 
 static bool homeless_refuse(builder *self, uint32_t task)
 {
-    char *text;
-    size_t size;
-    FILE *why = open_memstream(&text, &size);
+    char *text = hr_string_copy("");
     for (uint32_t i = 0; i < self->machine_count && i < MOST_LISTED; i++) {
-        fprintf(why, "%s%s ", i ? "; " : "", machine_name(self, i));
-        if (!is_barred(self, &self->tasks[task], &self->machines[i], why))
-            fputs("has no time_s for it", why);
+        hr_string_append(&text, "%s%s ", i ? "; " : "", machine_name(self, i));
+        if (!is_barred(self, &self->tasks[task], &self->machines[i], &text))
+            hr_string_append(&text, "has no time_s for it");
     }
-    fclose(why);
     hr_workflow_error_set(self->workflow, self->tasks[task].line, self->error,
                           "task \"%s\" can run nowhere: %s%s", task_name(self, task), text,
                           self->machine_count > MOST_LISTED ? "; and so on" : "");
@@ -170,14 +176,11 @@ static bool graph_make(builder *self)
         hr_map_problem_connect(self->problem, self->dependencies.items, self->dependencies.count);
     if (!cycle.count)
         return true;
-    char *text;
-    size_t size;
-    FILE *names = open_memstream(&text, &size);
+    char *text = hr_string_copy("");
     for (size_t i = 0; i < cycle.count && i < 3 * MOST_LISTED; i++)
-        fprintf(names, "%s -> ", task_name(self, cycle.items[i]));
+        hr_string_append(&text, "%s -> ", task_name(self, cycle.items[i]));
     if (cycle.count > 3 * MOST_LISTED)
-        fprintf(names, "(%zu more) -> ", cycle.count - 3 * MOST_LISTED);
-    fclose(names);
+        hr_string_append(&text, "(%zu more) -> ", cycle.count - 3 * MOST_LISTED);
     hr_workflow_error_set(self->workflow, self->tasks[cycle.items[0]].line, self->error,
                           "these tasks form a cycle, so none can start: %s%s; remove one of the "
                           "dependencies",

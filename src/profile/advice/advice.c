@@ -1,7 +1,6 @@
 #include "profile/advice/rules.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static hr_program_rule *const rules[] = {
     hr_advise_on_build,       hr_advise_on_loops,      hr_advise_on_first_touch,
@@ -19,27 +18,6 @@ static const double least_run_s = 0.1;
 /* The rules look at this many hotspots, each with this share of the time or more. */
 enum { MOST_HOTSPOTS = 48 };
 static const double least_hotspot_share = 0.002;
-
-void hr_advice_offer(hr_advice *advice, hr_advice_action action)
-{
-    HR_PUSH(advice->actions, action);
-}
-
-void hr_advice_remark(hr_advice *advice, hr_remark remark)
-{
-    HR_PUSH(advice->remarks, remark);
-}
-
-void hr_advice_blame(hr_advice *advice, const char *what, double time_s)
-{
-    HR_EACH (cause, advice->causes) {
-        if (strcmp(cause->what, what) == 0) {
-            cause->time_s += time_s;
-            return;
-        }
-    }
-    HR_PUSH(advice->causes, (hr_cause){what, time_s});
-}
 
 static void action_free(hr_advice_action *action)
 {

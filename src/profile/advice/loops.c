@@ -127,7 +127,7 @@ static hr_suspect suspect_of(const hr_profile *profile, const hr_hotspot *spot)
         .time_s = spot->figures.time_s,
         .least = hr_roofline_least_times(profile->machine, &spot->tally, threads),
         .width = (hr_width)hr_greatest(spot->flops.width, HR_WIDTHS),
-        .best_width = hr_roofline_best_width(profile->machine, precision),
+        .best_width = hr_machine_best_width(profile->machine, precision),
     };
     s.lanes = lanes_of(s.width, precision);
     s.best_lanes = lanes_of(s.best_width, precision);

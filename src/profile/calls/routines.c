@@ -1,8 +1,6 @@
 #include "profile/calls/routines.h"
 
 #include "base/dictionary.h"
-#include "profile/calls/charges.h"
-#include "recording/origin.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -106,24 +104,25 @@ char *hr_routine_name(const hr_call_tree *tree, uint32_t routine)
                     : hr_symbol_name(tree->profile->recording, r->module, r->symbol);
 }
 
-const char *hr_named_caller(const hr_call_tree *tree, const hr_function *function)
+bool hr_routine_is_one_of(const hr_routine *routine, const char *const *names)
 {
-    enum { MOST_FRAMES = 4 };
-    const hr_call_node *node = NULL;
-    HR_EACH (other, tree->nodes)
-        if (other->routine == function - tree->profile->functions.items &&
-            (!node || other->own_s > node->own_s))
-            node = other;
-    for (int frames = 0; node && node->parent && frames < MOST_FRAMES; frames++) {
-        node = &tree->nodes.items[node->parent];
-        const hr_routine *caller = &tree->routines.items[node->routine];
-        const char *module = hr_module_name(tree->profile->recording, caller->module);
-        if (caller->module != function->module &&
-            hr_module_interpreter(tree->profile->recording, caller->module))
-            return NULL;
-        if (*caller->name && module && caller->role == HR_ROLE_PROGRAM &&
-            hr_library_kind(module) != HR_CHARGE_OTHER)
-            return caller->name;
-    }
-    return NULL;
+    static const char *const prefixes[] = {"__GI_", "__libc_", "__", "_"};
+    const char *name = routine->name;
+    for (size_t i = 0; *name == '_' && i < HR_LENGTH(prefixes); i++)
+        name += strncmp(name, prefixes[i], strlen(prefixes[i])) == 0 ? strlen(prefixes[i]) : 0;
+    size_t length = strcspn(name, "(@[.");
+    for (; *names; names++)
+        if (strncmp(name, *names, length) == 0 && !(*names)[length])
+            return true;
+    return false;
+}
+
+void hr_call_cost_add(hr_call_cost *sum, const hr_call_cost *part)
+{
+    sum->user_s += part->user_s;
+    sum->fault_s += part->fault_s;
+    sum->syscall_s += part->syscall_s;
+    sum->mapping_s += part->mapping_s;
+    sum->page_faults += part->page_faults;
+    sum->hits += part->hits;
 }

@@ -39,12 +39,4 @@ double *hr_step_times(const hr_call_tree *tree);
 /* Moves the paths of OpenMP's workers below the call that started their region. */
 void hr_workers_graft(hr_call_tree *tree);
 
-/* The step itself or, for an inlined function, that of its host; NULL for HR_NO_INDEX. */
-static inline const hr_step *hr_step_of_function(const hr_call_tree *tree, uint32_t index)
-{
-    while (index != HR_NO_INDEX && tree->routines.items[tree->steps.items[index].routine].inlined)
-        index = tree->steps.items[index].parent;
-    return index == HR_NO_INDEX ? NULL : &tree->steps.items[index];
-}
-
 #endif

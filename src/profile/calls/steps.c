@@ -225,3 +225,14 @@ void hr_steps_find(hr_call_tree *tree)
     hr_dictionary_free(&b.steps);
     hr_dictionary_free(&b.inlined);
 }
+
+double *hr_step_times(const hr_call_tree *tree)
+{
+    double *times_s = hr_allocate(tree->steps.count, sizeof *times_s);
+    HR_EACH (end, tree->ends)
+        times_s[end->step] += hr_call_cost_s(&end->cost);
+    for (size_t i = tree->steps.count; i-- > 0;)
+        if (tree->steps.items[i].parent != HR_NO_INDEX)
+            times_s[tree->steps.items[i].parent] += times_s[i];
+    return times_s;
+}

@@ -1,33 +1,12 @@
 #include "profile/calls/tree.h"
 
 #include "base/dictionary.h"
+#include "profile/calls/charges.h"
 #include "profile/calls/routines.h"
+#include "recording/origin.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-void hr_call_cost_add(hr_call_cost *sum, const hr_call_cost *part)
-{
-    sum->user_s += part->user_s;
-    sum->fault_s += part->fault_s;
-    sum->syscall_s += part->syscall_s;
-    sum->mapping_s += part->mapping_s;
-    sum->page_faults += part->page_faults;
-    sum->hits += part->hits;
-}
-
-bool hr_routine_is_one_of(const hr_routine *routine, const char *const *names)
-{
-    static const char *const prefixes[] = {"__GI_", "__libc_", "__", "_"};
-    const char *name = routine->name;
-    for (size_t i = 0; *name == '_' && i < HR_LENGTH(prefixes); i++)
-        name += strncmp(name, prefixes[i], strlen(prefixes[i])) == 0 ? strlen(prefixes[i]) : 0;
-    size_t length = strcspn(name, "(@[.");
-    for (; *names; names++)
-        if (strncmp(name, *names, length) == 0 && !(*names)[length])
-            return true;
-    return false;
-}
 
 /* A system call's number is gone when it returns, so it is known by the function that made it. */
 static void mappings_mark(hr_call_tree *tree)
@@ -39,17 +18,6 @@ static void mappings_mark(hr_call_tree *tree)
             hr_routine_is_one_of(
                 &tree->routines.items[hr_step_of_function(tree, end->step)->routine], names))
             end->cost.mapping_s = end->cost.syscall_s;
-}
-
-double *hr_step_times(const hr_call_tree *tree)
-{
-    double *times_s = hr_allocate(tree->steps.count, sizeof *times_s);
-    HR_EACH (end, tree->ends)
-        times_s[end->step] += hr_call_cost_s(&end->cost);
-    for (size_t i = tree->steps.count; i-- > 0;)
-        if (tree->steps.items[i].parent != HR_NO_INDEX)
-            times_s[tree->steps.items[i].parent] += times_s[i];
-    return times_s;
 }
 
 static void routines_time(hr_call_tree *tree)
@@ -179,4 +147,26 @@ void hr_call_tree_free(hr_call_tree *tree)
     free(tree->symbol_routines);
     free(tree->module_routines);
     *tree = (hr_call_tree){0};
+}
+
+const char *hr_named_caller(const hr_call_tree *tree, const hr_function *function)
+{
+    enum { MOST_FRAMES = 4 };
+    const hr_call_node *node = NULL;
+    HR_EACH (other, tree->nodes)
+        if (other->routine == function - tree->profile->functions.items &&
+            (!node || other->own_s > node->own_s))
+            node = other;
+    for (int frames = 0; node && node->parent && frames < MOST_FRAMES; frames++) {
+        node = &tree->nodes.items[node->parent];
+        const hr_routine *caller = &tree->routines.items[node->routine];
+        const char *module = hr_module_name(tree->profile->recording, caller->module);
+        if (caller->module != function->module &&
+            hr_module_interpreter(tree->profile->recording, caller->module))
+            return NULL;
+        if (*caller->name && module && caller->role == HR_ROLE_PROGRAM &&
+            hr_library_kind(module) != HR_CHARGE_OTHER)
+            return caller->name;
+    }
+    return NULL;
 }

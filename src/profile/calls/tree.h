@@ -95,4 +95,12 @@ const char *hr_named_caller(const hr_call_tree *tree, const hr_function *functio
 /* For free(). */
 char *hr_routine_name(const hr_call_tree *tree, uint32_t routine);
 
+/* The step itself or, for an inlined function, that of its host; NULL for HR_NO_INDEX. */
+static inline const hr_step *hr_step_of_function(const hr_call_tree *tree, uint32_t index)
+{
+    while (index != HR_NO_INDEX && tree->routines.items[tree->steps.items[index].routine].inlined)
+        index = tree->steps.items[index].parent;
+    return index == HR_NO_INDEX ? NULL : &tree->steps.items[index];
+}
+
 #endif

@@ -10,25 +10,6 @@ const char *const hr_wait_names[HR_WAIT_KINDS] = {"late_sender", "late_receiver"
 const char *const hr_hybrid_names[HR_HYBRID_KINDS] = {NULL, "master_only", "single_overlap",
                                                       "multiple_overlap"};
 
-hr_call_site hr_call_site_of(const hr_recording *recording, hr_call_id id)
-{
-    hr_call_site site = {id ? hr_mpi_calls[hr_call_id_call(id)].name : NULL,
-                         .module = HR_NO_MODULE};
-    if (hr_call_id_site(id) < recording->sites.count) {
-        site.module = recording->sites.items[hr_call_id_site(id)].module;
-        site.address = recording->sites.items[hr_call_id_site(id)].address;
-        site.function = hr_function_name_at(recording, site.module, site.address);
-        site.source = hr_source_at(recording, site.module, site.address);
-    }
-    return site;
-}
-
-hr_stretch hr_stretch_of(const hr_recording *recording, hr_stretch_id id)
-{
-    return (hr_stretch){hr_call_site_of(recording, (hr_call_id)(id >> 32)),
-                        hr_call_site_of(recording, (hr_call_id)id)};
-}
-
 static void stretches_add(hr_table *totals, const hr_replayed_rank *rank)
 {
     HR_EACH_IN_TABLE (hr_stretch_sum, sum, rank->stretches) {

@@ -322,8 +322,8 @@ void hr_scale_request_free(hr_scale_request *asked)
     free(asked->analysis.sizes.items);
 }
 
-bool hr_scale(hr_scale_request *asked, char **argv, const hr_scale_user *user, hr_ending *ending,
-              hr_error *error)
+bool hr_scale_command(hr_scale_request *asked, char **argv, const hr_scale_user *user,
+                      hr_ending *ending, hr_error *error)
 {
     job j = {.asked = asked, .user = user};
     char *page = NULL;

@@ -39,7 +39,7 @@ typedef struct {
 
 /* Runs or submits what the study lacks, and writes the answer. A new study stores `argv`. The
  * ending is set whether or not it fails; after a signal, the error says how to go on. */
-bool hr_scale(hr_scale_request *asked, char **argv, const hr_scale_user *user, hr_ending *ending,
-              hr_error *error);
+bool hr_scale_command(hr_scale_request *asked, char **argv, const hr_scale_user *user,
+                      hr_ending *ending, hr_error *error);
 
 #endif

@@ -1,8 +1,9 @@
 #include "scale/run/folder.h"
 
 #include "base/directory.h"
-#include "launch/finish.h"
+#include "launch/folder.h"
 #include "launch/mpirun.h"
+#include "launch/open.h"
 #include "platform/program.h"
 #include "platform/system_file.h"
 #include "scale/files/study_file.h"

@@ -2,8 +2,9 @@
 
 #include "base/directory.h"
 #include "base/file.h"
+#include "base/string_list.h"
 #include "base/words.h"
-#include "launch/environment.h"
+#include "platform/companion.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,25 @@
+/* How the rules add to the advice. */
+#include "profile/advice/advice.h"
+
+#include <string.h>
+
+void hr_advice_offer(hr_advice *advice, hr_advice_action action)
+{
+    HR_PUSH(advice->actions, action);
+}
+
+void hr_advice_remark(hr_advice *advice, hr_remark remark)
+{
+    HR_PUSH(advice->remarks, remark);
+}
+
+void hr_advice_blame(hr_advice *advice, const char *what, double time_s)
+{
+    HR_EACH (cause, advice->causes) {
+        if (strcmp(cause->what, what) == 0) {
+            cause->time_s += time_s;
+            return;
+        }
+    }
+    HR_PUSH(advice->causes, (hr_cause){what, time_s});
+}
