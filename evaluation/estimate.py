@@ -11,7 +11,7 @@ from typing import Any
 from runner import Ratio, Runner, interleave
 from verdict import judge
 
-PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "programs"
+PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "programs" / "estimate"
 SOURCES = {"gcc": PROGRAMS / "known_bounds.c", "gfortran": PROGRAMS / "known_bounds.F90"}
 HELPERS = {"main", "known_bounds", "now_s"}
 FLOPS_TOLERANCE = 0.01

@@ -9,7 +9,7 @@ from typing import Any
 from runner import Runner
 from verdict import judge
 
-SOURCE = Path(__file__).resolve().parents[1] / "tests" / "programs" / "traffic.c"
+SOURCE = Path(__file__).resolve().parents[1] / "tests" / "programs" / "profile/traffic.c"
 LEVELS = ("l2", "l3", "memory")
 LIMIT, RIGHT_BOUNDS = 0.15, 0.9
 # Cachegrind is 50 times slower, so it gets few passes: enough for the first, cold one not to matter.

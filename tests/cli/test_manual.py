@@ -15,7 +15,7 @@ from support import DATA, HEADROOM, MACHINE, PROGRAMS, ROOT, build, execute, for
 PAGES = {page.stem.replace("-", "_"): page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 
 # CI has run these itself, or test_install.py does.
-LEFT_OUT = re.compile(r"\./dev |cmake |cd tests|.*python3 |module load")
+LEFT_OUT = re.compile(r"\./dev |cmake |.*tests/(run|test_)|.*python3 |module load")
 
 SMALLER = [
     (r"(mpirun -np?) (8|16|64)\b", r"\1 2"),
@@ -91,7 +91,7 @@ def environment():
         (tools / name).write_text(f"#!/bin/sh\n{script}")
         (tools / name).chmod(0o755)
     for name in ("sbatch", "squeue"):
-        (tools / name).symlink_to(PROGRAMS / "mock_slurm.sh")
+        (tools / name).symlink_to(PROGRAMS / "scale/mock_slurm.sh")
     slurm = {"QUEUE": str(new_folder()), "SLURM_JOB_ID": ""}
     quiet = {"OMP_WAIT_POLICY": "passive", "PATH": f"{tools}:{os.environ['PATH']}"}
     return ENVIRONMENT | slurm | quiet

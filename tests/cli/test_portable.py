@@ -71,7 +71,8 @@ class Sampling(TestCase):
 
     @for_each(MPIS)
     def check_a_late_sender(self, mpi):
-        run = around([*mpirun(mpi, 2), build("late_rank.c", compiler=f"mpicc.{mpi}")], count=False)
+        program = build("profile/late_rank.c", compiler=f"mpicc.{mpi}")
+        run = around([*mpirun(mpi, 2), program], count=False)
         self.assertEqual(run.status, 0, run.stderr)
         self.assertLess(run.report["efficiency"]["load_balance"], 0.9)
 

@@ -1,4 +1,4 @@
-"""`headroom compare`, on two builds of programs/edited.c. Wall times are set in the manifests."""
+"""`headroom compare`, on two builds of edited.c. Wall times are set in the manifests."""
 
 import csv
 import json
@@ -29,9 +29,9 @@ def compared(*arguments):
 class Compare(TestCase):
     @classmethod
     def setUpClass(cls):
-        cls.old = build("edited.c", name="old")
+        cls.old = build("compare/edited.c", name="old")
         cls.before = profile([cls.old]).recording
-        cls.after = profile([build("edited.c", "-DEDITED", name="=new\x1b[2J")]).recording
+        cls.after = profile([build("compare/edited.c", "-DEDITED", name="=new\x1b[2J")]).recording
         cls.uncounted = profile([cls.old], count=False).recording
 
     def test_counts_by_function_and_loop(self):

@@ -142,14 +142,15 @@ class Estimate(unittest.TestCase):
             self.assertEqual(answer["by_name"][name]["counts"]["mul"], expected[name], name)
 
     def test_flops_equal_those_that_run_counts(self):
-        for name, compiler in (("known_bounds.c", "gcc"), ("known_bounds.F90", "gfortran")):
+        for suffix, compiler in (("c", "gcc"), ("F90", "gfortran")):
+            source = PROGRAMS / f"estimate/known_bounds.{suffix}"
             flags = ["-O0", *(["-ffree-line-length-none"] if compiler == "gfortran" else [])]
             recording = new_folder() / "run"
-            binary = build(name, *flags, compiler=compiler)
+            binary = build(source, *flags, compiler=compiler)
             self.assertEqual(headroom("run", "--machine", MACHINE, "-o", recording, binary).status, 0)
             counted = {function["name"].split("::")[-1]: function["flops"]
                        for function in load_report(recording)["functions"]}
-            routines = self.estimate({name: (PROGRAMS / name).read_text()})["routines"]
+            routines = self.estimate({source.name: source.read_text()})["routines"]
             kernels = [r for r in routines if r["loops"] and not r["root"]]
             self.assertGreaterEqual(len(kernels), 8)
             for kernel in kernels:

@@ -16,7 +16,7 @@ SAYS = "done\n" * BATCHES
 
 
 def program():
-    return [build("launched.c"), "children"]
+    return [build("launch/launched.c"), "children"]
 
 
 def work_flops(report):

@@ -127,7 +127,7 @@ class Transparency(support.TestCase):
         self.assert_unharmed(["python3", "-c", script], status=3, modes=[False], preexec_fn=arrange)
 
     def test_each_signal_reaches_the_program_once(self):
-        process, _ = start(build("launched.c"), "signals")
+        process, _ = start(build("launch/launched.c"), "signals")
         self.assertEqual(process.stdout.readline(), "ready\n")
         for send, number in (
             (os.kill, signal.SIGTERM),
@@ -157,8 +157,8 @@ class Transparency(support.TestCase):
 
     def test_a_run_inside_a_run(self):
         inner = new_folder()
-        run = profile(support.run_command([build("names.c")], inner), count=False)
-        self.assertEqual((run.status, run.stdout), (0, execute([build("names.c")]).stdout))
+        run = profile(support.run_command([build("launch/names.c")], inner), count=False)
+        self.assertEqual((run.status, run.stdout), (0, execute([build("launch/names.c")]).stdout))
         self.assertIn("hidden", Stored(inner).functions("names").values())
 
     def test_a_process_may_outlive_the_program(self):
@@ -193,7 +193,7 @@ class ManyProcesses(support.TestCase):
 
     def start_and_fold(self):
         """Returns once 20 children are in the stored file and 5 more have only just ended."""
-        process, recording = start(build("launched.c"), "children")
+        process, recording = start(build("launch/launched.c"), "children")
         self.children_run(process, 20)
         live = recording / json.loads((recording / "manifest.json").read_text())["live"]
         wait_until(lambda: len(names_in(live)) == 1)
@@ -235,13 +235,13 @@ class Uncounted(support.TestCase):
         self.assertIn("--no-count", manifest["uncounted_reason"])
 
     def test_time_in_a_child_that_cannot_be_followed_is_pointed_out(self):
-        run = profile(["env", build("launched.c", "-static"), "spin"])
+        run = profile(["env", build("launch/launched.c", "-static"), "spin"])
         self.assertIn("run that program directly", run.report["uncounted_reason"])
 
     def test_a_static_program_is_sampled_from_outside(self):
         for flag in ("-static", "-static-pie"):
             with self.subTest(flag):
-                stored = Stored(profile([build("launched.c", flag), "spin"]).recording)
+                stored = Stored(profile([build("launch/launched.c", flag), "spin"]).recording)
                 reason = stored.manifest["uncounted_reason"]
                 self.assertIn("statically", reason)
                 self.assertGreater(stored.manifest["user_s"] + stored.manifest["kernel_s"], 0.19)

@@ -173,8 +173,8 @@ class Hosts(TestCase):
         private = ["unshare", "--map-root-user", "--net", "--uts", "--mount"]
         env = {**ENVIRONMENT, "HOSTS_FOLDER": str(new_folder()), "UCX_TLS": "self,tcp"}
         env |= {"OMPI_MCA_btl": "self,tcp", "UCX_NET_DEVICES": "cable"}
-        private.append(PROGRAMS / "two_hosts.sh")
-        remote = PROGRAMS / "other_host.sh"
+        private.append(PROGRAMS / "launch/two_hosts.sh")
+        remote = PROGRAMS / "launch/other_host.sh"
         if execute([*private, remote, "node1", "true"], env=env).status != 0:
             raise unittest.SkipTest("this system allows no network or time namespaces")
         options = {

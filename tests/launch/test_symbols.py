@@ -58,7 +58,7 @@ class Symbols(support.TestCase):
     def test_functions_have_their_names_and_bounds(self):
         for flags in ((), ("-no-pie",), ("-fcf-protection", "-Wl,-z,ibtplt,-z,now")):
             with self.subTest(flags):
-                binary = build("names.c", *flags)
+                binary = build("launch/names.c", *flags)
                 functions = self.record(binary).functions("names")
                 for name in ("main", "exported", "hidden", "not_fortran_"):
                     self.assertEqual(functions.get(bounds(binary)[name]), name)
@@ -66,7 +66,7 @@ class Symbols(support.TestCase):
                     self.assertEqual(list(functions.values()).count(name), 1, name)
 
     def test_libraries_go_by_their_public_names(self):
-        stored = self.record(build("names.c"))
+        stored = self.record(build("launch/names.c"))
         self.assertIn("exp", stored.functions("libm.").values())
         self.assertIn("printf", stored.functions("libc.").values())
         self.assertIn("clock_gettime", stored.functions("[vdso]").values())
@@ -74,7 +74,7 @@ class Symbols(support.TestCase):
     def test_lines_and_inlined_calls_agree_with_addr2line(self):
         for flags in ((), ("-gdwarf-4",), ("-gz",)):
             with self.subTest(flags):
-                binary = build("names.c", *flags)
+                binary = build("launch/names.c", *flags)
                 stored = self.record(binary)
                 self.assert_inlined_square(stored)
                 ours = self.chains(stored, "names")
@@ -90,13 +90,13 @@ class Symbols(support.TestCase):
             with self.subTest(compiler=compiler, flag=flag):
                 extra = ("-flto-partition=one",) if flag == "-flto" else ()
                 self.assert_inlined_square(
-                    self.record(build("names.c", flag, *extra, compiler=compiler))
+                    self.record(build("launch/names.c", flag, *extra, compiler=compiler))
                 )
 
     def test_a_stripped_function_has_its_bounds_and_no_neighbour_s_name(self):
         for flags in ((), ("-fno-asynchronous-unwind-tables",)):
             with self.subTest(flags):
-                binary = build("names.c", "-rdynamic", "-fno-toplevel-reorder", *flags)
+                binary = build("launch/names.c", "-rdynamic", "-fno-toplevel-reorder", *flags)
                 functions = self.record(copy_of(binary, "--strip-all")).functions("names")
                 self.assertEqual(functions[bounds(binary)["exported"]], "exported")
                 start, end = bounds(binary)["hidden"]
@@ -117,7 +117,7 @@ class Symbols(support.TestCase):
         self.assertEqual(functions[start, end], f"relax.c@{start:#x}" if support.CAN_COUNT else "")
 
     def test_stripped_assembly_is_split_where_it_was_entered(self):
-        binary = build("names.c", "-rdynamic")
+        binary = build("launch/names.c", "-rdynamic")
         table = [line.split() for line in execute(["nm", binary]).stdout.splitlines()]
         first, second = (int(row[0], 16) for row in table if row[-1].startswith("bare_"))
         functions = self.record(copy_of(binary, "--strip-all")).functions("names")
@@ -127,28 +127,28 @@ class Symbols(support.TestCase):
     def test_a_separate_debug_file_is_used_only_if_it_matches(self):
         for build_id in ("-Wl,--build-id", "-Wl,--build-id=none"):
             with self.subTest(build_id):
-                binary = build("names.c", build_id)
+                binary = build("launch/names.c", build_id)
                 copy = copy_of(binary, "--strip-all")
                 debug = copy.with_name("names.debug")
                 execute(["objcopy", "--only-keep-debug", binary, debug])
                 execute(["objcopy", f"--add-gnu-debuglink={debug}", copy])
                 self.assert_inlined_square(self.record(copy))
-                other = build("names.c", build_id, "-DHIDDEN=rebuilt", "-O1")
+                other = build("launch/names.c", build_id, "-DHIDDEN=rebuilt", "-O1")
                 execute(["objcopy", "--only-keep-debug", other, debug])
                 self.assertNotIn("main", self.record(copy).functions("names").values())
 
     def test_a_binary_replaced_or_deleted_during_the_run_has_no_names(self):
         for build_id in ("-Wl,--build-id", "-Wl,--build-id=none"):
-            other = build("names.c", build_id, "-DHIDDEN=rebuilt", "-O1")
+            other = build("launch/names.c", build_id, "-DHIDDEN=rebuilt", "-O1")
             for change in (f"cp {other} $0", "rm $0", "head -c 5000 $0 >$0.cut; mv $0.cut $0"):
                 with self.subTest(build_id=build_id, change=change):
-                    copy = copy_of(build("names.c", build_id))
+                    copy = copy_of(build("launch/names.c", build_id))
                     stored = self.record("sh", "-c", f"$0; {change}", copy)
                     self.assertEqual(set(stored.functions("names").values()), {""})
                     self.assertEqual(self.chains(stored, "names"), {})
 
     def test_cpp(self):
-        stored = self.record(build("names.cpp"))
+        stored = self.record(build("launch/names.cpp"))
         cell = [
             ("ocean::Grid<double>::cell", "names.cpp", 8),
             ("ocean::Grid<double>::sum", "names.cpp", 14),
@@ -158,12 +158,12 @@ class Symbols(support.TestCase):
     def test_fortran(self):
         for debug, program in (("-g", "ocean"), ("-g0", "main program")):
             with self.subTest(debug):
-                stored = self.record(build("names.f90", "-O0", "-fopenmp", debug))
+                stored = self.record(build("launch/names.f90", "-O0", "-fopenmp", debug))
                 expected = {program, "grid::relax", "advance", "advance._omp_fn.0"}
                 self.assertLessEqual(expected, set(stored.functions("names").values()))
 
     def test_samples_alone_get_names_and_lines(self):
-        stored = self.record(build("names.c"), "50000000", count=False)
+        stored = self.record(build("launch/names.c"), "50000000", count=False)
         self.assertEqual(stored.blocks, [])
         hottest = max(stored.samples, key=lambda sample: sample.time_ns)
         self.assertEqual(stored.source_at(hottest.module, hottest.address)[-1][0], "hidden")

@@ -20,7 +20,7 @@ from support import (
 
 
 def program(mpi):
-    return build("far_partners.c", compiler=f"mpicc.{mpi}")
+    return build("map/far_partners.c", compiler=f"mpicc.{mpi}")
 
 
 @functools.cache
@@ -106,11 +106,11 @@ class Ranks(TestCase):
             "--net",
             "--uts",
             "--mount",
-            PROGRAMS / "two_hosts.sh",
+            PROGRAMS / "launch/two_hosts.sh",
         ]
         env = {**ENVIRONMENT, "HOSTS_FOLDER": str(new_folder()), "UCX_TLS": "self,tcp"}
         env |= {"OMPI_MCA_btl": "self,tcp", "UCX_NET_DEVICES": "cable"}
-        remote, path = PROGRAMS / "other_host.sh", new_folder() / "ranks"
+        remote, path = PROGRAMS / "launch/other_host.sh", new_folder() / "ranks"
         if execute([*private, remote, "node1", "true"], env=env).status != 0:
             raise unittest.SkipTest("this system allows no network or time namespaces")
         options = ["--hosts", "node0,node1", "--topology", "core:1", "--rankfile", path]

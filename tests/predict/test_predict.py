@@ -12,12 +12,12 @@ NODES = ("epyc-7452", "epyc-7763", "epyc-9654", "xeon-6248", "xeon-8470")
 
 @functools.cache
 def serial():
-    return profile([build("loop_nest.c"), "3000"])
+    return profile([build("profile/loop_nest.c"), "3000"])
 
 
 @functools.cache
 def two_ranks():
-    program = build("late_rank.c", "-fopenmp", compiler="mpicc.openmpi")
+    program = build("profile/late_rank.c", "-fopenmp", compiler="mpicc.openmpi")
     return mpi_support.around([*mpi_support.mpirun("openmpi", 2), program])
 
 

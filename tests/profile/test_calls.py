@@ -12,7 +12,7 @@ MODES = {"counted": True, "sampled": False}
 
 @functools.lru_cache(maxsize=None)
 def run_case(name, count=True):
-    run = profile([build("call_paths.c", "-fopenmp"), name], count=count)
+    run = profile([build("profile/call_paths.c", "-fopenmp"), name], count=count)
     assert (run.status, run.stdout) == (0, "done\n"), run.stderr
     return run
 
@@ -44,7 +44,7 @@ def arcs(run, caller):
 
 
 def line_of(comment):
-    lines = (PROGRAMS / "call_paths.c").read_text().splitlines()
+    lines = (PROGRAMS / "profile/call_paths.c").read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if comment in line)
 
 
@@ -105,7 +105,8 @@ class Paths(support.TestCase):
         self.assertIn("callers that are not known", report(run, "--calls"))
 
     def test_a_static_program_is_said_to_have_none(self):
-        run = profile([build("call_paths.c", "-static", "-Wno-unknown-pragmas"), "generated"])
+        program = build("profile/call_paths.c", "-static", "-Wno-unknown-pragmas")
+        run = profile([program, "generated"])
         if not run.report["samples"]:
             self.skipTest("this system allows no sampling from outside")
         self.assertIn("no call paths", report(run, "--calls"))
@@ -175,7 +176,7 @@ class Forms(support.TestCase):
     def test_names_stay_text(self):
         require("objcopy")
         odd, binary = 'a";b\\N&lt;\x1b[1m\nc', support.new_folder() / 'x"]\\'
-        original = build("call_paths.c", "-fopenmp")
+        original = build("profile/call_paths.c", "-fopenmp")
         execute(["objcopy", "--redefine-sym", f"light={odd}", original, binary])
         run = profile([binary, "generated"])
         self.assertIn('a";b\\N&lt;?[1m?c', self.drawn(run))

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import support
 from browser import Browser
 
-SOURCE = (support.PROGRAMS / "hot_line.c").read_text()
+SOURCE = (support.PROGRAMS / "profile/hot_line.c").read_text()
 HOT = next(n for n, text in enumerate(SOURCE.splitlines(), 1) if "/* hot:" in text)
 HOSTILE = "<img src=x onerror=alert(1)>&lt;'"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -128,7 +128,7 @@ class RunPage(support.TestCase):
             self.assertEqual(column("counters", "Of"), ["The whole run", "<b id=x>"])
 
     def test_a_point_lies_where_its_figures_put_it(self):
-        run = support.profile([support.build("loop_nest.c", "-fno-tree-vectorize"), 5000])
+        run = support.profile([support.build("profile/loop_nest.c", "-fno-tree-vectorize"), 5000])
         loop = run.function("relax")["loops"][1]
         page_open(run)
         svg = ElementTree.fromstring(browser.download("#roofline .save"))

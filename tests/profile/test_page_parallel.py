@@ -11,7 +11,7 @@ from mpi_support import around, mpirun
 class ParallelPage(support.TestCase):
     @classmethod
     def setUpClass(cls):
-        program = support.build("late_rank.c", "-fopenmp", compiler="mpicc.openmpi")
+        program = support.build("profile/late_rank.c", "-fopenmp", compiler="mpicc.openmpi")
         cls.job = around([*mpirun("openmpi", 2), "env", "OMP_WAIT_POLICY=passive", program])
         assert cls.job.status == 0, cls.job.stderr
         cls.browser = Browser()

@@ -6,7 +6,7 @@ import shutil
 
 import support
 
-SOURCE = (support.PROGRAMS / "loop_nest.c").read_text().splitlines()
+SOURCE = (support.PROGRAMS / "profile/loop_nest.c").read_text().splitlines()
 OUTER, INNER = (
     next(n for n, text in enumerate(SOURCE, 1) if f"/* {mark} */" in text)
     for mark in ("outer", "inner")
@@ -14,7 +14,7 @@ OUTER, INNER = (
 
 
 def nest(calls, *flags, **options):
-    program = support.build("loop_nest.c", "-fno-tree-vectorize", *flags)
+    program = support.build("profile/loop_nest.c", "-fno-tree-vectorize", *flags)
     return support.profile([program, calls], **options)
 
 
@@ -65,7 +65,7 @@ class Report(support.TestCase):
 
     def test_a_hostile_name_stays_text(self):
         program = support.new_folder() / '=1+"\x1b[2J\udcff'
-        shutil.copy(support.build("loop_nest.c"), program)
+        shutil.copy(support.build("profile/loop_nest.c"), program)
         run = support.profile([program, 1])
         self.assertEqual(run.function("relax")["module"], '=1+"\x1b[2J\ufffd')
         self.assertNotIn("\x1b", support.headroom("report", run.recording).stdout)

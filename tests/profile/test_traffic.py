@@ -1,4 +1,4 @@
-"""Bytes at each level, from the cache simulation, against hand counts (programs/traffic.c)."""
+"""Bytes at each level, from the cache simulation, against the hand counts in traffic.c."""
 
 import support
 
@@ -10,7 +10,7 @@ LEVELS = ("l2", "l3", "memory")
 
 def traffic_run(case, *flags):
     """The report's entry for the case's function, and the program's claims about it."""
-    run = support.profile([support.build("traffic.c", "-O3", *flags), case])
+    run = support.profile([support.build("profile/traffic.c", "-O3", *flags), case])
     name, pattern, _, *claims = run.stdout.split()
     return run.function(name), pattern, dict(zip(LEVELS, claims))
 
@@ -58,7 +58,8 @@ class Traffic(support.TestCase):
 
     def test_unknown_when_not_simulated(self):
         recording = support.new_folder() / "run"
-        command = support.run_command([support.build("traffic.c", "-O3"), "triad_l2"], recording)
+        program = support.build("profile/traffic.c", "-O3")
+        command = support.run_command([program, "triad_l2"], recording)
         support.execute([*command[:2], "--no-traffic", *command[2:]])
         function = support.load_report(recording)["functions"][0]
         self.assertEqual(function["name"], "triad")

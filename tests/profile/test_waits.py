@@ -23,7 +23,8 @@ PLANTED = {
 
 
 def command(case, mpi="mpich"):
-    return [*mpirun(mpi, 2), build("mpi_waits.c", "-fopenmp", compiler=f"mpicc.{mpi}"), case]
+    program = build("profile/mpi_waits.c", "-fopenmp", compiler=f"mpicc.{mpi}")
+    return [*mpirun(mpi, 2), program, case]
 
 
 @functools.lru_cache(maxsize=None)

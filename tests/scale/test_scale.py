@@ -224,7 +224,7 @@ class Mpi(Study):
         )
 
     def test_uneven_ranks_are_named_and_drawn(self):
-        program = support.build("uneven_ranks.c", "-fopenmp", compiler="mpicc.openmpi")
+        program = support.build("scale/uneven_ranks.c", "-fopenmp", compiler="mpicc.openmpi")
         self.env = self.env | {"OMP_WAIT_POLICY": "passive"}
         options = [
             "--launcher",
@@ -255,7 +255,7 @@ class Slurm(Study):
         super().setUp()
         self.queue, tools = support.new_folder(), support.new_folder()
         for name in ("sbatch", "squeue", "srun"):
-            (tools / name).symlink_to(PROGRAMS / "mock_slurm.sh")
+            (tools / name).symlink_to(PROGRAMS / "scale/mock_slurm.sh")
         self.env = {"PATH": f"{tools}:{os.environ['PATH']}", "QUEUE": str(self.queue)}
         self.options = [
             "-o",

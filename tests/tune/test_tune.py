@@ -60,7 +60,7 @@ class Search(TestCase):
         self.assertFalse((folder / "x").exists())
 
     def test_schedules_are_tried_only_where_a_loop_takes_them(self):
-        program = build("tuned.c", "-fopenmp")
+        program = build("tune/tuned.c", "-fopenmp")
         options = ["--budget", "0.001", "--threads", "2", "--bind", "none"]
         env = {"OMP_WAIT_POLICY": "passive"}
         self.assertEqual(self.tune(*options, "--", program, "tiny", "few", env=env)["settings"], 1)

@@ -9,7 +9,7 @@ COMPILERS = ("gcc", "clang")
 # Threads that sleep make a team so dear that one thread wins on any machine.
 TEAM = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
 STATIC = {"OMP_SCHEDULE": "static"}  # as LLVM's runtime has by itself
-CLOCK = (PROGRAMS / "cpu_clock.c", "-rdynamic")
+CLOCK = (PROGRAMS / "tune/cpu_clock.c", "-rdynamic")
 STEPS = 2000
 
 KEPT = {
@@ -27,7 +27,7 @@ KEPT = {
 
 
 def program(compiler, *flags):
-    return build("tuned.c", "-fopenmp", *CLOCK, *flags, compiler=compiler)
+    return build("tune/tuned.c", "-fopenmp", *CLOCK, *flags, compiler=compiler)
 
 
 class Live(TestCase):
@@ -68,7 +68,8 @@ class Live(TestCase):
             self.assert_kept(region, "thread_numbers")
 
     def test_fortran(self):
-        regions = sorted(self.tune(build("tuned.f90", "-fopenmp", *CLOCK)), key=lambda r: r["line"])
+        program = build("tune/tuned.f90", "-fopenmp", *CLOCK)
+        regions = sorted(self.tune(program), key=lambda r: r["line"])
         self.assert_shrunk(regions[0])
         self.assert_kept(regions[1], "thread_numbers")
 
@@ -102,7 +103,7 @@ class Live(TestCase):
         self.assertEqual((region["schedule_kept"], region["comparisons"]), ("static_owners", 0))
 
     def test_answer_names_the_line_and_survives_a_kill(self):
-        lines = (PROGRAMS / "tuned.c").read_text().splitlines()
+        lines = (PROGRAMS / "tune/tuned.c").read_text().splitlines()
         line = next(number for number, text in enumerate(lines, 1) if "/* tiny */" in text)
         scratch = new_folder()
         env = {**TEAM, "TMPDIR": str(scratch)}
