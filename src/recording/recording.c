@@ -3,14 +3,48 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Without a path, that of the first module with this build id. */
+static uint32_t *module_number(hr_recording *recording, const char *path, const char *build_id)
+{
+    HR_ARRAY(char) key = {0};
+    HR_APPEND(key, build_id, strlen(build_id) + 1);
+    if (path)
+        HR_APPEND(key, path, strlen(path) + 1);
+    uint32_t *number = hr_dictionary_at(&recording->module_numbers, key.items, key.count);
+    free(key.items);
+    return number;
+}
+
+/* Takes in the modules that have come since the last look-up, however they were added. */
+static void modules_index(hr_recording *recording)
+{
+    for (; recording->indexed_modules < recording->modules.count; recording->indexed_modules++) {
+        const hr_recorded_module *module = &recording->modules.items[recording->indexed_modules];
+        const char *paths[] = {module->path, NULL};
+        for (size_t i = 0; i < HR_LENGTH(paths); i++) {
+            uint32_t *number = module_number(recording, paths[i], module->build_id);
+            *number = *number == HR_DICTIONARY_NEW ? recording->indexed_modules : *number;
+        }
+    }
+}
+
 uint32_t hr_recording_module(hr_recording *recording, const char *path, const char *build_id)
 {
-    HR_EACH (module, recording->modules)
-        if (strcmp(module->path, path) == 0 && strcmp(module->build_id, build_id) == 0)
-            return (uint32_t)(module - recording->modules.items);
+    modules_index(recording);
+    uint32_t known = *module_number(recording, path, build_id);
+    if (known != HR_DICTIONARY_NEW)
+        return known;
     HR_PUSH(recording->modules,
             (hr_recorded_module){hr_string_copy(path), hr_string_copy(build_id)});
     return (uint32_t)recording->modules.count - 1;
+}
+
+uint32_t hr_recording_module_by_build(hr_recording *recording, const char *path,
+                                      const char *build_id)
+{
+    modules_index(recording);
+    uint32_t known = *build_id ? *module_number(recording, NULL, build_id) : HR_DICTIONARY_NEW;
+    return known != HR_DICTIONARY_NEW ? known : hr_recording_module(recording, path, build_id);
 }
 
 void hr_run_free(hr_run *run)
@@ -57,6 +91,7 @@ void hr_recording_free(hr_recording *recording)
     }
     free(recording->excerpts.items);
     free(recording->modules.items);
+    hr_dictionary_free(&recording->module_numbers);
     free(recording->processes.items);
     free(recording->threads.items);
     free(recording->blocks.items);

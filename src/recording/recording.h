@@ -6,6 +6,7 @@
 #define HR_RECORDING_RECORDING_H
 
 #include "base/array.h"
+#include "base/dictionary.h"
 #include "recording/trace.h"
 #include "wire/io.h"
 #include "wire/kinds.h"
@@ -240,10 +241,16 @@ typedef struct {
     HR_ARRAY(hr_misuse) misuses;
     HR_ARRAY(hr_pauses) pauses;
     HR_ARRAY(hr_reading) readings;
+    hr_dictionary module_numbers; /* for the look-ups below; not stored */
+    uint32_t indexed_modules;
 } hr_recording;
 
 /* The index of this module, which is added if it is new. */
 uint32_t hr_recording_module(hr_recording *recording, const char *path, const char *build_id);
+
+/* The same, but one with this build id will do under any path. */
+uint32_t hr_recording_module_by_build(hr_recording *recording, const char *path,
+                                      const char *build_id);
 
 void hr_run_free(hr_run *run);
 void hr_recording_free(hr_recording *recording);

@@ -135,13 +135,7 @@ static bool module_take(reader *r, const hr_chunk *chunk)
         return false;
     const char *build_id = path + strlen(path) + 1;
     /* The loader and the kernel may know one file by two paths. */
-    HR_EACH (known, r->recording->modules) {
-        if (*build_id && strcmp(known->build_id, build_id) == 0) {
-            HR_PUSH(r->modules, (uint32_t)(known - r->recording->modules.items));
-            return true;
-        }
-    }
-    HR_PUSH(r->modules, hr_recording_module(r->recording, path, build_id));
+    HR_PUSH(r->modules, hr_recording_module_by_build(r->recording, path, build_id));
     return true;
 }
 

@@ -1,8 +1,11 @@
 #include "recording/files/live_calls.h"
 
+#include "base/dictionary.h"
 #include "wire/epoch.h"
 
 #include <stdlib.h>
+
+#define NO_OWNER UINT64_MAX
 
 void hr_live_calls_take(hr_live_calls *calls, const hr_chunk *chunk)
 {
@@ -53,39 +56,87 @@ void hr_live_paths_add(const hr_live_calls *calls, uint64_t start_ns, hr_recordi
     free(callers.items);
 }
 
-typedef struct {
-    uint64_t sum, any; /* over threads */
-} counter_values;
-
-static counter_values counter_read(const hr_live_calls *calls, size_t counter)
+static void counters_index(hr_live_calls *calls)
 {
-    counter_values values = {0};
     HR_EACH (extent, calls->counters) {
-        size_t at = counter - extent->first_counter;
-        uint64_t value = at < extent->bytes / sizeof value
-                             ? ((const uint64_t *)(calls->file + extent->offset))[at]
-                             : 0;
-        values.sum += value;
-        values.any = value ? value : values.any;
+        size_t end = extent->first_counter + extent->bytes / sizeof(uint64_t);
+        calls->total_count = end > calls->total_count ? end : calls->total_count;
     }
-    return values;
+    calls->totals = hr_allocate(calls->total_count, sizeof *calls->totals);
+    HR_EACH (extent, calls->counters) {
+        const uint64_t *values = (const uint64_t *)(calls->file + extent->offset);
+        hr_live_total *totals = calls->totals + extent->first_counter;
+        for (size_t i = 0; i < extent->bytes / sizeof *values; i++)
+            if (values[i])
+                totals[i] = (hr_live_total){totals[i].sum + values[i], values[i]};
+    }
+}
+
+static hr_live_total counter_read(const hr_live_calls *calls, size_t counter)
+{
+    return counter < calls->total_count ? calls->totals[counter] : (hr_live_total){0};
+}
+
+/* Each segment's two ends, by address. A value is twice the first segment that put the same module
+ * at the same place, plus 1 at the upper end. */
+static hr_keyed_array ends_sort(const hr_live_calls *calls)
+{
+    hr_keyed_array ends = {0};
+    hr_dictionary firsts = {0};
+    for (uint32_t i = 0; i < calls->segments.count; i++) {
+        const hr_live_module *record = calls->segments.items[i].record;
+        uint64_t place[] = {calls->segments.items[i].index, record->loaded_at - record->address};
+        uint64_t end = record->loaded_at + record->bytes;
+        if (end <= record->loaded_at)
+            continue;
+        uint32_t *first = hr_dictionary_at(&firsts, place, sizeof place);
+        *first = *first == HR_DICTIONARY_NEW ? i : *first;
+        HR_PUSH(ends, (hr_keyed){record->loaded_at, 2 * (uint64_t)*first});
+        HR_PUSH(ends, (hr_keyed){end, 2 * (uint64_t)*first + 1});
+    }
+    hr_dictionary_free(&firsts);
+    hr_keyed_sort(&ends);
+    return ends;
+}
+
+/* Where only one place covers an address, the sum of those that cover it names that one. */
+static void owners_index(hr_live_calls *calls)
+{
+    calls->owners = ends_sort(calls);
+    size_t *covers = hr_allocate(calls->segments.count, sizeof *covers), places = 0, sum = 0;
+    HR_EACH (end, calls->owners) {
+        size_t segment = end->value / 2;
+        bool is_upper = end->value % 2;
+        if (is_upper && --covers[segment] == 0) {
+            places--;
+            sum -= segment;
+        } else if (!is_upper && covers[segment]++ == 0) {
+            places++;
+            sum += segment;
+        }
+        end->value = places == 1 ? sum : NO_OWNER;
+    }
+    free(covers);
+}
+
+void hr_live_calls_index(hr_live_calls *calls, const uint8_t *file)
+{
+    calls->file = file;
+    counters_index(calls);
+    owners_index(calls);
 }
 
 /* False also where libraries took turns at this address. */
 static bool address_place(const hr_live_calls *calls, uint64_t address, uint32_t *module,
                           uint64_t *placed)
 {
-    size_t found = 0;
-    HR_EACH (segment, calls->segments) {
-        const hr_live_module *record = segment->record;
-        if (address - record->loaded_at >= record->bytes)
-            continue;
-        uint64_t to = address - record->loaded_at + record->address;
-        found += !found || *module != segment->index || *placed != to;
-        *module = segment->index;
-        *placed = to;
-    }
-    return found == 1;
+    size_t rank = hr_keyed_rank(&calls->owners, address);
+    if (!rank || calls->owners.items[rank - 1].value == NO_OWNER)
+        return false;
+    const hr_live_segment *segment = &calls->segments.items[calls->owners.items[rank - 1].value];
+    *module = segment->index;
+    *placed = address - segment->record->loaded_at + segment->record->address;
+    return true;
 }
 
 void hr_live_arrivals_add(const hr_live_calls *calls, hr_recording *recording)
@@ -128,6 +179,8 @@ void hr_live_targets_add(const hr_live_calls *calls, size_t index, const hr_live
 void hr_live_calls_free(hr_live_calls *calls)
 {
     free(calls->segments.items);
+    free(calls->owners.items);
+    free(calls->totals);
     free(calls->paths.items);
     free(calls->counters.items);
     free(calls->targets.items);

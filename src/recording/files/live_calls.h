@@ -2,6 +2,7 @@
 #ifndef HR_RECORDING_FILES_LIVE_CALLS_H
 #define HR_RECORDING_FILES_LIVE_CALLS_H
 
+#include "base/keyed.h"
 #include "recording/recording.h"
 #include "wire/live.h"
 
@@ -10,19 +11,30 @@ typedef struct {
     uint32_t index; /* in the recording */
 } hr_live_segment;
 
-/* Set `file` and zero the rest. */
+/* A counter over all threads. */
+typedef struct {
+    uint64_t sum, any;
+} hr_live_total;
+
+/* A zeroed one is empty. */
 typedef struct {
     const uint8_t *file;
     HR_ARRAY(hr_live_segment) segments;
     HR_ARRAY(hr_live_extent) paths, counters;
     HR_ARRAY(const hr_chunk *) targets; /* of each fragment, or NULL */
     HR_ARRAY(hr_live_arrival) arrivals;
+    hr_keyed_array owners; /* from each address on, the one segment there, if there is just one */
+    hr_live_total *totals;
+    size_t total_count;
 } hr_live_calls;
 
 /* Give it every chunk of the log, once the extent that it may name is known to be in the file. */
 void hr_live_calls_take(hr_live_calls *calls, const hr_chunk *chunk);
 
-/* The rest needs `segments` filled. `start_ns` is when the process image began. */
+/* Call it once `segments` is filled, and before the rest. */
+void hr_live_calls_index(hr_live_calls *calls, const uint8_t *file);
+
+/* `start_ns` is when the process image began. */
 void hr_live_paths_add(const hr_live_calls *calls, uint64_t start_ns, hr_recording *recording);
 
 void hr_live_arrivals_add(const hr_live_calls *calls, hr_recording *recording);

@@ -157,7 +157,7 @@ static bool file_take(reader *r, const char *path, hr_recording *recording, hr_e
         return hr_fail(error, "%s: damaged at byte %zu; run the program again", path, damage);
     process_add(r, recording);
     samples_add(r, recording);
-    r->calls.file = r->file.bytes;
+    hr_live_calls_index(&r->calls, r->file.bytes);
     hr_live_arrivals_add(&r->calls, recording);
     hr_live_paths_add(&r->calls, r->threads.count ? r->threads.items[0]->start_ns : 0, recording);
     counters_sum(r);

@@ -19,7 +19,7 @@ bool hr_live_fragment_take(hr_live_fragments *all, const hr_live_fragment *heade
 void hr_live_counters_take(hr_live_fragments *all, const uint8_t *file,
                            const hr_live_extent *extent);
 
-/* Needs the `segments` of `calls` filled. */
+/* Needs `calls` indexed. */
 void hr_live_fragments_add(hr_live_fragments *all, const hr_live_calls *calls,
                            hr_recording *recording);
 
