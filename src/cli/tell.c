@@ -3,6 +3,7 @@
 #include "base/string_list.h"
 #include "base/words.h"
 #include "cli/cli.h"
+#include "launch/child.h"
 #include "machine/files/names.h"
 #include "machine/probe/cache.h"
 
@@ -69,7 +70,8 @@ void hr_out_of_memory(void)
     fputs(
         "headroom: out of memory; raise `ulimit -v` or the job's memory, or use a smaller input\n",
         stderr);
-    _exit(HR_EXIT_FAILURE);
+    fflush(stderr);
+    _exit(hr_cli_end(hr_child_ending()));
 }
 
 void hr_cli_machine_progress(const char *step, double done_fraction)

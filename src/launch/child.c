@@ -1,16 +1,24 @@
 #include "launch/child.h"
 
 #include "base/clock.h"
+#include "base/directory.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* All but job control, which must stop the launcher along with the program. */
+/* For hr_child_ending(). */
+static atomic_bool is_running;
+static hr_ending last_ending = {.exit_status = HR_EXIT_FAILURE};
+
+/* All but job control, which stops the launcher as usual while there is no program. */
 static sigset_t held_signals(void)
 {
     static const int job_control[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT};
@@ -95,10 +103,14 @@ static void witness_end(const hr_child *child)
     close(child->witness_socket);
     kill(child->witness, SIGKILL);
     waitpid(child->witness, NULL, 0);
+    sigprocmask(SIG_SETMASK, &child->prepared_mask, NULL);
 }
 
 int hr_child_create(hr_child *child, const char *path, char *const *argv, char *const *environment)
 {
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &child->prepared_mask);
     child->witness = fork_connected(&child->witness_socket);
     if (child->witness == 0)
         witness_serve(child->witness_socket);
@@ -128,23 +140,117 @@ int hr_child_start(hr_child *child)
         witness_end(child);
     }
     close(child->socket);
+    is_running = !fault;
     return fault;
 }
 
-static void signal_forward(const hr_child *child, const siginfo_t *info)
+/* Those that this process opened itself close at exec. */
+static bool is_inherited_channel(int fd)
+{
+    struct stat status;
+    return fcntl(fd, F_GETFD) == 0 && fstat(fd, &status) == 0 &&
+           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+void hr_child_channels_release(void)
+{
+    hr_strings paths = hr_directory_list("/proc/self/fd", "*");
+    int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    HR_EACH (path, paths) {
+        int fd = (int)strtol(basename(*path), NULL, 10);
+        if (nowhere >= 0 && fd != STDERR_FILENO && is_inherited_channel(fd))
+            dup2(nowhere, fd);
+    }
+    if (nowhere >= 0)
+        close(nowhere);
+    hr_strings_free(&paths);
+}
+
+static bool is_stopped(pid_t pid)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)pid, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 && info.si_pid;
+}
+
+static bool is_witnessed(const hr_child *child, int number)
 {
     int witnessed = false;
-    if (number_send(child->witness_socket, info->si_signo))
+    if (is_stopped(child->witness)) /* with the whole job, of which only this process went on */
+        kill(child->witness, SIGCONT);
+    if (number_send(child->witness_socket, number))
         number_receive(child->witness_socket, &witnessed);
+    return witnessed && !(number == SIGCONT && is_stopped(child->pid));
+}
+
+static bool is_stop(int number)
+{
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+/* Of a stop and a SIGCONT, the later one cancels the other. */
+static bool is_cancelled(int number)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    if (is_stop(number))
+        return sigismember(&pending, SIGCONT);
+    return number == SIGCONT && (sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) ||
+                                 sigismember(&pending, SIGTTOU));
+}
+
+/* The launcher's writes raise SIGPIPE and SIGXFSZ in its name, and its CPU time is its own. */
+static bool is_launcher_s_own(const siginfo_t *info)
+{
+    return (info->si_code == SI_USER && info->si_pid == getpid()) ||
+           (info->si_code == SI_KERNEL && info->si_signo == SIGXCPU);
+}
+
+/* What is meant for the program goes down to it, and what it sends to its parent goes up. */
+static void signal_forward(const hr_child *child, const siginfo_t *info)
+{
+    bool witnessed = is_witnessed(child, info->si_signo);
     bool from_program = info->si_code <= SI_USER && info->si_pid == child->pid;
-    /* The launcher's own writes raise SIGPIPE and SIGXFSZ in its name. */
-    bool from_launcher = info->si_code == SI_USER && info->si_pid == getpid();
-    if (from_program || from_launcher || (witnessed && getpgid(child->pid) == getpgrp()))
+    pid_t receiver = from_program ? getppid() : child->pid;
+    if (receiver <= 0 || is_launcher_s_own(info) || is_cancelled(info->si_signo) ||
+        (witnessed && (from_program || getpgid(child->pid) == getpgrp())))
         return;
     if (info->si_code == SI_QUEUE)
-        sigqueue(child->pid, info->si_signo, info->si_value);
+        sigqueue(receiver, info->si_signo, info->si_value);
     else
-        kill(child->pid, info->si_signo);
+        kill(receiver, info->si_signo);
+}
+
+/* Returns once this process is continued. */
+static void launcher_stop(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &set, NULL);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+/* The launcher stops only once it has been asked to and the program has stopped: one that is
+ * stopped and continued by its own pid would leave the launcher behind. */
+static void signals_forward(const hr_child *child, int *status, struct rusage *usage)
+{
+    sigset_t all;
+    sigfillset(&all);
+    for (int stop = 0; wait4(child->pid, status, WNOHANG, usage) == 0;) {
+        if (stop && is_stopped(child->pid) && !is_cancelled(stop)) {
+            launcher_stop(stop);
+            stop = 0;
+        }
+        siginfo_t info;
+        int number = sigwaitinfo(&all, &info);
+        if (number > 0 && number != SIGCHLD)
+            signal_forward(child, &info);
+        if (is_stop(number))
+            stop = number;
+        else if (number == SIGCONT)
+            stop = 0;
+    }
 }
 
 static double seconds(struct timeval time)
@@ -154,14 +260,9 @@ static double seconds(struct timeval time)
 
 void hr_child_wait(hr_child *child, hr_run *run)
 {
-    const sigset_t held = held_signals();
     int status = 0;
     struct rusage usage = {0};
-    while (wait4(child->pid, &status, WNOHANG, &usage) == 0) {
-        siginfo_t info;
-        if (sigwaitinfo(&held, &info) > 0 && info.si_signo != SIGCHLD)
-            signal_forward(child, &info);
-    }
+    signals_forward(child, &status, &usage);
     run->wall_s = (double)(hr_clock_ns() - run->start_ns) * 1e-9;
     run->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     run->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -171,4 +272,13 @@ void hr_child_wait(hr_child *child, hr_run *run)
     run->peak_memory_bytes = (double)usage.ru_maxrss * 1024;
     run->preemptions = (double)usage.ru_nivcsw;
     witness_end(child);
+    last_ending = (hr_ending){.exit_status = run->exit_status, .signal = run->signal};
+    is_running = false;
+}
+
+hr_ending hr_child_ending(void)
+{
+    while (is_running && gettid() != getpid())
+        usleep(10000);
+    return last_ending;
 }

@@ -2,6 +2,7 @@
 #ifndef HR_LAUNCH_CHILD_H
 #define HR_LAUNCH_CHILD_H
 
+#include "base/ending.h"
 #include "recording/recording.h"
 
 #include <signal.h>
@@ -9,7 +10,7 @@
 typedef struct {
     pid_t pid, witness;
     int socket, witness_socket;
-    sigset_t native_mask;
+    sigset_t native_mask, prepared_mask;
     struct sigaction native_sigchld;
 } hr_child;
 
@@ -22,8 +23,16 @@ void hr_child_prepare(hr_child *child);
 int hr_child_create(hr_child *child, const char *path, char *const *argv, char *const *environment);
 int hr_child_start(hr_child *child);
 
+/* Lets go of the pipes and sockets that the program inherits, but for the standard error, so that
+ * their other ends see it close them. Call it after hr_child_create(). */
+void hr_child_channels_release(void);
+
 /* Waits for the program's end, and records its status, time and memory. */
 void hr_child_wait(hr_child *child, hr_run *run);
+
+/* How a launcher that cannot go on should end: as its program did, which any thread but the first
+ * waits for. A failure if there was none. */
+hr_ending hr_child_ending(void);
 
 /* Those by which a user or a batch system ends this process. One that it ignores, as under nohup,
  * is left out, since holding it back would make it seen. */

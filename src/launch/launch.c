@@ -239,6 +239,8 @@ static hr_launch_status program_run(const launch *self, const hr_launch_request 
     hr_strings_free(&environment);
     if (fault)
         return program_refuse(self->program, fault, error);
+    if (!request->rank) /* its launcher would take it for dead before its recording is stored */
+        hr_child_channels_release();
     hr_outside_sampler *sampler =
         self->runtime ? NULL : sampler_attach(child->pid, &recording->run);
     start_note(&recording->run);

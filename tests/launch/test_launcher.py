@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import select
 import shutil
 import signal
 import time
@@ -140,6 +141,60 @@ class Transparency(support.TestCase):
             send(process.pid, number)
             self.assertEqual(process.stdout.readline(), f"{int(number)}\n")
         self.assertEqual(finish(process).status, 0)
+
+    def test_the_environment_gains_only_headroom_s_own(self):
+        native, recorded = (set(run(["env", "-0"]).stdout.split("\0")) for run in (execute, profile))
+        changed = {setting.split("=")[0] for setting in native ^ recorded}
+        others = {name for name in changed if not name.startswith("HEADROOM_")}
+        self.assertEqual(others, {"LD_PRELOAD", "ASAN_OPTIONS"})
+
+    def test_the_other_end_sees_the_program_close_a_pipe(self):
+        read_end, write_end = os.pipe()
+        script = f"import os; os.close(1); os.close({write_end}); exit(input() != 'go')"
+        process, _ = start("python3", "-c", script, pass_fds=[write_end])
+        os.close(write_end)
+        for pipe in (read_end, process.stdout.fileno()):
+            wait_until(lambda pipe=pipe: select.select([pipe], [], [], 0)[0])
+            self.assertEqual(os.read(pipe, 1), b"")
+        os.close(read_end)
+        self.assertEqual(finish(process, "go\n").status, 0)
+
+    def test_a_signal_to_the_parent_reaches_it(self):
+        script = 'trap "echo told" USR1; "$@"; echo $?'
+        command = support.run_command(["sh", "-c", "kill -USR1 $PPID"], new_folder())
+        self.assertEqual(execute(["sh", "-c", script, "-", *command]).stdout, "told\n0\n")
+
+    def test_job_control_is_the_program_s(self):
+        """The job is not orphaned, since its parent is in another group of the same session."""
+        script = """if True:
+            import os, signal as s, subprocess as p, sys
+            job = p.Popen(sys.argv[1:], stdin=p.PIPE, stdout=p.PIPE, preexec_fn=os.setpgrp)
+            pid = int(job.stdout.readline())
+            for send in (os.kill, os.killpg):
+                send(job.pid, s.SIGTSTP)
+                print(os.WSTOPSIG(os.waitpid(job.pid, os.WUNTRACED)[1]) == s.SIGTSTP,
+                      open(f"/proc/{pid}/stat").read().split()[2])
+                os.kill(job.pid, s.SIGCONT)
+                os.write(job.stdin.fileno(), b"on\\n")
+                print(job.stdout.readline())
+            os.killpg(job.pid, s.SIGTTIN)
+            os.write(job.stdin.fileno(), b"on\\n")
+            print(job.wait())"""
+        program = ["sh", "-c", "trap '' TTIN; echo $$; for i in 1 2 3; do read a; echo $a; done"]
+        command = support.run_command(program, new_folder())
+        said = execute(["python3", "-c", script, *command]).stdout
+        self.assertEqual(said, "True T\nb'on\\n'\n" * 2 + "0\n")
+
+    def test_the_status_survives_a_launcher_that_runs_out_of_memory(self):
+        for children in (0, 3):
+            script = "echo; read go; " + "/bin/true; sleep 0.3; " * children + "echo on; exit 5"
+            process, _ = start("sh", "-c", script)
+            process.stdout.readline()
+            time.sleep(0.1)
+            resource.prlimit(process.pid, resource.RLIMIT_DATA, (4096, 4096))
+            result = finish(process, "\n")
+            self.assertEqual((result.status, result.stdout), (5, "on\n"), result.stderr)
+            self.assertIn("out of memory", result.stderr)
 
     def test_the_user_s_preload_is_kept_wherever_headroom_is_installed(self):
         prefix = new_folder() / "odd: place"
