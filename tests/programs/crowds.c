@@ -8,6 +8,7 @@ double step(double x)
 #else
 #include <dlfcn.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,6 +30,18 @@ static void *work(void *unused)
     return unused;
 }
 
+static sem_t worked;
+
+/* It stays, since a new thread takes over the record of one that has ended. */
+static void *work_and_stay(void *unused)
+{
+    work(NULL);
+    sem_post(&worked);
+    for (;;)
+        pause();
+    return unused;
+}
+
 static void one_make(const char *kind, int number)
 {
     if (strcmp(kind, "loads") == 0) {
@@ -40,8 +53,8 @@ static void one_make(const char *kind, int number)
             library_call(path);
     } else if (strcmp(kind, "threads") == 0) {
         pthread_t thread;
-        pthread_create(&thread, NULL, work, NULL);
-        pthread_join(thread, NULL);
+        if (pthread_create(&thread, NULL, work_and_stay, NULL) == 0)
+            sem_wait(&worked);
     } else if (fork() == 0) {
         work(NULL);
         _exit(0);
@@ -52,6 +65,7 @@ static void one_make(const char *kind, int number)
 
 int main(int argc, char **argv)
 {
+    sem_init(&worked, 0, 0);
     kill(getppid(), SIGSTOP); /* it would store the processes that end */
     for (int i = 0; argc == 3 && i < atoi(argv[2]); i++)
         one_make(argv[1], i);
