@@ -2,8 +2,6 @@
 
 #include "base/array.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -143,61 +141,4 @@ char *hr_words_quoted(const char *word)
         out = *word == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, word, 1);
     *out = '\'';
     return result;
-}
-
-hr_word hr_word_number(double value)
-{
-    hr_word word = {"-"};
-    if (value == 0)
-        strcpy(word.text, "0");
-    else if (value < 0.005)
-        strcpy(word.text, "<0.01");
-    else if (value >= 999999.5)
-        snprintf(word.text, sizeof word.text, "%.0e", value);
-    else if (!isnan(value))
-        snprintf(word.text, sizeof word.text, "%.*f", (value < 99.95) + (value < 9.995), value);
-    return word;
-}
-
-hr_word hr_word_percent(double fraction)
-{
-    hr_word word = {"-"};
-    if (fraction > 0 && fraction <= 0.005)
-        strcpy(word.text, "<1%");
-    else if (!isnan(fraction))
-        snprintf(word.text, sizeof word.text, "%.0f%%", 100 * fraction);
-    return word;
-}
-
-hr_word hr_word_seconds(double time_s)
-{
-    hr_word word = {"-"};
-    if (time_s < 0.0995)
-        snprintf(word.text, sizeof word.text, "%.0f ms", 1000 * time_s);
-    else if (!isnan(time_s))
-        snprintf(word.text, sizeof word.text, "%.*f s", (time_s < 99.95) + (time_s < 0.995),
-                 time_s);
-    return word;
-}
-
-hr_word hr_word_count(double count)
-{
-    hr_word word = hr_word_bytes(count);
-    if (count < 9999.5)
-        snprintf(word.text, sizeof word.text, "%.0f", count);
-    else if (!isnan(count))
-        word.text[strlen(word.text) - 1] = '\0';
-    return word;
-}
-
-hr_word hr_word_bytes(double bytes)
-{
-    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB"};
-    size_t unit = 0;
-    for (; bytes >= 999.5 && unit + 1 < HR_LENGTH(units); unit++)
-        bytes /= 1000;
-    hr_word word = {"-"};
-    if (!isnan(bytes))
-        snprintf(word.text, sizeof word.text, "%.*f %s", unit && bytes < 9.95, bytes, units[unit]);
-    return word;
 }

@@ -1,6 +1,6 @@
 #include "output/chart.h"
 
-#include "output/quantity.h"
+#include "base/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -59,7 +59,7 @@ static void axis_draw(const hr_chart *chart, const hr_axis *axis, bool upright)
         hr_svg_line(out, at, across, (hr_pen){HR_GRID, 1, false});
         hr_svg_text(out, (hr_point){at.x + outwards.x * 8, at.y + outwards.y * 15},
                     (hr_font){.paint = HR_MUTED, .anchor = upright ? HR_END : HR_MIDDLE},
-                    (axis->word ? axis->word : hr_quantity_plain)(tick->value).text);
+                    (axis->word ? axis->word : hr_word_plain)(tick->value).text);
     }
     hr_point title = upright ? (hr_point){10, plot.y + plot.height / 2}
                              : (hr_point){plot.x + plot.width / 2, plot.y + plot.height + 34};
@@ -147,8 +147,8 @@ void hr_chart_series(hr_chart *chart, hr_key key, const hr_point *values, size_t
             continue;
         char *tip =
             hr_string_format("%s: %s at %s", key.name,
-                             (chart->y.word ? chart->y.word : hr_quantity_plain)(value->y).text,
-                             (chart->x.word ? chart->x.word : hr_quantity_plain)(value->x).text);
+                             (chart->y.word ? chart->y.word : hr_word_plain)(value->y).text,
+                             (chart->x.word ? chart->x.word : hr_word_plain)(value->x).text);
         hr_chart_marker(chart, hr_chart_at(chart, value->x, value->y), key, 3.5, tip);
         free(tip);
     }

@@ -111,12 +111,17 @@ void hr_html_figure_close(hr_output *out, const char *caption)
     hr_markup(out, "</div><figcaption>%s</figcaption></figure>\n", caption);
 }
 
+const char *hr_html_value(const char *text)
+{
+    return strcmp(text, "-") == 0 ? "–" : text;
+}
+
 void hr_html_tile(hr_output *out, const char *name, hr_basis basis, const char *value,
                   const char *remark)
 {
     hr_markup(out, "<div><dt>%s ", name);
     hr_html_basis(out, basis);
-    hr_markup(out, "<dd><b>%s</b><small>%s</small></div>\n", value, remark);
+    hr_markup(out, "<dd><b>%s</b><small>%s</small></div>\n", hr_html_value(value), remark);
 }
 
 hr_html_table hr_html_table_open(hr_output *out, const char *title, const hr_html_column *columns,
@@ -176,14 +181,14 @@ void hr_html_numbers(hr_html_table *table, hr_word (*word)(double), const double
 
 void hr_html_share(hr_html_table *table, double fraction)
 {
-    hr_html_number(table, fraction, hr_quantity_share);
+    hr_html_number(table, fraction, hr_word_fine_percent);
     if (fraction >= 0.005)
         hr_markup(table->out, "<i style=\"--share:%f%%\"></i>", 100 * fmin(1, fraction));
 }
 
 void hr_html_sampled(hr_html_table *table, double time_s, double samples)
 {
-    hr_html_number(table, time_s, hr_quantity_seconds);
+    hr_html_number(table, time_s, hr_word_fine_seconds);
     if (samples > 0)
         hr_markup(table->out, "<small>±%g%%</small>", ceil(100 / sqrt(samples)));
 }

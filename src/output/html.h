@@ -2,8 +2,8 @@
 #ifndef HR_OUTPUT_HTML_H
 #define HR_OUTPUT_HTML_H
 
+#include "base/words.h"
 #include "output/markup.h"
-#include "output/quantity.h"
 
 #include <stdbool.h>
 
@@ -23,6 +23,9 @@ void hr_html_figure_open(hr_output *out, const char *title, hr_basis basis, bool
 void hr_html_figure_close(hr_output *out, const char *caption);
 
 void hr_html_basis(hr_output *out, hr_basis basis);
+
+/* The text, but for the "-" of an unknown value, which a page sets as a dash. */
+const char *hr_html_value(const char *text);
 
 /* A headline figure, within <dl class="tiles">. `remark` may be empty. */
 void hr_html_tile(hr_output *out, const char *name, hr_basis basis, const char *value,

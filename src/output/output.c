@@ -51,14 +51,27 @@ void hr_output_precise(hr_output *stream, double value, const char *unknown)
     hr_output_text(stream, isfinite(value) ? text : unknown);
 }
 
+/* Copies the ASCII that JSON takes as it is, which is most text. Returns what is left. */
+static inline const char *plain_put(hr_output *stream, const char *text)
+{
+    size_t used = stream->used;
+    for (char c; (c = *text) >= ' ' && c <= '~' && c != '"' && c != '\\'; text++) {
+        if (used == sizeof stream->buffer)
+            break;
+        stream->buffer[used++] = c;
+    }
+    stream->used = used;
+    return text;
+}
+
 void hr_output_json_string(hr_output *stream, const char *text)
 {
     if (!text) {
         hr_output_text(stream, "null");
         return;
     }
-    hr_output_text(stream, "\"");
-    while (*text) {
+    hr_output_put(stream, "\"", 1);
+    for (text = plain_put(stream, text); *text; text = plain_put(stream, text)) {
         uint32_t c;
         size_t length = hr_utf8_read(text, &c);
         if (c == '"' || c == '\\')

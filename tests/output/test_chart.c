@@ -1,5 +1,5 @@
+#include "base/words.h"
 #include "output/chart.h"
-#include "output/quantity.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -38,13 +38,13 @@ static void markup_escapes_text_and_nothing_else(void **state)
 static void quantities_have_three_figures(void **state)
 {
     (void)state;
-    assert_string_equal(hr_quantity(999.6e6, "B").text, "1.00 GB");
-    assert_string_equal(hr_quantity_seconds(0.0000123).text, "12.3 µs");
-    assert_string_equal(hr_quantity_seconds(7200).text, "7200 s");
-    assert_string_equal(hr_quantity_count(9999).text, "9999");
-    assert_string_equal(hr_quantity_size(49152).text, "48 KiB");
-    assert_string_equal(hr_quantity_share(0.0001).text, "<0.1%");
-    assert_string_equal(hr_quantity_bytes(NAN).text, "–");
+    assert_string_equal(hr_word_si(999.6e6, "B").text, "1.00 GB");
+    assert_string_equal(hr_word_fine_seconds(0.0000123).text, "12.3 µs");
+    assert_string_equal(hr_word_fine_seconds(7200).text, "7200 s");
+    assert_string_equal(hr_word_fine_count(9999).text, "9999");
+    assert_string_equal(hr_word_size(49152).text, "48 KiB");
+    assert_string_equal(hr_word_fine_percent(0.0001).text, "<0.1%");
+    assert_string_equal(hr_word_fine_bytes(NAN).text, "-");
 }
 
 static const char *labels_of(hr_scale scale, double low, double high, int most)

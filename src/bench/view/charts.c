@@ -41,19 +41,19 @@ static double value_of(const hr_bench_result *result)
 
 static hr_word size_word(double size)
 {
-    hr_word word = hr_quantity_size(size);
+    hr_word word = hr_word_size(size);
     *strrchr(word.text, 'B') = '\0';
     return word;
 }
 
 static hr_word giga_word(double rate)
 {
-    return hr_quantity_plain(rate / 1e9);
+    return hr_word_plain(rate / 1e9);
 }
 
 static hr_word micro_word(double time_s)
 {
-    return hr_quantity_plain(time_s * 1e6);
+    return hr_word_plain(time_s * 1e6);
 }
 
 static int point_compare(const void *a, const void *b)
@@ -205,7 +205,7 @@ void hr_bench_shares_draw(hr_output *out, const hr_bench_report *report)
         int used = snprintf(bar.label, sizeof bar.label, "%.20s", name);
         if (is_swept(report, false))
             used += snprintf(bar.label + used, sizeof bar.label - (size_t)used, ", %.9s",
-                             hr_quantity_count((double)(*at)->size).text);
+                             hr_word_fine_count((double)(*at)->size).text);
         if (is_swept(report, true))
             snprintf(bar.label + used, sizeof bar.label - (size_t)used, ", %d thr.",
                      (*at)->threads);
@@ -214,7 +214,7 @@ void hr_bench_shares_draw(hr_output *out, const hr_bench_report *report)
     }
     if (bars.count && bars.count <= MOST_BARS) {
         hr_bars_plan plan = {"Share of the roof", HR_CHART_WIDTH, "% of the roof",
-                             hr_quantity_plain,   keys,           HR_LENGTH(keys)};
+                             hr_word_plain,       keys,           HR_LENGTH(keys)};
         hr_html_figure_open(out, plan.title, HR_MEASURED, false);
         hr_bars_draw(out, &plan, bars);
         hr_html_figure_close(out, "The roof is the measured peak, or what the bandwidth allows.");
@@ -265,9 +265,8 @@ void hr_bench_picture_draw(hr_output *out, const hr_bench_report *report)
     }
     hr_markup(out, "\"/></g>");
     hr_svg_close(out);
-    char *caption =
-        hr_string_format("The frame is %s wide; the farthest points may lie outside it.",
-                         hr_quantity_plain(width).text);
+    char *caption = hr_string_format(
+        "The frame is %s wide; the farthest points may lie outside it.", hr_word_plain(width).text);
     hr_html_figure_close(out, caption);
     free(caption);
 }

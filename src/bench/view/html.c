@@ -45,14 +45,14 @@ static void result_write(hr_html_table *table, const hr_bench_report *report,
     hr_html_row(table);
     hr_markup(table->out, "<td>%s", name);
     free(name);
-    HR_HTML_NUMBERS(table, hr_quantity_plain, (double)result->size, result->threads);
+    HR_HTML_NUMBERS(table, hr_word_plain, (double)result->size, result->threads);
     hr_markup(table->out, "<td data-v=\"%g\">%s", score > 0 ? score : 0,
               hr_bench_score_word(result).text);
     hr_html_share(table, hr_bench_score(result) / result->roof);
     hr_markup(table->out, "<td>");
     if (result->score != HR_RATE_NONE && result->roof > 0 && result->roof_name)
         hr_markup(table->out, "%s %s",
-                  hr_quantity(result->roof, hr_bench_rate_units[result->score]).text,
+                  hr_word_si(result->roof, hr_bench_rate_units[result->score]).text,
                   result->roof_name);
     hr_markup(table->out, "<td>");
     const char *comma = "";
@@ -88,7 +88,7 @@ static void places_write(hr_output *out, const hr_bench_report *report)
     hr_html_table table = hr_html_table_open(out, "Ranks", columns, HR_LENGTH(columns));
     HR_EACH (place, report->places) {
         hr_html_row(&table);
-        hr_html_number(&table, (double)(place - report->places.items), hr_quantity_plain);
+        hr_html_number(&table, (double)(place - report->places.items), hr_word_plain);
         hr_html_name(&table, place->host);
         hr_markup(out, "<td>%s", place->cpus ? place->cpus : "as OpenMP's settings say");
     }

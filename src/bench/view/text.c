@@ -60,7 +60,7 @@ static row row_make(const hr_bench_report *report, const hr_bench_result *result
         own.cells[SHARE] =
             hr_string_copy(hr_word_percent(hr_bench_score(result) / result->roof).text);
         own.cells[ROOF] = hr_string_format(
-            "%s %s", hr_quantity(result->roof, hr_bench_rate_units[result->score]).text,
+            "%s %s", hr_word_si(result->roof, hr_bench_rate_units[result->score]).text,
             result->roof_name ? result->roof_name : "");
     }
     return own;

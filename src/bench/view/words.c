@@ -20,11 +20,11 @@ static hr_word value_word(double value, const char *unit)
     if (!isfinite(value))
         return word;
     if (strcmp(unit, "%") == 0)
-        return hr_quantity_share(value);
+        return hr_word_fine_percent(value);
     if (strcmp(unit, "s") == 0)
-        return hr_quantity_seconds(value);
+        return hr_word_fine_seconds(value);
     if (*unit)
-        return hr_quantity(value, unit);
+        return hr_word_si(value, unit);
     snprintf(word.text, sizeof word.text,
              value == floor(value) && fabs(value) < 1e15 ? "%.0f" : "%.3g", value);
     return word;

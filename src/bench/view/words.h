@@ -2,8 +2,8 @@
 #ifndef HR_BENCH_VIEW_WORDS_H
 #define HR_BENCH_VIEW_WORDS_H
 
+#include "base/words.h"
 #include "bench/result.h"
-#include "output/quantity.h"
 
 extern const char *const hr_bench_rate_units[HR_RATE_NONE];
 

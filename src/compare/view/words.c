@@ -1,6 +1,6 @@
 #include "compare/view/words.h"
 
-#include "output/quantity.h"
+#include "base/words.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -26,12 +26,12 @@ const hr_total_name hr_total_names[HR_TOTALS] = {
     {"io_s", "file I/O", time_word},
     {"kernel_s", "kernel", time_word},
     {"off_cpu_s", "off CPU", time_word},
-    {"flops", "FLOPs", hr_quantity_count},
-    {"bytes", "bytes", hr_quantity_bytes},
-    {"instructions", "instructions", hr_quantity_count},
-    {"memory_bytes", "memory traffic", hr_quantity_bytes},
-    {"page_faults", "page faults", hr_quantity_count},
-    {"peak_memory_bytes", "peak memory", hr_quantity_bytes},
+    {"flops", "FLOPs", hr_word_fine_count},
+    {"bytes", "bytes", hr_word_fine_bytes},
+    {"instructions", "instructions", hr_word_fine_count},
+    {"memory_bytes", "memory traffic", hr_word_fine_bytes},
+    {"page_faults", "page faults", hr_word_fine_count},
+    {"peak_memory_bytes", "peak memory", hr_word_fine_bytes},
 };
 
 hr_word hr_word_growth(double fraction)

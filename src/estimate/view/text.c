@@ -3,7 +3,6 @@
 #include "base/words.h"
 #include "estimate/view/report.h"
 #include "output/prose.h"
-#include "output/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -63,14 +62,14 @@ static void heading_print(FILE *out, const hr_cost *cost)
     if (roots > 1)
         fprintf(out, " and %zu more that nothing calls, once each", roots - 1);
     fprintf(out, ":  %s, estimated from the source\n\n",
-            hr_quantity(hr_cost_flops(&cost->total), "FLOP").text);
+            hr_word_si(hr_cost_flops(&cost->total), "FLOP").text);
     double counts[HR_COUNTS];
     hr_cost_counts(&cost->total, counts);
     for (int i = 0; i < HR_COUNTS; i++)
         fprintf(out, "%11s%s", titles[i], i + 1 < HR_COUNTS ? "" : "\n");
     for (int i = 0; i < HR_COUNTS; i++)
         fprintf(out, "%11s",
-                (i < HR_COUNTS - 2 ? hr_quantity_count : hr_quantity_bytes)(counts[i]).text);
+                (i < HR_COUNTS - 2 ? hr_word_fine_count : hr_word_fine_bytes)(counts[i]).text);
     fputc('\n', out);
 }
 
@@ -112,9 +111,9 @@ static const char *machine_title(const hr_cost_report *report, size_t number)
 static void machine_print(FILE *out, const hr_cost_report *report, size_t number, double best_s)
 {
     const hr_cost_machine *timed = &report->cost->machines.items[number];
-    fprintf(out, "%*s", HR_PADDED(11, hr_quantity_seconds(timed->time_s).text));
+    fprintf(out, "%*s", HR_PADDED(11, hr_word_fine_seconds(timed->time_s).text));
     if (report->cost->machines.count > 1)
-        fprintf(out, "%8sx", hr_quantity_plain(best_s > 0 ? timed->time_s / best_s : 1).text);
+        fprintf(out, "%8sx", hr_word_plain(best_s > 0 ? timed->time_s / best_s : 1).text);
     fputs("  ", out);
     text_print(out, NAME_COLUMNS - 4, machine_title(report, number), NAME_COLUMNS - 4);
     double parts_s[HR_UNITS], part_s;
@@ -146,8 +145,8 @@ static void decision_print(FILE *out, const hr_cost_report *report, const size_t
         sentence_print(
             out, hr_string_format("%s leads %s by %s. What decides it is %s, where it gains %s.",
                                   machine_title(report, order[0]), machine_title(report, order[1]),
-                                  hr_quantity_seconds(lead_s).text, part_title(best->timing, part),
-                                  hr_quantity_seconds(gain_s).text));
+                                  hr_word_fine_seconds(lead_s).text, part_title(best->timing, part),
+                                  hr_word_fine_seconds(gain_s).text));
 }
 
 static void machines_print(FILE *out, const hr_cost_report *report, const size_t *order)
@@ -180,16 +179,16 @@ static void machines_print(FILE *out, const hr_cost_report *report, const size_t
                                             "which `headroom machine --full` measures.",
                                             machine_title(report, last),
                                             lacking > 1 ? " and others" : "", hr_unit_names[unit],
-                                            hr_quantity_count(cost->total.of[unit]).text));
+                                            hr_word_fine_count(cost->total.of[unit]).text));
     }
 }
 
 static void figures_print(FILE *out, const hr_cost_figures *figures, double times, size_t machine)
 {
-    hr_word time = hr_quantity_seconds(times * figures->times_s[machine]);
-    hr_word footprint = hr_quantity_bytes(figures->footprint_bytes);
+    hr_word time = hr_word_fine_seconds(times * figures->times_s[machine]);
+    hr_word footprint = hr_word_fine_bytes(figures->footprint_bytes);
     fprintf(out, "%*s%9s%8s%*s", HR_PADDED(11, time.text),
-            hr_quantity_count(times * hr_cost_flops(&figures->work)).text,
+            hr_word_fine_count(times * hr_cost_flops(&figures->work)).text,
             hr_word_number(hr_cost_intensity(&figures->work)).text, HR_PADDED(11, footprint.text));
 }
 
@@ -208,7 +207,7 @@ static void routines_print(FILE *out, const hr_cost_report *report, size_t machi
     for (const row *at = all.items; at && at < all.items + all.count && at < all.items + shown;
          at++) {
         figures_print(out, &at->routine->figures, at->routine->calls, machine);
-        fprintf(out, "%9s  ", hr_quantity_count(at->routine->calls).text);
+        fprintf(out, "%9s  ", hr_word_fine_count(at->routine->calls).text);
         place_print(out, at->routine->name, at->routine->file, at->routine->line);
         fputc('\n', out);
     }
@@ -244,8 +243,8 @@ static void loops_print(FILE *out, const hr_cost_report *report, size_t machine)
         figures_print(out, &loop->figures, at->routine->calls * loop->entries, machine);
         fprintf(out, "%9s%c %*s",
                 (loop->trips < 1e4 && loop->trips != floor(loop->trips)
-                     ? hr_quantity_plain
-                     : hr_quantity_count)(loop->trips)
+                     ? hr_word_plain
+                     : hr_word_fine_count)(loop->trips)
                     .text,
                 loop->is_guess ? '?' : ' ', loop->depth - 1, "");
         place_print(out, at->routine->name, loop->file, loop->line);

@@ -53,20 +53,20 @@ static void tiles_write(hr_output *out, const hr_machine *machine)
     char remark[64] = "";
     double theory = hr_machine_theoretical_peak(machine, machine->cores);
     if (theory > 0)
-        snprintf(remark, sizeof remark, "%s in theory", hr_quantity(theory, "FLOP/s").text);
+        snprintf(remark, sizeof remark, "%s in theory", hr_word_si(theory, "FLOP/s").text);
     hr_markup(out, "<dl class=\"tiles\">");
     hr_html_tile(out, "Peak in f64", HR_MEASURED,
-                 hr_quantity(hr_machine_compute_roof(machine, HR_FP_F64, threads), "FLOP/s").text,
+                 hr_word_si(hr_machine_compute_roof(machine, HR_FP_F64, threads), "FLOP/s").text,
                  remark);
     snprintf(remark, sizeof remark, "%s for one thread",
-             hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1)).text);
-    hr_html_tile(
-        out, "Memory bandwidth", HR_MEASURED,
-        hr_quantity_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads)).text,
-        remark);
+             hr_word_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1)).text);
+    hr_html_tile(out, "Memory bandwidth", HR_MEASURED,
+                 hr_word_bandwidth(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, threads)).text,
+                 remark);
     hr_html_tile(out, "Memory latency", HR_MEASURED,
-                 hr_quantity_seconds(machine->latency_s[HR_LEVEL_MEMORY]).text, "from load to use");
-    hr_html_tile(out, "Clock", HR_MEASURED, hr_quantity(machine->clock_hz, "Hz").text, "");
+                 hr_word_fine_seconds(machine->latency_s[HR_LEVEL_MEMORY]).text,
+                 "from load to use");
+    hr_html_tile(out, "Clock", HR_MEASURED, hr_word_si(machine->clock_hz, "Hz").text, "");
     hr_markup(out, "</dl>\n");
 }
 
@@ -88,9 +88,9 @@ static void levels_write(hr_output *out, const hr_machine *machine)
                                                  : (hr_cache){.size_bytes = machine->memory_bytes};
         hr_html_row(&table);
         hr_markup(out, "<td>%s", level_name(level));
-        hr_html_number(&table, known_size(cache.size_bytes), hr_quantity_size);
-        hr_html_number(&table, known_size(cache.effective_bytes), hr_quantity_size);
-        hr_html_number(&table, machine->latency_s[level], hr_quantity_seconds);
+        hr_html_number(&table, known_size(cache.size_bytes), hr_word_size);
+        hr_html_number(&table, known_size(cache.effective_bytes), hr_word_size);
+        hr_html_number(&table, machine->latency_s[level], hr_word_fine_seconds);
         hr_html_number(&table, hr_machine_bandwidth(machine, level, 1) / 1e9, hr_word_number);
         hr_html_number(&table, hr_machine_bandwidth(machine, level, threads) / 1e9, hr_word_number);
         hr_html_number(&table, hr_machine_ridge(machine, HR_FP_F64, level, threads),
@@ -153,7 +153,7 @@ static void curve_write(hr_output *out, const hr_machine *machine, bool latency)
         .title = latency ? "Latency by working set" : "Bandwidth by working set",
         .width = HR_CHART_WIDTH,
         .height = 340,
-        .x = {"Working set", HR_SCALE_OCTAVES, NAN, NAN, hr_quantity_size},
+        .x = {"Working set", HR_SCALE_OCTAVES, NAN, NAN, hr_word_size},
         .y = {latency ? "ns from load to use" : "GB/s", HR_SCALE_DECADES, NAN, NAN, NULL},
     };
     hr_point *values = hr_allocate(machine->curve.count, sizeof *values), *value = values;
@@ -199,7 +199,7 @@ static void peaks_write(hr_output *out, const hr_machine *machine)
         hr_html_row(&table);
         hr_markup(out, "<td>%s<td>%s", hr_peak_precision_names[row->precision],
                   hr_isa_names[hr_isa_of(row->width, machine->has_neon)]);
-        hr_html_number(&table, row->threads, hr_quantity_plain);
+        hr_html_number(&table, row->threads, hr_word_plain);
         for (size_t i = 0; i < HR_PEAK_KERNELS; i++)
             hr_html_number(&table, rates[i] > 0 ? rates[i] : NAN, hr_word_number);
     }
@@ -226,7 +226,7 @@ static void bandwidths_write(hr_output *out, const hr_machine *machine)
             continue;
         hr_html_row(&table);
         hr_markup(out, "<td>%s", level_name(row->level));
-        hr_html_number(&table, row->threads, hr_quantity_plain);
+        hr_html_number(&table, row->threads, hr_word_plain);
         for (size_t i = 0; i < HR_STREAM_KERNELS; i++)
             hr_html_number(&table, rates[i] > 0 ? rates[i] : NAN, hr_word_number);
     }

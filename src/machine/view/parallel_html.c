@@ -23,7 +23,7 @@ static void messages_write(hr_output *out, hr_message_times times, bool as_rate)
         .title = as_rate ? "Message bandwidth" : "Message time",
         .width = HR_CHART_WIDTH,
         .height = 340,
-        .x = {"Message size", HR_SCALE_OCTAVES, NAN, NAN, hr_quantity_size},
+        .x = {"Message size", HR_SCALE_OCTAVES, NAN, NAN, hr_word_size},
         .y = {as_rate ? "GB/s" : "µs", HR_SCALE_DECADES, NAN, NAN, NULL},
         .keys = keys,
     };
@@ -62,7 +62,7 @@ static void costs_write(hr_output *out, const hr_parallel_costs *costs)
                   hr_openmp_library_names[overhead->runtime],
                   hr_construct_names[overhead->construct], overhead->threads,
                   overhead->threads == 1 ? "" : "s");
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, overhead->time_s, NAN);
+        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, overhead->time_s, NAN);
     }
     const hr_file_bandwidth *file = &costs->file;
     for (int writing = 0; writing <= 1 && file->size_bytes; writing++) {
@@ -70,17 +70,17 @@ static void costs_write(hr_output *out, const hr_parallel_costs *costs)
         hr_html_row(&table);
         hr_markup(out, "<td>%s a file in %s", writing ? "Writing" : "Reading",
                   file->folder ? file->folder : "–");
-        HR_HTML_NUMBERS(&table, hr_quantity_bandwidth, NAN, rate > 0 ? rate : NAN);
+        HR_HTML_NUMBERS(&table, hr_word_bandwidth, NAN, rate > 0 ? rate : NAN);
     }
     HR_EACH (numa, costs->numa_bandwidths) {
         hr_html_row(&table);
         hr_markup(out, "<td>NUMA node %zu loads from node %zu", numa->cpu_node, numa->memory_node);
-        HR_HTML_NUMBERS(&table, hr_quantity_bandwidth, NAN, numa->bytes_per_s);
+        HR_HTML_NUMBERS(&table, hr_word_bandwidth, NAN, numa->bytes_per_s);
     }
     HR_EACH (pair, costs->core_latencies) {
         hr_html_row(&table);
         hr_markup(out, "<td>From CPU %zu to CPU %zu", pair->from_cpu, pair->to_cpu);
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, pair->latency_s, NAN);
+        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, pair->latency_s, NAN);
     }
     hr_html_table_close(&table);
 }

@@ -1,6 +1,6 @@
 #include "machine/view/roofline_chart.h"
 
-#include "output/quantity.h"
+#include "base/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -118,7 +118,7 @@ static void ceilings_draw(hr_chart *chart, const hr_roofline_plan *plan, const r
         hr_paint paint = i == PEAK ? HR_INK : HR_MUTED;
         hr_chart_line(chart, hr_chart_at(chart, rate / r->fastest, rate), end,
                       (hr_pen){paint, i == PEAK ? 2 : 1, i != PEAK});
-        char *text = hr_string_format("%s %s%s", r->ceilings[i].name, hr_quantity_plain(rate).text,
+        char *text = hr_string_format("%s %s%s", r->ceilings[i].name, hr_word_plain(rate).text,
                                       i == PEAK ? " GFLOP/s" : "");
         hr_chart_text(chart,
                       name_end(chart, plan, (hr_point){end.x, end.y - 8}, hr_svg_text_width(text)),
@@ -232,7 +232,7 @@ static void legend_fill(legend *self, const hr_roofline_plan *plan, const roofs 
         const hr_key *key = &hr_bound_keys[HR_BOUND_L1 + level];
         char *name = self->names[self->count];
         snprintf(name, sizeof *self->names, "%s %s GB/s", key->name,
-                 hr_quantity_plain(r->levels[level]).text);
+                 hr_word_plain(r->levels[level]).text);
         if (r->levels[level] > 0)
             self->keys[self->count++] = (hr_key){.name = name, key->paint, .line = true};
     }

@@ -3,7 +3,6 @@
 #include "base/words.h"
 #include "machine/view/parallel_text.h"
 #include "output/prose.h"
-#include "output/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,7 +30,7 @@ static void cell_print(FILE *out, int width, double value)
 
 static void size_print(FILE *out, int width, size_t bytes)
 {
-    fprintf(out, " %*s", width - 1, bytes ? hr_quantity_size((double)bytes).text : "-");
+    fprintf(out, " %*s", width - 1, bytes ? hr_word_size((double)bytes).text : "-");
 }
 
 static void count_print(FILE *out, int count, const char *noun)

@@ -36,8 +36,8 @@ static void task_draw(gantt *self, uint32_t task)
     box.width = fmax(1, box.width - (box.width > 3));
     char *tip = hr_string_format(
         "%s on %s: %s to %s", name, report->lanes[schedule->lane[task]].label,
-        hr_quantity_seconds(schedule->start_s[task]).text,
-        hr_quantity_seconds(hr_schedule_end_s(report->problem, schedule, task)).text);
+        hr_word_fine_seconds(schedule->start_s[task]).text,
+        hr_word_fine_seconds(hr_schedule_end_s(report->problem, schedule, task)).text);
     hr_svg_tip_open(self->chart.out, tip);
     hr_svg_box(self->chart.out, box, keys[report->is_critical[task]].paint, 0.7);
     if (box.height > HR_FONT_SIZE && hr_svg_text_width(name) < box.width)
@@ -123,9 +123,9 @@ static void summary_write(hr_output *out, const hr_map_report *report)
     snprintf(gain, sizeof gain, "%.2fx", hr_map_report_gain(report));
     hr_markup(out, "<dl class=\"tiles\">");
     hr_html_tile(out, "All done in", HR_MODELLED,
-                 hr_quantity_seconds(mapping->schedule.makespan_s).text,
+                 hr_word_fine_seconds(mapping->schedule.makespan_s).text,
                  mapping->optimal ? "optimal" : "not proved optimal");
-    hr_html_tile(out, "Lower bound", HR_MODELLED, hr_quantity_seconds(mapping->lower_bound_s).text,
+    hr_html_tile(out, "Lower bound", HR_MODELLED, hr_word_fine_seconds(mapping->lower_bound_s).text,
                  "no schedule is shorter");
     if (mapping->single_machine != HR_MAP_NONE)
         hr_html_tile(out, "Gain", HR_MODELLED, gain, "over the best single machine");
@@ -150,7 +150,7 @@ static void placement_write(hr_output *out, const hr_map_report *report)
         hr_html_row(&table);
         hr_html_name(&table, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
         hr_html_name(&table, report->lanes[lane].label);
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, schedule->start_s[task],
+        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, schedule->start_s[task],
                         hr_schedule_end_s(report->problem, schedule, task),
                         hr_map_times(report->problem, task)[lane]);
         hr_markup(out, "<td>%s", report->is_critical[task] ? "yes" : "");

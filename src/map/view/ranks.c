@@ -1,8 +1,8 @@
 #include "map/view/ranks.h"
 
+#include "base/words.h"
 #include "output/json_members.h"
 #include "output/prose.h"
-#include "output/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,15 +81,15 @@ void hr_ranks_text_write(FILE *out, const hr_rank_plan *plan, hr_launcher launch
         nodes += host_of(plan, &plan->seats[i]) != host_of(plan, &plan->seats[i - 1]);
     fprintf(out, "%u rank%s on %u node%s, with %s of messages between ranks\n\n", plan->ranks,
             plan->ranks == 1 ? "" : "s", nodes, nodes == 1 ? "" : "s",
-            hr_quantity_bytes(plan->bytes).text);
+            hr_word_fine_bytes(plan->bytes).text);
     fprintf(out, "  %-18s%10s%10s%9s\n", "traffic between", "before", "after", "change");
     for (int domain = 0; domain < HR_DOMAINS; domain++) {
         double before = plan->before_bytes[domain], after = plan->after_bytes[domain];
         if (domain > 0 && before == plan->before_bytes[domain - 1] &&
             after == plan->after_bytes[domain - 1])
             continue;
-        fprintf(out, "  %-18s%10s%10s", domain_words[domain], hr_quantity_bytes(before).text,
-                hr_quantity_bytes(after).text);
+        fprintf(out, "  %-18s%10s%10s", domain_words[domain], hr_word_fine_bytes(before).text,
+                hr_word_fine_bytes(after).text);
         if (before > 0 && before != after)
             fprintf(out, "%+8.0f%%", 100 * (after / before - 1));
         fputc('\n', out);

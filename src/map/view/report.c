@@ -1,7 +1,7 @@
 #include "map/view/report.h"
 
+#include "base/words.h"
 #include "output/json_members.h"
-#include "output/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -70,7 +70,7 @@ char *hr_map_report_verdict(const hr_map_report *report)
                     : hr_string_copy("the gap is unknown");
     char *text = hr_string_format(
         "Not proved optimal. The lower bound is %s, and this is %s.%s",
-        hr_quantity_seconds(mapping->lower_bound_s).text, gap,
+        hr_word_fine_seconds(mapping->lower_bound_s).text, gap,
         mapping->method == HR_MAP_HEFT ? "" : " A longer --time-limit may narrow that.");
     free(gap);
     return text;
@@ -82,7 +82,7 @@ char *hr_map_report_comparison(const hr_map_report *report)
     char *heft = mapping->method == HR_MAP_HEFT
                      ? hr_string_copy("")
                      : hr_string_format(" A greedy schedule (HEFT) takes %s.",
-                                        hr_quantity_seconds(mapping->heft_s).text);
+                                        hr_word_fine_seconds(mapping->heft_s).text);
     char *text;
     if (mapping->single_machine == HR_MAP_NONE) {
         text = hr_string_format("No single machine can run every task.%s", heft);
@@ -91,7 +91,7 @@ char *hr_map_report_comparison(const hr_map_report *report)
             hr_workflow_name(report->workflow, HR_ENTRY_MACHINE, mapping->single_machine),
             LABEL_COLUMNS);
         text = hr_string_format("The gain over the best single machine (%s, %s) is %.2fx.%s", name,
-                                hr_quantity_seconds(mapping->single_machine_s).text,
+                                hr_word_fine_seconds(mapping->single_machine_s).text,
                                 hr_map_report_gain(report), heft);
         free(name);
     }

@@ -1,6 +1,6 @@
+#include "base/words.h"
 #include "map/view/report.h"
 #include "output/prose.h"
-#include "output/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,8 +27,8 @@ static void placement_print(FILE *out, const hr_map_report *report)
         uint32_t task = report->order[i];
         char *name = hr_words_printable(hr_workflow_name(report->workflow, HR_ENTRY_TASK, task),
                                         NAME_COLUMNS);
-        hr_word start = hr_quantity_seconds(schedule->start_s[task]);
-        hr_word end = hr_quantity_seconds(hr_schedule_end_s(report->problem, schedule, task));
+        hr_word start = hr_word_fine_seconds(schedule->start_s[task]);
+        hr_word end = hr_word_fine_seconds(hr_schedule_end_s(report->problem, schedule, task));
         fprintf(out, "  %*s  %*s  %-*s", HR_PADDED(9, start.text), HR_PADDED(9, end.text),
                 HR_PADDED(columns, report->lanes[schedule->lane[task]].label));
         fprintf(out, "  %c %s\n", report->is_critical[task] ? '*' : ' ', name);
@@ -70,7 +70,7 @@ static void chart_print(FILE *out, const hr_map_report *report, bool all)
     }
     int columns = label_columns(report);
     fprintf(out, "\n  %-*s  tasks  busy  0%*s\n", columns, "machine",
-            HR_PADDED(CHART_COLUMNS - 1, hr_quantity_seconds(schedule->makespan_s).text));
+            HR_PADDED(CHART_COLUMNS - 1, hr_word_fine_seconds(schedule->makespan_s).text));
     for (uint32_t lane = 0, shown = 0; lane < problem->lanes; lane++) {
         const struct hr_lane_use *use = &report->lanes[lane];
         if (!use->tasks || (!all && shown++ >= MOST_LANES))
@@ -91,7 +91,7 @@ void hr_map_text_write(FILE *out, const hr_map_report *report, bool all)
     char *path = hr_words_printable(report->workflow->path, NAME_COLUMNS);
     fprintf(out, "%s      %u task%s, %zu machine%s: all done in %s (modelled)\n\n", path,
             problem->tasks, problem->tasks == 1 ? "" : "s", machines, machines == 1 ? "" : "s",
-            hr_quantity_seconds(report->mapping->schedule.makespan_s).text);
+            hr_word_fine_seconds(report->mapping->schedule.makespan_s).text);
     free(path);
     char *sentences[] = {hr_map_report_verdict(report), hr_map_report_comparison(report)};
     for (size_t i = 0; i < HR_LENGTH(sentences); i++) {

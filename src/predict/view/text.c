@@ -1,5 +1,5 @@
+#include "base/words.h"
 #include "output/prose.h"
-#include "output/quantity.h"
 #include "predict/view/report.h"
 #include "profile/view/rows.h"
 
@@ -18,7 +18,7 @@ static void heading_print(FILE *out, hr_predict_answer answer)
     const hr_prediction *prediction = answer.prediction;
     char *command = hr_command_text(run->command.items, run->command.count, 44);
     double speedup = run->wall_s / prediction->time_s;
-    fprintf(out, "%s    %s predicted, ", command, hr_quantity_seconds(prediction->time_s).text);
+    fprintf(out, "%s    %s predicted, ", command, hr_word_fine_seconds(prediction->time_s).text);
     if (fabs(speedup - 1) < 0.005)
         fputs("as recorded\n", out);
     else if (speedup > 1)
@@ -31,7 +31,7 @@ static void heading_print(FILE *out, hr_predict_answer answer)
 static void step_print(FILE *out, const char *sign, double time_s, const char *what)
 {
     char *printable = hr_words_printable(what, 84);
-    hr_word time = hr_quantity_seconds(time_s);
+    hr_word time = hr_word_fine_seconds(time_s);
     fprintf(out, "  %1s %*s  %s\n", sign, HR_PADDED(9, time.text), printable);
     free(printable);
 }
@@ -58,7 +58,7 @@ static void changes_print(FILE *out, hr_predict_answer answer)
 static void row_print(FILE *out, double recorded_s, double time_s, const char *bound,
                       const char *where)
 {
-    hr_word before = hr_quantity_seconds(recorded_s), after = hr_quantity_seconds(time_s);
+    hr_word before = hr_word_fine_seconds(recorded_s), after = hr_word_fine_seconds(time_s);
     fprintf(out, "  %*s %*s  %-21s %s\n", HR_PADDED(11, before.text), HR_PADDED(10, after.text),
             bound, where);
 }

@@ -1,7 +1,7 @@
 #include "predict/view/report.h"
 
 #include "base/string_list.h"
-#include "output/quantity.h"
+#include "base/words.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -74,7 +74,7 @@ static char *machine_text(hr_predict_answer answer)
         text = hr_string_copy(asked->machine->name ? asked->machine->name : "the other machine");
     if (asked->memory_bytes_per_s > 0)
         hr_string_append(&text, "%smemory at %s", text ? ", " : "",
-                         hr_quantity_bandwidth(asked->memory_bytes_per_s).text);
+                         hr_word_bandwidth(asked->memory_bytes_per_s).text);
     if (!text || prediction->nodes > 1)
         hr_string_append(&text, "%s%u node%s", text ? ", " : "", prediction->nodes,
                          prediction->nodes == 1 ? "" : "s");
@@ -114,9 +114,9 @@ static char *network_text(hr_predict_answer answer)
     if (answer.what_if->ideal_network)
         return hr_string_copy("a network that costs nothing");
     return hr_string_format(
-        "messages at %s and %s", hr_quantity_seconds(prediction->latency_s).text,
+        "messages at %s and %s", hr_word_fine_seconds(prediction->latency_s).text,
         isinf(prediction->bytes_per_s) ? "any size"
-                                       : hr_quantity_bandwidth(prediction->bytes_per_s).text);
+                                       : hr_word_bandwidth(prediction->bytes_per_s).text);
 }
 
 char *hr_predict_change_text(hr_predict_answer answer, hr_predict_change change)

@@ -8,7 +8,8 @@
 static void heading_write(hr_output *stream)
 {
     hr_output_text(stream, "kind,name,module,role,address,bound,pattern,inlined,file,loop");
-    for (const hr_column *column = hr_columns; column < hr_columns + hr_column_count; column++) {
+    for (const hr_row_column *column = hr_columns; column < hr_columns + hr_column_count;
+         column++) {
         for (size_t i = 0; i < column->count; i++) {
             hr_output_text(stream, ",");
             hr_output_text(stream, column->key);
@@ -21,7 +22,8 @@ static void heading_write(hr_output *stream)
 
 static void numbers_write(hr_output *stream, const hr_row *row)
 {
-    for (const hr_column *column = hr_columns; column < hr_columns + hr_column_count; column++) {
+    for (const hr_row_column *column = hr_columns; column < hr_columns + hr_column_count;
+         column++) {
         const double *values = hr_row_values(row, column);
         for (size_t i = 0; i < column->count; i++) {
             hr_output_text(stream, ",");

@@ -30,7 +30,8 @@ static void row_write(hr_output *stream, const hr_row *row, const char *name, co
     if (row->scope->depth)
         string_write(stream, "inlined", row->scope->source.inlined);
     string_write(stream, "file", row->scope->source.file);
-    for (const hr_column *column = hr_columns; column < hr_columns + hr_column_count; column++) {
+    for (const hr_row_column *column = hr_columns; column < hr_columns + hr_column_count;
+         column++) {
         const double *values = hr_row_values(row, column);
         if (values && column->names)
             group_write(stream, column->key, column->names, values, column->count);

@@ -28,7 +28,7 @@ static const char *const op_names[HR_OPS] = {"add",        "mul",    "fma",  "di
         key, offsetof(hr_row, member), HR_FOR_BOTH, names, count                                   \
     }
 
-const hr_column hr_columns[] = {
+const hr_row_column hr_columns[] = {
     FIELD(line),
     ONLY(LOOPS, "depth", depth),
     ONLY(LOOPS, "parent", parent),
@@ -76,7 +76,7 @@ const hr_column hr_columns[] = {
 };
 const size_t hr_column_count = HR_LENGTH(hr_columns);
 
-const double *hr_row_values(const hr_row *row, const hr_column *column)
+const double *hr_row_values(const hr_row *row, const hr_row_column *column)
 {
     if (column->applies == (row->scope->depth ? HR_FOR_FUNCTIONS : HR_FOR_LOOPS))
         return NULL;

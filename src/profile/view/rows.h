@@ -33,16 +33,16 @@ typedef struct {
     enum { HR_FOR_BOTH, HR_FOR_FUNCTIONS, HR_FOR_LOOPS } applies;
     const char *const *names;
     size_t count;
-} hr_column;
+} hr_row_column;
 
-extern const hr_column hr_columns[];
+extern const hr_row_column hr_columns[];
 extern const size_t hr_column_count;
 extern const char *const hr_role_names[HR_ROLES];
 extern const char *const hr_bound_names[HR_BOUNDS];
 extern const char *const hr_pattern_names[HR_PATTERNS];
 
 /* NULL if the column is not for this kind of row. */
-const double *hr_row_values(const hr_row *row, const hr_column *column);
+const double *hr_row_values(const hr_row *row, const hr_row_column *column);
 
 hr_word hr_row_address(const hr_row *row);
 

@@ -44,7 +44,7 @@ void hr_scale_parts_draw(hr_output *out, const hr_scaling *scaling)
         hr_html_figure_open(out, "What the cores do", HR_MEASURED | HR_MODELLED, true);
         hr_bars_draw(out,
                      &(hr_bars_plan){"What the cores do", HR_CHART_WIDE,
-                                     weak ? "seconds" : "seconds x cores", hr_quantity_seconds,
+                                     weak ? "seconds" : "seconds x cores", hr_word_fine_seconds,
                                      keys, HR_PARTS},
                      bars);
         hr_html_figure_close(
@@ -80,7 +80,7 @@ static void path_add(roofline_points *points, const hr_scaling *scaling, hr_scal
         label_set(label, sizeof label, scaling, (*s)->point);
         double rate = f->flops_per_s * fmin(1, facts->host_cores / f->threads);
         hr_roofline_point point = {.tip = hr_string_format("%s at %s: %s", like->name, label,
-                                                           hr_quantity(rate, "FLOP/s").text),
+                                                           hr_word_si(rate, "FLOP/s").text),
                                    .flops_per_byte = f->flops / bytes,
                                    .flops_per_s = rate,
                                    .bound = f->bound,

@@ -36,7 +36,7 @@ static const struct view {
     [SERIAL] =
         {"Serial fraction", "serial fraction",
          "Level: a fixed serial part limits the program. Rising: overhead grows with the cores.",
-         HR_SCALE_LINEAR, hr_quantity_share},
+         HR_SCALE_LINEAR, hr_word_fine_percent},
 };
 
 typedef struct {
@@ -138,7 +138,7 @@ static void figure_draw(hr_output *out, curves all, reading r, const char *x_tit
                           .height = 340,
                           .left = 64,
                           .x = {x_title, r.by_size ? HR_SCALE_DECADES : HR_SCALE_OCTAVES, NAN, NAN,
-                                hr_quantity_count},
+                                hr_word_fine_count},
                           .y = {view->axis, view->scale, NAN, NAN, view->word},
                           .keys = keys,
                           .key_count = all.count > 1 ? all.count : 0};

@@ -1,5 +1,5 @@
 /* What a study shows, as sentences. */
-#include "output/quantity.h"
+#include "base/words.h"
 #include "scale/view/words.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 enum { NAME_COLUMNS = 40, MOST_HYBRIDS = 4, MOST_CASES = 3 };
 
-#define SECONDS(time_s) hr_quantity_seconds(fabs(time_s)).text
+#define SECONDS(time_s) hr_word_fine_seconds(fabs(time_s)).text
 #define PERCENT(fraction) hr_word_percent(fraction).text
 
 static void point_say(hr_strings *all, const char *opening, const hr_scaled *s)
@@ -39,7 +39,7 @@ static void choices_say(hr_strings *all, const hr_scaling *scaling, const hr_sca
 
 static void laws_say(hr_strings *all, const hr_scaling_series *series, bool weak)
 {
-    hr_word serial = hr_quantity_share(series->serial_fraction);
+    hr_word serial = hr_word_fine_percent(series->serial_fraction);
     if (weak && !isnan(series->serial_fraction))
         HR_SAY(*all, "Gustafson's law fits a serial share of %s.", serial.text);
     if (weak || !(series->amdahl_limit > 1))

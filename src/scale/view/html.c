@@ -29,7 +29,7 @@ static void tile_write(hr_output *out, const char *name, const hr_scaled *s, con
 {
     char *shape = hr_scale_shape(s->point);
     char *remark =
-        hr_string_format("%s at %s efficiency%s%s", hr_quantity_seconds(s->time_s).text,
+        hr_string_format("%s at %s efficiency%s%s", hr_word_fine_seconds(s->time_s).text,
                          hr_word_percent(s->efficiency).text, *series ? ", " : "", series);
     hr_html_tile(out, name, HR_MEASURED, shape, remark);
     free(remark);
@@ -47,11 +47,11 @@ static void tiles_write(hr_output *out, const hr_scaling *scaling)
     tile_write(out, "Most economical", series->economical, name);
     if (!isnan(series->serial_fraction))
         hr_html_tile(out, "Serial fraction", HR_MODELLED,
-                     hr_quantity_share(series->serial_fraction).text,
+                     hr_word_fine_percent(series->serial_fraction).text,
                      scaling->study->weak ? "by Gustafson's law" : "by Amdahl's law");
     if (series->loss.at && series->loss.lost_s > 0.05 * series->loss.at->time_s)
         hr_html_tile(out, "Greatest loss", HR_MEASURED, hr_part_words[series->loss.part].name,
-                     hr_quantity_seconds(series->loss.parts_s[series->loss.part]).text);
+                     hr_word_fine_seconds(series->loss.parts_s[series->loss.part]).text);
     hr_markup(out, "</dl>\n");
     free(name);
 }
@@ -65,11 +65,11 @@ static void row_write(hr_html_table *table, const hr_scaled *s, const bool *show
         hr_markup(table->out, "<td>%s", point->group);
     HR_EACH (value, point->values)
         hr_markup(table->out, "<td>%s", *value);
-    hr_html_number(table, point->cores, hr_quantity_count);
+    hr_html_number(table, point->cores, hr_word_fine_count);
     if (has_shapes)
-        HR_HTML_NUMBERS(table, hr_quantity_count, point->ranks ? (double)point->ranks : NAN,
+        HR_HTML_NUMBERS(table, hr_word_fine_count, point->ranks ? (double)point->ranks : NAN,
                         point->threads ? (double)point->threads : NAN);
-    hr_html_number(table, (double)point->times_s.count, hr_quantity_count);
+    hr_html_number(table, (double)point->times_s.count, hr_word_fine_count);
     for (size_t i = 0; i < HR_SCALE_COLUMNS; i++)
         if (shown[i])
             hr_html_number(table, hr_scale_value(s, &hr_scale_columns[i]),
@@ -134,8 +134,8 @@ static void functions_write(hr_output *out, const hr_scaling_model *model, char 
             hr_html_row(&table);
             hr_html_name(&table, f->function->name);
             hr_markup(out, "<td>%s", formula ? formula : f->fit.declined);
-            hr_html_number(&table, f->fit.error, hr_quantity_share);
-            HR_HTML_NUMBERS(&table, hr_quantity_seconds, f->last_s, f->final_s);
+            hr_html_number(&table, f->fit.error, hr_word_fine_percent);
+            HR_HTML_NUMBERS(&table, hr_word_fine_seconds, f->last_s, f->final_s);
             free(formula);
         }
         hr_html_table_close(&table);
@@ -165,7 +165,7 @@ static void findings_write(hr_output *out, const hr_scaling *scaling)
     hr_scale_findings_each(scaling, true, card_write, &all);
     if (all.count > MOST_CARDS)
         hr_markup(out, "<p class=\"note\">%s more are left out; --json has them.</p>\n",
-                  hr_quantity_count(all.count - MOST_CARDS).text);
+                  hr_word_fine_count(all.count - MOST_CARDS).text);
     hr_strings notes = hr_scale_notes(scaling);
     HR_EACH (note, notes)
         hr_markup(out, "<p class=\"note\">%s</p>\n", *note);

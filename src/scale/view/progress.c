@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/words.h"
-#include "output/quantity.h"
 #include "scale/run/folder.h"
 
 #include <stdlib.h>
@@ -59,10 +58,11 @@ void hr_scale_progress_write(FILE *log, const hr_study *study, const hr_study_po
         printable_write(log, hr_string_format("Running %s%s (%d to go)", name, kind, runs_left), 78,
                         "");
     else if (failed || (result && !is_terminal))
-        printable_write(log,
-                        hr_string_format(
-                            "headroom: %s%s: %s (%d to go)", name, kind,
-                            failed ? failure : hr_quantity_seconds(result->time_s).text, runs_left),
-                        SIZE_MAX, "\n");
+        printable_write(
+            log,
+            hr_string_format("headroom: %s%s: %s (%d to go)", name, kind,
+                             failed ? failure : hr_word_fine_seconds(result->time_s).text,
+                             runs_left),
+            SIZE_MAX, "\n");
     free(name);
 }

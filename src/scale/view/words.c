@@ -1,6 +1,6 @@
 #include "scale/view/words.h"
 
-#include "output/quantity.h"
+#include "base/words.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ static hr_word fraction_word(double fraction)
 
 static hr_word signed_seconds_word(double time_s)
 {
-    hr_word word = hr_quantity_seconds(fabs(time_s)), size = word;
+    hr_word word = hr_word_fine_seconds(fabs(time_s)), size = word;
     if (time_s < 0)
         snprintf(word.text, sizeof word.text, "-%.30s", size.text);
     return isnan(time_s) ? (hr_word){"-"} : word;

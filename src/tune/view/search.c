@@ -2,7 +2,6 @@
 #include "base/words.h"
 #include "output/json_members.h"
 #include "output/prose.h"
-#include "output/quantity.h"
 #include "tune/view/report.h"
 
 #include <math.h>
@@ -39,7 +38,7 @@ void hr_tune_run_print(FILE *out, const hr_tune_study *study, size_t candidate,
                        hr_search_stage stage, hr_search_timing timing, size_t columns)
 {
     static const char *const stages[HR_STAGES] = {"search", "race", "confirm"};
-    hr_word time = hr_quantity_seconds(timing.time_s);
+    hr_word time = hr_word_fine_seconds(timing.time_s);
     char *line = hr_string_format("%-7s %8s ", stages[stage],
                                   timing.outcome == HR_RUN_ENDED ? time.text
                                   : timing.outcome == HR_RUN_CUT ? "stopped"
@@ -61,7 +60,7 @@ static void row_print(FILE *out, const hr_tune_study *study, const int *widths, 
     if (score->outcome == HR_RUN_FAILED)
         fprintf(out, "  %9s %7s %5s", "failed", "", "");
     else
-        fprintf(out, "  %*s %6.2fx %5u", HR_PADDED(9, hr_quantity_seconds(score->time_s).text),
+        fprintf(out, "  %*s %6.2fx %5u", HR_PADDED(9, hr_word_fine_seconds(score->time_s).text),
                 study->result.scores[study->start].time_s / score->time_s, score->runs);
     for (size_t column = 0; column < study->columns.count; column++) {
         char *cell = cell_text(study, candidate, column);
@@ -147,8 +146,8 @@ static void verdict_print(FILE *out, const hr_search_result *result)
             result->confirmed_high);
     if (result->verdict == HR_GAIN_CONFIRMED)
         fprintf(out, "  The gain is confirmed: %s in place of %s. Use:\n",
-                hr_quantity_seconds(result->best_s).text,
-                hr_quantity_seconds(result->start_s).text);
+                hr_word_fine_seconds(result->best_s).text,
+                hr_word_fine_seconds(result->start_s).text);
     else
         fputs("  No gain beyond the noise; more --pairs can show a small one. Keep to:\n", out);
 }

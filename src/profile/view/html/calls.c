@@ -60,9 +60,9 @@ static void functions_write(const hr_page *page, const hr_call_tree *tree)
         hr_html_sampled(&table, hr_call_cost_s(&routine->own), routine->own.hits);
         hr_html_sampled(&table, tree->has_paths ? hr_call_cost_s(&routine->inclusive) : NAN,
                         tree->has_paths ? routine->inclusive.hits : 0);
-        hr_html_number(&table, tree->entries[i], hr_quantity_count);
+        hr_html_number(&table, tree->entries[i], hr_word_fine_count);
         hr_html_number(&table, function->flops > 0 || tree->entries[i] >= 0 ? function->flops : NAN,
-                       hr_quantity_count);
+                       hr_word_fine_count);
         free(name);
     }
     free(order.items);
@@ -83,8 +83,8 @@ static void charge_write(const hr_page *page, hr_html_table *table, const hr_cha
     hr_markup(page->out, touches ? "<td>%s" : "<td><code>%s</code>", callee);
     hr_html_share(table, hr_call_cost_s(&charge->cost) / page->profile->time.total_s);
     hr_html_sampled(table, hr_call_cost_s(&charge->cost), charge->cost.hits);
-    hr_html_number(table, touches ? NAN : charge->calls, hr_quantity_count);
-    hr_html_number(table, round(charge->cost.page_faults), hr_quantity_count);
+    hr_html_number(table, touches ? NAN : charge->calls, hr_word_fine_count);
+    hr_html_number(table, round(charge->cost.page_faults), hr_word_fine_count);
     free(caller);
     free(callee);
 }

@@ -121,7 +121,7 @@ static void balance_write(hr_output *out, const hr_parallel *parallel)
     for (size_t i = 0; i < count; i += group)
         HR_PUSH(bars, balance_bar(parallel->ranks.items, i, i + group < count ? i + group : count));
     hr_bars_plan plan = {"Balance of the ranks", HR_CHART_WIDTH, "Seconds",
-                         hr_quantity_seconds,    balance_keys,   HR_LENGTH(balance_keys)};
+                         hr_word_fine_seconds,   balance_keys,   HR_LENGTH(balance_keys)};
     hr_html_figure_open(out, plan.title, HR_MEASURED, false);
     hr_bars_draw(out, &plan, bars);
     hr_html_figure_close(
@@ -149,11 +149,11 @@ static void ranks_write(hr_output *out, const hr_parallel *parallel)
     HR_EACH (rank, parallel->ranks) {
         bool known = rank->fate != HR_RANK_MISSING;
         hr_html_row(&table);
-        hr_html_number(&table, (double)(rank - parallel->ranks.items), hr_quantity_plain);
-        hr_html_number(&table, known ? (double)rank->node : NAN, hr_quantity_plain);
-        hr_html_number(&table, known ? (double)rank->threads : NAN, hr_quantity_plain);
+        hr_html_number(&table, (double)(rank - parallel->ranks.items), hr_word_plain);
+        hr_html_number(&table, known ? (double)rank->node : NAN, hr_word_plain);
+        hr_html_number(&table, known ? (double)rank->threads : NAN, hr_word_plain);
         hr_markup(out, "<td>%s", fates[rank->fate]);
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, rank->useful_s, rank->mpi_s, rank->waiting_s,
+        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, rank->useful_s, rank->mpi_s, rank->waiting_s,
                         rank->caused_s, rank->critical_s);
     }
     hr_html_table_close(&table);
@@ -169,7 +169,7 @@ static void kind_write(hr_output *out, const hr_parallel *parallel)
         out,
         "<p class=\"lead\">%zu rank%s on %u node%s, over the %s from MPI_Init to MPI_Finalize.",
         parallel->ranks.count, parallel->ranks.count == 1 ? "" : "s", parallel->nodes,
-        parallel->nodes == 1 ? "" : "s", hr_quantity_seconds(parallel->span_s).text);
+        parallel->nodes == 1 ? "" : "s", hr_word_fine_seconds(parallel->span_s).text);
     if (kinds[parallel->hybrid_kind])
         hr_markup(out, " Its hybrid kind is %s.", kinds[parallel->hybrid_kind]);
     if (parallel->has_openmp && parallel->thread_level)

@@ -1,7 +1,7 @@
 #include "profile/view/html/flame_chart.h"
 
+#include "base/words.h"
 #include "output/chart.h"
-#include "output/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -86,10 +86,10 @@ static void frame_draw(hr_output *out, const hr_call_tree *tree, const frame *at
         at->start, share, name);
     hr_markup(out, "aria-label=\"%s%s%s%s: %s, %s ±%g%%, of which its own %s\">", name,
               routine && routine->inlined ? " (inlined)" : "", module ? " in " : "",
-              module ? module : "", hr_quantity_share(share).text,
-              hr_quantity_seconds(node->inclusive_s).text,
+              module ? module : "", hr_word_fine_percent(share).text,
+              hr_word_fine_seconds(node->inclusive_s).text,
               fmin(100, ceil(100 * sqrt(sample_s / node->inclusive_s))),
-              hr_quantity_seconds(node->own_s).text);
+              hr_word_fine_seconds(node->own_s).text);
     hr_svg_box(out, box, paint_of(routine, module), routine && routine->inlined ? 0.28 : 0.5);
     hr_svg_text(out, (hr_point){box.x + 4, box.y + box.height / 2}, (hr_font){0}, label);
     hr_svg_tip_close(out);

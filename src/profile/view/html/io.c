@@ -27,10 +27,10 @@ void hr_page_io(const hr_page *page)
         const hr_io_counts *c = &file->counts;
         hr_html_row(&table);
         hr_html_name(&table, file->path);
-        hr_html_number(&table, hr_io_time_s(c), hr_quantity_seconds);
-        HR_HTML_NUMBERS(&table, hr_quantity_bytes, (double)c->bytes[HR_IO_READ],
+        hr_html_number(&table, hr_io_time_s(c), hr_word_fine_seconds);
+        HR_HTML_NUMBERS(&table, hr_word_fine_bytes, (double)c->bytes[HR_IO_READ],
                         (double)c->bytes[HR_IO_WRITE]);
-        HR_HTML_NUMBERS(&table, hr_quantity_count, (double)c->calls[HR_IO_READ],
+        HR_HTML_NUMBERS(&table, hr_word_fine_count, (double)c->calls[HR_IO_READ],
                         (double)c->calls[HR_IO_WRITE],
                         (double)(c->small_calls[HR_IO_READ] + c->small_calls[HR_IO_WRITE]),
                         (double)c->calls[HR_IO_OPEN]);
@@ -65,11 +65,11 @@ static void regions_write(hr_output *out, hr_user_regions regions)
     HR_EACH (region, regions) {
         hr_html_row(&table);
         region_cell(out, region);
-        HR_HTML_NUMBERS(&table, hr_quantity_count, region->calls, (double)region->uses.count);
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, region->time_s, region->own_s,
+        HR_HTML_NUMBERS(&table, hr_word_fine_count, region->calls, (double)region->uses.count);
+        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, region->time_s, region->own_s,
                         region->longest_s);
-        hr_html_number(&table, region->flops, hr_quantity_count);
-        hr_html_number(&table, region->bytes, hr_quantity_bytes);
+        hr_html_number(&table, region->flops, hr_word_fine_count);
+        hr_html_number(&table, region->bytes, hr_word_fine_bytes);
         hr_html_number(&table, region->flops_per_s / 1e9, hr_word_number);
     }
     hr_html_table_close(&table);
@@ -80,12 +80,12 @@ static void regions_write(hr_output *out, hr_user_regions regions)
 static void counter_cells(hr_html_table *table, const hr_pmu_events *events,
                           const hr_pmu_sum *whole, const hr_pmu_sum *sum)
 {
-    hr_html_numbers(table, hr_quantity_count, sum->counts, events->count);
+    hr_html_numbers(table, hr_word_fine_count, sum->counts, events->count);
     for (size_t i = 0; i < HR_PMU_METRICS; i++) {
         hr_pmu_metric metric = hr_pmu_metric_of(i, events, sum);
         if (metric.label && !isnan(hr_pmu_metric_of(i, events, whole).value))
             hr_html_number(table, metric.value,
-                           metric.is_fraction ? hr_quantity_share : hr_quantity_count);
+                           metric.is_fraction ? hr_word_fine_percent : hr_word_fine_count);
     }
 }
 

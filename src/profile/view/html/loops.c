@@ -66,8 +66,8 @@ static hr_roofline_point point_create(const hr_page *page, const hr_hotspot *spo
     char *label = label_text(page, spot);
     point.tip = hr_string_format(
         "%s: %s of the time, %s ±%.0f%%, %s FLOP/B, bound: %s", label,
-        hr_quantity_share(point.share).text, hr_quantity(point.flops_per_s, "FLOP/s").text,
-        ceil(100 * point.error), bytes > 0 ? hr_quantity_plain(point.flops_per_byte).text : "∞",
+        hr_word_fine_percent(point.share).text, hr_word_si(point.flops_per_s, "FLOP/s").text,
+        ceil(100 * point.error), bytes > 0 ? hr_word_plain(point.flops_per_byte).text : "∞",
         hr_hotspot_bound_word(spot));
     point.ceiling_flops_per_s = point.share > 0.02 ? on_host * f->ceiling_flops_per_s : NAN;
     point.label = labelled ? label : NULL;
@@ -138,7 +138,7 @@ void hr_page_roofline(const hr_page *page)
 static void row_open(const hr_page *page, hr_html_table *table, const hr_hotspot *spot)
 {
     hr_html_row(table);
-    hr_html_number(table, (double)(spot - page->spots.items + 1), hr_quantity_plain);
+    hr_html_number(table, (double)(spot - page->spots.items + 1), hr_word_plain);
     hr_markup(page->out, "<td>");
     hr_page_site(page, hr_site_of(spot));
     if (spot->is_rest)
@@ -168,7 +168,7 @@ static void rates_write(const hr_page *page)
         const hr_figures *f = &spot->figures;
         row_open(page, &table, spot);
         hr_html_sampled(&table, f->time_s, hr_user_part(spot->tally.hits));
-        hr_html_number(&table, f->flops, hr_quantity_count);
+        hr_html_number(&table, f->flops, hr_word_fine_count);
         hr_html_number(&table, f->flops_per_s / 1e9, hr_word_number);
         hr_html_number(&table, f->flops_per_byte, hr_word_number);
         hr_markup(page->out, "<td>%s<td>",
@@ -206,13 +206,13 @@ static void traffic_write(const hr_page *page)
             continue;
         row_open(page, &table, spot);
         for (hr_level level = 0; level < HR_LEVELS; level++)
-            hr_html_number(&table, traffic->bytes[level], hr_quantity_bytes);
+            hr_html_number(&table, traffic->bytes[level], hr_word_fine_bytes);
         hr_markup(page->out, traffic->memory_at_most ? " at most" : " ");
-        hr_html_number(&table, traffic->working_set_bytes, hr_quantity_size);
+        hr_html_number(&table, traffic->working_set_bytes, hr_word_size);
         hr_markup(page->out, "%s<td>%s", traffic->working_set_exceeds ? " or more" : "",
                   patterns[traffic->pattern]);
         if (traffic->pattern == HR_PATTERN_STRIDED && traffic->stride_bytes > 0)
-            hr_markup(page->out, " by %s", hr_quantity_size(traffic->stride_bytes).text);
+            hr_markup(page->out, " by %s", hr_word_size(traffic->stride_bytes).text);
     }
     hr_html_table_close(&table);
 }

@@ -1,6 +1,7 @@
 /* Who sends how much to whom, and by which calls. */
 #include "output/chart_bars.h"
 #include "profile/view/html/page.h"
+#include "profile/view/parallel.h"
 
 #include <stdlib.h>
 
@@ -29,14 +30,14 @@ static void cell_draw(hr_output *out, const hr_matrix *matrix, uint32_t from, ui
         return;
     char tip[160];
     snprintf(tip, sizeof tip, "Rank %u to rank %u: %s in %s messages", from, to,
-             hr_quantity_bytes(cell.bytes).text, hr_quantity_count(cell.messages).text);
+             hr_word_fine_bytes(cell.bytes).text, hr_word_fine_count(cell.messages).text);
     hr_svg_tip_open(out, tip);
     hr_svg_box(out, box, HR_BLUE, shade_opacity(shade));
     if (matrix->side <= MOST_WITH_TEXT)
         hr_svg_text(
             out, (hr_point){box.x + pitch / 2, box.y + pitch / 2},
             (hr_font){.paint = shade >= SHADES - 2 ? HR_PAPER : HR_INK, .anchor = HR_MIDDLE},
-            hr_quantity_bytes(cell.bytes).text);
+            hr_word_fine_bytes(cell.bytes).text);
     hr_svg_tip_close(out);
 }
 
@@ -65,7 +66,7 @@ static void matrix_frame_draw(hr_output *out, const hr_matrix *matrix, double mo
     uint32_t stride = (uint32_t)exp2(ceil(log2(fmax(1, 34 / pitch))));
     hr_svg_box(out, (hr_box){LEFT, TOP, SIDE, SIDE}, HR_GRID, 0.3);
     for (uint32_t i = 0; i < matrix->side; i += stride) {
-        hr_word rank = hr_quantity_plain(i * matrix->ranks_per_cell);
+        hr_word rank = hr_word_plain(i * matrix->ranks_per_cell);
         hr_svg_text(out, (hr_point){LEFT - 6, TOP + (i + 0.5) * pitch},
                     (hr_font){.paint = HR_MUTED, .anchor = HR_END}, rank.text);
         hr_svg_text(out, (hr_point){LEFT + (i + 0.5) * pitch, TOP + SIDE + 12},
@@ -79,7 +80,7 @@ static void matrix_frame_draw(hr_output *out, const hr_matrix *matrix, double mo
         hr_box swatch = {LEFT + SIDE + 20, TOP + 8 + 30 * step, 14, 29};
         hr_svg_box(out, swatch, HR_BLUE, shade_opacity(SHADES - 1 - step));
         hr_svg_text(out, (hr_point){swatch.x + 20, swatch.y}, (hr_font){.paint = HR_MUTED},
-                    hr_quantity_bytes(most_bytes / pow(4, step)).text);
+                    hr_word_fine_bytes(most_bytes / pow(4, step)).text);
     }
 }
 
@@ -106,8 +107,8 @@ static void matrix_write(hr_output *out, const hr_matrix *matrix)
     hr_svg_close(out);
     char *caption =
         hr_string_format("Bytes sent from point to point: %s within nodes and %s between them.%s",
-                         hr_quantity_bytes(matrix->total[HR_WITHIN_NODE].bytes).text,
-                         hr_quantity_bytes(matrix->total[HR_BETWEEN_NODES].bytes).text,
+                         hr_word_fine_bytes(matrix->total[HR_WITHIN_NODE].bytes).text,
+                         hr_word_fine_bytes(matrix->total[HR_BETWEEN_NODES].bytes).text,
                          matrix->ranks_per_cell > 1 ? " A cell sums several ranks." : "");
     hr_html_figure_close(out, caption);
     free(caption);
@@ -123,12 +124,12 @@ static void sizes_write(hr_output *out, const hr_matrix *matrix)
                       {matrix->sizes[HR_WITHIN_NODE][size].messages,
                        matrix->sizes[HR_BETWEEN_NODES][size].messages}};
         if (size)
-            snprintf(bar.label, sizeof bar.label, "from %s", hr_quantity_size(exp2(size - 1)).text);
+            snprintf(bar.label, sizeof bar.label, "from %s", hr_word_size(exp2(size - 1)).text);
         if (bar.values[HR_WITHIN_NODE] + bar.values[HR_BETWEEN_NODES] > 0)
             HR_PUSH(bars, bar);
     }
-    hr_bars_plan plan = {"Message sizes",   HR_CHART_WIDTH, "Messages",
-                         hr_quantity_count, keys,           HR_REACHES};
+    hr_bars_plan plan = {"Message sizes",    HR_CHART_WIDTH, "Messages",
+                         hr_word_fine_count, keys,           HR_REACHES};
     hr_html_figure_open(out, plan.title, HR_COUNTED, false);
     hr_bars_draw(out, &plan, bars);
     hr_html_figure_close(
@@ -136,24 +137,8 @@ static void sizes_write(hr_output *out, const hr_matrix *matrix)
     free(bars.items);
 }
 
-/* Starting and ending MPI lie outside the span that is judged. */
-static double share_time_s(const hr_call_total *call)
-{
-    bool outside =
-        strncmp(call->name, "MPI_Init", 8) == 0 || strcmp(call->name, "MPI_Finalize") == 0;
-    return outside ? NAN : call->time_s;
-}
-
 void hr_page_messages(const hr_page *page)
 {
-    static const hr_html_column columns[] = {
-        {"Call", 0, true},
-        {"Share of MPI", HR_MEASURED, false},
-        {"Time", HR_MEASURED, false},
-        {"Waiting", HR_MEASURED, false},
-        {"Calls", HR_COUNTED, false},
-        {"Sent", HR_COUNTED, false},
-    };
     const hr_parallel *parallel = page->parallel;
     const hr_matrix *matrix = &parallel->matrix;
     if (!parallel->calls.count)
@@ -164,19 +149,6 @@ void hr_page_messages(const hr_page *page)
         matrix_write(page->out, matrix);
         sizes_write(page->out, matrix);
     }
-    double all_s = 0;
-    HR_EACH (call, parallel->calls)
-        all_s += fmax(0, share_time_s(call));
-    hr_html_table table =
-        hr_html_table_open(page->out, "MPI calls, summed over ranks", columns, HR_LENGTH(columns));
-    HR_EACH (call, parallel->calls) {
-        hr_html_row(&table);
-        hr_html_name(&table, call->name);
-        hr_html_share(&table, share_time_s(call) / all_s);
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, call->time_s, call->waiting_s);
-        hr_html_number(&table, call->calls, hr_quantity_count);
-        hr_html_number(&table, call->sent_bytes, hr_quantity_bytes);
-    }
-    hr_html_table_close(&table);
+    hr_mpi_calls_write(hr_sheet_html(page->out, "MPI calls, summed over ranks"), parallel);
     hr_html_section_close(page->out);
 }

@@ -42,7 +42,7 @@ static void balance_write(const hr_page *page, bool wide)
         "Balance of the threads",
         wide ? HR_CHART_WIDE : HR_CHART_WIDTH,
         page->profile->openmp.processes.count > 1 ? "Seconds, summed over processes" : "Seconds",
-        hr_quantity_seconds,
+        hr_word_fine_seconds,
         keys,
         PARTS};
     hr_html_figure_open(page->out, plan.title, HR_MEASURED, wide);
@@ -88,10 +88,11 @@ void hr_page_openmp(const hr_page *page)
         hr_html_row(&table);
         hr_markup(page->out, "<td>");
         hr_page_code(page, region->function ? region->function : "–", region->source);
-        hr_html_number(&table, region->wall_s, hr_quantity_seconds);
-        HR_HTML_NUMBERS(&table, hr_quantity_count, region->calls, region->team_size, region->tasks);
+        hr_html_number(&table, region->wall_s, hr_word_fine_seconds);
+        HR_HTML_NUMBERS(&table, hr_word_fine_count, region->calls, region->team_size,
+                        region->tasks);
         hr_html_number(&table, region->load_balance, hr_word_percent);
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, parts_s[WORK], parts_s[BARRIER],
+        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, parts_s[WORK], parts_s[BARRIER],
                         parts_s[LOCKS], parts_s[TASKS], parts_s[OVERHEAD]);
     }
     hr_html_table_close(&table);

@@ -72,7 +72,7 @@ static void marks_write(const hr_page *page, const char *file, uint32_t line)
             continue;
         hr_markup(page->out, "<mark>loop: %s", hr_word_percent(share).text);
         if (f->flops_per_s > 0)
-            hr_markup(page->out, ", %s", hr_quantity(f->flops_per_s, "FLOP/s").text);
+            hr_markup(page->out, ", %s", hr_word_si(f->flops_per_s, "FLOP/s").text);
         if (f->bound != HR_BOUND_UNKNOWN)
             hr_markup(page->out, ", bound: %s", hr_hotspot_bound_word(spot));
         hr_markup(page->out, "</mark>");
@@ -93,15 +93,15 @@ static void line_open(const hr_page *page, const listing *list, uint32_t line,
         hr_markup(
             out, " style=\"--heat:%f%%\"><td>%s<small>±%s</small>",
             4 + 34 * sqrt(cost->time_s / list->hottest->time_s),
-            hr_quantity_share(cost->time_s / page->profile->time.total_s).text,
+            hr_word_fine_percent(cost->time_s / page->profile->time.total_s).text,
             hr_word_number(100 * cost->time_s / page->profile->time.total_s / sqrt(cost->hits))
                 .text);
     } else {
         hr_markup(out, "><td>");
     }
     hr_markup(out, "<td>%s<td>%s<td>%u<td>",
-              cost && cost->flops > 0 ? hr_quantity_count(cost->flops).text : "",
-              cost && cost->bytes > 0 ? hr_quantity_bytes(cost->bytes).text : "", line);
+              cost && cost->flops > 0 ? hr_word_fine_count(cost->flops).text : "",
+              cost && cost->bytes > 0 ? hr_word_fine_bytes(cost->bytes).text : "", line);
 }
 
 static int by_first_line(const void *left, const void *right)

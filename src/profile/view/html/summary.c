@@ -37,19 +37,19 @@ static void tiles_write(const hr_page *page)
         snprintf(remark, sizeof remark, "%zu rank%s, %d thread%s in all",
                  page->parallel->ranks.count, page->parallel->ranks.count == 1 ? "" : "s",
                  profile->threads, profile->threads == 1 ? "" : "s");
-    hr_html_tile(out, "Wall time", HR_MEASURED, hr_quantity_seconds(run->wall_s).text,
+    hr_html_tile(out, "Wall time", HR_MEASURED, hr_word_fine_seconds(run->wall_s).text,
                  profile->recording->threads.count ? remark : "");
     snprintf(remark, sizeof remark, "%s of the %s peak",
              hr_word_percent(totals.flops_per_s / totals.peak_flops_per_s).text,
-             hr_quantity(totals.peak_flops_per_s, "FLOP/s").text);
-    hr_html_tile(out, "Rate", HR_COUNTED, hr_quantity(totals.flops_per_s, "FLOP/s").text,
+             hr_word_si(totals.peak_flops_per_s, "FLOP/s").text);
+    hr_html_tile(out, "Rate", HR_COUNTED, hr_word_si(totals.flops_per_s, "FLOP/s").text,
                  totals.flops_per_s / totals.peak_flops_per_s > 0 ? remark : "");
     snprintf(remark, sizeof remark, "in %s of the program's time",
              hr_word_percent(profile->counted_fraction).text);
-    hr_html_tile(out, "FLOPs", HR_COUNTED, hr_quantity_count(totals.flops).text,
+    hr_html_tile(out, "FLOPs", HR_COUNTED, hr_word_fine_count(totals.flops).text,
                  profile->counted_fraction > 0 ? remark : "");
-    snprintf(remark, sizeof remark, "%s page faults", hr_quantity_count(run->page_faults).text);
-    hr_html_tile(out, "Peak memory", HR_MEASURED, hr_quantity_bytes(run->peak_memory_bytes).text,
+    snprintf(remark, sizeof remark, "%s page faults", hr_word_fine_count(run->page_faults).text);
+    hr_html_tile(out, "Peak memory", HR_MEASURED, hr_word_fine_bytes(run->peak_memory_bytes).text,
                  run->page_faults >= 0 ? remark : "");
     hr_markup(out, "</dl>\n");
 }
@@ -131,8 +131,8 @@ static void time_write(hr_output *out, const hr_profile *profile)
     time_draw(out, time);
     char *caption = hr_string_format("Of %s, summed over threads and less %s for counting. With "
                                      "%.0f samples, a share's error is ±%s points or less.",
-                                     hr_quantity_seconds(time->total_s).text,
-                                     hr_quantity_seconds(time->engine_s).text, samples,
+                                     hr_word_fine_seconds(time->total_s).text,
+                                     hr_word_fine_seconds(time->engine_s).text, samples,
                                      hr_word_number(50 / sqrt(samples)).text);
     hr_html_figure_close(out, caption);
     free(caption);

@@ -91,8 +91,8 @@ static void section_write(const hr_page *page, const hr_thread_lanes *threads)
         hr_markup(
             out,
             "<p class=\"note\">The events cover the first %s of %s. Totals cover it all.</p>\n",
-            hr_quantity_seconds(parallel->traced_s).text,
-            hr_quantity_seconds(parallel->span_s).text);
+            hr_word_fine_seconds(parallel->traced_s).text,
+            hr_word_fine_seconds(parallel->span_s).text);
     if (threads->lanes.count < threads->threads)
         hr_markup(out, "<p class=\"lead\">It shows the first %zu threads.</p>\n",
                   threads->lanes.count);

@@ -42,8 +42,8 @@ static void sites_write(const hr_page *page)
         hr_html_row(&table);
         hr_markup(page->out, "<td>%s<td>", kinds[wait->kind]);
         call_write(page, wait->site, "–");
-        hr_html_number(&table, wait->time_s, hr_quantity_seconds);
-        hr_html_number(&table, wait->count, hr_quantity_count);
+        hr_html_number(&table, wait->time_s, hr_word_fine_seconds);
+        hr_html_number(&table, wait->count, hr_word_fine_count);
         hr_markup(page->out, "<td>rank %u for %u", wait->waiting_rank, wait->late_rank);
         stretch_cells(page, wait->cause);
     }
@@ -62,7 +62,7 @@ static void path_write(const hr_page *page)
     const hr_critical_path *path = &page->parallel->critical_path;
     char title[128];
     snprintf(title, sizeof title, "Critical path: %s, of which %s in MPI",
-             hr_quantity_seconds(path->length_s).text, hr_quantity_seconds(path->mpi_s).text);
+             hr_word_fine_seconds(path->length_s).text, hr_word_fine_seconds(path->mpi_s).text);
     hr_html_table table = hr_html_table_open(page->out, title, columns, HR_LENGTH(columns));
     table.shown = ROWS_SHOWN;
     HR_EACH (part, path->parts) {
@@ -71,14 +71,14 @@ static void path_write(const hr_page *page)
         hr_html_row(&table);
         stretch_cells(page, part->code);
         hr_html_share(&table, part->time_s / path->length_s);
-        HR_HTML_NUMBERS(&table, hr_quantity_seconds, part->time_s, part->average_s);
+        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, part->time_s, part->average_s);
     }
     hr_html_table_close(&table);
 }
 
 static void breakdown_cells(hr_html_table *table, const hr_breakdown *b)
 {
-    HR_HTML_NUMBERS(table, hr_quantity_seconds, b->time_s, b->serial_s, b->parallel_s,
+    HR_HTML_NUMBERS(table, hr_word_fine_seconds, b->time_s, b->serial_s, b->parallel_s,
                     b->collective_s, b->point_to_point_s, b->overlap_s, b->imbalance_s);
 }
 
@@ -99,13 +99,13 @@ static void phases_write(const hr_page *page)
                                              HR_LENGTH(columns));
     hr_html_row(&table);
     hr_markup(page->out, "<td>The whole run");
-    hr_html_number(&table, 1, hr_quantity_count);
+    hr_html_number(&table, 1, hr_word_fine_count);
     breakdown_cells(&table, &page->parallel->breakdown);
     HR_EACH (phase, page->parallel->phases) {
         hr_html_row(&table);
         hr_markup(page->out, "<td>");
         call_write(page, phase->first, "–");
-        hr_html_number(&table, phase->repetitions, hr_quantity_count);
+        hr_html_number(&table, phase->repetitions, hr_word_fine_count);
         breakdown_cells(&table, &phase->total);
     }
     hr_html_table_close(&table);
