@@ -1,6 +1,7 @@
 """The costs that do not grow with a run: start-up, memory and the recording."""
 
 import statistics
+from dataclasses import dataclass
 from pathlib import Path
 
 from runner import Runner, interleave
@@ -30,28 +31,50 @@ def fixed(runner: Runner, pairs: int, length: float) -> bool:
     return all([judge(n, f"{ms:.1f} ms{of}", f"{top} ms", ms <= top) for n, of, ms, top in rows])
 
 
-def _added_mb(runner: Runner, command: Command) -> float:
-    """The rise in the program's peak resident memory, plus its live file. That file may be in
-    memory whether touched or not, so its touched pages count twice and this is an upper bound."""
+def with_sizes(command: Command) -> Command:
+    """A command that runs this one and leaves what `Sizes.read` reads."""
     script = (
         'env time -f %M -o sizes "$@" || exit; '
         '[ -z "$HEADROOM_LIVE" ] || du -k "$HEADROOM_LIVE"/* | sort -n | tail -1 | cut -f1 >>sizes'
     )
-    totals_kib = []
-    for run in (runner.native, runner.profiled):
-        run(["sh", "-c", script, "-", *command])
-        totals_kib.append(sum(map(int, (runner.folder / "sizes").read_text().split())))
-    return (totals_kib[1] - totals_kib[0]) * 1024 / 1e6
+    return ["sh", "-c", script, "-", *command]
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The peak resident memory of a command's largest process, and its largest live file."""
+
+    resident_mb: float
+    live_mb: float = 0
+
+    @staticmethod
+    def read(runner: Runner) -> "Sizes":
+        sizes_kib = (runner.folder / "sizes").read_text().split()
+        return Sizes(*(int(size_kib) * 1024 / 1e6 for size_kib in sizes_kib))
+
+    @property
+    def total_mb(self) -> float:
+        """The file may be in memory whether touched or not, so its touched pages count twice and
+        this is an upper bound."""
+        return self.resident_mb + self.live_mb
+
+
+def added(runner: Runner, command: Command) -> Sizes:
+    runner.native(with_sizes(command))
+    native = Sizes.read(runner)
+    runner.profiled(with_sizes(command))
+    profiled = Sizes.read(runner)
+    return Sizes(profiled.resident_mb - native.resident_mb, profiled.live_mb)
 
 
 def memory(runner: Runner, pairs: int, length: float) -> bool:
     met = []
     for name, workload in WORKLOADS.items():
-        added_mb = _added_mb(runner, workload.set_up(runner.folder, length / 5))
+        added_mb = added(runner, workload.set_up(runner.folder, length / 5)).total_mb
         label, target = f"{name}: added memory", f"{PROCESS_LIMIT_MB} MB"
         met.append(judge(label, f"{added_mb:.1f} MB", target, added_mb <= PROCESS_LIMIT_MB))
     runner.native(["gcc", "-O2", "-pthread", str(INPUTS / "threads.c"), "-o", "threads"])
-    few_mb, many_mb = (_added_mb(runner, ["./threads", str(n)]) for n in (1, 1 + THREADS))
+    few_mb, many_mb = (added(runner, ["./threads", str(n)]).total_mb for n in (1, 1 + THREADS))
     each_mb = (many_mb - few_mb) / THREADS
     label, target = "added memory a thread", f"{THREAD_LIMIT_MB} MB"
     met.append(judge(label, f"{each_mb:.2f} MB", target, each_mb <= THREAD_LIMIT_MB))

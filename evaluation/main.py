@@ -11,6 +11,7 @@ import breadth
 import calls
 import estimate
 import footprint
+import harm
 import hybrid
 import linpack
 import machine
@@ -59,19 +60,23 @@ CHECKS: dict[str, Check] = {
     **estimate.CHECKS,
     **mapping.CHECKS,
     **programs.CHECKS,
+    **harm.CHECKS,
     "fixed": footprint.fixed,
     "memory": footprint.memory,
     "size": footprint.size,
     "machine": lambda runner, pairs, length: machine.main(runner.headroom),
 }
 NAMES = [*WORKLOADS, *CHECKS]
+ONLY_WHEN_NAMED = {*programs.CHECKS, *harm.CHECKS}
+CASES = [*predict.CASES, *harm.CASES]
 
 
 def options_parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=f"{__doc__} Everything together takes well over an hour. The large "
-        "programs from abinit to xtb are installed and run only when named, or as `programs`.",
+        "programs from abinit to xtb are installed and run only when named, or as `programs`; "
+        "so are the harm rows, or as `harm`.",
         epilog="Example: ./dev bench lammps-lj cpython --ways count --pairs 3 --length 0.2",
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
@@ -82,7 +87,10 @@ def options_parse() -> argparse.Namespace:
     )
     parser.add_argument("--headroom", type=Path, default=HEADROOM, help="the command to measure")
     parser.add_argument(
-        "--only", default="", help=f"predict's programs and changes, of {','.join(predict.CASES)}"
+        "--only",
+        default="",
+        help=f"predict's programs and changes, of {','.join(predict.CASES)}; or harm's packages "
+        f"and suites, of {', '.join(harm.CASES)}",
     )
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="work there; predict reuses the runs that it finds"
@@ -90,8 +98,8 @@ def options_parse() -> argparse.Namespace:
     options = parser.parse_args()
     options.only = frozenset(filter(None, options.only.split(",")))
     options.ways = options.ways.split(",")
-    options.names = programs.expand(options.names)
-    lists = ((options.names, NAMES), (options.ways, WAYS), (options.only, predict.CASES))
+    options.names = harm.expand(programs.expand(options.names))
+    lists = ((options.names, NAMES), (options.ways, WAYS), (options.only, CASES))
     for given, known in lists:
         for word in given:
             if word not in known:
@@ -118,7 +126,7 @@ def main() -> int:
         print(f"For tuning only: the targets are for {PAIRS} pairs of runs of full length.")
     overhead = Overhead(options.ways, options.pairs, options.length)
     met = []
-    for name in options.names or [name for name in NAMES if name not in programs.CHECKS]:
+    for name in options.names or [name for name in NAMES if name not in ONLY_WHEN_NAMED]:
         with tempfile.TemporaryDirectory(prefix="headroom-bench-") as scratch:
             folder = (options.keep or Path(scratch)).resolve() / name
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,12 @@
+;; Eleven queens, and escapes through continuations.
+(define (safe? row placed distance)
+  (or (null? placed)
+      (and (not (memv (abs (- row (car placed))) (list 0 distance)))
+           (safe? row (cdr placed) (+ distance 1)))))
+(define (ways left placed)
+  (do ((row 0 (+ row 1))
+       (sum 0 (if (safe? row placed 1) (+ sum (place left (cons row placed))) sum)))
+      ((= row 11) sum)))
+(define (place left placed)
+  (if (= left 1) (call/cc (lambda (return) (return 1))) (ways (- left 1) placed)))
+(display (ways 11 '()))
