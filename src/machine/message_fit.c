@@ -1,5 +1,7 @@
 #include "machine/message_fit.h"
 
+#include "base/least_squares.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -7,30 +9,35 @@
 /* In squared relative error: a piece must be worth as much as mending one point that is 10% off. */
 static const double piece_price = 0.01;
 
-/* The line through `count` points, by least squares with weights of 1 / time^2. Returns its squared
- * relative error. */
+/* The time beyond the first point's, as a constant and with two terms a multiple of the bytes. */
+static hr_least_squares relative_fit(const hr_message_time *times, size_t count, int terms)
+{
+    double *values = hr_allocate(3 * count, sizeof *values);
+    double *columns[] = {values + count, values + 2 * count};
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (times[i].time_s - times->time_s) / times[i].time_s;
+        columns[0][i] = 1 / times[i].time_s;
+        columns[1][i] = (double)times[i].bytes / times[i].time_s;
+    }
+    hr_least_squares fit = hr_least_squares_solve(columns, terms, values, count);
+    free(values);
+    return fit;
+}
+
+/* The best line through `count` points that does not fall. Returns its squared relative error. */
 static double line_fit(const hr_message_time *times, size_t count, hr_message_piece *piece)
 {
-    double weights = 0, mean_bytes = 0, mean_s = 0, spread = 0, covariance = 0;
-    for (const hr_message_time *t = times; t < times + count; t++) {
-        double weight = 1 / (t->time_s * t->time_s);
-        double bytes_off = (double)t->bytes - mean_bytes, time_off_s = t->time_s - mean_s;
-        weights += weight;
-        mean_bytes += bytes_off * weight / weights;
-        mean_s += time_off_s * weight / weights;
-        spread += weight * bytes_off * ((double)t->bytes - mean_bytes);
-        covariance += weight * bytes_off * (t->time_s - mean_s);
-    }
-    double s_per_byte = covariance > 0 ? covariance / spread : 0, error = 0;
-    for (const hr_message_time *t = times; t < times + count; t++)
-        error += pow((mean_s + s_per_byte * ((double)t->bytes - mean_bytes)) / t->time_s - 1, 2);
-    piece->latency_s = mean_s + s_per_byte * ((double)piece->from_bytes - mean_bytes);
+    hr_least_squares fit = relative_fit(times, count, 2);
+    if (times[count - 1].bytes == times->bytes || !(fit.coefficients[1] > 0))
+        fit = relative_fit(times, count, 1);
+    double s_per_byte = fit.coefficients[1];
+    piece->latency_s = times->time_s + fit.coefficients[0] + s_per_byte * (double)piece->from_bytes;
     piece->bytes_per_s = 1 / s_per_byte;
     if (piece->latency_s <= 0) { /* as for a first piece that starts far from 0 bytes */
         piece->from_bytes = times->bytes;
         piece->latency_s = times->time_s;
     }
-    return error;
+    return fit.squares;
 }
 
 /* The best fit of the points from one on. */

@@ -32,7 +32,7 @@ static const struct family {
 
 typedef struct {
     hr_curve curve;
-    double inverse[TERMS][TERMS]; /* row k gives the kth orthonormal column from the terms */
+    hr_least_squares solution;
     double residual, error;
     double price; /* the factor on its error for its terms */
 } candidate;
@@ -40,7 +40,7 @@ typedef struct {
 /* The data, weighted. */
 typedef struct {
     hr_data data;
-    double *weights, *rest, *columns[TERMS];
+    double *weights, *values, *columns[TERMS];
 } problem;
 
 static problem problem_create(hr_data data, bool relative)
@@ -58,58 +58,20 @@ static problem problem_create(hr_data data, bool relative)
     return p;
 }
 
-static double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
-
-/* Takes from `vector` its part along a unit column, and returns the length of that. */
-static double project_out(double *vector, const double *unit, size_t count)
-{
-    double along = dot(vector, unit, count);
-    for (size_t i = 0; i < count; i++)
-        vector[i] -= along * unit[i];
-    return along;
-}
-
-/* Least squares by Gram-Schmidt. A point's leverage gives its error when it is left out, so that
- * takes no further solution. Degenerate terms leave an error that is not finite. */
+/* Degenerate terms leave an error that is not finite. */
 static void solve(const problem *p, candidate *c)
 {
     size_t n = p->data.count;
-    for (size_t i = 0; i < n; i++)
-        p->rest[i] = p->weights[i] * p->data.items[i].y;
-    for (int k = 0; k < c->curve.count; k++) {
-        double *column = p->columns[k], *row = c->inverse[k];
-        for (size_t i = 0; i < n; i++)
-            column[i] = p->weights[i] * hr_curve_term_at(c->curve.terms[k], p->data.items[i].x);
-        row[k] = 1;
-        for (int j = 0; j < k; j++) {
-            double along = project_out(column, p->columns[j], n);
-            for (int m = 0; m <= j; m++)
-                row[m] -= along * c->inverse[j][m];
-        }
-        double length = sqrt(dot(column, column, n));
-        for (size_t i = 0; i < n; i++)
-            column[i] /= length;
-        double amount = project_out(p->rest, column, n);
-        for (int m = 0; m <= k; m++) {
-            row[m] /= length;
-            c->curve.coefficients[m] += amount * row[m];
-        }
-    }
-    double squares = 0;
     for (size_t i = 0; i < n; i++) {
-        double leverage = 0;
+        hr_datum datum = p->data.items[i];
+        p->values[i] = p->weights[i] * datum.y;
         for (int k = 0; k < c->curve.count; k++)
-            leverage += p->columns[k][i] * p->columns[k][i];
-        squares += pow(p->rest[i] / (1 - leverage), 2);
+            p->columns[k][i] = p->weights[i] * hr_curve_term_at(c->curve.terms[k], datum.x);
     }
-    c->error = sqrt(squares / (double)n);
-    c->residual = sqrt(dot(p->rest, p->rest, n) / ((double)n - c->curve.count));
+    c->solution = hr_least_squares_solve(p->columns, c->curve.count, p->values, n);
+    memcpy(c->curve.coefficients, c->solution.coefficients, sizeof c->curve.coefficients);
+    c->error = sqrt(c->solution.left_out_squares / (double)n);
+    c->residual = sqrt(c->solution.squares / ((double)n - c->curve.count));
 }
 
 /* Whether every point after the lowest is clearly above it, and they are two at least. */
@@ -191,7 +153,7 @@ static void best_take(hr_fit *fit, const search *s, const candidate *best)
     fit->scatter = hr_student_critical((double)fit->points - best->curve.count) * best->residual;
     for (int k = 0; k < TERMS; k++)
         for (int m = 0; m < TERMS; m++)
-            fit->spread[k][m] = fit->scatter * best->inverse[k][m];
+            fit->spread[k][m] = fit->scatter * best->solution.inverse[k][m];
     HR_EACH (c, s->found) {
         /* As a likelihood goes with the error, but no sharper than for eight points. */
         double ratio = fmax(best->residual, least) / fmax(c->residual, least);
@@ -248,7 +210,7 @@ hr_straight hr_straight_fit(hr_data data, bool relative)
     for (size_t i = 0; i < HR_LENGTH(forms); i++) {
         candidate c = {.curve = forms[i]};
         solve(&p, &c);
-        double offset = hr_curve_at(&c.curve, 0), squares = dot(p.rest, p.rest, data.count);
+        double offset = hr_curve_at(&c.curve, 0), squares = c.solution.squares;
         double slope = i < 2 ? c.curve.coefficients[c.curve.count - 1] : 0;
         if (offset >= 0 && slope >= 0 && squares < least) {
             best = (hr_straight){offset, slope, c.error};

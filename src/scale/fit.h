@@ -4,10 +4,11 @@
 #define HR_SCALE_FIT_H
 
 #include "base/array.h"
+#include "base/least_squares.h"
 
 #include <stdbool.h>
 
-enum { HR_FIT_MOST_TERMS = 3, HR_FIT_LEAST_POINTS = 4 };
+enum { HR_FIT_MOST_TERMS = HR_MOST_UNKNOWNS, HR_FIT_LEAST_POINTS = 4 };
 
 typedef struct {
     double power;
