@@ -1,6 +1,7 @@
 #include "platform/rank.h"
 
 #include "base/array.h"
+#include "platform/slurm_list.h"
 #include "wire/kinds.h"
 
 #include <stdio.h>
@@ -35,19 +36,6 @@ static bool number_read(const char *name, uint32_t *number)
     unsigned long value = text ? strtoul(text, &end, 10) : 0;
     *number = (uint32_t)value;
     return text && end != text && value <= HR_MOST_RANKS;
-}
-
-static uint32_t list_item(const char *list, uint32_t index)
-{
-    for (char *end;; list = end + 1) {
-        unsigned long count = strtoul(list, &end, 10), repeats = 1;
-        if (strncmp(end, "(x", 2) == 0)
-            repeats = strtoul(end + 2, &end, 10);
-        end += *end == ')';
-        if (index < repeats || *end != ',')
-            return (uint32_t)count;
-        index -= (uint32_t)repeats;
-    }
 }
 
 /* The first of a process's words, in a file such as "cmdline", that starts with `prefix`; or the
@@ -117,7 +105,7 @@ bool hr_rank_find(hr_rank *rank)
             continue;
         const char *list = getenv(l->on_host);
         if (list && number_read(l->host_number, &host))
-            rank->on_host = list_item(list, host);
+            rank->on_host = hr_slurm_list_read(list, host).of_host;
         rank->starter = starter_find(l->rank);
         rank->job = job_hash(l, rank);
         return true;

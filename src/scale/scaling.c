@@ -1,4 +1,5 @@
 /* Speed-up, efficiency and the classic laws. */
+#include "base/median.h"
 #include "scale/parts.h"
 
 #include <stdlib.h>
@@ -18,8 +19,8 @@ static void time_find(hr_scaled *scaled)
         return;
     double *sorted = hr_allocate(runs, sizeof *sorted), count = (double)runs;
     memcpy(sorted, scaled->point->times_s.items, runs * sizeof *sorted);
-    qsort(sorted, runs, sizeof *sorted, by_value);
-    scaled->time_s = (sorted[(runs - 1) / 2] + sorted[runs / 2]) / 2;
+    double upper_s = hr_median(sorted, runs), lower_s = sorted[(runs - 1) / 2];
+    scaled->time_s = (lower_s + upper_s) / 2;
     free(sorted);
     if (runs > 1)
         scaled->error_s =

@@ -4,6 +4,7 @@
 #include "platform/affinity.h"
 #include "platform/cgroup.h"
 #include "platform/program.h"
+#include "platform/slurm_list.h"
 #include "platform/topology.h"
 
 #include <stdlib.h>
@@ -155,17 +156,6 @@ size_t hr_trial_launcher_complete(const hr_trial_plan *plan, const hr_configurat
     return added.count;
 }
 
-/* From a list such as "72(x2),36". */
-static int slurm_cpus(const char *list)
-{
-    long total = 0;
-    for (char *end; list && *list && total < HR_MOST_CORES; list = strchr(end, ',')) {
-        int cpus = (int)strtol(list + (*list == ','), &end, 10);
-        total += (long)cpus * (strncmp(end, "(x", 2) == 0 ? (int)strtol(end + 2, &end, 10) : 1);
-    }
-    return total > 0 && total < HR_MOST_CORES ? (int)total : 0;
-}
-
 int hr_trial_cores_available(void)
 {
     char *allowed = hr_affinity_list();
@@ -173,7 +163,8 @@ int hr_trial_cores_available(void)
     hr_error error;
     bool known = hr_topology_read(allowed, hr_cgroup_limits_read("").cpus, &topology, &error);
     int cores = known ? topology.cores : 1, siblings = known ? (int)topology.cpus.count / cores : 1;
-    int of_job = slurm_cpus(getenv("SLURM_JOB_CPUS_PER_NODE")) / siblings;
+    double job_cpus = hr_slurm_list_read(getenv("SLURM_JOB_CPUS_PER_NODE"), 0).total;
+    int of_job = job_cpus < HR_MOST_CORES ? (int)job_cpus / siblings : 0;
     hr_topology_free(&topology);
     free(allowed);
     return of_job ? of_job : cores;
