@@ -1,5 +1,6 @@
 /* Which links the run had and will have, and what the change does to its time. */
 #include "predict/parts.h"
+#include "recording/library.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +18,7 @@ typedef struct {
 static hr_mpi_library library_of(const hr_recording *recording)
 {
     for (uint32_t i = 0; i < recording->modules.count; i++)
-        if (strncmp(hr_module_name(recording, i), "libopen-pal", 11) == 0)
+        if (hr_module_kind_of(hr_module_name(recording, i)) == HR_MODULE_OPEN_MPI)
             return HR_LIBRARY_OPENMPI;
     return HR_LIBRARY_MPICH;
 }

@@ -1,35 +1,10 @@
 #include "profile/profile.h"
 
+#include "recording/library.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-static const struct {
-    const char *prefix;
-    hr_role role;
-} runtimes[] = {
-    {"libgomp", HR_ROLE_OPENMP},
-    {"libomp.", HR_ROLE_OPENMP},
-    {"libomp-", HR_ROLE_OPENMP},
-    {"libiomp5", HR_ROLE_OPENMP},
-    {"libnvomp", HR_ROLE_OPENMP},
-    {"libmpi.", HR_ROLE_MPI},
-    {"libmpi_", HR_ROLE_MPI},
-    {"libmpich", HR_ROLE_MPI},
-    {"libmpifort", HR_ROLE_MPI},
-    {"libopen-pal", HR_ROLE_MPI},
-    {"libopen-rte", HR_ROLE_MPI},
-    {"libpmix", HR_ROLE_MPI},
-    {"mca_", HR_ROLE_MPI},
-    {"libmca_", HR_ROLE_MPI},
-    {"libucp.", HR_ROLE_MPI},
-    {"libucs.", HR_ROLE_MPI},
-    {"libuct", HR_ROLE_MPI},
-    {"libfabric.", HR_ROLE_MPI},
-    {"libpsm", HR_ROLE_MPI},
-    {"libheadroom-openmp", HR_ROLE_OPENMP},
-    {"libheadroom-mpi", HR_ROLE_MPI},
-};
 
 const char *hr_module_name(const hr_recording *recording, uint32_t module)
 {
@@ -46,13 +21,20 @@ char *hr_module_label(const hr_recording *recording, uint32_t module)
 
 hr_role hr_module_role(const hr_recording *recording, uint32_t module)
 {
-    const char *name = hr_module_name(recording, module);
-    if (name && strcmp(name, "libheadroom-events.so") == 0) /* serves the wrappers of both */
+    switch (hr_module_kind_of(hr_module_name(recording, module))) {
+    case HR_MODULE_GNU_OPENMP:
+    case HR_MODULE_OPENMP:
+    case HR_MODULE_OPENMP_WRAPPER:
+        return HR_ROLE_OPENMP;
+    case HR_MODULE_OPEN_MPI:
+    case HR_MODULE_MPI:
+    case HR_MODULE_MPI_WRAPPER:
+        return HR_ROLE_MPI;
+    case HR_MODULE_EVENT_WRITER:
         return recording->trace.ranks ? HR_ROLE_MPI : HR_ROLE_OPENMP;
-    for (size_t i = 0; name && i < HR_LENGTH(runtimes); i++)
-        if (strncmp(name, runtimes[i].prefix, strlen(runtimes[i].prefix)) == 0)
-            return runtimes[i].role;
-    return HR_ROLE_PROGRAM;
+    default:
+        return HR_ROLE_PROGRAM;
+    }
 }
 
 bool hr_openmp_takes_time(const hr_profile *profile)

@@ -1,18 +1,22 @@
 #include "recording/origin.h"
 
+#include "recording/library.h"
+
 #include <string.h>
 
-#define PYTHON                                                                                     \
-    "Python's interpreter", "python3 -m cProfile",                                                 \
-        "work on whole arrays with NumPy, or compile with Numba", "multiprocessing or mpi4py"
-
-static const hr_interpreter interpreters[] = {
-    {"python3", PYTHON},
-    {"libpython3", PYTHON},
-    {"liboctinterp", "Octave's interpreter", "`profile on` and profshow",
-     "work on whole arrays, or write an oct-file", "parcellfun"},
-    {"libR.so", "R's interpreter and built-in functions", "Rprof",
-     "work on whole vectors, or compile with Rcpp", "parallel::mclapply"},
+static const hr_interpreter interpreters[HR_MODULE_KINDS] = {
+    [HR_MODULE_PYTHON] = {.name = "Python's interpreter",
+                          .profiler = "python3 -m cProfile",
+                          .bulk_step = "work on whole arrays with NumPy, or compile with Numba",
+                          .cores_step = "multiprocessing or mpi4py"},
+    [HR_MODULE_OCTAVE] = {.name = "Octave's interpreter",
+                          .profiler = "`profile on` and profshow",
+                          .bulk_step = "work on whole arrays, or write an oct-file",
+                          .cores_step = "parcellfun"},
+    [HR_MODULE_R] = {.name = "R's interpreter and built-in functions",
+                     .profiler = "Rprof",
+                     .bulk_step = "work on whole vectors, or compile with Rcpp",
+                     .cores_step = "parallel::mclapply"},
 };
 
 static bool starts_with(const char *text, const char *prefix)
@@ -36,10 +40,10 @@ bool hr_module_is_packaged(const hr_recording *recording, uint32_t module)
 
 const hr_interpreter *hr_module_interpreter(const hr_recording *recording, uint32_t module)
 {
-    for (size_t i = 0; module != HR_NO_MODULE && i < HR_LENGTH(interpreters); i++)
-        if (starts_with(basename(recording->modules.items[module].path), interpreters[i].prefix))
-            return &interpreters[i];
-    return NULL;
+    if (module == HR_NO_MODULE)
+        return NULL;
+    hr_module_kind kind = hr_module_kind_of(basename(recording->modules.items[module].path));
+    return interpreters[kind].name ? &interpreters[kind] : NULL;
 }
 
 const hr_interpreter *hr_run_interpreter(const hr_recording *recording)

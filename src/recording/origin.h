@@ -8,8 +8,7 @@
 bool hr_module_is_packaged(const hr_recording *recording, uint32_t module);
 
 typedef struct {
-    const char *prefix; /* of its module's file name */
-    const char *name;   /* "Python's interpreter" */
+    const char *name; /* "Python's interpreter" */
     const char *profiler, *bulk_step, *cores_step;
 } hr_interpreter;
 

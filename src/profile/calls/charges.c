@@ -2,6 +2,7 @@
 
 #include "base/dictionary.h"
 #include "profile/calls/routines.h"
+#include "recording/library.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,44 +10,6 @@
 
 /* What a routine is, besides a kind of charge: nothing known yet, or the program's own. */
 enum { UNSEEN = 0xff, OWN = HR_CHARGE_TOUCH };
-
-static const struct {
-    const char *prefix;
-    hr_charge_kind kind;
-} libraries[] = {
-    {"libm.", HR_CHARGE_MATHS},
-    {"libm-", HR_CHARGE_MATHS},
-    {"libmvec", HR_CHARGE_MATHS},
-    {"libimf", HR_CHARGE_MATHS},
-    {"libsvml", HR_CHARGE_MATHS},
-    {"libquadmath", HR_CHARGE_MATHS},
-    {"libamdlibm", HR_CHARGE_MATHS},
-    {"libsleef", HR_CHARGE_MATHS},
-    {"libblas", HR_CHARGE_BLAS},
-    {"libcblas", HR_CHARGE_BLAS},
-    {"libopenblas", HR_CHARGE_BLAS},
-    {"libscipy_openblas", HR_CHARGE_BLAS},
-    {"liblapack", HR_CHARGE_BLAS},
-    {"libmkl", HR_CHARGE_BLAS},
-    {"libblis", HR_CHARGE_BLAS},
-    {"libflexiblas", HR_CHARGE_BLAS},
-    {"libatlas", HR_CHARGE_BLAS},
-    {"libjemalloc", HR_CHARGE_ALLOCATION},
-    {"libtcmalloc", HR_CHARGE_ALLOCATION},
-    {"libmimalloc", HR_CHARGE_ALLOCATION},
-    {"libtbbmalloc", HR_CHARGE_ALLOCATION},
-    {"libc.", HR_CHARGE_OTHER},
-    {"libc-", HR_CHARGE_OTHER},
-    {"libc++", HR_CHARGE_OTHER},
-    {"libstdc++", HR_CHARGE_OTHER},
-    {"libgfortran", HR_CHARGE_OTHER},
-    {"libifcore", HR_CHARGE_OTHER},
-    {"libgcc_s", HR_CHARGE_OTHER},
-    {"libpthread", HR_CHARGE_OTHER},
-    {"ld-linux", HR_CHARGE_OTHER},
-    {"[vdso]", HR_CHARGE_OTHER},
-    {"libheadroom", HR_CHARGE_OTHER},
-};
 
 static const char *const allocators[] = {
     "malloc",     "calloc",   "realloc",        "reallocarray",
@@ -80,10 +43,15 @@ static bool is_container(const hr_routine *routine)
 
 hr_charge_kind hr_library_kind(const char *module)
 {
-    for (size_t i = 0; module && i < HR_LENGTH(libraries); i++)
-        if (strncmp(module, libraries[i].prefix, strlen(libraries[i].prefix)) == 0)
-            return libraries[i].kind;
-    return HR_CHARGE_TOUCH;
+    hr_module_kind kind = hr_module_kind_of(module);
+    if (kind == HR_MODULE_MATHS)
+        return HR_CHARGE_MATHS;
+    if (kind == HR_MODULE_BLAS)
+        return HR_CHARGE_BLAS;
+    if (kind == HR_MODULE_ALLOCATOR)
+        return HR_CHARGE_ALLOCATION;
+    bool serves = kind == HR_MODULE_LIBC || kind == HR_MODULE_SYSTEM || hr_module_is_headroom(kind);
+    return serves ? HR_CHARGE_OTHER : HR_CHARGE_TOUCH;
 }
 
 static uint8_t kind_find(const hr_call_tree *tree, const hr_routine *routine)

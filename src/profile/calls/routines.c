@@ -1,6 +1,7 @@
 #include "profile/calls/routines.h"
 
 #include "base/dictionary.h"
+#include "recording/library.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +41,7 @@ static uint32_t function_add(hr_call_tree *tree, uint32_t module, const hr_symbo
                          .leads_to = HR_NO_INDEX,
                          .role = role,
                          .is_stub = is_stub,
-                         .is_wrapper = file && strncmp(file, "libheadroom", 11) == 0});
+                         .is_wrapper = hr_module_is_headroom(hr_module_kind_of(file))});
     return (uint32_t)tree->routines.count - 1;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/dictionary.h"
 #include "base/keyed.h"
+#include "recording/library.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +35,7 @@ typedef struct {
 static bool starts_threads(const hr_call_tree *tree, const hr_routine *routine)
 {
     const char *module = hr_module_name(tree->profile->recording, routine->module);
-    return module && (strncmp(module, "libc.", 5) == 0 || strncmp(module, "libpthread", 10) == 0);
+    return hr_module_kind_of(module) == HR_MODULE_LIBC;
 }
 
 static void host_add(grafter *g, hr_dictionary *known, host part)

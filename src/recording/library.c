@@ -1,0 +1,59 @@
+#include "recording/library.h"
+
+#include "base/string_list.h"
+
+#include <string.h>
+
+/* A star stands for the parts or the builds of one project. The first kind that fits wins. */
+static const char *const names[HR_MODULE_KINDS] = {
+    [HR_MODULE_UNKNOWN] = "",
+    [HR_MODULE_LIBC] = "libc libpthread",
+    [HR_MODULE_SYSTEM] = "ld-linux ld-linux-* [vdso] libgcc_s libstdc++ libc++ libc++abi "
+                         "libgfortran libifcore libifcoremt",
+    [HR_MODULE_ALLOCATOR] = "libjemalloc libtcmalloc libtcmalloc_* libmimalloc libmimalloc-* "
+                            "libtbbmalloc libtbbmalloc_*",
+    [HR_MODULE_MATHS] = "libm libmvec libimf libsvml libquadmath libamdlibm libamdlibmfast "
+                        "libsleef libsleefgnuabi libsleefquad libsleefdft",
+    [HR_MODULE_BLAS] =
+        "libblas libblas64 libcblas libcblas64 libblastrampoline liblapack liblapack64 liblapacke "
+        "liblapacke64 liblapack_atlas libatlas libopenblas* libscipy_openblas* libmkl_* libblis "
+        "libblis64 libblis-mt libblis64-mt libflexiblas libflexiblas64 libflexiblas_*",
+    [HR_MODULE_GNU_OPENMP] = "libgomp libgomp-plugin-*",
+    [HR_MODULE_OPENMP] = "libomp libiomp5 libnvomp",
+    [HR_MODULE_OPEN_MPI] = "libopen-pal",
+    [HR_MODULE_MPI] =
+        "libmpi libmpi_* libmpifort libmpifort_* libmpich libmpich_* libmpichcxx libmpichfort "
+        "libmpichf90 libopen-rte libpmix libpmix_* mca_* libmca_* libucp libucs libuct libuct_* "
+        "libfabric libpsm libpsm_infinipath libpsm2 libpsm3-fi libpsmx-fi libpsmx2-fi",
+    [HR_MODULE_PYTHON] = "python3 libpython3",
+    [HR_MODULE_OCTAVE] = "liboctinterp",
+    [HR_MODULE_R] = "libR",
+    [HR_MODULE_OPENMP_WRAPPER] = "libheadroom-openmp",
+    [HR_MODULE_MPI_WRAPPER] = "libheadroom-mpi libheadroom-mpi-*",
+    [HR_MODULE_EVENT_WRITER] = "libheadroom-events",
+    [HR_MODULE_HEADROOM] = "libheadroom-*",
+};
+
+/* "libgomp" of "libgomp.so.1", "libgomp-14.so" and "libgomp-a34b3233.so.1". */
+static size_t name_length(const char *file)
+{
+    enum { HASH_DIGITS = 8 };
+    size_t length = strcspn(file, ".");
+    for (const char *dash; (dash = memrchr(file, '-', length)); length = (size_t)(dash - file)) {
+        size_t tag = length - (size_t)(dash + 1 - file);
+        bool is_version = strspn(dash + 1, "0123456789") == tag;
+        bool is_hash = tag >= HASH_DIGITS && strspn(dash + 1, "0123456789abcdef") == tag;
+        if (!is_version && !is_hash)
+            break;
+    }
+    return length;
+}
+
+hr_module_kind hr_module_kind_of(const char *file)
+{
+    size_t length = file ? name_length(file) : 0;
+    for (hr_module_kind kind = 0; length && kind < HR_MODULE_KINDS; kind++)
+        if (hr_string_listed(names[kind], file, length))
+            return kind;
+    return HR_MODULE_UNKNOWN;
+}
