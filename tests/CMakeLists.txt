@@ -1,4 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS */test_*.c)
 if(NOT HR_PROCESSOR STREQUAL x86_64) # it is written in x86 assembly
@@ -8,18 +9,18 @@ foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE libheadroom PkgConfig::CMOCKA)
-  target_include_directories(${name} PRIVATE support)
+  target_include_directories(${name} PRIVATE support programs)
   if(name MATCHES ^test_bench_)
     target_sources(${name} PRIVATE ${bench_alone_sources})
     target_link_libraries(${name} PRIVATE benchmarks)
   endif()
   target_compile_definitions(${name} PRIVATE HR_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-  add_test(NAME ${name} COMMAND ${name})
+  add_test(NAME ${name}
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/support/skips.py $<TARGET_FILE:${name}>)
 endforeach()
 
 add_subdirectory(fuzz)
 
-find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS */test_*.py)
 if(NOT HR_PROCESSOR STREQUAL x86_64) # the others are of the counting engine, or rely on its counts
   list(FILTER end_to_end_tests INCLUDE REGEX

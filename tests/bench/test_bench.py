@@ -1,15 +1,17 @@
 """`headroom bench`: its command line and suite, and stream, dot, gemv and mpi."""
 
+import ctypes.util
 import json
 import os
 import re
 import resource
-import unittest
 
 from mpi_support import ENVIRONMENT, MPIS, mpirun
-from support import HEADROOM, MACHINE, TestCase, execute, for_each, new_folder
+from support import HEADROOM, MACHINE, TestCase, execute, for_each, new_folder, require_built
+from support import require_cpu
 
 CPUS = sorted(os.sched_getaffinity(0))
+ISA_FLAGS = {"scalar": [], "sse2": [], "avx2": ["avx2", "fma"], "avx512": ["avx512f"]}
 QUICK = ["--seconds", "0.001", "--machine", MACHINE]
 COLLECTIVES = ["bcast", "scatter", "reduce", "allreduce", "alltoall", "barrier"]
 MESSAGE_TESTS = ["latency", "ilatency", "bw", "bibw", *COLLECTIVES]
@@ -23,8 +25,7 @@ def bench(*words, launcher=(), env=None, **options):
 
 
 def launched(mpi, ranks):
-    if not HEADROOM.with_name(f"headroom-bench-{mpi}").exists():
-        raise unittest.SkipTest(f"Headroom was built without {mpi}")
+    require_built(f"headroom-bench-{mpi}")
     return mpirun(mpi, ranks)
 
 
@@ -117,10 +118,9 @@ class Loops(Case):
         self.assert_close(answer["roof_fraction"], answer["bytes_per_s"] / 800e9, 1e-4)
         self.assertIn("four times the caches", " ".join(answer["notes"]))
 
-    @for_each(("scalar", "sse2", "avx2", "avx512"))
+    @for_each(list(ISA_FLAGS))
     def check_odd_sizes(self, isa):
-        if "has no" in bench("stream", "-n", 1, "--isa", isa).stderr:
-            self.skipTest(f"this CPU lacks {isa}")
+        require_cpu(*ISA_FLAGS[isa])
         for words in (
             ["stream", "--stores", "streaming", "-n", "1,1003"],
             ["dot", "-n", "1,70001"],
@@ -129,9 +129,9 @@ class Loops(Case):
         self.answer("gemv", "-n", "1,331", "-t", 3, "--isa", isa, "--only", "tuned,plain")
 
     def test_products_come_in_both_precisions_and_three_ways(self):
-        answer = self.answer("gemv", "-n", 37, "-t", 1)
-        if "There is no libblas" in " ".join(answer["notes"]):
+        if not ctypes.util.find_library("blas"):
             self.skipTest("no BLAS is installed")
+        answer = self.answer("gemv", "-n", 37, "-t", 1)
         ways = [f"{p} {way}" for p in ("f64", "f32") for way in ("tuned", "plain", "blas")]
         self.assertEqual([r["variant"] for r in answer["results"]], ways)
         self.assertEqual(answer["variant"], "f64 tuned")

@@ -4,17 +4,13 @@ import json
 import math
 import random
 import unittest
-from pathlib import Path
 
 from mpi_support import ENVIRONMENT, mpirun
-from support import CPU_FLAGS, HEADROOM, MACHINE, execute, new_folder
+from support import CPU_FLAGS, HAS_OPENCL, HEADROOM, MACHINE, execute, new_folder
 
 # Kernels are compiled once for all the tests.
 SETTINGS = {**ENVIRONMENT, "POCL_CACHE_DIR": str(new_folder()), "OMP_WAIT_POLICY": "passive"}
 HEADER = "mass,x,y,z,vx,vy,vz\n"
-needs_opencl = unittest.skipUnless(
-    any(Path("/etc/OpenCL/vendors").glob("*.icd")), "no OpenCL driver is installed"
-)
 
 
 def attempt(*options, name="nbody", ranks=1, mpi="openmpi", env=None):
@@ -190,7 +186,7 @@ class Files(Case):
         self.assertIn("cannot write ", result.stderr)
 
 
-@needs_opencl
+@unittest.skipUnless(HAS_OPENCL, "no OpenCL driver is installed")
 class Devices(Case):
     def test_forces_on_a_device(self):
         for softening in (0, 0.01):

@@ -6,7 +6,7 @@ import random
 import unittest
 
 from mpi_support import ENVIRONMENT, mpirun
-from support import HEADROOM, MACHINE, execute, new_folder
+from support import HAS_OPENCL, HEADROOM, MACHINE, execute, new_folder
 
 
 def bodies_file(rows):
@@ -27,14 +27,13 @@ def awkward_bodies():
 class Case(unittest.TestCase):
     def simulate(self, *words, ranks=0, mpi="openmpi", threads=1):
         """The result, and the bodies at the end."""
+        if ("gpu" in words or "both" in words) and not HAS_OPENCL:
+            self.skipTest("no OpenCL driver is installed")
         folder = new_folder()
         launcher = mpirun(mpi, ranks) if ranks else []
         own = ["--method", "tree", *words, "-t", threads, "--snapshot", "end.csv", "--json"]
         command = [*launcher, HEADROOM, "bench", "nbody", *map(str, own), "--machine", MACHINE]
         run = execute(command, env=ENVIRONMENT, cwd=folder)
-        if "gpu" in words or "both" in words:
-            if run.status and "OpenCL" in run.stderr and "install" in run.stderr:
-                self.skipTest(run.stderr)
         self.assertEqual(run.status, 0, run.stdout + run.stderr)
         (result,) = json.loads(run.stdout)["results"]
         lines = (folder / "end.csv").read_text().splitlines()[-result["size"] :]

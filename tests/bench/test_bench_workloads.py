@@ -4,11 +4,10 @@ import array
 import cmath
 import json
 import math
-import os
 import unittest
 
 from mpi_support import ENVIRONMENT
-from support import HEADROOM, MACHINE, execute, for_each, new_folder
+from support import HEADROOM, MACHINE, execute, for_each, new_folder, require_two_cpus
 from test_bench import Case, bench, launched
 
 KINDS = ["master-only", "single-overlap", "multiple-overlap"]
@@ -245,8 +244,7 @@ class AsMeasuredPrograms(unittest.TestCase):
 
     @for_each({kind.replace("-", "_"): kind for kind in KINDS})
     def check_run_sees_the_hybrid_kind(self, kind):
-        if len(os.sched_getaffinity(0)) < 2:
-            self.skipTest("ranks that share a CPU use no blocking calls")
+        require_two_cpus()  # ranks that share a CPU use no blocking calls
         _, report = self.report(2, "jacobi", "-n", 32, "--steps", 50, "--kind", kind)
         self.assertEqual(report["mpi"]["hybrid_kind"], kind.replace("-", "_"))
 

@@ -52,12 +52,12 @@ class Sampling(TestCase):
         for name in names:
             self.assert_close(run.function(name)["time_s"], 0.15, 0.4)
 
-    @unittest.skipIf(CAN_COUNT, "the tests of symbols do this with counts")
+    @unittest.skipIf(CAN_COUNT, "only for AArch64")  # the tests of symbols do this with counts
     def test_stubs_are_named(self):
         run = profile([sampled("-fno-builtin"), "stubs"], count=False)
         self.assertRegex(folded(run), ";stubs;labs@plt ")
 
-    @unittest.skipIf(CAN_COUNT, "only AArch64 signs them")
+    @unittest.skipIf(CAN_COUNT, "only for AArch64")
     def test_signed_return_addresses(self):
         program = sampled("-mbranch-protection=pac-ret+leaf+b-key")
         run = profile([program, "forked_child"], count=False)

@@ -5,10 +5,10 @@ import os
 import random
 import signal
 import time
-import unittest
 
 import support
-from support import HEADROOM, MACHINE, build, execute, finish, new_folder, start
+from support import HEADROOM, MACHINE, build, execute, finish, new_folder, require_private_disk
+from support import start
 
 BATCHES, BATCH_FLOPS = 8, 2000
 FEED = "2\n" * BATCHES
@@ -59,11 +59,10 @@ class Faults(support.TestCase):
 
     def on_a_disk_of(self, kibibytes, script, *arguments, **options):
         """Runs the script in a small private disk, and returns its result and a copy of the disk."""
+        require_private_disk()
         disk, copy = new_folder(), new_folder()
         private = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c"]
         mount = f"mount -t tmpfs -o size={kibibytes}k none {disk}"
-        if execute([*private, mount]).status != 0:
-            raise unittest.SkipTest("mounting is not allowed here")
         script = f"{mount} && cd {disk} && {{ {script}; status=$?; cp -r . {copy}; exit $status; }}"
         return execute([*private, script, "-", *arguments], **options), copy
 

@@ -12,16 +12,9 @@ import unittest
 import support
 from stored import Stored
 from support import HEADROOM, MACHINE, build, execute, finish, headroom, new_folder, profile
+from support import require_perf, wait_until
 
 RECORDING_FILES = ["machine.json", "manifest.json", "part-0.bin", "report.html"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + support.TIMEOUT_S
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("timed out")
-        time.sleep(0.005)
 
 
 def names_in(folder):
@@ -300,8 +293,7 @@ class Uncounted(support.TestCase):
                 reason = stored.manifest["uncounted_reason"]
                 self.assertIn("statically", reason)
                 self.assertGreater(stored.manifest["user_s"] + stored.manifest["kernel_s"], 0.19)
-                if "perf_event_open" in reason:
-                    self.skipTest("perf_event_open is forbidden here")
+                require_perf()
                 self.assertEqual((len(stored.processes), len(stored.threads)), (2, 3))
                 in_work = {}
                 for sample in stored.samples:

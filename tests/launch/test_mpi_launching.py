@@ -4,28 +4,13 @@ import json
 import os
 import shutil
 import time
-import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun, under
 from stored import Stored
 from stored_events import Rank
-from support import (
-    HEADROOM,
-    MACHINE,
-    PROGRAMS,
-    Run,
-    TestCase,
-    execute,
-    finish,
-    for_each,
-    headroom,
-    load_report,
-    new_folder,
-    require,
-    run_command,
-    start,
-)
+from support import HEADROOM, MACHINE, PROGRAMS, Run, TestCase, execute, finish, for_each, headroom
+from support import load_report, new_folder, require_private_network, run_command, start
 
 RUN = [HEADROOM, "run", "--machine", MACHINE, "--json", "--"]
 
@@ -169,14 +154,12 @@ class Failures(TestCase):
 class Hosts(TestCase):
     @for_each(MPIS)
     def check_two_hosts_with_clocks_1000_s_apart(self, mpi):
-        require("unshare", "nsenter", "ip")
+        require_private_network("--time --fork")
         private = ["unshare", "--map-root-user", "--net", "--uts", "--mount"]
         env = {**ENVIRONMENT, "HOSTS_FOLDER": str(new_folder()), "UCX_TLS": "self,tcp"}
         env |= {"OMPI_MCA_btl": "self,tcp", "UCX_NET_DEVICES": "cable"}
         private.append(PROGRAMS / "launch/two_hosts.sh")
         remote = PROGRAMS / "launch/other_host.sh"
-        if execute([*private, remote, "node1", "true"], env=env).status != 0:
-            raise unittest.SkipTest("this system allows no network or time namespaces")
         options = {
             "openmpi": ["--mca", "plm_rsh_agent", remote, "--host", "node0,node1"],
             "mpich": ["-launcher", "rsh", "-launcher-exec", remote, "-hosts", "node0,node1"],

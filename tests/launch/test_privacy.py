@@ -6,7 +6,7 @@ import unittest
 
 import support
 from mpi_support import ENVIRONMENT, mpirun
-from support import HEADROOM, MACHINE, build, execute, headroom, new_folder, profile
+from support import MACHINE, build, execute, headroom, new_folder, profile, require_built
 
 SECRET = "quince-0815"
 
@@ -78,11 +78,11 @@ class Recordings(Case):
         result = self.succeed(*words, "sh", "-c", script, solver, cwd=folder, env=ENVIRONMENT)
         self.assertNotIn("open:", result.stdout)
         self.assert_private(folder / "r")
-        if (HEADROOM.parent / "libheadroom-otf2.so").exists():
-            self.succeed("report", "--otf2", "trace", "r", cwd=folder)
-            self.assert_private(folder / "trace")
+        require_built("libheadroom-otf2.so")
+        self.succeed("report", "--otf2", "trace", "r", cwd=folder)
+        self.assert_private(folder / "trace")
 
-    @unittest.skipUnless(os.geteuid() == 0, "only root can change to another user")
+    @unittest.skipUnless(os.geteuid() == 0, "this needs root")
     def test_a_program_that_changes_to_another_user(self):
         script = "import os, threading; os.setuid(65534); "
         script += "t = threading.Thread(target=lambda: print(sum(range(3000000)))); t.start(); t.join(); "

@@ -2,10 +2,10 @@
 
 import json
 import os
-import unittest
 from pathlib import Path
 
-from support import HEADROOM, TestCase, execute, headroom, new_folder, require
+from support import HEADROOM, TestCase, execute, headroom, new_folder, require, require_built
+from support import require_private_network, require_two_cpus
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 ON_TWO_CPUS = ["taskset", "-c", ",".join(map(str, CPUS))]
@@ -15,11 +15,6 @@ AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 def built(*names):
     return {name for name in names if HEADROOM.with_name(f"headroom-probe-{name}").exists()}
-
-
-def require_two_cpus():
-    if len(CPUS) < 2:
-        raise unittest.SkipTest("this needs two CPUs")
 
 
 def cost_s(machine, mpi, link, size):
@@ -43,21 +38,21 @@ class Alone(TestCase):
         cls.machine = json.loads(cls.text)
 
     def test_every_construct_of_every_runtime(self):
+        require_built("headroom-probe-gnu", "headroom-probe-llvm")
         rows = self.machine["openmp_overheads"]
         found = {(r["runtime"], r["threads"], r["construct"]) for r in rows}
-        runtimes, teams = built("gnu", "llvm"), {1, self.machine["threads"]}
+        runtimes, teams = ("gnu", "llvm"), {1, self.machine["threads"]}
         self.assertEqual(found, {(r, t, c) for r in runtimes for t in teams for c in CONSTRUCTS})
 
     def test_the_fit_follows_the_times(self):
+        require_built("headroom-probe-openmpi", "headroom-probe-mpich")
         self.assertEqual(
-            routes(self.machine), {(mpi, "within_node") for mpi in built("openmpi", "mpich")}
+            routes(self.machine), {("openmpi", "within_node"), ("mpich", "within_node")}
         )
         errors = sorted(
             abs(cost_s(self.machine, t["mpi"], t["link"], t["bytes"]) / t["time_s"] - 1)
-            for t in self.machine.get("message_times", [])
+            for t in self.machine["message_times"]
         )
-        if not errors:
-            self.skipTest("built without MPI")
         self.assertLess(errors[len(errors) // 2], 0.1)
 
     def test_cores_and_files(self):
@@ -100,12 +95,12 @@ class Alone(TestCase):
 class TwoNodes(TestCase):
     def test_a_link_of_known_rate_and_two_numa_nodes(self):
         require_two_cpus()
-        require("mpiexec.openmpi", "unshare", "nsenter", "ip", "tc")
+        require("mpiexec.openmpi", "tc")
+        require_built("headroom-probe-openmpi")
+        require_private_network(script="tc qdisc add dev wire root tbf rate 1gbit burst 1m limit 1m")
         nodes = Path(__file__).with_name("two_nodes.sh")
         private = [*ON_TWO_CPUS, "unshare", "--map-root-user", "--net", "--uts", "--mount"]
         private += [nodes, "4gbit"]
-        if not built("openmpi") or execute([*private, "true"]).status != 0:
-            self.skipTest("no Open MPI, or no network namespaces with a shaped link")
         agent = new_folder() / "ssh"
         agent.write_text(f'#!/bin/sh\nexec "{nodes}" - "$@"\n')
         agent.chmod(0o755)
@@ -122,6 +117,16 @@ class TwoNodes(TestCase):
         pairs = [(row["cpu_node"], row["memory_node"]) for row in machine["numa_bandwidths"]]
         self.assertEqual(pairs, [(0, 0), (0, 1), (1, 0), (1, 1)])
         self.assertIn("Not measured: file bandwidth", " ".join(machine["notes"]))
+
+    def test_the_script_ends_if_its_second_node_dies(self):
+        require_private_network()
+        folder = new_folder()
+        (folder / "unshare").symlink_to("/bin/false")
+        private = ["unshare", "--map-root-user", "--net", "--uts", "--mount"]
+        path = f"PATH={folder}:{os.environ['PATH']}"
+        result = execute([*private, "env", path, Path(__file__).with_name("two_nodes.sh"), "4gbit"])
+        self.assertEqual(result.status, 1)
+        self.assertIn("the second node did not start", result.stderr)
 
 
 class Unusual(TestCase):

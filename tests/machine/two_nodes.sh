@@ -9,12 +9,30 @@ if [ "$1" = - ]; then
     shift
     exec nsenter --net --uts --mount --wd --target "$SECOND_NODE" sh -c "$*"
 fi
+
+# await COMPLAINT COMMAND...: tries the command for ten seconds, or until the second node dies.
+await() {
+    complaint=$1
+    shift
+    for _ in $(seq 200); do
+        "$@" && return
+        [ -e "/proc/$SECOND_NODE/exe" ] || break
+        sleep 0.05
+    done
+    echo "two_nodes.sh: $complaint" >&2
+    exit 1
+}
+
+link_is_up() {
+    nsenter --net --target "$1" ip link show wire | grep -q "state UP"
+}
+
 rate=$1
 shift
 unshare --net --uts --mount sh -c 'hostname second; exec sleep 300' >/dev/null 2>&1 &
 export SECOND_NODE=$!
-trap 'kill $SECOND_NODE' EXIT
-until [ "$(cat /proc/$SECOND_NODE/comm)" = sleep ]; do sleep 0.01; done
+trap 'kill $SECOND_NODE 2>/dev/null || true' EXIT
+await "the second node did not start" grep -qsx sleep /proc/$SECOND_NODE/comm
 hostname first
 ip link add wire type veth peer name wire netns $SECOND_NODE
 for end in $$:1 $SECOND_NODE:2; do
@@ -25,6 +43,7 @@ for end in $$:1 $SECOND_NODE:2; do
         ip link set wire up
         tc qdisc add dev wire root tbf rate $rate burst 128k latency 50ms"
 done
-until nsenter --net --target $SECOND_NODE ip link show wire | grep -q "state UP" &&
-    ip link show wire | grep -q "state UP"; do sleep 0.05; done
+for node in $$ $SECOND_NODE; do
+    await "the link did not come up" link_is_up "$node"
+done
 "$@"

@@ -2,21 +2,10 @@
 
 import functools
 import json
-import os
-import unittest
 
 from mpi_support import ENVIRONMENT, MPIS, around, mpirun
-from support import (
-    PROGRAMS,
-    TestCase,
-    build,
-    execute,
-    for_each,
-    headroom,
-    new_folder,
-    profile,
-    require,
-)
+from support import PROGRAMS, TestCase, build, execute, for_each, headroom, new_folder, profile
+from support import require, require_private_network, require_two_cores
 
 
 def program(mpi):
@@ -83,12 +72,8 @@ class Ranks(TestCase):
         self.assertIn(path.read_text(), ("a\nb\na\nb\n", "b\na\nb\na\n"))
 
     def test_open_mpi_binds_as_the_file_says(self):
-        require("hwloc-calc")
-        if len(os.sched_getaffinity(0)) < max(2, os.cpu_count()):
-            raise unittest.SkipTest("this needs all the CPUs of a computer with two or more")
+        require_two_cores()
         cores = [execute(["hwloc-calc", "--po", "-I", "pu", f"core:{i}"]).stdout for i in (0, 1)]
-        if not all(core.strip() for core in cores):
-            raise unittest.SkipTest("this needs two cores")
         path = new_folder() / "ranks"
         answer = self.answer("--topology", "package:2 core:1", "--rankfile", path)
         command = [*mpirun("openmpi", 4), "--rankfile", path, program("openmpi")]
@@ -99,7 +84,7 @@ class Ranks(TestCase):
 
     @for_each(MPIS)
     def check_the_launcher_follows_the_file_to_two_hosts(self, mpi):
-        require("unshare", "nsenter", "ip")
+        require_private_network("--time --fork")
         private = [
             "unshare",
             "--map-root-user",
@@ -111,8 +96,6 @@ class Ranks(TestCase):
         env = {**ENVIRONMENT, "HOSTS_FOLDER": str(new_folder()), "UCX_TLS": "self,tcp"}
         env |= {"OMPI_MCA_btl": "self,tcp", "UCX_NET_DEVICES": "cable"}
         remote, path = PROGRAMS / "launch/other_host.sh", new_folder() / "ranks"
-        if execute([*private, remote, "node1", "true"], env=env).status != 0:
-            raise unittest.SkipTest("this system allows no network or time namespaces")
         options = ["--hosts", "node0,node1", "--topology", "core:1", "--rankfile", path]
         answer = self.answer(*options, "--launcher", mpi)
         launch = {

@@ -5,7 +5,8 @@ import json
 import shutil
 
 import mpi_support
-from support import HEADROOM, MACHINE, ROOT, TestCase, build, execute, headroom, new_folder, profile
+from support import HEADROOM, MACHINE, ROOT, Run, TestCase, build, execute, headroom, new_folder
+from support import profile
 
 NODES = ("epyc-7452", "epyc-7763", "epyc-9654", "xeon-6248", "xeon-8470")
 
@@ -31,11 +32,26 @@ class Predicting(TestCase):
         self.assert_close(sum(answer["predicted"].values()), answer["time_s"], 1e-3)
         return answer
 
-    def test_its_own_machine_gives_the_wall_time(self):
-        for run in (serial(), two_ranks()):
-            answer = self.predict(run, "--machine", MACHINE)
-            self.assert_close(answer["time_s"], run.report["wall_s"], 1e-3)
-            self.assertLess(answer["unprofiled_time_s"] or 0, 1.001 * answer["time_s"])
+    def test_a_slow_cache_takes_the_time_that_its_bytes_need(self):
+        """3,000 calls of 100,000 trips each load and store 8 bytes: 4.8 GB, at 10 MB/s."""
+        machine = json.loads(MACHINE.read_text()) | {"clock_hz": 100e9}  # no real run beats it
+        folder = new_folder()
+        (folder / "fast.json").write_text(json.dumps(machine))
+        machine["bandwidths"][0] |= {"level": "l1", "bytes_per_s": 10e6}
+        (folder / "slow.json").write_text(json.dumps(machine))
+        command = [build("profile/loop_nest.c"), "3000"]
+        headroom("run", "-o", "run", "--machine", "fast.json", "--", *command, cwd=folder)
+        answer = self.predict(Run(0, "", "", folder / "run"), "--machine", folder / "slow.json")
+        self.assert_close(answer["time_s"], 480, 0.02)
+        self.assertLess(answer["unprofiled_time_s"] or 0, 1.001 * answer["time_s"])
+
+    def test_a_message_arrives_a_latency_after_it_is_sent(self):
+        """The sender never waits, so 20 messages in one direction pay the latency once."""
+        answers = [
+            self.predict(two_ranks(), "--latency", latency, "--bandwidth", "1GB/s")
+            for latency in ("400ms", "900ms")
+        ]
+        self.assert_close(answers[1]["time_s"] - answers[0]["time_s"], 0.5, 0.02)
 
     def test_a_machine_of_half_the_speed_doubles_each_loop(self):
         machine = json.loads(MACHINE.read_text())

@@ -105,10 +105,9 @@ class Paths(support.TestCase):
         self.assertIn("callers that are not known", report(run, "--calls"))
 
     def test_a_static_program_is_said_to_have_none(self):
+        support.require_perf()
         program = build("profile/call_paths.c", "-static", "-Wno-unknown-pragmas")
         run = profile([program, "generated"])
-        if not run.report["samples"]:
-            self.skipTest("this system allows no sampling from outside")
         self.assertIn("no call paths", report(run, "--calls"))
         self.assertIsNone(entry(run, "spin")["inclusive_s"])
         self.assertGreater(share(run, "^spin"), 0.8)
@@ -155,9 +154,10 @@ class Causes(support.TestCase):
         self.assertAlmostEqual(run_case("churn").report["peak_memory_bytes"], 55e6, delta=15e6)
 
     def test_start_up_is_set_apart(self):
-        run = run_case("phases")
-        if run.report["startup"]["wall_s"] is None:
-            self.skipTest("other work on this machine made the run uneven")
+        """Other work on the machine can make a run too uneven to tell, so it has five tries."""
+        runs = (run_case.__wrapped__("phases") for _ in range(5))
+        run = next((run for run in runs if run.report["startup"]["wall_s"]), None)
+        self.assertIsNotNone(run, "no start-up was found")
         set_up, spin = entry(run, "set_up"), entry(run, "spin")
         self.assertGreater(set_up["startup_s"], 0.6 * set_up["own_s"])
         self.assertLess(spin["startup_s"], 0.2 * spin["own_s"])

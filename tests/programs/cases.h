@@ -31,6 +31,13 @@ __attribute__((noreturn)) static inline void check_fail(const char *message)
     _exit(write(STDERR_FILENO, message, strlen(message)) > 0 ? 99 : 98);
 }
 
+/* Ends a case that cannot run here. tests/support/skips.py lists the reasons that CI accepts. */
+__attribute__((noreturn)) static inline void case_skip(const char *reason)
+{
+    fputs(reason, stderr);
+    exit(77);
+}
+
 /* Does exactly one FLOP at any optimisation level, and counts it in the tally. */
 __attribute__((always_inline)) static inline double flop(double tally)
 {

@@ -39,7 +39,7 @@ static void gs_by_instruction(void)
 {
     enum { HAS_FSGSBASE = 2 };
     if (!(getauxval(AT_HWCAP2) & HAS_FSGSBASE))
-        return;
+        case_skip("this system lacks wrgsbase");
     burn(50000000);
     __asm__ volatile("wrgsbase %0" ::"r"(table) : "memory");
     gs_use();
@@ -50,7 +50,7 @@ static void restartable_sequence(void)
 {
 #ifdef HAS_RSEQ
     if (__rseq_size == 0)
-        return;
+        case_skip("this system lacks restartable sequences");
     struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
     for (int aborts = 0; aborts < 500;) {
         long signals_seen;
@@ -68,6 +68,8 @@ static void restartable_sequence(void)
         CHECK(signals_seen >= 0);
         aborts += (int)signals_seen;
     }
+#else
+    case_skip("this system lacks restartable sequences");
 #endif
 }
 

@@ -1,4 +1,5 @@
 /* File I/O, marked regions and counters, from saved readings. */
+#include "perf_probe.h"
 #include "platform/papi_presets.h"
 #include "recording/io.h"
 #include "recording/user_regions.h"
@@ -92,8 +93,15 @@ static void a_preset_resolves_for_a_named_processor(void **state)
     setenv("LIBPFM_FORCE_PMU", "skl", 1);
     hr_pmu_formula formula;
     hr_error error;
-    if (!hr_papi_resolve("PAPI_DP_OPS", &formula, &error))
-        skip(); /* PAPI gives up where perf events are forbidden */
+    if (!perf_is_allowed()) {
+        print_message("this system forbids perf events\n");
+        skip();
+    }
+    if (!hr_papi_resolve("PAPI_DP_OPS", &formula, &error)) {
+        print_message("%s\n", error.message);
+        assert_non_null(strstr(error.message, "needs PAPI"));
+        skip();
+    }
     const uint64_t configs[] = {0x01c7, 0x04c7, 0x10c7, 0x40c7};
     assert_int_equal(formula.count, HR_LENGTH(configs));
     for (size_t i = 0; i < HR_LENGTH(configs); i++) {

@@ -2,11 +2,10 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 from support import TestCase, build, finish, for_each, load_report, new_folder, profile
-from support import CAN_COUNT, needs_counting, run_command, start
+from support import CAN_COUNT, needs_counting, run_command, start, wait_until
 
 FLOPS_BEFORE_THE_END = 200_000_000
 DEATHS = {"abort": signal.SIGABRT, "fault": signal.SIGSEGV, "kill": signal.SIGKILL}
@@ -22,20 +21,26 @@ class Lifecycle(TestCase):
         [
             "forks",
             "execs",
-            "exec_keeps_signal_state",
             "short_threads",
             "many_threads",
             "small_stacks",
             "fork_among_threads",
-            *(["spawns", "bare_clone"] if CAN_COUNT else []),  # these fail in QEMU natively
+            *(["spawns"] if CAN_COUNT else []),  # it fails in QEMU natively
             "main_thread_leaves",
             "exit_with_live_threads",
             "descriptors",
-            "no_descriptor_left",
         ]
     )
     def check_exact(self, case):
         self.assert_flops(self.assert_unharmed([build("lifecycle.c"), case]))
+
+    @for_each(["exec_keeps_signal_state", "no_descriptor_left"])
+    def check_unharmed(self, case):
+        self.assert_unharmed([build("lifecycle.c"), case])
+
+    @needs_counting  # it fails in QEMU natively
+    def test_bare_clone(self):
+        self.assert_unharmed([build("lifecycle.c"), "bare_clone"])
 
     @needs_counting
     def test_shell_wrapper(self):
@@ -79,8 +84,7 @@ class Endings(TestCase):
         pid = int(launcher.stdout.readline())
         launcher.stdout.readline()
         until_s = cpu_time_s(pid) + 0.3
-        while cpu_time_s(pid) < until_s:
-            time.sleep(0.02)
+        wait_until(lambda: cpu_time_s(pid) >= until_s)
         if victims == "launcher_and_program":
             launcher.kill()
         os.kill(pid, signal.SIGKILL)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from support import MACHINE, Run, TestCase, build, execute, for_each, headroom, new_folder
+from support import require_perf
 
 HAS_PMU = any(Path("/sys/bus/event_source/devices").glob("cpu*/events"))
 
@@ -17,11 +18,10 @@ def count(events, *command, flags=(), **options):
 class Counters(TestCase):
     @for_each({"perf": ("page-faults", ()), "clocks": ("minor-faults", ("--no-count",))})
     def check_by_region_and_thread(self, case):
+        require_perf()
         faults, flags = case
         command = [build("marked.c"), "events"]
         run = count(f"{faults},context-switches,task-clock", *command, flags=flags)
-        if "forbids perf" in run.stderr:
-            self.skipTest("perf events are forbidden here")
         self.assertEqual(run.stdout, execute(command).stdout, "the program sees a descriptor")
         regions = {region["name"]: region for region in run.report["regions"]}
         touched = sorted(thread["counts"][faults] for thread in regions["touch"]["threads"])

@@ -8,20 +8,23 @@ class Signals(TestCase):
         [
             "own_profiler",
             "own_sigurg",
-            "dispositions",
             "nested_handlers",
             "all_blocked",
             "stack_overflow",
             "fault_and_resume",
             "fault_and_leave",
-            "traps",
-            "no_interruptions",
-            "no_short_reads",
-            "real_interruptions",
         ]
     )
     def check_calm(self, case):
         self.assert_flops(self.assert_unharmed([build("signals.c"), case]))
+
+    @for_each(["dispositions", "no_interruptions", "no_short_reads", "real_interruptions"])
+    def check_unharmed(self, case):
+        self.assert_unharmed([build("signals.c"), case])
+
+    @needs_counting  # only translated code could get them wrong
+    def test_traps(self):
+        self.assert_flops(self.assert_unharmed([build("signals.c"), "traps"]))
 
     @for_each(["own_sigurg", "nested_handlers", "fault_and_resume"])
     @needs_counting  # elsewhere stubs have no unwind tables, so backtraces fail natively too

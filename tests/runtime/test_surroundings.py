@@ -1,9 +1,9 @@
 """Unusual binaries, tight limits and other preloaded libraries never harm the program."""
 
 import shutil
-import unittest
 
-from support import TestCase, build, execute, for_each, new_folder, require, run_command
+from support import TestCase, build, execute, for_each, new_folder, require_private_disk
+from support import run_command
 
 SAYS = "flops burn 200000000\n"
 
@@ -39,7 +39,7 @@ class Binaries(TestCase):
         except AssertionError:
             self.skipTest(f"{compiler} lacks the {sanitiser} sanitiser's library")
         if any(execute([program, "work"]).status for _ in range(3)):
-            self.skipTest("the sanitiser does not work on this kernel")
+            self.skipTest("this system lacks the address space that the sanitiser needs")
         self.assert_unharmed([program, "many_threads" if sanitiser == "address" else "forks"])
 
     @for_each({"static": "-static", "static_pie": "-static-pie"})
@@ -61,7 +61,7 @@ class Binaries(TestCase):
         try:
             shutil.chown(program, group=65534)
         except PermissionError:
-            self.skipTest("only root can give a file to another group")
+            self.skipTest("this needs root")
         execute(["chmod", "g+s", program])
         self.assert_unharmed([program, "forks"])
 
@@ -93,12 +93,10 @@ class Limits(TestCase):
 
     def test_a_disk_that_fills_ends_only_the_recording(self):
         """The recording, and the live files wherever they are kept, share a small private disk."""
-        require("unshare")
+        require_private_disk()
         disk = new_folder()
         mount = f"mount -t tmpfs -o size=8m none {disk} && mount --bind {disk} /dev/shm"
         private = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-c"]
-        if execute([*private, mount]).status != 0:
-            raise unittest.SkipTest("mounting is not allowed here")
         script = f'cat /dev/zero >{disk}/filler 2>/dev/null; "$0" many_threads && "$0" forks'
         program = ["sh", "-c", script, build("lifecycle.c")]
         for count in (False, True):

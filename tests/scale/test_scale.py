@@ -3,12 +3,12 @@
 import json
 import os
 import signal
-import time
 
 import mpi_support
 import support
 from browser import Browser
-from support import HEADROOM, MACHINE, PROGRAMS, ROOT, for_each, headroom
+from support import HEADROOM, MACHINE, PROGRAMS, ROOT, for_each, headroom, require_two_cores
+from support import wait_until
 
 BARE = ["--no-record", "--max-cores", "64", "--timer", "took"]
 
@@ -168,9 +168,7 @@ class Running(Study):
         running = support.start(
             [HEADROOM, "scale", *BARE, "--threads", "1,2", "./app"], cwd=self.folder
         )
-        while not (self.folder / "log").exists() or len(self.lines("log")) < 3:
-            self.assertIsNone(running.poll())
-            time.sleep(0.01)
+        wait_until(lambda: (self.folder / "log").exists() and len(self.lines("log")) >= 3)
         self.assertIn("being run already", self.scale("--resume", "app.scale").stderr)
         running.terminate()
         self.assertEqual(support.finish(running).status, 128 + signal.SIGTERM)
@@ -199,12 +197,12 @@ class Mpi(Study):
 
     @for_each(mpi_support.MPIS)
     def check_each_thread_has_a_core(self, mpi):
+        require_two_cores()
         launcher = mpi_support.mpirun(mpi, 1)[0]
         script = "import os; print('cpus', *os.sched_getaffinity(0), end=';')"
         options = ["--no-record", "--repeats", "1", "--cores", "2", "--launcher", launcher]
         pure, hybrid = self.answer(*options, "/usr/bin/env", "python3", "-Sc", script)["points"]
-        if pure["oversubscribed"] or len(os.sched_getaffinity(0)) < os.cpu_count():
-            self.skipTest("nothing is bound here")
+        self.assertFalse(pure["oversubscribed"])
         (text,) = self.lines(f"{pure['folder']}/output.txt")
         first, second = (set(each.split()[1:]) for each in text.split(";")[:2])
         self.assertEqual(first & second, set())

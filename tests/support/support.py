@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,13 +20,15 @@ DATA = ROOT / "tests" / "data"
 MACHINE = DATA / "round_machine.json"
 HEADROOM = Path(os.environ.get("HEADROOM", ROOT / "build" / "headroom")).resolve()
 TIMEOUT_S = float(os.environ.get("HEADROOM_TEST_TIMEOUT_S", 60))
+SKIPPED_STATUS = 77  # of a program whose case cannot run here (programs/cases.h)
 
 PROCESSOR = os.environ.get("HEADROOM_PROCESSOR", os.uname().machine)
 CAN_COUNT = PROCESSOR == "x86_64"
-needs_counting = unittest.skipUnless(CAN_COUNT, "software counting is x86-64 only")
+needs_counting = unittest.skipUnless(CAN_COUNT, "only for x86-64")
 
 COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 CPU_FLAGS = frozenset(Path("/proc/cpuinfo").read_text().split())
+HAS_OPENCL = any(Path("/etc/OpenCL/vendors").glob("*.icd"))
 
 _scratch = Path(tempfile.mkdtemp(prefix="headroom-test-"))
 _serial = itertools.count()
@@ -50,6 +53,60 @@ def require_cpu(*flags):
     """Skips the test unless /proc/cpuinfo lists all these flags."""
     if not CPU_FLAGS.issuperset(flags):
         raise unittest.SkipTest(f"this CPU lacks {' or '.join(flags)}")
+
+
+def require_two_cpus():
+    if len(os.sched_getaffinity(0)) < 2:
+        raise unittest.SkipTest("this needs two CPUs")
+
+
+def require_two_cores():
+    """Skips a test of binding unless it has a whole computer of two cores or more."""
+    require("hwloc-calc")
+    if len(os.sched_getaffinity(0)) < os.cpu_count():
+        raise unittest.SkipTest("this needs all the CPUs of the computer")
+    if int(execute(["hwloc-calc", "--number-of", "core", "all"]).stdout) < 2:
+        raise unittest.SkipTest("this needs two cores")
+
+
+def require_built(*names):
+    """Skips the test unless these optional parts of Headroom were built."""
+    for name in names:
+        if not HEADROOM.with_name(name).exists():
+            raise unittest.SkipTest(f"{name} was not built")
+
+
+def require_perf():
+    """Skips the test unless the kernel gives perf events to a program that is not Headroom."""
+    if execute([build("perf_probe.c")]).status != 0:
+        raise unittest.SkipTest("this system forbids perf events")
+
+
+def require_namespaces(options, script):
+    """Skips the test unless the script works as root of new namespaces, made by these options."""
+    require("unshare")
+    if execute(["unshare", "--map-root-user", *options.split(), "sh", "-ec", script]).status != 0:
+        raise unittest.SkipTest(f"this system forbids `{script}` under unshare {options}")
+
+
+def require_private_disk():
+    require("mount")
+    require_namespaces("--mount", "mount -t tmpfs none /dev/shm")
+
+
+def require_private_network(options="", script=""):
+    require("mount", "nsenter", "ip")
+    cable = "mount -t sysfs none /sys; ip link add wire type veth"
+    require_namespaces(f"--net --uts --mount {options}", f"{cable}; {script}")
+
+
+def wait_until(condition):
+    """Polls until the condition holds, and fails if it takes too long."""
+    deadline_s = time.monotonic() + TIMEOUT_S
+    while not condition():
+        if time.monotonic() > deadline_s:
+            raise AssertionError(f"still waiting after {TIMEOUT_S} s")
+        time.sleep(0.005)
 
 
 @functools.lru_cache(maxsize=None)
@@ -163,6 +220,8 @@ class TestCase(unittest.TestCase):
         """Checks that the command prints and ends as it does natively, with --no-count and with
         counting. Returns the last run, which by default is the counted one."""
         native = execute(command, **options)
+        if native.status == SKIPPED_STATUS:
+            self.skipTest(native.stderr.strip())
         self.assertEqual(native.status, status, f"the native run fails:\n{native.stderr}")
         for count in modes if CAN_COUNT else (False,):
             run = profile(command, count=count, **options)
@@ -178,8 +237,10 @@ class TestCase(unittest.TestCase):
 
     def assert_flops(self, run, claims=None, slack=0):
         """Checks each "flops FUNCTION COUNT" line that the program printed (programs/cases.h)."""
-        lines = (run.stdout if claims is None else claims).splitlines() if CAN_COUNT else []
-        for _, name, count in (line.split() for line in lines if line.startswith("flops ")):
+        lines = (run.stdout if claims is None else claims).splitlines()
+        stated = [line.split() for line in lines if line.startswith("flops ")]
+        self.assertTrue(stated, "the program states no count")
+        for _, name, count in stated if CAN_COUNT else []:
             counted = (run.report if name == "*" else run.function(name))["flops"]
             self.assertIsNotNone(counted, f"FLOPs of {name}")
             self.assertAlmostEqual(counted, int(count), delta=slack, msg=f"FLOPs of {name}")

@@ -193,7 +193,7 @@ class Calls(TestCase):
     @for_each(MPIS)
     def check_mpi_loaded_by_python(self, mpi):
         if PROCESSOR != os.uname().machine:
-            self.skipTest("this Python cannot load what a cross compiler makes")
+            self.skipTest("only for a native build")  # Python is not cross-compiled
         flags = ("-shared", "-fPIC", "-Wno-stringop-overflow")
         module = build("mpi_calls.c", *flags, compiler=f"mpicc.{mpi}", name="module.so")
         words = "(ctypes.c_char_p * 3)(b'', b'ring')"

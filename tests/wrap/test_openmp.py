@@ -199,7 +199,7 @@ class Budget(OpenMPCase):
         self.assertFalse((run.recording / "live").exists())
 
 
-@unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "needs two CPUs")
+@unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "this needs two CPUs")
 class Advice(OpenMPCase):
     def rules(self, run):
         return [action["rule"] for action in run.report["advice"]]

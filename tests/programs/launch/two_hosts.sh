@@ -13,6 +13,6 @@ plug() { echo "ip link set lo up; ip address add 10.77.0.$1/24 dev cable; ip lin
 sh -ec "$(plug 1)"
 nsenter --net="$HOSTS_FOLDER/node1" sh -ec "$(plug 2)"
 await='until ip link show cable | grep -q "state UP"; do sleep 0.05; done'
-sh -c "$await"
-nsenter --net="$HOSTS_FOLDER/node1" sh -c "$await"
+timeout 10 sh -c "$await"
+nsenter --net="$HOSTS_FOLDER/node1" timeout 10 sh -c "$await"
 exec "$@"
