@@ -9,20 +9,31 @@ target_compile_options(headroom-runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:
   -O2 -mgeneral-regs-only -fvisibility=hidden -fno-stack-protector -fno-sanitize=all
   -fno-strict-aliasing -fcf-protection=none -U_FORTIFY_SOURCE>)
 # Its constructor runs first, so that the other libraries' constructors are counted too.
-target_link_options(headroom-runtime PRIVATE -fno-sanitize=all
-  LINKER:-z,initfirst,-z,now,-z,defs,-z,nodelete)
+# It names no library and no symbol version, so it loads beside any C library, or none.
+target_link_options(headroom-runtime PRIVATE -fno-sanitize=all -nostdlib
+  LINKER:-z,initfirst,-z,nodelete)
 add_dependencies(libheadroom headroom-runtime)
 
 if(HR_PROCESSOR STREQUAL x86_64)
   target_sources(headroom-runtime PRIVATE
     src/decode/access.c src/decode/decoder.c src/decode/work.c)
-  target_link_options(headroom-runtime PRIVATE -nostartfiles)
-  # Zydis is loaded privately, by the name that a program linked with it would ask for.
+  set(runtime_versions ${PROJECT_SOURCE_DIR}/src/runtime/x86_64/versions.map)
+  target_link_options(headroom-runtime PRIVATE
+    LINKER:-z,now,-z,defs,--version-script=${runtime_versions})
+  set_target_properties(headroom-runtime PROPERTIES LINK_DEPENDS ${runtime_versions})
+
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ZYDIS_LIBRARY} OUTPUT_VARIABLE zydis_headers)
   if(NOT zydis_headers MATCHES "SONAME +([^\n]+)")
     message(FATAL_ERROR "${ZYDIS_LIBRARY} is not a shared library; "
       "build Zydis with -DZYDIS_BUILD_SHARED_LIB=ON")
   endif()
   set(zydis_name HR_ZYDIS_NAME="${CMAKE_MATCH_1}")
-  target_compile_definitions(headroom-runtime PRIVATE ${zydis_name})
+
+  # A copy of Zydis lies beside the runtime, where a program in a container finds it too.
+  set(decoder_name libheadroom-decoder.so)
+  configure_file(${ZYDIS_LIBRARY} ${decoder_name} COPYONLY)
+  install(FILES ${CMAKE_BINARY_DIR}/${decoder_name} DESTINATION lib/headroom)
+  target_compile_definitions(headroom-runtime PRIVATE HR_DECODER_NAME="${decoder_name}")
+else()
+  target_compile_options(headroom-runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:-mno-outline-atomics>)
 endif()

@@ -1,6 +1,8 @@
 #include "launch/environment.h"
 
 #include "platform/companion.h"
+#include "platform/system_file.h"
+#include "wire/filters.h"
 #include "wire/kinds.h"
 
 #include <errno.h>
@@ -93,12 +95,21 @@ char *hr_sanitizer_options(void)
                             options ? options : "");
 }
 
+static char *filters_setting(void)
+{
+    char *status = hr_system_file_read("/proc/self", "status");
+    char *setting = hr_string_format(HR_ENV_FILTERS "=%u", hr_filters_count(status));
+    free(status);
+    return setting;
+}
+
 hr_strings hr_environment_create(const char *runtime, const char *live, bool count)
 {
     hr_strings result = {0};
     for (char **setting = environ; *setting; setting++)
         if (!sets(*setting, "LD_PRELOAD") && !sets(*setting, HR_ENV_LIVE) &&
-            !sets(*setting, HR_ENV_NO_COUNT) && !(runtime && sets(*setting, "ASAN_OPTIONS")))
+            !sets(*setting, HR_ENV_NO_COUNT) && !sets(*setting, HR_ENV_FILTERS) &&
+            !(runtime && sets(*setting, "ASAN_OPTIONS")))
             HR_PUSH(result, hr_string_copy(*setting));
     if (runtime || getenv("LD_PRELOAD"))
         HR_PUSH(result, preload_create(runtime));
@@ -107,6 +118,7 @@ hr_strings hr_environment_create(const char *runtime, const char *live, bool cou
         HR_PUSH(result, hr_string_format("ASAN_OPTIONS=%s", options));
         free(options);
         HR_PUSH(result, hr_string_format(HR_ENV_LIVE "=%s", live));
+        HR_PUSH(result, filters_setting());
         if (!count)
             HR_PUSH(result, hr_string_copy(HR_ENV_NO_COUNT "=1"));
     }

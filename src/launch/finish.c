@@ -21,7 +21,7 @@ void hr_recording_finish(hr_recording *recording, hr_progress *progress)
     hr_symbolize_with_sites(recording);
     hr_excerpts_add(recording);
     HR_EACH (process, recording->processes)
-        progress->lost |= process->cut;
+        progress->lost |= process->cut != HR_CUT_NONE;
     recording->run.complete &= !progress->lost;
     progress->finished = true;
 }

@@ -25,8 +25,7 @@ static const char *const uncounted_reasons[HR_PROGRAM_KINDS] = {
                           "count; link it without -static.",
     [HR_PROGRAM_PRIVILEGED] = "The program is setuid, setgid or has capabilities, so Headroom "
                               "cannot load into it to count; run a plain copy of it.",
-    [HR_PROGRAM_FOREIGN] = "Headroom counts only in 64-bit x86 programs that use glibc; build the "
-                           "program as one.",
+    [HR_PROGRAM_FOREIGN] = "Headroom counts only in 64-bit x86 programs; build the program as one.",
 };
 static const char NOT_ASKED[] = "Counting was turned off with --no-count.";
 static const char NO_ENGINE[] =

@@ -74,11 +74,8 @@ static hr_program_kind elf_inspect(Elf *elf, const char *path)
         gelf_getclass(elf) != ELFCLASS64)
         return HR_PROGRAM_FOREIGN;
     const char *loader = hr_elf_interpreter(elf);
-    if (strcmp(basename(loader ? loader : path), GLIBC_LOADER) == 0)
-        return HR_PROGRAM_PRELOADABLE;
-    return loader && strstr(loader, "musl") ? HR_PROGRAM_FOREIGN
-           : loader                         ? HR_PROGRAM_PRELOADABLE
-                                            : HR_PROGRAM_STATIC;
+    return loader || strcmp(basename(path), GLIBC_LOADER) == 0 ? HR_PROGRAM_PRELOADABLE
+                                                               : HR_PROGRAM_STATIC;
 }
 
 enum { SCRIPT_LINE_BYTES = 256, SCRIPT_DEPTH = 5 }; /* the kernel's limits */

@@ -10,7 +10,7 @@ typedef enum {
     HR_PROGRAM_PRELOADABLE, /* as far as its file shows */
     HR_PROGRAM_STATIC,
     HR_PROGRAM_PRIVILEGED, /* setuid, setgid or with capabilities */
-    HR_PROGRAM_FOREIGN,    /* for another processor, or not on glibc */
+    HR_PROGRAM_FOREIGN,    /* for another processor, or 32-bit */
     HR_PROGRAM_KINDS
 } hr_program_kind;
 

@@ -100,7 +100,7 @@ typedef struct {
     char *name;
     uint32_t pid, parent_pid;
     uint32_t end; /* hr_end_kind */
-    bool cut;     /* its live file could not grow, so later counts and samples are lost */
+    uint32_t cut; /* hr_cut_reason: why later counts, and perhaps samples, are missing */
 } hr_process;
 
 /* Where a process of an MPI job ran. */

@@ -5,8 +5,6 @@
 #include "decode/decoder.h"
 #include "runtime/thread.h"
 
-enum { HR_MOST_COUNTERS = 1 << 21 };
-
 typedef enum {
     HR_MODE_OFF,
     HR_MODE_SAMPLE, /* only the wrapped calls run in the cache, so that their effects are seen */
@@ -14,11 +12,12 @@ typedef enum {
 } hr_mode;
 
 extern struct hr_engine {
-    hr_mode mode;
+    hr_mode mode, wanted_mode;
     hr_range own_code;
-    uintptr_t loader_bias;
+    long pid;
+    bool is_filtered;   /* by seccomp, so that any system call of ours may be fatal */
+    uint64_t excess_ns; /* by how much the engine's time has lately passed the program's */
     hr_decoder *decoder;
-    volatile int doubtful_samples; /* so many more must check that each module is still loaded */
 } hr_engine;
 
 /* The library's constructor and destructor. Each says whether to return into the cache. */
@@ -31,8 +30,7 @@ bool hr_engine_translates(const hr_module *module);
 /* In a forked child: forgets the parent's code, counts and threads. Needs the lock. */
 void hr_engine_restart(hr_thread *thread);
 
-/* Stops measuring for good, because the program is about to do something that the runtime cannot
- * live with. Needs the lock. */
-void hr_engine_retire(hr_thread *thread);
+/* False when it is off, and in a child that was forked unseen, which has none of its memory. */
+bool hr_engine_runs_here(void);
 
 #endif

@@ -4,12 +4,19 @@
 #define HR_RUNTIME_LIVE_H
 
 #include "runtime/sys.h"
+#include "wire/file_part.h"
 #include "wire/live.h"
 
 extern hr_live_header *hr_live;
 
 /* Starts a new file in the folder. A forked child passes NULL for the same folder and name. */
 bool hr_live_open(const char *folder, const char *name);
+
+/* Notes why the file lacks what comes after now. The first reason stands. */
+void hr_live_cut(hr_cut_reason reason);
+
+/* Whether the file can take this much more, with room to spare. */
+bool hr_live_has_room(size_t bytes);
 
 /* Whether a path is in the folder of the live files. */
 bool hr_live_folder_holds(const char *file);
@@ -20,5 +27,12 @@ void hr_live_publish(hr_live_type type, size_t bytes);
 
 /* Maps and logs a zeroed extent, at `address` unless that is NULL. NULL on failure. */
 void *hr_live_extend(hr_live_type type, hr_live_extent extent, void *address);
+
+/* The same for a small extent, which then lies within the log. */
+void *hr_live_embed(hr_live_type type, hr_live_extent extent);
+
+/* Maps a part of any file of Headroom's, at `address` unless that is NULL. It leaves most of the
+ * disk's free space to the program. Signals must be blocked, and the lock need not be held. */
+void hr_file_part_map(hr_file_part *part, void *address);
 
 #endif

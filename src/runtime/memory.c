@@ -1,15 +1,56 @@
 #include "runtime/memory.h"
 
+#include <sys/resource.h>
+
 static struct {
     uint8_t *at;
     size_t left, total;
 } heap;
 
+static size_t allowed_bytes, mapped_bytes;
+
+void hr_memory_start(void)
+{
+    struct rlimit address_space = {RLIM_INFINITY, RLIM_INFINITY}, data = address_space;
+    hr_syscall(SYS_getrlimit, RLIMIT_AS, &address_space);
+    hr_syscall(SYS_getrlimit, RLIMIT_DATA, &data);
+    allowed_bytes = hr_min(address_space.rlim_cur, data.rlim_cur) / 4;
+}
+
+void hr_memory_forget(void)
+{
+    __builtin_memset(&heap, 0, sizeof heap);
+    mapped_bytes = 0;
+    hr_memory_start();
+}
+
+size_t hr_memory_allowance(void)
+{
+    return allowed_bytes;
+}
+
+bool hr_memory_is_limited(void)
+{
+    return allowed_bytes < RLIM_INFINITY / 4;
+}
+
 void *hr_map_inherited(void *address, size_t bytes, int protection, int flags, long fd,
                        uint64_t offset)
 {
+    size_t added_bytes = (flags & MAP_FIXED) ? 0 : bytes;
+    if (added_bytes && mapped_bytes + added_bytes > allowed_bytes)
+        return NULL;
     long result = hr_syscall(SYS_mmap, address, bytes, protection, flags, fd, offset);
-    return result < 0 ? NULL : (void *)result;
+    if (result < 0)
+        return NULL;
+    mapped_bytes += added_bytes;
+    return (void *)result;
+}
+
+void hr_unmap(void *address, size_t bytes)
+{
+    hr_syscall(SYS_munmap, address, bytes);
+    mapped_bytes = hr_excess(mapped_bytes, bytes);
 }
 
 void *hr_map(void *address, size_t bytes, int protection, int flags, long fd, uint64_t offset)
@@ -58,9 +99,4 @@ void *hr_heap_take(size_t bytes)
 size_t hr_heap_bytes(void)
 {
     return heap.total - heap.left;
-}
-
-void hr_heap_forget(void)
-{
-    __builtin_memset(&heap, 0, sizeof heap);
 }

@@ -4,10 +4,19 @@
 
 #include "runtime/sys.h"
 
-/* mmap, with NULL for failure. This alone is inherited. */
+void hr_memory_start(void);
+void hr_memory_forget(void);
+
+/* The address space that the runtime may take: a quarter of the process's limit, if it has one. */
+size_t hr_memory_allowance(void);
+bool hr_memory_is_limited(void);
+
+/* mmap, with NULL for failure. Only the first is inherited. */
 void *hr_map_inherited(void *address, size_t bytes, int protection, int flags, long fd,
                        uint64_t offset);
 void *hr_map(void *address, size_t bytes, int protection, int flags, long fd, uint64_t offset);
+
+void hr_unmap(void *address, size_t bytes);
 
 /* Zeroed pages, or NULL. */
 void *hr_map_zeroed(size_t bytes);
@@ -19,6 +28,5 @@ void *hr_heap_take(size_t bytes);
 bool hr_heap_reserve(size_t bytes);
 
 size_t hr_heap_bytes(void);
-void hr_heap_forget(void);
 
 #endif

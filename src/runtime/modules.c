@@ -1,29 +1,14 @@
 #include "runtime/modules.h"
 
+#include "runtime/engine.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <linux/limits.h>
-#include <sys/auxv.h>
 
 enum { MOST_MODULES = 4096 };
 
-/* A loaded file. */
-typedef struct {
-    uintptr_t bias;
-    const Elf64_Phdr *headers;
-    size_t header_count;
-    const char *name;
-} object;
-
-static struct {
-    const struct r_debug_extended *debug;
-    object program;
-    char program_path[PATH_MAX];
-    uintptr_t vdso;
-} loader;
+hr_unloading hr_modules_unloading;
 
 static struct {
     size_t count;
@@ -39,35 +24,12 @@ static struct {
     hr_range protector; /* the system call's wrapper, which may lie on one of them */
 } unsafe_pages;
 
-static const Elf64_Phdr *segment_find(const object *file, uint32_t type)
+static const Elf64_Phdr *segment_find(const hr_loaded_file *file, uint32_t type)
 {
     for (size_t i = 0; i < file->header_count; i++)
         if (file->headers[i].p_type == type)
             return &file->headers[i];
     return NULL;
-}
-
-static const Elf64_Phdr *segment_at(const object *file, uintptr_t address, uint32_t flag)
-{
-    for (const Elf64_Phdr *s = file->headers; s < file->headers + file->header_count; s++)
-        if (s->p_type == PT_LOAD && (s->p_flags & flag) &&
-            address - file->bias - s->p_vaddr < s->p_memsz)
-            return s;
-    return NULL;
-}
-
-void hr_modules_init(void)
-{
-    /* The loader's own symbol: a program that names _r_debug gets a stale copy. */
-    loader.debug = dlsym(RTLD_NEXT, "_r_debug");
-    loader.vdso = getauxval(AT_SYSINFO_EHDR);
-    loader.program = (object){loader.debug->base.r_map->l_addr, (Elf64_Phdr *)getauxval(AT_PHDR),
-                              getauxval(AT_PHNUM), loader.program_path};
-    /* Started as `ld.so PROGRAM`, the process's executable is the loader. */
-    if (!getauxval(AT_BASE) || hr_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe",
-                                          loader.program_path, PATH_MAX - 1) < 0)
-        hr_text_append(loader.program_path, loader.program_path + PATH_MAX,
-                       (const char *)getauxval(AT_EXECFN));
 }
 
 void hr_modules_forget(void)
@@ -76,50 +38,11 @@ void hr_modules_forget(void)
     modules.latest = NULL;
 }
 
-/* The library that starts closest below the address. The list is read without the loader's lock.
- * That is safe because dlclose unmaps a library before it frees the entry, and munmap waits for
- * our lock. */
-static const struct link_map *library_below(uintptr_t address)
-{
-    const struct link_map *best = NULL;
-    const struct r_debug_extended *space = loader.debug;
-    for (; space; space = space->base.r_version >= 2 ? space->r_next : NULL)
-        for (const struct link_map *map = space->base.r_map; map; map = map->l_next)
-            if (map->l_addr && map->l_addr <= address && (!best || map->l_addr > best->l_addr))
-                best = map;
-    return best;
-}
-
-/* Tools that rewrite a library may move its program headers. These then describe themselves. */
-static bool has_mapped_headers(const Elf64_Ehdr *elf)
-{
-    const Elf64_Phdr *headers = (const Elf64_Phdr *)((uintptr_t)elf + elf->e_phoff);
-    if (elf->e_phoff + elf->e_phnum * sizeof *headers <= HR_PAGE_BYTES)
-        return true;
-    return hr_is_readable(headers) && hr_is_readable(&headers[elf->e_phnum - 1].p_align) &&
-           headers->p_type == PT_PHDR && headers->p_vaddr == elf->e_phoff;
-}
-
-static bool object_find(uintptr_t address, object *file)
-{
-    *file = loader.program;
-    if (segment_at(file, address, PF_X))
-        return true;
-    const struct link_map *map = library_below(address);
-    const Elf64_Ehdr *elf = map ? (const Elf64_Ehdr *)map->l_addr : NULL;
-    if (!hr_is_readable(elf) || *(const uint32_t *)elf->e_ident != *(const uint32_t *)ELFMAG ||
-        !has_mapped_headers(elf))
-        return false;
-    *file = (object){map->l_addr, (const Elf64_Phdr *)(map->l_addr + elf->e_phoff), elf->e_phnum,
-                     map->l_addr == loader.vdso ? "[vdso]" : map->l_name};
-    return true;
-}
-
-static void build_id_copy(const object *file, hr_live_module *record)
+static void build_id_copy(const hr_loaded_file *file, hr_live_module *record)
 {
     for (const Elf64_Phdr *s = file->headers; s < file->headers + file->header_count; s++) {
         uintptr_t at = file->bias + s->p_vaddr, end = at + s->p_filesz;
-        if (s->p_type != PT_NOTE || !segment_at(file, at, PF_R))
+        if (s->p_type != PT_NOTE || !hr_segment_at(file, at, PF_R))
             continue;
         size_t alignment = s->p_align == 8 ? 8 : 4;
         while (at + sizeof(Elf64_Nhdr) <= end) {
@@ -136,7 +59,7 @@ static void build_id_copy(const object *file, hr_live_module *record)
     }
 }
 
-static bool module_log(const object *file, const Elf64_Phdr *segment)
+static bool module_log(const hr_loaded_file *file, const Elf64_Phdr *segment)
 {
     hr_live_module *record = hr_live_reserve(sizeof *record + PATH_MAX);
     if (!record)
@@ -146,7 +69,7 @@ static bool module_log(const object *file, const Elf64_Phdr *segment)
     record->bytes = segment->p_memsz;
     build_id_copy(file, record);
     char *at = record->path, *end = at + PATH_MAX;
-    if (file->name[0] != '/' && file->bias != loader.vdso) {
+    if (file->name[0] != '/' && !hr_text_equals(file->name, "[vdso]")) {
         long length = hr_syscall(SYS_getcwd, at, PATH_MAX);
         if (length > 0)
             at = hr_text_append(at + length - 1, end, "/");
@@ -156,7 +79,7 @@ static bool module_log(const object *file, const Elf64_Phdr *segment)
     return true;
 }
 
-static const int32_t *unwind_index_find(const object *file)
+static const int32_t *unwind_index_find(const hr_loaded_file *file)
 {
     /* Version 1; the frame's address, the count and the table's offsets in 4 bytes each. */
     const int32_t usual_encodings = 0x3b031b01;
@@ -214,20 +137,24 @@ static uint64_t name_hash(const char *name)
 
 static hr_module *module_add(uintptr_t address)
 {
-    object file;
-    const Elf64_Phdr *segment = object_find(address, &file) ? segment_at(&file, address, PF_X) : 0;
-    hr_module *module = segment && modules.count < MOST_MODULES ? hr_heap_take(sizeof *module) : 0;
+    hr_loaded_file file;
+    if (hr_engine.mode == HR_MODE_OFF || modules.count == MOST_MODULES ||
+        !hr_loader_file_at(address, hr_modules_unloading != HR_UNLOADING_UNDERWAY, &file))
+        return NULL;
+    const Elf64_Phdr *segment = hr_segment_at(&file, address, PF_X);
+    hr_module *module = hr_heap_take(sizeof *module);
     if (!module || !module_log(&file, segment))
         return NULL;
+    bool is_watched = file.is_permanent || hr_modules_unloading == HR_UNLOADING_SEEN;
     uintptr_t start = file.bias + segment->p_vaddr;
     *module = (hr_module){
         .code = {start, start + segment->p_memsz},
         .bias = file.bias,
         .id = modules.next_id++,
-        .native = (segment->p_flags & (PF_R | PF_W)) != PF_R || segment->p_memsz > UINT32_MAX,
+        .native = !is_watched || (segment->p_flags & (PF_R | PF_W)) != PF_R ||
+                  segment->p_memsz > UINT32_MAX,
         .name_hash = name_hash(file.name),
-        .headers = file.headers,
-        .header_count = file.header_count,
+        .file = file,
         .unwind_index = (uintptr_t)unwind_index_find(&file),
     };
     return modules.all[modules.count++] = module;
@@ -237,6 +164,14 @@ hr_module *hr_module_within(hr_range range)
 {
     for (size_t i = 0; i < modules.count; i++)
         if (ranges_overlap(modules.all[i]->code, range))
+            return modules.all[i];
+    return NULL;
+}
+
+hr_module *hr_module_unloadable(void)
+{
+    for (size_t i = modules.count; i-- > 0;)
+        if (!modules.all[i]->file.is_permanent)
             return modules.all[i];
     return NULL;
 }
@@ -261,23 +196,17 @@ void hr_modules_prune(void)
 {
     for (size_t i = modules.count; i-- > 0;) {
         const hr_module *module = modules.all[i];
-        object file;
-        if (!object_find(module->code.start, &file) || file.bias != module->bias ||
+        hr_loaded_file file;
+        if (!hr_loader_file_at(module->code.start, true, &file) || file.bias != module->bias ||
             name_hash(file.name) != module->name_hash)
             hr_module_remove(module);
     }
 }
 
-static object object_of(const hr_module *module)
-{
-    return (object){module->bias, module->headers, module->header_count, NULL};
-}
-
 bool hr_module_holds(const hr_module *module, uintptr_t address, size_t bytes)
 {
-    object file = object_of(module);
-    const Elf64_Phdr *segment = segment_at(&file, address, PF_R);
-    return segment && segment == segment_at(&file, address + bytes - 1, PF_R);
+    const Elf64_Phdr *segment = hr_segment_at(&module->file, address, PF_R);
+    return segment && segment == hr_segment_at(&module->file, address + bytes - 1, PF_R);
 }
 
 hr_range hr_module_function(const hr_module *module, uintptr_t address)

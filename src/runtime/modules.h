@@ -3,9 +3,7 @@
 #ifndef HR_RUNTIME_MODULES_H
 #define HR_RUNTIME_MODULES_H
 
-#include "runtime/sys.h"
-
-#include <elf.h>
+#include "runtime/loader.h"
 
 typedef struct hr_entry hr_entry;
 typedef struct hr_arena hr_arena;
@@ -22,16 +20,22 @@ typedef struct hr_module {
     uint32_t id;    /* in the live file */
     bool native;    /* the program may write to it, so it is never copied */
     uint64_t name_hash;
-    const Elf64_Phdr *headers;
-    size_t header_count;
+    hr_loaded_file file;
     uintptr_t unwind_index; /* its .eh_frame_hdr, or 0 */
     hr_entry **buckets;     /* its translations, by (address - start) / HR_BUCKET_BYTES */
     uint8_t *spans;  /* for each bucket, how many before it hold a translation that reaches it */
     hr_arena *arena; /* where they go */
 } hr_module;
 
-/* Takes what it needs from the loader. Called once, where the C library may be used. */
-void hr_modules_init(void);
+/* How far the files that the loader may unload can be relied on. */
+typedef enum {
+    HR_UNLOADING_SEEN,
+    HR_UNLOADING_UNSEEN,  /* they are sampled, and never copied */
+    HR_UNLOADING_UNDERWAY /* and unseen, so they are not even read */
+} hr_unloading;
+
+extern hr_unloading hr_modules_unloading;
+
 void hr_modules_forget(void);
 
 /* The module that holds this address, or NULL. */
@@ -39,6 +43,10 @@ hr_module *hr_module_at(uintptr_t address);
 
 /* A module already found that overlaps the range, or NULL. */
 hr_module *hr_module_within(hr_range range);
+
+/* One already found that the loader may unload, or NULL. */
+hr_module *hr_module_unloadable(void);
+
 void hr_module_remove(const hr_module *module);
 
 /* Removes the modules that the loader no longer has. */

@@ -1,6 +1,6 @@
 #include "runtime/pause.h"
 
-#include "runtime/engine.h"
+#include "runtime/counters.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
 #include "runtime/ticks.h"
@@ -90,6 +90,7 @@ void hr_pause_set(hr_thread *caller, bool on)
     pauses.told = clocks_read();
     __atomic_add_fetch(&hr_pause.serial, 1, __ATOMIC_SEQ_CST);
     offsets_shift(on ? 1 : UINT64_MAX);
+    hr_counters_settle(); /* a killed process must keep all that is taken off here */
     pauses.record->paused = hr_pause.on = on;
     pauses.record->count += on;
     __atomic_add_fetch(&hr_pause.serial, 1, __ATOMIC_SEQ_CST);

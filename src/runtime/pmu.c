@@ -1,11 +1,13 @@
 #include "runtime/pmu.h"
 
+#include "runtime/descriptors.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
 #include "runtime/pause.h"
 #include "runtime/processor.h"
+#include "runtime/startup.h"
 
-#include <sys/auxv.h>
+#include <elf.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -54,7 +56,7 @@ static const char *event_parse(const char *at)
 
 void hr_pmu_configure(const char *setting)
 {
-    page_bytes = getauxval(AT_PAGESZ);
+    page_bytes = hr_startup_auxiliary(AT_PAGESZ);
     while (setting && hr_pmu_event_count < HR_PMU_EVENTS)
         setting = event_parse(setting);
 }
@@ -76,8 +78,15 @@ static size_t mapping_bytes(const term *t)
     return page_bytes << has_ring(t);
 }
 
-static page *page_open(const term *t)
+typedef struct {
+    hr_thread *thread;
+    size_t term;
+} opening;
+
+static void page_open(void *argument)
 {
+    const opening *o = argument;
+    const term *t = &terms[o->term];
     struct perf_event_attr attributes = {.type = (uint32_t)t->type,
                                          .size = PERF_ATTR_SIZE_VER1,
                                          .config = t->config,
@@ -85,15 +94,16 @@ static page *page_open(const term *t)
                                          .sample_period = has_ring(t),
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
-    long fd = hr_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    long fd = hr_syscall(SYS_perf_event_open, &attributes, hr_thread_id(o->thread), -1, -1,
+                         PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
-        return NULL;
+        return;
     page *mapping = hr_map(NULL, mapping_bytes(t), PROT_READ, MAP_SHARED, fd, 0);
     hr_syscall(SYS_close, fd);
     if (!mapping || has_ring(t) || mapping->cap_user_rdpmc)
-        return mapping;
-    hr_syscall(SYS_munmap, mapping, mapping_bytes(t));
-    return NULL;
+        o->thread->accounts.pmu.pages[o->term] = mapping;
+    else
+        hr_unmap((void *)mapping, mapping_bytes(t));
 }
 
 static uint64_t hardware_read(page *p)
@@ -175,7 +185,8 @@ void hr_pmu_begin(hr_thread *thread)
         hr_live_publish(HR_LIVE_READING, sizeof(hr_live_reading));
     }
     for (size_t i = 0; i < term_count; i++) {
-        pmu->pages[i] = has_page(&terms[i]) ? page_open(&terms[i]) : NULL;
+        if (has_page(&terms[i]))
+            hr_with_descriptors(page_open, &(opening){thread, i});
         if (has_page(&terms[i]) && !pmu->pages[i])
             pmu->records[terms[i].event]->share = 0;
     }
@@ -220,7 +231,7 @@ void hr_pmu_end(hr_thread *thread)
     pmu->counting = false;
     for (size_t i = 0; i < term_count; i++) {
         if (pmu->pages[i])
-            hr_syscall(SYS_munmap, pmu->pages[i], mapping_bytes(&terms[i]));
+            hr_unmap((void *)pmu->pages[i], mapping_bytes(&terms[i]));
         pmu->pages[i] = NULL;
     }
 }

@@ -8,19 +8,21 @@
 
 #include <ucontext.h>
 
-/* Looks up the C library's functions that are wrapped. Some are called where the loader may not be:
- * in a signal handler, or after vfork. */
+/* Looks up the C library's functions that are wrapped, while no thread can change the loader's
+ * list.
+ */
 void hr_processor_wrappers_resolve(void);
 
-/* Called once, where the C library may be used; and again in a forked child. */
-bool hr_processor_start(void);
+/* Called once, with the first thread's slot; returns what keeps the runtime from starting, if
+ * anything. The second is for a forked child. Both need the lock. */
+hr_cut_reason hr_processor_start(hr_thread *thread);
 bool hr_processor_restart(void);
 
 /* At the end of the image. Needs the lock. */
 void hr_processor_settle(void);
 
 /* Ties the calling thread to its slot, and says whether the tie still holds. */
-void hr_processor_bind(hr_thread *thread);
+bool hr_processor_bind(hr_thread *thread);
 bool hr_processor_is_bound(const hr_thread *thread);
 
 /* When the program marks its first region. Needs the lock. */
@@ -32,6 +34,9 @@ uint64_t hr_processor_counter(uint32_t index);
 /* What the kernel calls for a signal, on the way to hr_signal_handle, and what that returns to. */
 void hr_signal_entry(void);
 void hr_signal_restorer(void);
+
+/* When the sampling signal has changed, and those on their way are lost. Needs the lock. */
+void hr_processor_signal_changed(void);
 
 /* Passes a sample on to hr_sampler_sample. Needs the lock. */
 void hr_processor_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *context);

@@ -1,5 +1,7 @@
 #include "runtime/sampler.h"
 
+#include "runtime/counters.h"
+#include "runtime/descriptors.h"
 #include "runtime/engine.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
@@ -26,10 +28,11 @@ enum {
 /* A recall costs some tens of microseconds, so each is earned by time in ordinary code. */
 enum { RECALL_AFTER_NS = 40000, RECALL_PRICE_NS = 500000, RECALL_MOST_CREDIT_NS = 16000000 };
 
-/* The calling thread's CPU clocks, as the kernel numbers them. */
+/* The calling thread's CPU clocks, as the kernel numbers them. Another's are less by 8 x its id. */
 enum { TICK_CLOCK_ALL = -4, TICK_CLOCK_USER = -3 };
 
 static char timer_tag;
+static bool perf_is_refused;
 
 static hr_usage usage_read(void)
 {
@@ -59,6 +62,7 @@ void hr_usage_update(hr_thread *thread)
 {
     usage_advance(thread, usage_read());
     hr_accounts_update(thread);
+    hr_counters_update(thread);
 }
 
 void hr_process_settle(hr_thread *thread, hr_end_kind end)
@@ -67,6 +71,7 @@ void hr_process_settle(hr_thread *thread, hr_end_kind end)
     hr_accounts_settle(thread, end == HR_END_EXIT);
     hr_live->end = end;
     hr_processor_settle();
+    hr_counters_settle();
     for (uint32_t i = 0; hr_thread_at(i); i++) {
         hr_thread *other = hr_thread_at(i);
         int id = other->ended || other->is_process ? 0 : hr_thread_id(other);
@@ -76,6 +81,17 @@ void hr_process_settle(hr_thread *thread, hr_end_kind end)
         usage.clock_ns = thread->sampler.usage.clock_ns;
         usage_advance(other, usage);
     }
+}
+
+static void timer_start(hr_thread *thread)
+{
+    int id = hr_thread_id(thread), clock = TICK_CLOCK_ALL - 8 * id;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = hr_sample_signal};
+    event.sigev_value.sival_ptr = &timer_tag;
+    event._sigev_un._tid = id;
+    struct itimerspec period = {{0, TICK_LEAST_NS}, {0, TICK_LEAST_NS}};
+    if (hr_syscall(SYS_timer_create, clock, &event, &thread->sampler.timer) == 0)
+        hr_syscall(SYS_timer_settime, thread->sampler.timer, 0, &period, NULL);
 }
 
 void hr_sampler_start(hr_thread *thread)
@@ -88,42 +104,57 @@ void hr_sampler_start(hr_thread *thread)
     if (!thread->record->started++)
         thread->record->start_ns = sampler->usage.clock_ns;
     thread->record->end_ns = sampler->usage.clock_ns;
-    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = HR_SAMPLE_SIGNAL};
-    event.sigev_value.sival_ptr = &timer_tag;
-    event._sigev_un._tid = hr_thread_id(thread);
-    struct itimerspec period = {{0, TICK_LEAST_NS}, {0, TICK_LEAST_NS}};
-    if (hr_syscall(SYS_timer_create, TICK_CLOCK_ALL, &event, &sampler->timer) == 0)
-        hr_syscall(SYS_timer_settime, sampler->timer, 0, &period, NULL);
+    timer_start(thread);
 }
+
+typedef struct {
+    int thread_id;
+    uint64_t period_ns;
+    bool once;
+    void *mapping;
+} task_clock;
 
 /* A mapping keeps the event alive, so the program never sees a descriptor. A clock that
  * signals only once does so with POLL_HUP, and the other with POLL_IN. */
-static void *task_clock_open(const hr_thread *thread, uint64_t period_ns, bool once)
+static void task_clock_map(void *argument)
 {
+    task_clock *clock = argument;
     struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
                                          .size = PERF_ATTR_SIZE_VER0,
                                          .config = PERF_COUNT_SW_TASK_CLOCK,
-                                         .sample_period = period_ns,
-                                         .disabled = once,
+                                         .sample_period = clock->period_ns,
+                                         .disabled = clock->once,
                                          .exclude_kernel = 1};
-    long fd = hr_syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    struct f_owner_ex owner = {F_OWNER_TID, hr_thread_id(thread)};
-    bool signals = hr_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
-                   hr_syscall(SYS_fcntl, fd, F_SETSIG, HR_SAMPLE_SIGNAL) == 0 &&
-                   hr_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0;
-    void *mapping = signals ? hr_map(NULL, HR_PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0) : NULL;
-    if (once)
+    long fd = hr_syscall(SYS_perf_event_open, &attributes, clock->thread_id, -1, -1,
+                         PERF_FLAG_FD_CLOEXEC);
+    if (fd < 0) {
+        perf_is_refused = fd == -EACCES || fd == -EPERM || fd == -ENOSYS;
+        return;
+    }
+    struct f_owner_ex owner = {F_OWNER_TID, clock->thread_id};
+    if (hr_syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) == 0 &&
+        hr_syscall(SYS_fcntl, fd, F_SETSIG, SIGURG) == 0 &&
+        hr_syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) == 0)
+        clock->mapping = hr_map(NULL, HR_PAGE_BYTES, PROT_READ, MAP_SHARED, fd, 0);
+    if (clock->once)
         hr_syscall(SYS_ioctl, fd, PERF_EVENT_IOC_REFRESH, 1);
     hr_syscall(SYS_close, fd);
-    return mapping;
+}
+
+/* Only with SIGURG: where a real-time signal finds its queue full, the kernel sends a fatal SIGIO.
+ */
+static void *task_clock_open(const hr_thread *thread, uint64_t period_ns, bool once)
+{
+    task_clock clock = {hr_thread_id(thread), period_ns, once, NULL};
+    if (hr_sample_signal == SIGURG && !perf_is_refused && !thread->is_process)
+        hr_with_descriptors(task_clock_map, &clock);
+    return clock.mapping;
 }
 
 static void task_clock_close(void **clock)
 {
     if (*clock)
-        hr_syscall(SYS_munmap, *clock, HR_PAGE_BYTES);
+        hr_unmap(*clock, HR_PAGE_BYTES);
     *clock = NULL;
 }
 
@@ -152,10 +183,26 @@ void hr_sampler_stop(hr_thread *thread)
     task_clock_close(&thread->sampler.recall_clock);
 }
 
+void hr_sampler_change_signal(hr_thread *thread)
+{
+    bool runs = thread->sampler.timer >= 0;
+    hr_sampler_stop(thread);
+    if (runs)
+        timer_start(thread);
+}
+
+void hr_sampler_interrupt(const hr_thread *thread)
+{
+    siginfo_t info = {.si_signo = hr_sample_signal, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = &timer_tag;
+    hr_syscall(SYS_rt_tgsigqueueinfo, hr_engine.pid, hr_thread_id(thread), info.si_signo, &info);
+}
+
 bool hr_sampler_sent(const siginfo_t *info)
 {
-    return info->si_code == POLL_IN || info->si_code == POLL_HUP ||
-           (info->si_code == SI_TIMER && info->si_value.sival_ptr == &timer_tag);
+    if (info->si_code == SI_TIMER || info->si_code == SI_QUEUE)
+        return info->si_value.sival_ptr == &timer_tag;
+    return info->si_code == POLL_IN || info->si_code == POLL_HUP;
 }
 
 /* A table that fills is left as it is, and a larger one begun: readers add them up. */
@@ -200,7 +247,12 @@ void hr_sampler_note(hr_thread *thread, hr_live_sample sample)
 
 static void time_note(hr_thread *thread, hr_time_kind kind, uintptr_t pc, uint64_t ns)
 {
-    kind = hr_range_holds(hr_engine.own_code, pc) || hr_pause_is_on() ? HR_TIME_ENGINE : kind;
+    if (kind == HR_TIME_ENGINE)
+        hr_engine.excess_ns += ns;
+    else
+        hr_engine.excess_ns = hr_excess(hr_engine.excess_ns, ns);
+    if (hr_range_holds(hr_engine.own_code, pc) || hr_pause_is_on())
+        kind = HR_TIME_ENGINE;
     const hr_module *module = kind == HR_TIME_ENGINE || !ns ? NULL : hr_module_at(pc);
     hr_live_sample sample = {.address = module ? pc - module->bias : 0,
                              .module = module ? module->id : HR_NO_MODULE,

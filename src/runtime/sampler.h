@@ -9,6 +9,12 @@
 void hr_sampler_start(hr_thread *thread);
 void hr_sampler_stop(hr_thread *thread);
 
+/* After hr_sample_signal has changed, by any thread. */
+void hr_sampler_change_signal(hr_thread *thread);
+
+/* Sends a thread the sampling signal at once, with the code SI_QUEUE. It is no sample. */
+void hr_sampler_interrupt(const hr_thread *thread);
+
 /* Whether a sampling signal is ours. It needs no lock. */
 bool hr_sampler_sent(const siginfo_t *info);
 

@@ -3,9 +3,16 @@
 #include "runtime/processor.h"
 #include "runtime/sampler.h"
 
-enum { SIGNALS = 64, HAS_RESTORER = 0x04000000, LEAST_STACK_BYTES = 2048 };
+#include <time.h>
 
-static hr_action actions[SIGNALS + 1];
+enum { HAS_RESTORER = 0x04000000, LEAST_STACK_BYTES = 2048 };
+
+/* The C libraries keep this one from the program, and their own handlers pass over a timer's. */
+enum { LIBRARY_SIGNAL = 33 };
+
+int hr_sample_signal = SIGURG;
+
+static hr_action actions[HR_SIGNALS + 1];
 
 static bool is_handler(uintptr_t handler)
 {
@@ -17,30 +24,57 @@ static long action_exchange(int number, const hr_action *wanted, hr_action *old)
     return hr_syscall(SYS_rt_sigaction, number, wanted, old, sizeof(uint64_t));
 }
 
-static void sample_action_install(hr_action *old)
+/* Whether the kernel has the sampler's action, whatever the program's is. It keeps SIGURG while the
+ * default would discard one that is meant for a thread with a hidden mask. */
+static bool is_held(int number)
 {
-    hr_action ours = {(uintptr_t)hr_signal_entry,
-                      SA_SIGINFO | SA_ONSTACK | SA_RESTART | HAS_RESTORER,
-                      (uintptr_t)hr_signal_restorer, UINT64_MAX};
-    action_exchange(HR_SAMPLE_SIGNAL, &ours, old);
-}
-
-void hr_signals_start(void)
-{
-    sample_action_install(&actions[HR_SAMPLE_SIGNAL]);
+    return number == hr_sample_signal ||
+           (number == SIGURG && actions[SIGURG].handler == (uintptr_t)SIG_DFL);
 }
 
 static void action_install(int number, hr_action action)
 {
     if (action.handler == (uintptr_t)hr_signal_entry) /* learnt by a native call */
         action.handler = actions[number].handler;
+    if (number == SIGURG && action.handler != (uintptr_t)SIG_DFL)
+        hr_signals_yield();
     action.mask &= ~(hr_signal_bit(SIGKILL) | hr_signal_bit(SIGSTOP));
     actions[number] = action;
-    if (is_handler(action.handler))
-        action = (hr_action){(uintptr_t)hr_signal_entry, action.flags | SA_SIGINFO, action.restorer,
-                             UINT64_MAX};
-    if (number != HR_SAMPLE_SIGNAL)
-        action_exchange(number, &action, NULL);
+    if (is_held(number)) {
+        action.flags = SA_ONSTACK | SA_RESTART | HAS_RESTORER;
+        action.restorer = (uintptr_t)hr_signal_restorer;
+    }
+    if (is_held(number) || is_handler(action.handler)) {
+        action.handler = (uintptr_t)hr_signal_entry;
+        action.flags |= SA_SIGINFO;
+        action.mask = UINT64_MAX;
+    }
+    action_exchange(number, &action, NULL);
+}
+
+void hr_signal_adopt(int number)
+{
+    hr_action now = {0};
+    action_exchange(number, NULL, &now);
+    if (now.handler != (uintptr_t)hr_signal_entry && (is_held(number) || is_handler(now.handler)))
+        action_install(number, now);
+}
+
+void hr_signals_yield(void)
+{
+    if (hr_sample_signal != SIGURG)
+        return;
+    hr_sample_signal = LIBRARY_SIGNAL;
+    hr_action now = {0};
+    action_exchange(LIBRARY_SIGNAL, NULL, &now);
+    bool is_known = now.handler == (uintptr_t)hr_signal_entry;
+    action_install(LIBRARY_SIGNAL, is_known ? actions[LIBRARY_SIGNAL] : now);
+    /* Ignoring SIGURG for a moment discards the samples that still wait in any thread. */
+    for (uint32_t i = 0; hr_thread_at(i); i++)
+        hr_sampler_change_signal(hr_thread_at(i));
+    action_exchange(SIGURG, &(hr_action){.handler = (uintptr_t)SIG_IGN}, &now);
+    action_exchange(SIGURG, &now, NULL);
+    hr_processor_signal_changed();
 }
 
 const hr_action *hr_signal_action_of(int number)
@@ -48,7 +82,7 @@ const hr_action *hr_signal_action_of(int number)
     return &actions[number];
 }
 
-long hr_signal_action(int number, const hr_action *wanted, hr_action *old)
+long hr_signal_action(const hr_thread *thread, int number, const hr_action *wanted, hr_action *old)
 {
     if (wanted && !hr_is_readable(wanted))
         return -EFAULT;
@@ -59,33 +93,39 @@ long hr_signal_action(int number, const hr_action *wanted, hr_action *old)
     long result = action_exchange(number, NULL, old);
     if (result == 0 && old && old->handler == (uintptr_t)hr_signal_entry)
         *old = actions[number];
-    if (result == 0 && wanted)
+    if (result == 0 && wanted && thread->is_process) /* the table is its parent's */
+        action_exchange(number, &action, NULL);
+    else if (result == 0 && wanted)
         action_install(number, action);
     return result;
 }
 
 uint64_t hr_signal_mask_adopt(hr_thread *thread, uint64_t mask)
 {
-    thread->sample_blocked = mask & hr_signal_bit(HR_SAMPLE_SIGNAL);
-    return mask & ~hr_signal_bit(HR_SAMPLE_SIGNAL);
+    thread->hidden_mask = thread->is_process ? 0 : mask & hr_signal_bit(hr_sample_signal);
+    return mask & ~thread->hidden_mask;
 }
 
 uint64_t hr_signal_mask_shown(const hr_thread *thread, uint64_t mask)
 {
-    return mask | (thread->sample_blocked ? hr_signal_bit(HR_SAMPLE_SIGNAL) : 0);
+    return mask | thread->hidden_mask;
 }
 
 long hr_signal_mask(hr_thread *thread, int how, const uint64_t *wanted, uint64_t *old)
 {
-    uint64_t shown = hr_signal_mask_shown(thread, thread->mask);
+    uint64_t shown = hr_signal_mask_shown(thread, thread->mask), mask = shown;
     if (wanted && !hr_is_readable(wanted))
         return -EFAULT;
-    if (wanted && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
+    if (wanted && how == SIG_BLOCK)
+        mask |= *wanted;
+    else if (wanted && how == SIG_UNBLOCK)
+        mask &= ~*wanted;
+    else if (wanted && how == SIG_SETMASK)
+        mask = *wanted;
+    else if (wanted)
         return -EINVAL;
     if (wanted)
-        thread->mask = hr_signal_mask_adopt(thread, how == SIG_BLOCK     ? shown | *wanted
-                                                    : how == SIG_UNBLOCK ? shown & ~*wanted
-                                                                         : *wanted);
+        thread->mask = hr_signal_mask_adopt(thread, mask);
     if (old && hr_syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, old, sizeof *old) != 0)
         return -EFAULT;
     if (old)
@@ -119,74 +159,74 @@ long hr_signal_stack(hr_thread *thread, uintptr_t pointer, const stack_t *wanted
 
 void hr_signals_lend(hr_thread *thread)
 {
-    thread->signal_lent = true;
     thread->mask = hr_signal_mask_shown(thread, thread->mask);
-    if (actions[HR_SAMPLE_SIGNAL].handler == (uintptr_t)SIG_IGN)
-        action_exchange(HR_SAMPLE_SIGNAL, &actions[HR_SAMPLE_SIGNAL], NULL);
+    /* A sample that still waits would be the next program's. */
+    uint64_t ours = thread->hidden_mask & hr_signal_bit(hr_sample_signal);
+    while (ours && hr_syscall(SYS_rt_sigtimedwait, &ours, NULL, &(struct timespec){0}, 8) > 0)
+        continue;
+    thread->hidden_mask = 0;
 }
 
-void hr_signals_reclaim(hr_thread *thread)
+void hr_signals_hand_back(void)
 {
-    thread->signal_lent = false;
-    thread->mask &= ~hr_signal_bit(HR_SAMPLE_SIGNAL);
-    sample_action_install(NULL);
-}
-
-void hr_signals_hand_back(hr_thread *thread)
-{
-    for (int number = 1; number <= SIGNALS; number++) {
+    for (int number = 1; number <= HR_SIGNALS; number++) {
         hr_action now = {0};
         action_exchange(number, NULL, &now);
-        if (now.handler == (uintptr_t)hr_signal_entry)
+        /* A sample may still be on its way, and this signal's default is to kill. */
+        bool must_stay = number == LIBRARY_SIGNAL && is_held(number);
+        if (now.handler == (uintptr_t)hr_signal_entry && !must_stay)
             action_exchange(number, &actions[number], NULL);
     }
-    hr_syscall(SYS_sigaltstack, &thread->signal_stack, NULL);
-    thread->mask = hr_signal_mask_shown(thread, thread->mask);
 }
 
-/* The program has blocked the sampling signal and got one of its own. Now it is blocked in earnest,
- * and sent again. */
-static void signal_postpone(const siginfo_t *info, ucontext_t *context)
+/* The program has got a signal that it believes to be blocked. Now it is blocked in earnest, and
+ * sent again. */
+static void signal_postpone(hr_thread *thread, int number, const siginfo_t *info,
+                            ucontext_t *context)
 {
-    *(uint64_t *)&context->uc_sigmask |= hr_signal_bit(HR_SAMPLE_SIGNAL);
+    *hr_context_mask(context) |= hr_signal_bit(number);
+    thread->hidden_mask &= ~hr_signal_bit(number);
     long pid = hr_syscall(SYS_getpid);
     if (info->si_code == SI_TKILL)
-        hr_syscall(SYS_rt_tgsigqueueinfo, pid, hr_syscall(SYS_gettid), HR_SAMPLE_SIGNAL, info);
-    else if (hr_syscall(SYS_rt_sigqueueinfo, pid, HR_SAMPLE_SIGNAL, info) != 0)
-        hr_syscall(SYS_kill, pid, HR_SAMPLE_SIGNAL);
+        hr_syscall(SYS_rt_tgsigqueueinfo, pid, hr_thread_id(thread), number, info);
+    else if (hr_syscall(SYS_rt_sigqueueinfo, pid, number, info) != 0)
+        hr_syscall(SYS_kill, pid, number);
 }
 
-hr_delivery hr_signal_plan(int number, const ucontext_t *context)
+hr_delivery hr_signal_plan(int number, uint64_t interrupted_mask)
 {
     hr_action action = actions[number];
-    uint64_t before = *(const uint64_t *)&context->uc_sigmask, added = action.mask;
+    uint64_t added = action.mask & ~hr_signal_bit(hr_sample_signal);
     if (!(action.flags & SA_NODEFER))
         added |= hr_signal_bit(number);
-    if (!is_handler(actions[HR_SAMPLE_SIGNAL].handler))
-        added &= ~hr_signal_bit(HR_SAMPLE_SIGNAL);
-    if (number == HR_SAMPLE_SIGNAL && (action.flags & SA_RESETHAND))
-        actions[number].handler = (uintptr_t)SIG_DFL;
-    return (hr_delivery){action.handler, before | added};
+    return (hr_delivery){action.handler, interrupted_mask | added};
 }
 
 hr_delivery hr_signal_handle(hr_thread *thread, int number, siginfo_t *info, ucontext_t *context)
 {
     hr_delivery delivery = {0};
-    bool is_sample = number == HR_SAMPLE_SIGNAL && hr_sampler_sent(info);
+    bool is_sample = (number == SIGURG || number == LIBRARY_SIGNAL) && hr_sampler_sent(info);
     if (!thread)
         return !is_sample && is_handler(actions[number].handler)
                    ? hr_processor_deliver(NULL, number, context)
                    : delivery;
     hr_lock();
-    if (is_sample) {
+    if (number == SIGURG && !is_sample && !thread->is_process)
+        hr_signals_yield();
+    if (is_sample)
         hr_processor_sample(thread, info, context);
-    } else if (number == HR_SAMPLE_SIGNAL && thread->sample_blocked) {
-        signal_postpone(info, context);
-    } else if (is_handler(actions[number].handler)) {
+    else if (thread->hidden_mask & hr_signal_bit(number))
+        signal_postpone(thread, number, info, context);
+    else if (is_handler(actions[number].handler))
         delivery = hr_processor_deliver(thread, number, context);
-    } else if (number != HR_SAMPLE_SIGNAL) { /* another thread has just taken the handler away */
+    else if (!is_held(number)) /* another thread has just taken the handler away */
         hr_syscall(SYS_tkill, hr_thread_id(thread), number);
-    }
     hr_unlock();
     return delivery;
+}
+
+void hr_signal_pass_on(int number, siginfo_t *info, void *context)
+{
+    if (is_handler(actions[number].handler))
+        ((void (*)(int, siginfo_t *, void *))actions[number].handler)(number, info, context);
 }

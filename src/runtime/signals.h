@@ -8,8 +8,11 @@
 
 #include <ucontext.h>
 
-/* Ignored by default, so one that is still pending after exec does no harm. */
-#define HR_SAMPLE_SIGNAL SIGURG
+enum { HR_SIGNALS = 64 };
+
+/* SIGURG at first, which does no harm wherever it goes astray. But two of it merge into one, so the
+ * sampler moves to another as soon as the program shows any interest in SIGURG. */
+extern int hr_sample_signal;
 
 /* As the kernel lays it out. */
 typedef struct {
@@ -29,16 +32,24 @@ static inline bool hr_is_on_stack(const stack_t *stack, uintptr_t pointer)
     return pointer - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
 }
 
-void hr_signals_start(void);
+static inline uint64_t *hr_context_mask(ucontext_t *context)
+{
+    return (uint64_t *)&context->uc_sigmask;
+}
 
-/* Gives the sampling signal the state that exec is to pass on, and takes it back if exec fails. */
+/* Takes over an action that was set unseen. */
+void hr_signal_adopt(int number);
+
+/* Leaves SIGURG to the program from now on. */
+void hr_signals_yield(void);
+
+/* Makes the thread's mask the one that the program believes in, for exec to pass on. */
 void hr_signals_lend(hr_thread *thread);
-void hr_signals_reclaim(hr_thread *thread);
 
-/* Gives the kernel the program's own handlers, and this thread's own mask and stack. */
-void hr_signals_hand_back(hr_thread *thread);
+/* Gives the kernel the program's own handlers. */
+void hr_signals_hand_back(void);
 
-long hr_signal_action(int number, const hr_action *wanted, hr_action *old);
+long hr_signal_action(const hr_thread *thread, int number, const hr_action *wanted, hr_action *old);
 long hr_signal_mask(hr_thread *thread, int how, const uint64_t *wanted, uint64_t *old);
 long hr_signal_stack(hr_thread *thread, uintptr_t pointer, const stack_t *wanted, stack_t *old);
 
@@ -58,6 +69,10 @@ typedef struct {
 hr_delivery hr_signal_handle(hr_thread *thread, int number, siginfo_t *info, ucontext_t *context);
 
 /* What the kernel would have done, were the program's handler installed. */
-hr_delivery hr_signal_plan(int number, const ucontext_t *context);
+hr_delivery hr_signal_plan(int number, uint64_t interrupted_mask);
+
+/* For a handler that calls the one before it, and was told of ours by a call that went unseen. It
+ * needs no lock. */
+void hr_signal_pass_on(int number, siginfo_t *info, void *context);
 
 #endif

@@ -29,8 +29,7 @@ void hr_lock_forget(void)
 
 uint64_t hr_lock_blocking(void)
 {
-    uint64_t all = UINT64_MAX, mask = 0;
-    hr_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    uint64_t mask = hr_signals_set(UINT64_MAX);
     hr_lock();
     return mask;
 }
@@ -38,7 +37,7 @@ uint64_t hr_lock_blocking(void)
 void hr_unlock_unblocking(uint64_t mask)
 {
     hr_unlock();
-    hr_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    hr_signals_set(mask);
 }
 
 char *hr_text_append(char *at, const char *end, const char *text)
@@ -54,6 +53,29 @@ char *hr_text_append_number(char *at, const char *end, uint64_t number)
     if (number >= 10)
         at = hr_text_append_number(at, end, number / 10);
     return hr_text_append(at, end, (char[]){(char)('0' + number % 10), '\0'});
+}
+
+const char *hr_text_after(const char *text, const char *prefix)
+{
+    for (; *prefix; prefix++)
+        if (*text++ != *prefix)
+            return NULL;
+    return text;
+}
+
+bool hr_text_equals(const char *text, const char *other)
+{
+    const char *rest = hr_text_after(text, other);
+    return rest && !*rest;
+}
+
+const char *hr_text_file_name(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/')
+            name = path + 1;
+    return name;
 }
 
 void hr_text_numbers(const char *text, uint64_t *numbers, size_t count)

@@ -23,6 +23,9 @@
 #define HR_PAGE_BYTES (4 * HR_KIB) /* the smallest that a kernel uses */
 #define HR_HUGE_PAGE_BYTES (2 * HR_MIB)
 
+/* On the declaration of a symbol of the loader's, whose address is NULL where it has none. */
+#define HR_IF_PRESENT __attribute__((weak, visibility("default")))
+
 /* A system call with up to six arguments. Failure is -errno. */
 #define hr_syscall(...) HR_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 #define HR_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
@@ -62,6 +65,14 @@ static inline bool hr_is_readable(const void *address)
     return address && hr_syscall(SYS_rt_sigprocmask, SIG_BLOCK, address, NULL, 8) == 0;
 }
 
+/* Sets the calling thread's mask of blocked signals, and returns the old one. */
+static inline uint64_t hr_signals_set(uint64_t mask)
+{
+    uint64_t old = 0;
+    hr_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &old, sizeof mask);
+    return old;
+}
+
 /* One lock guards all that threads share. It is held only with every signal blocked, so a handler
  * that takes it never waits for its own thread. */
 void hr_lock(void);
@@ -77,6 +88,13 @@ void hr_unlock_unblocking(uint64_t mask);
 /* Appends text, as much as fits before `end` with its NUL, and returns where that NUL is. */
 char *hr_text_append(char *at, const char *end, const char *text);
 char *hr_text_append_number(char *at, const char *end, uint64_t number);
+
+/* What follows the prefix, or NULL if the text starts otherwise. */
+const char *hr_text_after(const char *text, const char *prefix);
+bool hr_text_equals(const char *text, const char *other);
+
+/* What follows the last slash. */
+const char *hr_text_file_name(const char *path);
 
 /* Reads whole numbers, each ended by one other character. Those that are missing are 0. */
 void hr_text_numbers(const char *text, uint64_t *numbers, size_t count);

@@ -1,5 +1,6 @@
 #include "runtime/thread.h"
 
+#include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
@@ -10,7 +11,6 @@
 #define SIGNAL_STACK_BYTES (128 * HR_KIB)
 #define STACKS_BYTES (SIGNAL_STACK_BYTES + 64 * HR_KIB)
 #define STATE_BYTES (STACKS_BYTES + HR_GS_COUNTERS)
-#define COUNTER_BYTES (HR_MOST_COUNTERS * sizeof(uint64_t))
 
 enum { MOST_THREADS = 1 << 15, UNBORN = -1 };
 
@@ -18,20 +18,20 @@ _Static_assert(sizeof(hr_thread) <= HR_GS_COUNTERS, "the counters follow");
 
 static struct {
     uint32_t count, probed;
-    uint32_t counters_used, counters_mapped;
     int ids[MOST_THREADS]; /* 0 in a free slot */
     hr_thread *all[MOST_THREADS];
 } threads;
 
 hr_thread *hr_thread_current(void)
 {
-    if (hr_engine.mode == HR_MODE_OFF)
-        return NULL;
-    int id = (int)hr_syscall(SYS_gettid);
     uint32_t count = __atomic_load_n(&threads.count, __ATOMIC_ACQUIRE);
-    for (uint32_t i = 0; i < count; i++)
-        if (threads.ids[i] == id)
-            return hr_processor_is_bound(threads.all[i]) ? threads.all[i] : NULL;
+    int id = count ? (int)hr_syscall(SYS_gettid) : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (threads.ids[i] != id)
+            continue;
+        hr_thread *thread = threads.all[i];
+        return !thread->is_detached && hr_processor_is_bound(thread) ? thread : NULL;
+    }
     return NULL;
 }
 
@@ -51,36 +51,6 @@ hr_range hr_thread_signal_stack(const hr_thread *thread)
     return (hr_range){start, start + SIGNAL_STACK_BYTES};
 }
 
-static bool counters_map(hr_thread *thread, uint32_t first, uint32_t end)
-{
-    hr_live_extent extent = {0, (end - first) * sizeof(uint64_t), thread->index, first};
-    void *address = (void *)(hr_thread_counters(thread) + first);
-    return first == end || hr_live_extend(HR_LIVE_COUNTERS, extent, address);
-}
-
-bool hr_counters_take(uint32_t count, uint32_t *first)
-{
-    const uint32_t least_step = 1 << 13, most_step = 1 << 16;
-    while (threads.counters_used + count > threads.counters_mapped) {
-        uint32_t mapped = threads.counters_mapped;
-        uint32_t end = mapped + (uint32_t)hr_min(hr_max(mapped, least_step), most_step);
-        if (end > HR_MOST_COUNTERS)
-            return false;
-        for (uint32_t i = 0; i < threads.count; i++)
-            if (!counters_map(threads.all[i], mapped, end))
-                return false;
-        threads.counters_mapped = end;
-    }
-    *first = threads.counters_used;
-    threads.counters_used += count;
-    return true;
-}
-
-uint32_t hr_counters_used(void)
-{
-    return threads.counters_used;
-}
-
 static bool slot_add(hr_thread *thread)
 {
     thread->index = threads.count;
@@ -88,14 +58,13 @@ static bool slot_add(hr_thread *thread)
     thread->traced = false;
     thread->trace_buffer = NULL;
     thread->own_caches = NULL;
+    thread->exec = (hr_exec_attempt){0};
     thread->record = hr_live_reserve(sizeof *thread->record);
     if (!thread->record)
         return false;
     hr_live_publish(HR_LIVE_THREAD, sizeof *thread->record);
-    if (!counters_map(thread, 0, threads.counters_mapped)) {
-        hr_engine.mode = HR_MODE_OFF; /* later slots would not match their records */
+    if (!hr_counters_provide(thread))
         return false;
-    }
     threads.all[thread->index] = thread;
     threads.ids[thread->index] = 0;
     __atomic_store_n(&threads.count, thread->index + 1, __ATOMIC_RELEASE);
@@ -110,14 +79,16 @@ static void *room_reserve(void *address, size_t bytes)
 
 static hr_thread *slot_create(void)
 {
-    uint8_t *memory =
-        threads.count < MOST_THREADS ? room_reserve(NULL, STATE_BYTES + COUNTER_BYTES) : NULL;
+    uint8_t *memory = threads.count < MOST_THREADS
+                          ? room_reserve(NULL, STATE_BYTES + hr_counters_room_bytes())
+                          : NULL;
     if (!memory)
         return NULL;
     hr_thread *thread = (hr_thread *)(memory + STACKS_BYTES);
+    hr_syscall(SYS_madvise, memory, STATE_BYTES + hr_counters_room_bytes(), MADV_NOHUGEPAGE);
     if (hr_syscall(SYS_mprotect, memory, STATE_BYTES, PROT_READ | PROT_WRITE) != 0 ||
         !slot_add(thread)) {
-        hr_syscall(SYS_munmap, memory, STATE_BYTES + COUNTER_BYTES);
+        hr_unmap(memory, STATE_BYTES + hr_counters_room_bytes());
         return NULL;
     }
     thread->self = thread;
@@ -154,7 +125,9 @@ hr_thread *hr_thread_take(void)
         return NULL;
     hr_sampler_stop(thread);
     threads.ids[thread->index] = UNBORN;
-    thread->ended = thread->traced = thread->is_process = thread->sample_blocked = false;
+    thread->ended = thread->traced = thread->is_process = thread->is_detached = false;
+    thread->exec.is_underway = false;
+    thread->hidden_mask = thread->wait.return_address = 0;
     thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};
     return thread;
 }
@@ -167,10 +140,15 @@ void hr_thread_begin(hr_thread *thread)
             threads.ids[i] = 0;
     threads.ids[thread->index] = id;
     hr_processor_bind(thread);
-    if (thread->is_process)
+    if (thread->is_detached)
         return;
     hr_range stack = hr_thread_signal_stack(thread);
     hr_syscall(SYS_sigaltstack, (&(stack_t){(void *)stack.start, 0, stack.end - stack.start}));
+    if (thread->is_process) {
+        hr_io_begin(thread);
+        return;
+    }
+    hr_signal_adopt(hr_sample_signal); /* the C library may have set it for its first thread */
     hr_sampler_start(thread);
     hr_accounts_begin(thread);
 }
@@ -183,6 +161,17 @@ void hr_thread_end(hr_thread *thread)
     thread->ended = true;
 }
 
+void hr_thread_detach(hr_thread *thread)
+{
+    thread->is_detached = true;
+    thread->mask = hr_signal_mask_shown(thread, thread->mask);
+    hr_syscall(SYS_sigaltstack, &thread->signal_stack, NULL);
+    for (uint32_t i = 0; i < threads.count; i++)
+        if (!threads.all[i]->ended && !threads.all[i]->is_detached)
+            return;
+    hr_signals_hand_back();
+}
+
 void hr_thread_release(hr_thread *thread)
 {
     thread->ended = true;
@@ -192,11 +181,14 @@ void hr_thread_release(hr_thread *thread)
 bool hr_threads_restart(hr_thread *thread)
 {
     /* Counters are not inherited. Their place is taken again before anything else is mapped. */
-    bool reserved = room_reserve((void *)hr_thread_counters(thread), COUNTER_BYTES);
+    bool reserved =
+        !HR_CAN_COUNT || room_reserve((void *)hr_thread_counters(thread), hr_counters_room_bytes());
     for (uint32_t i = 0; i < threads.count; i++)
         if (threads.all[i] != thread)
-            hr_syscall(SYS_munmap, (uint8_t *)threads.all[i] - STACKS_BYTES,
-                       STATE_BYTES + COUNTER_BYTES);
-    threads.count = threads.counters_used = threads.counters_mapped = 0;
+            hr_unmap((uint8_t *)threads.all[i] - STACKS_BYTES,
+                     STATE_BYTES + hr_counters_room_bytes());
+    threads.count = 0;
+    thread->is_process = false;
+    hr_counters_forget();
     return reserved && hr_live_open(NULL, NULL) && slot_add(thread);
 }

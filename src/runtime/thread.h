@@ -45,6 +45,21 @@ typedef struct {
     struct hr_stack *deep_stack;         /* the last that was deep, or NULL */
 } hr_sampler;
 
+/* A system call that waits with a signal mask of its own, as sigsuspend does. */
+typedef struct {
+    uintptr_t return_address; /* in the cache; 0 if the thread is in no such call */
+    uint64_t mask;
+    long number;
+} hr_masked_wait;
+
+typedef struct {
+    bool is_underway;
+    uint8_t environment_register;
+    uint64_t environment; /* the program's own, where another is passed in its place */
+    void *room;           /* for that one */
+    size_t room_bytes;
+} hr_exec_attempt;
+
 typedef struct hr_thread {
     /* On x86-64, inserted code and switch.S use these, by offsets.h. */
     uint64_t spill_rcx, spill_r11, spill_far;
@@ -58,13 +73,19 @@ typedef struct hr_thread {
     struct hr_thread *self;
     uint64_t registers[HR_REGISTERS];
     uint8_t *trace; /* the next record in trace_buffer */
+    uint32_t gate;  /* see x86_64/gate.h, as for the next */
+    uint32_t dropped_modules;
 
     uint32_t index;
     bool ended;
-    bool is_process;      /* it shares memory and nothing else, as after vfork, and runs natively */
-    bool sample_blocked;  /* the program believes that it has blocked the sampling signal */
+    bool is_process;      /* it shares memory and nothing else, as after vfork */
+    bool is_detached;     /* it runs natively for good */
     bool after_syscall;   /* the dispatcher last ran for a system call */
-    bool signal_lent;     /* by hr_signals_lend */
+    uint64_t hidden_mask; /* signals that the program believes it has blocked, and that are open */
+    hr_masked_wait wait;
+    hr_exec_attempt exec;
+    bool counters_in_file;
+    struct hr_counter_copy *counter_copies;
     stack_t signal_stack; /* the program's; the kernel has ours */
     hr_live_thread *record;
     hr_sampler sampler;
@@ -87,6 +108,10 @@ hr_thread *hr_thread_take(void);
 void hr_thread_begin(hr_thread *thread);
 void hr_thread_end(hr_thread *thread);
 
+/* Called by the thread itself, with its signal mask in `thread->mask`: gives it its own mask and
+ * signal stack back, and forgets it. After the last thread the handlers are the program's too. */
+void hr_thread_detach(hr_thread *thread);
+
 /* Gives back a slot whose thread never started, or shares our memory no longer. */
 void hr_thread_release(hr_thread *thread);
 
@@ -99,14 +124,5 @@ int hr_thread_id(const hr_thread *thread);
 
 /* The stack on which the kernel builds signal frames for this thread. */
 hr_range hr_thread_signal_stack(const hr_thread *thread);
-
-/* Gives every thread `count` more counters, from `*first`. */
-bool hr_counters_take(uint32_t count, uint32_t *first);
-uint32_t hr_counters_used(void);
-
-static inline volatile uint64_t *hr_thread_counters(const hr_thread *thread)
-{
-    return (uint64_t *)((uintptr_t)thread + HR_GS_COUNTERS);
-}
 
 #endif

@@ -258,13 +258,24 @@ static hr_thread *native_thread(void)
     return known = thread;
 }
 
+/* Without the lock, as the wrappers work in processes where the rest of the runtime does not. */
+static void file_part_serve(hr_file_part *part)
+{
+    uint64_t mask = hr_signals_set(UINT64_MAX);
+    hr_file_part_map(part, NULL);
+    hr_signals_set(mask);
+}
+
 hr_thread *hr_mark_serve(int request, const char *text, size_t most_bytes, hr_thread *thread)
 {
+    if (request == HR_MARK_MAP_FILE && !hr_engine.is_filtered)
+        file_part_serve((hr_file_part *)text);
     if (!thread && hr_engine.mode != HR_MODE_OFF)
         thread = hr_engine.mode == HR_MODE_COUNT ? hr_thread_current() : native_thread();
     if (!thread || hr_engine.mode == HR_MODE_OFF)
         return NULL;
-    request_serve(thread, request, name_of(text, most_bytes));
+    if (request != HR_MARK_MAP_FILE)
+        request_serve(thread, request, name_of(text, most_bytes));
     return thread;
 }
 

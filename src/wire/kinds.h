@@ -42,6 +42,26 @@ typedef enum {
 #define HR_NO_PATH UINT32_MAX
 enum { HR_PATH_CALLER = 254, HR_PATH_LOST = 1 };
 
+/* Why the runtime stopped counting in a process, or never began. */
+typedef enum {
+    HR_CUT_NONE = 0,
+    HR_CUT_DISK = 1,
+    HR_CUT_MEMORY = 2,        /* the runtime's own bound */
+    HR_CUT_TIME = 3,          /* likewise */
+    HR_CUT_ADDRESS_SPACE = 4, /* the system gives no more */
+    HR_CUT_THREADS = 5,       /* nor a thread or a descriptor */
+    HR_CUT_UNREACHABLE = 6,   /* the live file, as after chroot or setuid */
+    HR_CUT_FILTER = 7,        /* the program installs a seccomp filter */
+    HR_CUT_GS_TAKEN = 8,      /* by the program */
+    HR_CUT_GS_REFUSED = 9,    /* by the system */
+    HR_CUT_SHADOW_STACK = 10,
+    HR_CUT_NO_CACHE = 11, /* the decoder cannot be loaded, or executable memory is refused */
+    HR_CUT_REASONS
+} hr_cut_reason;
+
+/* The bounds behind HR_CUT_MEMORY and HR_CUT_TIME. */
+enum { HR_MOST_RUNTIME_MIB = 128, HR_MOST_EXCESS_S = 5 };
+
 /* How a process image ended. */
 typedef enum {
     HR_END_UNSEEN = 0, /* killed, still running, or ended in code that ran natively */

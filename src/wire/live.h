@@ -16,7 +16,7 @@ typedef struct {
     hr_chunk_file file;
     uint32_t pid, parent_pid;
     uint32_t end; /* hr_end_kind */
-    uint32_t cut; /* nonzero once data is being lost */
+    uint32_t cut; /* hr_cut_reason */
     char name[64];
 } hr_live_header;
 
@@ -37,6 +37,7 @@ typedef enum {
     HR_LIVE_KEPT = 34,    /* hr_live_extent of uint64_t */
     HR_LIVE_READING = 35, /* pmu.h */
     HR_LIVE_ARRIVAL = 36,
+    HR_LIVE_EMBEDDED = 37, /* the contents of a small extent */
 } hr_live_type;
 
 typedef struct {

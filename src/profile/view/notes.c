@@ -10,13 +10,47 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Each follows "This recording is incomplete: in PROGRAM, ". */
+static const char *const cut_reasons[HR_CUT_REASONS] = {
+    [HR_CUT_DISK] = "the recording ran out of room on disk, so later work is not counted. Free "
+                    "some space, or record elsewhere with -o.",
+    [HR_CUT_MEMORY] = "counting reached its limit of memory, so the program went on natively and "
+                      "was only sampled.",
+    [HR_CUT_TIME] = "counting took more time than the program itself, so the program went on "
+                    "natively and was only sampled.",
+    [HR_CUT_ADDRESS_SPACE] = "Headroom could get no more memory, so the program went on natively. "
+                             "Raise `ulimit -v` and `ulimit -d`.",
+    [HR_CUT_THREADS] = "Headroom could not start a thread or open a file, so the program went on "
+                       "natively. Raise `ulimit -u` and `ulimit -n`.",
+    [HR_CUT_UNREACHABLE] = "the recording could no longer be reached, as after chroot or a change "
+                           "of user, so later work is not counted.",
+    [HR_CUT_FILTER] = "a seccomp filter was installed, so Headroom stopped measuring there and in "
+                      "that process's children.",
+    [HR_CUT_GS_TAKEN] = "the program uses the gs register, which Headroom needs, so measuring "
+                        "stopped there.",
+    [HR_CUT_GS_REFUSED] = "the system does not let Headroom set the gs register, as happens under "
+                          "gVisor, so nothing was measured.",
+    [HR_CUT_SHADOW_STACK] = "a shadow stack is on, so nothing was measured. Turn it off with "
+                            "GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK.",
+    [HR_CUT_NO_CACHE] = "Headroom could not load libheadroom-decoder.so, so nothing was measured. "
+                        "Install Headroom again.",
+};
+
+static char *cut_note(const hr_process *process)
+{
+    char *name = hr_words_printable(process->name, SIZE_MAX);
+    char *note = hr_string_format("This recording is incomplete: in %s, %s", name,
+                                  cut_reasons[process->cut]);
+    free(name);
+    return note;
+}
+
 static char *incomplete(const hr_profile *profile)
 {
     const hr_run *run = &profile->recording->run;
     HR_EACH (process, profile->recording->processes)
         if (process->cut)
-            return hr_string_copy("This recording is incomplete: it ran out of room, so later "
-                                  "work is missing. Free some space and run again.");
+            return cut_note(process);
     if (run->signal)
         return hr_string_format("This recording is incomplete: signal %d (%s) ended the program. "
                                 "The figures are up to that moment.",

@@ -20,7 +20,7 @@ static bool follows(position *at, uint32_t module, uint64_t start, uint64_t next
 static bool processes_valid(const hr_recording *recording)
 {
     HR_EACH (process, recording->processes)
-        if (process->end > HR_END_EXEC)
+        if (process->end > HR_END_EXEC || process->cut >= HR_CUT_REASONS)
             return false;
     return true;
 }

@@ -118,9 +118,9 @@ static void process_add(reader *r, hr_recording *recording)
                                      t->alive_ns, t->user_ns, t->kernel_ns, t->page_faults});
     }
     char *name = hr_string_format("%.*s", (int)sizeof header->name, header->name);
+    uint32_t cut = header->cut < HR_CUT_REASONS ? header->cut : HR_CUT_DISK;
     uint32_t end = header->end <= HR_END_EXEC ? header->end : HR_END_UNSEEN;
-    HR_PUSH(recording->processes,
-            (hr_process){name, header->pid, header->parent_pid, end, header->cut != 0});
+    HR_PUSH(recording->processes, (hr_process){name, header->pid, header->parent_pid, end, cut});
 }
 
 static void samples_add(reader *r, hr_recording *recording)

@@ -3,6 +3,7 @@
 #define HR_RUNTIME_AARCH64_ABI_H
 
 #include <stdint.h>
+#include <sys/syscall.h>
 
 enum { HR_LARGEST_PAGE_BYTES = 64 << 10 };
 
@@ -23,6 +24,27 @@ static inline long hr_syscall6(long number, long a, long b, long c, long d, long
     __asm__ volatile("svc 0"
                      : "+r"(x0)
                      : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+}
+
+/* Starts a thread that runs the job on the caller's stack and ends. The flags must have the caller
+ * wait for that. Returns as clone does. */
+static inline long hr_clone_and_run(unsigned long flags, void (*job)(void *), void *argument)
+{
+    register long x8 __asm__("x8") = SYS_clone, x0 __asm__("x0") = (long)flags;
+    register long x1 __asm__("x1") = 0;
+    __asm__ volatile("svc 0\n"
+                     "cbnz x0, 1f\n"
+                     "mov x0, %[argument]\n"
+                     "blr %[job]\n"
+                     "mov x8, %[exit]\n"
+                     "mov x0, 0\n"
+                     "svc 0\n"
+                     "1:"
+                     : "+&r"(x0)
+                     : "r"(x8),
+                       "r"(x1), [job] "r"(job), [argument] "r"(argument), [exit] "i"(SYS_exit)
                      : "memory");
     return x0;
 }

@@ -12,6 +12,10 @@ void hr_processor_settle(void)
 {
 }
 
+void hr_processor_signal_changed(void)
+{
+}
+
 void hr_processor_regions_start(void)
 {
 }

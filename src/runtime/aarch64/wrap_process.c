@@ -6,6 +6,7 @@
 #include "runtime/sampler.h"
 #include "runtime/user_regions.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@
 unsigned hr_unloading_threads;
 
 static pthread_key_t thread_key;
+static bool has_thread_key;
 
 /* It outlasts a fork, which the thread's id does not. */
 static __thread hr_thread *bound __attribute__((tls_model("initial-exec")));
@@ -25,7 +27,7 @@ void *hr_wrapped_real(hr_wrapped call)
     static const char *const names[] = {HR_WRAPPED(NAME)};
     static void *reals[HR_WRAPPED_COUNT];
     if (!reals[call])
-        reals[call] = dlsym(RTLD_NEXT, names[call]);
+        reals[call] = hr_loader_function(names[call]);
     return reals[call];
 }
 
@@ -35,9 +37,10 @@ void hr_processor_wrappers_resolve(void)
         hr_wrapped_real(call);
 }
 
-void hr_processor_bind(hr_thread *thread)
+bool hr_processor_bind(hr_thread *thread)
 {
     bound = thread;
+    return true;
 }
 
 bool hr_processor_is_bound(const hr_thread *thread)
@@ -69,10 +72,20 @@ static void child_restart(void)
     hr_wrapper_unlock(bound);
 }
 
-bool hr_processor_start(void)
+/* glibc's pthread_atfork is a stub in a static library, and musl has no __register_atfork. */
+hr_cut_reason hr_processor_start(hr_thread *thread)
 {
-    return pthread_key_create(&thread_key, thread_leave) == 0 &&
-           pthread_atfork(NULL, NULL, child_restart) == 0;
+    (void)thread;
+    typedef void handler(void);
+    void *function = hr_loader_function("__register_atfork");
+    int (*at_fork)(handler *, handler *, handler *, void *) =
+        function ? function : hr_loader_function("pthread_atfork");
+    if (at_fork && at_fork(NULL, NULL, child_restart, NULL) != 0)
+        return HR_CUT_ADDRESS_SPACE;
+    /* Before 2.34, glibc has this only in programs that may start threads. */
+    __typeof__(pthread_key_create) *key_create = hr_loader_function("pthread_key_create");
+    has_thread_key = key_create && key_create(&thread_key, thread_leave) == 0;
+    return HR_CUT_NONE;
 }
 
 __attribute__((constructor)) static void process_start(int argc, char **argv, char **environment)
@@ -103,7 +116,8 @@ typedef void *thread_body(void *);
 static void *thread_run(void *slot)
 {
     hr_thread *thread = slot;
-    pthread_setspecific(thread_key, thread);
+    if (has_thread_key)
+        HR_REAL(pthread_setspecific)(thread_key, thread);
     hr_wrapper_lock(thread);
     thread->mask = hr_signal_mask_adopt(thread, hr_signal_mask_shown(thread, thread->mask));
     hr_thread_begin(thread);
@@ -120,7 +134,7 @@ static hr_thread *thread_prepare(uintptr_t function, void *argument)
     hr_wrapper_lock(parent);
     hr_thread *child = hr_thread_take();
     if (child) {
-        child->sample_blocked = parent->sample_blocked;
+        child->hidden_mask = parent->hidden_mask;
         child->next = function;
         child->target = (uintptr_t)argument;
     }
@@ -172,7 +186,7 @@ static int exec_undo(hr_thread *thread, int result)
 {
     if (thread) {
         hr_wrapper_lock(thread);
-        hr_signals_reclaim(thread);
+        thread->mask = hr_signal_mask_adopt(thread, thread->mask);
         hr_live->end = HR_END_UNSEEN;
         hr_wrapper_unlock(thread);
     }

@@ -13,19 +13,20 @@ static int errno_result(long result)
 
 static bool is_ours(int number)
 {
-    return number == HR_SAMPLE_SIGNAL && hr_engine.mode != HR_MODE_OFF;
+    return number == SIGURG && hr_engine.mode != HR_MODE_OFF;
 }
 
 HR_WRAPPER int sigaction(int number, const struct sigaction *wanted, struct sigaction *old)
 {
-    if (!is_ours(number) || !hr_thread_current())
+    const hr_thread *thread = is_ours(number) ? hr_thread_current() : NULL;
+    if (!thread)
         return HR_REAL(sigaction)(number, wanted, old);
     hr_action action = {0}, before = {0};
     if (wanted)
         action = (hr_action){(uintptr_t)wanted->sa_handler, (unsigned)wanted->sa_flags, 0,
                              wanted->sa_mask.__val[0]};
     uint64_t mask = hr_lock_blocking();
-    long result = hr_signal_action(number, wanted ? &action : NULL, &before);
+    long result = hr_signal_action(thread, number, wanted ? &action : NULL, &before);
     hr_unlock_unblocking(mask);
     if (old)
         *old = (struct sigaction){.sa_handler = (sighandler_t)before.handler,
@@ -37,7 +38,7 @@ HR_WRAPPER int sigaction(int number, const struct sigaction *wanted, struct siga
 static sighandler_t handler_set(sighandler_t handler, unsigned flags)
 {
     struct sigaction wanted = {.sa_handler = handler, .sa_flags = (int)flags}, old;
-    return sigaction(HR_SAMPLE_SIGNAL, &wanted, &old) == 0 ? old.sa_handler : SIG_ERR;
+    return sigaction(SIGURG, &wanted, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
 HR_WRAPPER sighandler_t signal(int number, sighandler_t handler)
@@ -97,7 +98,7 @@ HR_WRAPPER int sigaltstack(const stack_t *wanted, stack_t *old)
 hr_delivery hr_processor_deliver(hr_thread *thread, int number, ucontext_t *context)
 {
     (void)thread;
-    return hr_signal_plan(number, context);
+    return hr_signal_plan(number, *hr_context_mask(context));
 }
 
 void hr_signal_take(int number, siginfo_t *info, ucontext_t *context);

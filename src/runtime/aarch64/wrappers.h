@@ -5,14 +5,13 @@
 
 #include "runtime/thread.h"
 
-#include <dlfcn.h>
-
 #define HR_WRAPPER __attribute__((visibility("default")))
 
 // clang-format off
 #define HR_WRAPPED(X) \
     X(pthread_create) X(thrd_create) X(execve) X(execvpe) X(fexecve) X(_exit) X(dlclose) \
-    X(sigaction) X(signal) X(sysv_signal) X(pthread_sigmask) X(sigaltstack)
+    X(sigaction) X(signal) X(sysv_signal) X(pthread_sigmask) X(sigaltstack) \
+    X(pthread_setspecific)
 // clang-format on
 
 #define HR_WRAPPED_ENUMERATOR(name) HR_WRAPPED_##name,

@@ -3,8 +3,12 @@
 #define HR_RUNTIME_X86_64_ABI_H
 
 #include <stdint.h>
+#include <sys/syscall.h>
 
 enum { HR_LARGEST_PAGE_BYTES = 4 << 10 };
+
+/* Calls that the headers of older systems lack. */
+enum { HR_SYS_IO_URING_ENTER = 426, HR_SYS_EPOLL_PWAIT2 = 441 };
 
 /* The registers, as DWARF numbers them. */
 enum {
@@ -23,6 +27,29 @@ static inline long hr_syscall6(long number, long a, long b, long c, long d, long
                      : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+/* Starts a thread that runs the job on the caller's stack and ends. The flags must have the caller
+ * wait for that. Returns as clone does. */
+static inline long hr_clone_and_run(unsigned long flags, void (*job)(void *), void *argument)
+{
+    long result = SYS_clone;
+    __asm__ volatile("syscall\n"
+                     "test %%rax, %%rax\n"
+                     "jnz 1f\n"
+                     "sub $128, %%rsp\n" /* the red zone */
+                     "and $-16, %%rsp\n"
+                     "mov %[argument], %%rdi\n"
+                     "call *%[job]\n"
+                     "mov %[exit], %%eax\n"
+                     "xor %%edi, %%edi\n"
+                     "syscall\n"
+                     "1:"
+                     : "+a"(result)
+                     : "D"(flags),
+                       "S"(0), [job] "b"(job), [argument] "d"(argument), [exit] "i"(SYS_exit)
+                     : "rcx", "r11", "cc", "memory");
+    return result;
 }
 
 static inline uint64_t hr_return_address(uint64_t word)

@@ -2,7 +2,7 @@
 
 #include "runtime/memory.h"
 
-enum { OFFSET_BITS = 17, MOST_ARENAS = 1 << 12 };
+enum { OFFSET_BITS = 17, MOST_ARENAS = 1 << 12, BRIDGE_SHARE = 32 };
 #define MOST_ARENA_BYTES (sizeof(hr_stub) << OFFSET_BITS)
 #define SMALL_ARENA_BYTES (512 * HR_KIB)
 
@@ -24,11 +24,11 @@ size_t hr_arenas_bytes(void)
     return bytes;
 }
 
-static bool is_near(const uint8_t *start, hr_range code)
+static bool is_near(uintptr_t address, hr_range code)
 {
     /* Half the reach, which leaves the rest for the module's data. */
     const uintptr_t near = 1024 * HR_MIB;
-    return (uintptr_t)start - code.start + near < 2 * near;
+    return address - code.start + near < 2 * near;
 }
 
 static uint8_t *memory_try(uintptr_t address, size_t bytes)
@@ -40,7 +40,7 @@ static uint8_t *memory_try(uintptr_t address, size_t bytes)
 static uint8_t *memory_near(hr_range code, size_t bytes)
 {
     uint8_t *anywhere = memory_try(0, bytes);
-    if (!anywhere || is_near(anywhere, code))
+    if (!anywhere || is_near((uintptr_t)anywhere, code))
         return anywhere;
     /* Below the code; or, for a program at a low address, as far above its heap as may be. */
     const uintptr_t span = 1000 * HR_MIB;
@@ -48,7 +48,7 @@ static uint8_t *memory_near(hr_range code, size_t bytes)
     for (uintptr_t below = MOST_ARENA_BYTES; below < span; below += MOST_ARENA_BYTES) {
         uint8_t *memory = memory_try((top - below) & ~(MOST_ARENA_BYTES - 1), bytes);
         if (memory) {
-            hr_syscall(SYS_munmap, anywhere, bytes);
+            hr_unmap(anywhere, bytes);
             return memory;
         }
     }
@@ -58,6 +58,7 @@ static uint8_t *memory_near(hr_range code, size_t bytes)
 static hr_arena *arena_create(hr_range code, size_t bytes, bool first_here)
 {
     const size_t usual_piece_bytes = 128;
+    bytes += bytes / (BRIDGE_SHARE / 2);
     bool small = first_here && bytes <= SMALL_ARENA_BYTES;
     size_t size = small ? SMALL_ARENA_BYTES : hr_round_up(bytes, HR_HUGE_PAGE_BYTES);
     size_t most_pieces = size / usual_piece_bytes;
@@ -69,29 +70,53 @@ static hr_arena *arena_create(hr_range code, size_t bytes, bool first_here)
         return NULL;
     if (!small)
         hr_syscall(SYS_madvise, memory, size, MADV_HUGEPAGE);
-    *arena = (hr_arena){memory,       memory, memory + size,         (hr_stub *)(memory + size),
-                        arenas.count, 0,      (uint32_t)most_pieces, (hr_piece **)(arena + 1)};
+    *arena = (hr_arena){.made_for = code.start,
+                        .start = memory,
+                        .at = memory,
+                        .end = memory + size,
+                        .stubs = (hr_stub *)(memory + size),
+                        .index = arenas.count,
+                        .most_pieces = (uint32_t)most_pieces,
+                        .pieces = (hr_piece **)(arena + 1)};
     return arenas.all[arenas.count++] = arena;
 }
 
-static bool has_room(const hr_arena *arena, size_t bytes)
+/* The last part of each arena is kept for the bridges that its own exits may need. */
+static bool has_room(const hr_arena *arena, size_t bytes, bool for_bridge)
 {
-    return arena->at + bytes <= (uint8_t *)arena->stubs && arena->piece_count < arena->most_pieces;
+    size_t kept_bytes = for_bridge ? 0 : (size_t)(arena->end - arena->start) / BRIDGE_SHARE;
+    size_t kept_pieces = for_bridge ? 0 : arena->most_pieces / BRIDGE_SHARE;
+    return arena->at + bytes + kept_bytes <= (uint8_t *)arena->stubs &&
+           arena->piece_count + kept_pieces < arena->most_pieces;
 }
 
 hr_arena *hr_arena_near(hr_range code, size_t bytes, hr_arena **usual)
 {
-    if (*usual && has_room(*usual, bytes))
+    if (*usual && has_room(*usual, bytes, false))
         return *usual;
     bool first_here = !*usual;
     for (uint32_t i = arenas.count; i-- > 0;) {
-        if (!is_near(arenas.all[i]->start, code))
+        hr_arena *arena = arenas.all[i];
+        bool is_far = !is_near((uintptr_t)arena->start, code);
+        /* Where nothing near could be had for its neighbours, nothing can for this code. */
+        bool is_best = is_near(arena->made_for, code) &&
+                       !is_near((uintptr_t)arena->start, (hr_range){arena->made_for, 0});
+        if (is_far && !is_best)
             continue;
-        if (has_room(arenas.all[i], bytes))
-            return *usual = arenas.all[i];
+        if (has_room(arena, bytes, false))
+            return *usual = arena;
         first_here = false;
     }
     return *usual = arena_create(code, bytes, first_here);
+}
+
+hr_arena *hr_arena_for_bridge(uintptr_t site, size_t bytes)
+{
+    for (uint32_t i = arenas.count; i-- > 0;)
+        if (hr_within_reach(site, (uintptr_t)arenas.all[i]->at) &&
+            has_room(arenas.all[i], bytes, true))
+            return arenas.all[i];
+    return NULL;
 }
 
 void hr_arena_commit(hr_arena *arena, hr_piece *piece, uint8_t *end)

@@ -49,14 +49,16 @@ typedef enum {
     HR_STUB_HOT,
     HR_STUB_TRACED,
     HR_STUB_SYSCALL,
-    HR_STUB_FULL, /* the trace buffer is */
+    HR_STUB_FULL,     /* the trace buffer is */
+    HR_STUB_UNLINKED, /* it always leads to the dispatcher */
 } hr_stub_kind;
 
 /* Where an exit leads until it is linked: into the dispatcher. */
 typedef struct {
     uint8_t code[20];
     uint32_t site_distance : 28; /* back to the exit's rel32, which a `syscall` may follow */
-    uint32_t kind : 4;
+    uint32_t kind : 3;
+    uint32_t leaves_module : 1;
     uintptr_t pc; /* its target, or the `syscall` */
 } hr_stub;
 
@@ -64,13 +66,20 @@ typedef struct {
     uint8_t *code;
     const hr_tracked_node *tracked;
     uint32_t code_bytes;
-    uint32_t fragment : 31; /* in the live file */
-    uint32_t hot : 1;
+    uint32_t fragment : 30; /* in the live file */
+    uint32_t hot : 1, counted : 1;
+    uint32_t modules; /* those whose code it holds or leads straight to, by hr_module_bit() */
     uint32_t mark_count;
     hr_mark marks[];
 } hr_piece;
 
+static inline uint32_t hr_module_bit(const hr_module *module)
+{
+    return UINT32_C(1) << module->id % 32;
+}
+
 struct hr_arena {
+    uintptr_t made_for; /* the code that it was to be near, as far as there was room */
     uint8_t *start, *at, *end;
     hr_stub *stubs; /* they grow down from the end, so that the code that runs is dense */
     uint32_t index, piece_count, most_pieces;
@@ -87,6 +96,9 @@ static inline bool hr_within_reach(uintptr_t from, uintptr_t to)
 /* An arena with this much room, as near to the code as can be had; NULL if there is none.
  * `*usual` remembers it for the next time. */
 hr_arena *hr_arena_near(hr_range code, size_t bytes, hr_arena **usual);
+
+/* An arena with a little room, within reach of this address in the cache; or NULL. */
+hr_arena *hr_arena_for_bridge(uintptr_t site, size_t bytes);
 
 /* Takes the arena's bytes up to `end` for this piece. */
 void hr_arena_commit(hr_arena *arena, hr_piece *piece, uint8_t *end);

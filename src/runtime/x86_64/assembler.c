@@ -20,12 +20,13 @@ static struct {
     pending items[HR_MOST_EDGES];
 } exits, literals;
 
-bool hr_asm_begin(hr_module *home, size_t most_bytes, size_t most_marks)
+bool hr_asm_begin(hr_arena *arena, size_t most_marks)
 {
-    hr_asm.arena = hr_arena_near(home->code, most_bytes, &home->arena);
+    hr_asm.arena = arena;
     if (!hr_asm.arena || !hr_heap_reserve(sizeof *piece + most_marks * sizeof(hr_mark)))
         return false;
     piece = hr_heap_take(sizeof *piece);
+    piece->modules = UINT32_MAX;
     piece->code = hr_asm.at = hr_asm.arena->at;
     hr_asm.inserted = 0;
     exits.count = literals.count = 0;
@@ -42,7 +43,9 @@ static void stub_write(const pending *exit)
     HR_ASM(0x65, 0xff, 0x24, 0x25); /* jmp *%gs:enter */
     hr_asm_u32(HR_GS_ENTER);
     stub->site_distance = (uint32_t)((uint8_t *)stub - exit->site) & 0xfffffff;
-    stub->kind = exit->kind & 0xfU;
+    stub->kind = exit->kind & 7U;
+    stub->leaves_module =
+        exit->kind <= HR_STUB_TRACED && !hr_range_holds(hr_graph.home->code, exit->value);
     stub->pc = exit->value;
     hr_rel32_set(exit->site, stub);
 }

@@ -15,8 +15,9 @@ extern struct hr_assembler {
     unsigned inserted; /* instructions, since the emitter last took this number */
 } hr_asm;
 
-/* Starts a piece of at most this many bytes, marks and stubs near the module. */
-bool hr_asm_begin(hr_module *home, size_t most_bytes, size_t most_marks);
+/* Starts a piece in an arena that has room for its bytes and stubs. False if that is NULL, or there
+ * is no room for the marks. Until it is told better, any dropped module ends the piece's use. */
+bool hr_asm_begin(hr_arena *arena, size_t most_marks);
 
 /* Appends the stubs and literals, and commits the piece. */
 hr_piece *hr_asm_finish(void);

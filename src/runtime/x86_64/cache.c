@@ -4,13 +4,16 @@
 #include "runtime/memory.h"
 #include "runtime/x86_64/assembler.h"
 #include "runtime/x86_64/emit.h"
+#include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/graph.h"
+#include "runtime/x86_64/guard.h"
 #include "runtime/x86_64/lookup.h"
 #include "runtime/x86_64/promote.h"
 #include "runtime/x86_64/scan.h"
 #include "runtime/x86_64/syscalls.h"
 #include "runtime/x86_64/trampoline.h"
 #include "runtime/x86_64/window.h"
+#include "runtime/x86_64/wrapped.h"
 
 struct hr_link {
     hr_link *next;
@@ -22,7 +25,7 @@ struct hr_hot_entry {
     hr_entry *entry;
     uint8_t *code, *landing;
     uint64_t plain_start; /* the five bytes that the jump overwrote */
-    uint64_t modules;     /* those that the fragment copies from, by module_bit() */
+    uint32_t modules;     /* of its piece */
 };
 
 static hr_hot_entry *hot_entries;
@@ -36,6 +39,7 @@ bool hr_cache_start(void)
     hr_emit_forget();
     hr_windows_forget();
     hr_trampolines_forget();
+    hr_wrapped_forget();
     if (!hr_lookup_start() || !hr_promote_start())
         return false;
     hr_syscalls_watch();
@@ -137,17 +141,37 @@ static hr_tier tier_of(bool traced)
     return traced ? HR_TIER_TRACED : HR_TIER_PLAIN;
 }
 
+static size_t bucket_count(const hr_module *module)
+{
+    return (module->code.end - module->code.start) / HR_BUCKET_BYTES + 1;
+}
+
+static size_t table_bytes(const hr_module *module)
+{
+    return bucket_count(module) * (sizeof(void *) + 1);
+}
+
+/* Little of a large library ever runs, so its table stays off the heap's huge pages. */
+static bool has_mapped_table(const hr_module *module)
+{
+    return table_bytes(module) > 64 * HR_KIB;
+}
+
+static bool table_provide(hr_module *module)
+{
+    size_t bytes = table_bytes(module);
+    module->buckets = has_mapped_table(module) ? hr_map_zeroed(bytes) : hr_heap_take(bytes);
+    if (module->buckets)
+        module->spans = (uint8_t *)(module->buckets + bucket_count(module));
+    else
+        hr_guard_note_shortage();
+    return module->buckets != NULL;
+}
+
 static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup, bool traced)
 {
-    size_t bucket_count = (module->code.end - module->code.start) / HR_BUCKET_BYTES + 1;
-    size_t table_bytes = bucket_count * (sizeof(void *) + 1);
-    /* Little of a large library ever runs, so its table stays off the heap's huge pages. */
-    if (!module->buckets)
-        module->buckets =
-            table_bytes > 64 * HR_KIB ? hr_map_zeroed(table_bytes) : hr_heap_take(table_bytes);
-    if (!module->buckets)
+    if (!module->buckets && !table_provide(module))
         return NULL;
-    module->spans = (uint8_t *)(module->buckets + bucket_count);
     hr_entry **bucket = bucket_of(module, pc);
     if (traced)
         hr_lookup_start_traced();
@@ -189,7 +213,7 @@ static hr_entry *entry_get(uintptr_t pc, bool by_lookup, bool traced)
     if (!entry)
         return entry_create(module, pc, by_lookup, traced);
     if (by_lookup && !entry->landing) {
-        entry->landing = hr_emit_bridge(pc, pc, entry->code, true);
+        entry->landing = hr_emit_landing(pc, entry->code);
         if (entry->landing)
             hr_lookup_add(entry->landing, tier_of(traced));
     }
@@ -212,7 +236,7 @@ static const uint8_t *reachable(const uint8_t *site, uintptr_t pc, const uint8_t
 {
     if (hr_within_reach((uintptr_t)site, (uintptr_t)code))
         return code;
-    return hr_emit_bridge((uintptr_t)site, pc, code, false);
+    return hr_emit_bridge(site, pc, code);
 }
 
 const uint8_t *hr_cache_link(hr_stub *stub)
@@ -221,11 +245,12 @@ const uint8_t *hr_cache_link(hr_stub *stub)
     if (!entry)
         return NULL;
     /* A plain exit stays with the plain entry, which always leads to the best code. A hot exit
-     * saves that jump, so it has to be found again when the best code changes. */
+     * saves that jump, so it has to be found again when the best code changes. So has an exit to
+     * another module, when that is dropped. */
     bool hot = stub->kind == HR_STUB_HOT;
     const uint8_t *code =
         reachable(hr_stub_site(stub), stub->pc, hot ? best_code(entry) : entry->code);
-    if (code && hot) {
+    if (code && (hot || stub->leaves_module)) {
         hr_link *link = free_links ? free_links : hr_heap_take(sizeof *link);
         if (!link)
             return best_code(entry);
@@ -271,7 +296,7 @@ static void entry_demote(hr_entry *entry)
     entry->hot = NULL;
 }
 
-static void entry_promote(hr_entry *entry, const hr_edge *way_in, uint64_t modules)
+static void entry_promote(hr_entry *entry, const hr_edge *way_in, uint32_t modules)
 {
     const uint8_t *code = reachable(entry->code, entry->pc, way_in->code);
     hr_hot_entry *hot = code ? hr_heap_take(sizeof *hot) : NULL;
@@ -286,27 +311,19 @@ static void entry_promote(hr_entry *entry, const hr_edge *way_in, uint64_t modul
         hr_lookup_add(hot->landing, HR_TIER_HOT);
 }
 
-static uint64_t module_bit(const hr_module *module)
+void hr_cache_adopt_hot(const hr_piece *piece)
 {
-    return UINT64_C(1) << module->id % 64;
-}
-
-void hr_cache_adopt_hot(void)
-{
-    uint64_t modules = 0;
-    for (uint16_t i = 0; i < hr_graph.node_count; i++)
-        modules |= module_bit(hr_graph.nodes[i].module);
     for (const hr_edge *edge = hr_graph.edges; edge < hr_graph.edges + hr_graph.edge_count; edge++)
         if (edge->kind == HR_EDGE_ENTRY)
             entry_promote(hr_cache_find(hr_graph.nodes[edge->to].module, edge->target), edge,
-                          modules);
+                          piece->modules);
 }
 
 static void module_drop(hr_module *module)
 {
     for (hr_hot_entry **link = &hot_entries; *link;) {
         hr_hot_entry *hot = *link;
-        if (hot->entry->hot == hot && (hot->modules & module_bit(module)))
+        if (hot->entry->hot == hot && (hot->modules & hr_module_bit(module)))
             entry_demote(hot->entry);
         if (hot->entry->hot == hot)
             link = &hot->next;
@@ -319,11 +336,19 @@ static void module_drop(hr_module *module)
         if (entry->landing)
             hr_lookup_remove(entry->landing, tier_of(entry->traced));
     }
+    if (module->buckets && has_mapped_table(module))
+        hr_unmap(module->buckets, table_bytes(module));
+    module->buckets = NULL;
     hr_module_remove(module);
 }
 
 void hr_cache_drop(hr_range range)
 {
-    for (hr_module *module; (module = hr_module_within(range));)
+    uint32_t modules = 0;
+    for (hr_module *module; (module = hr_module_within(range));) {
+        modules |= hr_module_bit(module);
         module_drop(module);
+    }
+    if (modules)
+        hr_gates_close(modules);
 }

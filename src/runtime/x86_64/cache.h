@@ -23,7 +23,7 @@ struct hr_entry {
     hr_entry *next; /* in its module's bucket */
     uint8_t *code, *landing;
     hr_hot_entry *hot;
-    hr_link *incoming; /* the exits of hot fragments that lead here */
+    hr_link *incoming; /* the exits that lead here from hot fragments and from other modules */
     uint32_t first_counter;
     uint16_t ends[HR_PLAIN_NODES]; /* of its nodes, from pc */
     uint8_t node_count;
@@ -47,9 +47,10 @@ hr_entry *hr_cache_find(const hr_module *module, uintptr_t pc);
 const uint8_t *hr_cache_peek(uintptr_t pc);
 
 /* Makes the entries of the graph just emitted the way into their addresses. */
-void hr_cache_adopt_hot(void);
+void hr_cache_adopt_hot(const hr_piece *piece);
 
-/* Forgets the code of every module that overlaps the range, and keeps its counts. */
+/* Forgets the code of every module that overlaps the range, and keeps its counts. No thread runs it
+ * afterwards. */
 void hr_cache_drop(hr_range range);
 
 /* The entries that start in a range of a module: `for (e = first(&w); e; e = next(&w, e))`. */

@@ -1,10 +1,14 @@
 #include "runtime/x86_64/context.h"
 
+#include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/sampler.h"
 #include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/exec.h"
+#include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/scan.h"
 #include "runtime/x86_64/switch.h"
+#include "runtime/x86_64/wrapped.h"
 
 static const uint8_t context_index[HR_REGISTERS] = {
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
@@ -112,12 +116,16 @@ void hr_context_leave(hr_thread *thread, ucontext_t *context)
     if (hr_engine.mode == HR_MODE_COUNT)
         *pc = (greg_t)hr_wrapped_skip((uintptr_t)*pc);
     hr_io_leave(thread, context->uc_mcontext.gregs);
+    thread->wait.return_address = 0;
+    if (thread->exec.is_underway)
+        hr_exec_undo(thread, (uint64_t *)&context->uc_mcontext
+                                 .gregs[context_index[thread->exec.environment_register]]);
     if (position.mark.node != HR_LIVE_NONE)
         hr_meter_leave(thread, position.piece->fragment, position.mark.node,
                        position.mark.ran_bytes);
     if (position.piece)
         loop_count(thread, position, context->uc_mcontext.gregs, true);
-    if (position.mark.node != HR_LIVE_NONE && hr_engine.mode == HR_MODE_COUNT)
+    if (position.mark.node != HR_LIVE_NONE && position.piece->counted)
         hr_sampler_note(thread,
                         (hr_live_sample){
                             .address = (uint64_t)position.mark.node << 16 | position.mark.ran_bytes,
@@ -127,14 +135,12 @@ void hr_context_leave(hr_thread *thread, ucontext_t *context)
                         });
 }
 
-void hr_context_enter(const hr_thread *thread, ucontext_t *context)
+void hr_context_enter(hr_thread *thread, ucontext_t *context)
 {
     const size_t lea_bytes = 7;
-    uintptr_t pc = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    greg_t *rip = &context->uc_mcontext.gregs[REG_RIP];
+    uintptr_t pc = (uintptr_t)*rip;
     const hr_module *module = hr_module_at(pc);
-    if (!hr_engine_translates(module) || hr_scan_starts_sequence(module, pc - lea_bytes))
-        return;
-    const uint8_t *code = hr_cache_translate(thread, pc, false);
-    if (code)
-        context->uc_mcontext.gregs[REG_RIP] = (greg_t)code;
+    bool may = hr_engine_translates(module) && !hr_scan_starts_sequence(module, pc - lea_bytes);
+    *rip = (greg_t)hr_gate_pass(thread, pc, may ? hr_cache_translate(thread, pc, false) : NULL);
 }

@@ -24,6 +24,6 @@ void hr_context_catch_up(hr_thread *thread, hr_position at, const greg_t registe
 void hr_context_leave(hr_thread *thread, ucontext_t *context);
 
 /* Has a native context go on in the cache, if it can. */
-void hr_context_enter(const hr_thread *thread, ucontext_t *context);
+void hr_context_enter(hr_thread *thread, ucontext_t *context);
 
 #endif

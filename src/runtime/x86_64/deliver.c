@@ -3,6 +3,8 @@
 #include "runtime/processor.h"
 #include "runtime/x86_64/cache.h"
 #include "runtime/x86_64/context.h"
+#include "runtime/x86_64/gate.h"
+#include "runtime/x86_64/signal_calls.h"
 #include "runtime/x86_64/switch.h"
 
 enum { RED_ZONE_BYTES = 128 };
@@ -46,21 +48,28 @@ static void context_show(hr_thread *thread, signal_frame *frame)
         frame->info.si_addr = (void *)*pc;
 }
 
-static hr_delivery delivery_plan(int number, signal_frame *frame)
+/* A signal that the sampler holds comes with the sampler's restorer. */
+static hr_delivery delivery_plan(int number, signal_frame *frame, uint64_t interrupted_mask)
 {
-    if (number == HR_SAMPLE_SIGNAL)
+    if (frame->return_address == (uintptr_t)hr_signal_restorer)
         frame->return_address = hr_signal_action_of(number)->restorer;
-    return hr_signal_plan(number, (ucontext_t *)frame->context);
+    return hr_signal_plan(number, interrupted_mask);
 }
 
 static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *frame)
 {
     const uint64_t flags_at_entry = 0x202;
-    greg_t *pc = &((ucontext_t *)frame->context)->uc_mcontext.gregs[REG_RIP], interrupted = *pc;
+    ucontext_t *context = (ucontext_t *)frame->context;
+    greg_t *pc = &context->uc_mcontext.gregs[REG_RIP], interrupted = *pc;
+    /* The frame has the mask to go back to, which is the one from before a wait. */
+    uint64_t mask = hr_wait_was_interrupted(thread, context)
+                        ? thread->wait.mask & ~hr_signal_bit(hr_sample_signal)
+                        : *hr_context_mask(context);
+    hr_hidden_mask_keep(thread, context);
     context_show(thread, frame);
     bool was_in_cache = *pc != interrupted;
     frame = frame_move(thread, frame, hr_signal_action_of(number)->flags & SA_ONSTACK);
-    hr_delivery delivery = delivery_plan(number, frame);
+    hr_delivery delivery = delivery_plan(number, frame, mask);
     if (was_in_cache && hr_engine.mode == HR_MODE_SAMPLE) { /* the wrapped call must go on there */
         hr_program_restorer = frame->return_address;
         frame->return_address = (uintptr_t)hr_signal_restorer_in_cache;
@@ -68,7 +77,7 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
     const uint8_t *code = hr_engine.mode == HR_MODE_COUNT
                               ? hr_cache_translate(thread, delivery.handler, false)
                               : NULL;
-    thread->next = code ? (uintptr_t)code : delivery.handler;
+    thread->next = hr_gate_pass(thread, delivery.handler, code);
     thread->mask = delivery.mask;
     thread->flags = flags_at_entry;
     thread->registers[HR_RAX] = 0;
@@ -84,5 +93,6 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
 hr_delivery hr_processor_deliver(hr_thread *thread, int number, ucontext_t *context)
 {
     signal_frame *frame = (signal_frame *)((uintptr_t)context - offsetof(signal_frame, context));
-    return thread ? handler_enter(thread, number, frame) : delivery_plan(number, frame);
+    return thread ? handler_enter(thread, number, frame)
+                  : delivery_plan(number, frame, *hr_context_mask(context));
 }

@@ -1,62 +1,96 @@
 /* Where a thread comes when its next instruction has no translation yet. */
 #include "runtime/engine.h"
-#include "runtime/live.h"
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
 #include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/exec.h"
+#include "runtime/x86_64/gate.h"
+#include "runtime/x86_64/guard.h"
 #include "runtime/x86_64/scan.h"
 #include "runtime/x86_64/switch.h"
 #include "runtime/x86_64/syscalls.h"
 #include "runtime/x86_64/targets.h"
 #include "runtime/x86_64/trampoline.h"
 #include "runtime/x86_64/window.h"
+#include "runtime/x86_64/wrapped.h"
 
 /* Without a translation the thread goes on natively, until a sample or a wrapper brings it back. */
 static void resume_at(hr_thread *thread, uintptr_t pc, const uint8_t *code)
 {
-    thread->next = code ? (uintptr_t)code : pc;
+    thread->next = hr_gate_pass(thread, pc, code);
     if (code || hr_engine.mode == HR_MODE_OFF)
         return;
     const hr_module *module = hr_module_at(pc);
     if (!module && hr_engine.mode == HR_MODE_COUNT)
         hr_sampler_recall(thread);
     else if (hr_engine_translates(module) && hr_scan_uses_gs(module, pc))
-        hr_engine_retire(thread);
+        hr_guard_retire(thread, HR_CUT_GS_TAKEN);
+}
+
+static void resume_unlinked(hr_thread *thread, uintptr_t pc)
+{
+    resume_at(thread, pc, hr_cache_translate(thread, pc, false));
+}
+
+static void transfer_follow(hr_thread *thread)
+{
+    if (thread->target == (uintptr_t)hr_destructor && hr_engine.mode == HR_MODE_COUNT) {
+        /* Translated code exits in plain sight, so it only needs to return. */
+        uintptr_t pc = *(uintptr_t *)thread->registers[HR_RSP];
+        thread->registers[HR_RSP] += sizeof pc;
+        resume_unlinked(thread, pc);
+        return;
+    }
+    uintptr_t pc = hr_wrapped_skip(thread->target);
+    hr_arrival_log(thread, pc);
+    const uint8_t *code = hr_cache_translate(thread, pc, pc == thread->target);
+    if (code && pc != thread->target)
+        hr_wrapped_bypass(thread, thread->target, pc);
+    resume_at(thread, pc, code ? code : hr_trampoline_translate(thread, pc));
+}
+
+static void call_follow(hr_thread *thread, const hr_stub *stub)
+{
+    uintptr_t pc = stub->pc; /* the stub is gone in a forked child */
+    thread->next = (uintptr_t)hr_stub_site(stub) + sizeof(int32_t);
+    if (hr_engine.mode != HR_MODE_OFF && hr_syscall_handle(thread, pc + 2))
+        resume_unlinked(thread, pc + 2);
+    else if (hr_engine.mode == HR_MODE_OFF || thread->is_detached)
+        resume_at(thread, pc, NULL);
+    else
+        hr_gate_pass_to_call(thread);
+}
+
+static void exit_follow(hr_thread *thread, hr_stub *stub)
+{
+    if (stub->kind == HR_STUB_FULL)
+        hr_window_drain(thread);
+    uintptr_t pc = hr_wrapped_skip(stub->pc);
+    if (pc != stub->pc || stub->kind == HR_STUB_FULL || stub->kind == HR_STUB_UNLINKED)
+        resume_unlinked(thread, pc);
+    else
+        resume_at(thread, pc, hr_cache_link(stub));
 }
 
 void hr_dispatch(hr_thread *thread)
 {
+    hr_gate_set(thread, HR_GATE_AWAY);
     hr_lock();
-    if (thread->signal_lent) { /* exec has failed */
-        hr_signals_reclaim(thread);
-        hr_live->end = HR_END_UNSEEN;
+    if (thread->exec.is_underway) {
+        hr_exec_undo(thread, &thread->registers[thread->exec.environment_register]);
+        thread->mask = hr_signal_mask_adopt(thread, thread->mask);
     }
+    thread->wait.return_address = 0;
+    hr_guard_check(thread);
     hr_stub *stub = thread->stub ? hr_stub_at((uint32_t)thread->stub) : NULL;
     thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;
-    if (!stub && thread->target == (uintptr_t)hr_destructor && hr_engine.mode == HR_MODE_COUNT) {
-        /* Translated code exits in plain sight, so it only needs to return. */
-        uintptr_t pc = *(uintptr_t *)thread->registers[HR_RSP];
-        thread->registers[HR_RSP] += sizeof pc;
-        resume_at(thread, pc, hr_cache_translate(thread, pc, false));
-    } else if (!stub) {
-        uintptr_t pc = hr_wrapped_skip(thread->target);
-        hr_arrival_log(thread, pc);
-        const uint8_t *code = hr_cache_translate(thread, pc, pc == thread->target);
-        resume_at(thread, pc, code ? code : hr_trampoline_translate(thread, pc));
-    } else if (stub->kind == HR_STUB_FULL) {
-        hr_window_drain(thread);
-        resume_at(thread, stub->pc, hr_cache_translate(thread, stub->pc, false));
-    } else if (!thread->after_syscall) {
-        uintptr_t pc = hr_wrapped_skip(stub->pc);
-        resume_at(thread, pc,
-                  pc == stub->pc ? hr_cache_link(stub) : hr_cache_translate(thread, pc, false));
-    } else {
-        uintptr_t pc = stub->pc; /* the stub is gone in a forked child */
-        const uint8_t *syscall = hr_stub_site(stub) + sizeof(int32_t);
-        if (hr_engine.mode != HR_MODE_OFF && hr_syscall_handle(thread, pc + 2))
-            resume_at(thread, pc + 2, hr_cache_translate(thread, pc + 2, false));
-        else
-            thread->next = hr_engine.mode == HR_MODE_OFF ? pc : (uintptr_t)syscall;
-    }
+    if (!stub)
+        transfer_follow(thread);
+    else if (thread->after_syscall)
+        call_follow(thread, stub);
+    else
+        exit_follow(thread, stub);
+    if (hr_engine.mode == HR_MODE_OFF && !thread->is_detached && !thread->is_process)
+        hr_thread_detach(thread);
     hr_unlock();
 }

@@ -1,8 +1,10 @@
 #include "runtime/x86_64/emit.h"
 
+#include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/x86_64/emit_syscall.h"
 #include "runtime/x86_64/emitter.h"
+#include "runtime/x86_64/guard.h"
 #include "runtime/x86_64/lookup.h"
 #include "runtime/x86_64/tracing.h"
 
@@ -106,11 +108,14 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
     enum { EDGE_BYTES = 248, EDGE_MARKS = 10, FAR_OPERAND_BYTES = 28, FAR_OPERAND_MARKS = 5 };
     size_t bytes = (size_t)hr_graph.edge_count * EDGE_BYTES;
     size_t marks = (size_t)hr_graph.edge_count * EDGE_MARKS;
+    uint32_t modules = 0;
     for (uint16_t i = 0; i < hr_graph.node_count; i++) {
         const hr_node *node = &hr_graph.nodes[i];
         bytes += node->length + node->alignment + (size_t)node->rip_operands * FAR_OPERAND_BYTES;
         marks += (size_t)node->rip_operands * FAR_OPERAND_MARKS;
         bytes += node->last.flow == HR_FLOW_SYSCALL ? HR_SYSCALL_CODE_BYTES : 0;
+        marks += node->last.flow == HR_FLOW_SYSCALL ? HR_SYSCALL_MARKS : 0;
+        modules |= hr_module_bit(node->module);
         hr_emitter.labels[i] = NULL;
         if (hr_graph.tier == HR_TIER_TRACED) {
             bytes += (size_t)node->length * HR_TRACE_CODE_BYTES;
@@ -119,31 +124,68 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
     }
     if (!hr_counters_take(hr_graph.counter_count, &hr_emitter.first_counter) ||
         !hr_meter_add_graph(hr_emitter.fragments, hr_emitter.first_counter) ||
-        !hr_asm_begin(hr_graph.home, bytes, marks))
+        !hr_asm_begin(hr_arena_near(hr_graph.home->code, bytes, &hr_graph.home->arena), marks)) {
+        if (hr_graph.tier != HR_TIER_HOT) /* which the program can do without */
+            hr_guard_note_shortage();
         return NULL;
+    }
     hr_emitter.jump_count = hr_emitter.aside_count = 0;
     body_emit();
     hr_piece *piece = hr_asm_finish();
     if (piece->code_bytes >= HR_MOST_PIECE_BYTES || !hr_emit_tracked_nodes(piece) ||
         (hr_engine.mode == HR_MODE_COUNT && !hr_graph_log(hr_emitter.first_counter)))
         return NULL;
-    piece->fragment = hr_emitter.fragments++ & INT32_MAX;
+    piece->fragment = hr_emitter.fragments++ & (INT32_MAX / 2);
+    piece->counted = hr_engine.mode == HR_MODE_COUNT;
+    piece->modules = modules;
     piece->hot = hr_graph.tier == HR_TIER_HOT;
     *first_counter = hr_emitter.first_counter;
     return piece;
 }
 
-uint8_t *hr_emit_bridge(uintptr_t near, uintptr_t pc, const uint8_t *code, bool as_landing)
+enum { PASSAGE_BYTES = 128, PASSAGE_MARKS = 4 };
+
+static void passage_finish(uintptr_t pc, const uint8_t *code)
 {
-    hr_module place = {.code = {near, near}};
-    if (!hr_asm_begin(&place, 128, 4))
-        return NULL;
-    uint8_t *bridge = hr_asm.at;
-    if (as_landing)
-        hr_lookup_emit_landing(pc);
     hr_asm_mark(hr_mark_make(pc, HR_NONE, 0, HR_MARK_INSERTED));
     HR_ASM(0xff, 0x25); /* jmp *literal(%rip) */
     hr_asm_literal((uintptr_t)code);
     hr_asm_finish()->hot = true;
-    return as_landing || hr_within_reach(near, (uintptr_t)bridge) ? bridge : NULL;
+}
+
+uint8_t *hr_emit_bridge(const uint8_t *site, uintptr_t pc, const uint8_t *code)
+{
+    if (!hr_asm_begin(hr_arena_for_bridge((uintptr_t)site, PASSAGE_BYTES), PASSAGE_MARKS))
+        return NULL;
+    uint8_t *bridge = hr_asm.at;
+    passage_finish(pc, code);
+    return bridge;
+}
+
+static uint8_t *landing_begin(uintptr_t pc)
+{
+    hr_arena *arena = hr_arena_near((hr_range){pc, pc}, PASSAGE_BYTES, &(hr_arena *){NULL});
+    return hr_asm_begin(arena, PASSAGE_MARKS) ? hr_lookup_emit_landing(pc) : NULL;
+}
+
+uint8_t *hr_emit_landing(uintptr_t pc, const uint8_t *code)
+{
+    uint8_t *landing = landing_begin(pc);
+    if (landing)
+        passage_finish(pc, code);
+    return landing;
+}
+
+/* The landing has restored rcx and r11, and their spilled values still stand. */
+uint8_t *hr_emit_detour(uintptr_t pc, uintptr_t instead, bool traced)
+{
+    uint8_t *landing = landing_begin(pc);
+    if (!landing)
+        return NULL;
+    hr_asm_mark(hr_mark_make(instead, HR_NONE, 0,
+                             HR_MARK_INSERTED | HR_MARK_RCX_SPILLED | HR_MARK_R11_SPILLED));
+    hr_asm_move_immediate(HR_R11, instead);
+    hr_lookup_emit_jump(traced);
+    hr_asm_finish()->hot = true;
+    return landing;
 }

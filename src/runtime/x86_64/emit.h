@@ -7,10 +7,16 @@
  * file. NULL when there is no room. Needs the lock. */
 hr_piece *hr_emit_graph(uint32_t *first_counter);
 
-/* A piece that only passes on to `code`, the translation of `pc`, however far that is. It lies
- * within reach of `near`. With `as_landing` it begins with a landing. NULL when there is no room.
- */
-uint8_t *hr_emit_bridge(uintptr_t near, uintptr_t pc, const uint8_t *code, bool as_landing);
+/* These three make a piece that only passes on, and return NULL when there is no room. */
+
+/* Within reach of the jump at `site`: to `code`, the translation of `pc`, however far that is. */
+uint8_t *hr_emit_bridge(const uint8_t *site, uintptr_t pc, const uint8_t *code);
+
+/* A landing for `pc` that goes on to `code`. */
+uint8_t *hr_emit_landing(uintptr_t pc, const uint8_t *code);
+
+/* A landing for `pc` that looks `instead` up. */
+uint8_t *hr_emit_detour(uintptr_t pc, uintptr_t instead, bool traced);
 
 void hr_emit_forget(void);
 

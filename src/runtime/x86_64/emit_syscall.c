@@ -2,6 +2,7 @@
 
 #include "runtime/thread.h"
 #include "runtime/x86_64/assembler.h"
+#include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/lookup.h"
 
 /* Nothing here changes the flags. rcx and r11 are free, as the call itself changes them. */
@@ -9,7 +10,7 @@
 #define LOG_AT offsetof(hr_thread, accounts.io.at)
 #define FIELD(name) ((uint8_t)offsetof(hr_io_record, name))
 
-enum { LOOP = 0xe2, JRCXZ = 0xe3, NARROW = 0x41, WIDE = 0x49 };
+enum { LOOP = 0xe2, JRCXZ = 0xe3, JMP = 0xeb, NARROW = 0x41, WIDE = 0x49 };
 
 static uint8_t *short_jump(uint8_t opcode)
 {
@@ -45,6 +46,26 @@ static void time_store(uint8_t time_field, uint8_t rax_field, hr_io_stage stage)
     field_move(WIDE, HR_OPCODE_LOAD, HR_RDX, FIELD(third));
 }
 
+/* Sets the thread's gate, and leaves what it was in rcx. */
+static void gate_exchange(hr_gate gate)
+{
+    HR_ASM(0xb9); /* mov $gate, %ecx */
+    hr_asm_u32(gate);
+    HR_ASM(0x65, 0x87, 0x0c, 0x25); /* xchg %ecx, %gs:gate */
+    hr_asm_u32(HR_GS_GATE);
+    hr_asm.inserted += 2;
+}
+
+static void gate_reopen(uintptr_t next_pc)
+{
+    gate_exchange(HR_GATE_OPEN);
+    HR_ASM(0x8d, 0x49, (uint8_t)-HR_GATE_AWAY); /* lea -away(%rcx), %ecx */
+    uint8_t *undisturbed = short_jump(JRCXZ);
+    hr_asm_exit(HR_ALWAYS, HR_STUB_UNLINKED, next_pc, NULL);
+    short_land(undisturbed);
+    hr_asm.inserted += 2;
+}
+
 static void logged_call_emit(hr_mark before, hr_mark after)
 {
     hr_asm_mark(before);
@@ -52,10 +73,14 @@ static void logged_call_emit(hr_mark before, hr_mark after)
     uint8_t *dispatched = short_jump(LOOP);
     hr_asm_gs(HR_OPCODE_LOAD, HR_R11, LOG_AT);
     HR_ASM(0x41, 0x0f, 0xb6, 0x4b, FIELD(is_end)); /* movzbl to ecx */
-    uint8_t *has_room = short_jump(JRCXZ);
-    short_land(dispatched);
-    hr_asm_exit(HR_ALWAYS, HR_STUB_SYSCALL, after.pc - 2, NULL);
+    uint8_t *has_room = short_jump(JRCXZ), *full = short_jump(JMP);
     short_land(has_room);
+    gate_exchange(HR_GATE_AWAY);
+    uint8_t *was_open = short_jump(JRCXZ);
+    short_land(dispatched);
+    short_land(full);
+    hr_asm_exit(HR_ALWAYS, HR_STUB_SYSCALL, after.pc - 2, NULL);
+    short_land(was_open);
     hr_asm_gs(HR_OPCODE_LOAD, HR_R11, LOG_AT);
     field_move(NARROW, HR_OPCODE_STORE, HR_RDI, FIELD(first));
     field_move(NARROW, HR_OPCODE_STORE, HR_RSI, FIELD(second));
@@ -71,8 +96,17 @@ static void logged_call_emit(hr_mark before, hr_mark after)
     hr_asm_gs(HR_OPCODE_STORE, HR_R11, LOG_AT);
 }
 
+/* Returns the jump that follows it. */
+static uint8_t *plain_call_emit(hr_mark before, hr_mark after)
+{
+    hr_asm_mark(before);
+    HR_ASM(0x0f, 0x05);
+    hr_asm_mark(after);
+    return hr_asm_jump(HR_ALWAYS);
+}
+
 /* rcx holds the call's hr_syscall_route, and each `loop` takes one off. The dispatcher resumes
- * after the jump that led to it. */
+ * after the jump that led to it, at a `syscall` that nothing else leads to. */
 void hr_emit_syscall(const hr_node *node)
 {
     uintptr_t pc = hr_node_last_pc(node);
@@ -80,12 +114,18 @@ void hr_emit_syscall(const hr_node *node)
     hr_mark after = hr_mark_advance(before, node->last.length);
     hr_asm_mark(before);
     uint8_t *unwatched = hr_lookup_emit_syscall_test(), *logged = short_jump(LOOP);
-    hr_asm_exit(HR_ALWAYS, HR_STUB_SYSCALL, after.pc - 2, NULL);
+    uint8_t *dispatched = short_jump(JMP);
     short_land(unwatched);
-    HR_ASM(0x0f, 0x05);
-    hr_asm_mark(after);
-    uint8_t *done = hr_asm_jump(HR_ALWAYS);
+    gate_exchange(HR_GATE_AWAY);
+    uint8_t *was_open = short_jump(JRCXZ);
+    short_land(dispatched);
+    hr_asm_exit(HR_ALWAYS, HR_STUB_SYSCALL, after.pc - 2, NULL);
+    uint8_t *dispatched_done = plain_call_emit(before, after);
+    short_land(was_open);
+    uint8_t *unwatched_done = plain_call_emit(before, after);
     short_land(logged);
     logged_call_emit(before, after);
-    hr_rel32_set(done, hr_asm.at);
+    hr_rel32_set(dispatched_done, hr_asm.at);
+    hr_rel32_set(unwatched_done, hr_asm.at);
+    gate_reopen(after.pc);
 }

@@ -3,7 +3,7 @@
 
 #include "runtime/x86_64/graph.h"
 
-enum { HR_SYSCALL_CODE_BYTES = 256 };
+enum { HR_SYSCALL_CODE_BYTES = 448, HR_SYSCALL_MARKS = 16 };
 
 /* Emits the `syscall` that ends the node. The program always makes a call that may block itself,
  * from here, with its own signal mask. */

@@ -1,5 +1,7 @@
 #include "runtime/x86_64/history.h"
 
+#include "runtime/counters.h"
+
 enum { MOST_WITNESSES = 4 };
 
 static const volatile uint64_t *witnesses[MOST_WITNESSES];

@@ -150,6 +150,8 @@ static void record_add(hr_io_log *log, const hr_io_record *record)
 void hr_io_drain(hr_thread *thread)
 {
     hr_io_log *log = &thread->accounts.io;
+    if (thread->is_process) /* its descriptors are not ours */
+        return;
     for (const hr_io_record *end = log->at; log->drained < end; log->drained++)
         record_add(log, log->drained);
 }
@@ -162,7 +164,7 @@ void hr_io_prepare(hr_thread *thread)
         thread->after_syscall = false;
     hr_io_drain(thread);
     log_clear(&thread->accounts.io);
-    if (does < CLOSES)
+    if (does < CLOSES || thread->is_process)
         return;
     for (uint32_t i = 0; hr_thread_at(i); i++)
         hr_io_drain(hr_thread_at(i));

@@ -10,7 +10,7 @@
 /* Past MOST_FILES rows only notable files get one. Then they go by their folder, and past MOST_ROWS
  * by no name at all. */
 enum { MOST_FILES = 1536, MOST_NOTABLE = 2560, MOST_ROWS = 3072, SLOTS = 4096 };
-enum { DESCRIPTORS = 1 << 20 };
+enum { DESCRIPTORS = 1 << 16 }; /* higher ones are named anew each time */
 
 static struct {
     hr_live_file **slots;
@@ -33,15 +33,6 @@ void hr_io_names_forget(void)
     __builtin_memset(&names, 0, sizeof names);
 }
 
-/* What follows the prefix, or NULL if the text starts otherwise. */
-static const char *after(const char *text, const char *prefix)
-{
-    for (; *prefix; prefix++)
-        if (*text++ != *prefix)
-            return NULL;
-    return text;
-}
-
 static hr_io_counts *row_find(const char *path, uint32_t most_rows)
 {
     uint32_t hash = 0;
@@ -49,11 +40,9 @@ static hr_io_counts *row_find(const char *path, uint32_t most_rows)
     for (const char *at = path; *at; at++, bytes++)
         hash = (hash ^ (uint8_t)*at) * 0x01000193;
     hr_live_file **slot;
-    for (hash >>= 12; *(slot = &names.slots[hash % SLOTS]); hash++) {
-        const char *rest = after((*slot)->path, path);
-        if (rest && !*rest)
+    for (hash >>= 12; *(slot = &names.slots[hash % SLOTS]); hash++)
+        if (hr_text_equals((*slot)->path, path))
             return &(*slot)->counts;
-    }
     *slot = names.rows < most_rows ? hr_live_reserve(sizeof **slot + bytes) : NULL;
     if (!*slot)
         return NULL;
@@ -74,7 +63,7 @@ static bool is_notable(int fd)
 static hr_io_counts *path_find(int fd, char *path, size_t length)
 {
     static const char deleted[] = " (deleted)", many[] = "/...";
-    if (length >= sizeof deleted && after(path + length + 1 - sizeof deleted, deleted))
+    if (length >= sizeof deleted && hr_text_after(path + length + 1 - sizeof deleted, deleted))
         path[length -= sizeof deleted - 1] = '\0';
     hr_io_counts *counts = row_find(path, MOST_FILES);
     if (!counts && names.rows < MOST_NOTABLE && is_notable(fd))
@@ -100,7 +89,7 @@ static hr_io_counts *descriptor_find(int fd)
     if (*path == '/')
         return hr_live_folder_holds(path) ? &no_file : path_find(fd, path, (size_t)length);
     for (size_t i = 0; i < sizeof streams / sizeof *streams; i++)
-        if (after(path, streams[i].prefix))
+        if (hr_text_after(path, streams[i].prefix))
             return row_find(fd < 3 ? standard_names[fd] : streams[i].name, SLOTS);
     return &no_file;
 }

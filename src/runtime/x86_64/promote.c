@@ -1,5 +1,6 @@
 #include "runtime/x86_64/promote.h"
 
+#include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/memory.h"
 #include "runtime/x86_64/emit.h"
@@ -26,13 +27,14 @@ static struct {
 bool hr_promote_start(void)
 {
     watches.count = watches.next = 0;
-    watches.all = hr_map_zeroed(HR_MOST_COUNTERS * sizeof(watch));
+    watches.all = hr_map_zeroed(hr_counters_room_bytes() / sizeof(uint64_t) * sizeof(watch));
     return watches.all != NULL;
 }
 
 void hr_promote_watch(hr_entry *entry)
 {
-    watches.all[watches.count++] = (watch){entry, entry->first_counter, FIRST_LOOK};
+    if (hr_engine.mode == HR_MODE_COUNT) /* so each has a counter of its own */
+        watches.all[watches.count++] = (watch){entry, entry->first_counter, FIRST_LOOK};
 }
 
 static hr_range window_around(const hr_module *module, uintptr_t pc)
@@ -64,8 +66,9 @@ static void function_consider(hr_module *module, hr_range range)
         return;
     hr_layout_plan();
     uint32_t first_counter;
-    if (hr_emit_graph(&first_counter))
-        hr_cache_adopt_hot();
+    const hr_piece *piece = hr_emit_graph(&first_counter);
+    if (piece)
+        hr_cache_adopt_hot(piece);
 }
 
 static void watch_look(watch *item, uint64_t count)

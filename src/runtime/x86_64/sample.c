@@ -5,9 +5,12 @@
 #include "runtime/processor.h"
 #include "runtime/sampler.h"
 #include "runtime/x86_64/context.h"
+#include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/graph.h"
+#include "runtime/x86_64/guard.h"
 #include "runtime/x86_64/promote.h"
 #include "runtime/x86_64/scan.h"
+#include "runtime/x86_64/signal_calls.h"
 #include "runtime/x86_64/window.h"
 
 #include <time.h>
@@ -76,12 +79,8 @@ static void recall_answer(hr_thread *thread, hr_position at, ucontext_t *context
     hr_context_enter(thread, context);
 }
 
-void hr_processor_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *context)
+static void sample_take(hr_thread *thread, const siginfo_t *info, ucontext_t *context)
 {
-    if (hr_engine.doubtful_samples > 0) {
-        hr_engine.doubtful_samples--;
-        hr_modules_prune();
-    }
     greg_t registers[NGREG];
     __builtin_memcpy(registers, context->uc_mcontext.gregs, sizeof registers);
     hr_position at = hr_context_restore(thread, registers);
@@ -105,6 +104,29 @@ void hr_processor_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *c
     } else if (!at.piece->hot && !traced) {
         code_improve(thread);
     }
+}
+
+/* The frame holds the mask and the signal stack that the thread goes on with. */
+static void thread_detach(hr_thread *thread, ucontext_t *context)
+{
+    hr_context_leave(thread, context);
+    thread->mask = *hr_context_mask(context);
+    hr_thread_detach(thread);
+    *hr_context_mask(context) = thread->mask;
+    context->uc_stack = thread->signal_stack;
+}
+
+void hr_processor_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *context)
+{
+    hr_wait_resume(thread, context);
+    if (hr_engine.mode == HR_MODE_OFF && !thread->is_process) {
+        thread_detach(thread, context);
+        return;
+    }
+    hr_guard_check(thread);
+    hr_gate_answer(thread, context);
+    if (info->si_code != SI_QUEUE)
+        sample_take(thread, info, context);
 }
 
 /* `e8 rel32`, or `ff /2` with an operand. */

@@ -1,6 +1,7 @@
 #include "runtime/x86_64/scan.h"
 
 #include "runtime/engine.h"
+#include "runtime/x86_64/mappings.h"
 
 static const hr_insn *decode(const hr_module *module, uintptr_t pc)
 {
@@ -46,7 +47,8 @@ bool hr_scan_starts_sequence(const hr_module *module, uintptr_t pc)
 const hr_insn *hr_scan_insn(const hr_module *module, uintptr_t pc)
 {
     const hr_insn *insn = decode(module, pc);
-    if (!insn || insn->flow == HR_FLOW_FOREIGN || insn->flow == HR_FLOW_USES_GS)
+    if (!insn || insn->flow == HR_FLOW_FOREIGN || insn->flow == HR_FLOW_USES_GS ||
+        pc == hr_mappings_breakpoint)
         return NULL;
     const unsigned relative_lea = HR_INSN_LEA | HR_INSN_RIP_RELATIVE;
     if ((insn->traits & relative_lea) == relative_lea && hr_scan_starts_sequence(module, pc))

@@ -1,12 +1,11 @@
 #include "runtime/x86_64/simulate.h"
 
+#include "runtime/descriptors.h"
 #include "runtime/memory.h"
 #include "runtime/sampler.h"
 #include "runtime/x86_64/arena.h"
 #include "runtime/x86_64/recency.h"
 #include "wire/reuse.h"
-
-#include <fcntl.h>
 
 /* Two neighbouring classes are always followed, and stand for all 64. A stride of several lines may
  * never touch them, so such a site gets a class of its own, and is judged by that class's ratio. */
@@ -114,12 +113,10 @@ static void class_follow(uintptr_t address)
 /* Of private memory, in lines of one class, which is to say in pages. */
 static uint64_t resident_lines(void)
 {
-    char text[128] = "";
-    long fd = hr_syscall(SYS_open, "/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    char text[128];
+    hr_text_file_read("/proc/self/statm", text, sizeof text);
+    if (!*text)
         return UINT32_MAX;
-    hr_syscall(SYS_read, fd, text, sizeof text - 1);
-    hr_syscall(SYS_close, fd);
     uint64_t pages[3]; /* mapped, resident, and of those the files' */
     hr_text_numbers(text, pages, 3);
     return hr_excess(pages[1], pages[2] + (hr_heap_bytes() + hr_arenas_bytes()) / HR_PAGE_BYTES);

@@ -140,6 +140,9 @@ label hr_signal_restorer_in_cache
 #define FRAME_CONTEXT 8
 #define FRAME_INFO (FRAME_CONTEXT + 304)
 label hr_signal_entry
+    lea FRAME_CONTEXT(%rsp), %rax
+    cmp %rax, %rdx
+    jne hr_signal_pass_on /* the caller is not the kernel */
     mov %rsp, %rbp
     mov %edi, %r12d
     and $-16, %rsp

@@ -39,23 +39,8 @@ extern uintptr_t hr_program_restorer;
 void hr_zydis_decode_keeping_vectors(void);
 extern void *hr_zydis_decode;
 
-/* A C library call whose system calls must be seen even when it is made from native code. */
-typedef struct {
-    const char *name; /* NULL after the last */
-    void *real, *wrapper;
-} hr_wrapped;
-
-extern hr_wrapped hr_wrapped_calls[];
-
-typedef struct {
-    uintptr_t target;
-    uint64_t in_cache;
-} hr_handover;
-
-hr_handover hr_wrapped_resolve(hr_wrapped *call);
-
-/* The real function if `pc` is a wrapper, else `pc`. Translated code needs no wrapper. */
-uintptr_t hr_wrapped_skip(uintptr_t pc);
+/* Where the loader's breakpoint leads: to hr_mappings_hear_loader. */
+void hr_loader_entry(void);
 
 /* What the loader calls to run hr_runtime_stop. */
 void hr_destructor(void);

@@ -4,8 +4,28 @@
 
 #include "runtime/thread.h"
 
+typedef struct {
+    hr_thread *thread;
+    uintptr_t return_pc;
+    long number;
+    uint64_t arguments[6];
+} hr_call;
+
+/* Returns the call's result, or leaves the call to the program. No call has that result. */
+typedef long hr_call_handler(const hr_call *call);
+enum { HR_CALL_NOT_MADE = -4096 };
+
+static inline long hr_call_make(const hr_call *call)
+{
+    const uint64_t *a = call->arguments;
+    return hr_syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
 /* Has translated code bring those calls to the dispatcher. */
 void hr_syscalls_watch(void);
+
+/* Needs no lock. */
+bool hr_syscall_is_watched(long number);
 
 /* Deals with the call in the thread's registers, which returns to `return_pc`. True if it has been
  * made and its result is in rax; false if the program is to make it itself. */

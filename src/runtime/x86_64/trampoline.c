@@ -50,7 +50,7 @@ static bool parts_find(uintptr_t pc, uintptr_t found[PARTS])
     return found[JUMP] && loaded == (1U << HR_R10 | 1U << HR_R11);
 }
 
-/* Runs whatever is there natively unless the part still is. r11 holds the trampoline's address. */
+/* Goes to the dispatcher unless the part is still there. r11 holds the trampoline's address. */
 static void part_check(const part *p, uint8_t offset)
 {
     if (p->opcode_bytes == 2)
@@ -63,8 +63,7 @@ static void part_check(const part *p, uint8_t offset)
     uint8_t *same = hr_asm.at;
     hr_asm_gs(HR_OPCODE_LOAD, HR_RCX, HR_GS_SPILL_RCX);
     hr_asm_gs(HR_OPCODE_LOAD, HR_R11, HR_GS_SPILL_R11);
-    HR_ASM(0xff, 0x25); /* jmp *literal(%rip) */
-    hr_asm_literal(hr_asm.state.pc);
+    hr_asm_exit(HR_ALWAYS, HR_STUB_UNLINKED, hr_asm.state.pc, NULL);
     same[-1] = (uint8_t)(hr_asm.at - same);
 }
 
@@ -80,10 +79,10 @@ const uint8_t *hr_trampoline_translate(const hr_thread *thread, uintptr_t pc)
 {
     const unsigned spilled = HR_MARK_INSERTED | HR_MARK_RCX_SPILLED | HR_MARK_R11_SPILLED;
     uintptr_t found[PARTS] = {0};
-    hr_module anywhere = {.code = hr_engine.own_code};
     if (hr_engine.mode != HR_MODE_COUNT || stand_in_count == MOST_STAND_INS ||
         !hr_is_readable((const void *)pc) || !hr_is_readable((const void *)(pc + MOST_BYTES - 8)) ||
-        !parts_find(pc, found) || !hr_asm_begin(&anywhere, 512, 8))
+        !parts_find(pc, found) ||
+        !hr_asm_begin(hr_arena_near(hr_engine.own_code, 768, &(hr_arena *){NULL}), 8))
         return NULL;
     stand_in_count++;
     uint8_t *landing = hr_lookup_emit_landing(pc);

@@ -1,5 +1,6 @@
 #include "runtime/work_meter.h"
 
+#include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/memory.h"
 #include "runtime/x86_64/assembler.h"
@@ -159,7 +160,7 @@ static uint32_t terms_list(term *terms, uint32_t first_counter)
 
 bool hr_meter_add_graph(uint32_t serial, uint32_t first_counter)
 {
-    if (!meter.fragments)
+    if (!meter.fragments || hr_engine.mode != HR_MODE_COUNT)
         return true;
     meter.first_serial = meter.count ? meter.first_serial : serial;
     uint32_t index = serial - meter.first_serial, group = index / GROUP, last_reading;
@@ -204,7 +205,7 @@ static void flag_emit(uint32_t counter, uint32_t byte)
 
 void hr_meter_emit_entry(void)
 {
-    if (!meter.fragments)
+    if (!meter.fragments || hr_engine.mode != HR_MODE_COUNT)
         return;
     uint32_t index = meter.count - 1;
     hr_asm_reflag(HR_MARK_INSERTED, 0);

@@ -1,0 +1,199 @@
+#include "runtime/counters.h"
+
+#include "runtime/engine.h"
+#include "runtime/live.h"
+#include "runtime/memory.h"
+
+#include <linux/sysinfo.h>
+
+enum { PAGE_COUNTERS = HR_PAGE_BYTES / sizeof(uint64_t) };
+enum { LEAST_STEP = 1 << 13, MOST_STEP = 1 << 16 };
+
+/* Code whose counts nobody reads shares the first few. */
+enum { SCRATCH_COUNTERS = 16 };
+
+/* The CPU time from which a slot's counters are kept in the file. */
+enum { REAL_WORK_NS = 10000000 };
+
+/* One page of counters in plain memory, as the file has it. The list is in order. */
+typedef struct hr_counter_copy {
+    struct hr_counter_copy *next;
+    uint64_t *values;
+    uint32_t first;
+} counter_copy;
+
+static struct {
+    uint32_t used, mapped, most;
+} counters;
+
+void hr_counters_start(void)
+{
+    /* Under a limit on address space, a hundred threads must fit into the runtime's share. */
+    size_t affordable = hr_memory_allowance() / 128 / sizeof(uint64_t) / LEAST_STEP * LEAST_STEP;
+    if (hr_engine.mode == HR_MODE_COUNT)
+        counters.most = (uint32_t)hr_min(hr_max(affordable, MOST_STEP), HR_MOST_COUNTERS);
+    else
+        counters.most = HR_CAN_COUNT ? PAGE_COUNTERS : 0;
+    hr_counters_forget();
+}
+
+void hr_counters_forget(void)
+{
+    counters.used = hr_engine.mode == HR_MODE_COUNT ? SCRATCH_COUNTERS : 0;
+    counters.mapped = (uint32_t)hr_min(counters.most, LEAST_STEP);
+}
+
+size_t hr_counters_room_bytes(void)
+{
+    return counters.most * sizeof(uint64_t);
+}
+
+uint32_t hr_counters_used(void)
+{
+    return counters.used;
+}
+
+static hr_live_extent extent_of(const hr_thread *thread, uint32_t first, uint32_t end)
+{
+    return (hr_live_extent){
+        .bytes = (end - first) * sizeof(uint64_t), .thread = thread->index, .first_counter = first};
+}
+
+static bool counters_map(const hr_thread *thread, uint32_t first, uint32_t end)
+{
+    hr_live_extent extent = extent_of(thread, first, end);
+    void *address = (void *)(hr_thread_counters(thread) + first);
+    if (thread->counters_in_file)
+        return hr_live_extend(HR_LIVE_COUNTERS, extent, address);
+    return first == end ||
+           hr_syscall(SYS_mprotect, address, extent.bytes, PROT_READ | PROT_WRITE) == 0;
+}
+
+bool hr_counters_provide(hr_thread *thread)
+{
+    thread->counters_in_file = thread->index == 0 && hr_engine.mode == HR_MODE_COUNT;
+    thread->counter_copies = NULL;
+    hr_syscall(SYS_madvise, hr_thread_counters(thread), hr_counters_room_bytes(), MADV_DONTFORK);
+    return counters_map(thread, 0, counters.mapped);
+}
+
+bool hr_counters_take(uint32_t count, uint32_t *first)
+{
+    if (hr_engine.mode != HR_MODE_COUNT) {
+        *first = 0;
+        return count <= SCRATCH_COUNTERS;
+    }
+    while (counters.used + count > counters.mapped) {
+        uint32_t step = (uint32_t)hr_min(counters.mapped, MOST_STEP);
+        uint32_t end = (uint32_t)hr_min(counters.mapped + step, counters.most);
+        if (end == counters.mapped)
+            return false;
+        for (uint32_t i = 0; hr_thread_at(i); i++)
+            if (!counters_map(hr_thread_at(i), counters.mapped, end))
+                return false;
+        counters.mapped = end;
+    }
+    *first = counters.used;
+    counters.used += count;
+    return true;
+}
+
+bool hr_counters_trim(void)
+{
+    size_t spare_bytes = (counters.most - counters.mapped) * sizeof(uint64_t);
+    for (uint32_t i = 0; spare_bytes && hr_thread_at(i); i++)
+        hr_unmap((void *)(hr_thread_counters(hr_thread_at(i)) + counters.mapped), spare_bytes);
+    counters.most = counters.mapped;
+    return spare_bytes > 0;
+}
+
+static bool is_zero(const volatile uint64_t *page)
+{
+    uint64_t any = 0;
+    for (size_t i = 0; i < PAGE_COUNTERS; i++)
+        any |= page[i];
+    return any == 0;
+}
+
+/* Returns the first counter of the next page from `first` on that holds a count, or `counters.used`
+ * or more. Reading a page that was never touched costs a fault, so `resident` passes over those. */
+static uint32_t counted_page_find(const hr_thread *thread, const uint8_t *resident, uint32_t first)
+{
+    while (first < counters.used &&
+           (!(resident[first / PAGE_COUNTERS] & 1) || is_zero(hr_thread_counters(thread) + first)))
+        first += PAGE_COUNTERS;
+    return first;
+}
+
+/* For each page of the thread's counters, whether it may have been touched. */
+static const uint8_t *pages_survey(const hr_thread *thread)
+{
+    static uint8_t resident[HR_MOST_COUNTERS / PAGE_COUNTERS];
+    struct sysinfo memory = {0};
+    hr_syscall(SYS_sysinfo, &memory);
+    bool may_be_swapped = memory.freeswap != memory.totalswap;
+    if (may_be_swapped || hr_syscall(SYS_mincore, hr_thread_counters(thread),
+                                     counters.used * sizeof(uint64_t), resident) != 0)
+        __builtin_memset(resident, 1, sizeof resident);
+    return resident;
+}
+
+static counter_copy *copy_add(const hr_thread *thread, uint32_t first, counter_copy *next)
+{
+    counter_copy *copy = hr_heap_take(sizeof *copy);
+    uint64_t *values =
+        copy ? hr_live_embed(HR_LIVE_COUNTERS, extent_of(thread, first, first + PAGE_COUNTERS))
+             : NULL;
+    if (!values)
+        return NULL;
+    *copy = (counter_copy){next, values, first};
+    return copy;
+}
+
+static void copies_update(hr_thread *thread)
+{
+    const uint8_t *resident = pages_survey(thread);
+    counter_copy **link = &thread->counter_copies;
+    for (uint32_t first = 0; (first = counted_page_find(thread, resident, first)) < counters.used;
+         first += PAGE_COUNTERS) {
+        while (*link && (*link)->first < first)
+            link = &(*link)->next;
+        counter_copy *copy = *link;
+        if (!copy || copy->first != first)
+            copy = copy_add(thread, first, copy);
+        if (!copy)
+            return;
+        *link = copy;
+        __builtin_memcpy(copy->values, (const void *)(hr_thread_counters(thread) + first),
+                         HR_PAGE_BYTES);
+    }
+}
+
+/* The counts pass from the copies to the new place, so that the file has each once. */
+static void counters_move_to_file(hr_thread *thread)
+{
+    hr_live_extent extent = extent_of(thread, 0, counters.mapped);
+    uint64_t *stored = hr_live_extend(HR_LIVE_COUNTERS, extent, (void *)hr_thread_counters(thread));
+    thread->counters_in_file = stored != NULL;
+    for (counter_copy *copy = thread->counter_copies; stored && copy; copy = copy->next) {
+        __builtin_memcpy(stored + copy->first, copy->values, HR_PAGE_BYTES);
+        __builtin_memset(copy->values, 0, HR_PAGE_BYTES);
+    }
+}
+
+void hr_counters_update(hr_thread *thread)
+{
+    if (thread->counters_in_file || hr_engine.mode != HR_MODE_COUNT)
+        return;
+    copies_update(thread);
+    if (thread->record->user_ns + thread->record->kernel_ns >= REAL_WORK_NS &&
+        hr_live_has_room(counters.mapped * sizeof(uint64_t)))
+        counters_move_to_file(thread);
+}
+
+void hr_counters_settle(void)
+{
+    for (uint32_t i = 0; counters.used && hr_thread_at(i); i++)
+        if (!hr_thread_at(i)->counters_in_file)
+            copies_update(hr_thread_at(i));
+}

@@ -1,0 +1,183 @@
+#include "runtime/loader.h"
+
+#include "runtime/dynamic.h"
+#include "runtime/startup.h"
+
+#include <link.h>
+#include <linux/limits.h>
+
+enum { MOST_LIBRARIES = 4096 };
+
+/* One list of files. From version 2 on, each namespace of dlmopen has its own. */
+typedef struct namespace
+{
+    struct r_debug base;
+    const struct namespace *next;
+}
+namespace;
+
+typedef struct {
+    uintptr_t bias;
+    const char *name;
+} library;
+
+HR_IF_PRESENT extern struct r_debug _r_debug;         // NOLINT(readability-redundant-declaration)
+HR_IF_PRESENT extern const namespace *_dl_debug_addr; /* musl's */
+
+static struct {
+    hr_loaded_file program;
+    char program_path[PATH_MAX];
+    uintptr_t vdso;
+    bool frozen;
+    size_t count, permanent_count;
+    library libraries[MOST_LIBRARIES];
+} loader;
+
+bool hr_loader_is_musl(void)
+{
+    return &_dl_debug_addr != NULL;
+}
+
+static hr_dynamic dynamic_of(const struct link_map *map)
+{
+    return (hr_dynamic){map->l_addr, map->l_ld};
+}
+
+static const namespace *first_namespace(void)
+{
+    if (hr_loader_is_musl())
+        return _dl_debug_addr;
+    /* A program that names _r_debug has its own copy, in which only the list's head holds. */
+    uintptr_t original = hr_dynamic_value(dynamic_of(_r_debug.r_map), DT_DEBUG);
+    return original ? (const namespace *)original : (const namespace *)&_r_debug;
+}
+
+static const namespace *next_namespace(const namespace *space)
+{
+    return space->base.r_version >= 2 ? space->next : NULL;
+}
+
+static const struct link_map *own_entry(void)
+{
+    const struct link_map *map = first_namespace()->base.r_map;
+    while (map->l_ld != _DYNAMIC)
+        map = map->l_next;
+    return map;
+}
+
+void *hr_loader_function(const char *name)
+{
+    void *function = NULL;
+    for (const struct link_map *map = own_entry()->l_next; map && !function; map = map->l_next)
+        function = hr_dynamic_function(dynamic_of(map), name);
+    return function;
+}
+
+const char *hr_loader_own_path(void)
+{
+    return own_entry()->l_name;
+}
+
+uintptr_t hr_loader_breakpoint(void)
+{
+    return first_namespace()->base.r_brk;
+}
+
+/* Adding to a list leaves it whole at every moment, so it is read without the loader's lock. */
+static void libraries_list(void)
+{
+    if (loader.frozen)
+        return;
+    loader.count = 0;
+    for (const namespace *space = first_namespace(); space; space = next_namespace(space))
+        for (const struct link_map *map = space->base.r_map; map; map = map->l_next)
+            if (map->l_addr && loader.count < MOST_LIBRARIES)
+                loader.libraries[loader.count++] = (library){map->l_addr, map->l_name};
+}
+
+void hr_loader_start(void)
+{
+    loader.vdso = hr_startup_auxiliary(AT_SYSINFO_EHDR);
+    loader.program = (hr_loaded_file){.bias = first_namespace()->base.r_map->l_addr,
+                                      .headers = (const Elf64_Phdr *)hr_startup_auxiliary(AT_PHDR),
+                                      .header_count = hr_startup_auxiliary(AT_PHNUM),
+                                      .name = loader.program_path,
+                                      .is_permanent = true};
+    /* Started as `ld.so PROGRAM`, the process's executable is the loader. */
+    if (!hr_startup_auxiliary(AT_BASE) || hr_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe",
+                                                     loader.program_path, PATH_MAX - 1) < 0)
+        hr_text_append(loader.program_path, loader.program_path + PATH_MAX,
+                       (const char *)hr_startup_auxiliary(AT_EXECFN));
+    libraries_list();
+    loader.permanent_count = hr_loader_is_musl() ? MOST_LIBRARIES : loader.count;
+}
+
+bool hr_loader_is_unloading(void)
+{
+    for (const namespace *space = first_namespace(); space; space = next_namespace(space))
+        if (space->base.r_state == RT_DELETE)
+            return true;
+    return false;
+}
+
+void hr_loader_freeze(void)
+{
+    libraries_list();
+    loader.frozen = true;
+}
+
+void hr_loader_thaw(void)
+{
+    loader.frozen = false;
+}
+
+const Elf64_Phdr *hr_segment_at(const hr_loaded_file *file, uintptr_t address, uint32_t flag)
+{
+    for (const Elf64_Phdr *s = file->headers; s < file->headers + file->header_count; s++)
+        if (s->p_type == PT_LOAD && (s->p_flags & flag) &&
+            address - file->bias - s->p_vaddr < s->p_memsz)
+            return s;
+    return NULL;
+}
+
+/* The one that starts closest below the address, or NULL. */
+static const library *library_below(uintptr_t address)
+{
+    const library *best = NULL;
+    libraries_list();
+    for (const library *l = loader.libraries; l < loader.libraries + loader.count; l++)
+        if (l->bias <= address && (!best || l->bias > best->bias))
+            best = l;
+    return best;
+}
+
+/* Tools that rewrite a library may move its program headers. These then describe themselves. */
+static bool has_mapped_headers(const Elf64_Ehdr *elf)
+{
+    const Elf64_Phdr *headers = (const Elf64_Phdr *)((uintptr_t)elf + elf->e_phoff);
+    if (elf->e_phoff + elf->e_phnum * sizeof *headers <= HR_PAGE_BYTES)
+        return true;
+    return hr_is_readable(headers) && hr_is_readable(&headers[elf->e_phnum - 1].p_align) &&
+           headers->p_type == PT_PHDR && headers->p_vaddr == elf->e_phoff;
+}
+
+bool hr_loader_file_at(uintptr_t address, bool any, hr_loaded_file *file)
+{
+    *file = loader.program;
+    if (hr_segment_at(file, address, PF_X))
+        return true;
+    const library *found = library_below(address);
+    if (!found)
+        return false;
+    bool is_permanent = (size_t)(found - loader.libraries) < loader.permanent_count;
+    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)found->bias;
+    if (!(any || is_permanent) || !hr_is_readable(elf) ||
+        *(const uint32_t *)elf->e_ident != *(const uint32_t *)ELFMAG || !has_mapped_headers(elf))
+        return false;
+    *file = (hr_loaded_file){.bias = found->bias,
+                             .headers = (const Elf64_Phdr *)(found->bias + elf->e_phoff),
+                             .header_count = elf->e_phnum,
+                             .name = found->bias == loader.vdso ? "[vdso]" : found->name,
+                             .is_permanent = is_permanent};
+    return hr_segment_at(file, address, PF_X) != NULL;
+}

@@ -1,0 +1,49 @@
+/* The files that the dynamic loader has loaded, read from the list that it keeps for debuggers. The
+ * runtime calls neither the loader nor the C library, so any glibc or musl will do. */
+#ifndef HR_RUNTIME_LOADER_H
+#define HR_RUNTIME_LOADER_H
+
+#include "runtime/sys.h"
+
+#include <elf.h>
+
+typedef struct {
+    uintptr_t bias; /* run-time address less ELF address */
+    const Elf64_Phdr *headers;
+    size_t header_count;
+    const char *name;
+    bool is_permanent; /* the loader never unloads it */
+} hr_loaded_file;
+
+/* These four work before the runtime has started, and need no lock. */
+
+bool hr_loader_is_musl(void);
+
+/* The function that the program would have reached, had the runtime none of this name; or NULL. */
+void *hr_loader_function(const char *name);
+
+/* The path of the runtime itself, as LD_PRELOAD has it. */
+const char *hr_loader_own_path(void);
+
+/* The function that the loader calls before and after it changes its list. */
+uintptr_t hr_loader_breakpoint(void);
+
+/* The rest needs the lock. */
+
+void hr_loader_start(void);
+
+/* Whether the loader has announced that it unloads files, and not yet that it has done so. */
+bool hr_loader_is_unloading(void);
+
+/* Entries of the list are about to be freed, so a copy stands for it until it is thawed. */
+void hr_loader_freeze(void);
+void hr_loader_thaw(void);
+
+/* The file whose executable segments hold this address. With `any`, it may be one that is not
+ * permanent. */
+bool hr_loader_file_at(uintptr_t address, bool any, hr_loaded_file *file);
+
+/* The file's segment with this flag (PF_R, PF_W or PF_X) that holds the address, or NULL. */
+const Elf64_Phdr *hr_segment_at(const hr_loaded_file *file, uintptr_t address, uint32_t flag);
+
+#endif

@@ -1,0 +1,130 @@
+#include "runtime/x86_64/exec.h"
+
+#include "runtime/descriptors.h"
+#include "runtime/live.h"
+#include "runtime/memory.h"
+#include "runtime/peek.h"
+#include "runtime/sampler.h"
+#include "runtime/signals.h"
+
+#include <unistd.h>
+
+static const char preload_name[] = "LD_PRELOAD=", library_prefix[] = "libheadroom-";
+
+/* The length of a text of the program's, or -1 if it cannot be read. */
+static long text_length(const char *text)
+{
+    long length = 0;
+    for (; hr_peek_allows((uintptr_t)(text + length), 1); length++)
+        if (!text[length])
+            return length;
+    return -1;
+}
+
+static bool is_foreign_program(const char *path)
+{
+    union {
+        Elf64_Ehdr elf;
+        char text[sizeof(Elf64_Ehdr)];
+    } start;
+    if (hr_syscall(SYS_faccessat, AT_FDCWD, path, X_OK) != 0)
+        return false;
+    hr_text_file_read(path, start.text, sizeof start);
+    return hr_text_after(start.text, ELFMAG) &&
+           (start.elf.e_ident[EI_CLASS] != ELFCLASS64 || start.elf.e_machine != EM_X86_64);
+}
+
+/* As after chroot, in another mount namespace, or as another user. */
+static bool is_out_of_reach(void)
+{
+    return hr_syscall(SYS_faccessat, AT_FDCWD, hr_loader_own_path(), R_OK) != 0;
+}
+
+/* Copies a setting of LD_PRELOAD without our libraries, and says whether any other is left. */
+static bool preload_copy(const char *setting, char *copy)
+{
+    char *list = hr_text_append(copy, copy + sizeof preload_name, preload_name), *at = list;
+    for (const char *next = setting + sizeof preload_name - 1; *next;) {
+        char *library = at;
+        while (*next && *next != ':' && *next != ' ')
+            *at++ = *next++;
+        *at = '\0';
+        next += *next != '\0';
+        if (at == library || hr_text_after(hr_text_file_name(library), library_prefix))
+            at = library;
+        else
+            *at++ = ':';
+    }
+    *(at > list ? at - 1 : at) = '\0';
+    return at > list;
+}
+
+static void *room_provide(hr_exec_attempt *exec, size_t bytes)
+{
+    if (bytes <= exec->room_bytes)
+        return exec->room;
+    if (exec->room)
+        hr_unmap(exec->room, exec->room_bytes);
+    exec->room = hr_map_zeroed(bytes);
+    exec->room_bytes = exec->room ? bytes : 0;
+    return exec->room;
+}
+
+/* The same settings without our libraries; or NULL, where the kernel is to refuse them. */
+static char **environment_copy(hr_exec_attempt *exec, char *const *settings)
+{
+    size_t count = 0, text_bytes = 0;
+    hr_peek_begin();
+    for (;; count++) {
+        if (!hr_peek_allows((uintptr_t)&settings[count], sizeof *settings))
+            return NULL;
+        if (!settings[count])
+            break;
+        long length = text_length(settings[count]);
+        if (length < 0)
+            return NULL;
+        text_bytes += hr_text_after(settings[count], preload_name) ? (size_t)length + 2 : 0;
+    }
+    char **copy = room_provide(exec, (count + 1) * sizeof *copy + text_bytes), **end = copy;
+    if (!copy)
+        return NULL;
+    char *text = (char *)(copy + count + 1);
+    for (size_t i = 0; i < count; i++) {
+        if (!hr_text_after(settings[i], preload_name)) {
+            *end++ = settings[i];
+        } else if (preload_copy(settings[i], text)) {
+            *end++ = text;
+            text += text_length(text) + 1;
+        }
+    }
+    *end = NULL;
+    return copy;
+}
+
+long hr_on_exec(const hr_call *call)
+{
+    hr_thread *thread = call->thread;
+    bool is_at = call->number == SYS_execveat;
+    const char *path = (const char *)call->arguments[is_at ? 1 : 0];
+    hr_exec_attempt *exec = &thread->exec;
+    exec->is_underway = true;
+    exec->environment_register = is_at ? HR_R10 : HR_RDX;
+    uint64_t *environment = &thread->registers[exec->environment_register];
+    exec->environment = *environment;
+    if (!thread->is_process)
+        hr_process_settle(thread, HR_END_EXEC);
+    hr_signals_lend(thread);
+    if (is_out_of_reach() || is_foreign_program(path)) {
+        char **copy = environment_copy(exec, (char *const *)*environment);
+        *environment = copy ? (uintptr_t)copy : *environment;
+    }
+    return HR_CALL_NOT_MADE;
+}
+
+void hr_exec_undo(hr_thread *thread, uint64_t *environment)
+{
+    thread->exec.is_underway = false;
+    *environment = thread->exec.environment;
+    if (!thread->is_process)
+        hr_live->end = HR_END_UNSEEN;
+}

@@ -1,0 +1,54 @@
+#include "runtime/x86_64/guard.h"
+
+#include "runtime/counters.h"
+#include "runtime/engine.h"
+#include "runtime/live.h"
+#include "runtime/memory.h"
+#include "runtime/sampler.h"
+#include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/window.h"
+
+void hr_guard_note_shortage(void)
+{
+    if (hr_engine.mode == HR_MODE_COUNT)
+        hr_live_cut(hr_memory_is_limited() ? HR_CUT_ADDRESS_SPACE : HR_CUT_MEMORY);
+}
+
+static void mode_lower(hr_mode mode)
+{
+    hr_window_close();
+    hr_engine.mode = mode;
+    hr_cache_drop((hr_range){0, UINTPTR_MAX});
+    for (uint32_t i = 0; hr_thread_at(i); i++)
+        hr_thread_at(i)->traced = false;
+    hr_counters_settle();
+    hr_counters_trim();
+}
+
+void hr_guard_check(const hr_thread *thread)
+{
+    if (hr_engine.mode != HR_MODE_COUNT || thread->is_process)
+        return;
+    size_t counter_bytes = hr_counters_used() * sizeof(uint64_t);
+    if (hr_heap_bytes() + hr_arenas_bytes() + counter_bytes > HR_MOST_RUNTIME_MIB * HR_MIB)
+        hr_live_cut(HR_CUT_MEMORY);
+    if (hr_engine.excess_ns > HR_MOST_EXCESS_S * UINT64_C(1000000000))
+        hr_live_cut(HR_CUT_TIME);
+    if (hr_live->cut)
+        mode_lower(HR_MODE_SAMPLE);
+}
+
+void hr_guard_retire(hr_thread *thread, hr_cut_reason reason)
+{
+    if (thread->is_process) { /* its parent is not concerned */
+        thread->is_detached = true;
+        hr_syscall(SYS_sigaltstack, &thread->signal_stack, NULL);
+        return;
+    }
+    hr_process_settle(thread, HR_END_UNSEEN);
+    hr_live_cut(reason);
+    hr_engine.is_filtered = reason == HR_CUT_FILTER;
+    for (uint32_t i = 0; hr_thread_at(i); i++)
+        hr_sampler_stop(hr_thread_at(i));
+    mode_lower(HR_MODE_OFF);
+}

@@ -1,0 +1,18 @@
+/* Lets the program go on natively when counting would cost it too much, or cannot go on. The live
+ * file gets the reason. All of this needs the lock. */
+#ifndef HR_RUNTIME_X86_64_GUARD_H
+#define HR_RUNTIME_X86_64_GUARD_H
+
+#include "runtime/thread.h"
+
+/* Notes that code could not be translated for want of room. */
+void hr_guard_note_shortage(void);
+
+/* Stops counting if the runtime has passed its bound of memory, disk or time. Sampling goes on. */
+void hr_guard_check(const hr_thread *thread);
+
+/* Stops sampling too, because the thread, which is in the dispatcher, is about to do what the
+ * runtime cannot live with. Each other thread is detached when it next comes by. */
+void hr_guard_retire(hr_thread *thread, hr_cut_reason reason);
+
+#endif

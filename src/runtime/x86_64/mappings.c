@@ -1,0 +1,178 @@
+#include "runtime/x86_64/mappings.h"
+
+#include "runtime/counters.h"
+#include "runtime/engine.h"
+#include "runtime/x86_64/arena.h"
+#include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/switch.h"
+
+#include <sys/resource.h>
+
+uintptr_t hr_mappings_breakpoint;
+
+static const hr_thread *unloader; /* while it unloads, if it is known */
+
+/* The breakpoint is an empty function. A jump takes the place of its `ret` and of the padding that
+ * follows. Returns where, or NULL if it looks otherwise, as it does under a debugger. */
+static uint8_t *jump_place_find(uint8_t *function)
+{
+    const uint32_t endbr64 = 0xfa1e0ff3;
+    uint8_t *at = function + (*(const uint32_t *)function == endbr64 ? sizeof endbr64 : 0);
+    bool is_padded =
+        at[1] == 0x66 || at[1] == 0x90 || at[1] == 0xcc || (at[1] == 0x0f && at[2] == 0x1f);
+    return at[0] == 0xc3 && is_padded && (uintptr_t)function % 16 == 0 ? at : NULL;
+}
+
+static bool breakpoint_take(void)
+{
+    uint8_t *function = (uint8_t *)hr_loader_breakpoint();
+    uint8_t *at = function ? jump_place_find(function) : NULL;
+    uintptr_t page = (uintptr_t)at & ~(HR_PAGE_BYTES - 1);
+    if (!at || !hr_within_reach((uintptr_t)at, (uintptr_t)hr_loader_entry) ||
+        hr_syscall(SYS_mprotect, page, HR_PAGE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+        return false;
+    uint32_t distance = (uint32_t)((uintptr_t)hr_loader_entry - (uintptr_t)(at + 5));
+    __builtin_memcpy(at + 1, &distance, sizeof distance);
+    __atomic_store_n(at, 0xe9, __ATOMIC_RELEASE);
+    hr_syscall(SYS_mprotect, page, HR_PAGE_BYTES, PROT_READ | PROT_EXEC);
+    hr_mappings_breakpoint = (uintptr_t)function;
+    return true;
+}
+
+static void unloading_end(void)
+{
+    unloader = NULL;
+    hr_loader_thaw();
+    hr_modules_unloading = hr_mappings_breakpoint ? HR_UNLOADING_SEEN : HR_UNLOADING_UNSEEN;
+}
+
+void hr_mappings_start(void)
+{
+    if (!hr_loader_is_musl()) /* which never unloads */
+        breakpoint_take();
+    unloading_end();
+}
+
+void hr_mappings_forget(void)
+{
+    unloading_end();
+}
+
+static void unloadable_files_drop(void)
+{
+    hr_modules_unloading = HR_UNLOADING_UNDERWAY;
+    for (const hr_module *module; (module = hr_module_unloadable());)
+        hr_cache_drop(module->code);
+}
+
+bool hr_mappings_hear_loader(void)
+{
+    if (!hr_engine_runs_here())
+        return false;
+    const hr_thread *thread = hr_thread_current();
+    uint64_t mask = hr_lock_blocking();
+    bool is_unloading = hr_loader_is_unloading();
+    if (is_unloading) {
+        hr_loader_freeze();
+        unloader = thread;
+    } else {
+        unloading_end();
+    }
+    if (is_unloading && !thread)
+        unloadable_files_drop();
+    hr_unlock_unblocking(mask);
+    return thread && (is_unloading || hr_engine.mode == HR_MODE_COUNT);
+}
+
+void hr_mappings_note_departure(const hr_thread *thread, uintptr_t pc)
+{
+    /* The runtime's own code always leads back. */
+    if (thread == unloader && !hr_range_holds(hr_engine.own_code, pc))
+        unloadable_files_drop();
+}
+
+static hr_range pages_of(uint64_t address, uint64_t bytes)
+{
+    return (hr_range){address, address + hr_round_up(bytes, HR_PAGE_BYTES)};
+}
+
+static bool holds_code(hr_range range)
+{
+    return hr_module_at(range.start) || hr_module_within(range);
+}
+
+/* Code that the program can write, or that is no longer there, runs natively until it is read-only
+ * again. What the loader unmaps is simply gone. */
+static long code_change(const hr_call *call, hr_range range, uint64_t protection)
+{
+    hr_cache_drop(range);
+    long result = hr_call_make(call);
+    bool is_plain = (protection & (PROT_READ | PROT_WRITE | PROT_EXEC)) == (PROT_READ | PROT_EXEC);
+    if (!is_plain || result >= 0)
+        hr_modules_protect(range, !is_plain && call->thread != unloader);
+    return result;
+}
+
+static bool is_limited(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    hr_syscall(SYS_getrlimit, resource, &limit);
+    return limit.rlim_cur != RLIM_INFINITY;
+}
+
+/* The lock is given up meanwhile, as the call may wait for a thread that serves userfaultfd. Under
+ * a limit on address space the runtime gives back what it can, and the program tries again. */
+static long data_map(const hr_call *call)
+{
+    hr_unlock();
+    long result = hr_call_make(call);
+    hr_lock();
+    if (result == -ENOMEM && is_limited(RLIMIT_AS) && hr_counters_trim())
+        return HR_CALL_NOT_MADE;
+    return result;
+}
+
+long hr_on_mmap(const hr_call *call)
+{
+    hr_range range = pages_of(call->arguments[0], call->arguments[1]);
+    uint64_t protection = call->arguments[2], flags = call->arguments[3];
+    if (!(flags & MAP_FIXED) || !holds_code(range)) {
+        long result = data_map(call);
+        /* These pages are new, whatever was there before. */
+        if (result >= 0 && !(protection & PROT_WRITE))
+            hr_modules_protect(pages_of((uint64_t)result, call->arguments[1]), false);
+        return result;
+    }
+    return code_change(call, range, (flags & MAP_SHARED) ? protection | PROT_WRITE : protection);
+}
+
+long hr_on_munmap(const hr_call *call)
+{
+    hr_range range = pages_of(call->arguments[0], call->arguments[1]);
+    if (call->thread == unloader || hr_module_within(range))
+        return code_change(call, range, PROT_NONE);
+    return HR_CALL_NOT_MADE;
+}
+
+/* Programs move their code onto huge pages in this way. */
+long hr_on_mremap(const hr_call *call)
+{
+    hr_range from = pages_of(call->arguments[0], call->arguments[1]);
+    hr_range to = pages_of(call->arguments[4], call->arguments[2]);
+    bool replaces_code = (call->arguments[3] & MREMAP_FIXED) && hr_module_within(to);
+    if (replaces_code)
+        hr_cache_drop(to);
+    if (hr_module_within(from))
+        return code_change(call, from, PROT_NONE);
+    return replaces_code ? hr_call_make(call) : data_map(call);
+}
+
+long hr_on_mprotect(const hr_call *call)
+{
+    hr_range range = pages_of(call->arguments[0], call->arguments[1]);
+    if (!holds_code(range))
+        return HR_CALL_NOT_MADE;
+    if ((call->arguments[2] & PROT_EXEC) && hr_range_holds(range, call->return_pc))
+        hr_modules_spare(call->return_pc);
+    return code_change(call, range, call->arguments[2]);
+}
