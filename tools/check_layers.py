@@ -62,7 +62,6 @@ ANALYSING = set("machine recording profile compare predict estimate scale tune m
 IMPURE_FOLDERS = {"files", "probe", "run", "view"}
 
 MOST_FILES = 40
-LARGE_FOLDERS = {"runtime/x86_64"}
 
 # Files here may call each other in a circle.
 CIRCULAR = [
@@ -75,7 +74,6 @@ CIRCULAR = [
 ]
 
 TWICE_DEFINED = {
-    "hr_frame",  # in runtime/ and in wrap/
     "hr_wrapped",  # once for each processor
 }
 
@@ -204,7 +202,7 @@ def type_faults(sources: list[Source]) -> Iterator[str]:
 def size_faults(root: Path) -> Iterator[str]:
     counts = Counter(file.parent.relative_to(root) for file in root.rglob("*") if file.is_file())
     for folder, count in sorted(counts.items()):
-        if count > MOST_FILES and str(folder) not in LARGE_FOLDERS:
+        if count > MOST_FILES:
             yield f"{folder}: has {count} files, and may have {MOST_FILES}; give it sub-folders"
 
 

@@ -103,7 +103,7 @@ hr_pmu_sum *hr_pmu_by_thread(const hr_recording *recording, const hr_pmu_events 
                             : ((double)thread->user_ns + (double)thread->kernel_ns) / 1e9;
     }
     HR_EACH (reading, recording->readings)
-        if (reading->region == HR_NO_REGION)
+        if (reading->region == HR_NO_USER_REGION)
             hr_pmu_sum_add(&sums[reading->thread], events, reading);
     return sums;
 }

@@ -168,9 +168,9 @@ typedef struct {
 typedef struct {
     char *name;
     uint32_t thread;
-    uint32_t parent; /* an earlier row, or HR_NO_REGION */
+    uint32_t parent; /* an earlier row, or HR_NO_USER_REGION */
     uint64_t calls;
-    hr_region_sums sums;
+    hr_user_region_sums sums;
     bool cut; /* its last call was not seen to end, and only the time of that call is in `sums` */
 } hr_user_region_use;
 
@@ -189,7 +189,7 @@ typedef struct {
 typedef struct {
     char *event;
     uint32_t thread;
-    uint32_t region; /* in region_uses, or HR_NO_REGION */
+    uint32_t region; /* in region_uses, or HR_NO_USER_REGION */
     uint32_t share;  /* of HR_PMU_ALWAYS, that it was counting for; 0 if it could not count */
     uint64_t count;  /* not scaled */
 } hr_reading;

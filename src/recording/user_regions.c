@@ -22,23 +22,23 @@ static double *slowdowns_find_s(const hr_recording *recording)
 {
     size_t count = recording->region_uses.count;
     double *slowdowns_s = hr_allocate(count, sizeof *slowdowns_s);
-    hr_region_sums *inner = hr_allocate(count, sizeof *inner);
+    hr_user_region_sums *inner = hr_allocate(count, sizeof *inner);
     for (size_t i = count; i--;) {
         const hr_user_region_use *use = &recording->region_uses.items[i];
-        const hr_region_sums *all = &use->sums;
-        double traced_ns = (double)all->traced_ns - (double)inner[i].traced_ns;
-        double logged = (double)all->traced_instructions - (double)inner[i].traced_instructions;
-        double other_ns = (double)all->time_ns - (double)inner[i].time_ns - traced_ns;
+        const hr_user_region_sums *all = &use->sums;
+        double logged_ns = (double)all->logged_ns - (double)inner[i].logged_ns;
+        double logged = (double)all->logged_instructions - (double)inner[i].logged_instructions;
+        double other_ns = (double)all->time_ns - (double)inner[i].time_ns - logged_ns;
         double others = (double)all->instructions - (double)inner[i].instructions - logged;
         if (logged > 0 && others > 0 && other_ns > 0)
-            slowdowns_s[i] += fmax(0, traced_ns - logged * other_ns / others) / 1e9;
-        if (use->parent == HR_NO_REGION)
+            slowdowns_s[i] += fmax(0, logged_ns - logged * other_ns / others) / 1e9;
+        if (use->parent == HR_NO_USER_REGION)
             continue;
         slowdowns_s[use->parent] += slowdowns_s[i];
         inner[use->parent].time_ns += all->time_ns;
         inner[use->parent].instructions += all->instructions;
-        inner[use->parent].traced_ns += all->traced_ns;
-        inner[use->parent].traced_instructions += all->traced_instructions;
+        inner[use->parent].logged_ns += all->logged_ns;
+        inner[use->parent].logged_instructions += all->logged_instructions;
     }
     free(inner);
     return slowdowns_s;
@@ -72,7 +72,8 @@ static hr_user_regions uses_join(const hr_recording *recording)
     for (uint32_t i = 0; i < recording->region_uses.count; i++) {
         const hr_user_region_use *use = &recording->region_uses.items[i];
         double time_s = (double)use->sums.time_ns / 1e9 - slowdowns_s[i];
-        uint32_t parent = use->parent == HR_NO_REGION ? HR_NO_REGION : region_of[use->parent];
+        uint32_t parent =
+            use->parent == HR_NO_USER_REGION ? HR_NO_USER_REGION : region_of[use->parent];
         uint32_t *index = pair_at(&known, parent, use->name);
         if (*index == HR_DICTIONARY_NEW) {
             *index = (uint32_t)regions.count;
@@ -81,14 +82,14 @@ static hr_user_regions uses_join(const hr_recording *recording)
         hr_user_region *region = &regions.items[region_of[i] = *index];
         use_add(region, use, time_s, !recording->run.uncounted_reason);
         HR_PUSH(region->uses, (hr_user_region_share){use, time_s});
-        if (parent != HR_NO_REGION) {
+        if (parent != HR_NO_USER_REGION) {
             region->depth = regions.items[parent].depth + 1;
             regions.items[parent].own_s -= time_s;
         }
     }
     hr_pmu_events events = hr_pmu_events_of(recording);
     HR_EACH (reading, recording->readings)
-        if (reading->region != HR_NO_REGION)
+        if (reading->region != HR_NO_USER_REGION)
             hr_pmu_sum_add(&regions.items[region_of[reading->region]].pmu, &events, reading);
     free(slowdowns_s);
     free(region_of);
@@ -104,7 +105,7 @@ static uint32_t *places_find(hr_user_regions regions)
     hr_keyed_array order = {0};
     for (size_t i = regions.count; i--;) {
         sizes[i]++;
-        if (regions.items[i].parent != HR_NO_REGION)
+        if (regions.items[i].parent != HR_NO_USER_REGION)
             sizes[regions.items[i].parent] += sizes[i];
     }
     for (size_t i = 0; i < regions.count; i++)
@@ -113,12 +114,12 @@ static uint32_t *places_find(hr_user_regions regions)
     uint32_t *taken = hr_allocate(regions.count, sizeof *taken);
     HR_EACH (next, order) { /* first among its siblings */
         uint32_t parent = regions.items[next->value].parent;
-        uint32_t *before = parent == HR_NO_REGION ? &roots_size : &taken[parent];
+        uint32_t *before = parent == HR_NO_USER_REGION ? &roots_size : &taken[parent];
         places[next->value] = *before;
         *before += sizes[next->value];
     }
     for (size_t i = 0; i < regions.count; i++)
-        if (regions.items[i].parent != HR_NO_REGION)
+        if (regions.items[i].parent != HR_NO_USER_REGION)
             places[i] += places[regions.items[i].parent] + 1;
     free(taken);
     free(order.items);
@@ -135,7 +136,8 @@ hr_user_regions hr_user_regions_find(const hr_recording *recording)
         hr_user_region *region = &ordered[places[i]];
         *region = regions.items[i];
         region->own_s = fmax(region->own_s, 0);
-        region->parent = region->parent == HR_NO_REGION ? HR_NO_REGION : places[region->parent];
+        region->parent =
+            region->parent == HR_NO_USER_REGION ? HR_NO_USER_REGION : places[region->parent];
     }
     free(places);
     free(regions.items);

@@ -13,7 +13,7 @@ typedef struct {
  * threads. Whatever is unknown is NAN. */
 typedef struct {
     const char *name; /* the recording's */
-    uint32_t parent;  /* an earlier one, or HR_NO_REGION */
+    uint32_t parent;  /* an earlier one, or HR_NO_USER_REGION */
     uint32_t depth;   /* from 0 */
     double calls;
     double time_s, own_s;              /* on the wall, with and without the regions inside */

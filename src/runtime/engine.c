@@ -5,12 +5,12 @@
 #include "runtime/live.h"
 #include "runtime/loader.h"
 #include "runtime/memory.h"
-#include "runtime/paths.h"
 #include "runtime/processor.h"
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
 #include "runtime/startup.h"
 #include "runtime/ticks.h"
+#include "runtime/unwind/paths.h"
 #include "wire/filters.h"
 
 struct hr_engine hr_engine;

@@ -15,7 +15,7 @@
 #define HR_GS_FLAGS 80
 #define HR_GS_SELF 88
 #define HR_GS_REGISTERS 96
-#define HR_GS_TRACE 224
+#define HR_GS_NEXT_ACCESS 224
 #define HR_GS_GATE 232
 #define HR_GS_COUNTERS 4096
 

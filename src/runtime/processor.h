@@ -26,7 +26,7 @@ bool hr_processor_bind(hr_thread *thread);
 bool hr_processor_is_bound(const hr_thread *thread);
 
 /* When the program marks its first region. Needs the lock. */
-void hr_processor_regions_start(void);
+void hr_processor_user_regions_start(void);
 
 /* A hardware counter, by the number that a perf event's page gives it. */
 uint64_t hr_processor_counter(uint32_t index);

@@ -1,14 +1,14 @@
 #include "runtime/sampler.h"
 
+#include "runtime/accounts/pause.h"
 #include "runtime/counters.h"
 #include "runtime/descriptors.h"
 #include "runtime/engine.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
-#include "runtime/paths.h"
-#include "runtime/pause.h"
 #include "runtime/processor.h"
 #include "runtime/signals.h"
+#include "runtime/unwind/paths.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>

@@ -55,8 +55,8 @@ static bool slot_add(hr_thread *thread)
 {
     thread->index = threads.count;
     thread->sampler = (hr_sampler){.timer = -1};
-    thread->traced = false;
-    thread->trace_buffer = NULL;
+    thread->logged = false;
+    thread->access_log = NULL;
     thread->own_caches = NULL;
     thread->exec = (hr_exec_attempt){0};
     thread->record = hr_live_reserve(sizeof *thread->record);
@@ -125,7 +125,7 @@ hr_thread *hr_thread_take(void)
         return NULL;
     hr_sampler_stop(thread);
     threads.ids[thread->index] = UNBORN;
-    thread->ended = thread->traced = thread->is_process = thread->is_detached = false;
+    thread->ended = thread->logged = thread->is_process = thread->is_detached = false;
     thread->exec.is_underway = false;
     thread->hidden_mask = thread->wait.return_address = 0;
     thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};

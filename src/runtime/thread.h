@@ -3,7 +3,7 @@
 #ifndef HR_RUNTIME_THREAD_H
 #define HR_RUNTIME_THREAD_H
 
-#include "runtime/accounts.h"
+#include "runtime/accounts/accounts.h"
 #include "runtime/modules.h"
 #include "runtime/offsets.h"
 #include "wire/live.h"
@@ -72,8 +72,8 @@ typedef struct hr_thread {
     uint64_t mask, flags; /* the program's signal mask and flags while the dispatcher runs */
     struct hr_thread *self;
     uint64_t registers[HR_REGISTERS];
-    uint8_t *trace; /* the next record in trace_buffer */
-    uint32_t gate;  /* see x86_64/gate.h, as for the next */
+    uint8_t *next_access; /* the next record in access_log */
+    uint32_t gate;        /* see x86_64/gate.h, as for the next */
     uint32_t dropped_modules;
 
     uint32_t index;
@@ -89,9 +89,9 @@ typedef struct hr_thread {
     stack_t signal_stack; /* the program's; the kernel has ours */
     hr_live_thread *record;
     hr_sampler sampler;
-    bool traced;     /* the cache gives it traced code */
+    bool logged;     /* the cache gives it logged code */
     uint32_t window; /* the one that its buffer's records belong to */
-    uint8_t *trace_buffer;
+    uint8_t *access_log;
     struct hr_own_caches *own_caches; /* as simulated */
     hr_accounts accounts;
 } hr_thread;

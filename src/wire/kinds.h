@@ -33,7 +33,7 @@ typedef enum {
     HR_TIME_ENGINE = 3,   /* translating; no address */
     HR_TIME_SYSCALL = 4,  /* in the kernel, for the system call at this address */
     HR_TIME_FAULT = 5,    /* in the kernel, for a page fault at this address */
-    HR_TIME_TRACED = 6,   /* slowed down by tracing; a finished recording has none */
+    HR_TIME_LOGGED = 6,   /* slowed down by logging its accesses; a finished recording has none */
     HR_TIME_KINDS
 } hr_time_kind;
 

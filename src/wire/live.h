@@ -28,10 +28,10 @@ typedef enum {
     HR_LIVE_COUNTERS = 4, /* hr_live_extent of uint64_t */
     HR_LIVE_SAMPLES = 5,  /* hr_live_extent of hr_live_sample */
     HR_LIVE_FRAGMENT = 6,
-    HR_LIVE_PATHS = 7,   /* hr_live_extent of hr_live_path */
-    HR_LIVE_TARGETS = 8, /* hr_live_target[], of the fragment before it */
-    HR_LIVE_FILE = 30,   /* io.h */
-    HR_LIVE_REGION = 31, /* user_regions.h, as are the next three */
+    HR_LIVE_PATHS = 7,        /* hr_live_extent of hr_live_path */
+    HR_LIVE_TARGETS = 8,      /* hr_live_target[], of the fragment before it */
+    HR_LIVE_FILE = 30,        /* io.h */
+    HR_LIVE_USER_REGION = 31, /* user_regions.h, as are the next three */
     HR_LIVE_MISUSE = 32,
     HR_LIVE_PAUSES = 33,
     HR_LIVE_KEPT = 34,    /* hr_live_extent of uint64_t */
@@ -95,7 +95,7 @@ typedef struct {
     uint16_t repeat_counter; /* from first_counter */
     /* Where not 0, the counter of the node's edge to itself is this times the node's own count. */
     uint16_t step;
-    uint16_t traced; /* nonzero where it ran slowed down by tracing */
+    uint16_t logged; /* nonzero where it ran slowed down by logging its accesses */
 } hr_live_node;
 
 typedef struct {

@@ -5,12 +5,12 @@
 
 #include "wire/pmu.h"
 
-#define HR_NO_REGION UINT32_MAX
+#define HR_NO_USER_REGION UINT32_MAX
 
 enum {
-    HR_REGION_NAME_BYTES = 127, /* longer names are cut */
-    HR_MOST_REGIONS = 1024,     /* in one thread */
-    HR_MOST_REGION_DEPTH = 64,
+    HR_USER_REGION_NAME_BYTES = 127, /* longer names are cut */
+    HR_MOST_USER_REGIONS = 1024,     /* in one thread */
+    HR_MOST_USER_REGION_DEPTH = 64,
 };
 
 typedef enum {
@@ -24,20 +24,20 @@ typedef enum {
 typedef struct {
     uint64_t time_ns;
     uint64_t flops, bytes, instructions;
-    uint64_t traced_ns,
-        traced_instructions; /* the parts that tracing slowed; the time is sampled */
-} hr_region_sums;
+    uint64_t logged_ns,
+        logged_instructions; /* the parts that logging slowed; the time is sampled */
+} hr_user_region_sums;
 
-/* The chunk HR_LIVE_REGION: one name, in one enclosing region, in one thread. */
+/* The chunk HR_LIVE_USER_REGION: one name, in one enclosing region, in one thread. */
 typedef struct {
     uint32_t thread;
-    uint32_t parent; /* among the process's chunks of this type, or HR_NO_REGION */
+    uint32_t parent; /* among the process's chunks of this type, or HR_NO_USER_REGION */
     uint64_t calls, is_open;
-    hr_region_sums sums;
+    hr_user_region_sums sums;
     uint64_t open_ns; /* of a call that has not ended, as of the last sample */
     uint64_t readings[HR_PMU_EVENTS];
     char name[];
-} hr_live_region;
+} hr_live_user_region;
 
 /* The chunk HR_LIVE_MISUSE. */
 typedef struct {

@@ -185,8 +185,9 @@ TEST(a_larger_cache_takes_traffic_from_memory)
 TEST(a_function_a_loop_or_a_marked_region_can_be_made_faster)
 {
     sketch s = program_sketch();
-    HR_PUSH(s.recording.region_uses, (hr_user_region_use){hr_string_copy("solve"), 0, HR_NO_REGION,
-                                                          .sums.time_ns = 3000000000});
+    HR_PUSH(s.recording.region_uses,
+            (hr_user_region_use){hr_string_copy("solve"), 0, HR_NO_USER_REGION,
+                                 .sums.time_ns = 3000000000});
     assert_near(faster_s(&s, "sum", 4), 3.25);
     assert_near(faster_s(&s, "fused", 2), 3);
     assert_near(faster_s(&s, "ns::fused", 0.5), 6);

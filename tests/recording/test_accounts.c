@@ -25,7 +25,7 @@ static void reading_add(hr_recording *recording, const char *event, uint32_t thr
                         uint64_t count)
 {
     HR_PUSH(recording->readings,
-            (hr_reading){hr_string_copy(event), thread, HR_NO_REGION, share, count});
+            (hr_reading){hr_string_copy(event), thread, HR_NO_USER_REGION, share, count});
 }
 
 static double metric(const char *key, const hr_pmu_events *events, const hr_pmu_sum *sum)
@@ -112,7 +112,7 @@ static void a_preset_resolves_for_a_named_processor(void **state)
 }
 
 static void use_add(hr_recording *recording, const char *name, uint32_t thread, uint32_t parent,
-                    hr_region_sums sums)
+                    hr_user_region_sums sums)
 {
     HR_PUSH(recording->region_uses,
             (hr_user_region_use){hr_string_copy(name), thread, parent, 1, sums, false});
@@ -122,17 +122,17 @@ static void regions_join_over_threads_in_tree_order(void **state)
 {
     (void)state;
     hr_recording recording = {0};
-    use_add(&recording, "setup", 0, HR_NO_REGION, (hr_region_sums){.time_ns = 100 * MS});
-    use_add(&recording, "step", 0, HR_NO_REGION,
-            (hr_region_sums){.time_ns = 500 * MS, .flops = 30});
-    use_add(&recording, "halo", 0, 1, (hr_region_sums){.time_ns = 50 * MS});
-    use_add(&recording, "step", 1, HR_NO_REGION,
-            (hr_region_sums){.time_ns = 400 * MS, .flops = 20});
-    use_add(&recording, "force", 1, 3, (hr_region_sums){.time_ns = 300 * MS});
-    use_add(&recording, "halo", 0, 0, (hr_region_sums){.time_ns = 10 * MS});
+    use_add(&recording, "setup", 0, HR_NO_USER_REGION, (hr_user_region_sums){.time_ns = 100 * MS});
+    use_add(&recording, "step", 0, HR_NO_USER_REGION,
+            (hr_user_region_sums){.time_ns = 500 * MS, .flops = 30});
+    use_add(&recording, "halo", 0, 1, (hr_user_region_sums){.time_ns = 50 * MS});
+    use_add(&recording, "step", 1, HR_NO_USER_REGION,
+            (hr_user_region_sums){.time_ns = 400 * MS, .flops = 20});
+    use_add(&recording, "force", 1, 3, (hr_user_region_sums){.time_ns = 300 * MS});
+    use_add(&recording, "halo", 0, 0, (hr_user_region_sums){.time_ns = 10 * MS});
     hr_user_regions regions = hr_user_regions_find(&recording);
     const char *const names[] = {"step", "force", "halo", "setup", "halo"};
-    const uint32_t parents[] = {HR_NO_REGION, 0, 0, HR_NO_REGION, 3};
+    const uint32_t parents[] = {HR_NO_USER_REGION, 0, 0, HR_NO_USER_REGION, 3};
     assert_int_equal(regions.count, HR_LENGTH(names));
     for (size_t i = 0; i < HR_LENGTH(names); i++) {
         assert_string_equal(regions.items[i].name, names[i]);
@@ -150,9 +150,9 @@ static void logging_is_taken_out_of_a_region_and_its_parent(void **state)
 {
     (void)state;
     hr_recording recording = {0};
-    use_add(&recording, "outer", 0, HR_NO_REGION,
-            (hr_region_sums){350 * MS, 0, 0, 1001, 60 * MS, 100});
-    use_add(&recording, "inner", 0, 0, (hr_region_sums){150 * MS, 0, 0, 1000, 60 * MS, 100});
+    use_add(&recording, "outer", 0, HR_NO_USER_REGION,
+            (hr_user_region_sums){350 * MS, 0, 0, 1001, 60 * MS, 100});
+    use_add(&recording, "inner", 0, 0, (hr_user_region_sums){150 * MS, 0, 0, 1000, 60 * MS, 100});
     hr_user_regions regions = hr_user_regions_find(&recording);
     assert_near(regions.items[0].time_s, 0.3);
     assert_near(regions.items[1].time_s, 0.1);

@@ -91,7 +91,7 @@ static void logged_runs_get_the_pace_of_the_others(void **state)
     HR_PUSH(recording.samples,
             (hr_sample){.address = 0x10, .kind = HR_TIME_COUNTED, .time_ns = 800});
     HR_PUSH(recording.samples,
-            (hr_sample){.address = 0x10, .kind = HR_TIME_TRACED, .time_ns = 800});
+            (hr_sample){.address = 0x10, .kind = HR_TIME_LOGGED, .time_ns = 800});
     hr_logged_time_replace(&recording);
     assert_int_equal(recording.samples.items[0].time_ns, 1000);
     assert_int_equal(recording.samples.items[1].kind, HR_TIME_ENGINE);

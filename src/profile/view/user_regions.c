@@ -25,7 +25,7 @@ static hr_pmu_sum *readings_by_use(const hr_recording *recording, const hr_pmu_e
     for (size_t i = 0; i < recording->region_uses.count; i++)
         sums[i].wall_s = sums[i].cpu_s = (double)recording->region_uses.items[i].sums.time_ns / 1e9;
     HR_EACH (reading, recording->readings)
-        if (reading->region != HR_NO_REGION)
+        if (reading->region != HR_NO_USER_REGION)
             hr_pmu_sum_add(&sums[reading->region], events, reading);
     return sums;
 }
@@ -45,7 +45,8 @@ static void region_write(hr_output *stream, const hr_user_region *region)
 {
     hr_output_text(stream, "\"name\":");
     hr_output_json_string(stream, region->name);
-    number_write(stream, "parent", region->parent == HR_NO_REGION ? NAN : (double)region->parent);
+    number_write(stream, "parent",
+                 region->parent == HR_NO_USER_REGION ? NAN : (double)region->parent);
     number_write(stream, "depth", region->depth);
     number_write(stream, "calls", region->calls);
     number_write(stream, "time_s", region->time_s);
@@ -109,7 +110,7 @@ static bool *rows_choose(hr_user_regions regions)
         const hr_user_region *best = NULL;
         HR_EACH (region, regions)
             if (!shown[region - regions.items] &&
-                (region->parent == HR_NO_REGION || shown[region->parent]) &&
+                (region->parent == HR_NO_USER_REGION || shown[region->parent]) &&
                 (!best || region->longest_s > best->longest_s))
                 best = region;
         if (best)

@@ -161,7 +161,7 @@ static bool region_uses_valid(const hr_recording *recording)
 {
     HR_EACH (use, recording->region_uses)
         if (use->thread >= recording->threads.count ||
-            (use->parent != HR_NO_REGION && use->parent >= use - recording->region_uses.items))
+            (use->parent != HR_NO_USER_REGION && use->parent >= use - recording->region_uses.items))
             return false;
     HR_EACH (misuse, recording->misuses)
         if (misuse->kind >= HR_MISUSES)
@@ -182,7 +182,8 @@ static bool readings_valid(const hr_recording *recording)
 {
     HR_EACH (reading, recording->readings)
         if (reading->thread >= recording->threads.count || reading->share > HR_PMU_ALWAYS ||
-            (reading->region != HR_NO_REGION && reading->region >= recording->region_uses.count))
+            (reading->region != HR_NO_USER_REGION &&
+             reading->region >= recording->region_uses.count))
             return false;
     return true;
 }

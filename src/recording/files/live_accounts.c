@@ -11,17 +11,18 @@ static bool ends_in_text(const hr_chunk *chunk, size_t header_bytes)
 bool hr_live_accounts_take(hr_live_accounts *accounts, const hr_chunk *chunk, size_t thread_count)
 {
     const void *payload = chunk + 1;
-    const hr_live_region *region = payload;
+    const hr_live_user_region *region = payload;
     const hr_live_misuse *misuse = payload;
     const hr_live_reading *reading = payload;
     switch (chunk->type) {
     case HR_LIVE_FILE:
         HR_PUSH(accounts->files, payload);
         return ends_in_text(chunk, sizeof(hr_live_file));
-    case HR_LIVE_REGION:
+    case HR_LIVE_USER_REGION:
         HR_PUSH(accounts->regions, region);
         return ends_in_text(chunk, sizeof *region) && region->thread < thread_count &&
-               (region->parent == HR_NO_REGION || region->parent < accounts->regions.count - 1);
+               (region->parent == HR_NO_USER_REGION ||
+                region->parent < accounts->regions.count - 1);
     case HR_LIVE_MISUSE:
         HR_PUSH(accounts->misuses, misuse);
         return ends_in_text(chunk, sizeof *misuse) && misuse->kind < HR_MISUSES;
@@ -39,14 +40,14 @@ bool hr_live_accounts_take(hr_live_accounts *accounts, const hr_chunk *chunk, si
 
 /* A call that was not seen to end has a time and no counts. If it is a small part of the region's
  * time it is left out, so that a killed run keeps the rates of its inner regions. */
-static hr_user_region_use use_of(const hr_live_region *region, uint32_t first_thread,
+static hr_user_region_use use_of(const hr_live_user_region *region, uint32_t first_thread,
                                  uint32_t first_use)
 {
     bool cut = region->is_open && region->open_ns >= region->sums.time_ns / 100;
     hr_user_region_use use = {hr_string_copy(region->name),
                               first_thread + region->thread,
-                              region->parent == HR_NO_REGION ? HR_NO_REGION
-                                                             : first_use + region->parent,
+                              region->parent == HR_NO_USER_REGION ? HR_NO_USER_REGION
+                                                                  : first_use + region->parent,
                               region->calls,
                               region->sums,
                               cut};
@@ -56,7 +57,7 @@ static hr_user_region_use use_of(const hr_live_region *region, uint32_t first_th
 
 /* The region's share of each of its thread's readings, which start at `first`. */
 static void region_readings_add(const hr_live_accounts *accounts, size_t first,
-                                const hr_live_region *region, hr_recording *recording)
+                                const hr_live_user_region *region, hr_recording *recording)
 {
     uint32_t row = (uint32_t)recording->region_uses.count - 1;
     const hr_user_region_use *use = &recording->region_uses.items[row];
@@ -79,7 +80,7 @@ static void regions_add(const hr_live_accounts *accounts, uint32_t first_thread,
     uint32_t first_use = (uint32_t)recording->region_uses.count;
     bool exited = recording->processes.items[recording->processes.count - 1].end == HR_END_EXIT;
     HR_EACH (item, accounts->regions) {
-        const hr_live_region *region = *item;
+        const hr_live_user_region *region = *item;
         HR_PUSH(recording->region_uses, use_of(region, first_thread, first_use));
         region_readings_add(accounts, first_reading[region->thread], region, recording);
         if (region->is_open && exited)
@@ -97,7 +98,7 @@ void hr_live_accounts_add(const hr_live_accounts *accounts, uint32_t first_threa
     HR_EACH (item, accounts->readings) {
         const hr_live_reading *r = *item;
         HR_PUSH(recording->readings, (hr_reading){hr_string_copy(r->name), first_thread + r->thread,
-                                                  HR_NO_REGION, r->share, r->count});
+                                                  HR_NO_USER_REGION, r->share, r->count});
     }
     HR_EACH (item, accounts->misuses) {
         const hr_live_misuse *m = *item;

@@ -8,7 +8,7 @@
 /* These point into the file. A zeroed one is empty. */
 typedef struct {
     HR_ARRAY(const hr_live_file *) files;
-    HR_ARRAY(const hr_live_region *) regions;
+    HR_ARRAY(const hr_live_user_region *) regions;
     HR_ARRAY(const hr_live_misuse *) misuses;
     HR_ARRAY(const hr_live_reading *) readings;
     const hr_live_pauses *pauses;

@@ -143,7 +143,7 @@ static void block_add(hr_recording *recording, const fragment *f, hr_block block
 {
     if (!block.count || !block.length)
         return;
-    if (f->nodes->traced) {
+    if (f->nodes->logged) {
         block.logged = block.count;
         block.inserted = 0;
     }

@@ -29,10 +29,10 @@ void hr_logged_time_replace(hr_recording *recording)
         const hr_block *block = block_find(recording, sample, &next);
         double unlogged = block ? 1 - (double)block->logged / (double)block->count : 1;
         double time_ns = (double)sample->time_ns;
-        if (sample->kind == HR_TIME_TRACED && unlogged < least_unlogged) {
+        if (sample->kind == HR_TIME_LOGGED && unlogged < least_unlogged) {
             sample->kind = HR_TIME_COUNTED;
             sample->time_ns = (uint64_t)(time_ns / usual_slowdown);
-        } else if (sample->kind == HR_TIME_TRACED) {
+        } else if (sample->kind == HR_TIME_LOGGED) {
             logged_ns += time_ns;
         } else if (sample->kind <= HR_TIME_INSERTED && unlogged >= least_unlogged) {
             sample->time_ns = (uint64_t)(time_ns / unlogged);
@@ -42,7 +42,7 @@ void hr_logged_time_replace(hr_recording *recording)
     /* The threads' time still adds up. */
     double left = logged_ns > given_ns ? 1 - given_ns / logged_ns : 0;
     HR_EACH (sample, recording->samples) {
-        if (sample->kind == HR_TIME_TRACED) {
+        if (sample->kind == HR_TIME_LOGGED) {
             sample->kind = HR_TIME_ENGINE;
             sample->time_ns = (uint64_t)((double)sample->time_ns * left);
         }

@@ -1,8 +1,8 @@
 /* Where a sample finds a thread, and what its instructions tell of its callers. */
 #include "runtime/aarch64/wrappers.h"
-#include "runtime/peek.h"
 #include "runtime/processor.h"
 #include "runtime/sampler.h"
+#include "runtime/unwind/peek.h"
 
 static const uint32_t SVC = 0xd4000001, MOV_X8_SIGRETURN = 0xd2801168;
 

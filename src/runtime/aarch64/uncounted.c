@@ -1,7 +1,7 @@
 /* There is no code cache for this processor, so work and file I/O are never counted. */
-#include "runtime/io.h"
+#include "runtime/accounts/io.h"
+#include "runtime/accounts/work_meter.h"
 #include "runtime/processor.h"
-#include "runtime/work_meter.h"
 
 bool hr_processor_restart(void)
 {
@@ -16,7 +16,7 @@ void hr_processor_signal_changed(void)
 {
 }
 
-void hr_processor_regions_start(void)
+void hr_processor_user_regions_start(void)
 {
 }
 

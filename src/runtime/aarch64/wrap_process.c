@@ -1,10 +1,10 @@
 /* The life of the process and its threads. */
 #include "runtime/aarch64/wrappers.h"
+#include "runtime/accounts/user_regions.h"
 #include "runtime/engine.h"
 #include "runtime/live.h"
 #include "runtime/processor.h"
 #include "runtime/sampler.h"
-#include "runtime/user_regions.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

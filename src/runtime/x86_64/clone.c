@@ -3,7 +3,7 @@
 #include "runtime/engine.h"
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
-#include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/cache/cache.h"
 #include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/guard.h"
 #include "runtime/x86_64/switch.h"

@@ -3,10 +3,10 @@
 #include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/sampler.h"
-#include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/cache/cache.h"
+#include "runtime/x86_64/cache/scan.h"
 #include "runtime/x86_64/exec.h"
 #include "runtime/x86_64/gate.h"
-#include "runtime/x86_64/scan.h"
 #include "runtime/x86_64/switch.h"
 #include "runtime/x86_64/wrapped.h"
 

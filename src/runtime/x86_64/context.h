@@ -4,7 +4,7 @@
 #define HR_RUNTIME_X86_64_CONTEXT_H
 
 #include "runtime/thread.h"
-#include "runtime/x86_64/arena.h"
+#include "runtime/x86_64/cache/arena.h"
 
 #include <ucontext.h>
 

@@ -1,7 +1,7 @@
 /* Enters the program's signal handlers, on the stack and with the context of a native run. */
 #include "runtime/engine.h"
 #include "runtime/processor.h"
-#include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/cache/cache.h"
 #include "runtime/x86_64/context.h"
 #include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/signal_calls.h"

@@ -3,9 +3,9 @@
 #include "runtime/descriptors.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
-#include "runtime/peek.h"
 #include "runtime/sampler.h"
 #include "runtime/signals.h"
+#include "runtime/unwind/peek.h"
 
 #include <unistd.h>
 

@@ -5,8 +5,8 @@
 #include "runtime/live.h"
 #include "runtime/memory.h"
 #include "runtime/sampler.h"
-#include "runtime/x86_64/cache.h"
-#include "runtime/x86_64/window.h"
+#include "runtime/x86_64/cache/cache.h"
+#include "runtime/x86_64/traffic/window.h"
 
 void hr_guard_note_shortage(void)
 {
@@ -20,7 +20,7 @@ static void mode_lower(hr_mode mode)
     hr_engine.mode = mode;
     hr_cache_drop((hr_range){0, UINTPTR_MAX});
     for (uint32_t i = 0; hr_thread_at(i); i++)
-        hr_thread_at(i)->traced = false;
+        hr_thread_at(i)->logged = false;
     hr_counters_settle();
     hr_counters_trim();
 }

@@ -1,10 +1,10 @@
-#include "runtime/io.h"
+#include "runtime/accounts/io.h"
 
+#include "runtime/accounts/pause.h"
 #include "runtime/engine.h"
-#include "runtime/pause.h"
 #include "runtime/ticks.h"
+#include "runtime/x86_64/cache/lookup.h"
 #include "runtime/x86_64/io_names.h"
-#include "runtime/x86_64/lookup.h"
 
 typedef enum {
     UNWATCHED,
@@ -90,7 +90,7 @@ void hr_io_begin(hr_thread *thread)
         return;
     for (unsigned number = 0; number < sizeof actions; number++)
         if (actions[number])
-            hr_lookup_route_syscall(number, actions[number] < CLOSES    ? HR_SYSCALL_LOGGED
+            hr_lookup_route_syscall(number, actions[number] < CLOSES    ? HR_SYSCALL_TIMED
                                             : actions[number] == CLOSES ? HR_SYSCALL_BOTH
                                                                         : HR_SYSCALL_DISPATCHED);
 }

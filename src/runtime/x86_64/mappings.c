@@ -2,8 +2,8 @@
 
 #include "runtime/counters.h"
 #include "runtime/engine.h"
-#include "runtime/x86_64/arena.h"
-#include "runtime/x86_64/cache.h"
+#include "runtime/x86_64/cache/arena.h"
+#include "runtime/x86_64/cache/cache.h"
 #include "runtime/x86_64/switch.h"
 
 #include <sys/resource.h>

@@ -1,18 +1,18 @@
 /* Starts the counting engine, and joins it to the rest of the runtime. */
 #include "runtime/processor.h"
 
+#include "runtime/accounts/user_regions.h"
 #include "runtime/engine.h"
 #include "runtime/memory.h"
 #include "runtime/sampler.h"
 #include "runtime/startup.h"
-#include "runtime/user_regions.h"
-#include "runtime/x86_64/cache.h"
-#include "runtime/x86_64/emit.h"
+#include "runtime/x86_64/cache/cache.h"
+#include "runtime/x86_64/cache/emit.h"
+#include "runtime/x86_64/cache/lookup.h"
 #include "runtime/x86_64/gate.h"
-#include "runtime/x86_64/lookup.h"
 #include "runtime/x86_64/mappings.h"
 #include "runtime/x86_64/switch.h"
-#include "runtime/x86_64/window.h"
+#include "runtime/x86_64/traffic/window.h"
 #include "runtime/x86_64/wrapped.h"
 #include "runtime/x86_64/zydis.h"
 #include "wire/reuse.h"
@@ -33,7 +33,7 @@ PLACED(mask, HR_GS_MASK);
 PLACED(flags, HR_GS_FLAGS);
 PLACED(self, HR_GS_SELF);
 PLACED(registers, HR_GS_REGISTERS);
-PLACED(trace, HR_GS_TRACE);
+PLACED(next_access, HR_GS_NEXT_ACCESS);
 PLACED(gate, HR_GS_GATE);
 
 bool hr_engine_translates(const hr_module *module)
@@ -110,7 +110,7 @@ bool hr_processor_is_bound(const hr_thread *thread)
 }
 
 /* From now on, calls from the cache find their way here without the dispatcher. */
-void hr_processor_regions_start(void)
+void hr_processor_user_regions_start(void)
 {
     uintptr_t entry = (uintptr_t)headroom_mark_v1;
     hr_meter_start();
@@ -127,7 +127,7 @@ const void *hr_mark_enter(int request, const char *text, size_t most_bytes, hr_t
     thread = served ? served : thread;
     if (thread && thread->gate != gate)
         hr_gate_set(thread, gate);
-    return into_cache ? hr_lookup_table(thread->traced) : NULL;
+    return into_cache ? hr_lookup_table(thread->logged) : NULL;
 }
 
 uint64_t hr_processor_counter(uint32_t index)

@@ -1,17 +1,17 @@
 /* Tells the sampler where a thread is, and takes the chance to move it to better code. */
+#include "runtime/accounts/pause.h"
 #include "runtime/engine.h"
-#include "runtime/pause.h"
-#include "runtime/peek.h"
 #include "runtime/processor.h"
 #include "runtime/sampler.h"
+#include "runtime/unwind/peek.h"
+#include "runtime/x86_64/cache/graph.h"
+#include "runtime/x86_64/cache/promote.h"
+#include "runtime/x86_64/cache/scan.h"
 #include "runtime/x86_64/context.h"
 #include "runtime/x86_64/gate.h"
-#include "runtime/x86_64/graph.h"
 #include "runtime/x86_64/guard.h"
-#include "runtime/x86_64/promote.h"
-#include "runtime/x86_64/scan.h"
 #include "runtime/x86_64/signal_calls.h"
-#include "runtime/x86_64/window.h"
+#include "runtime/x86_64/traffic/window.h"
 
 #include <time.h>
 
@@ -21,8 +21,8 @@ static hr_time_kind user_kind(const hr_thread *thread, hr_position at)
         return HR_TIME_ENGINE;
     if (!at.piece || hr_engine.mode != HR_MODE_COUNT)
         return HR_TIME_NATIVE;
-    if (thread->traced)
-        return HR_TIME_TRACED;
+    if (thread->logged)
+        return HR_TIME_LOGGED;
     return (at.mark.flags & HR_MARK_INSERTED) ? HR_TIME_INSERTED : HR_TIME_COUNTED;
 }
 
@@ -90,18 +90,18 @@ static void sample_take(hr_thread *thread, const siginfo_t *info, ucontext_t *co
     }
     hr_place place = place_of(thread, at, context->uc_mcontext.gregs, registers);
     uint64_t user_ns = hr_sampler_sample(thread, info, &place);
-    thread->accounts.meter.aside.traced_ns += thread->traced ? user_ns : 0;
+    thread->accounts.meter.aside.logged_ns += thread->logged ? user_ns : 0;
     if (at.in_runtime || hr_engine.mode != HR_MODE_COUNT)
         return;
     hr_context_catch_up(thread, at, registers);
-    bool traced = !hr_pause_is_on() &&
+    bool logged = !hr_pause_is_on() &&
                   hr_window_sample(thread, at.mark.pc, at.piece && at.piece->hot, user_ns);
-    if (!at.piece || traced != thread->traced) {
+    if (!at.piece || logged != thread->logged) {
         hr_context_leave(thread, context);
         hr_window_drain(thread);
-        thread->traced = traced;
+        thread->logged = logged;
         hr_context_enter(thread, context);
-    } else if (!at.piece->hot && !traced) {
+    } else if (!at.piece->hot && !logged) {
         code_improve(thread);
     }
 }

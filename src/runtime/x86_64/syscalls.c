@@ -1,9 +1,9 @@
 #include "runtime/x86_64/syscalls.h"
 
+#include "runtime/x86_64/cache/lookup.h"
 #include "runtime/x86_64/clone.h"
 #include "runtime/x86_64/exec.h"
 #include "runtime/x86_64/guard.h"
-#include "runtime/x86_64/lookup.h"
 #include "runtime/x86_64/mappings.h"
 #include "runtime/x86_64/signal_calls.h"
 

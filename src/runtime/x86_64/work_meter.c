@@ -1,11 +1,11 @@
-#include "runtime/work_meter.h"
+#include "runtime/accounts/work_meter.h"
 
 #include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/memory.h"
-#include "runtime/x86_64/assembler.h"
-#include "runtime/x86_64/cache.h"
-#include "runtime/x86_64/graph.h"
+#include "runtime/x86_64/cache/assembler.h"
+#include "runtime/x86_64/cache/cache.h"
+#include "runtime/x86_64/cache/graph.h"
 
 /* What each thread needs is kept among its counters: a flag for each group of fragments, a flag
  * for each fragment, and each fragment's work at the last reading. */
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const term *terms;
     const place *nodes;
-    bool traced;
+    bool logged;
     uint32_t term_count;
     uint32_t last_reading; /* a counter */
 } fragment;
@@ -69,7 +69,7 @@ static struct vertex *vertex_of(uint16_t node)
     return &vertices[node == HR_NONE ? hr_graph.node_count : node];
 }
 
-static struct vertex code_weigh(const hr_module *module, hr_range code, bool traced)
+static struct vertex code_weigh(const hr_module *module, hr_range code, bool logged)
 {
     struct vertex vertex = {0};
     const hr_insn *insn;
@@ -78,7 +78,7 @@ static struct vertex code_weigh(const hr_module *module, hr_range code, bool tra
         uint32_t bytes = (uint32_t)insn->work.loaded_bytes + insn->work.stored_bytes;
         bool repeats = insn->flow == HR_FLOW_REPEAT;
         hr_work_done_add(&vertex.work,
-                         (hr_work_done){insn->work.flops, repeats ? 0 : bytes, 1, traced, 0}, 1);
+                         (hr_work_done){insn->work.flops, repeats ? 0 : bytes, 1, logged, 0}, 1);
         vertex.repeat_bytes = repeats ? bytes : 0;
     }
     return vertex;
@@ -141,7 +141,7 @@ static uint32_t terms_list(term *terms, uint32_t first_counter)
     uint32_t count = 0;
     for (uint16_t i = 0; i < hr_graph.node_count; i++) {
         vertices[i] = code_weigh(hr_graph.nodes[i].module, code_of(&hr_graph.nodes[i]),
-                                 hr_graph.tier == HR_TIER_TRACED);
+                                 hr_graph.tier == HR_TIER_LOGGED);
         if (hr_graph.nodes[i].last.flow == HR_FLOW_REPEAT)
             terms[count++] = (term){
                 first_counter + hr_graph.nodes[i].slots, 1, {.bytes = vertices[i].repeat_bytes}};
@@ -174,7 +174,7 @@ bool hr_meter_add_graph(uint32_t serial, uint32_t first_counter)
     if (!nodes || !hr_counters_take(WORK_COUNTERS, &last_reading) ||
         (index % GROUP == 0 && !hr_counters_take(GROUP / sizeof(uint64_t), &meter.flags[group])))
         return false;
-    meter.fragments[index] = (fragment){terms, nodes, hr_graph.tier == HR_TIER_TRACED,
+    meter.fragments[index] = (fragment){terms, nodes, hr_graph.tier == HR_TIER_LOGGED,
                                         terms_list(terms, first_counter), last_reading};
     for (uint16_t i = 0; i < hr_graph.node_count; i++)
         nodes[i] = (place){vertices[i].level, code_of(&hr_graph.nodes[i])};
@@ -192,7 +192,7 @@ void hr_meter_leave(hr_thread *thread, uint32_t serial, uint16_t node, uint16_t 
     hr_work_done *aside = &thread->accounts.meter.aside;
     hr_work_done_add(aside, f->nodes[node].level, UINT64_MAX);
     if (hr_engine_translates(module))
-        hr_work_done_add(aside, code_weigh(module, unrun, f->traced).work, UINT64_MAX);
+        hr_work_done_add(aside, code_weigh(module, unrun, f->logged).work, UINT64_MAX);
 }
 
 static void flag_emit(uint32_t counter, uint32_t byte)

@@ -2,8 +2,8 @@
 
 #include "runtime/engine.h"
 #include "runtime/processor.h"
-#include "runtime/x86_64/emit.h"
-#include "runtime/x86_64/lookup.h"
+#include "runtime/x86_64/cache/emit.h"
+#include "runtime/x86_64/cache/lookup.h"
 #include "runtime/x86_64/mappings.h"
 #include "runtime/x86_64/switch.h"
 
@@ -77,13 +77,13 @@ uintptr_t hr_wrapped_skip(uintptr_t pc)
 void hr_wrapped_bypass(const hr_thread *thread, uintptr_t wrapper, uintptr_t real)
 {
     hr_wrapped *call = call_of(wrapper);
-    uint64_t table = thread->traced ? 2 : 1;
+    uint64_t table = thread->logged ? 2 : 1;
     uint8_t *landing =
-        call && !(call->bypassed & table) ? hr_emit_detour(wrapper, real, thread->traced) : NULL;
+        call && !(call->bypassed & table) ? hr_emit_detour(wrapper, real, thread->logged) : NULL;
     if (!landing)
         return;
     call->bypassed |= table;
-    hr_lookup_add(landing, thread->traced ? HR_TIER_TRACED : HR_TIER_PLAIN);
+    hr_lookup_add(landing, thread->logged ? HR_TIER_LOGGED : HR_TIER_PLAIN);
 }
 
 void hr_wrapped_forget(void)

@@ -1,0 +1,29 @@
+/* What a thread measures beside counts and samples: its file I/O, the regions that the program
+ * marks, and hardware counters. The functions pass on each turn in its life, and need the lock. */
+#ifndef HR_RUNTIME_ACCOUNTS_ACCOUNTS_H
+#define HR_RUNTIME_ACCOUNTS_ACCOUNTS_H
+
+#include "runtime/accounts/io.h"
+#include "runtime/accounts/pmu.h"
+#include "runtime/accounts/work_meter.h"
+
+typedef struct {
+    hr_io_log io;
+    hr_pmu_thread pmu;
+    hr_meter_thread meter;
+    struct hr_user_thread *regions; /* NULL until it marks one */
+} hr_accounts;
+
+/* These three are called by the thread itself. */
+void hr_accounts_begin(struct hr_thread *thread);
+void hr_accounts_update(struct hr_thread *thread);
+void hr_accounts_end(struct hr_thread *thread);
+
+/* At the end of the image, for all threads as far as can be done from this one. */
+void hr_accounts_settle(struct hr_thread *thread, bool exits);
+
+/* In a forked child, before and after the engine starts again. */
+void hr_accounts_forget(struct hr_thread *thread);
+void hr_accounts_restart(struct hr_thread *thread);
+
+#endif

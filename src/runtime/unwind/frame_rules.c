@@ -1,0 +1,278 @@
+#include "runtime/unwind/frame_rules.h"
+
+#include "runtime/memory.h"
+#include "runtime/unwind/peek.h"
+
+#include <dwarf.h>
+
+enum { CACHE_BITS = 11, MOST_REMEMBERED = 4, MOST_RECORD_BYTES = 1 << 20 };
+
+typedef struct {
+    uintptr_t pc;
+    uint32_t module;
+    bool found;
+    hr_frame_rules rules;
+} cached;
+
+static cached *cache;
+
+/* A table's program, run up to one address. */
+typedef struct {
+    hr_reader code;
+    uint64_t code_factor, data_factor;
+    unsigned pointer_encoding;
+    bool has_augmentation;
+    uintptr_t location;
+    hr_frame_rules now, initial, remembered[MOST_REMEMBERED];
+    size_t remembered_count;
+} interpreter;
+
+static uintptr_t pointer_read(hr_reader *reader, unsigned encoding)
+{
+    uintptr_t base = (encoding & 0x70) == DW_EH_PE_pcrel ? reader->at : 0;
+    unsigned form = encoding & 7;
+    bool is_signed = encoding & DW_EH_PE_signed;
+    if (form == DW_EH_PE_uleb128)
+        return base + (is_signed ? (uint64_t)hr_read_sleb128(reader) : hr_read_uleb128(reader));
+    size_t bytes = form == DW_EH_PE_udata2 ? 2 : form == DW_EH_PE_udata4 ? 4 : 8;
+    return base +
+           (is_signed ? (uint64_t)hr_read_signed(reader, bytes) : hr_read_unsigned(reader, bytes));
+}
+
+/* The contents of a CIE or an FDE. */
+static hr_reader record_open(uintptr_t address)
+{
+    hr_reader reader = {address, address + 4, false};
+    uint64_t length = hr_read_unsigned(&reader, 4);
+    return (hr_reader){reader.at, reader.at + length, length > MOST_RECORD_BYTES};
+}
+
+/* Returns where a block that starts with its length is, and passes over it. */
+static uintptr_t block_skip(hr_reader *reader)
+{
+    uintptr_t start = reader->at;
+    uint64_t length = hr_read_uleb128(reader);
+    reader->failed |= length > reader->end - reader->at;
+    reader->at += reader->failed ? 0 : length;
+    return start;
+}
+
+static void augmentation_read(interpreter *in, hr_reader letters)
+{
+    hr_reader data = in->code;
+    block_skip(&in->code);
+    hr_read_uleb128(&data);
+    for (uint64_t letter; (letter = hr_read_unsigned(&letters, 1));) {
+        bool is_flag = letter == 'S' || letter == 'B'; /* B names a key that signs addresses */
+        unsigned encoding = is_flag ? 0 : (unsigned)hr_read_unsigned(&data, 1);
+        if (letter == 'R')
+            in->pointer_encoding = encoding;
+        else if (letter == 'P')
+            pointer_read(&data, encoding);
+        else if (letter == 'S')
+            in->now.is_signal_frame = true;
+        else if (letter != 'L' && !is_flag)
+            in->code.failed = true;
+    }
+}
+
+/* Leaves the CIE's own instructions to be run. */
+static void cie_open(interpreter *in, uintptr_t address)
+{
+    in->code = record_open(address);
+    uint64_t id = hr_read_unsigned(&in->code, 4), version = hr_read_unsigned(&in->code, 1);
+    uint64_t letter = hr_read_unsigned(&in->code, 1);
+    hr_reader letters = in->code;
+    in->has_augmentation = letter == 'z';
+    in->code.failed |= id != 0 || (version != 1 && version != 3) || (letter && letter != 'z');
+    while (letter)
+        letter = hr_read_unsigned(&in->code, 1);
+    in->code_factor = hr_read_uleb128(&in->code);
+    in->data_factor = (uint64_t)hr_read_sleb128(&in->code);
+    uint64_t return_register = hr_read_uleb128(&in->code);
+    in->code.failed |= return_register != HR_DWARF_RETURN;
+    in->pointer_encoding = DW_EH_PE_absptr;
+    if (in->has_augmentation)
+        augmentation_read(in, letters);
+}
+
+static int32_t factored_read(interpreter *in, bool is_signed)
+{
+    uint64_t value = is_signed ? (uint64_t)hr_read_sleb128(&in->code) : hr_read_uleb128(&in->code);
+    return (int32_t)(value * in->data_factor);
+}
+
+static hr_rule expression_read(interpreter *in, hr_rule_kind kind)
+{
+    return (hr_rule){(int32_t)(block_skip(&in->code) - in->now.tables), (uint8_t)kind, 0};
+}
+
+static uint8_t register_read(interpreter *in)
+{
+    return (uint8_t)hr_min(hr_read_uleb128(&in->code), HR_DWARF_REGISTERS);
+}
+
+/* Runs an instruction that sets the rule of a register, whose number has been read. */
+static void register_rule_set(interpreter *in, unsigned op, unsigned reg)
+{
+    hr_rule rule = {0};
+    switch (op) {
+    case DW_CFA_offset_extended:
+    case DW_CFA_offset_extended_sf:
+        rule = (hr_rule){factored_read(in, op == DW_CFA_offset_extended_sf), HR_RULE_AT_OFFSET, 0};
+        break;
+    case DW_CFA_val_offset:
+    case DW_CFA_val_offset_sf:
+        rule = (hr_rule){factored_read(in, op == DW_CFA_val_offset_sf), HR_RULE_IS_OFFSET, 0};
+        break;
+    case DW_CFA_restore_extended:
+        rule = in->initial.registers[hr_min(reg, HR_DWARF_PC)];
+        break;
+    case DW_CFA_undefined:
+        rule.kind = HR_RULE_UNDEFINED;
+        break;
+    case DW_CFA_register:
+        rule = (hr_rule){0, HR_RULE_IN_REGISTER, register_read(in)};
+        break;
+    case DW_CFA_expression:
+        rule = expression_read(in, HR_RULE_AT_EXPRESSION);
+        break;
+    case DW_CFA_val_expression:
+        rule = expression_read(in, HR_RULE_IS_EXPRESSION);
+        break;
+    default:
+        in->code.failed |= op != DW_CFA_same_value;
+    }
+    if (reg < HR_DWARF_REGISTERS)
+        in->now.registers[reg] = rule;
+}
+
+static void cfa_rule_set(interpreter *in, unsigned op)
+{
+    hr_rule *cfa = &in->now.cfa;
+    if (op == DW_CFA_def_cfa || op == DW_CFA_def_cfa_sf || op == DW_CFA_def_cfa_register)
+        *cfa = (hr_rule){cfa->offset, HR_RULE_IN_REGISTER, register_read(in)};
+    if (op == DW_CFA_def_cfa || op == DW_CFA_def_cfa_offset)
+        cfa->offset = (int32_t)hr_read_uleb128(&in->code);
+    else if (op == DW_CFA_def_cfa_sf || op == DW_CFA_def_cfa_offset_sf)
+        cfa->offset = factored_read(in, true);
+    else if (op == DW_CFA_def_cfa_expression)
+        *cfa = expression_read(in, HR_RULE_IS_EXPRESSION);
+}
+
+static void extended_run(interpreter *in, unsigned op)
+{
+    switch (op) {
+    case DW_CFA_nop:
+    case DW_CFA_AARCH64_negate_ra_state: /* every return address is stripped */
+        break;
+    case DW_CFA_set_loc:
+        in->location = pointer_read(&in->code, in->pointer_encoding);
+        break;
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
+        in->location +=
+            in->code_factor * hr_read_unsigned(&in->code, (size_t)1 << (op - DW_CFA_advance_loc1));
+        break;
+    case DW_CFA_remember_state:
+        in->code.failed |= in->remembered_count == MOST_REMEMBERED;
+        in->remembered[in->remembered_count++ % MOST_REMEMBERED] = in->now;
+        break;
+    case DW_CFA_restore_state:
+        in->code.failed |= in->remembered_count == 0;
+        in->now = in->remembered[--in->remembered_count % MOST_REMEMBERED];
+        break;
+    case DW_CFA_def_cfa:
+    case DW_CFA_def_cfa_sf:
+    case DW_CFA_def_cfa_register:
+    case DW_CFA_def_cfa_offset:
+    case DW_CFA_def_cfa_offset_sf:
+    case DW_CFA_def_cfa_expression:
+        cfa_rule_set(in, op);
+        break;
+    case DW_CFA_GNU_args_size:
+        hr_read_uleb128(&in->code);
+        break;
+    default:
+        register_rule_set(in, op, register_read(in));
+    }
+}
+
+static bool instructions_run(interpreter *in, uintptr_t pc)
+{
+    while (!in->code.failed && in->code.at < in->code.end && in->location <= pc) {
+        unsigned op = (unsigned)hr_read_unsigned(&in->code, 1), operand = op & 0x3f;
+        if (op >= DW_CFA_restore)
+            register_rule_set(in, DW_CFA_restore_extended, operand);
+        else if (op >= DW_CFA_offset)
+            register_rule_set(in, DW_CFA_offset_extended, operand);
+        else if (op >= DW_CFA_advance_loc)
+            in->location += operand * in->code_factor;
+        else
+            extended_run(in, op);
+    }
+    return !in->code.failed;
+}
+
+static int64_t index_word(uintptr_t index, size_t position)
+{
+    return hr_read_signed(&(hr_reader){index + 4 * position, UINTPTR_MAX, false}, 4);
+}
+
+/* The last FDE that starts at or before `pc`, by the sorted index in .eh_frame_hdr; or 0. */
+static uintptr_t fde_find(uintptr_t index, uintptr_t pc)
+{
+    size_t low = 0;
+    for (size_t high = (uint32_t)index_word(index, 2); low < high;) {
+        size_t middle = (low + high) / 2;
+        if (index + (uintptr_t)index_word(index, 3 + 2 * middle) <= pc)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? index + (uintptr_t)index_word(index, 2 + 2 * low) : 0;
+}
+
+static bool rules_find(const hr_module *module, uintptr_t pc, hr_frame_rules *rules)
+{
+    static interpreter in;
+    uintptr_t fde = module->unwind_index ? fde_find(module->unwind_index, pc) : 0;
+    if (!fde)
+        return false;
+    hr_reader code = record_open(fde);
+    in.now = in.initial = (hr_frame_rules){.tables = module->unwind_index};
+    in.location = in.remembered_count = 0;
+    cie_open(&in, fde + 4 - hr_read_unsigned(&code, 4));
+    uintptr_t start = pointer_read(&code, in.pointer_encoding);
+    uint64_t bytes = pointer_read(&code, in.pointer_encoding & 0x0f);
+    if (in.has_augmentation)
+        block_skip(&code);
+    if (pc - start >= bytes || !instructions_run(&in, pc))
+        return false;
+    in.now.function = in.location = start;
+    in.initial = in.now;
+    in.code = code;
+    bool found = instructions_run(&in, pc);
+    *rules = in.now;
+    return found;
+}
+
+const hr_frame_rules *hr_frame_rules_at(const hr_module *module, uintptr_t pc)
+{
+    cache = cache ? cache : hr_map_zeroed(sizeof *cache << CACHE_BITS);
+    if (!cache)
+        return NULL;
+    cached *entry = &cache[pc * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)];
+    if (entry->pc != pc || entry->module != module->id) {
+        entry->pc = pc;
+        entry->module = module->id;
+        entry->found = rules_find(module, pc, &entry->rules);
+    }
+    return entry->found ? &entry->rules : NULL;
+}
+
+void hr_frame_rules_forget(void)
+{
+    cache = NULL;
+}

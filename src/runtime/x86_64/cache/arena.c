@@ -1,0 +1,164 @@
+#include "runtime/x86_64/cache/arena.h"
+
+#include "runtime/memory.h"
+
+enum { OFFSET_BITS = 17, MOST_ARENAS = 1 << 12, BRIDGE_SHARE = 32 };
+#define MOST_ARENA_BYTES (sizeof(hr_stub) << OFFSET_BITS)
+#define SMALL_ARENA_BYTES (512 * HR_KIB)
+
+static struct {
+    uint32_t count;
+    hr_arena *all[MOST_ARENAS];
+} arenas;
+
+void hr_arenas_forget(void)
+{
+    arenas.count = 0;
+}
+
+size_t hr_arenas_bytes(void)
+{
+    size_t bytes = 0;
+    for (uint32_t i = 0; i < arenas.count; i++)
+        bytes += (size_t)(arenas.all[i]->end - arenas.all[i]->start);
+    return bytes;
+}
+
+static bool is_near(uintptr_t address, hr_range code)
+{
+    /* Half the reach, which leaves the rest for the module's data. */
+    const uintptr_t near = 1024 * HR_MIB;
+    return address - code.start + near < 2 * near;
+}
+
+static uint8_t *memory_try(uintptr_t address, size_t bytes)
+{
+    return hr_map((void *)address, bytes, PROT_READ | PROT_WRITE | PROT_EXEC,
+                  MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED_NOREPLACE : 0), -1, 0);
+}
+
+static uint8_t *memory_near(hr_range code, size_t bytes)
+{
+    uint8_t *anywhere = memory_try(0, bytes);
+    if (!anywhere || is_near((uintptr_t)anywhere, code))
+        return anywhere;
+    /* Below the code; or, for a program at a low address, as far above its heap as may be. */
+    const uintptr_t span = 1000 * HR_MIB;
+    uintptr_t top = code.start > 2 * span ? code.start : code.start + span;
+    for (uintptr_t below = MOST_ARENA_BYTES; below < span; below += MOST_ARENA_BYTES) {
+        uint8_t *memory = memory_try((top - below) & ~(MOST_ARENA_BYTES - 1), bytes);
+        if (memory) {
+            hr_unmap(anywhere, bytes);
+            return memory;
+        }
+    }
+    return anywhere;
+}
+
+static hr_arena *arena_create(hr_range code, size_t bytes, bool first_here)
+{
+    const size_t usual_piece_bytes = 128;
+    bytes += bytes / (BRIDGE_SHARE / 2);
+    bool small = first_here && bytes <= SMALL_ARENA_BYTES;
+    size_t size = small ? SMALL_ARENA_BYTES : hr_round_up(bytes, HR_HUGE_PAGE_BYTES);
+    size_t most_pieces = size / usual_piece_bytes;
+    if (size > MOST_ARENA_BYTES || arenas.count == MOST_ARENAS)
+        return NULL;
+    hr_arena *arena = hr_heap_take(sizeof *arena + most_pieces * sizeof(void *));
+    uint8_t *memory = arena ? memory_near(code, size) : NULL;
+    if (!memory)
+        return NULL;
+    if (!small)
+        hr_syscall(SYS_madvise, memory, size, MADV_HUGEPAGE);
+    *arena = (hr_arena){.made_for = code.start,
+                        .start = memory,
+                        .at = memory,
+                        .end = memory + size,
+                        .stubs = (hr_stub *)(memory + size),
+                        .index = arenas.count,
+                        .most_pieces = (uint32_t)most_pieces,
+                        .pieces = (hr_piece **)(arena + 1)};
+    return arenas.all[arenas.count++] = arena;
+}
+
+/* The last part of each arena is kept for the bridges that its own exits may need. */
+static bool has_room(const hr_arena *arena, size_t bytes, bool for_bridge)
+{
+    size_t kept_bytes = for_bridge ? 0 : (size_t)(arena->end - arena->start) / BRIDGE_SHARE;
+    size_t kept_pieces = for_bridge ? 0 : arena->most_pieces / BRIDGE_SHARE;
+    return arena->at + bytes + kept_bytes <= (uint8_t *)arena->stubs &&
+           arena->piece_count + kept_pieces < arena->most_pieces;
+}
+
+hr_arena *hr_arena_near(hr_range code, size_t bytes, hr_arena **usual)
+{
+    if (*usual && has_room(*usual, bytes, false))
+        return *usual;
+    bool first_here = !*usual;
+    for (uint32_t i = arenas.count; i-- > 0;) {
+        hr_arena *arena = arenas.all[i];
+        bool is_far = !is_near((uintptr_t)arena->start, code);
+        /* Where nothing near could be had for its neighbours, nothing can for this code. */
+        bool is_best = is_near(arena->made_for, code) &&
+                       !is_near((uintptr_t)arena->start, (hr_range){arena->made_for, 0});
+        if (is_far && !is_best)
+            continue;
+        if (has_room(arena, bytes, false))
+            return *usual = arena;
+        first_here = false;
+    }
+    return *usual = arena_create(code, bytes, first_here);
+}
+
+hr_arena *hr_arena_for_bridge(uintptr_t site, size_t bytes)
+{
+    for (uint32_t i = arenas.count; i-- > 0;)
+        if (hr_within_reach(site, (uintptr_t)arenas.all[i]->at) &&
+            has_room(arenas.all[i], bytes, true))
+            return arenas.all[i];
+    return NULL;
+}
+
+void hr_arena_commit(hr_arena *arena, hr_piece *piece, uint8_t *end)
+{
+    arena->pieces[arena->piece_count++] = piece;
+    arena->at = end;
+}
+
+const hr_piece *hr_piece_at(uintptr_t address)
+{
+    for (uint32_t i = 0; i < arenas.count; i++) {
+        const hr_arena *arena = arenas.all[i];
+        if (!hr_range_holds((hr_range){(uintptr_t)arena->start, (uintptr_t)arena->at}, address))
+            continue;
+        uint32_t low = 0;
+        for (uint32_t high = arena->piece_count; high - low > 1;) {
+            uint32_t middle = (low + high) / 2;
+            *((uintptr_t)arena->pieces[middle]->code <= address ? &low : &high) = middle;
+        }
+        return arena->pieces[low];
+    }
+    return NULL;
+}
+
+const hr_stub *hr_stub_around(uintptr_t address)
+{
+    for (uint32_t i = 0; i < arenas.count; i++)
+        if (hr_range_holds(
+                (hr_range){(uintptr_t)arenas.all[i]->stubs, (uintptr_t)arenas.all[i]->end},
+                address))
+            return (const hr_stub *)(address - address % sizeof(hr_stub));
+    return NULL;
+}
+
+uint32_t hr_stub_number(const hr_arena *arena, const hr_stub *stub)
+{
+    size_t offset = (size_t)((const uint8_t *)stub - arena->start);
+    return arena->index << OFFSET_BITS | (uint32_t)(offset / sizeof(hr_stub));
+}
+
+hr_stub *hr_stub_at(uint32_t number)
+{
+    size_t offset = (size_t)(number & ((1U << OFFSET_BITS) - 1)) * sizeof(hr_stub);
+    return (hr_stub *)(arenas.all[number >> OFFSET_BITS]->start + offset);
+}

@@ -1,0 +1,52 @@
+/* Runs logged accesses through a sample of the caches' sets, and notes for each instruction how far
+ * away its lines were (wire/reuse.h). All of this needs the lock. */
+#ifndef HR_RUNTIME_X86_64_TRAFFIC_SIMULATE_H
+#define HR_RUNTIME_X86_64_TRAFFIC_SIMULATE_H
+
+#include "decode/decoder.h"
+#include "runtime/thread.h"
+
+/* What logged code writes for an access. A gather's indices fill the four records after it. */
+typedef struct {
+    uintptr_t address;
+    uint32_t site;
+    uint32_t repeats; /* of a `rep` instruction */
+} hr_logged_access;
+
+enum { HR_GATHER_RECORDS = 4 };
+
+typedef struct {
+    uint64_t own_bytes, shared_bytes; /* a core's caches; the last level */
+    uint64_t shared_count;            /* of last-level caches */
+    uint64_t processes;               /* that are taken to use them alike */
+} hr_cache_shape;
+
+typedef struct {
+    uint64_t accesses;
+    uint64_t accesses_at_last_new_line;
+    bool filled;    /* as much has been seen as the last level holds */
+    bool exhausted; /* no more can be followed */
+} hr_simulation_progress;
+
+void hr_simulation_forget(void);
+
+/* A number for one memory operand of the instruction at `pc`; 0 if there is no room. */
+uint32_t hr_simulation_site(const hr_module *module, uintptr_t pc, const hr_insn *insn,
+                            bool writes);
+
+/* Starts with empty caches. */
+bool hr_simulation_begin(hr_cache_shape shape);
+
+hr_simulation_progress hr_simulation_feed(hr_thread *thread, const hr_logged_access *access,
+                                          const hr_logged_access *end);
+
+/* From now on the caches count as warm. */
+void hr_simulation_warm(void);
+
+/* Writes out what is still held. */
+void hr_simulation_end(void);
+
+/* Whether the instruction at `pc` has been simulated with warm caches. It may err towards yes. */
+bool hr_simulation_has_seen(uintptr_t pc);
+
+#endif
