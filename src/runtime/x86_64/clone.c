@@ -27,7 +27,7 @@ void hr_child_start(hr_thread *child)
 
 /* A child of vfork runs in the cache, so that its exec is seen. Any other process that shares the
  * memory runs natively, since it could be killed while it held the lock. */
-static long memory_share(const hr_call *call, uint64_t flags)
+static long memory_share(const hr_system_call *call, uint64_t flags)
 {
     hr_thread *parent = call->thread, *child = hr_thread_take();
     if (!child) {
@@ -65,7 +65,7 @@ static long memory_copy(hr_thread *thread, uint64_t stack_top)
     return result;
 }
 
-long hr_on_clone(const hr_call *call)
+long hr_on_clone(const hr_system_call *call)
 {
     uint64_t flags = call->number == SYS_vfork ? CLONE_VM | CLONE_VFORK : 0, stack_top = 0;
     if (call->number == SYS_clone) {
@@ -81,7 +81,7 @@ long hr_on_clone(const hr_call *call)
     return (flags & CLONE_VM) ? memory_share(call, flags) : memory_copy(call->thread, stack_top);
 }
 
-long hr_on_exit(const hr_call *call)
+long hr_on_exit(const hr_system_call *call)
 {
     if (!call->thread->is_process)
         hr_thread_end(call->thread);
@@ -89,7 +89,7 @@ long hr_on_exit(const hr_call *call)
     return hr_call_make(call);
 }
 
-long hr_on_exit_group(const hr_call *call)
+long hr_on_exit_group(const hr_system_call *call)
 {
     if (!call->thread->is_process)
         hr_process_settle(call->thread, HR_END_EXIT);

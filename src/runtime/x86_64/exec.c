@@ -101,7 +101,7 @@ static char **environment_copy(hr_exec_attempt *exec, char *const *settings)
     return copy;
 }
 
-long hr_on_exec(const hr_call *call)
+long hr_on_exec(const hr_system_call *call)
 {
     hr_thread *thread = call->thread;
     bool is_at = call->number == SYS_execveat;

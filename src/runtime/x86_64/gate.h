@@ -16,10 +16,10 @@ typedef enum {
     HR_GATE_AWAY,      /* in a system call, the dispatcher or native code */
     HR_GATE_CLOSED,    /* code was dropped while it was away */
     HR_GATE_SIGNALLED, /* or while it ran */
-} hr_gate;
+} hr_gate_state;
 
 /* Needs no lock. */
-static inline void hr_gate_set(hr_thread *thread, hr_gate gate)
+static inline void hr_gate_set(hr_thread *thread, hr_gate_state gate)
 {
     __atomic_store_n(&thread->gate, gate, __ATOMIC_SEQ_CST);
 }

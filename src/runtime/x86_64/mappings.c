@@ -103,7 +103,7 @@ static bool holds_code(hr_range range)
 
 /* Code that the program can write, or that is no longer there, runs natively until it is read-only
  * again. What the loader unmaps is simply gone. */
-static long code_change(const hr_call *call, hr_range range, uint64_t protection)
+static long code_change(const hr_system_call *call, hr_range range, uint64_t protection)
 {
     hr_cache_drop(range);
     long result = hr_call_make(call);
@@ -122,7 +122,7 @@ static bool is_limited(int resource)
 
 /* The lock is given up meanwhile, as the call may wait for a thread that serves userfaultfd. Under
  * a limit on address space the runtime gives back what it can, and the program tries again. */
-static long data_map(const hr_call *call)
+static long data_map(const hr_system_call *call)
 {
     hr_unlock();
     long result = hr_call_make(call);
@@ -132,7 +132,7 @@ static long data_map(const hr_call *call)
     return result;
 }
 
-long hr_on_mmap(const hr_call *call)
+long hr_on_mmap(const hr_system_call *call)
 {
     hr_range range = pages_of(call->arguments[0], call->arguments[1]);
     uint64_t protection = call->arguments[2], flags = call->arguments[3];
@@ -146,7 +146,7 @@ long hr_on_mmap(const hr_call *call)
     return code_change(call, range, (flags & MAP_SHARED) ? protection | PROT_WRITE : protection);
 }
 
-long hr_on_munmap(const hr_call *call)
+long hr_on_munmap(const hr_system_call *call)
 {
     hr_range range = pages_of(call->arguments[0], call->arguments[1]);
     if (call->thread == unloader || hr_module_within(range))
@@ -155,7 +155,7 @@ long hr_on_munmap(const hr_call *call)
 }
 
 /* Programs move their code onto huge pages in this way. */
-long hr_on_mremap(const hr_call *call)
+long hr_on_mremap(const hr_system_call *call)
 {
     hr_range from = pages_of(call->arguments[0], call->arguments[1]);
     hr_range to = pages_of(call->arguments[4], call->arguments[2]);
@@ -167,7 +167,7 @@ long hr_on_mremap(const hr_call *call)
     return replaces_code ? hr_call_make(call) : data_map(call);
 }
 
-long hr_on_mprotect(const hr_call *call)
+long hr_on_mprotect(const hr_system_call *call)
 {
     hr_range range = pages_of(call->arguments[0], call->arguments[1]);
     if (!holds_code(range))

@@ -123,7 +123,7 @@ const void *hr_mark_enter(int request, const char *text, size_t most_bytes, hr_t
 {
     hr_thread *served = hr_mark_serve(request, text, most_bytes, thread);
     bool into_cache = served && hr_engine.mode == HR_MODE_COUNT;
-    hr_gate gate = into_cache ? HR_GATE_OPEN : HR_GATE_AWAY;
+    hr_gate_state gate = into_cache ? HR_GATE_OPEN : HR_GATE_AWAY;
     thread = served ? served : thread;
     if (thread && thread->gate != gate)
         hr_gate_set(thread, gate);

@@ -10,7 +10,7 @@
  */
 #define KEPT_MASK_TAG UINT64_C(0x4852000000004d4b)
 
-long hr_on_sigaction(const hr_call *call)
+long hr_on_sigaction(const hr_system_call *call)
 {
     const uint64_t *a = call->arguments;
     if (a[3] != MASK_BYTES)
@@ -18,7 +18,7 @@ long hr_on_sigaction(const hr_call *call)
     return hr_signal_action(call->thread, (int)a[0], (void *)a[1], (void *)a[2]);
 }
 
-long hr_on_sigprocmask(const hr_call *call)
+long hr_on_sigprocmask(const hr_system_call *call)
 {
     const uint64_t *a = call->arguments;
     if (a[3] != MASK_BYTES)
@@ -26,7 +26,7 @@ long hr_on_sigprocmask(const hr_call *call)
     return hr_signal_mask(call->thread, (int)a[0], (void *)a[1], (void *)a[2]);
 }
 
-long hr_on_sigaltstack(const hr_call *call)
+long hr_on_sigaltstack(const hr_system_call *call)
 {
     return hr_signal_stack(call->thread, call->thread->registers[HR_RSP],
                            (void *)call->arguments[0], (void *)call->arguments[1]);
@@ -37,7 +37,7 @@ void hr_hidden_mask_keep(const hr_thread *thread, ucontext_t *context)
     context->uc_mcontext.__reserved1[7] = thread->hidden_mask ^ KEPT_MASK_TAG;
 }
 
-long hr_on_sigreturn(const hr_call *call)
+long hr_on_sigreturn(const hr_system_call *call)
 {
     hr_thread *thread = call->thread;
     ucontext_t *context = (ucontext_t *)thread->registers[HR_RSP];
@@ -51,7 +51,7 @@ long hr_on_sigreturn(const hr_call *call)
     hr_signal_return_from(context);
 }
 
-long hr_on_signal_sent(const hr_call *call)
+long hr_on_signal_sent(const hr_system_call *call)
 {
     int number = (int)call->arguments[call->number == SYS_tkill ? 1 : 2];
     if (number == SIGURG && !call->thread->is_process)
@@ -73,7 +73,7 @@ static void mask_renew(hr_thread *thread)
     thread->mask = hr_signal_mask_adopt(thread, hr_signal_mask_shown(thread, thread->mask));
 }
 
-long hr_on_signals_awaited(const hr_call *call)
+long hr_on_signals_awaited(const hr_system_call *call)
 {
     uint64_t set;
     if (word_read(call->arguments[call->number == SYS_rt_sigtimedwait ? 0 : 1], &set) &&
@@ -84,7 +84,7 @@ long hr_on_signals_awaited(const hr_call *call)
 }
 
 /* Where the call has its mask; 0 if it has none. Some have a structure that starts with that. */
-static uintptr_t wait_mask_find(const hr_call *call)
+static uintptr_t wait_mask_find(const hr_system_call *call)
 {
     const uint64_t *a = call->arguments;
     const uint64_t has_structure = 1 << 3; /* IORING_ENTER_EXT_ARG */
@@ -106,7 +106,7 @@ static uintptr_t wait_mask_find(const hr_call *call)
     }
 }
 
-long hr_on_masked_wait(const hr_call *call)
+long hr_on_masked_wait(const hr_system_call *call)
 {
     hr_thread *thread = call->thread;
     if (word_read(wait_mask_find(call), &thread->wait.mask)) {

@@ -11,7 +11,7 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 
-static long on_arch_prctl(const hr_call *call)
+static long on_arch_prctl(const hr_system_call *call)
 {
     if (call->arguments[0] == ARCH_SET_GS || call->arguments[0] == ARCH_GET_GS)
         hr_guard_retire(call->thread, HR_CUT_GS_TAKEN);
@@ -20,7 +20,7 @@ static long on_arch_prctl(const hr_call *call)
 
 /* A filter may kill the process for a call of the runtime's own. Libraries ask whether there are
  * filters by passing none. */
-static long on_restriction(const hr_call *call)
+static long on_restriction(const hr_system_call *call)
 {
     const uint64_t *a = call->arguments, dispatch_to_user = 59; /* PR_SET_SYSCALL_USER_DISPATCH */
     bool restricts;
@@ -89,10 +89,10 @@ void hr_syscalls_watch(void)
 bool hr_syscall_handle(hr_thread *thread, uintptr_t return_pc)
 {
     uint64_t *r = thread->registers;
-    hr_call call = {thread,
-                    return_pc,
-                    (int)r[HR_RAX],
-                    {r[HR_RDI], r[HR_RSI], r[HR_RDX], r[HR_R10], r[HR_R8], r[HR_R9]}};
+    hr_system_call call = {thread,
+                           return_pc,
+                           (int)r[HR_RAX],
+                           {r[HR_RDI], r[HR_RSI], r[HR_RDX], r[HR_R10], r[HR_R8], r[HR_R9]}};
     hr_io_prepare(thread);
     long result =
         hr_syscall_is_watched(call.number) ? handlers[call.number](&call) : HR_CALL_NOT_MADE;

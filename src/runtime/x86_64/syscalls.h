@@ -9,13 +9,13 @@ typedef struct {
     uintptr_t return_pc;
     long number;
     uint64_t arguments[6];
-} hr_call;
+} hr_system_call;
 
 /* Returns the call's result, or leaves the call to the program. No call has that result. */
-typedef long hr_call_handler(const hr_call *call);
+typedef long hr_call_handler(const hr_system_call *call);
 enum { HR_CALL_NOT_MADE = -4096 };
 
-static inline long hr_call_make(const hr_call *call)
+static inline long hr_call_make(const hr_system_call *call)
 {
     const uint64_t *a = call->arguments;
     return hr_syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);

@@ -47,7 +47,7 @@ static void time_store(uint8_t time_field, uint8_t rax_field, hr_io_stage stage)
 }
 
 /* Sets the thread's gate, and leaves what it was in rcx. */
-static void gate_exchange(hr_gate gate)
+static void gate_exchange(hr_gate_state gate)
 {
     HR_ASM(0xb9); /* mov $gate, %ecx */
     hr_asm_u32(gate);
