@@ -24,7 +24,7 @@ add_subdirectory(fuzz)
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS */test_*.py)
 if(NOT HR_PROCESSOR STREQUAL x86_64) # the others are of the counting engine, or rely on its counts
   list(FILTER end_to_end_tests INCLUDE REGEX
-    "test_(calls|lifecycle|mpi_absent|mpi_calls|openmp|portable|signals)\\.py$")
+    "test_(calls|lifecycle|mpi_absent|mpi_calls|openmp|portable|signals|wrapper_loading)\\.py$")
 endif()
 foreach(source ${end_to_end_tests})
   get_filename_component(name ${source} NAME_WE)

@@ -1,6 +1,7 @@
 #include "wrap/journal.h"
 
 #include "wire/kinds.h"
+#include "wrap/libc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,12 +31,27 @@ static struct {
     } modules[MOST_MODULES];
 } journal;
 
-/* The program may clear its environment before its first event. */
-__attribute__((constructor)) static void folder_note(void)
+static void folder_set(const char *live)
 {
-    const char *live = getenv(HR_ENV_LIVE);
-    if (live && !folder)
-        folder = strdup(live);
+    static char copy[PATH_MAX];
+    if (live && !folder && strlen(live) < sizeof copy)
+        folder = memcpy(copy, live, strlen(live) + 1);
+}
+
+static void folder_note(void)
+{
+    folder_set(getenv(HR_ENV_LIVE));
+}
+
+/* The program may clear its environment before its first event. This may run before getenv works,
+ * and only glibc gives a constructor arguments. */
+__attribute__((constructor)) static void folder_note_early(int count, char **words, char **settings)
+{
+    static const char start[] = HR_ENV_LIVE "=";
+    (void)count, (void)words;
+    for (; hr_libc_is_gnu() && settings && *settings; settings++)
+        if (strncmp(*settings, start, sizeof start - 1) == 0)
+            folder_set(*settings + sizeof start - 1);
 }
 
 /* The file is opened each time, as the program may close any descriptor. Its blocks are reserved
@@ -145,7 +161,7 @@ static void build_id_format(const struct dl_phdr_info *module, char *hex)
         for (size_t at = 0; segment->p_type == PT_NOTE && at + 16 <= segment->p_memsz;) {
             const ElfW(Nhdr) *note = (const void *)(notes + at);
             size_t value = (at + sizeof *note + note->n_namesz + pad) & ~pad;
-            if (note->n_type == NT_GNU_BUILD_ID && memcmp(note + 1, "GNU", 4) == 0)
+            if (note->n_type == NT_GNU_BUILD_ID && strcmp((const char *)(note + 1), "GNU") == 0)
                 for (size_t i = 0; i < note->n_descsz && i < MOST_BUILD_ID_BYTES; i++)
                     snprintf(hex + 2 * i, 3, "%02x", notes[value + i]);
             at = (value + note->n_descsz + pad) & ~pad;
@@ -159,7 +175,8 @@ static uint32_t module_number(const struct dl_phdr_info *module)
         if (journal.modules[i].base == module->dlpi_addr &&
             journal.modules[i].name == module->dlpi_name)
             return i;
-    char *path = realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", NULL);
+    static char room[PATH_MAX]; /* the oldest realpath allocates none */
+    char *path = realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", room);
     char build_id[2 * MOST_BUILD_ID_BYTES + 1] = "";
     build_id_format(module, build_id);
     size_t bytes = path ? strlen(path) + strlen(build_id) + 2 : 0;
@@ -170,7 +187,6 @@ static uint32_t module_number(const struct dl_phdr_info *module)
         journal.modules[journal.module_count].base = module->dlpi_addr;
         journal.modules[journal.module_count].name = module->dlpi_name;
     }
-    free(path);
     return texts ? journal.module_count++ : HR_NO_MODULE;
 }
 

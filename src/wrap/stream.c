@@ -1,7 +1,10 @@
 #include "wrap/stream.h"
 
 #include "base/clock.h"
+#include "wrap/digits.h"
 #include "wrap/journal.h"
+#include "wrap/memory.h"
+#include "wrap/threads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { FIRST_PIECE_BYTES = 2048, LARGE_PIECE_BYTES = 255 << 10 };
@@ -28,7 +32,7 @@ HR_THREAD_LOCAL hr_stream *hr_stream_current;
 bool hr_stream_uses_tsc;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_key_t thread_end;
+static hr_thread_key thread_end;
 static hr_stream_slot no_slots[1]; /* stays empty */
 
 static struct {
@@ -96,8 +100,8 @@ static void writer_retire(void *argument)
 
 static void child_restart(void)
 {
-    pthread_mutex_init(&lock, NULL);
-    pthread_setspecific(thread_end, NULL);
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    hr_thread_key_set(&thread_end, NULL);
     hr_stream_current = NULL;
     memset(&process, 0, sizeof process);
 }
@@ -106,13 +110,12 @@ static void process_open(void)
 {
     static bool prepared;
     if (!prepared) {
-        pthread_key_create(&thread_end, writer_retire);
-        pthread_atfork(NULL, NULL, child_restart);
+        thread_end = hr_threads_watch(writer_retire, child_restart);
         hr_stream_uses_tsc = kernel_trusts_tsc();
         prepared = true;
     }
     const char *budget = getenv(HR_ENV_TRACE_BUDGET);
-    process.budget_bytes = budget ? strtoull(budget, NULL, 10) : HR_TRACE_BUDGET_BYTES;
+    process.budget_bytes = budget ? hr_digits_read(budget) : HR_TRACE_BUDGET_BYTES;
     process.allowed_bytes = process.budget_bytes;
     process.shared.stream.slots = no_slots;
     hr_clock_pair first = hr_clock_pair_take(hr_stream_uses_tsc);
@@ -126,14 +129,14 @@ static void process_open(void)
 
 static writer *writer_create(void)
 {
-    writer *self = calloc(1, sizeof *self);
+    writer *self = hr_memory_take(sizeof *self);
     hr_events_thread *record = self ? hr_journal_reserve(sizeof *record) : NULL;
     process.record->lost |= !record;
     if (!self)
         return &unrecorded_writer;
     *self = (writer){.stream.slots = no_slots, .record = record, .piece_bytes = FIRST_PIECE_BYTES};
     if (record) {
-        record->tid = (uint32_t)gettid();
+        record->tid = (uint32_t)syscall(SYS_gettid);
         hr_journal_publish(HR_EVENTS_THREAD, sizeof *record);
         self->number = process.thread_count++;
     }
@@ -148,7 +151,7 @@ hr_stream *hr_stream_open(void)
     writer *self = process.idle ? process.idle : writer_create();
     process.idle = self->next_idle;
     if (self->record)
-        pthread_setspecific(thread_end, self);
+        hr_thread_key_set(&thread_end, self);
     lock_release(caller);
     hr_stream_affinity_note(&self->stream);
     hr_stream_current = &self->stream;
@@ -160,8 +163,9 @@ void hr_stream_affinity_note(hr_stream *stream)
     enum { MOST_CPUS = 8192 };
     hr_events_thread *record = ((writer *)stream)->record;
     cpu_set_t set[MOST_CPUS / CPU_SETSIZE];
+    CPU_ZERO(set); /* the kernel fills in only as much as it has CPUs */
     int error = errno;
-    if (record && sched_getaffinity(0, sizeof set, set) == 0)
+    if (record && syscall(SYS_sched_getaffinity, 0, sizeof set, set) > 0)
         memcpy(record->cpus, set, sizeof record->cpus);
     errno = error;
 }
@@ -246,7 +250,7 @@ static bool slots_reserve(writer *self)
     if (2 * self->slots_used < old.slot_mask)
         return true;
     size_t count = old.slot_mask ? 2 * (old.slot_mask + 1) : FIRST_SLOTS;
-    hr_stream_slot *slots = calloc(count, sizeof *slots);
+    hr_stream_slot *slots = hr_memory_take(count * sizeof *slots);
     if (!slots)
         return false;
     stream->slots = slots;
@@ -254,8 +258,6 @@ static bool slots_reserve(writer *self)
     for (const hr_stream_slot *slot = old.slots; slot <= old.slots + old.slot_mask; slot++)
         if (slot->tally)
             *hr_stream_slot_find(stream, slot->kind, slot->key) = *slot;
-    if (old.slots != no_slots)
-        free(old.slots);
     return true;
 }
 
@@ -270,11 +272,11 @@ static void slot_fill(writer *self, uint32_t kind, uint64_t key, hr_event_tally 
 static uint32_t site_number(uintptr_t address)
 {
     hr_event_tally *known = hr_stream_slot_find(&process.shared.stream, 0, address)->tally;
-    if (!known && (known = calloc(1, sizeof *known))) {
+    if (!known && (known = hr_memory_take(sizeof *known))) {
         known->site = hr_journal_site_add(address);
         slot_fill(&process.shared, 0, address, known);
     }
-    return known ? known->site : 0; // NOLINT(clang-analyzer-unix.Malloc): the table holds it
+    return known ? known->site : 0;
 }
 
 static hr_event_tally *tally_store(writer *self, hr_event_tally tally)

@@ -1,5 +1,6 @@
 /* MPI calls whose counts and bytes are known by hand. Run the case that argv[1] names on 3 ranks.
  */
+#include <dlfcn.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
@@ -284,6 +285,18 @@ static void unfinalized(void)
     exit(0);
 }
 
+/* A handle passes to a communicator with other ranks through calls that Headroom does not see. */
+static void unseen(void)
+{
+    MPI_Comm ours;
+    MPI_Comm_dup(WORLD, &ours);
+    ((__typeof__(MPI_Comm_free) *)dlsym(RTLD_DEFAULT, "MPI_Comm_free"))(&ours);
+    ((__typeof__(MPI_Comm_split) *)dlsym(RTLD_DEFAULT, "MPI_Comm_split"))(WORLD, 0, -rank, &ours);
+    int counts[RANKS] = {1, 1, 1}, starts[RANKS] = {0, 1, 2}, is_root = rank == RANKS - 1;
+    MPI_Gatherv(out, 1, MPI_INT, in, is_root ? counts : NULL, starts, MPI_INT, 0, ours);
+    MPI_Gather(out, 1, MPI_INT, in, 1, is_root ? MPI_INT : MPI_DATATYPE_NULL, 0, ours);
+}
+
 #define CASE(name)                                                                                 \
     {                                                                                              \
 #name, name                                                                                \
@@ -294,7 +307,7 @@ static const struct {
 } cases[] = {CASE(point_to_point),     CASE(collectives), CASE(version_4), CASE(communicators),
              CASE(windows_and_files),  CASE(threads),     CASE(polls),     CASE(flood),
              CASE(flood_with_no_room), CASE(ring),        CASE(killed),    CASE(aborted),
-             CASE(unfinalized)};
+             CASE(unfinalized),        CASE(unseen)};
 
 int main(int argc, char **argv)
 {

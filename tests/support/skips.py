@@ -14,6 +14,7 @@ ALLOWED = {
     "this needs two (CPUs|cores)": "A runner may have one.",
     "this needs all the CPUs of the computer": "A container may be given only some.",
     "this needs root": "A runner may be an ordinary user.",
+    "this needs an older glibc": "No Debian package has one; HEADROOM_TEST_SYSROOT names it.",
     "this system (forbids|lacks) .*": "Kernels and containers differ; a probe without Headroom asks.",
     "only for (x86-64|AArch64|a native build)": "The other builds run it.",
 }

@@ -2,9 +2,11 @@
 
 from support import TestCase, build, for_each
 
+SHARED = ("-shared", "-fPIC")
+
 
 def stubs(name):
-    return build("mpi_stubs.c", f'-DNAME="{name}"', "-shared", "-fPIC", name=f"lib{name}.so")
+    return build("mpi_stubs.c", f'-DNAME="{name}"', *SHARED, name=f"lib{name}.so")
 
 
 def linked_with(*libraries, compiler=None):
@@ -16,6 +18,15 @@ class WithoutMpi(TestCase):
     def check_weak_references_and_dlsym_find_nothing(self, binding):
         run = self.assert_unharmed([build("mpi_stubs.c", binding)])
         self.assertEqual(run.stdout, "weak 0 0 0\ndlsym 0 0\n")
+
+    def test_nor_does_a_plug_in_or_its_constructor(self):
+        run = self.assert_unharmed([build("mpi_stubs.c"), build("mpi_plugin.c", *SHARED)])
+        self.assertEqual(run.stdout.count("plug-in finds 0 0 0"), 2)
+
+    def test_a_plug_in_that_needs_mpi_is_not_loaded(self):
+        plugin = build("mpi_plugin.c", "-DNEEDY", *SHARED)
+        run = self.assert_unharmed([build("mpi_stubs.c"), plugin])
+        self.assertIn("not loaded", run.stdout)
 
     def test_linked_stubs_are_found_and_nothing_more(self):
         run = self.assert_unharmed([linked_with(stubs("a"))])

@@ -20,7 +20,12 @@ from support import (
     profile,
 )
 
+SHARED = ("-shared", "-fPIC")
 ENDS = {"Init": (1, 0, 0), "Finalize": (1, 0, 0)}
+
+
+def mpi_plugin(mpi):
+    return build("mpi_plugin.c", "-DREAL", *SHARED, compiler=f"mpicc.{mpi}")
 
 
 class Calls(TestCase):
@@ -194,7 +199,7 @@ class Calls(TestCase):
     def check_mpi_loaded_by_python(self, mpi):
         if PROCESSOR != os.uname().machine:
             self.skipTest("only for a native build")  # Python is not cross-compiled
-        flags = ("-shared", "-fPIC", "-Wno-stringop-overflow")
+        flags = (*SHARED, "-Wno-stringop-overflow")
         module = build("mpi_calls.c", *flags, compiler=f"mpicc.{mpi}", name="module.so")
         words = "(ctypes.c_char_p * 3)(b'', b'ring')"
         script = f"import ctypes; ctypes.CDLL({str(module)!r}).main(2, {words})"
@@ -214,12 +219,55 @@ class Calls(TestCase):
         self.assertTrue(0 < rank.cut < rank.finalize)
         self.assertEqual(rank.totals["Sendrecv"], (100000, 800000, 800000))
 
-    def test_the_users_profiling_layer_still_runs_and_nothing_counts_twice(self):
-        layer = build("mpi_layer.c", "-shared", "-fPIC", compiler="mpicc.mpich", name="layer.so")
+    @for_each({"linked": ("-DLINKED",), "by_dlsym": ("-DBY_DLSYM", "-Wl,--no-as-needed")})
+    def check_the_users_profiling_layer_still_runs_and_nothing_counts_twice(self, flags):
+        layer = build("mpi_layer.c", *flags, *SHARED, compiler="mpicc.mpich", name="layer.so")
         run = profile(
             [calls_program("mpich"), "ring"], env={**ENVIRONMENT, "LD_PRELOAD": str(layer)}
         )
         self.assertEqual(run.stdout.count("layer"), 5)
+        self.assertEqual(Rank(run.recording, 0).totals["Barrier"], (5, 0, 0))
+
+    @for_each({f"{how}_{mpi}": (how, mpi) for how in ("throw", "longjmp") for mpi in MPIS})
+    def check_recording_goes_on_after_a_callback_leaves_by(self, case):
+        how, mpi = case
+        program = build("mpi_escapes.cpp", "-DOMPI_SKIP_MPICXX", compiler=f"mpicxx.{mpi}")
+        run = self.assert_unharmed([program, how], env=ENVIRONMENT)
+        rank = Rank(run.recording, 0)
+        self.assertEqual(rank.totals["Barrier"], (9, 0, 0))
+        self.assertEqual(rank.totals["Iprobe"], (100000, 0, 0))
+        self.assertTrue(rank.finalize)
+
+    @for_each({f"{how}_{mpi}": (how, mpi) for how in ("NOW", "LAZY") for mpi in MPIS})
+    def check_a_plug_in_keeps_its_mpi_to_itself(self, case):
+        how, mpi = case
+        own, stubs = mpi_plugin(mpi), build("mpi_stubs.c", '-DNAME="stub"', *SHARED)
+        plugins = [stubs, own, build("mpi_plugin.c", *SHARED), stubs, own]
+        run = self.assert_unharmed([build("mpi_stubs.c"), *plugins], env={**ENVIRONMENT, how: "1"})
+        self.assertEqual(run.stdout.count("sum 1, dlerror 1"), 2)
+        totals = Rank(run.recording, 0).totals
+        self.assertEqual(totals["Allreduce"], (2, 8, 8))
+        self.assertNotIn("Barrier", totals)
+
+    def test_a_handle_that_changes_hands_unseen_does_no_harm(self):
+        self.assertEqual(self.ranks("mpich", "unseen")[0].totals["Gatherv"], (1, 0, 0))
+
+    def test_a_second_mpi_runs_unrecorded(self):
+        plugins = [mpi_plugin(mpi) for mpi in ("mpich", "openmpi", "openmpi", "mpich")]
+        run = self.assert_unharmed([build("mpi_stubs.c"), *plugins], env=ENVIRONMENT)
+        self.assertEqual(Rank(run.recording, 0).totals["Allreduce"], (2, 8, 8))
+
+    @for_each(
+        {
+            "sealed": ("-fno-plt", "-Wl,-z,relro,-z,now"),
+            "fixed": ("-fno-pie", "-no-pie"),
+            "old": ("-Wl,-z,noseparate-code,--hash-style=sysv",),
+            "gprof": ("-pg",),
+        }
+    )
+    def check_way_of_linking(self, flags):
+        program = build("mpi_calls.c", "-Wno-stringop-overflow", *flags, compiler="mpicc.mpich")
+        run = profile([program, "ring"], env=ENVIRONMENT)
         self.assertEqual(Rank(run.recording, 0).totals["Barrier"], (5, 0, 0))
 
     def test_a_program_without_mpi_loads_none(self):

@@ -163,6 +163,22 @@ class Harmless(OpenMPCase):
         self.assertEqual(run.stdout, "weak 0 0 0\ndlsym 0 0 0\n")
         self.assertIsNone(run.report["openmp"])
 
+    @for_each(COMPILERS)
+    def check_recording_goes_on_after_a_longjmp_out_of_a_region(self, compiler):
+        program = build("openmp_escapes.c", "-fopenmp", compiler=compiler)
+        run = self.assert_unharmed([program, "jump"], env=PASSIVE)
+        self.assertEqual(sorted(r["calls"] for r in run.report["openmp"]["regions"]), [1, 20])
+
+    def test_dlerror_is_kept(self):
+        run = self.assert_unharmed([build("openmp_escapes.c", "-fopenmp")], env=PASSIVE)
+        self.assertIn("dlerror 1", run.stdout)
+
+    def test_the_users_own_wrapper_of_libgomp_still_runs(self):
+        env = {**PASSIVE, "LD_PRELOAD": str(build("openmp_escapes.c", "-DLAYER", *SHARED))}
+        run = self.assert_unharmed([build("openmp_escapes.c", "-fopenmp")], env=env)
+        self.assertIn("layer", run.stdout)
+        self.assertEqual(run.report["openmp"]["regions"][0]["calls"], 1)
+
     def test_extensions_that_each_bring_a_runtime(self):
         def plugin(compiler, *flags):
             flags = (*flags, "-DPLUGIN", "-fopenmp", *SHARED, "-Wl,-rpath,$ORIGIN")

@@ -8,6 +8,8 @@
 
 #include "wrap/stream.h"
 
+#include <unwind.h>
+
 /* The words of a call as they lie on the stack: a zero, the arguments from registers, the
  * return address, and the other arguments. */
 #ifdef __x86_64__
@@ -30,19 +32,41 @@ typedef struct {
     hr_word_function *next; /* the definition that the program would have reached */
     uintptr_t site;
     hr_mpi_call number;
-    uint32_t entry; /* its number and the form of its name */
-    bool large;     /* its counts are MPI_Count, as in MPI_Send_c */
-    bool has_many;  /* more than HR_FEW_ARGUMENTS */
+    uint32_t binding; /* its index */
+    bool large;       /* its counts are MPI_Count, as in MPI_Send_c */
+    bool has_many;    /* more than HR_FEW_ARGUMENTS */
 } hr_wrapped_call;
+
+/* A call that this thread is in. */
+typedef struct {
+    const uintptr_t *return_slot; /* NULL for none */
+    uintptr_t return_address;
+} hr_call_mark;
+
+/* Defines a personality routine, which clears a mark as an exception or a cancellation passes
+ * through a function that names it with HR_UNWINDS_BY. A cleanup attribute would need libgcc_s. */
+#define HR_UNWINDER(name, mark)                                                                    \
+    __attribute__((used)) _Unwind_Reason_Code name(int version, _Unwind_Action actions)            \
+    {                                                                                              \
+        (void)version;                                                                             \
+        if (actions & _UA_CLEANUP_PHASE)                                                           \
+            (mark).return_slot = NULL;                                                             \
+        return _URC_CONTINUE_UNWIND;                                                               \
+    }
+#define HR_UNWINDS_BY(name) __asm__(".cfi_personality 0x1b, " #name) /* a 32-bit offset */
+
+enum { HR_RECORDER_THREAD_WORDS = 28 };
 
 /* entries.S reads the first three. */
 typedef struct {
-    /* A call with this return address and entry goes straight to `shortcut`, with its arguments. */
+    /* A call with this return address and binding goes straight to `shortcut`. */
     uintptr_t shortcut_return;
-    uintptr_t shortcut_entry;
+    uintptr_t shortcut_binding;
     uintptr_t (*shortcut)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
-    uintptr_t fortran_site;
-    bool recording; /* so the calls that MPI or a profiling layer makes meanwhile are its own */
+    hr_call_mark recorded;  /* the calls that MPI or a profiling layer makes in it are its own */
+    hr_call_mark forwarded; /* it gives its site to the calls that are made in it */
+    /* Thread-local data of a library from dlopen is slow, or takes from the program's share. */
+    uint64_t recorder[HR_RECORDER_THREAD_WORDS];
 } hr_mpi_thread_state;
 
 HR_EXPORT extern HR_THREAD_LOCAL hr_mpi_thread_state hr_mpi_thread;

@@ -1,47 +1,42 @@
-/* Every name of every call in wire/mpi_calls.h. Each passes its words and its number << 3 | its
- * form to hr_mpi_enter(). The forms are those of entry.c, in order.
- *
- * The names have a hidden version, so that dlsym finds what it would without them. */
+/* The thunks of bindings.h. Each passes its call's words and its own index to hr_mpi_enter(). */
+#include "wrap/mpi/bindings.h"
 
     .text
-.macro entry name
-    .globl \name
-    .type \name, @function
-\name:
+    .globl hr_mpi_thunks
+    .hidden hr_mpi_thunks
+    .type hr_mpi_thunks, @function
+    .balign HR_MPI_THUNK_BYTES
+hr_mpi_thunks:
     .cfi_startproc
+    .set .Lindex, 0
+    .rept HR_BINDINGS
 #ifdef __x86_64__
     endbr64
-    mov $.Lentry, %r11d
+    mov $.Lindex, %r11d
     jmp hr_mpi_words_push
 #else
     hint 34 /* bti c */
-    mov w9, .Lentry
+    mov w9, .Lindex
     b hr_mpi_words_push
+    .balign HR_MPI_THUNK_BYTES / 2
+    hint 34
+    mov w9, .Lindex
+    b .Lloader_enter
+#endif
+    .balign HR_MPI_THUNK_BYTES
+    .set .Lindex, .Lindex + 1
+    .endr
+#ifndef __x86_64__
+.Lloader_enter: /* which knows the slot by its address in x16 */
+    adrp x10, hr_bindings
+    add x10, x10, :lo12:hr_bindings
+    mov w11, HR_BINDING_BYTES
+    umaddl x10, w9, w11, x10
+    ldp x16, x17, [x10, 8]
+    br x17
 #endif
     .cfi_endproc
-    .size \name, . - \name
-    .symver \name, \name@HEADROOM, remove
-    .set .Lentry, .Lentry + 1
-.endm
-
-.macro entries name, fortran
-    entry MPI_\name
-    entry PMPI_\name
-    entry MPI_\name\()_c
-    entry PMPI_\name\()_c
-    entry mpi_\fortran\()_
-    entry mpi_\fortran\()_f08_
-    entry mpi_\fortran\()_f08ts_
-    entry mpi_\fortran\()_f08ts_large_
-.endm
-
-    .globl hr_mpi_entries_start, hr_mpi_entries_end
-    .hidden hr_mpi_entries_start, hr_mpi_entries_end
-    .set .Lentry, 0
-hr_mpi_entries_start:
-#define HR_CALL(name, fortran, action, arguments) entries name, fortran
-#include "wire/mpi_calls.h"
-hr_mpi_entries_end:
+    .size hr_mpi_thunks, . - hr_mpi_thunks
 
     .type hr_mpi_words_push, @function
 hr_mpi_words_push:

@@ -34,7 +34,7 @@ static void member_run(void *team)
 }
 
 /* 0 where the region is to run as it is. */
-static hr_team team_fork(const hr_gomp_region *region)
+static hr_team team_fork(const hr_gomp_region *region, const void *stack)
 {
     if (region->runtime->is_llvm) {
         /* It settles on a tool as it starts. */
@@ -44,7 +44,7 @@ static hr_team team_fork(const hr_gomp_region *region)
             return 0;
         }
     }
-    return hr_team_fork((uintptr_t)region->function, region);
+    return hr_team_fork((uintptr_t)region->function, region, stack);
 }
 
 static word region_run(hr_gomp_call call, body *function, void *argument, SIX_WORDS(a))
@@ -52,7 +52,8 @@ static word region_run(hr_gomp_call call, body *function, void *argument, SIX_WO
     void *reductions = call == HR_CALL_GOMP_parallel_reductions ? *(void **)argument : NULL;
     const hr_gomp *runtime = hr_gomp_of(function);
     region_call *real = runtime->calls[call];
-    hr_team team = team_fork(&(hr_gomp_region){reductions, function, argument, runtime});
+    hr_team team = team_fork(&(hr_gomp_region){reductions, function, argument, runtime},
+                             __builtin_frame_address(0));
     if (!team)
         return real(function, argument, SIX(a));
     word result = real(member_run, (void *)team, SIX(a));
@@ -73,7 +74,8 @@ static HR_THREAD_LOCAL uint64_t open_regions;
 static void region_open(hr_gomp_call call, body *function, void *argument, SIX_WORDS(a))
 {
     const hr_gomp *runtime = hr_gomp_of(function);
-    hr_team team = team_fork(&(hr_gomp_region){NULL, function, argument, runtime});
+    hr_team team =
+        team_fork(&(hr_gomp_region){NULL, function, argument, runtime}, __builtin_frame_address(0));
     open_regions = open_regions << 1 | (team != 0);
     ((region_call *)runtime->calls[call])(team ? member_run : function,
                                           team ? (void *)team : argument, SIX(a));
@@ -162,7 +164,8 @@ HR_GOMP_DOACROSS(DOACROSS)
     HR_VERSIONED(name, version, void)(void *lock)                                                  \
     {                                                                                              \
         const hr_gomp *runtime = CALLER_RUNTIME();                                                 \
-        if (runtime->is_llvm || !((lock_call *)runtime->calls[HR_CALL_##attempt])(lock))           \
+        if (runtime->is_llvm || runtime->has_layer ||                                              \
+            !((lock_call *)runtime->calls[HR_CALL_##attempt])(lock))                               \
             wait_run((word)lock, 0, __builtin_return_address(0), HR_CALL_##name, HR_OMP_LOCK);     \
     }
 HR_GOMP_LOCKS(LOCK)

@@ -1,17 +1,18 @@
 #include "wrap/openmp/gomp_runtime.h"
 
-#include "wrap/relocations.h"
-#include "wrap/stream.h"
+#include "wrap/loads.h"
+#include "wrap/memory.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
+#pragma weak _dl_find_object /* came with glibc 2.35 */
+
 /* The entry points that one compiler calls. */
 typedef struct {
-    const char *hallmark; /* one that dlsym can ask for */
+    const char *hallmark; /* one that every runtime has */
     const char *prefixes[2];
 } interface;
 
@@ -24,10 +25,10 @@ static const char *const call_names[] = {HR_GOMP_CALLS(NAME)};
 typedef struct caller {
     struct caller *next;
     const interface *uses;
-    const struct link_map *library;
-    const void *start, *end;
+    uintptr_t start, end;
     const hr_gomp *runtime; /* NULL if it has none */
-    bool is_program;
+    uintptr_t stamp;        /* see stamp_of() */
+    bool is_initial, is_unloaded;
 } caller;
 
 /* No lock guards these, since a thread may hold the loader's while it waits for another that is
@@ -44,165 +45,219 @@ static struct {
 
 static HR_THREAD_LOCAL const caller *last_caller;
 
-static const struct link_map *library_at(const void *address)
+static bool starts_with(const char *text, const char *prefix)
 {
-    struct dl_find_object found;
-    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static void *library_open(const struct link_map *library)
+static bool is_runtime(const hr_library *library, const void *uses)
 {
-    return dlopen(*library->l_name ? library->l_name : NULL, RTLD_LAZY | RTLD_NOLOAD);
+    return hr_library_symbol(library, ((const interface *)uses)->hallmark) &&
+           hr_library_symbol(library, "omp_get_thread_num");
 }
 
-/* The handle is never closed, so the calls stay where they are. */
-static const hr_gomp *runtime_at(const void *address)
+/* The loader's own calls, which clear dlerror and wait for its lock. All are there in a program
+ * that has loaded a library for itself, and no other needs them. */
+#define LOADER(name) ((__typeof__(name) *)hr_libraries_symbol(#name))
+
+static void *library_open(const hr_library *library)
 {
-    const struct link_map *library = library_at(address);
+    return LOADER(dlopen)
+               ? LOADER(dlopen)(library->index ? library->path : NULL, RTLD_LAZY | RTLD_NOLOAD)
+               : NULL;
+}
+
+typedef struct {
+    const char *name;
+    size_t before;
+} layer_search;
+
+/* A library that the user has put ahead of the runtime. The program itself is ahead of this one. */
+static bool is_layer(const hr_library *library, const void *argument)
+{
+    const layer_search *search = argument;
+    return library->index > 0 && library->index < search->before &&
+           hr_library_is_initial(library) && hr_library_symbol(library, search->name) &&
+           !is_runtime(library, &gcc);
+}
+
+static void calls_fill(hr_gomp *runtime, const hr_library *library)
+{
+    for (size_t i = 0; i < HR_GOMP_CALL_COUNT; i++) {
+        hr_library layer;
+        bool is_layered =
+            !starts_with(call_names[i], "omp_get_") &&
+            hr_library_find(is_layer, &(layer_search){call_names[i], library->index}, &layer);
+        runtime->calls[i] = hr_library_symbol(is_layered ? &layer : library, call_names[i]);
+        runtime->has_layer |= is_layered;
+    }
+}
+
+/* One that came by dlopen is kept loaded, so the calls stay where they are. */
+static const hr_gomp *runtime_in(const hr_library *library)
+{
     for (const hr_gomp *runtime = FIRST(known.runtimes); runtime; runtime = runtime->next)
-        if (runtime->library == library)
+        if (runtime->start == library->start)
             return runtime;
-    void *handle = library ? library_open(library) : NULL;
-    if (!handle || library_at(dlsym(handle, gcc.hallmark)) != library)
+    if (!is_runtime(library, &gcc))
         return NULL;
-    hr_gomp *runtime = aligned_alloc(_Alignof(hr_gomp), sizeof *runtime);
+    if (!hr_library_is_initial(library))
+        library_open(library);
+    hr_gomp *runtime = hr_memory_take(sizeof *runtime);
     if (!runtime)
         abort(); /* as libgomp does with no memory; there is no call to pass this one to */
-    *runtime = (hr_gomp){.library = library};
-    for (size_t i = 0; i < HR_GOMP_CALL_COUNT; i++)
-        runtime->calls[i] = dlsym(handle, call_names[i]);
-    runtime->is_llvm = library_at(dlsym(handle, llvm.hallmark)) == library;
+    runtime->start = library->start;
+    runtime->is_llvm = is_runtime(library, &llvm);
+    calls_fill(runtime, library);
     PREPEND(known.runtimes, runtime)
     {
     }
     return runtime;
 }
 
-/* The loader has made the addresses absolute, unless the dynamic section is read-only. */
-static uintptr_t dynamic_value(const struct link_map *library, Elf64_Sxword tag, bool is_address)
+static const hr_gomp *runtime_at(const void *address)
 {
-    for (const Elf64_Dyn *entry = library->l_ld; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val +
-                   (is_address && entry->d_un.d_val < library->l_addr ? library->l_addr : 0);
-    return 0;
+    hr_library library;
+    return hr_library_at((uintptr_t)address, &library) ? runtime_in(&library) : NULL;
 }
 
-static bool starts_with(const char *text, const char *prefix)
+void hr_gomp_library_note(const hr_library *library)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    if (hr_library_is_initial(library))
+        return;
+    for (caller *old = FIRST(known.callers); old; old = old->next)
+        if (old->start < library->end && library->start < old->end)
+            __atomic_store_n(&old->is_unloaded, true, __ATOMIC_RELAXED);
+    runtime_in(library);
 }
+
+typedef struct {
+    const interface *uses;
+    const hr_gomp *runtime;
+} bound_search;
 
 /* Where the loader has bound one of the library's calls that are not wrapped. */
-static const hr_gomp *runtime_bound(const interface *uses, const struct link_map *library,
-                                    Elf64_Sxword table_tag, Elf64_Sxword bytes_tag)
+static bool reference_follow(const hr_library *library, const hr_reference *reference,
+                             void *argument)
 {
-    const Elf64_Sym *symbols = (const void *)dynamic_value(library, DT_SYMTAB, true);
-    const char *names = (const char *)dynamic_value(library, DT_STRTAB, true);
-    const Elf64_Rela *table = (const void *)dynamic_value(library, table_tag, true);
-    size_t count = dynamic_value(library, bytes_tag, false) / sizeof *table;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t type = ELF64_R_TYPE(table[i].r_info);
-        if (type != HR_R_JUMP_SLOT && type != HR_R_GLOB_DAT)
-            continue;
-        const char *name = names + symbols[ELF64_R_SYM(table[i].r_info)].st_name;
-        if (!starts_with(name, uses->prefixes[0]) && !starts_with(name, uses->prefixes[1]))
-            continue;
-        const void *target = *(void *const *)(library->l_addr + table[i].r_offset);
-        const struct link_map *owner = library_at(target);
-        const hr_gomp *runtime =
-            owner == library || owner == library_at(&known) ? NULL : runtime_at(target);
-        if (runtime)
-            return runtime;
-    }
-    return NULL;
+    bound_search *search = argument;
+    if ((starts_with(reference->name, search->uses->prefixes[0]) ||
+         starts_with(reference->name, search->uses->prefixes[1])) &&
+        !hr_library_holds(library, *reference->slot))
+        search->runtime = runtime_at(*(void **)reference->slot);
+    return search->runtime != NULL;
 }
 
-static const hr_gomp *runtime_needed(const interface *uses, const struct link_map *library)
+typedef struct {
+    const interface *uses;
+    const hr_library *first;
+} rival_search;
+
+static bool is_rival(const hr_library *library, const void *argument)
+{
+    const rival_search *search = argument;
+    return library->start != search->first->start && is_runtime(library, search->uses);
+}
+
+/* It tries the global scope, which only it knows, and then the library's own. */
+static const hr_gomp *loader_ask(const interface *uses, const hr_library *library)
 {
     void *handle = library_open(library);
     if (!handle)
         return NULL;
-    const hr_gomp *runtime = runtime_at(dlsym(handle, uses->hallmark));
-    dlclose(handle);
+    const hr_gomp *runtime = runtime_at(LOADER(dlsym)(RTLD_DEFAULT, uses->hallmark));
+    runtime = runtime ? runtime : runtime_at(LOADER(dlsym)(handle, uses->hallmark));
+    LOADER(dlclose)(handle);
+    LOADER(dlerror)();
     return runtime;
 }
 
-/* With nothing bound yet, the loader would try the global scope and then the library's own. */
-static const hr_gomp *runtime_search(const interface *uses, const struct link_map *library)
+static const hr_gomp *runtime_search(const interface *uses, const hr_library *library)
 {
-    const hr_gomp *runtime = runtime_bound(uses, library, DT_JMPREL, DT_PLTRELSZ);
-    runtime = runtime ? runtime : runtime_bound(uses, library, DT_RELA, DT_RELASZ);
-    runtime = runtime ? runtime : runtime_at(dlsym(RTLD_DEFAULT, uses->hallmark));
-    return runtime ? runtime : runtime_needed(uses, library);
+    bound_search bound = {.uses = uses};
+    hr_library first;
+    if (hr_library_holds(library, (uintptr_t)&known) ||
+        hr_library_references_visit(library, reference_follow, &bound) ||
+        !hr_library_find(is_runtime, uses, &first))
+        return bound.runtime;
+    if (hr_library_is_initial(&first) ||
+        !hr_library_find(is_rival, &(rival_search){uses, &first}, NULL))
+        return runtime_in(&first);
+    return loader_ask(uses, library);
 }
 
-static bool is_caller(const interface *uses, const caller *candidate,
-                      const struct dl_find_object *object)
+/* It changes when another library takes the place of the one at this address, even one that does
+ * not announce itself (loads.h). It is 0 for generated code, and where glibc is too old to tell. */
+static inline uintptr_t stamp_of(const void *code)
 {
-    return candidate->uses == uses && candidate->library == object->dlfo_link_map &&
-           candidate->start == object->dlfo_map_start && candidate->end == object->dlfo_map_end;
+    struct dl_find_object found;
+    if (!_dl_find_object || _dl_find_object((void *)code, &found) != 0)
+        return 0;
+    return (uintptr_t)found.dlfo_link_map + 31 * (uintptr_t)found.dlfo_map_end;
 }
 
-static const hr_gomp *caller_runtime(const interface *uses, const struct dl_find_object *object)
+static inline bool holds(const caller *candidate, const interface *uses, const void *code)
 {
-    for (const caller *next = FIRST(known.callers); next; next = next->next)
-        if (is_caller(uses, next, object))
-            return (last_caller = next)->runtime;
+    return candidate->uses == uses && (uintptr_t)code >= candidate->start &&
+           (uintptr_t)code < candidate->end &&
+           (candidate->is_initial || (!__atomic_load_n(&candidate->is_unloaded, __ATOMIC_RELAXED) &&
+                                      candidate->stamp == stamp_of(code)));
+}
+
+__attribute__((noinline, cold)) static const hr_gomp *caller_add(const interface *uses,
+                                                                 const void *code)
+{
+    hr_library library;
+    if (!hr_library_at((uintptr_t)code, &library))
+        return NULL;
     int saved_errno = errno;
-    bool is_program = !*object->dlfo_link_map->l_name;
-    bool is_own = object->dlfo_link_map == library_at(&known);
-    const hr_gomp *runtime = is_own ? NULL : runtime_search(uses, object->dlfo_link_map);
-    caller *added = malloc(sizeof *added);
+    const hr_gomp *runtime = runtime_search(uses, &library);
+    errno = saved_errno;
+    caller *added = hr_memory_take(sizeof *added);
     if (added) {
         *added = (caller){.uses = uses,
-                          .library = object->dlfo_link_map,
-                          .start = object->dlfo_map_start,
-                          .end = object->dlfo_map_end,
+                          .start = library.start,
+                          .end = library.end,
                           .runtime = runtime,
-                          .is_program = is_program};
+                          .stamp = stamp_of(code),
+                          .is_initial = hr_library_is_initial(&library)};
         PREPEND(known.callers, added)
         {
         }
     }
-    dlerror();
-    errno = saved_errno;
     return runtime;
 }
 
-static const hr_gomp *runtime_any(const interface *uses)
+__attribute__((noinline)) static const hr_gomp *runtime_any(const interface *uses)
 {
     if (uses == &gcc && hr_gomp_enclosing())
         return hr_gomp_enclosing();
     const hr_gomp *runtime = FIRST(known.runtimes);
     while (runtime && uses == &llvm && !runtime->is_llvm)
         runtime = runtime->next;
-    if (runtime)
-        return runtime;
-    for (const struct link_map *next = _r_debug.r_map; next && !runtime; next = next->l_next)
-        runtime = runtime_needed(uses, next);
-    dlerror();
-    return runtime;
+    hr_library first;
+    return runtime || !hr_library_find(is_runtime, uses, &first) ? runtime : runtime_in(&first);
 }
 
 __attribute__((noinline)) static const hr_gomp *runtime_find(const interface *uses,
                                                              const void *code)
 {
-    struct dl_find_object object;
+    const caller *found = FIRST(known.callers);
+    while (found && !holds(found, uses, code))
+        found = found->next;
+    last_caller = found;
     const hr_gomp *runtime = NULL;
-    if (_dl_find_object((void *)code, &object) == 0)
-        runtime = last_caller && is_caller(uses, last_caller, &object)
-                      ? last_caller->runtime
-                      : caller_runtime(uses, &object);
+    if (found)
+        runtime = found->runtime;
+    else if (!_dl_find_object || stamp_of(code)) /* else it is generated code */
+        runtime = caller_add(uses, code);
     return runtime ? runtime : runtime_any(uses);
 }
 
-/* The loader is asked each time about a library, since another may have taken its place. */
 static inline const hr_gomp *runtime_of(const interface *uses, const void *code)
 {
     const caller *last = last_caller;
-    if (last && last->is_program && last->uses == uses && code >= last->start && code < last->end &&
-        last->runtime)
+    if (last && holds(last, uses, code) && last->runtime)
         return last->runtime;
     return runtime_find(uses, code);
 }

@@ -6,11 +6,13 @@
 #include "wrap/openmp/gomp_calls.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct hr_gomp {
     _Alignas(128) struct hr_gomp *next; /* all threads read it, so it shares no cache line */
-    const void *library;
-    bool is_llvm; /* LLVM's and Intel's have these entry points too, and report through OMPT */
+    uintptr_t start;                    /* of its library */
+    bool is_llvm;   /* LLVM's and Intel's have these entry points too, and report through OMPT */
+    bool has_layer; /* a library of the user's takes some of the calls first */
     void *calls[HR_GOMP_CALL_COUNT];
 } hr_gomp;
 

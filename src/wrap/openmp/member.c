@@ -1,8 +1,7 @@
 #include "wrap/openmp/member.h"
 
-#include <errno.h>
-#include <pthread.h>
-#include <sys/mman.h>
+#include "wrap/memory.h"
+#include "wrap/threads.h"
 
 enum { MOST_NUMBERS = 1 << 24 };
 
@@ -14,17 +13,7 @@ static struct {
     uint64_t next_base;
 } places = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static pthread_key_t root_key;
-static bool has_root_key;
-
-/* Not from malloc, where it would be charged to the program. */
-static void *memory_map(size_t bytes)
-{
-    int saved_errno = errno;
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    errno = saved_errno;
-    return memory == MAP_FAILED ? NULL : memory;
-}
+static hr_thread_key root_key;
 
 static bool base_take(uint32_t *base)
 {
@@ -48,37 +37,32 @@ static void root_release(void *argument)
 static void child_start(void)
 {
     hr_member_last = NULL;
-    if (has_root_key)
-        pthread_setspecific(root_key, NULL);
+    hr_thread_key_set(&root_key, NULL);
     places = (__typeof__(places)){.lock = PTHREAD_MUTEX_INITIALIZER};
-}
-
-static void process_start(void)
-{
-    has_root_key = pthread_key_create(&root_key, root_release) == 0;
-    pthread_atfork(NULL, NULL, child_start);
 }
 
 hr_member *hr_member_root_take(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, process_start);
+    static bool is_watching;
     pthread_mutex_lock(&places.lock);
+    if (!is_watching)
+        root_key = hr_threads_watch(root_release, child_start);
+    is_watching = true;
     hr_member *member = places.free_roots;
     if (member)
         places.free_roots = member->next_free;
     pthread_mutex_unlock(&places.lock);
     uint32_t number;
-    if (!member && base_take(&number) && (member = memory_map(sizeof *member)))
+    if (!member && base_take(&number) && (member = hr_memory_take(sizeof *member)))
         member->number = number;
-    if (member && has_root_key)
-        pthread_setspecific(root_key, member);
+    if (member)
+        hr_thread_key_set(&root_key, member);
     return member;
 }
 
 hr_member *hr_member_worker_create(hr_crew *crew, uint32_t index)
 {
-    hr_member *member = memory_map(sizeof *member);
+    hr_member *member = hr_memory_take(sizeof *member);
     if (member) {
         member->number = crew->base + index;
         member->is_worker = true;
@@ -92,7 +76,7 @@ hr_crew *hr_member_crew_create(hr_member *member)
     /* The outermost workers follow their master's number, as they do in the program. */
     uint32_t base = member->number;
     bool outermost = !member->is_worker && member->leading == 0;
-    if ((outermost || base_take(&base)) && (crew = memory_map(sizeof *crew)))
+    if ((outermost || base_take(&base)) && (crew = hr_memory_take(sizeof *crew)))
         crew->base = base;
     return member->crews[member->leading] = crew;
 }

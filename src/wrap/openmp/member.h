@@ -23,6 +23,7 @@ typedef struct {
     uint64_t started, since;
     uint64_t label;    /* what it adds to HR_OMP_FRAME_STATE */
     uint64_t *arrival; /* where the master looks for it */
+    uintptr_t stack;   /* of a master, at the fork; or 0 */
     uint32_t index, size;
     hr_activity activity;
     bool has_left;

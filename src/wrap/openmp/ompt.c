@@ -2,6 +2,7 @@
  * header for them. */
 #include "wrap/openmp/ompt.h"
 
+#include "wrap/libraries.h"
 #include "wrap/openmp/team.h"
 
 #include <dlfcn.h>
@@ -10,6 +11,10 @@
 typedef struct {
     uint64_t value;
 } tool_data;
+
+typedef struct {
+    const void *exit, *enter;
+} task_frame;
 
 typedef void *lookup_call(const char *name);
 
@@ -58,14 +63,15 @@ static bool is_dynamic(const hr_gomp *runtime, int schedule)
     }
 HR_KMP_LOOPS(DISPATCH)
 
-static void parallel_begin(tool_data *task, const void *frame, tool_data *parallel,
+static void parallel_begin(tool_data *task, const task_frame *frame, tool_data *parallel,
                            unsigned requested, int flags, const void *return_address)
 {
-    (void)task, (void)frame, (void)requested;
+    (void)task, (void)requested;
     uintptr_t address = hr_ompt_next_region ? hr_ompt_next_region : (uintptr_t)return_address - 1;
     hr_ompt_next_region = 0;
     static const hr_gomp_region none;
-    parallel->value = flags & PARALLEL_IS_LEAGUE ? 0 : hr_team_fork(address, &none);
+    parallel->value =
+        flags & PARALLEL_IS_LEAGUE ? 0 : hr_team_fork(address, &none, frame ? frame->enter : NULL);
 }
 
 static void parallel_end(tool_data *parallel, tool_data *task, int flags,
@@ -157,10 +163,14 @@ static void finalize(tool_data *data)
 HR_VERSIONED(ompt_start_tool, VERSION, tool *)(unsigned version, const char *runtime)
 {
     static tool self = {.initialize = initialize, .finalize = finalize};
-    tool *(*next)(unsigned, const char *) = dlsym(RTLD_NEXT, "ompt_start_tool");
+    __typeof__(dlsym) *find = hr_libraries_symbol("dlsym");
+    __typeof__(dlerror) *error_take = hr_libraries_symbol("dlerror");
+    if (!find || !error_take) /* the runtime uses both at this point */
+        return NULL;
+    tool *(*next)(unsigned, const char *) = find(RTLD_NEXT, "ompt_start_tool");
     tool *other = next ? next(version, runtime) : NULL;
     const char *libraries = getenv("OMP_TOOL_LIBRARIES");
-    bool yields = other || (libraries && *libraries) || dlsym(RTLD_DEFAULT, "__tsan_init");
-    dlerror();
+    bool yields = other || (libraries && *libraries) || find(RTLD_DEFAULT, "__tsan_init");
+    error_take();
     return yields ? other : &self;
 }

@@ -134,9 +134,29 @@ static void calls_settle(const hr_member *master, hr_stream *stream, hr_crew *cr
     crew->turn = 0;
 }
 
-hr_team hr_team_fork(uintptr_t address, const hr_gomp_region *gomp)
+static inline bool regions_are_equal(const hr_gomp_region *a, const hr_gomp_region *b)
+{
+    return a->reductions == b->reductions && a->function == b->function &&
+           a->argument == b->argument && a->runtime == b->runtime;
+}
+
+/* A longjmp or an exception may leave a team of one with no join. That shows when a region starts
+ * higher in the stack, or the same one starts again in the same place. */
+static inline void abandoned_join(uint32_t site, uintptr_t stack)
+{
+    for (const hr_frame *frame; (frame = frame_top()) && !frame->index && frame->size == 1;) {
+        bool is_repeated = frame->stack == stack && (uint32_t)frame->region == site;
+        if (!frame->stack || !(frame->stack < stack || is_repeated))
+            return;
+        hr_team_join(frame->team);
+    }
+}
+
+hr_team hr_team_fork(uintptr_t address, const hr_gomp_region *gomp, const void *stack)
 {
     hr_stream *stream = hr_stream_get();
+    uint32_t site = hr_stream_site(stream, HR_TALLY_OMP_SITE, address)->site;
+    abandoned_join(site, (uintptr_t)stack);
     hr_frame *outer = frame_current();
     hr_member *member = hr_member_current();
     if (member && member->is_worker && !outer) /* in a region that is not recorded */
@@ -148,13 +168,13 @@ hr_team hr_team_fork(uintptr_t address, const hr_gomp_region *gomp)
         return 0;
     if (gomp->reductions)
         calls_settle(member, stream, crew);
-    uint32_t site = hr_stream_site(stream, HR_TALLY_OMP_SITE, address)->site;
     uint64_t region = hr_omp_detail(0, outer ? hr_omp_detail_level(outer->region) + 1 : 1, site);
     hr_plan *plan = &crew->plans[site % HR_PLANS];
-    if (plan->region != region || __builtin_memcmp(&plan->gomp, gomp, sizeof *gomp) != 0)
+    if (plan->region != region || !regions_are_equal(&plan->gomp, gomp))
         *plan = (hr_plan){*gomp, region, crew};
     hr_frame *frame = frame_push(member, stream, (uintptr_t)plan + crew->turn, 0);
     frame->arrival = NULL;
+    frame->stack = (uintptr_t)stack;
     crew->forked = frame->started;
     if (outer)
         frame_switch(outer, HR_OMP_STATES, frame->started);

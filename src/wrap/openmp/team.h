@@ -19,8 +19,9 @@ typedef struct {
  * is not recorded, and with `reductions` it is the address of a copy of them. */
 typedef uintptr_t hr_team;
 
-/* The master calls these around the runtime's fork and join. */
-hr_team hr_team_fork(uintptr_t address, const hr_gomp_region *gomp);
+/* The master calls these around the runtime's fork and join. `stack` is the frame of the function
+ * that the program called, or NULL if that is not known. */
+hr_team hr_team_fork(uintptr_t address, const hr_gomp_region *gomp, const void *stack);
 void hr_team_join(hr_team team);
 
 /* The team of the calling thread's innermost region, or 0. */

@@ -123,6 +123,27 @@ static role role_of(const hr_record *record, const hr_communicator *on, uint64_t
     return (role){is_root, is_leaf && !(is_root && !HR_HAS(record, 'T'))};
 }
 
+/* A call that is not seen may have freed the handle, and MPI given it to another communicator. The
+ * recorder would then read arguments that only a root sets, or past the program's arrays. */
+static bool is_outdated(const hr_record *record, const hr_communicator *on, role part)
+{
+    MPI_Comm handle = HR_ARGUMENT(MPI_Comm, record, 'c');
+    if (handle == MPI_COMM_WORLD)
+        return false;
+    bool has_arrays = HR_HAS(record, 'v') || HR_HAS(record, 'V');
+    bool is_root = HR_HAS(record, 'R') && HR_HAS(record, 'T') && part.sends && part.receives;
+    int rank = on->rank, size = on->size, remote_size = 0, is_inter = 0;
+    if (has_arrays || is_root)
+        PMPI_Comm_rank(handle, &rank);
+    if (!has_arrays)
+        return rank != on->rank;
+    PMPI_Comm_size(handle, &size);
+    PMPI_Comm_test_inter(handle, &is_inter);
+    if (is_inter)
+        PMPI_Comm_remote_size(handle, &remote_size);
+    return rank != on->rank || size != on->size || remote_size != on->remote_size;
+}
+
 /* With MPI_IN_PLACE, a rank's own share counts as it would with two buffers. */
 void hr_amounts_of_collective(const hr_record *record, const hr_communicator *on, uint64_t *values)
 {
@@ -135,6 +156,8 @@ void hr_amounts_of_collective(const hr_record *record, const hr_communicator *on
     if (record->shape->action == HR_MPI_NEIGHBOURS)
         neighbours_count(HR_ARGUMENT(MPI_Comm, record, 'c'), on->rank, &sources, &destinations);
     role part = role_of(record, on, &values[HR_MPI_PEER]);
+    if (is_outdated(record, on, part))
+        return;
     int own = on->rank;
     if (part.sends && HR_ARGUMENT(void *, record, 'b') != MPI_IN_PLACE)
         values[HR_MPI_BYTES] = side_bytes(record, SENDING, 0, destinations);

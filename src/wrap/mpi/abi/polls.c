@@ -15,8 +15,6 @@ enum {
     FAST_TICKS = 1000,     /* from one poll to the next */
 };
 
-HR_THREAD_LOCAL hr_poll_streak hr_polls;
-
 static void streak_write(hr_stream *stream)
 {
     if (stream->at != hr_polls.end || !hr_polls.start)
@@ -65,9 +63,11 @@ __attribute__((noinline)) static uintptr_t finding_record(uintptr_t *words, int 
     call.words = words;
     hr_mpi_thread.shortcut_return = 0;
     result = hr_record_make(&call, requests ? &result : NULL, requests);
-    hr_mpi_thread.recording = false;
+    hr_mpi_thread.recorded.return_slot = NULL;
     return (uintptr_t)result;
 }
+
+HR_UNWINDER(hr_poll_unwind, hr_mpi_thread.recorded)
 
 /* The word that holds a letter, as a constant; 0 if there is none. */
 #define WORD_OF(letters, letter)                                                                   \
@@ -82,7 +82,10 @@ __attribute__((always_inline)) static inline uintptr_t poll_hurry(const char *le
     MPI_Status statuses[FEW_REQUESTS];
     const volatile MPI_Request *given = (MPI_Request *)w[WORD_OF(letters, 'q')]; /* no memcpy */
     int count = !given ? 0 : WORD_OF(letters, 'k') ? (int)w[WORD_OF(letters, 'k')] : 1;
-    hr_mpi_thread.recording = true;
+    HR_UNWINDS_BY(hr_poll_unwind);
+    /* The return address follows the frame pointer, on both processors. */
+    const uintptr_t *return_slot = (const uintptr_t *)__builtin_frame_address(0) + 1;
+    hr_mpi_thread.recorded = (hr_call_mark){return_slot, *return_slot};
     if (count > FEW_REQUESTS)
         return finding_record(
             (uintptr_t[HR_WORD_RETURN + 1]){0, w[1], w[2], w[3], w[4], w[5], w[6]}, 0, NULL);
@@ -98,7 +101,7 @@ __attribute__((always_inline)) static inline uintptr_t poll_hurry(const char *le
         return finding_record(
             (uintptr_t[HR_WORD_RETURN + 1]){0, w[1], w[2], w[3], w[4], w[5], w[6]}, result,
             requests);
-    hr_mpi_thread.recording = false;
+    hr_mpi_thread.recorded.return_slot = NULL;
     hr_polls.tally->sums[HR_SUM_CALLS]++;
     if (++hr_polls.untimed == UNTIMED_AT_ONCE)
         hr_mpi_thread.shortcut_return = 0;
@@ -128,7 +131,7 @@ static void shortcut_set(const hr_wrapped_call *call, bool trusted)
 {
     hr_polls.call = *call;
     hr_mpi_thread.shortcut = shortcuts[call->number];
-    hr_mpi_thread.shortcut_entry = call->entry;
+    hr_mpi_thread.shortcut_binding = call->binding;
     hr_mpi_thread.shortcut_return = trusted && hr_mpi_thread.shortcut ? call->site + 1 : 0;
 }
 

@@ -2,16 +2,17 @@
 #include "wrap/mpi/abi/recorder.h"
 
 #include "wire/queued.h"
+#include "wrap/digits.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): arguments are kept in words
 
 static hr_call_shape shapes[HR_MPI_CALLS];
-static bool running; /* from MPI_Init to MPI_Finalize */
+static bool running;  /* from MPI_Init to MPI_Finalize */
+static bool finished; /* after which MPI may be unloaded, and loaded elsewhere */
 
 __attribute__((constructor)) static void shapes_fill(void)
 {
@@ -48,7 +49,7 @@ static void queued_note(hr_stream *stream, int sum)
     FILE *file = fopen("/proc/thread-self/schedstat", "rce");
     const char *second = file && fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
     if (second)
-        hr_stream_tally(stream, HR_TALLY_QUEUED, 0)->sums[sum] = strtoull(second, NULL, 10);
+        hr_stream_tally(stream, HR_TALLY_QUEUED, 0)->sums[sum] = hr_digits_read(second + 1);
     if (file)
         fclose(file);
     errno = saved_errno;
@@ -86,6 +87,7 @@ static int finalize_record(hr_record *record)
     hr_events_process *process = hr_stream_process();
     process->finalize_ticks = hr_stream_ticks(); /* in case it never returns */
     running = false;
+    finished = true;
     queued_note(record->stream, HR_QUEUED_AT_FINALIZE);
     int result = hr_record_call(record);
     process->finalize_ticks = record->event.enter;
@@ -180,7 +182,7 @@ int hr_record_make(const hr_wrapped_call *call, const int *untimed_result,
                    const MPI_Request *untimed_requests)
 {
     const hr_call_shape *shape = &shapes[call->number];
-    if (!running && shape->action != HR_MPI_INIT)
+    if (!running && (finished || shape->action != HR_MPI_INIT))
         return (int)hr_wrapped_call_pass(call);
     hr_stream *stream = hr_stream_get();
     uint32_t kind = HR_EVENT_MPI + call->number;

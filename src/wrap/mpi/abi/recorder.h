@@ -8,6 +8,33 @@
 
 #include <mpi.h>
 
+/* All that it uses of MPI. route.c fills in what the loader does not find. */
+#pragma weak PMPI_Cartdim_get
+#pragma weak PMPI_Comm_group
+#pragma weak PMPI_Comm_rank
+#pragma weak PMPI_Comm_remote_group
+#pragma weak PMPI_Comm_remote_size
+#pragma weak PMPI_Comm_size
+#pragma weak PMPI_Comm_test_inter
+#pragma weak PMPI_Dist_graph_neighbors_count
+#pragma weak PMPI_Get_count
+#pragma weak PMPI_Get_elements_x
+#pragma weak PMPI_Graph_neighbors_count
+#pragma weak PMPI_Group_free
+#pragma weak PMPI_Group_translate_ranks
+#pragma weak PMPI_Initialized
+#pragma weak PMPI_Query_thread
+#pragma weak PMPI_Test_cancelled
+#pragma weak PMPI_Topo_test
+#pragma weak PMPI_Type_size_x
+#ifdef OPEN_MPI
+#pragma weak ompi_mpi_byte
+#pragma weak ompi_mpi_comm_null
+#pragma weak ompi_mpi_comm_world
+#pragma weak ompi_mpi_op_no_op
+#pragma weak ompi_request_null
+#endif
+
 /* For each letter of wire/mpi_calls.h, the word that holds it; 0 if the call has none. */
 typedef struct {
     uint8_t word['z' - '1' + 1];
@@ -139,7 +166,8 @@ typedef struct {
     hr_event event;
 } hr_poll_streak;
 
-extern HR_THREAD_LOCAL hr_poll_streak hr_polls;
+_Static_assert(sizeof(hr_poll_streak) <= sizeof hr_mpi_thread.recorder, "it is kept there");
+#define hr_polls (*(hr_poll_streak *)hr_mpi_thread.recorder)
 
 /* Takes a timed call that found nothing. */
 void hr_polls_add(const hr_record *record);
