@@ -30,11 +30,11 @@ static const struct {
 
 extern const char hr_mpi_thunks[] __attribute__((visibility("hidden")));
 
-hr_binding hr_bindings[HR_BINDINGS];
+hr_mpi_binding hr_mpi_bindings[HR_MPI_BINDINGS];
 static size_t binding_count;
 
 /* Fills in what the name tells, if it is one of a call that is recorded. */
-static bool name_parse(const char *name, hr_binding *binding)
+static bool name_parse(const char *name, hr_mpi_binding *binding)
 {
     enum { FORTRAN_EXTRAS = 2 }; /* the error code, and the length of a text */
     const char *start = name + (name[0] == 'P');
@@ -52,24 +52,24 @@ static bool name_parse(const char *name, hr_binding *binding)
                 strncmp(name + skip, calls[number].names[is_fortran], length) != 0)
                 continue;
             int count = calls[number].argument_count + (is_fortran ? FORTRAN_EXTRAS : 0);
-            *binding = (hr_binding){.number = (uint16_t)number,
-                                    .form = (uint8_t)form,
-                                    .is_fortran = is_fortran,
-                                    .large = forms[form].large,
-                                    .has_many = count > HR_FEW_ARGUMENTS};
+            *binding = (hr_mpi_binding){.number = (uint16_t)number,
+                                        .form = (uint8_t)form,
+                                        .is_fortran = is_fortran,
+                                        .large = forms[form].large,
+                                        .has_many = count > HR_FEW_ARGUMENTS};
             return true;
         }
     }
     return false;
 }
 
-static uintptr_t thunk_of(const hr_binding *binding)
+static uintptr_t thunk_of(const hr_mpi_binding *binding)
 {
-    return (uintptr_t)hr_mpi_thunks + (size_t)(binding - hr_bindings) * HR_MPI_THUNK_BYTES;
+    return (uintptr_t)hr_mpi_thunks + (size_t)(binding - hr_mpi_bindings) * HR_MPI_THUNK_BYTES;
 }
 
 /* What a lazy binding leads to until the loader has bound it. */
-static hr_word_function *loader_entry(const hr_binding *binding)
+static hr_word_function *loader_entry(const hr_mpi_binding *binding)
 {
 #ifdef __x86_64__
     return (hr_word_function *)binding->lazy_code;
@@ -80,9 +80,10 @@ static hr_word_function *loader_entry(const hr_binding *binding)
 
 /* References to one function share a thunk, so pointers to it stay equal. A lazy slot takes over
  * from one that an unloaded library had at its address. */
-static hr_binding *binding_place(const hr_binding *wanted)
+static hr_mpi_binding *binding_place(const hr_mpi_binding *wanted)
 {
-    for (hr_binding *known = hr_bindings; known < hr_bindings + binding_count; known++) {
+    for (hr_mpi_binding *known = hr_mpi_bindings; known < hr_mpi_bindings + binding_count;
+         known++) {
         if (known->lazy_slot != wanted->lazy_slot)
             continue;
         if (wanted->lazy_slot ||
@@ -90,7 +91,7 @@ static hr_binding *binding_place(const hr_binding *wanted)
              known->large == wanted->large && known->is_fortran == wanted->is_fortran))
             return known;
     }
-    return binding_count < HR_BINDINGS ? &hr_bindings[binding_count++] : NULL;
+    return binding_count < HR_MPI_BINDINGS ? &hr_mpi_bindings[binding_count++] : NULL;
 }
 
 typedef struct {
@@ -129,7 +130,7 @@ static bool has_mpi(const hr_library *library, const void *unused)
 static bool reference_divert(const hr_library *library, const hr_reference *reference,
                              void *argument)
 {
-    hr_binding wanted;
+    hr_mpi_binding wanted;
     if (!name_parse(reference->name, &wanted) || reference->relocation->r_addend)
         return false;
     bool *is_user = argument;
@@ -150,7 +151,7 @@ static bool reference_divert(const hr_library *library, const hr_reference *refe
     } else {
         return false;
     }
-    hr_binding *binding = binding_place(&wanted);
+    hr_mpi_binding *binding = binding_place(&wanted);
     if (!binding)
         return false;
     *binding = wanted;
@@ -168,16 +169,17 @@ void hr_mpi_library_note(const hr_library *library)
     hr_library_references_visit(library, reference_divert, &(bool){false});
 }
 
-bool hr_binding_is_bound(const hr_binding *binding)
+bool hr_mpi_binding_is_bound(const hr_mpi_binding *binding)
 {
     return !binding->lazy_slot ||
            __atomic_load_n(&binding->next, __ATOMIC_RELAXED) != loader_entry(binding);
 }
 
-bool hr_binding_reaches(const hr_binding *binding, hr_library_test *test, const void *argument)
+bool hr_mpi_binding_reaches(const hr_mpi_binding *binding, hr_library_test *test,
+                            const void *argument)
 {
     hr_library library, caller;
-    if (hr_binding_is_bound(binding))
+    if (hr_mpi_binding_is_bound(binding))
         return hr_library_at((uintptr_t)binding->next, &library) && test(&library, argument);
     char name[64];
     question asked = {name, test, argument};

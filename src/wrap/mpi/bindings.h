@@ -4,8 +4,8 @@
 #ifndef HR_WRAP_MPI_BINDINGS_H
 #define HR_WRAP_MPI_BINDINGS_H
 
-#define HR_BINDINGS 8192
-#define HR_BINDING_BYTES 32
+#define HR_MPI_BINDINGS 8192
+#define HR_MPI_BINDING_BYTES 32
 #ifdef __x86_64__
 #define HR_MPI_THUNK_BYTES 16
 #else
@@ -17,10 +17,10 @@
 #include "wrap/mpi/call.h"
 
 typedef enum {
-    HR_ROUTE_UNKNOWN,
-    HR_ROUTE_RECORDED,  /* to the MPI that is recorded, or to a profiling layer on it */
-    HR_ROUTE_FORWARDED, /* to a Fortran binding, to stubs, or to anything else */
-} hr_route;
+    HR_MPI_ROUTE_UNKNOWN,
+    HR_MPI_ROUTE_RECORDED,  /* to the MPI that is recorded, or to a profiling layer on it */
+    HR_MPI_ROUTE_FORWARDED, /* to a Fortran binding, to stubs, or to anything else */
+} hr_mpi_route;
 
 /* entries.S reads the first three. */
 typedef struct {
@@ -31,17 +31,18 @@ typedef struct {
     uint8_t form;           /* of its name */
     bool is_fortran, large, has_many;
     uint8_t route;
-} hr_binding;
+} hr_mpi_binding;
 
-_Static_assert(sizeof(hr_binding) == HR_BINDING_BYTES, "as entries.S has it");
+_Static_assert(sizeof(hr_mpi_binding) == HR_MPI_BINDING_BYTES, "as entries.S has it");
 
-extern hr_binding hr_bindings[HR_BINDINGS] __attribute__((visibility("hidden")));
+extern hr_mpi_binding hr_mpi_bindings[HR_MPI_BINDINGS] __attribute__((visibility("hidden")));
 
-bool hr_binding_is_bound(const hr_binding *binding);
+bool hr_mpi_binding_is_bound(const hr_mpi_binding *binding);
 
 /* Whether the library that the call will reach passes the test. Where the loader has yet to choose
  * among several, the caller or all of them must pass. */
-bool hr_binding_reaches(const hr_binding *binding, hr_library_test *test, const void *argument);
+bool hr_mpi_binding_reaches(const hr_mpi_binding *binding, hr_library_test *test,
+                            const void *argument);
 #endif
 
 #endif

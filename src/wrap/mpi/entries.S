@@ -9,7 +9,7 @@
 hr_mpi_thunks:
     .cfi_startproc
     .set .Lindex, 0
-    .rept HR_BINDINGS
+    .rept HR_MPI_BINDINGS
 #ifdef __x86_64__
     endbr64
     mov $.Lindex, %r11d
@@ -28,9 +28,9 @@ hr_mpi_thunks:
     .endr
 #ifndef __x86_64__
 .Lloader_enter: /* which knows the slot by its address in x16 */
-    adrp x10, hr_bindings
-    add x10, x10, :lo12:hr_bindings
-    mov w11, HR_BINDING_BYTES
+    adrp x10, hr_mpi_bindings
+    add x10, x10, :lo12:hr_mpi_bindings
+    mov w11, HR_MPI_BINDING_BYTES
     umaddl x10, w9, w11, x10
     ldp x16, x17, [x10, 8]
     br x17

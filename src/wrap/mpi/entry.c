@@ -36,18 +36,20 @@ static inline hr_call_mark mark_of(const uintptr_t *words)
     return (hr_call_mark){&words[HR_WORD_RETURN], words[HR_WORD_RETURN]};
 }
 
-static inline hr_wrapped_call call_of(uintptr_t *words, const hr_binding *binding, uintptr_t from)
+static inline hr_wrapped_call call_of(uintptr_t *words, const hr_mpi_binding *binding,
+                                      uintptr_t from)
 {
     return (hr_wrapped_call){.words = words,
                              .next = __atomic_load_n(&binding->next, __ATOMIC_RELAXED),
                              .site = from - 1,
                              .number = binding->number,
-                             .binding = (uint32_t)(binding - hr_bindings),
+                             .binding = (uint32_t)(binding - hr_mpi_bindings),
                              .large = binding->large,
                              .has_many = binding->has_many};
 }
 
-__attribute__((noinline)) static uintptr_t call_pass(uintptr_t *words, const hr_binding *binding)
+__attribute__((noinline)) static uintptr_t call_pass(uintptr_t *words,
+                                                     const hr_mpi_binding *binding)
 {
     hr_wrapped_call call = call_of(words, binding, words[HR_WORD_RETURN]);
     return hr_wrapped_call_pass(&call);
@@ -56,7 +58,8 @@ __attribute__((noinline)) static uintptr_t call_pass(uintptr_t *words, const hr_
 HR_UNWINDER(hr_forwarded_unwind, hr_mpi_thread.forwarded)
 HR_UNWINDER(hr_recorded_unwind, hr_mpi_thread.recorded)
 
-__attribute__((noinline)) static uintptr_t call_forward(uintptr_t *words, const hr_binding *binding)
+__attribute__((noinline)) static uintptr_t call_forward(uintptr_t *words,
+                                                        const hr_mpi_binding *binding)
 {
     HR_UNWINDS_BY(hr_forwarded_unwind);
     hr_wrapped_call call = call_of(words, binding, words[HR_WORD_RETURN]);
@@ -66,19 +69,19 @@ __attribute__((noinline)) static uintptr_t call_forward(uintptr_t *words, const 
     return result;
 }
 
-__attribute__((noinline)) static uintptr_t call_record(uintptr_t *words, const hr_binding *binding,
-                                                       uintptr_t from)
+__attribute__((noinline)) static uintptr_t
+call_record(uintptr_t *words, const hr_mpi_binding *binding, uintptr_t from)
 {
     HR_UNWINDS_BY(hr_recorded_unwind);
     hr_wrapped_call call = call_of(words, binding, from);
     hr_mpi_thread.recorded = mark_of(words);
-    uintptr_t result = (uintptr_t)hr_route_recorder(&call);
+    uintptr_t result = (uintptr_t)hr_mpi_route_recorder(&call);
     hr_mpi_thread.recorded.return_slot = NULL;
     return result;
 }
 
-__attribute__((noinline)) static uintptr_t call_route(uintptr_t *words, hr_binding *binding,
-                                                      hr_route route)
+__attribute__((noinline)) static uintptr_t call_route(uintptr_t *words, hr_mpi_binding *binding,
+                                                      hr_mpi_route route)
 {
     if (is_inside(&hr_mpi_thread.recorded, words))
         return call_pass(words, binding);
@@ -86,7 +89,7 @@ __attribute__((noinline)) static uintptr_t call_route(uintptr_t *words, hr_bindi
     bool is_forwarded = is_inside(&hr_mpi_thread.forwarded, words);
     if (!is_forwarded)
         hr_mpi_thread.forwarded.return_slot = NULL;
-    if ((route ? route : hr_route_find(binding)) != HR_ROUTE_RECORDED)
+    if ((route ? route : hr_mpi_route_find(binding)) != HR_MPI_ROUTE_RECORDED)
         return is_forwarded ? call_pass(words, binding) : call_forward(words, binding);
     return call_record(words, binding,
                        is_forwarded ? hr_mpi_thread.forwarded.return_address
@@ -97,9 +100,9 @@ uintptr_t hr_mpi_enter(uintptr_t *words, unsigned index);
 
 uintptr_t hr_mpi_enter(uintptr_t *words, unsigned index)
 {
-    hr_binding *binding = &hr_bindings[index];
-    hr_route route = __atomic_load_n(&binding->route, __ATOMIC_ACQUIRE);
-    if (route == HR_ROUTE_RECORDED && !hr_mpi_thread.recorded.return_slot &&
+    hr_mpi_binding *binding = &hr_mpi_bindings[index];
+    hr_mpi_route route = __atomic_load_n(&binding->route, __ATOMIC_ACQUIRE);
+    if (route == HR_MPI_ROUTE_RECORDED && !hr_mpi_thread.recorded.return_slot &&
         !hr_mpi_thread.forwarded.return_slot)
         return call_record(words, binding, words[HR_WORD_RETURN]);
     return call_route(words, binding, route);

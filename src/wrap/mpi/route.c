@@ -11,7 +11,7 @@ static const struct {
     char name[8], symbol[24];
 } abis[] = {{"openmpi", "ompi_mpi_comm_world"}, {"mpich", "MPIR_Dup_fn"}};
 
-hr_mpi_recorder *hr_route_recorder;
+hr_mpi_recorder *hr_mpi_route_recorder;
 
 typedef struct {
     uintptr_t start;
@@ -55,7 +55,7 @@ static bool is_started_by(const hr_library *library, const void *binding)
     if (!abi_of(library))
         return false;
     identity mpi = identity_of(library);
-    return hr_binding_reaches(binding, takes_handles_of, &mpi);
+    return hr_mpi_binding_reaches(binding, takes_handles_of, &mpi);
 }
 
 /* The recorder names no MPI library, so that it serves every one with its ABI. Its references are
@@ -86,7 +86,7 @@ static bool library_load(const char *path, hr_library *loaded)
     return hr_library_find(is_at_path, path, loaded);
 }
 
-static void recorder_load(const hr_binding *init)
+static void recorder_load(const hr_mpi_binding *init)
 {
     static bool is_taken;
     hr_library mpi, own, recorder;
@@ -100,24 +100,24 @@ static void recorder_load(const hr_binding *init)
         hr_library_references_visit(&recorder, reference_fill, &mpi))
         return;
     recorded = identity_of(&mpi);
-    __atomic_store_n(&hr_route_recorder, hr_library_symbol(&recorder, HR_MPI_RECORDER),
+    __atomic_store_n(&hr_mpi_route_recorder, hr_library_symbol(&recorder, HR_MPI_RECORDER),
                      __ATOMIC_RELEASE);
 }
 
-hr_route hr_route_find(hr_binding *binding)
+hr_mpi_route hr_mpi_route_find(hr_mpi_binding *binding)
 {
     if (binding->is_fortran)
-        return binding->route = HR_ROUTE_FORWARDED;
+        return binding->route = HR_MPI_ROUTE_FORWARDED;
     if (binding->number == HR_CALL_Init || binding->number == HR_CALL_Init_thread) {
         int error = errno;
         recorder_load(binding);
         errno = error;
     }
-    if (!__atomic_load_n(&hr_route_recorder, __ATOMIC_ACQUIRE))
-        return HR_ROUTE_FORWARDED;
-    bool is_certain = hr_binding_is_bound(binding);
-    bool reaches = hr_binding_reaches(binding, takes_handles_of, &recorded);
-    hr_route route = reaches ? HR_ROUTE_RECORDED : HR_ROUTE_FORWARDED;
+    if (!__atomic_load_n(&hr_mpi_route_recorder, __ATOMIC_ACQUIRE))
+        return HR_MPI_ROUTE_FORWARDED;
+    bool is_certain = hr_mpi_binding_is_bound(binding);
+    bool reaches = hr_mpi_binding_reaches(binding, takes_handles_of, &recorded);
+    hr_mpi_route route = reaches ? HR_MPI_ROUTE_RECORDED : HR_MPI_ROUTE_FORWARDED;
     if (is_certain)
         __atomic_store_n(&binding->route, (uint8_t)route, __ATOMIC_RELEASE);
     return route;

@@ -5,11 +5,11 @@
 
 #include "wrap/mpi/bindings.h"
 
-/* Set before any binding has HR_ROUTE_RECORDED. */
-extern hr_mpi_recorder *hr_route_recorder __attribute__((visibility("hidden")));
+/* Set before any binding has HR_MPI_ROUTE_RECORDED. */
+extern hr_mpi_recorder *hr_mpi_route_recorder __attribute__((visibility("hidden")));
 
 /* For a binding that has none yet, and stores it once it is certain. At MPI_Init it loads the
  * recorder that was built for that MPI. It keeps errno. */
-hr_route hr_route_find(hr_binding *binding);
+hr_mpi_route hr_mpi_route_find(hr_mpi_binding *binding);
 
 #endif
