@@ -36,4 +36,11 @@
          item && item < (array).items + (array).count; item++)
 // NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
 
+/* Adds each of `parts` to its sum. */
+static inline void hr_values_add(double *sums, const double *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += parts[i];
+}
+
 #endif

@@ -54,6 +54,14 @@ uint32_t *hr_dictionary_at(hr_dictionary *dictionary, const void *key, size_t si
     return &dictionary->entries[at].value;
 }
 
+uint32_t hr_dictionary_index(hr_dictionary *dictionary, const void *key, size_t size, size_t next)
+{
+    uint32_t *value = hr_dictionary_at(dictionary, key, size);
+    if (*value == HR_DICTIONARY_NEW)
+        *value = (uint32_t)next;
+    return *value;
+}
+
 void hr_dictionary_free(hr_dictionary *dictionary)
 {
     free(dictionary->entries);

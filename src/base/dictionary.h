@@ -18,6 +18,10 @@ typedef struct {
  * there is added with the value HR_DICTIONARY_NEW. */
 uint32_t *hr_dictionary_at(hr_dictionary *dictionary, const void *key, size_t size);
 
+/* The value of a key, which becomes `next` if the key is new. To index an array, pass its count,
+ * and append the item when that comes back. */
+uint32_t hr_dictionary_index(hr_dictionary *dictionary, const void *key, size_t size, size_t next);
+
 void hr_dictionary_free(hr_dictionary *dictionary);
 
 #endif

@@ -41,7 +41,7 @@ void hr_file_unmap(hr_mapped_file *file)
     *file = (hr_mapped_file){0};
 }
 
-void hr_file_rest(const hr_mapped_file *file)
+void hr_file_drop_pages(const hr_mapped_file *file)
 {
     madvise((void *)file->bytes, file->size, MADV_DONTNEED);
 }

@@ -17,8 +17,8 @@ typedef struct {
 bool hr_file_map(const char *path, hr_mapped_file *file, hr_error *error);
 void hr_file_unmap(hr_mapped_file *file);
 
-/* Stops holding the pages that were read. The bytes stay where they are. */
-void hr_file_rest(const hr_mapped_file *file);
+/* Gives back the memory of the pages that were read. The file stays mapped. */
+void hr_file_drop_pages(const hr_mapped_file *file);
 
 /* A file that is being created or replaced. Until it is closed it has another name, so that
  * readers, a full disk and a kill all find the old one whole. A link, pipe or device is written in

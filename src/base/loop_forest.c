@@ -27,11 +27,6 @@ typedef struct {
     hr_loop_forest forest;
 } search;
 
-static uint32_t *nones_create(size_t count)
-{
-    return memset(hr_allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
-}
-
 static uint32_t set_find(uint32_t *link, uint32_t item)
 {
     uint32_t root = item;
@@ -119,14 +114,15 @@ hr_loop_forest hr_loop_forest_find(const uint32_t *roots, size_t node_count, con
 {
     search s = {
         .arcs = arcs,
-        .next_arc = nones_create(arc_count),
-        .nodes = hr_allocate(node_count + 1, sizeof(node)),
-        .unfinished = nones_create(node_count + 1),
-        .outermost = nones_create(node_count),
-        .forest = {.node_loop = nones_create(node_count), .arc_loop = nones_create(arc_count)},
+        .next_arc = hr_allocate_ones(arc_count, sizeof(uint32_t)),
+        .nodes = hr_allocate_ones(node_count + 1, sizeof(node)),
+        .unfinished = hr_allocate_ones(node_count + 1, sizeof(uint32_t)),
+        .outermost = hr_allocate_ones(node_count, sizeof(uint32_t)),
+        .forest = {.node_loop = hr_allocate_ones(node_count, sizeof(uint32_t)),
+                   .arc_loop = hr_allocate_ones(arc_count, sizeof(uint32_t))},
     };
     for (size_t i = 0; i <= node_count; i++)
-        s.nodes[i] = (node){NONE, NONE, NONE, NONE, NONE, NONE, false};
+        s.nodes[i].reached = false;
     for (uint32_t arc = (uint32_t)arc_count; arc-- > 0;)
         list_push(&s, &s.nodes[arcs[arc].from].untried, arc);
     for (size_t i = 0; i < node_count; i++)

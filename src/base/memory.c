@@ -12,7 +12,7 @@ __attribute__((weak)) void hr_out_of_memory(void)
     abort();
 }
 
-static void *present(void *memory)
+static void *checked(void *memory)
 {
     if (!memory)
         hr_out_of_memory();
@@ -21,17 +21,22 @@ static void *present(void *memory)
 
 void *hr_allocate(size_t count, size_t item_bytes)
 {
-    return present(calloc(count ? count : 1, item_bytes));
+    return checked(calloc(count ? count : 1, item_bytes));
 }
 
 void *hr_reallocate(void *items, size_t count, size_t item_bytes)
 {
-    return present(reallocarray(items, count ? count : 1, item_bytes));
+    return checked(reallocarray(items, count ? count : 1, item_bytes));
+}
+
+void *hr_allocate_ones(size_t count, size_t item_bytes)
+{
+    return memset(hr_reallocate(NULL, count, item_bytes), 0xff, count * item_bytes);
 }
 
 char *hr_string_copy(const char *text)
 {
-    return present(strdup(text));
+    return checked(strdup(text));
 }
 
 char *hr_string_format(const char *format, ...)
@@ -41,5 +46,5 @@ char *hr_string_format(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return present(length < 0 ? NULL : text);
+    return checked(length < 0 ? NULL : text);
 }

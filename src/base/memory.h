@@ -6,6 +6,8 @@
 
 /* Zeroed room for `count` items. */
 void *hr_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+/* The same with every bit set, as in an index that stands for none. */
+void *hr_allocate_ones(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 void *hr_reallocate(void *items, size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 char *hr_string_copy(const char *text) __attribute__((returns_nonnull));
 char *hr_string_format(const char *format, ...)

@@ -3,6 +3,14 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+
+/* For comparison functions: -1, 0 or 1 as `a` is below, equal to or above `b`. */
+#define HR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* qsort() of an HR_ARRAY, which may be empty. */
+#define HR_QSORT(array, compare)                                                                   \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
 /* The key of an item at a level; level 0 decides first. */
 typedef uint64_t hr_sort_key(const void *item, int level);

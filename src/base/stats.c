@@ -1,5 +1,7 @@
 #include "base/stats.h"
 
+#include "base/sort.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -36,14 +38,17 @@ double hr_student_critical(double freedom)
     double low = 1.9, high = 13; /* for infinite freedom, and for 1 */
     while (high - low > 1e-6) {
         double middle = (low + high) / 2;
-        *(hr_student_tails(middle, freedom) > HR_FALSE_ALARM_RATE ? &low : &high) = middle;
+        if (hr_student_tails(middle, freedom) > HR_FALSE_ALARM_RATE)
+            low = middle;
+        else
+            high = middle;
     }
     return high;
 }
 
 hr_change hr_change_untested(double a, double b)
 {
-    return (hr_change){a, b, NAN, NAN, HR_UNTESTED};
+    return (hr_change){.a = a, .b = b, .error = NAN, .p_value = NAN, .verdict = HR_UNTESTED};
 }
 
 static double mean_variance(hr_estimate own, hr_estimate other)
@@ -65,9 +70,8 @@ hr_change hr_change_test(hr_estimate a, hr_estimate b)
         freedom = variance * variance / (of_a * of_a / (a.runs - 1) + of_b * of_b / (b.runs - 1));
     change.error = hr_student_critical(freedom) * sqrt(variance);
     change.p_value = difference == 0 ? 1 : hr_student_tails(difference / sqrt(variance), freedom);
-    change.verdict = change.p_value > HR_FALSE_ALARM_RATE ? HR_WITHIN_NOISE
-                     : difference > 0                     ? HR_ROSE
-                                                          : HR_FELL;
+    hr_verdict direction = difference > 0 ? HR_ROSE : HR_FELL;
+    change.verdict = change.p_value > HR_FALSE_ALARM_RATE ? HR_WITHIN_NOISE : direction;
     return change;
 }
 
@@ -79,7 +83,7 @@ double hr_change_fraction(hr_change change)
 static int by_rising_p(const void *left, const void *right)
 {
     double a = (*(hr_change *const *)left)->p_value, b = (*(hr_change *const *)right)->p_value;
-    return (a > b) - (a < b);
+    return HR_ORDER(a, b);
 }
 
 void hr_changes_screen(hr_change **changes, size_t count)

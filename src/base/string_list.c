@@ -33,7 +33,7 @@ bool hr_string_listed(const char *list, const char *word, size_t length)
         size_t own = strcspn(at, " *");
         if ((at[own] == '*' ? own <= length : own == length) && strncmp(at, word, own) == 0)
             return true;
-        at += own + (at[own] == '*');
+        at += at[own] == '*' ? own + 1 : own;
     }
     return false;
 }

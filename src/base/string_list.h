@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Lengthens a string that is for free(), or NULL, which counts as empty. */
 void hr_string_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -23,6 +24,17 @@ static inline void hr_strings_free(hr_strings *strings)
         free(*string);
     free(strings->items);
     *strings = (hr_strings){0};
+}
+
+static inline bool hr_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool hr_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
 /* The place of a name among these, in any letter case; `count` if it has none. */

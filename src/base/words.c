@@ -1,6 +1,7 @@
 #include "base/words.h"
 
 #include "base/array.h"
+#include "base/string_list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,9 @@ size_t hr_utf8_read(const char *text, uint32_t *character)
         return 1;
     if (bytes[0] < 0xc0 || bytes[0] > 0xf7)
         return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    size_t length = 2; /* as many as the first byte has leading ones */
+    while (bytes[0] & (0x80U >> length))
+        length++;
     uint32_t value = bytes[0] & (0x7fU >> length);
     for (size_t i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)
@@ -27,7 +30,7 @@ size_t hr_utf8_read(const char *text, uint32_t *character)
 }
 
 /* Controls, and the marks that break lines or turn the direction of writing. */
-static bool steers(uint32_t c)
+static bool is_control(uint32_t c)
 {
     return c < ' ' || (c >= 0x7f && c < 0xa0) || (c >= 0x2028 && c <= 0x202e) ||
            (c >= 0x2066 && c <= 0x2069);
@@ -49,7 +52,7 @@ char *hr_words_printable(const char *text, size_t columns)
         if (i == head)
             out = stpcpy(out, "..");
         if (i < head || i >= tail)
-            out = length && !steers(c) ? mempcpy(out, text, length) : stpcpy(out, "?");
+            out = length && !is_control(c) ? mempcpy(out, text, length) : stpcpy(out, "?");
         text += length ? length : 1;
     }
     return result;
@@ -62,15 +65,16 @@ static void brackets_drop(const char *name, char *out)
     for (int depth = 0; *name; name++) {
         if (strncmp(name, anonymous, sizeof anonymous - 1) == 0) {
             name += sizeof anonymous - 2;
-        } else if (depth == 0 && strncmp(name, "operator", 8) == 0) {
+        } else if (depth == 0 && hr_starts_with(name, "operator")) {
             size_t length = 8 + (name[8] == '(' && name[9] ? 2 : strspn(name + 8, "<>=-"));
             out = mempcpy(out, name, length);
             name += length - 1;
         } else if (*name == '(' || *name == '<') {
             depth++;
         } else if (depth > 0) {
-            depth -= *name == ')' || *name == '>';
-            if (depth == 0 && strncmp(name, ") const", 7) == 0)
+            if (*name == ')' || *name == '>')
+                depth--;
+            if (depth == 0 && hr_starts_with(name, ") const"))
                 name += 6;
         } else {
             *out++ = *name;
@@ -98,10 +102,11 @@ static void operands_append(const char *parameters, char *out)
 {
     char *word = out += strlen(out);
     for (int depth = 0; *parameters; parameters++) {
-        depth += (*parameters == '<') - (*parameters == '>');
+        if (*parameters == '<' || *parameters == '>')
+            depth += *parameters == '<' ? 1 : -1;
         if (depth > 0 || strchr(">&", *parameters))
             continue;
-        if (strncmp(parameters, " const", 6) == 0)
+        if (hr_starts_with(parameters, " const"))
             parameters += 5;
         else if (*parameters == ':')
             out = word;

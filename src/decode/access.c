@@ -31,7 +31,9 @@ static hr_access_kind string_kind(const ZydisDecodedInstruction *instruction)
     if (!(instruction->attributes & ZYDIS_ATTRIB_HAS_REP))
         return HR_ACCESS_NONE;
     int opcode = instruction->opcode & ~1;
-    return opcode == MOVS ? HR_ACCESS_COPY : opcode == STOS ? HR_ACCESS_FILL : HR_ACCESS_NONE;
+    if (opcode == MOVS)
+        return HR_ACCESS_COPY;
+    return opcode == STOS ? HR_ACCESS_FILL : HR_ACCESS_NONE;
 }
 
 static hr_access operand_describe(const ZydisDecodedInstruction *instruction,

@@ -26,7 +26,7 @@ typedef struct {
     variable variables[CELLS - FIRST_VARIABLE];
     int variable_count;
     hr_chain ready[CELLS]; /* the chain that leads to each cell's value */
-} paper;
+} simulation;
 
 static int register_cell(ZydisRegister name)
 {
@@ -40,30 +40,30 @@ static int register_cell(ZydisRegister name)
     return name == ZYDIS_REGISTER_RFLAGS ? FLAGS : NO_CELL;
 }
 
-static bool changes(const paper *p, ZydisRegister name)
+static bool changes(const simulation *sim, ZydisRegister name)
 {
     int cell = register_cell(name);
-    return cell != NO_CELL && p->changes[cell];
+    return cell != NO_CELL && sim->changes[cell];
 }
 
-static int variable_cell(paper *p, const ZydisDecodedOperand *operand, uint64_t end)
+static int variable_cell(simulation *sim, const ZydisDecodedOperand *operand, uint64_t end)
 {
     variable v = {operand->mem.base, operand->mem.index, operand->mem.scale,
                   operand->mem.disp.value};
-    if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || changes(p, v.base) || changes(p, v.index))
+    if (operand->mem.type != ZYDIS_MEMOP_TYPE_MEM || changes(sim, v.base) || changes(sim, v.index))
         return NO_CELL;
     if (v.base == ZYDIS_REGISTER_RIP)
         v.offset = (int64_t)((uint64_t)v.offset + end);
-    for (int i = 0; i < p->variable_count; i++) {
-        const variable *known = &p->variables[i];
+    for (int i = 0; i < sim->variable_count; i++) {
+        const variable *known = &sim->variables[i];
         if (known->base == v.base && known->index == v.index && known->scale == v.scale &&
             known->offset == v.offset)
             return FIRST_VARIABLE + i;
     }
-    if (FIRST_VARIABLE + p->variable_count == CELLS)
+    if (FIRST_VARIABLE + sim->variable_count == CELLS)
         return NO_CELL;
-    p->variables[p->variable_count] = v;
-    return FIRST_VARIABLE + p->variable_count++;
+    sim->variables[sim->variable_count] = v;
+    return FIRST_VARIABLE + sim->variable_count++;
 }
 
 static hr_chain extended(hr_chain chain, hr_chain_link link, double cycles)
@@ -73,10 +73,11 @@ static hr_chain extended(hr_chain chain, hr_chain_link link, double cycles)
     return chain;
 }
 
-static void await(hr_chain *start, const paper *p, int cell, hr_chain_link link, double cycles)
+static void await(hr_chain *start, const simulation *sim, int cell, hr_chain_link link,
+                  double cycles)
 {
-    if (cell != NO_CELL && p->ready[cell].cycles + cycles > start->cycles)
-        *start = extended(p->ready[cell], link, cycles);
+    if (cell != NO_CELL && sim->ready[cell].cycles + cycles > start->cycles)
+        *start = extended(sim->ready[cell], link, cycles);
 }
 
 static hr_chain executed(hr_chain start, const hr_full_insn *insn)
@@ -115,17 +116,17 @@ static bool clears(const hr_full_insn *insn)
 }
 
 /* The stack pointer, which pushes and calls move, is renamed at no cost. */
-static int operand_cell(paper *p, const ZydisDecodedOperand *operand, uint64_t end)
+static int operand_cell(simulation *sim, const ZydisDecodedOperand *operand, uint64_t end)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
         return operand->reg.value == ZYDIS_REGISTER_RSP ? NO_CELL
                                                         : register_cell(operand->reg.value);
     bool named = operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN;
-    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && named ? variable_cell(p, operand, end)
+    return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && named ? variable_cell(sim, operand, end)
                                                                : NO_CELL;
 }
 
-static hr_chain inputs_awaited(paper *p, const hr_full_insn *insn, uint64_t end)
+static hr_chain inputs_awaited(simulation *sim, const hr_full_insn *insn, uint64_t end)
 {
     hr_chain start = {0};
     /* Some cores forward a stored integer at no cost, and none a floating-point number. */
@@ -134,12 +135,14 @@ static hr_chain inputs_awaited(paper *p, const hr_full_insn *insn, uint64_t end)
         const ZydisDecodedOperand *operand = &insn->operands[i];
         bool memory = operand->type == ZYDIS_OPERAND_TYPE_MEMORY;
         bool read = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ;
+        double load_cycles = read ? LOAD_CYCLES : 0;
         if (memory && (read || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)) {
-            await(&start, p, register_cell(operand->mem.base), HR_LINK_LOAD, read * LOAD_CYCLES);
-            await(&start, p, register_cell(operand->mem.index), HR_LINK_LOAD, read * LOAD_CYCLES);
+            await(&start, sim, register_cell(operand->mem.base), HR_LINK_LOAD, load_cycles);
+            await(&start, sim, register_cell(operand->mem.index), HR_LINK_LOAD, load_cycles);
         }
         if (read || (!memory && operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE))
-            await(&start, p, operand_cell(p, operand, end), HR_LINK_RELOAD, memory * reload_cycles);
+            await(&start, sim, operand_cell(sim, operand, end), HR_LINK_RELOAD,
+                  memory ? reload_cycles : 0);
     }
     return start;
 }
@@ -150,48 +153,48 @@ static bool survives_call(int cell)
     return cell < FIRST_VECTOR && (0xf038 >> cell & 1);
 }
 
-static void step(paper *p, const hr_full_insn *insn, uint64_t end)
+static void step(simulation *sim, const hr_full_insn *insn, uint64_t end)
 {
-    hr_chain result = clears(insn) ? (hr_chain){0} : executed(inputs_awaited(p, insn, end), insn);
+    hr_chain result = clears(insn) ? (hr_chain){0} : executed(inputs_awaited(sim, insn, end), insn);
     for (size_t i = 0; i < insn->is.operand_count; i++) {
         int cell = insn->operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE
-                       ? operand_cell(p, &insn->operands[i], end)
+                       ? operand_cell(sim, &insn->operands[i], end)
                        : NO_CELL;
         if (cell != NO_CELL) {
-            p->ready[cell] = result;
-            p->changes[cell] = true;
+            sim->ready[cell] = result;
+            sim->changes[cell] = true;
         }
     }
     for (int cell = 0; insn->work.op == HR_OP_CALL && cell < FIRST_VARIABLE; cell++) {
         if (!survives_call(cell)) {
-            p->ready[cell] = (hr_chain){0};
-            p->changes[cell] = true;
+            sim->ready[cell] = (hr_chain){0};
+            sim->changes[cell] = true;
         }
     }
 }
 
-static void trips_run(paper *p, int trips)
+static void trips_run(simulation *sim, int trips)
 {
     while (trips--)
-        for (size_t i = 0; i < p->count; i++)
-            step(p, &p->insns[i], p->ends[i]);
+        for (size_t i = 0; i < sim->count; i++)
+            step(sim, &sim->insns[i], sim->ends[i]);
 }
 
-static bool trip_decode(paper *p, const hr_machine_code *trip, size_t count)
+static bool trip_decode(simulation *sim, const hr_machine_code *trip, size_t count)
 {
     for (const hr_machine_code *piece = trip; piece < trip + count; piece++) {
-        for (size_t at = 0; at < piece->size; p->count++) {
-            if (p->count == HR_CHAIN_MOST_INSTRUCTIONS ||
-                !hr_decode_full(&p->insns[p->count], piece->code + at, piece->size - at))
+        for (size_t at = 0; at < piece->size; sim->count++) {
+            if (sim->count == HR_CHAIN_MOST_INSTRUCTIONS ||
+                !hr_decode_full(&sim->insns[sim->count], piece->code + at, piece->size - at))
                 return false;
-            at += p->insns[p->count].is.length;
-            p->ends[p->count] = piece->address + at;
+            at += sim->insns[sim->count].is.length;
+            sim->ends[sim->count] = piece->address + at;
         }
     }
     return true;
 }
 
-static hr_chain steepest(const hr_chain *before, const hr_chain *after)
+static hr_chain fastest_growing(const hr_chain *before, const hr_chain *after)
 {
     int best = 0;
     for (int cell = 1; cell < CELLS; cell++)
@@ -209,18 +212,18 @@ static hr_chain steepest(const hr_chain *before, const hr_chain *after)
 hr_chain hr_chain_find(const hr_machine_code *trip, size_t count)
 {
     hr_chain chain = {0}, before[CELLS];
-    paper *p = calloc(1, sizeof *p);
-    if (p && trip_decode(p, trip, count)) {
-        trips_run(p, 1); /* to learn which registers change, and so which addresses do not */
-        p->variable_count = 0;
+    simulation *sim = calloc(1, sizeof *sim);
+    if (sim && trip_decode(sim, trip, count)) {
+        trips_run(sim, 1); /* to learn which registers change, and so which addresses do not */
+        sim->variable_count = 0;
         for (int cell = 0; cell < CELLS; cell++)
-            p->ready[cell] = (hr_chain){0};
-        trips_run(p, SETTLING_TRIPS);
+            sim->ready[cell] = (hr_chain){0};
+        trips_run(sim, SETTLING_TRIPS);
         for (int cell = 0; cell < CELLS; cell++)
-            before[cell] = p->ready[cell];
-        trips_run(p, MEASURED_TRIPS);
-        chain = steepest(before, p->ready);
+            before[cell] = sim->ready[cell];
+        trips_run(sim, MEASURED_TRIPS);
+        chain = fastest_growing(before, sim->ready);
     }
-    free(p);
+    free(sim);
     return chain;
 }

@@ -1,6 +1,6 @@
 /* The longest chain of results that a loop carries from one trip to the next.
  *
- * The loop runs on paper, on a processor with any number of units, where an instruction starts as
+ * The loop is simulated on a processor with any number of units, where an instruction starts as
  * soon as its inputs are ready. Latencies are the shortest of recent x86-64 cores and every load
  * hits L1, so no such core makes a trip in less time. */
 #ifndef HR_DECODE_CHAIN_H

@@ -2,21 +2,21 @@
 
 #include <Zydis/Zydis.h>
 
-enum { KEY_BYTES = 7, SLOTS = 1 << 16, MEMOS = 3 * SLOTS / 4 };
+enum { KEY_BYTES = 7, SLOTS = 1 << 16, MOST_ENTRIES = 3 * SLOTS / 4 };
 
 typedef struct {
     uint64_t key; /* the bytes, with their number in the top byte */
     hr_insn insn;
-} memo;
+} cache_entry;
 
 struct hr_decoder {
     __typeof__(ZydisDecoderDecodeFull) *decode_full;
     ZydisDecoder zydis;
-    hr_insn unremembered;
-    uint32_t memo_count;
+    hr_insn uncached;
+    uint32_t entry_count;
     uint8_t shortest_key[1 << 16]; /* by the first two bytes; 0 until one is seen */
     uint16_t slots[SLOTS];
-    memo memos[MEMOS + 1]; /* from 1 */
+    cache_entry entries[MOST_ENTRIES + 1]; /* from 1 */
 };
 
 size_t hr_decoder_bytes(void)
@@ -194,7 +194,7 @@ static uint64_t key_of(uint64_t bytes, unsigned count)
 static uint16_t *slot_find(hr_decoder *decoder, uint64_t key)
 {
     uint16_t index = (uint16_t)(key * UINT64_C(0x9e3779b97f4a7c15) >> 48);
-    while (decoder->slots[index] && decoder->memos[decoder->slots[index]].key != key)
+    while (decoder->slots[index] && decoder->entries[decoder->slots[index]].key != key)
         index++;
     return &decoder->slots[index];
 }
@@ -209,7 +209,7 @@ static unsigned key_length(const ZydisDecodedInstruction *zydis)
 }
 
 __attribute__((noinline)) static const hr_insn *
-decode_afresh(hr_decoder *decoder, const uint8_t *code, size_t size, uint64_t bytes)
+decode_uncached(hr_decoder *decoder, const uint8_t *code, size_t size, uint64_t bytes)
 {
     ZydisDecodedInstruction zydis;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -222,23 +222,23 @@ decode_afresh(hr_decoder *decoder, const uint8_t *code, size_t size, uint64_t by
         displaced[zydis.raw.disp.offset] = 1;
         decoder->decode_full(&decoder->zydis, displaced, zydis.length, &zydis, operands);
     }
-    decoder->unremembered = describe(&zydis, operands);
+    decoder->uncached = describe(&zydis, operands);
     unsigned length = key_length(&zydis);
     if (length > KEY_BYTES)
-        return &decoder->unremembered;
-    if (decoder->memo_count == MEMOS) {
+        return &decoder->uncached;
+    if (decoder->entry_count == MOST_ENTRIES) {
         __builtin_memset(decoder->slots, 0, sizeof decoder->slots);
-        decoder->memo_count = 0;
+        decoder->entry_count = 0;
     }
     uint8_t *shortest = &decoder->shortest_key[(uint16_t)bytes];
     if (!*shortest || length < *shortest)
         *shortest = (uint8_t)length;
     uint16_t *slot = slot_find(decoder, key_of(bytes, length));
     if (!*slot) {
-        *slot = (uint16_t)++decoder->memo_count;
-        decoder->memos[*slot] = (memo){key_of(bytes, length), decoder->unremembered};
+        *slot = (uint16_t)++decoder->entry_count;
+        decoder->entries[*slot] = (cache_entry){key_of(bytes, length), decoder->uncached};
     }
-    return &decoder->unremembered;
+    return &decoder->uncached;
 }
 
 const hr_insn *hr_decode(hr_decoder *decoder, const uint8_t *code, size_t size)
@@ -254,7 +254,8 @@ const hr_insn *hr_decode(hr_decoder *decoder, const uint8_t *code, size_t size)
     for (length = length ? length : 1; length <= KEY_BYTES; length++) {
         uint16_t found = *slot_find(decoder, key_of(bytes, length));
         if (found)
-            return decoder->memos[found].insn.length <= size ? &decoder->memos[found].insn : NULL;
+            return decoder->entries[found].insn.length <= size ? &decoder->entries[found].insn
+                                                               : NULL;
     }
-    return decode_afresh(decoder, code, size, bytes);
+    return decode_uncached(decoder, code, size, bytes);
 }

@@ -154,7 +154,8 @@ static void flops_set(hr_work *work, unsigned flops_per_lane,
     ZydisElementType type = operands[0].element_type;
     bool half = instruction->mnemonic == ZYDIS_MNEMONIC_VDPBF16PS ||
                 (type != ZYDIS_ELEMENT_TYPE_FLOAT64 && type != ZYDIS_ELEMENT_TYPE_FLOAT32);
-    work->precision = half ? HR_FP_F16 : type == ZYDIS_ELEMENT_TYPE_FLOAT64 ? HR_FP_F64 : HR_FP_F32;
+    uint8_t full = type == ZYDIS_ELEMENT_TYPE_FLOAT64 ? HR_FP_F64 : HR_FP_F32;
+    work->precision = half ? HR_FP_F16 : full;
     bool paired = half && flops_per_lane > 2; /* a lane is two 16-bit numbers */
     unsigned lane_bits = paired ? 32 : 64U >> work->precision;
     unsigned bits = computed_bits(instruction, operands, lane_bits);

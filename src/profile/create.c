@@ -1,5 +1,6 @@
 /* Making a profile: its functions, their times, and then the analyses that look them up. */
 #include "base/dictionary.h"
+#include "base/sort.h"
 #include "profile/calls/runtime_share.h"
 #include "profile/calls/tree.h"
 #include "profile/overhead.h"
@@ -157,9 +158,7 @@ hr_profile hr_profile_create_for_code(const hr_recording *recording, const hr_ma
     HR_EACH (function, profile.functions)
         function_measure(&profile, function, own_s);
     profile.counted_fraction = hr_counted_part(own_s) / hr_user_part(own_s);
-    if (profile.functions.count)
-        qsort(profile.functions.items, profile.functions.count, sizeof(hr_function),
-              by_falling_time);
+    HR_QSORT(profile.functions, by_falling_time);
     HR_EACH (sample, recording->samples)
         hr_tally_add_sample(&profile.total, sample);
     hr_thread_times_compact(&profile.total.threads);

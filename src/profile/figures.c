@@ -30,7 +30,7 @@ static bool is_arithmetic(const hr_tally *tally)
 }
 
 /* Sets how busy each resource is, and returns the time that the busiest level of memory needs. */
-static double levels_weigh(hr_figures *f, const hr_machine *machine, int threads, double counted_s)
+static double levels_set(hr_figures *f, const hr_machine *machine, int threads, double counted_s)
 {
     double longest_s = NAN;
     for (hr_level level = 0; level < HR_LEVELS; level++) {
@@ -49,7 +49,7 @@ static double levels_weigh(hr_figures *f, const hr_machine *machine, int threads
     return longest_s;
 }
 
-static hr_bound bound_judge(const hr_figures *f, double busiest, double instructions_per_cycle)
+static hr_bound bound_of(const hr_figures *f, double busiest, double instructions_per_cycle)
 {
     if (busiest >= sure_share)
         return f->limit;
@@ -66,13 +66,13 @@ static void ceilings_set(hr_figures *f, const hr_machine *machine, const hr_tall
 {
     int threads = f->host_threads;
     hr_least_times least = hr_roofline_least_times(machine, tally, threads);
-    double levels_s = levels_weigh(f, machine, threads, counted_s);
+    double levels_s = levels_set(f, machine, threads, counted_s);
     double ceiling_s = fmax(least.mix_s, levels_s);
     f->compute_fraction = least.mix_s / counted_s;
     if (least.mix_s >= levels_s || isnan(levels_s))
         f->limit = HR_BOUND_COMPUTE;
     f->bound =
-        bound_judge(f, ceiling_s / counted_s, tally->instructions / counted_s / machine->clock_hz);
+        bound_of(f, ceiling_s / counted_s, tally->instructions / counted_s / machine->clock_hz);
     bool moves_data = f->bound >= HR_BOUND_L1 && f->bound <= HR_BOUND_MEMORY;
     if (isnan(least.mix_s + levels_s) || !(is_arithmetic(tally) || moves_data)) {
         f->limit = HR_BOUND_UNKNOWN;

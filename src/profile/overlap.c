@@ -1,19 +1,21 @@
 #include "profile/overlap.h"
 
+#include "base/sort.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 static int by_thread(const void *left, const void *right)
 {
     const hr_thread_time *a = left, *b = right;
-    return (a->thread > b->thread) - (a->thread < b->thread);
+    return HR_ORDER(a->thread, b->thread);
 }
 
 void hr_thread_times_compact(hr_thread_times *times)
 {
     if (times->count < 2)
         return;
-    qsort(times->items, times->count, sizeof *times->items, by_thread);
+    HR_QSORT(*times, by_thread);
     hr_thread_time *last = times->items;
     for (size_t i = 1; i < times->count; i++) {
         if (times->items[i].thread == last->thread)
@@ -34,7 +36,7 @@ typedef struct {
 static int by_time_with_ends_first(const void *left, const void *right)
 {
     const event *a = left, *b = right;
-    return a->at_ns != b->at_ns ? (a->at_ns > b->at_ns ? 1 : -1) : a->starts - b->starts;
+    return a->at_ns != b->at_ns ? HR_ORDER(a->at_ns, b->at_ns) : HR_ORDER(a->starts, b->starts);
 }
 
 static event *events_create(const hr_recording *recording, const hr_thread_times *times)

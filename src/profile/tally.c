@@ -14,7 +14,7 @@ static void work_add(hr_tally *tally, const hr_insn *insn, const hr_block *block
     if (insn->access.kind == HR_ACCESS_STREAMING)
         tally->traffic.streamed_bytes += bytes;
     else if (insn->access.kind != HR_ACCESS_NONE)
-        tally->traffic.roaming_bytes += bytes;
+        tally->traffic.cacheable_bytes += bytes;
     if (work->flops)
         tally->flops_of[work->precision][work->width][work->op] += count * work->flops;
     if (insn->flow == HR_FLOW_CALL || insn->flow == HR_FLOW_CALL_INDIRECT)
@@ -58,27 +58,21 @@ void hr_tally_add_sample(hr_tally *tally, const hr_sample *sample)
         HR_PUSH(*threads, (hr_thread_time){sample->thread, time_s});
 }
 
-static void values_add(double *sums, const double *parts, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        sums[i] += parts[i];
-}
-
 void hr_tally_add(hr_tally *sum, const hr_tally *part)
 {
     sum->flops += part->flops;
     for (size_t p = 0; part->flops > 0 && p < HR_FP_PRECISIONS; p++)
         for (size_t w = 0; w < HR_WIDTHS; w++)
-            values_add(sum->flops_of[p][w], part->flops_of[p][w], HR_FLOP_KINDS);
+            hr_values_add(sum->flops_of[p][w], part->flops_of[p][w], HR_FLOP_KINDS);
     sum->instructions += part->instructions;
-    values_add(sum->instructions_of, part->instructions_of, HR_OPS);
+    hr_values_add(sum->instructions_of, part->instructions_of, HR_OPS);
     sum->inserted_instructions += part->inserted_instructions;
     sum->loaded_bytes += part->loaded_bytes;
     sum->stored_bytes += part->stored_bytes;
     sum->calls_made += part->calls_made;
     hr_traffic_add(&sum->traffic, &part->traffic);
-    values_add(sum->sampled_s, part->sampled_s, HR_TIME_KINDS);
-    values_add(sum->hits, part->hits, HR_TIME_KINDS);
+    hr_values_add(sum->sampled_s, part->sampled_s, HR_TIME_KINDS);
+    hr_values_add(sum->hits, part->hits, HR_TIME_KINDS);
     HR_EACH (thread, part->threads)
         HR_PUSH(sum->threads, *thread);
 }

@@ -1,7 +1,7 @@
-/* Dependent chains and compilers' habits in hand-assembled loops. Cycles are summed by hand from
+/* Dependent chains and compilers' features in hand-assembled loops. Cycles are summed by hand from
  * the latencies in chain.c: add 2, multiply 3, FMA 4, divide 10, load 4, integer 1. */
 #include "decode/chain.h"
-#include "decode/habits.h"
+#include "decode/features.h"
 
 #include "sketch.h"
 
@@ -71,28 +71,28 @@ static void broken_or_endless_code_has_no_chain(void **state)
     assert_near(chain_of(code + 4).cycles, 2 * HR_CHAIN_MOST_INSTRUCTIONS);
 }
 
-static void habits_tell_spills_from_unoptimised_code(void **state)
+static void features_tell_spills_from_unoptimised_code(void **state)
 {
     (void)state;
     static const char plain[] = LOAD_FRAME ADDSD FMA_256 PREFETCH, spilling[] = LOAD_FRAME_9;
-    double counts[HR_HABITS] = {0};
-    hr_habits_add(counts, (const uint8_t *)plain, sizeof plain - 1, 10);
-    assert_near(counts[HR_HABIT_SSE], 10);
-    assert_near(counts[HR_HABIT_AVX], 10);
-    assert_near(counts[HR_HABIT_PREFETCH], 10);
-    assert_true(hr_habits_unoptimised(counts, 40));
-    hr_habits_add(counts, (const uint8_t *)spilling, sizeof spilling - 1, 10);
-    assert_near(counts[HR_HABIT_FRAME], 20);
-    assert_false(hr_habits_unoptimised(counts, 50));
+    double counts[HR_CODE_FEATURES] = {0};
+    hr_features_add(counts, (const uint8_t *)plain, sizeof plain - 1, 10);
+    assert_near(counts[HR_FEATURE_SSE], 10);
+    assert_near(counts[HR_FEATURE_AVX], 10);
+    assert_near(counts[HR_FEATURE_PREFETCH], 10);
+    assert_true(hr_features_unoptimised(counts, 40));
+    hr_features_add(counts, (const uint8_t *)spilling, sizeof spilling - 1, 10);
+    assert_near(counts[HR_FEATURE_FRAME], 20);
+    assert_false(hr_features_unoptimised(counts, 50));
 }
 
 static void only_a_sum_of_a_product_can_be_fused(void **state)
 {
     (void)state;
     static const char code[] = ADDSD MULSD ADD_1_TO_2 ADDSD ADDSD;
-    double counts[HR_HABITS] = {0};
-    hr_habits_add(counts, (const uint8_t *)code, sizeof code - 1, 1);
-    assert_near(counts[HR_HABIT_FUSABLE], 1);
+    double counts[HR_CODE_FEATURES] = {0};
+    hr_features_add(counts, (const uint8_t *)code, sizeof code - 1, 1);
+    assert_near(counts[HR_FEATURE_FUSABLE], 1);
 }
 
 int main(void)
@@ -101,7 +101,7 @@ int main(void)
         cmocka_unit_test(cycles_follow_the_longest_chain),
         cmocka_unit_test(links_tell_what_a_chain_is_made_of),
         cmocka_unit_test(broken_or_endless_code_has_no_chain),
-        cmocka_unit_test(habits_tell_spills_from_unoptimised_code),
+        cmocka_unit_test(features_tell_spills_from_unoptimised_code),
         cmocka_unit_test(only_a_sum_of_a_product_can_be_fused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,7 +6,7 @@ target_compile_definitions(fuzz_targets PUBLIC HR_TESTS="${PROJECT_SOURCE_DIR}/t
 add_executable(replay replay.c)
 add_executable(fuzzer EXCLUDE_FROM_ALL fuzzer.c)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer
-  LINKER:--wrap=hr_file_map,--wrap=hr_file_unmap,--wrap=hr_file_rest)
+  LINKER:--wrap=hr_file_map,--wrap=hr_file_unmap,--wrap=hr_file_drop_pages)
 foreach(program replay fuzzer)
   target_link_libraries(${program} PRIVATE fuzz_targets commands)
   # Beside the modules, which call back into it.

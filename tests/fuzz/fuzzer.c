@@ -29,7 +29,7 @@ void __wrap_hr_file_unmap(hr_mapped_file *file)
     *file = (hr_mapped_file){0};
 }
 
-void __wrap_hr_file_rest(const hr_mapped_file *file)
+void __wrap_hr_file_drop_pages(const hr_mapped_file *file)
 {
     (void)file;
 }

@@ -36,8 +36,8 @@ static bool is_before_bracket(const char *next, const char *end)
 
 static void cell_end(hr_cells *cells, size_t start)
 {
-    cells->text.count -=
-        cells->text.count > start && cells->text.items[cells->text.count - 1] == ' ';
+    if (cells->text.count > start && cells->text.items[cells->text.count - 1] == ' ')
+        cells->text.count--;
     HR_PUSH(cells->starts, start);
     cells->filled = cells->text.count > start ? cells->starts.count : cells->filled;
     HR_PUSH(cells->text, '\0');
@@ -54,7 +54,8 @@ void hr_cells_take(hr_cells *cells, hr_text_reader *reader, char separator)
         size_t blank = *at == '\n' || *at == '\r' ? 1 : blank_length(at, end);
         bool is_empty = cells->text.count == start;
         length = blank ? blank : 1;
-        reader->line += *at == '\n';
+        if (*at == '\n')
+            reader->line++;
         if (*at == '"' && quoted && at + 1 < end && at[1] == '"') {
             HR_PUSH(cells->text, '"');
             length = 2;
@@ -67,7 +68,8 @@ void hr_cells_take(hr_cells *cells, hr_text_reader *reader, char separator)
             cell_end(cells, start);
             start = cells->text.count;
         } else if (!blank || (!is_empty && cells->text.items[cells->text.count - 1] != ' ')) {
-            HR_PUSH(cells->text, (char)(blank ? ' ' : *at ? *at : '?'));
+            int shown = *at ? *at : '?';
+            HR_PUSH(cells->text, (char)(blank ? ' ' : shown));
         }
     }
     cell_end(cells, start);

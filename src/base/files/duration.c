@@ -19,23 +19,25 @@ char hr_decimal_mark(const char *text)
         return 0;
     while (strpbrk(last + 1, ".,"))
         last = strpbrk(last + 1, ".,");
-    if (last != first)
-        return (char)(*last != *first ? *last : *last == '.' ? ',' : '.');
+    if (*last != *first)
+        return *last;
+    if (last != first) /* a mark that repeats separates thousands */
+        return (char)(*last == '.' ? ',' : '.');
     size_t before = strspn(text, DIGITS);
-    bool may_part = text + before == first && before >= 1 && before <= 3 && *text != '0' &&
-                    strspn(first + 1, DIGITS) == 3 && tolower(first[4]) != 'e';
-    return (char)(may_part ? '?' : *first);
+    bool may_be_thousands = text + before == first && before >= 1 && before <= 3 && *text != '0' &&
+                            strspn(first + 1, DIGITS) == 3 && tolower(first[4]) != 'e';
+    return (char)(may_be_thousands ? '?' : *first);
 }
 
 /* Reads the number that the text starts with, and passes it. */
 static double number_take(const char **text, char mark, const char *exponents)
 {
     char plain[64] = {0}, *end;
-    const char *at = *text + (**text == '+');
+    const char *at = **text == '+' ? *text + 1 : *text;
     size_t length = 0;
     for (bool is_whole = true; *at && length < sizeof plain - 1; at++) {
         bool is_exponent = length && strchr(exponents, *at) && at[1] && strchr("+-" DIGITS, at[1]);
-        if (is_exponent && isdigit((unsigned char)at[1 + !isdigit((unsigned char)at[1])])) {
+        if (is_exponent && isdigit((unsigned char)at[strchr("+-", at[1]) ? 2 : 1])) {
             plain[length++] = 'e';
             plain[length++ % sizeof plain] = *++at;
         } else if (*at == mark || isdigit((unsigned char)*at)) {

@@ -69,7 +69,8 @@ static bool is_in_line(const hr_text_reader *reader)
 
 static void character_skip(hr_text_reader *reader, char character)
 {
-    reader->at += reader->at < reader->end && *reader->at == character;
+    if (reader->at < reader->end && *reader->at == character)
+        reader->at++;
 }
 
 bool hr_text_line_next(hr_text_reader *reader)

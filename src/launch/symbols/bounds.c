@@ -55,7 +55,8 @@ static hr_keyed_array targets_index(const hr_ran_module *module)
     HR_EACH (edge, module->edges) {
         while (block < last && block->address + block->length < edge->from_end)
             block++;
-        HR_PUSH(targets, (hr_keyed){2 * edge->to + ends_in_call(module, block, edge), 0});
+        uint64_t call_bit = ends_in_call(module, block, edge) ? 1 : 0;
+        HR_PUSH(targets, (hr_keyed){.key = 2 * edge->to + call_bit});
     }
     hr_keyed_sort(&targets);
     return targets;
@@ -96,9 +97,11 @@ static void gap_narrow(gap_splitter *self, hr_elf_function *gap, uint64_t addres
     bool at_block = *i < count && blocks[*i].address == address;
     if (address > gap->span.start && (at_block || stripped))
         gap->name = "";
-    if (at_block)
+    if (at_block) {
         gap->span.start = address;
-    for (*i += at_block; *i < count && blocks[*i].address < gap->span.end; ++*i) {
+        ++*i;
+    }
+    for (; *i < count && blocks[*i].address < gap->span.end; ++*i) {
         if (starts_function(self, &blocks[*i])) {
             gap->span.end = blocks[*i].address;
             break;

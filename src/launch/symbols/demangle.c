@@ -1,6 +1,7 @@
 #include "launch/symbols/demangle.h"
 
 #include "base/array.h"
+#include "base/string_list.h"
 #include "base/words.h"
 
 #include <stdlib.h>
@@ -23,15 +24,8 @@ bool hr_name_may_be_fortran(const char *name)
                              strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == length);
 }
 
-static bool is_clone_word(const char *word, size_t length)
-{
-    static const char *const words[] = {"cold",       "part", "isra",   "constprop",  "lto_priv",
-                                        "localalias", "llvm", "__uniq", "specialized"};
-    for (size_t i = 0; i < HR_LENGTH(words); i++)
-        if (strlen(words[i]) == length && memcmp(words[i], word, length) == 0)
-            return true;
-    return false;
-}
+static const char CLONE_WORDS[] =
+    "cold part isra constprop lto_priv localalias llvm __uniq specialized";
 
 /* Cuts off `.WORD` and `.WORD.N` for as long as WORD marks a clone, and then the lone `.N` of a
  * nested function. */
@@ -43,7 +37,7 @@ static void suffixes_drop(char *name)
             cut = memrchr(name, '.', (size_t)(last - name));
             word_end = last;
         }
-        if (cut && !is_clone_word(cut + 1, (size_t)(word_end - cut - 1)))
+        if (cut && !hr_string_listed(CLONE_WORDS, cut + 1, (size_t)(word_end - cut - 1)))
             return;
         *(cut ? cut : last) = '\0';
     }
@@ -60,7 +54,7 @@ static char *abi_tags_drop(char *name)
 /* The name without its suffix, as people write it; NULL if that is how it stands. */
 static char *stem_demangle(const char *stem, const char *fortran_program)
 {
-    if (strncmp(stem, "_Z", 2) == 0) {
+    if (hr_starts_with(stem, "_Z")) {
         char *plain = cplus_demangle_v3(stem, DMGL_NO_OPTS);
         if (plain &&
             hr_words_arithmetic_operator(plain)) { /* only its operands tell what it does */
@@ -69,7 +63,7 @@ static char *stem_demangle(const char *stem, const char *fortran_program)
         }
         return plain ? abi_tags_drop(plain) : NULL;
     }
-    const char *separator = strncmp(stem, "__", 2) == 0 ? strstr(stem + 2, "_MOD_") : NULL;
+    const char *separator = hr_starts_with(stem, "__") ? strstr(stem + 2, "_MOD_") : NULL;
     if (separator)
         return hr_string_format("%.*s::%s", (int)(separator - stem - 2), stem + 2, separator + 5);
     if (!fortran_program || !hr_name_may_be_fortran(stem))
@@ -84,24 +78,20 @@ char *hr_demangle(const char *name, const char *fortran_program)
     own[strcspn(own, "@")] = '\0';
     suffixes_drop(own);
     /* Rust's older names pass for C++, but for the hash at their end. */
-    bool may_be_rust = strncmp(own, "_R", 2) == 0 || strstr(own, "17h");
+    bool may_be_rust = hr_starts_with(own, "_R") || strstr(own, "17h");
     char *result = may_be_rust ? rust_demangle(own, DMGL_NO_OPTS) : NULL;
     if (result) {
         free(own);
         return result;
     }
     const char *separator = strstr(own, "_MOD_"); /* a submodule has a dot before it */
-    char *dot = strchr(separator ? separator : own, '.');
-    if (dot)
-        *dot = '\0';
-    result = stem_demangle(own, fortran_program);
-    if (dot)
-        *dot = '.';
+    const char *suffix = strchrnul(separator ? separator : own, '.');
+    char *stem = hr_string_format("%.*s", (int)(suffix - own), own);
+    result = stem_demangle(stem, fortran_program);
+    free(stem);
     if (!result)
         return own;
-    char *whole = dot ? hr_string_format("%s%s", result, dot) : result;
-    if (dot)
-        free(result);
+    hr_string_append(&result, "%s", suffix);
     free(own);
-    return whole;
+    return result;
 }

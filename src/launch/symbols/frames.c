@@ -1,4 +1,4 @@
-/* Has the frames of call paths named as sampled code is. */
+/* Turns the frames of call paths into samples, so that they get symbols too. */
 #include "launch/symbols/module.h"
 
 #include "base/sort.h"
@@ -21,11 +21,15 @@ hr_sampled_code hr_sampled_code_of(const hr_recording *recording)
         const hr_path_node *node = &recording->paths.items[i];
         if (node->parent != HR_NO_PATH)
             below_ns[node->parent] += below_ns[i] + node->time_ns;
-        HR_PUSH(code.samples,
-                (hr_sample){node->module, 0, node->address, HR_PATH_CALLER, 0, below_ns[i]});
+        HR_PUSH(code.samples, (hr_sample){.module = node->module,
+                                          .address = node->address,
+                                          .kind = HR_PATH_CALLER,
+                                          .time_ns = below_ns[i]});
     }
     HR_EACH (time, recording->epochs)
-        HR_PUSH(code.samples, (hr_sample){time->module, 0, time->address, HR_PATH_CALLER, 0, 0});
+        HR_PUSH(
+            code.samples,
+            (hr_sample){.module = time->module, .address = time->address, .kind = HR_PATH_CALLER});
     HR_SORT(code.samples, hr_sample_address_key, 2);
     free(below_ns);
     return code;

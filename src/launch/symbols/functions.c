@@ -1,5 +1,6 @@
 #include "launch/symbols/functions.h"
 
+#include "base/string_list.h"
 #include "launch/symbols/plt.h"
 #include "launch/symbols/unwind_table.h"
 
@@ -169,14 +170,14 @@ bool hr_elf_functions_stripped(const hr_elf_functions *functions)
 
 bool hr_elf_functions_use_fortran(const hr_elf_functions *functions)
 {
-    static const char *const prefixes[] = {"_gfortran_", "_FortranA", "for_set_reentrancy"};
     GElf_Sym symbol;
     for (int row = 0; gelf_getsym(functions->table, row, &symbol); row++) {
         if (symbol.st_shndx != SHN_UNDEF && functions->stripped)
             continue;
-        for (size_t i = 0; i < HR_LENGTH(prefixes); i++)
-            if (strncmp(name_of(functions, &symbol), prefixes[i], strlen(prefixes[i])) == 0)
-                return true;
+        const char *name = name_of(functions, &symbol);
+        if (hr_starts_with(name, "_gfortran_") || hr_starts_with(name, "_FortranA") ||
+            hr_starts_with(name, "for_set_reentrancy"))
+            return true;
     }
     return false;
 }

@@ -2,6 +2,7 @@
  * and allocation. */
 #include "launch/symbols/module.h"
 
+#include "base/string_list.h"
 #include "platform/elf_file.h"
 
 #include <inttypes.h>
@@ -17,14 +18,10 @@ typedef struct {
 /* Headers do not count, since their code is inlined into that of other files. */
 static bool is_source(file_name word)
 {
-    static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".f", ".F", ".f90", ".F90"};
-    for (size_t i = 0; i < HR_LENGTH(endings); i++) {
-        size_t length = strlen(endings[i]);
-        if (word.length > length &&
-            memcmp(word.start + word.length - length, endings[i], length) == 0)
-            return true;
-    }
-    return false;
+    const char *dot = memrchr(word.start, '.', word.length);
+    return dot && dot > word.start &&
+           hr_string_listed(".c .cc .cpp .cxx .f .F .f90 .F90", dot,
+                            word.length - (size_t)(dot - word.start));
 }
 
 static file_name name_at(Elf *elf, uint64_t address)

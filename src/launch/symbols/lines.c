@@ -2,6 +2,7 @@
 #include "launch/symbols/module.h"
 
 #include "base/keyed.h"
+#include "base/sort.h"
 #include "launch/symbols/demangle.h"
 
 #include <stdlib.h>
@@ -22,12 +23,11 @@ typedef struct {
 uint32_t hr_intern_string(hr_interner *interner, const char *text)
 {
     size_t size = strlen(text) + 1;
-    uint32_t *offset = hr_dictionary_at(&interner->strings, text, size);
-    if (*offset == HR_DICTIONARY_NEW) {
-        *offset = (uint32_t)interner->recording->strings.count;
+    size_t end = interner->recording->strings.count;
+    uint32_t offset = hr_dictionary_index(&interner->strings, text, size, end);
+    if (offset == end)
         HR_APPEND(interner->recording->strings, text, size);
-    }
-    return *offset;
+    return offset;
 }
 
 static uint32_t file_intern(line_store *self, const char *folder, const char *file)
@@ -61,12 +61,12 @@ static uint32_t place_intern(line_store *self, const hr_source_frame *frame, uin
         place.function = function_intern(self, frame->function);
         place.inlined_at = place_intern(self, frame->caller, outer_name);
     }
-    uint32_t *index = hr_dictionary_at(&self->interner->places, &place, sizeof place);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)self->interner->recording->places.count;
-        HR_PUSH(self->interner->recording->places, place);
-    }
-    return *index;
+    hr_recording *recording = self->interner->recording;
+    uint32_t index =
+        hr_dictionary_index(&self->interner->places, &place, sizeof place, recording->places.count);
+    if (index == recording->places.count)
+        HR_PUSH(recording->places, place);
+    return index;
 }
 
 static void line_take(hr_span code, const hr_source_frame *frame, void *context)
@@ -113,7 +113,7 @@ typedef struct {
 static int candidate_compare(const void *left, const void *right)
 {
     const candidate *a = left, *b = right;
-    return (a->share < b->share) - (a->share > b->share);
+    return HR_ORDER(b->share, a->share);
 }
 
 void hr_module_lines_add(hr_ran_module *module, hr_interner *interner)

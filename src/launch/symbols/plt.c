@@ -1,5 +1,6 @@
 #include "launch/symbols/plt.h"
 
+#include "base/string_list.h"
 #include "platform/elf_file.h"
 
 #include <string.h>
@@ -30,7 +31,7 @@ uint64_t hr_plt_stub_bytes(Elf *elf, const GElf_Shdr *section)
 {
     const char *name = hr_elf_section_name(elf, section);
     if (gelf_getclass(elf) != ELFCLASS64 ||
-        (strncmp(name, ".plt", 4) != 0 && strcmp(name, ".iplt") != 0))
+        (!hr_starts_with(name, ".plt") && strcmp(name, ".iplt") != 0))
         return 0;
     /* With landing pads or signatures they have 24 bytes, and are left without names. */
     if (is_aarch64(elf))
@@ -54,7 +55,7 @@ static uint64_t x86_slot(Elf *elf, uint64_t start, uint64_t stub_bytes)
         return 0;
     at += memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
     at += memcmp(code + at, "\x41\xbb", 2) == 0 ? 6 : 0;    /* mold's mov $index, %r11d */
-    at += at < stub_bytes && code[at] == 0xf2;              /* bnd */
+    at += at < stub_bytes && code[at] == 0xf2 ? 1 : 0;      /* bnd */
     if (at + 6 > stub_bytes || memcmp(code + at, "\xff\x25", 2) != 0)
         return 0;
     int32_t displacement;

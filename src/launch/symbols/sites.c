@@ -1,4 +1,4 @@
-/* Names the sites of events, by passing them off as samples. */
+/* Names the sites of events, by treating them as samples. */
 #include "launch/symbols/symbolize.h"
 
 #include "base/sort.h"

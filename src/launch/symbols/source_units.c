@@ -1,6 +1,7 @@
 #include "launch/symbols/source_units.h"
 
 #include "base/keyed.h"
+#include "base/string_list.h"
 #include "platform/elf_file.h"
 
 #include <dwarf.h>
@@ -115,7 +116,7 @@ static const char *function_name(Dwarf_Die *die)
     if (!name)
         name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
     if (!name ||
-        !(strncmp(name, "_Z", 2) == 0 || strncmp(name, "_R", 2) == 0 || strstr(name, "_MOD_")))
+        !(hr_starts_with(name, "_Z") || hr_starts_with(name, "_R") || strstr(name, "_MOD_")))
         name = dwarf_diename(die);
     return name ? name : "";
 }

@@ -1,6 +1,7 @@
 /* Tells a bare spin on a test or a probe from a loop that works between its polls. A clock cannot:
  * a few nanoseconds of work are less than reading it costs. So the machine code is followed from
  * the call's return, along the ways that the counts show, to see what runs before the next call. */
+#include "base/sort.h"
 #include "decode/decoder.h"
 #include "launch/symbols/module.h"
 #include "platform/elf_file.h"
@@ -29,13 +30,15 @@ static int block_compare(const void *key, const void *item)
 {
     uint64_t end = *(const uint64_t *)key;
     const hr_block *block = item;
-    return end <= block->address ? -1 : end > block->address + block->length;
+    if (end <= block->address)
+        return -1;
+    return end > block->address + block->length ? 1 : 0;
 }
 
 static int edge_compare(const void *key, const void *item)
 {
     uint64_t end = *(const uint64_t *)key, other = ((const hr_recorded_edge *)item)->from_end;
-    return (end > other) - (end < other);
+    return HR_ORDER(end, other);
 }
 
 /* How often the branch that ends here was taken, of its runs; 0.5 if it was not counted. */
@@ -48,7 +51,9 @@ static double taken_share(const hr_ran_module *module, uint64_t end)
             bsearch(&end, module->blocks.items, module->blocks.count, sizeof *block, block_compare);
         edge = bsearch(&end, module->edges.items, module->edges.count, sizeof *edge, edge_compare);
     }
-    return !block ? 0.5 : edge ? (double)edge->count / (double)block->count : 0;
+    if (!block)
+        return 0.5;
+    return edge ? (double)edge->count / (double)block->count : 0;
 }
 
 static bool is_site(const hr_ran_module *module, uint64_t address)
@@ -65,7 +70,7 @@ static bool does_work(const hr_insn *insn)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): at most once for each instruction of a path
-static bool comes_round(const search *s, path p)
+static bool reaches_next_poll(const search *s, path p)
 {
     while (p.instructions++ < MOST_INSTRUCTIONS && p.computing <= MOST_COMPUTING) {
         size_t size;
@@ -74,20 +79,22 @@ static bool comes_round(const search *s, path p)
         if (!insn || does_work(insn))
             return false;
         p.at += insn->length;
-        p.computing += insn->work.op == HR_OP_INTEGER && !(insn->traits & HR_INSN_LEA);
+        if (insn->work.op == HR_OP_INTEGER && !(insn->traits & HR_INSN_LEA))
+            p.computing++;
         if (insn->flow == HR_FLOW_CALL || insn->flow == HR_FLOW_CALL_INDIRECT) {
             if (p.at == s->start || p.at == p.latest_return)
                 return true;
             if (!is_site(s->module, p.at - 1))
                 return false;
-            p = (path){p.at, p.at, p.instructions, 0, 1};
+            p = (path){
+                .at = p.at, .latest_return = p.at, .instructions = p.instructions, .choices = 1};
         } else if (insn->flow == HR_FLOW_JUMP || insn->flow == HR_FLOW_BRANCH) {
             double taken = insn->flow == HR_FLOW_JUMP ? 1 : taken_share(s->module, p.at);
             uint64_t target = p.at + (uint64_t)hr_insn_immediate(insn, code);
             bool is_open = taken < usual_share && taken > 1 - usual_share;
             if (is_open && p.choices-- == 0)
                 return false;
-            if (is_open && comes_round(s, p))
+            if (is_open && reaches_next_poll(s, p))
                 return true;
             p.at = taken > 1 - usual_share ? target : p.at;
         } else if (insn->flow != HR_FLOW_NEXT) {
@@ -108,7 +115,7 @@ void hr_module_spins_mark(const hr_ran_module *module, hr_recording *recording)
             continue;
         s.decoder = s.decoder ? s.decoder : hr_decoder_create();
         s.start = site->address + 1;
-        site->spins = comes_round(&s, (path){.at = s.start, .choices = 1});
+        site->spins = reaches_next_poll(&s, (path){.at = s.start, .choices = 1});
     }
     free(s.decoder);
 }

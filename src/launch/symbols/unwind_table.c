@@ -48,7 +48,8 @@ static uint8_t cie_encoding(const hr_unwind_table *self, const Dwarf_CIE *cie)
             return cie->augmentation_data[at];
         if (*letter == 'P')
             at += 1 + encoded_bytes(self, cie->augmentation_data[at]);
-        at += *letter == 'L';
+        else if (*letter == 'L')
+            at++;
     }
     return DW_EH_PE_absptr;
 }

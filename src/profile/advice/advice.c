@@ -25,7 +25,7 @@ static void action_free(hr_advice_action *action)
     free(action->step);
 }
 
-/* Of equal savings, the first offered stays first. */
+/* Of equal savings, the first added stays first. */
 static void actions_rank(hr_advice *advice, double wall_s)
 {
     hr_advice_action *actions = advice->actions.items;
@@ -60,9 +60,9 @@ hr_advice hr_advice_create(const hr_profile *profile)
     }
     for (size_t i = 0; i < HR_LENGTH(rules); i++)
         rules[i](&advice, profile);
-    hr_advise_on_idle_cores(&advice, profile); /* it depends on what the others offer */
+    hr_advise_on_idle_cores(&advice, profile); /* it depends on what the others find */
     actions_rank(&advice, profile->recording->run.wall_s);
-    hr_advise_on_sealed_code(&advice, profile);
+    hr_advise_on_packaged_code(&advice, profile);
     while (advice.remarks.count > HR_MOST_REMARKS)
         free(advice.remarks.items[--advice.remarks.count].text);
     advice.verdict = hr_verdict_create(&advice, profile);

@@ -26,7 +26,8 @@ typedef struct {
     double saving_s; /* on the wall, at most */
 } hr_advice_action;
 
-/* A loop that is at its roof, or a suspect that is innocent. Reads as "SITE: TEXT". */
+/* A loop that is at its roof, or a cost that looks like a problem and is none. Reads as "SITE:
+ * TEXT". */
 typedef struct {
     const char *rule;
     hr_site site;
@@ -66,12 +67,12 @@ static inline hr_site hr_site_of(const hr_hotspot *spot)
 char *hr_site_text(const hr_profile *profile, hr_site site);
 
 /* A rule on the whole program is a function of this type, declared in rules.h, with a row
- * in the table of advice.c. It offers whatever it finds; the slight and the surplus are dropped. */
+ * in the table of advice.c. It adds whatever it finds; only the largest savings are kept. */
 typedef void hr_program_rule(hr_advice *advice, const hr_profile *profile);
 
 /* These take over the strings that are not const. */
-void hr_advice_offer(hr_advice *advice, hr_advice_action action);
-void hr_advice_remark(hr_advice *advice, hr_remark remark);
-void hr_advice_blame(hr_advice *advice, const char *what, double time_s);
+void hr_advice_add_action(hr_advice *advice, hr_advice_action action);
+void hr_advice_add_remark(hr_advice *advice, hr_remark remark);
+void hr_advice_add_cause(hr_advice *advice, const char *what, double time_s);
 
 #endif

@@ -1,4 +1,5 @@
 /* Rules on the instructions that do the FLOPs. */
+#include "base/string_list.h"
 #include "profile/advice/loops.h"
 #include "recording/origin.h"
 
@@ -9,97 +10,98 @@ static const char *const width_words[HR_WIDTHS] = {"scalar", "SSE", "AVX2", "AVX
 
 /* It does enough arithmetic, and gets its data fast enough, for better arithmetic to help. Code
  * that finishes so few instructions a cycle is waiting for something else. */
-static bool computes(const hr_suspect *s)
+static bool computes(const hr_candidate *c)
 {
-    const hr_body *body = &s->spot->body;
-    return body->habits[HR_HABIT_SSE] + body->habits[HR_HABIT_AVX] > 0.08 * body->instructions &&
-           !isnan(s->figures->ceiling_fraction) && s->pace < HR_STARVED_PACE &&
-           s->spot->slowness.reason != HR_REASON_MISSES &&
-           body->instructions > 0.4 * s->spot->slowness.cycles;
+    const hr_body *body = &c->spot->body;
+    return body->features[HR_FEATURE_SSE] + body->features[HR_FEATURE_AVX] >
+               0.08 * body->instructions &&
+           !isnan(c->figures->ceiling_fraction) && c->bandwidth_use < HR_BANDWIDTH_BOUND &&
+           c->spot->slowness.reason != HR_REASON_MISSES &&
+           body->instructions > 0.4 * c->spot->slowness.cycles;
 }
 
-static bool is_sse_only(const hr_suspect *s)
+static bool is_sse_only(const hr_candidate *c)
 {
-    return s->spot->body.habits[HR_HABIT_AVX] == 0 && s->best_width >= HR_WIDTH_256;
+    return c->spot->body.features[HR_FEATURE_AVX] == 0 && c->best_width >= HR_WIDTH_256;
 }
 
-static double scalar_share(const hr_suspect *s)
+static double scalar_share(const hr_candidate *c)
 {
-    return s->spot->flops.width[HR_WIDTH_SCALAR] / s->figures->flops;
+    return c->spot->flops.width[HR_WIDTH_SCALAR] / c->figures->flops;
 }
 
 /* Wider vectors gain their lanes, and FMA and more registers as much again at most. */
-static double widest_s(const hr_suspect *s)
+static double widest_s(const hr_candidate *c)
 {
-    return fmax(s->roofs_s, s->time_s * s->lanes / s->best_lanes / 2);
+    return fmax(c->roofs_s, c->time_s * c->lanes / c->best_lanes / 2);
 }
 
-static bool multiplies_matrices(const hr_suspect *s)
+static bool multiplies_matrices(const hr_candidate *c)
 {
-    static const char *const routines[] = {"gemm", "symm", "hemm", "syrk", "herk", "trmm", "trsm"};
-    char *name = hr_function_name(s->profile, s->spot->function);
-    bool found = false;
-    for (size_t i = 0; i < HR_LENGTH(routines); i++)
-        found |= *name && strchr("sdcz", *name) && strncmp(name + 1, routines[i], 4) == 0;
+    char *name = hr_function_name(c->profile, c->spot->function);
+    bool found =
+        *name && strchr("sdcz", *name) &&
+        hr_string_listed("gemm* symm* hemm* syrk* herk* trmm* trsm*", name + 1, strlen(name + 1));
     free(name);
     return found;
 }
 
 /* A tuned BLAS of this name only passes its calls on. */
-static bool is_reference_blas(const hr_suspect *s)
+static bool is_reference_blas(const hr_candidate *c)
 {
-    return strncmp(s->module_label, "libblas.", 8) == 0 && computes(s) && is_sse_only(s);
+    return hr_starts_with(c->module_label, "libblas.") && computes(c) && is_sse_only(c);
 }
 
-hr_finding hr_rule_slow_blas(const hr_suspect *s)
+hr_finding hr_rule_slow_blas(const hr_candidate *c)
 {
-    double share = s->figures->flops_per_s / s->figures->peak_flops_per_s;
-    if (!(share < 0.7) || s->width >= s->best_width ||
-        !(multiplies_matrices(s) || is_reference_blas(s)))
+    double share = c->figures->flops_per_s / c->figures->peak_flops_per_s;
+    if (!(share < 0.7) || c->width >= c->best_width ||
+        !(multiplies_matrices(c) || is_reference_blas(c)))
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_format("%s in %s run at %s of the peak, on %d of %d lanes.",
-                         multiplies_matrices(s) ? "Matrix products" : "Routines",
-                         basename(s->module_path), hr_word_percent(share).text, s->lanes,
-                         s->best_lanes),
-        strstr(s->module_path, "openblas")
-            ? hr_string_format("OpenBLAS took this CPU for an older one: upgrade it, or set "
-                               "OPENBLAS_CORETYPE=%s.",
-                               s->best_width == HR_WIDTH_512 ? "SkylakeX" : "Haswell")
-            : hr_string_copy("Link with a recent OpenBLAS, BLIS or MKL instead."),
-        s->least.peak_s};
+        .evidence = hr_string_format("%s in %s run at %s of the peak, on %d of %d lanes.",
+                                     multiplies_matrices(c) ? "Matrix products" : "Routines",
+                                     basename(c->module_path), hr_word_percent(share).text,
+                                     c->lanes, c->best_lanes),
+        .step =
+            strstr(c->module_path, "openblas")
+                ? hr_string_format("OpenBLAS took this CPU for an older one: upgrade it, or set "
+                                   "OPENBLAS_CORETYPE=%s.",
+                                   c->best_width == HR_WIDTH_512 ? "SkylakeX" : "Haswell")
+                : hr_string_copy("Link with a recent OpenBLAS, BLIS or MKL instead."),
+        .least_s = c->least.peak_s};
 }
 
 /* In the user's own code, a scalar loop is a matter for hr_rule_not_vectorised. */
-hr_finding hr_rule_old_isa(const hr_suspect *s)
+hr_finding hr_rule_old_isa(const hr_candidate *c)
 {
-    bool packaged = hr_module_is_packaged(s->profile->recording, s->spot->function->module);
-    bool vectorised = scalar_share(s) < 0.2;
-    if (!computes(s) || !is_sse_only(s) || !(vectorised || packaged) ||
-        s->spot->slowness.reason == HR_REASON_CHAIN || (!vectorised && hr_suspect_is_sparse(s)))
+    bool packaged = hr_module_is_packaged(c->profile->recording, c->spot->function->module);
+    bool vectorised = scalar_share(c) < 0.2;
+    if (!computes(c) || !is_sse_only(c) || !(vectorised || packaged) ||
+        c->spot->slowness.reason == HR_REASON_CHAIN || (!vectorised && hr_candidate_is_sparse(c)))
         return (hr_finding){0};
-    const hr_body *body = &s->spot->body;
-    bool may_widen = body->depth > 0 && s->figures->flops_per_byte > 0.03 &&
+    const hr_body *body = &c->spot->body;
+    bool may_widen = body->depth > 0 && c->figures->flops_per_byte > 0.03 &&
                      body->short_instructions < 0.5 * body->instructions;
+    const char *more = ", and turn on its vectorised kernels if it has any: flags alone gain "
+                       "little on scalar loops.";
+    if (vectorised)
+        more = packaged ? ", and choose the widest SIMD in its build options if it has one." : ".";
     return (hr_finding){
-        hr_string_format("It is SSE2 only, with no FMA, and %s of its FLOPs are %s; this CPU does "
-                         "%d at once with %s.",
-                         hr_word_percent(fmax(scalar_share(s), 1 - scalar_share(s))).text,
-                         scalar_share(s) < 0.5 ? "128 bits wide" : "scalar", s->best_lanes,
-                         width_words[s->best_width]),
-        hr_string_format("Build %s %swith -O3 -march=native%s", s->module_label,
-                         packaged ? "from source " : "",
-                         vectorised && packaged
-                             ? ", and choose the widest SIMD in its build options if it has one."
-                         : vectorised ? "."
-                                      : ", and turn on its vectorised kernels if it has any: flags "
-                                        "alone gain little on scalar loops."),
-        vectorised || may_widen ? widest_s(s) : fmax(s->roofs_s, s->time_s / 2)};
+        .evidence = hr_string_format(
+            "It is SSE2 only, with no FMA, and %s of its FLOPs are %s; this CPU does "
+            "%d at once with %s.",
+            hr_word_percent(fmax(scalar_share(c), 1 - scalar_share(c))).text,
+            scalar_share(c) < 0.5 ? "128 bits wide" : "scalar", c->best_lanes,
+            width_words[c->best_width]),
+        .step = hr_string_format("Build %s %swith -O3 -march=native%s", c->module_label,
+                                 packaged ? "from source " : "", more),
+        .least_s = vectorised || may_widen ? widest_s(c) : fmax(c->roofs_s, c->time_s / 2)};
 }
 
-static const char *obstacle(const hr_suspect *s)
+static const char *obstacle(const hr_candidate *c)
 {
-    const hr_hotspot *spot = s->spot;
+    const hr_hotspot *spot = c->spot;
     if (!spot->is_loop)
         return "inline it into the loop that calls it";
     if (spot->body.calls > 0.002 * spot->body.instructions)
@@ -108,72 +110,76 @@ static const char *obstacle(const hr_suspect *s)
         return "put a longer loop innermost";
     if (spot->body.chain.cycles_of[HR_LINK_SUM] > 0)
         return "mark its sums with `omp simd reduction` (-fopenmp-simd)";
-    if (spot->body.doubtful_branches > 0.002 * spot->body.instructions)
+    if (spot->body.unpredictable_branches > 0.002 * spot->body.instructions)
         return "turn its branches into selections";
     return "mark it `omp simd` (-fopenmp-simd) if its trips are independent";
 }
 
-hr_finding hr_rule_not_vectorised(const hr_suspect *s)
+hr_finding hr_rule_not_vectorised(const hr_candidate *c)
 {
-    if (!computes(s) || s->width != HR_WIDTH_SCALAR || s->best_width == HR_WIDTH_SCALAR)
+    if (!computes(c) || c->width != HR_WIDTH_SCALAR || c->best_width == HR_WIDTH_SCALAR)
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_format("%s of its FLOPs are scalar%s; this CPU does %d at once.",
-                         hr_word_percent(scalar_share(s)).text,
-                         is_sse_only(s) ? ", in SSE2 code" : "", s->best_lanes),
-        hr_string_format("Build with -O3 -march=native and %s; GCC's -fopt-info-vec-missed says "
-                         "what else stops it.",
-                         obstacle(s)),
-        widest_s(s)};
+        .evidence = hr_string_format("%s of its FLOPs are scalar%s; this CPU does %d at once.",
+                                     hr_word_percent(scalar_share(c)).text,
+                                     is_sse_only(c) ? ", in SSE2 code" : "", c->best_lanes),
+        .step = hr_string_format(
+            "Build with -O3 -march=native and %s; GCC's -fopt-info-vec-missed says "
+            "what else stops it.",
+            obstacle(c)),
+        .least_s = widest_s(c)};
 }
 
-hr_finding hr_rule_narrow_vectors(const hr_suspect *s)
+hr_finding hr_rule_narrow_vectors(const hr_candidate *c)
 {
-    if (!computes(s) || s->width == HR_WIDTH_SCALAR || s->width >= s->best_width ||
-        scalar_share(s) > 0.2 || s->spot->slowness.reason == HR_REASON_SHORT_TRIPS)
+    if (!computes(c) || c->width == HR_WIDTH_SCALAR || c->width >= c->best_width ||
+        scalar_share(c) > 0.2 || c->spot->slowness.reason == HR_REASON_SHORT_TRIPS)
         return (hr_finding){0};
-    return (hr_finding){
-        hr_string_format("Its vectors hold %d numbers; this CPU does %d at once with %s.", s->lanes,
-                         s->best_lanes, width_words[s->best_width]),
-        hr_string_format("Build %s with -march=native -mprefer-vector-width=%d or, if it has "
-                         "kernels of its own, choose those for %s.",
-                         s->module_label, 64 << s->best_width, width_words[s->best_width]),
-        widest_s(s)};
+    return (hr_finding){.evidence = hr_string_format(
+                            "Its vectors hold %d numbers; this CPU does %d at once with %s.",
+                            c->lanes, c->best_lanes, width_words[c->best_width]),
+                        .step = hr_string_format(
+                            "Build %s with -march=native -mprefer-vector-width=%d or, if it has "
+                            "kernels of its own, choose those for %s.",
+                            c->module_label, 64 << c->best_width, width_words[c->best_width]),
+                        .least_s = widest_s(c)};
 }
 
-hr_finding hr_rule_no_fma(const hr_suspect *s)
+hr_finding hr_rule_no_fma(const hr_candidate *c)
 {
-    const double *habits = s->spot->body.habits, *kind = s->spot->flops.kind;
+    const double *features = c->spot->body.features, *kind = c->spot->flops.kind;
 
-    if (!computes(s) || kind[HR_OP_FMA] > 0 || habits[HR_HABIT_AVX] == 0 ||
-        habits[HR_HABIT_FUSABLE] < 0.2 * habits[HR_HABIT_AVX] ||
-        isnan(hr_machine_peak(s->machine, HR_FP_F64, s->width, HR_PEAK_FMA, 1)))
+    if (!computes(c) || kind[HR_OP_FMA] > 0 || features[HR_FEATURE_AVX] == 0 ||
+        features[HR_FEATURE_FUSABLE] < 0.2 * features[HR_FEATURE_AVX] ||
+        isnan(hr_machine_peak(c->machine, HR_FP_F64, c->width, HR_PEAK_FMA, 1)))
         return (hr_finding){0};
     return (hr_finding){
-        hr_string_copy("It has multiplies that feed adds, and fuses none of them."),
-        hr_string_copy(
+        .evidence = hr_string_copy("It has multiplies that feed adds, and fuses none of them."),
+        .step = hr_string_copy(
             "Build with -march=native -ffp-contract=fast; -std=c11 and its kin turn that "
             "off in GCC. The last digits may change."),
-        fmax(s->roofs_s,
-             s->time_s * (1 - fmin(kind[HR_OP_ADD], kind[HR_OP_MUL]) / s->figures->flops))};
+        .least_s = fmax(c->roofs_s, c->time_s * (1 - fmin(kind[HR_OP_ADD], kind[HR_OP_MUL]) /
+                                                         c->figures->flops))};
 }
 
 /* At best, each instruction does the work of two. */
-hr_finding hr_rule_unbalanced(const hr_suspect *s)
+hr_finding hr_rule_unbalanced(const hr_candidate *c)
 {
-    const double *kind = s->spot->flops.kind;
+    const double *kind = c->spot->flops.kind;
     double lanes = kind[HR_OP_ADD] + kind[HR_OP_MUL] + kind[HR_OP_FMA] / 2;
     double unpaired = fabs(kind[HR_OP_ADD] - kind[HR_OP_MUL]) / lanes;
-    if (!computes(s) || !(unpaired > 0.35) || s->figures->divides_limit ||
-        !(s->least.mix_s > 0.6 * s->time_s && s->least.mix_s > 1.2 * s->least.peak_s))
+    if (!computes(c) || !(unpaired > 0.35) || c->figures->divides_limit ||
+        !(c->least.mix_s > 0.6 * c->time_s && c->least.mix_s > 1.2 * c->least.peak_s))
         return (hr_finding){0};
     bool adds = kind[HR_OP_ADD] > kind[HR_OP_MUL];
     return (hr_finding){
-        hr_string_format("%s of its arithmetic is %s, so it can reach only %s of the peak.",
-                         hr_word_percent(unpaired).text,
-                         adds ? "adds with no multiply to join" : "multiplies with no add to join",
-                         hr_word_percent(s->least.peak_s / s->least.mix_s).text),
-        hr_string_copy(adds ? "Keep the partial sums that neighbouring trips share."
-                            : "Factor common terms out, as Horner's rule does for a polynomial."),
-        fmax(s->least.l1_s, s->least.mix_s / 2)};
+        .evidence = hr_string_format(
+            "%s of its arithmetic is %s, so it can reach only %s of the peak.",
+            hr_word_percent(unpaired).text,
+            adds ? "adds with no multiply to join" : "multiplies with no add to join",
+            hr_word_percent(c->least.peak_s / c->least.mix_s).text),
+        .step = hr_string_copy(
+            adds ? "Keep the partial sums that neighbouring trips share."
+                 : "Factor common terms out, as Horner's rule does for a polynomial."),
+        .least_s = fmax(c->least.l1_s, c->least.mix_s / 2)};
 }

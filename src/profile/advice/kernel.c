@@ -8,8 +8,8 @@
 
 static const double page_bytes = 4096;
 
-/* A cost with less of the time than this is no suspect. */
-static const double suspect_share = 0.05;
+/* A cost with less of the time than this is not looked into. */
+static const double least_share = 0.05;
 
 /* The site of one kind at which a cost is greatest. */
 static hr_site site_with_most(const hr_advice *advice, hr_charge_kind kind,
@@ -41,11 +41,11 @@ void hr_advise_on_page_faults(hr_advice *advice, const hr_profile *profile)
     double peak_bytes = profile->recording->run.peak_memory_bytes;
     double faults = most_faults_of_a_process(profile->recording);
     double touches = faults * page_bytes / peak_bytes;
-    if (time->fault_s < suspect_share * time->total_s || isnan(touches))
+    if (time->fault_s < least_share * time->total_s || isnan(touches))
         return;
     if (touches < 2.5) {
-        if (touches > 0.5 && time->fault_s > 3 * suspect_share * time->total_s)
-            hr_advice_remark(
+        if (touches > 0.5 && time->fault_s > 3 * least_share * time->total_s)
+            hr_advice_add_remark(
                 advice,
                 (hr_remark){
                     "first_use",
@@ -61,34 +61,40 @@ void hr_advise_on_page_faults(hr_advice *advice, const hr_profile *profile)
     lost_s += fmax(0, 2 * faults * page_bytes /
                           hr_machine_bandwidth(profile->machine, HR_LEVEL_MEMORY, 1));
     hr_site site = site_with_most(advice, HR_CHARGE_ALLOCATION, hr_call_cost_s);
-    hr_advice_offer(
-        advice, (hr_advice_action){
-                    "allocation_churn", "Stop handing memory back",
-                    site.function ? site : site_with_most(advice, HR_CHARGE_TOUCH, hr_call_cost_s),
-                    hr_string_format("Page faults take %s of the time: malloc returns freed memory "
-                                     "to the kernel, and its %s are faulted in %.0f times over.",
-                                     hr_word_percent(time->fault_s / time->total_s).text,
-                                     hr_word_bytes(peak_bytes).text, touches),
-                    hr_string_copy("Keep work arrays between steps, or run with "
+    hr_advice_add_action(
+        advice,
+        (hr_advice_action){
+            .rule = "allocation_churn",
+            .title = "Stop handing memory back",
+            .site =
+                site.function ? site : site_with_most(advice, HR_CHARGE_PAGE_FAULT, hr_call_cost_s),
+            .evidence =
+                hr_string_format("Page faults take %s of the time: malloc returns freed memory "
+                                 "to the kernel, and its %s are faulted in %.0f times over.",
+                                 hr_word_percent(time->fault_s / time->total_s).text,
+                                 hr_word_bytes(peak_bytes).text, touches),
+            .step = hr_string_copy("Keep work arrays between steps, or run with "
                                    "MALLOC_MMAP_THRESHOLD_=4000000000 "
                                    "MALLOC_TRIM_THRESHOLD_=4000000000."),
-                    (lost_s + allocation->user_s) / threads});
+            .saving_s = (lost_s + allocation->user_s) / threads});
 }
 
 void hr_advise_on_allocation(hr_advice *advice, const hr_profile *profile)
 {
     double user_s = advice->charges.total[HR_CHARGE_ALLOCATION].user_s;
-    if (user_s < 2 * suspect_share * profile->time.total_s)
+    if (user_s < 2 * least_share * profile->time.total_s)
         return;
-    hr_advice_blame(advice, "allocating and freeing", user_s);
-    hr_advice_offer(advice,
-                    (hr_advice_action){
-                        "small_allocations", "Allocate less often",
-                        site_with_most(advice, HR_CHARGE_ALLOCATION, hr_call_cost_s),
-                        hr_string_format("Allocating and freeing take %s of the time.",
+    hr_advice_add_cause(advice, "allocating and freeing", user_s);
+    hr_advice_add_action(
+        advice,
+        (hr_advice_action){
+            .rule = "small_allocations",
+            .title = "Allocate less often",
+            .site = site_with_most(advice, HR_CHARGE_ALLOCATION, hr_call_cost_s),
+            .evidence = hr_string_format("Allocating and freeing take %s of the time.",
                                          hr_word_percent(user_s / profile->time.total_s).text),
-                        hr_string_copy("Move temporary arrays out of the loop, or onto the stack."),
-                        user_s * hr_uncorrected(profile) / profile->threads});
+            .step = hr_string_copy("Move temporary arrays out of the loop, or onto the stack."),
+            .saving_s = user_s * hr_counting_margin(profile) / profile->threads});
 }
 
 static double syscall_s(const hr_call_cost *cost)
@@ -113,14 +119,14 @@ static const hr_file_use *small_files_find(const hr_recording *recording, double
     return first;
 }
 
-static void large_io_acquit(hr_advice *advice, const hr_profile *profile)
+static void large_io_remark(hr_advice *advice, const hr_profile *profile)
 {
     hr_io_counts total = hr_io_total(profile->recording);
     double bytes = (double)total.bytes[HR_IO_READ] + (double)total.bytes[HR_IO_WRITE];
     double call_bytes = bytes / hr_io_calls(&total);
-    if (profile->time.io_s > 3 * suspect_share * profile->time.total_s &&
+    if (profile->time.io_s > 3 * least_share * profile->time.total_s &&
         call_bytes > 16 * HR_IO_SMALL_BYTES)
-        hr_advice_remark(
+        hr_advice_add_remark(
             advice, (hr_remark){"large_io",
                                 .text = hr_string_format(
                                     "The I/O moves %s a call, so a larger buffer will not help.",
@@ -132,7 +138,7 @@ void hr_advise_on_io(hr_advice *advice, const hr_profile *profile)
     double time_s = 0;
     const hr_file_use *file = small_files_find(profile->recording, &time_s);
     if (!file) {
-        large_io_acquit(advice, profile);
+        large_io_remark(advice, profile);
         return;
     }
     HR_EACH (call, advice->charges.sites) /* the C library's part in the same calls */
@@ -142,16 +148,18 @@ void hr_advise_on_io(hr_advice *advice, const hr_profile *profile)
     hr_io_kind way =
         counts->calls[HR_IO_WRITE] > counts->calls[HR_IO_READ] ? HR_IO_WRITE : HR_IO_READ;
     char *name = hr_words_printable(file->path, 40);
-    hr_advice_offer(
+    hr_advice_add_action(
         advice,
         (hr_advice_action){
-            "small_io", "Buffer the I/O", site_with_most(advice, HR_CHARGE_OTHER, syscall_s),
-            hr_string_format(
+            .rule = "small_io",
+            .title = "Buffer the I/O",
+            .site = site_with_most(advice, HR_CHARGE_OTHER, syscall_s),
+            .evidence = hr_string_format(
                 "It %s %s in %.0f calls of %s each.", way == HR_IO_WRITE ? "writes" : "reads", name,
                 (double)counts->calls[way],
                 hr_word_bytes((double)counts->bytes[way] / (double)counts->calls[way]).text),
-            hr_string_copy("Move whole arrays in one call, and do not flush after each "
-                           "record (fflush, std::endl, FLUSH)."),
-            time_s / profile->threads});
+            .step = hr_string_copy("Move whole arrays in one call, and do not flush after each "
+                                   "record (fflush, std::endl, FLUSH)."),
+            .saving_s = time_s / profile->threads});
     free(name);
 }

@@ -7,18 +7,19 @@
 
 const char *const hr_level_words[HR_LEVELS] = {"L1", "L2", "L3", "memory"};
 
-/* What a step takes, from the least to the most. */
-typedef enum { NOTHING, RELINK, BUILD, EDIT } means;
+/* What a user must do to take a step, from the least effort to the most. */
+typedef enum { NOTHING, RELINK, BUILD, EDIT } effort;
 
-/* A hotspot gets the first that applies, since their savings overlap. One step that mends a whole
- * module is offered once, for the sum. */
+/* A hotspot gets the first that applies, since their savings overlap. A step that fixes a whole
+ * module is listed once, with the sum of its savings. */
 static const struct rule {
     hr_loop_rule *find;
     enum { EACH, MODULE } scope;
-    means takes;
+    effort needs;
     const char *name, *title, *cause;
 } rules[] = {
     // clang-format off
+    /* rule, scope, effort, name in JSON, title, what the verdict says that the time goes to */
     {hr_rule_slow_blas,      MODULE, RELINK, "slow_blas",       "Use a tuned BLAS",           "a slow BLAS"},
     {hr_rule_maths_calls,    MODULE, EDIT,   "maths_calls",     "Cut the maths calls",        "maths calls"},
     {hr_rule_pointer_chase,  EACH,   EDIT,   "pointer_chase",   "Stop chasing pointers",      "chasing pointers"},
@@ -40,21 +41,21 @@ static const struct rule {
     // clang-format on
 };
 
-/* A finding that would leave more of a hotspot's time than this is not its trouble. */
+/* A finding that would leave more of a hotspot's time than this is not its main problem. */
 static const double most_left = 0.85;
 
 /* A hotspot with less of the time is not remarked on. */
 static const double remark_share = 0.1;
 
-/* The most that a user would do to this code. The time of the system's libraries is charged to
+/* The most that a user can do to this code. The time of the system's libraries is charged to
  * their callers, and an interpreter's to the script. */
-static means means_for(const hr_suspect *s)
+static effort effort_possible(const hr_candidate *c)
 {
-    hr_charge_kind kind = hr_library_kind(basename(s->module_path));
-    if ((kind != HR_CHARGE_TOUCH && kind != HR_CHARGE_BLAS) ||
-        hr_module_interpreter(s->profile->recording, s->spot->function->module))
+    hr_charge_kind kind = hr_library_kind(basename(c->module_path));
+    if ((kind != HR_CHARGE_NONE && kind != HR_CHARGE_BLAS) ||
+        hr_module_interpreter(c->profile->recording, c->spot->function->module))
         return NOTHING;
-    if (!hr_site_is_sealed(s->profile, hr_site_of(s->spot)))
+    if (!hr_site_is_packaged(c->profile, hr_site_of(c->spot)))
         return EDIT;
     return kind == HR_CHARGE_BLAS ? RELINK : BUILD;
 }
@@ -77,31 +78,31 @@ static const hr_hotspot *hotspot_calling(const hr_advice *advice, const hr_charg
     return found;
 }
 
-static void maths_find(hr_suspect *s, const hr_advice *advice)
+static void maths_find(hr_candidate *c, const hr_advice *advice)
 {
     HR_EACH (call, advice->charges.sites) {
-        if (call->kind != HR_CHARGE_MATHS || hotspot_calling(advice, call) != s->spot)
+        if (call->kind != HR_CHARGE_MATHS || hotspot_calling(advice, call) != c->spot)
             continue;
-        s->maths_s += call->cost.user_s;
-        if (!s->maths_function)
-            s->maths_function = hr_routine_name(advice->tree, call->callee);
+        c->maths_s += call->cost.user_s;
+        if (!c->maths_function)
+            c->maths_function = hr_routine_name(advice->tree, call->callee);
     }
 }
 
 /* A level's roof is its best kernel, which a loop that only reads may be unable to match. */
-static void pace_find(hr_suspect *s, int threads)
+static void bandwidth_use_find(hr_candidate *c, int threads)
 {
-    const hr_traffic *traffic = &s->figures->traffic;
+    const hr_traffic *traffic = &c->figures->traffic;
     for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
         bool writes = traffic->written_bytes[level] > 0.1 * traffic->bytes[level];
-        double roof = hr_machine_bandwidth(s->machine, level, threads);
+        double roof = hr_machine_bandwidth(c->machine, level, threads);
         double plain = hr_machine_kernel_bandwidth(
-            s->machine, level, writes ? HR_STREAM_TRIAD : HR_STREAM_LOAD, threads);
-        double pace = s->figures->level_fraction[level] * fmax(1, roof / plain);
-        s->roofs_s = fmax(s->roofs_s, s->figures->level_fraction[level] * s->time_s);
-        if (pace > s->pace) {
-            s->pace = pace;
-            s->level = level;
+            c->machine, level, writes ? HR_STREAM_TRIAD : HR_STREAM_LOAD, threads);
+        double bandwidth_use = c->figures->level_fraction[level] * fmax(1, roof / plain);
+        c->roofs_s = fmax(c->roofs_s, c->figures->level_fraction[level] * c->time_s);
+        if (bandwidth_use > c->bandwidth_use) {
+            c->bandwidth_use = bandwidth_use;
+            c->level = level;
         }
     }
 }
@@ -111,13 +112,13 @@ static int lanes_of(hr_width width, hr_fp_precision precision)
     return width == HR_WIDTH_SCALAR ? 1 : 1 << ((int)width + (int)precision);
 }
 
-static hr_suspect suspect_of(const hr_profile *profile, const hr_hotspot *spot)
+static hr_candidate candidate_of(const hr_profile *profile, const hr_hotspot *spot)
 {
     hr_fp_precision precision = hr_roofline_precision(
         (hr_fp_precision)hr_greatest(spot->flops.precision, HR_FP_PRECISIONS));
     uint32_t module = spot->function->module;
     int threads = spot->figures.host_threads;
-    hr_suspect s = {
+    hr_candidate c = {
         .profile = profile,
         .machine = profile->machine,
         .spot = spot,
@@ -129,11 +130,11 @@ static hr_suspect suspect_of(const hr_profile *profile, const hr_hotspot *spot)
         .width = (hr_width)hr_greatest(spot->flops.width, HR_WIDTHS),
         .best_width = hr_machine_best_width(profile->machine, precision),
     };
-    s.lanes = lanes_of(s.width, precision);
-    s.best_lanes = lanes_of(s.best_width, precision);
-    s.roofs_s = s.core_s = fmax(s.least.peak_s, s.least.l1_s);
-    pace_find(&s, threads);
-    return s;
+    c.lanes = lanes_of(c.width, precision);
+    c.best_lanes = lanes_of(c.best_width, precision);
+    c.roofs_s = c.core_s = fmax(c.least.peak_s, c.least.l1_s);
+    bandwidth_use_find(&c, threads);
+    return c;
 }
 
 /* By action: what it saves at its own site. */
@@ -162,20 +163,26 @@ static bool action_join(hr_advice *advice, site_savings *own_s, hr_advice_action
 }
 
 static bool rule_apply(hr_advice *advice, site_savings *own_s, const struct rule *rule,
-                       const hr_suspect *s)
+                       const hr_candidate *c)
 {
-    hr_finding finding = rule->find(s);
-    double time_s = s->time_s + (rule->find == hr_rule_maths_calls ? s->maths_s : 0);
-    bool all_calls = rule->find == hr_rule_maths_calls || rule->find == hr_rule_small_calls;
-    double saving_s = time_s * (all_calls ? hr_uncorrected(s->profile) : 1) - finding.least_s;
-    hr_advice_action action = {rule->name,       rule->title,  hr_site_of(s->spot),
-                               finding.evidence, finding.step, saving_s / s->figures->threads};
-    bool applies = finding.evidence && finding.least_s < most_left * time_s;
+    hr_finding finding = rule->find(c);
+    if (!finding.evidence)
+        return false;
+    double time_s = c->time_s + finding.callee_s;
+    double margin = finding.is_mostly_calls ? hr_counting_margin(c->profile) : 1;
+    hr_advice_action action = {.rule = rule->name,
+                               .title = rule->title,
+                               .site = hr_site_of(c->spot),
+                               .evidence = finding.evidence,
+                               .step = finding.step,
+                               .saving_s =
+                                   (time_s * margin - finding.least_s) / c->figures->threads};
+    bool applies = finding.least_s < most_left * time_s;
     if (applies)
-        hr_advice_blame(advice, rule->cause, time_s);
+        hr_advice_add_cause(advice, rule->cause, time_s);
     if (applies && !(rule->scope == MODULE && action_join(advice, own_s, &action))) {
         HR_PUSH(*own_s, action.saving_s);
-        hr_advice_offer(advice, action);
+        hr_advice_add_action(advice, action);
     } else {
         free(action.evidence);
         free(action.step);
@@ -183,9 +190,9 @@ static bool rule_apply(hr_advice *advice, site_savings *own_s, const struct rule
     return applies;
 }
 
-/* What can be said of a hotspot with nothing to mend. Returns what its time goes to, or NULL if
+/* What can be said of a hotspot to which no rule applies. Returns what its time goes to, or NULL if
  * that is charged to its callers. */
-static const char *acquit(const hr_suspect *s, hr_remark *remark)
+static const char *hotspot_explain(const hr_candidate *c, effort possible, hr_remark *remark)
 {
     static const char *const at_roof[HR_LEVELS] = {"loops at the L1 roof", "loops at the L2 roof",
                                                    "loops at the L3 roof",
@@ -198,26 +205,26 @@ static const char *acquit(const hr_suspect *s, hr_remark *remark)
         [HR_REASON_CALLS] = "calls of small functions",
         [HR_REASON_BRANCHES] = "branches that go either way",
         [HR_REASON_INSTRUCTIONS] = "instructions other than arithmetic"};
-    const hr_figures *f = s->figures;
-    double peak = f->flops_per_s / f->peak_flops_per_s, l1 = s->least.l1_s / s->time_s;
+    const hr_figures *f = c->figures;
+    double peak = f->flops_per_s / f->peak_flops_per_s, l1 = c->least.l1_s / c->time_s;
     if (peak > 0.6) {
         remark->text = hr_string_format("at its roof, with %s of the peak. Only fewer FLOPs help.",
                                         hr_word_percent(peak).text);
         return "loops near the peak";
     }
-    if (s->pace >= HR_STARVED_PACE || l1 > 0.6) {
-        hr_level level = s->pace >= HR_STARVED_PACE ? s->level : HR_LEVEL_L1;
+    if (c->bandwidth_use >= HR_BANDWIDTH_BOUND || l1 > 0.6) {
+        hr_level level = c->bandwidth_use >= HR_BANDWIDTH_BOUND ? c->level : HR_LEVEL_L1;
         remark->text = hr_string_format(
             "at its roof, moving %s GB/s from %s. Only fewer bytes help%s.",
-            hr_word_number((level ? f->traffic.bytes[level] : f->bytes) * f->threads / s->time_s /
+            hr_word_number((level ? f->traffic.bytes[level] : f->bytes) * f->threads / c->time_s /
                            1e9)
                 .text,
-            hr_level_words[level], f->flops > 0 && s->width < s->best_width ? ", not vectors" : "");
+            hr_level_words[level], f->flops > 0 && c->width < c->best_width ? ", not vectors" : "");
         return at_roof[level];
     }
-    if (means_for(s) <= RELINK)
-        return means_for(s) == RELINK ? "BLAS and LAPACK" : NULL;
-    if (hr_suspect_is_sparse(s) && s->spot->slowness.reason != HR_REASON_CHAIN) {
+    if (possible <= RELINK)
+        return possible == RELINK ? "BLAS and LAPACK" : NULL;
+    if (hr_candidate_is_sparse(c) && c->spot->slowness.reason != HR_REASON_CHAIN) {
         remark->rule = "sparse";
         remark->text = hr_string_copy(
             "it finds its data through indices and does little with each, so vectors gain little. "
@@ -225,35 +232,36 @@ static const char *acquit(const hr_suspect *s, hr_remark *remark)
         return "sparse loops";
     }
     remark->rule = "reason";
-    const char *reason = reasons[s->spot->slowness.reason];
-    if (reason)
+    const char *reason = reasons[c->spot->slowness.reason];
+    if (reason) {
         remark->text = hr_string_format("far under its roofs. The likely cause is %s.", reason);
-    return reason                    ? reason
-           : isnan(f->flops)         ? "code that was not counted"
-           : f->ceiling_fraction > 0 ? "arithmetic under its roofs"
-                                     : "code with few FLOPs";
+        return reason;
+    }
+    if (isnan(f->flops))
+        return "code that was not counted";
+    return f->ceiling_fraction > 0 ? "arithmetic under its roofs" : "code with few FLOPs";
 }
 
-static void hotspot_judge(hr_advice *advice, site_savings *own_s, const hr_suspect *s)
+static void hotspot_advise(hr_advice *advice, site_savings *own_s, const hr_candidate *c)
 {
-    const hr_body *body = &s->spot->body;
-    if (hr_habits_unoptimised(body->habits, body->instructions))
+    const hr_body *body = &c->spot->body;
+    if (hr_features_unoptimised(body->features, body->instructions))
         return;
-    means at_hand = means_for(s);
-    if (at_hand == BUILD)
-        hr_advice_blame(advice, "maths calls", s->maths_s);
+    effort possible = effort_possible(c);
+    if (possible == BUILD)
+        hr_advice_add_cause(advice, "maths calls", c->maths_s);
     for (size_t i = 0; i < HR_LENGTH(rules); i++)
-        if (rules[i].takes <= at_hand && rule_apply(advice, own_s, &rules[i], s))
+        if (rules[i].needs <= possible && rule_apply(advice, own_s, &rules[i], c))
             return;
-    hr_remark remark = {.rule = "at_roof", .site = hr_site_of(s->spot)};
-    const char *cause = acquit(s, &remark);
+    hr_remark remark = {.rule = "at_roof", .site = hr_site_of(c->spot)};
+    const char *cause = hotspot_explain(c, possible, &remark);
     if (cause)
-        hr_advice_blame(advice, cause, s->time_s);
+        hr_advice_add_cause(advice, cause, c->time_s);
     bool repeats = false;
     HR_EACH (earlier, advice->remarks)
         repeats |= strcmp(earlier->rule, "sparse") == 0 && earlier->rule == remark.rule;
-    if (remark.text && !repeats && s->time_s > remark_share * s->profile->time.total_s)
-        hr_advice_remark(advice, remark);
+    if (remark.text && !repeats && c->time_s > remark_share * c->profile->time.total_s)
+        hr_advice_add_remark(advice, remark);
     else
         free(remark.text);
 }
@@ -278,11 +286,11 @@ void hr_advise_on_loops(hr_advice *advice, const hr_profile *profile)
     HR_EACH (action, advice->actions)
         HR_PUSH(own_s, action->saving_s);
     HR_EACH (spot, advice->hotspots) {
-        hr_suspect suspect = suspect_of(profile, spot);
-        maths_find(&suspect, advice);
-        hotspot_judge(advice, &own_s, &suspect);
-        free(suspect.maths_function);
-        free(suspect.module_label);
+        hr_candidate candidate = candidate_of(profile, spot);
+        maths_find(&candidate, advice);
+        hotspot_advise(advice, &own_s, &candidate);
+        free(candidate.maths_function);
+        free(candidate.module_label);
     }
     for (size_t i = 0; i < own_s.count; i++)
         share_explain(&advice->actions.items[i], profile, own_s.items[i]);

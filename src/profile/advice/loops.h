@@ -18,32 +18,34 @@ typedef struct {
     double maths_s;       /* that it spends in the maths library */
     char *maths_function; /* with most of that time, or NULL */
     hr_least_times least;
-    double core_s;  /* the least for its FLOPs and bytes, were all its data in L1 */
-    double roofs_s; /* the same with its traffic as it is */
-    hr_level level; /* the busiest below L1; HR_LEVEL_L1 where none is known */
-    double pace; /* its bytes there, over what a plain loop that reads and writes as much moves */
+    double core_s;              /* the least for its FLOPs and bytes, were all its data in L1 */
+    double roofs_s;             /* the same with its traffic as it is */
+    hr_level level;             /* the busiest below L1; HR_LEVEL_L1 where none is known */
+    double bandwidth_use;       /* there, as a share of a plain loop's with as many writes */
     hr_width width, best_width; /* of most of its FLOPs, and the narrowest that reaches the peak */
     int lanes, best_lanes;
-} hr_suspect;
+} hr_candidate;
 
 /* A rule that does not apply returns this zeroed. The strings are for free(). */
 typedef struct {
     char *evidence, *step;
-    double least_s; /* that the code would still take after the step */
+    double least_s;       /* that the code would still take after the step */
+    double callee_s;      /* time outside the hotspot, in what it calls, that the step saves too */
+    bool is_mostly_calls; /* so its time has the error that hr_counting_margin() allows for */
 } hr_finding;
 
-typedef hr_finding hr_loop_rule(const hr_suspect *suspect);
+typedef hr_finding hr_loop_rule(const hr_candidate *candidate);
 
-/* From this pace on, the data arrive too slowly for better arithmetic to help. */
-#define HR_STARVED_PACE 0.65
+/* From this use of bandwidth on, the data arrive too slowly for better arithmetic to help. */
+#define HR_BANDWIDTH_BOUND 0.65
 
 /* It reaches its data through indices, and does only a few FLOPs a trip. */
-static inline bool hr_suspect_is_sparse(const hr_suspect *s)
+static inline bool hr_candidate_is_sparse(const hr_candidate *c)
 {
-    const hr_body *body = &s->spot->body;
-    return body->habits[HR_HABIT_INDIRECT] > 0.15 * s->figures->flops &&
-           s->figures->flops > 0.05 * body->instructions &&
-           s->figures->flops < 6 * body->inner_trips;
+    const hr_body *body = &c->spot->body;
+    return body->features[HR_FEATURE_INDIRECT] > 0.15 * c->figures->flops &&
+           c->figures->flops > 0.05 * body->instructions &&
+           c->figures->flops < 6 * body->inner_trips;
 }
 
 extern const char *const hr_level_words[HR_LEVELS];

@@ -29,7 +29,8 @@ static const hr_function *excess_find(const hr_profile *profile, uint32_t late, 
                 const hr_sample *sample = &recording->samples.items[i];
                 uint32_t process = recording->threads.items[sample->thread].process;
                 uint32_t rank = recording->placements.items[process].rank;
-                time_s += ((rank == late) - (rank == waiting)) * (double)sample->time_ns / 1e9;
+                if (rank == late || rank == waiting)
+                    time_s += (rank == late ? 1 : -1) * (double)sample->time_ns / 1e9;
             }
         if (time_s > *excess_s) {
             *excess_s = time_s;
@@ -92,12 +93,13 @@ static void advise_on_balance(hr_advice *advice, const hr_profile *profile)
             : hr_string_format("Rank %td computes for %s, and the mean rank for %s.",
                                busiest - parallel->ranks.items, hr_word_seconds(longest_s).text,
                                hr_word_seconds(mean_s).text);
-    hr_advice_offer(advice, (hr_advice_action){"rank_imbalance",
-                                               "Balance the ranks",
-                                               {0},
-                                               evidence,
-                                               hr_string_copy("Share the work out by its cost."),
-                                               saving_s});
+    hr_advice_add_action(
+        advice, (hr_advice_action){.rule = "rank_imbalance",
+                                   .title = "Balance the ranks",
+
+                                   .evidence = evidence,
+                                   .step = hr_string_copy("Share the work out by its cost."),
+                                   .saving_s = saving_s});
 }
 
 static void advise_on_serialisation(hr_advice *advice, const hr_profile *profile)
@@ -119,12 +121,12 @@ static void advise_on_serialisation(hr_advice *advice, const hr_profile *profile
     hr_wait_kind kind = wait->is_same_work ? HR_WAIT_COLLECTIVE : wait->kind;
     double longest_s = longest_useful_s(parallel);
     double saving_s = longest_s / parallel->efficiency.mpi.serialisation - longest_s;
-    hr_advice_offer(advice, (hr_advice_action){kinds[kind].rule,
-                                               kinds[kind].title,
-                                               {0},
-                                               wait_evidence(profile, wait, false),
-                                               hr_string_copy(kinds[kind].step),
-                                               saving_s});
+    hr_advice_add_action(advice, (hr_advice_action){.rule = kinds[kind].rule,
+                                                    .title = kinds[kind].title,
+
+                                                    .evidence = wait_evidence(profile, wait, false),
+                                                    .step = hr_string_copy(kinds[kind].step),
+                                                    .saving_s = saving_s});
 }
 
 /* Transfer depends on the ranks' layout too, so the step for bulk data does. */
@@ -165,15 +167,17 @@ static void advise_on_transfer(hr_advice *advice, const hr_profile *profile)
         if (!transfer->site.call)
             continue;
         double share = transfer->time_s / (double)parallel->ranks.count / parallel->traced_s;
-        hr_advice_offer(
-            advice, (hr_advice_action){
-                        kinds[kind].rule, kinds[kind].title,
-                        hr_site_at(profile, transfer->site.module, transfer->site.address),
-                        hr_string_format(
-                            "%s, such as this %s, take %s of the time apart from waiting.",
-                            kinds[kind].calls, transfer->site.call, hr_word_percent(share).text),
-                        hr_string_copy(kinds[kind].step ? kinds[kind].step : bulk_step(profile)),
-                        loss_s * transfer->time_s / all_s});
+        hr_advice_add_action(
+            advice,
+            (hr_advice_action){
+                .rule = kinds[kind].rule,
+                .title = kinds[kind].title,
+                .site = hr_site_at(profile, transfer->site.module, transfer->site.address),
+                .evidence = hr_string_format(
+                    "%s, such as this %s, take %s of the time apart from waiting.",
+                    kinds[kind].calls, transfer->site.call, hr_word_percent(share).text),
+                .step = hr_string_copy(kinds[kind].step ? kinds[kind].step : bulk_step(profile)),
+                .saving_s = loss_s * transfer->time_s / all_s});
     }
 }
 

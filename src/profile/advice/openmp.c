@@ -28,29 +28,32 @@ static hr_word share_of(const hr_openmp_region *region, double time_s)
     return hr_word_percent(time_s / total_s(region));
 }
 
-static double turns_s(const hr_openmp_region *region)
+static double lock_wait_s(const hr_openmp_region *region)
 {
     return region->state_s[HR_OMP_LOCK] + region->state_s[HR_OMP_CRITICAL] +
            region->state_s[HR_OMP_ORDERED];
 }
 
 /* Threads that go through a lock one by one then wait as long again for the last of them. */
-static double barrier_from_turns_s(const hr_openmp_region *region)
+static double barrier_from_locks_s(const hr_openmp_region *region)
 {
-    return fmin(region->state_s[HR_OMP_BARRIER], turns_s(region));
+    return fmin(region->state_s[HR_OMP_BARRIER], lock_wait_s(region));
 }
 
 static const char *imbalance_step(const hr_openmp_region *region)
 {
-    static const char *const steps[2][2] = {
-        {"Use schedule(dynamic), or nowait where the next loop does not need this one.",
-         "Use schedule(dynamic) or schedule(static,1), and share out single and master parts."},
-        {"It has a dynamic schedule, so cut the work into more and smaller pieces, or start the "
-         "longest first.",
-         "It has a dynamic schedule, so split its longest pieces, and share out single and master "
-         "parts."}};
-    return region->tasks > 0 ? "Make more tasks, with fewer dependences between them."
-                             : steps[region->is_dynamic][region->load_balance < 0.9];
+    bool one_is_slow = region->load_balance < 0.9;
+    if (region->tasks > 0)
+        return "Make more tasks, with fewer dependences between them.";
+    if (region->is_dynamic)
+        return one_is_slow ? "It has a dynamic schedule, so split its longest pieces, and share "
+                             "out single and master parts."
+                           : "It has a dynamic schedule, so cut the work into more and smaller "
+                             "pieces, or start the longest first.";
+    return one_is_slow
+               ? "Use schedule(dynamic) or schedule(static,1), and share out single and master "
+                 "parts."
+               : "Use schedule(dynamic), or nowait where the next loop does not need this one.";
 }
 
 static hr_advice_action imbalance(const hr_openmp_region *region)
@@ -69,7 +72,7 @@ static hr_advice_action imbalance(const hr_openmp_region *region)
                               .evidence = evidence,
                               .step = hr_string_copy(imbalance_step(region)),
                               .saving_s =
-                                  on_wall_s(region, waiting_s - barrier_from_turns_s(region))};
+                                  on_wall_s(region, waiting_s - barrier_from_locks_s(region))};
 }
 
 static hr_advice_action contention(const hr_openmp_region *region)
@@ -86,9 +89,9 @@ static hr_advice_action contention(const hr_openmp_region *region)
         .rule = "omp_contention",
         .title = "Stop the threads taking turns",
         .evidence = hr_string_format("They wait for %s %s of the time in this region.",
-                                     kinds[most].what, share_of(region, turns_s(region)).text),
+                                     kinds[most].what, share_of(region, lock_wait_s(region)).text),
         .step = hr_string_copy(kinds[most].step),
-        .saving_s = on_wall_s(region, turns_s(region) + barrier_from_turns_s(region))};
+        .saving_s = on_wall_s(region, lock_wait_s(region) + barrier_from_locks_s(region))};
 }
 
 /* A region that is called seldom has forks that make threads, which no merging saves. */
@@ -134,14 +137,15 @@ static void regions_advise(hr_advice *advice, const hr_profile *profile, const h
                                       small_pieces(region)};
         for (size_t rule = 0; rule < HR_LENGTH(actions); rule++) {
             actions[rule].site = site;
-            hr_advice_offer(advice, actions[rule]);
+            hr_advice_add_action(advice, actions[rule]);
         }
         double lost_s = region->wall_s - on_wall_s(region, region->state_s[HR_OMP_WORK]);
         if (!region->nested && region->wall_s > 0.5 * profile->recording->run.wall_s &&
             lost_s < 0.02 * region->wall_s)
-            hr_advice_remark(advice, (hr_remark){"omp_balanced", site,
-                                                 hr_string_copy("the threads lose under 2% to "
-                                                                "waiting and to OpenMP itself.")});
+            hr_advice_add_remark(advice,
+                                 (hr_remark){"omp_balanced", site,
+                                             hr_string_copy("the threads lose under 2% to "
+                                                            "waiting and to OpenMP itself.")});
     }
 }
 
@@ -177,17 +181,19 @@ static void serial_advise(hr_advice *advice, const hr_profile *profile, const hr
         if (!(time_s > 0) || time_s > 1.25 * left_s || is_region_body(profile, spot->function))
             continue;
         left_s -= time_s;
-        hr_advice_offer(
+        hr_advice_add_action(
             advice,
             (hr_advice_action){
-                "omp_serial", "Parallelise the serial code", hr_site_of(spot),
-                hr_string_format(
+                .rule = "omp_serial",
+                .title = "Parallelise the serial code",
+                .site = hr_site_of(spot),
+                .evidence = hr_string_format(
                     "One thread of %.0f runs it alone; %s of the run is outside "
                     "parallel regions.",
                     team_size,
                     hr_word_percent(fmin(1, serial_s / profile->recording->run.wall_s)).text),
-                hr_string_copy("Give the outermost loop around it a parallel for."),
-                time_s * (1 - 1 / team_size)});
+                .step = hr_string_copy("Give the outermost loop around it a parallel for."),
+                .saving_s = time_s * (1 - 1 / team_size)});
     }
 }
 

@@ -36,12 +36,12 @@ void hr_advise_on_interpreter(hr_advice *advice, const hr_profile *profile)
     if (!interpreter || time_s < least_interpreted_share * total_s)
         return;
     double loading_s = fmin(time_s, starting_s(advice, profile));
-    hr_advice_blame(advice, "starting the interpreter", loading_s);
+    hr_advice_add_cause(advice, "starting the interpreter", loading_s);
     time_s -= loading_s;
     if (time_s < least_interpreted_share * total_s)
         return;
-    hr_advice_blame(advice, interpreter->name, time_s);
-    hr_advice_offer(
+    hr_advice_add_cause(advice, interpreter->name, time_s);
+    hr_advice_add_action(
         advice,
         (hr_advice_action){
             .rule = "interpreter",
@@ -50,10 +50,10 @@ void hr_advise_on_interpreter(hr_advice *advice, const hr_profile *profile)
                                          hr_word_percent(time_s / total_s).text, interpreter->name),
             .step = hr_string_format("Find its costly lines with %s. In place of loops, %s.",
                                      interpreter->profiler, interpreter->bulk_step),
-            .saving_s = time_s * hr_uncorrected(profile) / profile->threads});
+            .saving_s = time_s * hr_counting_margin(profile) / profile->threads});
 }
 
-bool hr_site_is_sealed(const hr_profile *profile, hr_site site)
+bool hr_site_is_packaged(const hr_profile *profile, hr_site site)
 {
     return site.function && !site.source.file &&
            hr_module_is_packaged(profile->recording, site.function->module);
@@ -67,7 +67,7 @@ static const char fewer_ranks[] =
 /* What takes the place of a step that edits the source. */
 static const struct {
     const char *rule, *title, *step;
-} sealed_steps[] = {
+} packaged_steps[] = {
     {"small_allocations", "Allocate faster", "Put mimalloc or jemalloc in LD_PRELOAD."},
     {"allocation_churn", NULL,
      "Run with MALLOC_MMAP_THRESHOLD_=4000000000 MALLOC_TRIM_THRESHOLD_=4000000000."},
@@ -84,16 +84,16 @@ static const struct {
     {"small_messages", "Lose less to small messages", fewer_ranks},
 };
 
-void hr_advise_on_sealed_code(hr_advice *advice, const hr_profile *profile)
+void hr_advise_on_packaged_code(hr_advice *advice, const hr_profile *profile)
 {
     HR_EACH (action, advice->actions) {
-        for (size_t i = 0; i < HR_LENGTH(sealed_steps); i++) {
-            if (strcmp(action->rule, sealed_steps[i].rule) != 0 ||
-                !hr_site_is_sealed(profile, action->site))
+        for (size_t i = 0; i < HR_LENGTH(packaged_steps); i++) {
+            if (strcmp(action->rule, packaged_steps[i].rule) != 0 ||
+                !hr_site_is_packaged(profile, action->site))
                 continue;
             free(action->step);
-            action->step = hr_string_copy(sealed_steps[i].step);
-            action->title = sealed_steps[i].title ? sealed_steps[i].title : action->title;
+            action->step = hr_string_copy(packaged_steps[i].step);
+            action->title = packaged_steps[i].title ? packaged_steps[i].title : action->title;
         }
     }
 }

@@ -28,12 +28,13 @@ static double crowding_saving_s(const hr_profile *profile, hr_crowding crowd,
 static hr_advice_action crowding_action(hr_crowding crowd)
 {
     const char *who = crowd.has_openmp || !crowd.has_ranks ? "threads" : "ranks";
-    const char *binding =
-        !crowd.has_ranks   ? "Check OMP_PLACES, GOMP_CPU_AFFINITY and taskset, or set "
-                             "OMP_PLACES=cores OMP_PROC_BIND=spread."
-        : crowd.has_openmp ? "Give each rank a core for each thread: mpirun --map-by slot:PE=N, or "
-                             "srun -c N."
-                           : "Bind each rank to a core of its own: mpirun --bind-to core.";
+    const char *binding = "Check OMP_PLACES, GOMP_CPU_AFFINITY and taskset, or set "
+                          "OMP_PLACES=cores OMP_PROC_BIND=spread.";
+    if (crowd.has_ranks)
+        binding =
+            crowd.has_openmp
+                ? "Give each rank a core for each thread: mpirun --map-by slot:PE=N, or srun -c N."
+                : "Bind each rank to a core of its own: mpirun --bind-to core.";
     if (crowd.kind == HR_CROWDING_PINNED)
         return (hr_advice_action){
             .rule = "pinned",
@@ -77,7 +78,7 @@ static void queueing_advise(hr_advice *advice, const hr_profile *profile)
     hr_queueing queueing = hr_queueing_find(profile->recording, parallel->span_s);
     if (!queueing.ranks)
         return;
-    hr_advice_offer(
+    hr_advice_add_action(
         advice,
         (hr_advice_action){
             .rule = "lost_cpus",
@@ -101,7 +102,7 @@ void hr_advise_on_placement(hr_advice *advice, const hr_profile *profile)
         /* Threads that sleep are in nobody's way. */
         action.saving_s = fmin(crowding_saving_s(profile, crowd, openmp),
                                profile->time.total_s - profile->time.sleep_s);
-        hr_advice_offer(advice, action);
+        hr_advice_add_action(advice, action);
     } else {
         queueing_advise(advice, profile);
     }

@@ -4,9 +4,9 @@
 
 #include "profile/advice/advice.h"
 
-/* The engine's cost is modelled, and least well in code that is all calls. An upper limit on such
- * code takes it back in, by this factor. */
-static inline double hr_uncorrected(const hr_profile *profile)
+/* The engine's cost is modelled, and least well in code that is all calls. An upper limit on the
+ * time of such code is raised by this factor, which undoes the correction. */
+static inline double hr_counting_margin(const hr_profile *profile)
 {
     return 1 + fmin(1, profile->time.engine_s / profile->time.user_s[HR_ROLE_PROGRAM]);
 }
@@ -28,10 +28,10 @@ hr_program_rule hr_advise_on_placement;
 hr_program_rule hr_advise_on_interpreter;
 
 /* Whether it is in a package and has no source, so that its user cannot edit it. */
-bool hr_site_is_sealed(const hr_profile *profile, hr_site site);
+bool hr_site_is_packaged(const hr_profile *profile, hr_site site);
 
 /* Gives the actions at such sites steps that need no source. */
-hr_program_rule hr_advise_on_sealed_code;
+hr_program_rule hr_advise_on_packaged_code;
 
 /* From the causes and the ranked actions. For free(). */
 char *hr_verdict_create(hr_advice *advice, const hr_profile *profile);

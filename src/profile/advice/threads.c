@@ -37,7 +37,7 @@ static char *cores_step(const hr_profile *profile, hr_site hottest, int cores)
     const hr_interpreter *interpreter = hr_run_interpreter(profile->recording);
     if (profile->parallel.has_mpi)
         return hr_string_format("It has MPI: start it with mpirun -n %d.", cores);
-    if (!hr_site_is_sealed(profile, hottest))
+    if (!hr_site_is_packaged(profile, hottest))
         return hr_string_format(
             "Share out the outermost loop with OpenMP or MPI, or run %d cases at once.", cores);
     return interpreter ? hr_string_format("Turn on its threads if it has any, or share out "
@@ -56,7 +56,7 @@ static void blas_threads_advise(hr_advice *advice, const hr_profile *profile, in
         has_threads |= strstr(module->path, "openblas") && !strstr(module->path, "serial");
     if (!has_threads || blas_s < 0.3 * profile->time.total_s || profile->parallel.has_mpi)
         return;
-    hr_advice_offer(
+    hr_advice_add_action(
         advice,
         (hr_advice_action){.rule = "blas_threads",
                            .title = "Give the BLAS the other cores",
@@ -84,22 +84,24 @@ void hr_advise_on_idle_cores(hr_advice *advice, const hr_profile *profile)
     if (postponed && !ready)
         return;
     site = ready ? site : hr_site_of(advice->hotspots.items);
-    hr_advice_offer(
+    hr_advice_add_action(
         advice,
         (hr_advice_action){
-            "one_thread", "Use the other cores",
-            hr_site_is_sealed(profile, site) ? (hr_site){0} : site,
-            hr_string_format("One thread does all the work, and %d cores are allowed.", cores),
-            ready ? hr_string_format("It has OpenMP: set OMP_NUM_THREADS=%d.", cores)
-                  : cores_step(profile, site, cores),
-            parallel_saving_s(advice, profile, cores)});
+            .rule = "one_thread",
+            .title = "Use the other cores",
+            .site = hr_site_is_packaged(profile, site) ? (hr_site){0} : site,
+            .evidence =
+                hr_string_format("One thread does all the work, and %d cores are allowed.", cores),
+            .step = ready ? hr_string_format("It has OpenMP: set OMP_NUM_THREADS=%d.", cores)
+                          : cores_step(profile, site, cores),
+            .saving_s = parallel_saving_s(advice, profile, cores)});
 }
 
 void hr_advise_on_pools(hr_advice *advice, const hr_profile *profile)
 {
     double share = profile->time.user_s[HR_ROLE_OPENMP] / profile->time.total_s;
     if (share > 0.2 && !hr_openmp_takes_time(profile))
-        hr_advice_remark(
+        hr_advice_add_remark(
             advice, (hr_remark){"idle_pool",
                                 .text = hr_string_copy(
                                     "A pool's threads spin with no work. If it is OpenBLAS's, "
@@ -107,7 +109,7 @@ void hr_advise_on_pools(hr_advice *advice, const hr_profile *profile)
 }
 
 /* The thread of the process with most page faults, if it took nearly all of them. */
-static const hr_recorded_thread *lone_toucher(const hr_recording *recording)
+static const hr_recorded_thread *first_touch_thread(const hr_recording *recording)
 {
     const hr_recorded_thread *most = recording->threads.items;
     HR_EACH (thread, recording->threads)
@@ -147,29 +149,33 @@ static double faults_find(const hr_profile *profile, const hr_recorded_thread *t
 void hr_advise_on_first_touch(hr_advice *advice, const hr_profile *profile)
 {
     const hr_recorded_thread *thread =
-        profile->host_threads > 1 ? lone_toucher(profile->recording) : NULL;
+        profile->host_threads > 1 ? first_touch_thread(profile->recording) : NULL;
     if (!thread)
         return;
     hr_site site = {0};
     double fault_s = faults_find(profile, thread, &site), remote_s = 0;
     int nodes = profile->machine->numa_nodes, team = 0;
     HR_EACH (other, profile->recording->threads)
-        team += other->process == thread->process && team < profile->host_threads;
+        if (other->process == thread->process && team < profile->host_threads)
+            team++;
     HR_EACH (spot, advice->hotspots) {
         const hr_figures *f = &spot->figures;
         double used = fmin(nodes, fmin(team, f->host_threads));
         if (used > 1 && f->level_fraction[HR_LEVEL_MEMORY] * used > 0.5)
             remote_s += f->time_s / f->threads * (1 - 1 / used);
     }
-    hr_advice_offer(
+    hr_advice_add_action(
         advice,
         (hr_advice_action){
-            "first_touch", "Initialise in parallel", site,
-            hr_string_format("One thread of %d touches the memory first, which takes it %s%s", team,
-                             hr_word_seconds(fault_s).text,
-                             nodes > 1 ? " and puts every page on its NUMA node."
-                                       : ". With one NUMA node, placement does not matter."),
-            hr_string_copy("Fill the arrays in a parallel loop with the same schedule as "
-                           "the loops that use them."),
-            fault_s * (1 - 1.0 / team) + remote_s});
+            .rule = "first_touch",
+            .title = "Initialise in parallel",
+            .site = site,
+            .evidence =
+                hr_string_format("One thread of %d touches the memory first, which takes it %s%s",
+                                 team, hr_word_seconds(fault_s).text,
+                                 nodes > 1 ? " and puts every page on its NUMA node."
+                                           : ". With one NUMA node, placement does not matter."),
+            .step = hr_string_copy("Fill the arrays in a parallel loop with the same schedule as "
+                                   "the loops that use them."),
+            .saving_s = fault_s * (1 - 1.0 / team) + remote_s});
 }

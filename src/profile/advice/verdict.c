@@ -8,7 +8,7 @@
 static const double least_share = 0.15;
 
 /* The time that no hotspot stands for. */
-static void rest_blame(hr_advice *advice, const hr_profile *profile)
+static void other_causes_add(hr_advice *advice, const hr_profile *profile)
 {
     const hr_time_split *time = &profile->time;
     const hr_cause causes[] = {
@@ -22,7 +22,7 @@ static void rest_blame(hr_advice *advice, const hr_profile *profile)
         {"code that was not sampled", time->unsampled_s + time->unrecorded_s},
     };
     for (size_t i = 0; i < HR_LENGTH(causes); i++)
-        hr_advice_blame(advice, causes[i].what, causes[i].time_s);
+        hr_advice_add_cause(advice, causes[i].what, causes[i].time_s);
 }
 
 static char *causes_text(const hr_advice *advice, double total_s)
@@ -46,7 +46,7 @@ static char *causes_text(const hr_advice *advice, double total_s)
 
 char *hr_verdict_create(hr_advice *advice, const hr_profile *profile)
 {
-    rest_blame(advice, profile);
+    other_causes_add(advice, profile);
     char *causes = causes_text(advice, profile->time.total_s), *verdict;
     if (advice->actions.count) {
         double share = advice->actions.items->saving_s / profile->recording->run.wall_s;

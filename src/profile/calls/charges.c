@@ -1,6 +1,8 @@
 #include "profile/calls/charges.h"
 
 #include "base/dictionary.h"
+#include "base/sort.h"
+#include "base/string_list.h"
 #include "profile/calls/routines.h"
 #include "recording/library.h"
 
@@ -8,8 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What a routine is, besides a kind of charge: nothing known yet, or the program's own. */
-enum { UNSEEN = 0xff, OWN = HR_CHARGE_TOUCH };
+enum { UNSEEN = 0xff }; /* in place of a routine's kind, until that is looked up */
 
 static const char *const allocators[] = {
     "malloc",     "calloc",   "realloc",        "reallocarray",
@@ -51,7 +52,7 @@ hr_charge_kind hr_library_kind(const char *module)
     if (kind == HR_MODULE_ALLOCATOR)
         return HR_CHARGE_ALLOCATION;
     bool serves = kind == HR_MODULE_LIBC || kind == HR_MODULE_SYSTEM || hr_module_is_headroom(kind);
-    return serves ? HR_CHARGE_OTHER : HR_CHARGE_TOUCH;
+    return serves ? HR_CHARGE_OTHER : HR_CHARGE_NONE;
 }
 
 static uint8_t kind_find(const hr_call_tree *tree, const hr_routine *routine)
@@ -60,9 +61,9 @@ static uint8_t kind_find(const hr_call_tree *tree, const hr_routine *routine)
         return HR_CHARGE_ALLOCATION;
     hr_charge_kind kind =
         hr_library_kind(hr_module_name(tree->profile->recording, routine->module));
-    if (kind != HR_CHARGE_TOUCH)
+    if (kind != HR_CHARGE_NONE)
         return (uint8_t)kind;
-    return routine->is_stub || is_container(routine) ? HR_CHARGE_OTHER : OWN;
+    return routine->is_stub || is_container(routine) ? HR_CHARGE_OTHER : HR_CHARGE_NONE;
 }
 
 static uint8_t kind_of(builder *b, uint32_t routine)
@@ -86,9 +87,8 @@ static double calls_at(const hr_call_tree *tree, const hr_step *step, uint32_t c
 static hr_charge *site_find(builder *b, const hr_step *step, uint32_t callee, hr_charge_kind kind)
 {
     const uint64_t key[] = {(uint64_t)step->routine << 32 | callee, step->address, kind};
-    uint32_t *index = hr_dictionary_at(&b->known, key, sizeof key);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)b->charges.sites.count;
+    uint32_t index = hr_dictionary_index(&b->known, key, sizeof key, b->charges.sites.count);
+    if (index == b->charges.sites.count)
         HR_PUSH(b->charges.sites,
                 (hr_charge){.module = b->tree->routines.items[step->routine].module,
                             .address = step->address,
@@ -96,8 +96,7 @@ static hr_charge *site_find(builder *b, const hr_step *step, uint32_t callee, hr
                             .callee = callee,
                             .kind = kind,
                             .calls = calls_at(b->tree, step, callee)});
-    }
-    return &b->charges.sites.items[*index];
+    return &b->charges.sites.items[index];
 }
 
 /* The outermost library that is more than a helper decides the kind: BLAS may allocate. */
@@ -105,28 +104,30 @@ static void end_charge(builder *b, const hr_path_end *end)
 {
     const hr_step *step = hr_step_of_function(b->tree, end->step);
     uint32_t callee = HR_NO_INDEX;
-    hr_charge_kind kind = HR_CHARGE_TOUCH;
+    hr_charge_kind kind = HR_CHARGE_NONE;
     for (; step; step = hr_step_of_function(b->tree, step->parent)) {
         uint32_t bound = b->tree->routines.items[step->routine].leads_to;
         uint32_t routine = bound == HR_NO_INDEX ? step->routine : bound;
         uint8_t own_kind = kind_of(b, routine);
-        if (own_kind == OWN && bound == HR_NO_INDEX)
+        if (own_kind == HR_CHARGE_NONE && bound == HR_NO_INDEX)
             break;
         callee = routine;
-        if (own_kind != OWN && (own_kind != HR_CHARGE_OTHER || kind == HR_CHARGE_TOUCH))
+        if (own_kind != HR_CHARGE_NONE && (own_kind != HR_CHARGE_OTHER || kind == HR_CHARGE_NONE))
             kind = own_kind;
     }
     hr_call_cost cost = end->cost;
-    if (kind == HR_CHARGE_TOUCH)
+    if (kind == HR_CHARGE_NONE) {
+        kind = HR_CHARGE_PAGE_FAULT;
+        callee = HR_NO_INDEX;
         cost = (hr_call_cost){
             .fault_s = cost.fault_s, .page_faults = cost.page_faults, .hits = cost.hits};
+    }
     if (hr_call_cost_s(&cost) == 0 ||
         (step && b->tree->routines.items[step->routine].role != HR_ROLE_PROGRAM))
         return;
     hr_call_cost_add(&b->charges.total[kind], &cost);
     if (step && b->tree->routines.items[step->routine].module != HR_NO_MODULE)
-        hr_call_cost_add(
-            &site_find(b, step, kind == HR_CHARGE_TOUCH ? HR_NO_INDEX : callee, kind)->cost, &cost);
+        hr_call_cost_add(&site_find(b, step, callee, kind)->cost, &cost);
 }
 
 static void allocations_count(builder *b)
@@ -138,7 +139,7 @@ static void allocations_count(builder *b)
             kind_of(b, t->callee) != HR_CHARGE_ALLOCATION ||
             !hr_routine_is_one_of(&routines[t->callee], allocators) ||
             routines[t->caller].role != HR_ROLE_PROGRAM ||
-            (kind_of(b, t->caller) != OWN && !is_container(&routines[t->caller])))
+            (kind_of(b, t->caller) != HR_CHARGE_NONE && !is_container(&routines[t->caller])))
             continue;
         b->charges.allocation_calls += t->count;
         site_find(b, &(hr_step){HR_NO_INDEX, t->caller, t->from_end - 1}, t->callee,
@@ -149,14 +150,10 @@ static void allocations_count(builder *b)
 static int by_falling_time(const void *left, const void *right)
 {
     const hr_charge *a = left, *b = right;
-    const double order[][2] = {{hr_call_cost_s(&a->cost), hr_call_cost_s(&b->cost)},
-                               {fmax(a->calls, 0), fmax(b->calls, 0)},
-                               {b->caller, a->caller},
-                               {(double)b->address, (double)a->address}};
-    for (size_t i = 0; i < HR_LENGTH(order); i++)
-        if (order[i][0] != order[i][1])
-            return order[i][0] < order[i][1] ? 1 : -1;
-    return 0;
+    int order = HR_ORDER(hr_call_cost_s(&b->cost), hr_call_cost_s(&a->cost));
+    order = order ? order : HR_ORDER(fmax(b->calls, 0), fmax(a->calls, 0));
+    order = order ? order : HR_ORDER(a->caller, b->caller);
+    return order ? order : HR_ORDER(a->address, b->address);
 }
 
 hr_charges hr_charges_create(const hr_call_tree *tree)
@@ -166,8 +163,7 @@ hr_charges hr_charges_create(const hr_call_tree *tree)
     HR_EACH (end, tree->ends)
         end_charge(&b, end);
     allocations_count(&b);
-    if (b.charges.sites.count)
-        qsort(b.charges.sites.items, b.charges.sites.count, sizeof(hr_charge), by_falling_time);
+    HR_QSORT(b.charges.sites, by_falling_time);
     hr_dictionary_free(&b.known);
     free(b.kinds);
     return b.charges;

@@ -6,18 +6,19 @@
 #include "profile/calls/graph.h"
 
 typedef enum {
-    HR_CHARGE_TOUCH,      /* page faults of the instruction itself */
+    HR_CHARGE_PAGE_FAULT, /* of the instruction itself */
     HR_CHARGE_ALLOCATION, /* a call of malloc, free, new, delete, mmap or their kin */
     HR_CHARGE_MATHS,      /* a call into the maths library */
     HR_CHARGE_BLAS,       /* a call into a BLAS or LAPACK */
     HR_CHARGE_OTHER,      /* any other call into the C, C++ or Fortran library, such as memset */
-    HR_CHARGE_KINDS
+    HR_CHARGE_KINDS,
+    HR_CHARGE_NONE, /* the program's own code, which is charged to no caller */
 } hr_charge_kind;
 
 typedef struct {
     uint32_t module;
     uint64_t address;        /* within the instruction, so it finds its line and its loop */
-    uint32_t caller, callee; /* routines of the tree; the callee of a touch is HR_NO_INDEX */
+    uint32_t caller, callee; /* routines of the tree; a page fault's callee is HR_NO_INDEX */
     hr_charge_kind kind;
     double calls; /* counted; NAN where they were not */
     hr_call_cost
@@ -33,7 +34,7 @@ typedef struct {
 hr_charges hr_charges_create(const hr_call_tree *tree);
 void hr_charges_free(hr_charges *charges);
 
-/* What a call into the module of this file name is; HR_CHARGE_TOUCH if it is the program's own. */
+/* What a call into the module of this file name is; HR_CHARGE_NONE if it is the program's own. */
 hr_charge_kind hr_library_kind(const char *module);
 
 #endif

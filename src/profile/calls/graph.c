@@ -15,40 +15,36 @@ typedef struct {
 
 /* The unexplained calls that a site made or a callee took, and what they are linked with. */
 typedef struct {
-    double rest;
-    double linked_rest, given; /* its partners' in all; and the calls on its links */
+    double unexplained;
+    double linked_unexplained, given; /* its partners' in all; and the calls on its links */
     uint32_t links;
     bool shares, has_unsampled; /* a partner has other partners; a link has no time */
-} party;
+} link_end;
 
 typedef struct {
     const hr_call_tree *tree;
     hr_call_graph graph;
     hr_dictionary arc_index, link_index;
     HR_ARRAY(link) links;
-    party *sites, *callees;
+    link_end *sites, *callees;
 } builder;
 
 static uint32_t arc_find(builder *b, uint32_t caller, uint32_t callee)
 {
     const uint32_t key[] = {caller, callee};
-    uint32_t *index = hr_dictionary_at(&b->arc_index, key, sizeof key);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)b->graph.arcs.count;
-        HR_PUSH(b->graph.arcs, (hr_call_arc){caller, callee, 0, true, 0});
-    }
-    return *index;
+    uint32_t index = hr_dictionary_index(&b->arc_index, key, sizeof key, b->graph.arcs.count);
+    if (index == b->graph.arcs.count)
+        HR_PUSH(b->graph.arcs, (hr_call_arc){caller, callee, .exact = true});
+    return index;
 }
 
 static link *link_find(builder *b, const hr_call_transfer *site, uint32_t arc)
 {
     const uint32_t key[] = {(uint32_t)(site - b->tree->transfers.items), arc};
-    uint32_t *index = hr_dictionary_at(&b->link_index, key, sizeof key);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)b->links.count;
-        HR_PUSH(b->links, (link){key[0], arc, 0, 0});
-    }
-    return &b->links.items[*index];
+    uint32_t index = hr_dictionary_index(&b->link_index, key, sizeof key, b->links.count);
+    if (index == b->links.count)
+        HR_PUSH(b->links, (link){.site = key[0], .arc = arc});
+    return &b->links.items[index];
 }
 
 static const hr_call_transfer *last_of_site(const hr_call_tree *tree, const hr_call_transfer *row)
@@ -59,8 +55,8 @@ static const hr_call_transfer *last_of_site(const hr_call_tree *tree, const hr_c
     return row;
 }
 
-/* Several targets can sum as one would. The callee then has fewer calls than are claimed for it,
- * and the claims count only as sightings. */
+/* The counts of several targets can add up to look like one target's. The callee then has fewer
+ * calls than the sites give it, and their counts show only that they reached it. */
 static void counts_add(builder *b)
 {
     const hr_call_tree *tree = b->tree;
@@ -68,9 +64,9 @@ static void counts_add(builder *b)
     double *claimed = hr_transfers_claimed(tree);
     HR_EACH (t, tree->transfers) {
         const hr_call_transfer *last = last_of_site(tree, t);
-        party *site = &b->sites[last - tree->transfers.items];
+        link_end *site = &b->sites[last - tree->transfers.items];
         if (t->callee == HR_NO_INDEX) {
-            site->rest += t->count;
+            site->unexplained += t->count;
             continue;
         }
         if (routines[t->caller].is_wrapper || (t->is_indirect && routines[t->callee].is_wrapper))
@@ -78,10 +74,10 @@ static void counts_add(builder *b)
         bool refuted = t->is_indirect && claimed[t->callee] > b->graph.calls[t->callee];
         uint32_t arc = arc_find(b, t->caller, t->callee);
         if (refuted) {
-            site->rest += t->count;
+            site->unexplained += t->count;
         } else {
             b->graph.arcs.items[arc].calls += t->count;
-            b->callees[t->callee].rest -= t->count;
+            b->callees[t->callee].unexplained -= t->count;
         }
         if (refuted || last->callee == HR_NO_INDEX)
             link_find(b, last, arc);
@@ -101,7 +97,7 @@ static uint32_t step_arc(builder *b, const hr_step *step, double time_s)
     size_t count;
     const hr_call_transfer *rows = hr_transfers_at(
         b->tree, b->tree->routines.items[from->routine].module, from->address, &count);
-    if (count && b->sites[rows + count - 1 - b->tree->transfers.items].rest > 0)
+    if (count && b->sites[rows + count - 1 - b->tree->transfers.items].unexplained > 0)
         link_find(b, rows + count - 1, arc)->time_s += time_s;
     return arc;
 }
@@ -128,7 +124,7 @@ static void times_add(builder *b)
     free(times_s);
 }
 
-static party *callee_of(const builder *b, const link *l)
+static link_end *callee_of(const builder *b, const link *l)
 {
     return &b->callees[b->graph.arcs.items[l->arc].callee];
 }
@@ -137,13 +133,13 @@ static void links_tally(builder *b)
 {
     size_t kept = 0;
     HR_EACH (l, b->links) {
-        party *site = &b->sites[l->site], *callee = callee_of(b, l);
-        if (!(callee->rest > 0 && site->rest > 0))
+        link_end *site = &b->sites[l->site], *callee = callee_of(b, l);
+        if (!(callee->unexplained > 0 && site->unexplained > 0))
             continue;
         site->links++;
-        site->linked_rest += callee->rest;
+        site->linked_unexplained += callee->unexplained;
         callee->links++;
-        callee->linked_rest += site->rest;
+        callee->linked_unexplained += site->unexplained;
         callee->has_unsampled |= l->time_s == 0;
         b->links.items[kept++] = *l;
     }
@@ -155,62 +151,64 @@ static void links_tally(builder *b)
 }
 
 /* Its partners have no others, and their unexplained calls add up to just its own. */
-static bool is_balanced(const party *p)
+static bool is_balanced(const link_end *p)
 {
-    return !p->shares && p->linked_rest == p->rest;
+    return !p->shares && p->linked_unexplained == p->unexplained;
 }
 
-static party *party_of(const builder *b, const link *l, bool is_site)
+static link_end *end_of(const builder *b, const link *l, bool is_site)
 {
     return is_site ? &b->sites[l->site] : callee_of(b, l);
 }
 
-/* Scales the links so that each callee gets all of its rest, or each site gives no more than its
- * own. */
+/* Scales the links so that each callee gets all its unexplained calls, or each site gives no more
+ * than it has. */
 static void links_fit(builder *b, bool to_sites)
 {
     HR_EACH (l, b->links)
-        party_of(b, l, to_sites)->given = 0;
+        end_of(b, l, to_sites)->given = 0;
     HR_EACH (l, b->links)
-        party_of(b, l, to_sites)->given += l->calls;
+        end_of(b, l, to_sites)->given += l->calls;
     HR_EACH (l, b->links) {
-        const party *p = party_of(b, l, to_sites);
-        l->calls *= to_sites ? fmin(1, p->rest / p->given) : p->rest / p->given;
+        const link_end *p = end_of(b, l, to_sites);
+        l->calls *= to_sites ? fmin(1, p->unexplained / p->given) : p->unexplained / p->given;
     }
 }
 
 /* Proportional fitting, from the sampled times where a callee has them for all its links. */
-static void links_settle(builder *b)
+static void links_solve(builder *b)
 {
     enum { ROUNDS = 20 };
     links_tally(b);
     HR_EACH (l, b->links)
-        l->calls = callee_of(b, l)->has_unsampled ? b->sites[l->site].rest : l->time_s;
+        l->calls = callee_of(b, l)->has_unsampled ? b->sites[l->site].unexplained : l->time_s;
     for (int half = 0; half < 2 * ROUNDS; half++)
-        links_fit(b, half % 2);
+        links_fit(b, half % 2 == 1);
     HR_EACH (l, b->links) {
-        const party *site = &b->sites[l->site], *callee = callee_of(b, l);
+        const link_end *site = &b->sites[l->site], *callee = callee_of(b, l);
         hr_call_arc *arc = &b->graph.arcs.items[l->arc];
         bool exact = is_balanced(site) || is_balanced(callee);
-        arc->calls += exact ? fmin(site->rest, callee->rest) : fmax(1, round(l->calls));
+        arc->calls +=
+            exact ? fmin(site->unexplained, callee->unexplained) : fmax(1, round(l->calls));
         arc->exact &= exact;
     }
 }
 
 /* A site's unexplained calls may also have gone, unseen, to a neighbour that it calls directly. */
-static void doubts_mark(builder *b)
+static void inexact_mark(builder *b)
 {
     bool *makes_unexplained = hr_allocate(b->tree->routines.count, sizeof(bool));
     double *settled = hr_allocate(b->tree->transfers.count, sizeof *settled);
     HR_EACH (l, b->links)
         if (is_balanced(&b->sites[l->site]) || is_balanced(callee_of(b, l)))
-            settled[l->site] = b->sites[l->site].rest;
+            settled[l->site] = b->sites[l->site].unexplained;
     for (size_t i = 0; i < b->tree->transfers.count; i++)
-        makes_unexplained[b->tree->transfers.items[i].caller] |= b->sites[i].rest > settled[i];
+        makes_unexplained[b->tree->transfers.items[i].caller] |=
+            b->sites[i].unexplained > settled[i];
     size_t kept = 0;
     HR_EACH (arc, b->graph.arcs) {
-        const party *callee = &b->callees[arc->callee];
-        if (makes_unexplained[arc->caller] && callee->rest > 0 && !callee->links &&
+        const link_end *callee = &b->callees[arc->callee];
+        if (makes_unexplained[arc->caller] && callee->unexplained > 0 && !callee->links &&
             b->tree->routines.items[arc->caller].module ==
                 b->tree->routines.items[arc->callee].module)
             arc->exact = false;
@@ -218,7 +216,7 @@ static void doubts_mark(builder *b)
             b->graph.arcs.items[kept++] = *arc;
         else if (arc->time_s > 0)
             b->graph.arcs.items[kept++] =
-                (hr_call_arc){arc->caller, arc->callee, NAN, false, arc->time_s};
+                (hr_call_arc){arc->caller, arc->callee, .calls = NAN, .time_s = arc->time_s};
     }
     b->graph.arcs.count = kept;
     free(settled);
@@ -235,15 +233,15 @@ hr_call_graph hr_call_graph_create(const hr_call_tree *tree)
 {
     builder b = {.tree = tree,
                  .graph.calls = hr_allocate(tree->routines.count, sizeof(double)),
-                 .sites = hr_allocate(tree->transfers.count, sizeof(party)),
-                 .callees = hr_allocate(tree->routines.count, sizeof(party))};
+                 .sites = hr_allocate(tree->transfers.count, sizeof(link_end)),
+                 .callees = hr_allocate(tree->routines.count, sizeof(link_end))};
     for (size_t i = 0; i < tree->routines.count; i++)
-        b.callees[i].rest = b.graph.calls[i] =
+        b.callees[i].unexplained = b.graph.calls[i] =
             i < tree->profile->functions.count ? tree->entries[i] : NAN;
     counts_add(&b);
     times_add(&b);
-    links_settle(&b);
-    doubts_mark(&b);
+    links_solve(&b);
+    inexact_mark(&b);
     HR_SORT(b.graph.arcs, arc_key, 2);
     b.graph.first_arcs = hr_allocate(tree->routines.count + 1, sizeof(size_t));
     HR_EACH (arc, b.graph.arcs)

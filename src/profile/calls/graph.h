@@ -7,7 +7,7 @@
 typedef struct {
     uint32_t caller, callee; /* routines of the tree */
     double calls;            /* NAN where unknown */
-    bool exact;              /* else the calls are the callee's rest, shared out by samples */
+    bool exact;              /* else they are unexplained calls, divided by samples */
     double time_s;           /* in the callee and all that it calls, for this caller; sampled */
 } hr_call_arc;
 

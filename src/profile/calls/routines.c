@@ -1,6 +1,7 @@
 #include "profile/calls/routines.h"
 
 #include "base/dictionary.h"
+#include "base/string_list.h"
 #include "recording/library.h"
 
 #include <stdlib.h>
@@ -31,8 +32,6 @@ static uint32_t function_add(hr_call_tree *tree, uint32_t module, const hr_symbo
                              hr_role role)
 {
     const char *name = symbol ? tree->profile->recording->strings.items + symbol->name : "";
-    size_t length = strlen(name);
-    bool is_stub = length >= 4 && strcmp(name + length - 4, "@plt") == 0;
     const char *file = hr_module_name(tree->profile->recording, module);
     HR_PUSH(tree->routines,
             (hr_routine){.name = name,
@@ -40,12 +39,12 @@ static uint32_t function_add(hr_call_tree *tree, uint32_t module, const hr_symbo
                          .module = module,
                          .leads_to = HR_NO_INDEX,
                          .role = role,
-                         .is_stub = is_stub,
+                         .is_stub = hr_ends_with(name, "@plt"),
                          .is_wrapper = hr_module_is_headroom(hr_module_kind_of(file))});
     return (uint32_t)tree->routines.count - 1;
 }
 
-static uint32_t *namesake_slot(hr_dictionary *names, const hr_routine *routine)
+static uint32_t *name_slot(hr_dictionary *names, const hr_routine *routine)
 {
     const uint32_t key[] = {routine->module, routine->symbol->name};
     return hr_dictionary_at(names, key, sizeof key);
@@ -62,29 +61,25 @@ static void caller_add(hr_call_tree *tree, hr_dictionary *names, const hr_path_n
     bool is_first = !names->count;
     for (uint32_t i = 0; is_first && i < tree->routines.count; i++)
         if (*tree->routines.items[i].name)
-            *namesake_slot(names, &tree->routines.items[i]) = i;
+            *name_slot(names, &tree->routines.items[i]) = i;
     *slot = function_add(tree, node->module, symbol, hr_module_role(recording, node->module));
     if (!*tree->routines.items[*slot].name)
         return;
-    uint32_t *namesake = namesake_slot(names, &tree->routines.items[*slot]);
-    if (*namesake == HR_DICTIONARY_NEW) {
-        *namesake = *slot;
+    uint32_t *same_name = name_slot(names, &tree->routines.items[*slot]);
+    if (*same_name == HR_DICTIONARY_NEW) {
+        *same_name = *slot;
     } else {
-        *slot = *namesake;
+        *slot = *same_name;
         tree->routines.count--;
     }
-}
-
-static uint32_t *slots_create(size_t count)
-{
-    return memset(hr_allocate(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));
 }
 
 void hr_routines_find(hr_call_tree *tree)
 {
     const hr_profile *profile = tree->profile;
-    tree->symbol_routines = slots_create(profile->recording->symbols.count);
-    tree->module_routines = slots_create(profile->recording->modules.count + 1);
+    tree->symbol_routines = hr_allocate_ones(profile->recording->symbols.count, sizeof(uint32_t));
+    tree->module_routines =
+        hr_allocate_ones(profile->recording->modules.count + 1, sizeof(uint32_t));
     HR_RESERVE(tree->routines, profile->functions.count + 256);
     HR_EACH (function, profile->functions) {
         const hr_symbol *first = profile->pieces.items[function->first_piece].symbol;
@@ -110,7 +105,7 @@ bool hr_routine_is_one_of(const hr_routine *routine, const char *const *names)
     static const char *const prefixes[] = {"__GI_", "__libc_", "__", "_"};
     const char *name = routine->name;
     for (size_t i = 0; *name == '_' && i < HR_LENGTH(prefixes); i++)
-        name += strncmp(name, prefixes[i], strlen(prefixes[i])) == 0 ? strlen(prefixes[i]) : 0;
+        name += hr_starts_with(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
     size_t length = strcspn(name, "(@[.");
     for (; *names; names++)
         if (strncmp(name, *names, length) == 0 && !(*names)[length])

@@ -37,6 +37,6 @@ hr_call_cost hr_sampled_cost(uint32_t kind, uint32_t hits, uint64_t time_ns);
 double *hr_step_times(const hr_call_tree *tree);
 
 /* Moves the paths of OpenMP's workers below the call that started their region. */
-void hr_workers_graft(hr_call_tree *tree);
+void hr_workers_attach(hr_call_tree *tree);
 
 #endif

@@ -22,7 +22,7 @@ typedef struct {
     HR_ARRAY(double) totals_s; /* of each activity */
     uint32_t *activity_of;     /* plus 1, by twice the function, plus 1 for the kernel */
     double *before_s, *after_s;
-} mixes;
+} timeline;
 
 static uint32_t function_of(const hr_call_tree *tree, const hr_epoch_time *time)
 {
@@ -30,16 +30,16 @@ static uint32_t function_of(const hr_call_tree *tree, const hr_epoch_time *time)
     return routine < tree->profile->functions.count ? routine : HR_NO_INDEX;
 }
 
-static double slices_find(mixes *m, const hr_call_tree *tree)
+static double slices_find(timeline *m, const hr_call_tree *tree)
 {
     double hits = 0;
     HR_EACH (time, tree->profile->recording->epochs) {
         uint32_t function = function_of(tree, time);
         hr_call_cost cost = hr_sampled_cost(time->kind, time->hits, time->time_ns);
-        bool in_kernel = cost.user_s == 0;
+        size_t kernel_offset = cost.user_s == 0 ? 1 : 0;
         if (function == HR_NO_INDEX)
             continue;
-        uint32_t *activity = &m->activity_of[2 * (size_t)function + in_kernel];
+        uint32_t *activity = &m->activity_of[2 * (size_t)function + kernel_offset];
         if (!*activity) {
             HR_PUSH(m->totals_s, 0);
             *activity = (uint32_t)m->totals_s.count;
@@ -52,7 +52,7 @@ static double slices_find(mixes *m, const hr_call_tree *tree)
 }
 
 /* Of the time from the epoch `first` up to `cut`: what belongs there, less what does not. */
-static double cut_score_s(const mixes *m, uint32_t first, uint32_t cut)
+static double cut_score_s(const timeline *m, uint32_t first, uint32_t cut)
 {
     double before_s = 0, after_s = 0, score_s = 0;
     for (size_t i = 0; i < m->totals_s.count; i++)
@@ -60,8 +60,13 @@ static double cut_score_s(const mixes *m, uint32_t first, uint32_t cut)
     HR_EACH (s, m->slices) {
         if (s->epoch < first)
             continue;
-        (s->epoch < cut ? m->before_s : m->after_s)[s->activity] += s->time_s;
-        *(s->epoch < cut ? &before_s : &after_s) += s->time_s;
+        if (s->epoch < cut) {
+            m->before_s[s->activity] += s->time_s;
+            before_s += s->time_s;
+        } else {
+            m->after_s[s->activity] += s->time_s;
+            after_s += s->time_s;
+        }
     }
     for (size_t i = 0; i < m->totals_s.count; i++) {
         bool belongs = m->before_s[i] > m->after_s[i] &&
@@ -72,7 +77,7 @@ static double cut_score_s(const mixes *m, uint32_t first, uint32_t cut)
 }
 
 /* Of equal cuts the last is best: a start-up may end by waiting, which leaves no samples. */
-static uint32_t cut_find(const mixes *m, uint32_t last)
+static uint32_t cut_find(const timeline *m, uint32_t last)
 {
     uint32_t best = 0;
     double best_s = 0;
@@ -97,7 +102,8 @@ static uint32_t epoch_at(double time_s)
 }
 
 /* Each function's time is shared out as its samples are. */
-static void times_find(hr_startup *startup, const mixes *m, const hr_call_tree *tree, uint32_t cut)
+static void times_find(hr_startup *startup, const timeline *m, const hr_call_tree *tree,
+                       uint32_t cut)
 {
     cut_score_s(m, 0, cut);
     startup->time_s = startup->fault_s = 0;
@@ -117,10 +123,11 @@ static void times_find(hr_startup *startup, const mixes *m, const hr_call_tree *
 hr_startup hr_startup_find(const hr_call_tree *tree)
 {
     size_t count = tree->profile->functions.count;
-    hr_startup startup = {NAN, NAN, NAN, NAN, hr_allocate(count, sizeof(double))};
+    hr_startup startup = {.function_s = hr_allocate(count, sizeof(double))};
+    startup.wall_s = startup.wall_error_s = startup.time_s = startup.fault_s = NAN;
     for (size_t i = 0; i < count; i++)
         startup.function_s[i] = NAN;
-    mixes m = {.activity_of = hr_allocate(2 * count, sizeof(uint32_t))};
+    timeline m = {.activity_of = hr_allocate(2 * count, sizeof(uint32_t))};
     double hits = slices_find(&m, tree), wall_s = tree->profile->recording->run.wall_s;
     m.before_s = hr_allocate(m.totals_s.count, sizeof(double));
     m.after_s = hr_allocate(m.totals_s.count, sizeof(double));

@@ -27,12 +27,10 @@ typedef struct {
 static uint32_t step_find(builder *b, uint32_t parent, uint32_t routine, uint64_t address)
 {
     hr_step step = {parent, routine, address};
-    uint32_t *index = hr_dictionary_at(&b->steps, &step, sizeof step);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)b->tree->steps.count;
+    uint32_t index = hr_dictionary_index(&b->steps, &step, sizeof step, b->tree->steps.count);
+    if (index == b->tree->steps.count)
         HR_PUSH(b->tree->steps, step);
-    }
-    return *index;
+    return index;
 }
 
 static uint32_t inlined_add(builder *b, uint32_t host, const hr_path_node *node, uint32_t index)
@@ -40,7 +38,7 @@ static uint32_t inlined_add(builder *b, uint32_t host, const hr_path_node *node,
     enum { MOST_INLINED = 64 };
     uint32_t names[MOST_INLINED];
     size_t count = 0;
-    for (; index != HR_NO_PLACE && count < MOST_INLINED;) {
+    while (index != HR_NO_PLACE && count < MOST_INLINED) {
         const hr_source_place *place = &b->recording->places.items[index];
         index = place->inlined_at;
         if (index != HR_NO_PLACE && b->recording->strings.items[place->function])
@@ -65,8 +63,7 @@ static void partner_note(uint32_t *known, uint32_t partner)
 static void jumps_find(builder *b)
 {
     const hr_call_tree *tree = b->tree;
-    size_t count = tree->routines.count;
-    b->jumps = memset(hr_allocate(count, sizeof *b->jumps), 0xff, count * sizeof *b->jumps);
+    b->jumps = hr_allocate_ones(tree->routines.count, sizeof *b->jumps);
     HR_EACH (t, tree->transfers) {
         if (!t->is_jump)
             continue;

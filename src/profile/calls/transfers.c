@@ -3,6 +3,7 @@
 
 #include "base/bisect.h"
 #include "base/dictionary.h"
+#include "base/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static int site_order(uint32_t module, uint64_t from_end, const hr_call_transfer
 {
     if (module != site->module)
         return module > site->module ? 1 : -1;
-    return (from_end > site->from_end) - (from_end < site->from_end);
+    return HR_ORDER(from_end, site->from_end);
 }
 
 /* Whether going there makes a call. A jump back to the function's own start is none. */

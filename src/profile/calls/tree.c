@@ -43,15 +43,15 @@ static uint32_t node_find(hr_call_tree *tree, hr_dictionary *known, uint32_t par
                           uint32_t routine)
 {
     const uint32_t key[] = {parent, routine};
-    uint32_t *index = hr_dictionary_at(known, key, sizeof key);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)tree->nodes.count;
-        HR_PUSH(tree->nodes, (hr_call_node){routine, parent, HR_NO_INDEX, HR_NO_INDEX, 0, 0});
-    }
-    return *index;
+    uint32_t index = hr_dictionary_index(known, key, sizeof key, tree->nodes.count);
+    if (index == tree->nodes.count)
+        HR_PUSH(tree->nodes, (hr_call_node){routine, parent, .first_child = HR_NO_INDEX,
+                                            .next_sibling = HR_NO_INDEX});
+    return index;
 }
 
-/* Steps that lead to no end, as a worker's do once it is grafted, get no node. */
+/* Steps that lead to no end, as a worker's do once it is attached to its region's caller, get no
+ * node. */
 static uint32_t *step_nodes_find(hr_call_tree *tree, hr_dictionary *known)
 {
     const hr_step *steps = tree->steps.items;
@@ -121,7 +121,7 @@ hr_call_tree hr_call_tree_create(const hr_profile *profile)
     hr_transfers_find(&tree);
     hr_steps_find(&tree);
     mappings_mark(&tree);
-    hr_workers_graft(&tree);
+    hr_workers_attach(&tree);
     routines_time(&tree);
     nodes_find(&tree);
     nodes_link(&tree);

@@ -3,19 +3,19 @@
 #define HR_PROFILE_LOOPS_BODY_H
 
 #include "decode/chain.h"
-#include "decode/habits.h"
+#include "decode/features.h"
 #include "profile/loops/scopes.h"
 
 /* Fewer trips than this in a row make a loop short. */
 enum { HR_SHORT_TRIPS = 8 };
 
 typedef struct {
-    double instructions, habits[HR_HABITS];
+    double instructions, features[HR_CODE_FEATURES];
     double calls;
     double inner_trips;  /* of the loops with none inside */
     uint32_t depth;      /* of the loop with most of the instructions; 1 for an outermost one */
     uint64_t start, end; /* of all its blocks */
-    double doubtful_branches; /* the rarer outcome of each branch that stays in its loop */
+    double unpredictable_branches; /* the rarer outcome of each branch that stays in its loop */
     double short_instructions, short_entries, short_trips; /* of short loops with none inside */
     /* Over the innermost loops that run too long for one entry to overlap the next. */
     double chain_cycles;

@@ -1,6 +1,7 @@
 #include "profile/loops/flow_graph.h"
 
 #include "base/bisect.h"
+#include "base/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static int edge_compare(const void *key, const void *item)
     const hr_recorded_edge *a = key, *b = item;
     if (a->module != b->module)
         return a->module > b->module ? 1 : -1;
-    return (a->from_end > b->from_end) - (a->from_end < b->from_end);
+    return HR_ORDER(a->from_end, b->from_end);
 }
 
 /* The taken side of the direct branch or jump that ends a node, or NULL. */
@@ -109,7 +110,7 @@ static bool is_table_target(const hr_flow_node *node)
     return node->arrivals > 0 && !node->starts_symbol;
 }
 
-/* Gives a jump the nearest targets after it that its count can pay for. Returns what is left. */
+/* Gives a jump the nearest targets after it that its count can explain. Returns what is left. */
 static double table_claim(hr_flow_graph *graph, size_t jump, size_t first, size_t end)
 {
     double left = graph->nodes.items[jump].count;
@@ -130,7 +131,8 @@ static void indirect_arcs_add(hr_flow_graph *graph, size_t first, size_t end)
 {
     size_t jumps = 0, hub = graph->nodes.count;
     for (size_t i = first; i < end; i++)
-        jumps += is_table_jump(&graph->nodes.items[i]);
+        if (is_table_jump(&graph->nodes.items[i]))
+            jumps++;
     for (size_t i = first; jumps && i < end; i++) {
         hr_flow_node jump = graph->nodes.items[i];
         if (!is_table_jump(&jump))
@@ -191,7 +193,9 @@ void hr_flow_graph_free(hr_flow_graph *graph)
  */
 static int root_rank(const hr_flow_node *node)
 {
-    return node->arrivals == 0 ? 2 : node->starts_symbol ? 0 : 1;
+    if (node->arrivals == 0)
+        return 2;
+    return node->starts_symbol ? 0 : 1;
 }
 
 hr_loop_forest hr_flow_graph_loops(const hr_flow_graph *graph)

@@ -1,5 +1,6 @@
 #include "profile/loops/hotspots.h"
 
+#include "base/sort.h"
 #include "profile/calls/charges.h"
 #include "profile/loops/scopes.h"
 #include "recording/origin.h"
@@ -24,8 +25,8 @@ static bool is_opaque(const hr_profile *profile, const hr_function *function, hr
                 HR_CHARGE_BLAS);
 }
 
-/* A loop stands alone unless it is slight, or cannot be judged apart from what holds it: a few
- * trips at a time, or one loop of the source that the compiler made into two. */
+/* A loop stands alone unless it takes little time, or cannot be judged apart from what holds it: a
+ * few trips at a time, or one loop of the source that the compiler made into two. */
 static bool stands_alone(const hr_profile *profile, const hr_function *function,
                          const hr_scope *loop, const hr_scope *parent)
 {
@@ -103,13 +104,12 @@ static int by_falling_time(const void *left, const void *right)
         return a->figures.time_s < b->figures.time_s ? 1 : -1;
     if (a->function != b->function)
         return a->function > b->function ? 1 : -1;
-    return (a->address > b->address) - (a->address < b->address);
+    return HR_ORDER(a->address, b->address);
 }
 
 static void hotspots_trim(hr_hotspots *hotspots, size_t limit)
 {
-    if (hotspots->count)
-        qsort(hotspots->items, hotspots->count, sizeof *hotspots->items, by_falling_time);
+    HR_QSORT(*hotspots, by_falling_time);
     if (hotspots->count > limit)
         hotspots->count = limit;
 }

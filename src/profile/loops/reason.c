@@ -7,9 +7,9 @@ const char *const hr_reason_names[HR_REASONS] = {
 
 /* Round figures for recent x86-64 cores. */
 static const double integer_divide_cycles = 7;
-static const double call_cycles = 4;         /* with its return, and the registers that it spills */
-static const double loop_entry_cycles = 4;   /* to start and leave a loop, if its end is foreseen */
-static const double wrong_guess_cycles = 15; /* of a branch */
+static const double call_cycles = 4;       /* with its return, and the registers that it spills */
+static const double loop_entry_cycles = 4; /* to start and leave a loop, if its end is foreseen */
+static const double misprediction_cycles = 15; /* of a branch */
 static const double instructions_per_cycle = 4;
 static const double misses_in_flight = 10; /* where nothing but their own number holds them back */
 
@@ -17,8 +17,8 @@ static const double misses_in_flight = 10; /* where nothing but their own number
 static const double least_share = 0.45;
 
 /* Streams are fetched ahead by the hardware, so only other patterns wait for each line. */
-static void misses_weigh(hr_slowness *s, const hr_machine *machine, const hr_figures *figures,
-                         const hr_body *body, double time_s)
+static void miss_share_set(hr_slowness *s, const hr_machine *machine, const hr_figures *figures,
+                           const hr_body *body, double time_s)
 {
     const hr_traffic *traffic = &figures->traffic;
     bool serial = body->chain.cycles_of[HR_LINK_LOAD] > 0;
@@ -40,26 +40,26 @@ static void misses_weigh(hr_slowness *s, const hr_machine *machine, const hr_fig
     s->share[HR_REASON_MISSES] = waited_s / (serial ? 1 : misses_in_flight) / time_s;
 }
 
-static void shares_weigh(hr_slowness *s, const hr_machine *machine, const hr_figures *figures,
-                         const hr_tally *tally, const hr_body *body)
+static void shares_set(hr_slowness *s, const hr_machine *machine, const hr_figures *figures,
+                       const hr_tally *tally, const hr_body *body)
 {
     double time_s = s->cycles / machine->clock_hz;
     double divide_s = hr_roofline_least_times(machine, tally, figures->host_threads).divide_s;
     s->share[HR_REASON_CHAIN] = body->chain_cycles / s->cycles;
-    s->share[HR_REASON_DIVIDES] = divide_s / time_s + body->habits[HR_HABIT_INTEGER_DIVIDE] *
+    s->share[HR_REASON_DIVIDES] = divide_s / time_s + body->features[HR_FEATURE_INTEGER_DIVIDE] *
                                                           integer_divide_cycles / s->cycles;
     s->share[HR_REASON_CALLS] =
         fmax(body->calls, tally->instructions_of[HR_OP_CALL] - body->calls) * call_cycles /
         s->cycles;
-    s->share[HR_REASON_BRANCHES] = body->doubtful_branches * wrong_guess_cycles / s->cycles;
+    s->share[HR_REASON_BRANCHES] = body->unpredictable_branches * misprediction_cycles / s->cycles;
     s->share[HR_REASON_INSTRUCTIONS] = body->instructions / instructions_per_cycle / s->cycles;
-    /* Trips that differ from one entry to the next make each end a surprise. */
+    /* Trips that differ from one entry to the next make each exit a misprediction. */
     double trips = body->short_trips / body->short_entries;
     double entry_cycles =
-        fabs(trips - round(trips)) < 1e-3 ? loop_entry_cycles : wrong_guess_cycles;
+        fabs(trips - round(trips)) < 1e-3 ? loop_entry_cycles : misprediction_cycles;
     if (body->short_instructions > 0.3 * body->instructions)
         s->share[HR_REASON_SHORT_TRIPS] = body->short_entries * entry_cycles / s->cycles;
-    misses_weigh(s, machine, figures, body, time_s);
+    miss_share_set(s, machine, figures, body, time_s);
 }
 
 hr_slowness hr_slowness_of(const hr_machine *machine, const hr_figures *figures,
@@ -68,7 +68,7 @@ hr_slowness hr_slowness_of(const hr_machine *machine, const hr_figures *figures,
     hr_slowness s = {.cycles = figures->time_s * figures->counted_fraction * machine->clock_hz};
     if (hr_counted_part(tally->hits) < HR_RATE_MIN_HITS || !(s.cycles > 0))
         return s;
-    shares_weigh(&s, machine, figures, tally, body);
+    shares_set(&s, machine, figures, tally, body);
     double busiest = figures->divides_limit ? 0 : figures->ceiling_fraction;
     for (hr_level level = 0; level < HR_LEVELS; level++)
         busiest = fmax(busiest, figures->level_fraction[level]);

@@ -4,7 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const hr_efficiency unknown = {NAN, NAN, NAN, NAN, NAN};
+static const hr_efficiency unknown = {.parallel = NAN,
+                                      .load_balance = NAN,
+                                      .communication = NAN,
+                                      .serialisation = NAN,
+                                      .transfer = NAN};
 
 /* The threads of one process over a span. */
 typedef struct {
@@ -41,7 +45,11 @@ static team team_find(const hr_openmp *openmp, const hr_openmp_process *process,
 
 static hr_efficiency efficiency_of(double mean_s, double most_s, double span_s)
 {
-    return (hr_efficiency){mean_s / span_s, mean_s / most_s, most_s / span_s, NAN, NAN};
+    hr_efficiency efficiency = unknown;
+    efficiency.parallel = mean_s / span_s;
+    efficiency.load_balance = mean_s / most_s;
+    efficiency.communication = most_s / span_s;
+    return efficiency;
 }
 
 /* Processes that ran one after another, or side by side, each count by their threads' time. */
@@ -60,15 +68,24 @@ static void openmp_only(hr_parallel *parallel, const hr_openmp *openmp)
     hr_efficiency efficiency = efficiency_of(useful_s, most_s, all_s);
     parallel->efficiency = (hr_efficiency_tree){efficiency, unknown, efficiency};
     parallel->nodes = 1;
-    HR_PUSH(parallel->ranks, (hr_rank_balance){HR_RANK_FINISHED, 0, (uint32_t)threads,
-                                               parallel->span_s, useful_s / threads, 0, 0, 0, NAN});
+    HR_PUSH(parallel->ranks, (hr_rank_balance){.fate = HR_RANK_FINISHED,
+                                               .threads = (uint32_t)threads,
+                                               .useful_s = parallel->span_s,
+                                               .thread_useful_s = useful_s / threads,
+                                               .critical_s = NAN});
 }
 
 static hr_rank_balance rank_balance(const hr_replayed *replayed, uint32_t index)
 {
     const hr_span_rank *rank = &replayed->span.ranks[index];
     if (!rank->process)
-        return (hr_rank_balance){HR_RANK_MISSING, 0, 0, NAN, NAN, NAN, NAN, NAN, NAN};
+        return (hr_rank_balance){.fate = HR_RANK_MISSING,
+                                 .useful_s = NAN,
+                                 .thread_useful_s = NAN,
+                                 .mpi_s = NAN,
+                                 .waiting_s = NAN,
+                                 .caused_s = NAN,
+                                 .critical_s = NAN};
     const struct hr_replayed_sums *sums = &replayed->ranks[index].sums;
     double span_s = (rank->end_ns - rank->start_ns) / 1e9;
     double mpi_s = clamped((rank->principal_ns + sums->spin_ns) / 1e9, span_s), waiting_ns = 0;

@@ -14,19 +14,22 @@ static void threads_sum(hr_span_rank *rank)
     const hr_trace_process *process = rank->process;
     double all_ns = 0, best = -1;
     HR_EACH (thread, process->threads) {
-        double time_ns = 0, communications = 0;
+        double time_ns = 0;
+        bool communicates = false;
         for (size_t i = 0; i < thread->tally_count; i++) {
             const hr_event_tally *tally = &thread->tallies[i];
             if (!is_within_span(tally))
                 continue;
             time_ns += (double)tally->sums[HR_SUM_TICKS] * process->clock.ns_per_tick;
             rank->calls += (double)tally->sums[HR_SUM_CALLS];
-            communications += hr_mpi_action_of(tally->kind) != HR_MPI_OTHER;
+            communicates |= hr_mpi_action_of(tally->kind) != HR_MPI_OTHER;
         }
         all_ns += time_ns;
-        double claim = thread->tid != process->pid ? time_ns : communications > 0 ? INFINITY : 0;
-        if (claim > best) {
-            best = claim;
+        double score = time_ns;
+        if (thread->tid == process->pid)
+            score = communicates ? INFINITY : 0;
+        if (score > best) {
+            best = score;
             rank->principal = thread;
             rank->principal_ns = time_ns;
         }

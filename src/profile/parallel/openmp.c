@@ -10,12 +10,6 @@
 const char *const hr_omp_state_names[HR_OMP_STATES] = {
     "work", "barrier", "fork", "join", "lock", "critical", "ordered", "taskwait", "schedule"};
 
-static void states_add(double *state_s, const hr_openmp_total *total)
-{
-    for (size_t state = 0; state < HR_OMP_STATES; state++)
-        state_s[state] += total->sums[state];
-}
-
 /* A total, with its thread. */
 typedef struct {
     const hr_openmp_total *total;
@@ -57,8 +51,8 @@ static hr_openmp_region region_create(const hr_recording *recording, const row *
             HR_PUSH(region.shares, (hr_openmp_share){.number = r->thread->number});
         hr_openmp_share *share = &region.shares.items[region.shares.count - 1];
         share->calls += r->total->sums[HR_OMP_CALLS];
-        states_add(share->state_s, r->total);
-        states_add(region.state_s, r->total);
+        hr_values_add(share->state_s, r->total->sums, HR_OMP_STATES);
+        hr_values_add(region.state_s, r->total->sums, HR_OMP_STATES);
         region.nested |= r->total->level > 1;
         region.is_dynamic |= r->total->sums[HR_OMP_DYNAMIC] + r->total->sums[HR_OMP_SCHEDULE] > 0;
         region.calls += r->total->sums[HR_OMP_FORKS];
@@ -86,7 +80,7 @@ static int by_falling_wall(const void *left, const void *right)
         return a->wall_s < b->wall_s ? 1 : -1;
     if (a->module != b->module)
         return a->module > b->module ? 1 : -1;
-    return (a->address > b->address) - (a->address < b->address);
+    return HR_ORDER(a->address, b->address);
 }
 
 static void regions_find(hr_openmp *openmp, const hr_recording *recording, hr_openmp_totals totals)
@@ -102,9 +96,7 @@ static void regions_find(hr_openmp *openmp, const hr_recording *recording, hr_op
             first = r + 1;
         }
     free(rows.items);
-    if (openmp->regions.count)
-        qsort(openmp->regions.items, openmp->regions.count, sizeof(hr_openmp_region),
-              by_falling_wall);
+    HR_QSORT(openmp->regions, by_falling_wall);
 }
 
 static void thread_finish(hr_openmp *openmp, hr_openmp_thread *thread, double life_s)
@@ -125,7 +117,7 @@ static void processes_finish(hr_openmp *openmp, hr_openmp_totals totals)
     HR_EACH (process, openmp->processes) {
         size_t end_thread = process->first_thread + process->thread_count;
         for (; total < end && total->thread < end_thread; total++) {
-            states_add(openmp->threads.items[total->thread].state_s, total);
+            hr_values_add(openmp->threads.items[total->thread].state_s, total->sums, HR_OMP_STATES);
             process->parallel_s += total->level == 1 ? total->sums[HR_OMP_WALL] : 0;
         }
         for (size_t i = process->first_thread; i < end_thread; i++)

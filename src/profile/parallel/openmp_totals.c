@@ -16,45 +16,47 @@ typedef struct {
 typedef struct {
     uint32_t number, stream;
     const uint64_t *sums;
-} sighting;
+} thread_tally;
 
 /* What the streams of one process hold. */
 typedef struct {
     const hr_trace_process *process;
     HR_ARRAY(term) terms;
-    HR_ARRAY(sighting) sightings;
+    HR_ARRAY(thread_tally) thread_tallies;
     HR_ARRAY(const uint64_t *) frames;
     double last_fork_s;
-} gathering;
+} process_tallies;
 
-static double moment_s(const gathering *g, uint64_t ticks)
+static double moment_s(const process_tallies *p, uint64_t ticks)
 {
-    return hr_trace_ns(&g->process->clock, ticks) / 1e9;
+    return hr_trace_ns(&p->process->clock, ticks) / 1e9;
 }
 
-static void tally_take(gathering *g, uint32_t stream, const hr_event_tally *tally)
+static void tally_take(process_tallies *p, uint32_t stream, const hr_event_tally *tally)
 {
     if (tally->kind == HR_TALLY_OMP_THREAD)
-        HR_PUSH(g->sightings, (sighting){hr_omp_detail_thread(tally->detail), stream, tally->sums});
+        HR_PUSH(p->thread_tallies,
+                (thread_tally){hr_omp_detail_thread(tally->detail), stream, tally->sums});
     if (tally->kind == HR_TALLY_OMP_FRAME && tally->sums[HR_OMP_FRAME_SINCE]) {
-        HR_PUSH(g->frames, tally->sums);
-        g->last_fork_s = fmax(g->last_fork_s, moment_s(g, tally->sums[HR_OMP_FRAME_SINCE]));
+        HR_PUSH(p->frames, tally->sums);
+        p->last_fork_s = fmax(p->last_fork_s, moment_s(p, tally->sums[HR_OMP_FRAME_SINCE]));
     }
     if (tally->kind < HR_TALLY_OMP_SUMS || tally->kind >= HR_TALLY_OMP_SUMS + HR_OMP_SUM_TALLIES)
         return;
     for (uint32_t i = 0; i < HR_OMP_SUMS_PER_TALLY; i++) {
         uint32_t sum = (tally->kind - HR_TALLY_OMP_SUMS) * HR_OMP_SUMS_PER_TALLY + i;
         bool is_time = sum < HR_OMP_STATES || sum == HR_OMP_WALL;
-        double unit = is_time ? g->process->clock.ns_per_tick / 1e9 : 1;
+        double unit = is_time ? p->process->clock.ns_per_tick / 1e9 : 1;
         if (sum < HR_OMP_SUMS && tally->sums[i])
-            HR_PUSH(g->terms, (term){tally->detail, sum, (double)tally->sums[i] * unit});
+            HR_PUSH(p->terms, (term){tally->detail, sum, (double)tally->sums[i] * unit});
     }
 }
 
-static void span_add(gathering *g, const uint64_t *frame, uint64_t sum, uint64_t from, double to_s)
+static void span_add(process_tallies *p, const uint64_t *frame, uint64_t sum, uint64_t from,
+                     double to_s)
 {
-    HR_PUSH(g->terms,
-            (term){frame[HR_OMP_FRAME_REGION], (uint32_t)sum, fmax(0, to_s - moment_s(g, from))});
+    HR_PUSH(p->terms,
+            (term){frame[HR_OMP_FRAME_REGION], (uint32_t)sum, fmax(0, to_s - moment_s(p, from))});
 }
 
 static uint64_t frame_key(const void *item, int level)
@@ -64,22 +66,22 @@ static uint64_t frame_key(const void *item, int level)
 }
 
 /* Ends the calls that were unfinished. By crew and start, a master comes before its workers. */
-static void frames_close(gathering *g, double end_s)
+static void frames_close(process_tallies *p, double end_s)
 {
-    HR_SORT(g->frames, frame_key, 2);
+    HR_SORT(p->frames, frame_key, 2);
     const uint64_t *master = NULL;
-    HR_EACH (next, g->frames) {
+    HR_EACH (next, p->frames) {
         const uint64_t *frame = *next, started = frame[HR_OMP_FRAME_STARTED];
         master = started && frame[HR_OMP_FRAME_STATE] & HR_OMP_AS_MASTER ? frame : master;
         if (!started || !master || frame_key(&master, 0) != frame_key(next, 0))
             continue;
         if (frame == master)
-            span_add(g, frame, HR_OMP_WALL, started, end_s);
+            span_add(p, frame, HR_OMP_WALL, started, end_s);
         else
-            span_add(g, frame, HR_OMP_FORK, master[HR_OMP_FRAME_STARTED], moment_s(g, started));
+            span_add(p, frame, HR_OMP_FORK, master[HR_OMP_FRAME_STARTED], moment_s(p, started));
         uint64_t state = frame[HR_OMP_FRAME_STATE] % HR_OMP_AS_MASTER;
         if (state < HR_OMP_STATES)
-            span_add(g, frame, state, frame[HR_OMP_FRAME_SINCE], end_s);
+            span_add(p, frame, state, frame[HR_OMP_FRAME_SINCE], end_s);
     }
 }
 
@@ -116,18 +118,18 @@ static images images_create(const hr_recording *recording)
 }
 
 /* Images that follow an exec share a pid: this one is the last to start before its regions ran. */
-static life life_find(const images *all, const gathering *g, double wall_s)
+static life life_find(const images *all, const process_tallies *p, double wall_s)
 {
-    uint64_t key = (uint64_t)g->process->host << 32 | g->process->pid;
+    uint64_t key = (uint64_t)p->process->host << 32 | p->process->pid;
     life found = {-INFINITY, 0};
     for (size_t i = hr_keyed_rank(&all->by_pid, key); i-- && all->by_pid.items[i].key == key;) {
         life image = all->lives[all->by_pid.items[i].value];
-        if (image.start_s <= g->last_fork_s && image.start_s > found.start_s)
+        if (image.start_s <= p->last_fork_s && image.start_s > found.start_s)
             found = image;
     }
     if (isinf(found.start_s))
         found = (life){0, wall_s};
-    found.end_s = fmax(found.end_s, g->last_fork_s);
+    found.end_s = fmax(found.end_s, p->last_fork_s);
     return found;
 }
 
@@ -137,21 +139,22 @@ static uint64_t term_key(const void *item, int level)
     return ((const term *)item)->detail;
 }
 
-static uint64_t sighting_key(const void *item, int level)
+static uint64_t thread_tally_key(const void *item, int level)
 {
-    const sighting *seen = item;
+    const thread_tally *seen = item;
     return level == 0 ? seen->number : seen->sums[HR_OMP_THREAD_SEEN];
 }
 
-static void totals_add(gathering *g, uint32_t index, hr_openmp *openmp, hr_openmp_totals *totals)
+static void totals_add(process_tallies *p, uint32_t index, hr_openmp *openmp,
+                       hr_openmp_totals *totals)
 {
-    HR_SORT(g->terms, term_key, 1);
-    HR_SORT(g->sightings, sighting_key, 2);
-    const sighting *seen = g->sightings.items, *seen_end = seen + g->sightings.count;
+    HR_SORT(p->terms, term_key, 1);
+    HR_SORT(p->thread_tallies, thread_tally_key, 2);
+    const thread_tally *seen = p->thread_tallies.items, *seen_end = seen + p->thread_tallies.count;
     uint32_t numbered = 0; /* the stored numbers have gaps */
-    HR_EACH (next, g->terms) {
+    HR_EACH (next, p->terms) {
         uint32_t number = hr_omp_detail_thread(next->detail);
-        bool first = next == g->terms.items;
+        bool first = next == p->terms.items;
         if (first || hr_omp_detail_thread(next[-1].detail) != number) {
             hr_openmp_thread thread = {.process = index, .number = numbered++};
             for (; seen < seen_end && seen->number <= number; seen++) {
@@ -163,7 +166,7 @@ static void totals_add(gathering *g, uint32_t index, hr_openmp *openmp, hr_openm
         if (first || next[-1].detail != next->detail)
             HR_PUSH(*totals,
                     (hr_openmp_total){.thread = (uint32_t)openmp->threads.count - 1,
-                                      .site = hr_trace_site(g->process, (uint32_t)next->detail),
+                                      .site = hr_trace_site(p->process, (uint32_t)next->detail),
                                       .level = hr_omp_detail_level(next->detail)});
         totals->items[totals->count - 1].sums[next->sum] += next->amount;
     }
@@ -174,17 +177,17 @@ hr_openmp_totals hr_openmp_totals_gather(hr_openmp *openmp, const hr_recording *
     hr_openmp_totals totals = {0};
     images all = {0};
     for (uint32_t index = 0; index < recording->trace.processes.count; index++) {
-        gathering g = {.process = &recording->trace.processes.items[index]};
-        for (uint32_t stream = 0; stream < g.process->threads.count; stream++)
-            for (size_t i = 0; i < g.process->threads.items[stream].tally_count; i++)
-                tally_take(&g, stream, &g.process->threads.items[stream].tallies[i]);
-        if (g.terms.count && g.sightings.count) {
+        process_tallies p = {.process = &recording->trace.processes.items[index]};
+        for (uint32_t stream = 0; stream < p.process->threads.count; stream++)
+            for (size_t i = 0; i < p.process->threads.items[stream].tally_count; i++)
+                tally_take(&p, stream, &p.process->threads.items[stream].tallies[i]);
+        if (p.terms.count && p.thread_tallies.count) {
             if (!all.lives)
                 all = images_create(recording);
-            life span = life_find(&all, &g, recording->run.wall_s);
-            frames_close(&g, span.end_s);
+            life span = life_find(&all, &p, recording->run.wall_s);
+            frames_close(&p, span.end_s);
             size_t first = openmp->threads.count;
-            totals_add(&g, index, openmp, &totals);
+            totals_add(&p, index, openmp, &totals);
             HR_PUSH(openmp->processes,
                     (hr_openmp_process){.process = index,
                                         .first_thread = first,
@@ -192,9 +195,9 @@ hr_openmp_totals hr_openmp_totals_gather(hr_openmp *openmp, const hr_recording *
                                         .start_s = span.start_s,
                                         .life_s = span.end_s - span.start_s});
         }
-        free(g.terms.items);
-        free(g.sightings.items);
-        free(g.frames.items);
+        free(p.terms.items);
+        free(p.thread_tallies.items);
+        free(p.frames.items);
     }
     free(all.lives);
     free(all.by_pid.items);

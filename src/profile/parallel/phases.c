@@ -56,7 +56,8 @@ static graph graph_create(const hr_table *stretches)
     HR_SORT(g.edges, edge_key, 2);
     HR_EACH (e, g.edges)
         for (size_t way = 0; way < WAYS; way++) {
-            node *from = HR_TABLE_AT(node, g.nodes, e->ends[!way], 0);
+            node *from =
+                HR_TABLE_AT(node, g.nodes, e->ends[way == FORWARD ? BACKWARD : FORWARD], 0);
             e->next[way] = from->first[way];
             from->first[way] = (uint32_t)(e - g.edges.items) + 1;
         }
@@ -89,9 +90,10 @@ static void breakdown_add(hr_breakdown *all, const edge *e, double share)
 {
     const hr_stretch_sum *sum = &e->total->sum;
     hr_mpi_action action = hr_call_id_action(e->ends[FORWARD]);
-    double *transfer_s = action >= HR_MPI_FILE             ? &all->serial_s
-                         : hr_action_is_collective(action) ? &all->collective_s
-                                                           : &all->point_to_point_s;
+    double *transfer_s =
+        hr_action_is_collective(action) ? &all->collective_s : &all->point_to_point_s;
+    if (action >= HR_MPI_FILE)
+        transfer_s = &all->serial_s;
     *transfer_s += share * (sum->call_ns - sum->waiting_ns + sum->hidden_ns);
     all->time_s += share * edge_ns(e);
     all->serial_s += share * (sum->compute_ns - sum->parallel_ns);

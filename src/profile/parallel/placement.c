@@ -20,9 +20,9 @@ typedef struct {
     const hr_openmp_process *openmp; /* or NULL */
     const cpu_set *cpus;
     double weight; /* the share of its process's parallel time for which it does */
-} claim;
+} demand;
 
-typedef HR_ARRAY(claim) claims;
+typedef HR_ARRAY(demand) demands;
 
 static int set_size(const cpu_set *set)
 {
@@ -48,55 +48,55 @@ static bool set_holds(const cpu_set *whole, const cpu_set *part)
     return true;
 }
 
-static void claim_add(claims *all, const hr_trace_process *process, const hr_openmp_process *openmp,
-                      size_t stream, double weight)
+static void demand_add(demands *all, const hr_trace_process *process,
+                       const hr_openmp_process *openmp, size_t stream, double weight)
 {
     if (stream >= process->threads.count)
         return;
     const cpu_set *cpus = (const cpu_set *)process->threads.items[stream].cpus;
     if (set_size(cpus))
-        HR_PUSH(*all, (claim){process, openmp, cpus, weight});
+        HR_PUSH(*all, (demand){process, openmp, cpus, weight});
 }
 
-static uint64_t claim_key(const void *item, int level)
+static uint64_t demand_key(const void *item, int level)
 {
     (void)level;
-    return ((const claim *)item)->process->host;
+    return ((const demand *)item)->process->host;
 }
 
 /* By host, then process. */
-static claims claims_gather(const hr_recording *recording, const hr_openmp *openmp)
+static demands demands_gather(const hr_recording *recording, const hr_openmp *openmp)
 {
-    claims all = {0};
+    demands all = {0};
     size_t next = 0;
     HR_EACH (process, recording->trace.processes) {
         const hr_openmp_process *of =
             next < openmp->processes.count ? &openmp->processes.items[next] : NULL;
         if (!of || of->process != process - recording->trace.processes.items) {
             if (process->rank != HR_NO_RANK)
-                claim_add(&all, process, NULL, 0, 1);
+                demand_add(&all, process, NULL, 0, 1);
             continue;
         }
         next++;
         for (size_t i = 0; of->parallel_s > 0 && i < of->thread_count; i++) {
             const hr_openmp_thread *thread = &openmp->threads.items[of->first_thread + i];
             double inside_s = thread->state_s[HR_OMP_WORK] + thread->lost_s;
-            claim_add(&all, process, of, thread->stream, fmin(1, inside_s / of->parallel_s));
+            demand_add(&all, process, of, thread->stream, fmin(1, inside_s / of->parallel_s));
         }
     }
-    HR_SORT(all, claim_key, 1);
+    HR_SORT(all, demand_key, 1);
     return all;
 }
 
 /* Ranks run together and keep in step. Other processes count for as much as their regions can be
  * expected to overlap those of the busiest. */
-static void weights_settle(claim *first, const claim *end)
+static void weights_scale(demand *first, const demand *end)
 {
     const hr_openmp_process *busiest = NULL;
-    for (const claim *c = first; c < end; c++)
+    for (const demand *c = first; c < end; c++)
         if (c->openmp && (!busiest || c->openmp->parallel_s > busiest->parallel_s))
             busiest = c->openmp;
-    for (claim *c = first; busiest && c < end; c++) {
+    for (demand *c = first; busiest && c < end; c++) {
         const hr_openmp_process *own = c->openmp;
         if (!own || own == busiest || c->process->rank != HR_NO_RANK)
             continue;
@@ -107,17 +107,18 @@ static void weights_settle(claim *first, const claim *end)
 }
 
 /* The threads that cannot leave a set. */
-static hr_crowding crowd_within(const cpu_set *set, const claim *first, const claim *end)
+static hr_crowding crowd_within(const cpu_set *set, const demand *first, const demand *end)
 {
     hr_crowding crowd = {
         .host = first->process->host, .cpus = set_size(set), .first_cpu = set_first(set)};
     const hr_trace_process *last = NULL;
-    for (const claim *c = first; c < end; c++) {
+    for (const demand *c = first; c < end; c++) {
         if (!(c->weight > 0) || !set_holds(set, c->cpus))
             continue;
         crowd.threads += c->weight;
         crowd.has_ranks |= c->process->rank != HR_NO_RANK;
-        crowd.processes += c->process != last;
+        if (c->process != last)
+            crowd.processes++;
         crowd.has_openmp |= c->process == last;
         last = c->process;
     }
@@ -130,15 +131,15 @@ static double pressure(hr_crowding crowd)
     return crowd.threads > crowd.cpus ? crowd.threads / crowd.cpus : 0;
 }
 
-static hr_crowding host_judge(const claim *first, const claim *end, const hr_machine *machine)
+static hr_crowding host_crowding(const demand *first, const demand *end, const hr_machine *machine)
 {
     cpu_set used = {0};
-    for (const claim *c = first; c < end; c++)
+    for (const demand *c = first; c < end; c++)
         for (size_t i = 0; i < HR_LENGTH(used.words); i++)
             used.words[i] |= c->cpus->words[i];
     hr_crowding all = crowd_within(&used, first, end), worst = all;
     hr_dictionary seen = {0};
-    for (const claim *c = first; c < end; c++) {
+    for (const demand *c = first; c < end; c++) {
         uint32_t *mark = hr_dictionary_at(&seen, c->cpus, sizeof *c->cpus);
         if (*mark == HR_DICTIONARY_NEW) {
             hr_crowding crowd = crowd_within(c->cpus, first, end);
@@ -166,13 +167,13 @@ hr_crowding hr_crowding_find(const hr_recording *recording, const hr_openmp *ope
                              const hr_machine *machine)
 {
     hr_crowding worst = {0};
-    claims all = claims_gather(recording, openmp);
-    claim *first = all.items;
+    demands all = demands_gather(recording, openmp);
+    demand *first = all.items;
     HR_EACH (c, all) {
         if (c + 1 < all.items + all.count && c[1].process->host == c->process->host)
             continue;
-        weights_settle(first, c + 1);
-        hr_crowding crowd = host_judge(first, c + 1, machine);
+        weights_scale(first, c + 1);
+        hr_crowding crowd = host_crowding(first, c + 1, machine);
         worst = pressure(crowd) > pressure(worst) ? crowd : worst;
         first = c + 1;
     }

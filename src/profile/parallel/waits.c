@@ -95,11 +95,15 @@ void hr_parallel_find_waits(hr_parallel *parallel, const hr_parallel_facts *fact
     HR_EACH_IN_TABLE (site_sum, site, sites) {
         parallel->waits_s[site->key.b] += site->time_ns / 1e9;
         HR_PUSH(parallel->wait_sites,
-                (hr_wait_site){
-                    (hr_wait_kind)site->key.b, hr_call_site_of(recording, (hr_call_id)site->key.a),
-                    site->time_ns / 1e9, site->count, site->waiting_rank, site->late_rank,
-                    hr_call_site_of(recording, site->late_call),
-                    hr_stretch_of(recording, site->cause), site->same_work_ns > site->time_ns / 2});
+                (hr_wait_site){.kind = (hr_wait_kind)site->key.b,
+                               .site = hr_call_site_of(recording, (hr_call_id)site->key.a),
+                               .time_s = site->time_ns / 1e9,
+                               .count = site->count,
+                               .waiting_rank = site->waiting_rank,
+                               .late_rank = site->late_rank,
+                               .late_site = hr_call_site_of(recording, site->late_call),
+                               .cause = hr_stretch_of(recording, site->cause),
+                               .is_same_work = site->same_work_ns > site->time_ns / 2});
     }
     HR_SORT(parallel->wait_sites, site_key, 1);
     transfers_find(parallel, facts);

@@ -12,7 +12,7 @@ typedef struct {
     const hr_reuse *first, *end;
     double amounts[HR_REUSE_KINDS];
     double stride_sum; /* of logarithms */
-} notes;
+} observations;
 
 static const hr_reuse *reuses_from(const hr_recording *recording, const hr_block *block)
 {
@@ -22,12 +22,12 @@ static const hr_reuse *reuses_from(const hr_recording *recording, const hr_block
                                (all[i].module == block->module && all[i].address < block->address));
 }
 
-static notes notes_gather(const hr_reuse *from, const hr_reuse *limit, uint32_t module,
-                          uint64_t address)
+static observations observations_gather(const hr_reuse *from, const hr_reuse *limit,
+                                        uint32_t module, uint64_t address)
 {
     while (from < limit && from->module == module && from->address < address)
         from++;
-    notes n = {.first = from, .end = from};
+    observations n = {.first = from, .end = from};
     for (; n.end < limit && n.end->module == module && n.end->address == address; n.end++) {
         n.amounts[n.end->kind] += (double)n.end->amount;
         if (n.end->kind == HR_REUSE_REGULAR && n.end->detail)
@@ -38,8 +38,9 @@ static notes notes_gather(const hr_reuse *from, const hr_reuse *limit, uint32_t 
 
 static size_t octave_of(uint32_t step)
 {
-    return step >= 4 * HR_TRAFFIC_OCTAVES ? HR_TRAFFIC_OCTAVES - 1
-                                          : (size_t)ilogb((double)hr_step_distance(step | !step));
+    return step >= 4 * HR_TRAFFIC_OCTAVES
+               ? HR_TRAFFIC_OCTAVES - 1
+               : (size_t)ilogb((double)hr_step_distance(step ? step : 1));
 }
 
 /* Returns the bytes that miss L1. */
@@ -48,14 +49,18 @@ static double lines_add(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL
 {
     uint32_t least = reuse->detail & 0xff, most = reuse->detail >> 8 & 0xff;
     double missed = 0;
-    if (!written)
-        (least == most ? sums->reused : sums->unseen)[octave_of(least)] += bytes;
+    double *by_distance = least == most ? sums->reused : sums->unseen;
+    double *by_level = only_stores ? sums->allocated : sums->filled;
+    if (written)
+        by_level = sums->written;
+    else
+        by_distance[octave_of(least)] += bytes;
     for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
         uint32_t size = hr_distance_step((uint64_t)(cache_bytes[level - 1] / HR_CLASS_BYTES));
         if (most < size)
             break;
         missed = bytes;
-        (written ? sums->written : only_stores ? sums->allocated : sums->filled)[level] += bytes;
+        by_level[level] += bytes;
         if (level == HR_LEVEL_MEMORY && least < size)
             sums->assumed_bytes += bytes;
     }
@@ -64,10 +69,11 @@ static double lines_add(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL
 
 /* Returns the bytes that miss L1. */
 static double site_add(hr_traffic_sums *sums, const double cache_bytes[HR_LEVEL_MEMORY],
-                       const notes *n, const hr_insn *insn, double bytes)
+                       const observations *n, const hr_insn *insn, double bytes)
 {
-    /* Warm caches are believed wherever they have a fair part of the evidence. */
-    unsigned cold = n->amounts[HR_REUSE_TRIED] * 8 < n->amounts[HR_REUSE_TRIED + HR_REUSE_COLD];
+    /* What was seen with warm caches is used, unless it is under a ninth of all. */
+    bool mostly_cold = n->amounts[HR_REUSE_TRIED] * 8 < n->amounts[HR_REUSE_TRIED + HR_REUSE_COLD];
+    unsigned cold = mostly_cold ? HR_REUSE_COLD : 0;
     double tried_bytes = n->amounts[HR_REUSE_TRIED + cold], missed = 0;
     if (tried_bytes == 0)
         return 0;
@@ -91,8 +97,8 @@ typedef struct {
     walk items[256];
 } walks;
 
-static void pattern_add(hr_traffic_sums *sums, walks *regular, const notes *n, const hr_insn *insn,
-                        const uint8_t *code, double bytes, double missed_bytes)
+static void pattern_add(hr_traffic_sums *sums, walks *regular, const observations *n,
+                        const hr_insn *insn, const uint8_t *code, double bytes, double missed_bytes)
 {
     const double *seen = n->amounts;
     double moves = seen[HR_REUSE_REGULAR] + seen[HR_REUSE_NEARBY] + seen[HR_REUSE_SCATTERED];
@@ -109,9 +115,11 @@ static void pattern_add(hr_traffic_sums *sums, walks *regular, const notes *n, c
         sums->pattern_weights[HR_PATTERN_UNIT] += weight;
     else if (regular->count < HR_LENGTH(regular->items))
         regular->items[regular->count++] =
-            (walk){insn->access, hr_insn_displacement(insn, code),
-                   exp(n->stride_sum / seen[HR_REUSE_REGULAR]),
-                   insn->access.lanes ? width / insn->access.lanes : width, weight};
+            (walk){.access = insn->access,
+                   .displacement = hr_insn_displacement(insn, code),
+                   .stride_bytes = exp(n->stride_sum / seen[HR_REUSE_REGULAR]),
+                   .width_bytes = insn->access.lanes ? width / insn->access.lanes : width,
+                   .weight = weight};
 }
 
 /* An unrolled loop takes long steps too, so each instruction is seen with those that walk beside
@@ -138,7 +146,7 @@ static double stride_of(const walks *regular, const walk *w)
     return used_bytes < 0.6 * fmin(w->stride_bytes, HR_LINE_BYTES) ? stride_bytes : 0;
 }
 
-static void stride_offer(hr_traffic_sums *sums, double stride_bytes, double weight)
+static void stride_keep_heaviest(hr_traffic_sums *sums, double stride_bytes, double weight)
 {
     if (weight > sums->stride_weight) {
         sums->stride_bytes = stride_bytes;
@@ -152,7 +160,7 @@ static void walks_add(hr_traffic_sums *sums, const walks *regular)
         double stride_bytes = stride_of(regular, w);
         sums->pattern_weights[stride_bytes > 0 ? HR_PATTERN_STRIDED : HR_PATTERN_UNIT] += w->weight;
         if (stride_bytes > 0)
-            stride_offer(sums, round(stride_bytes), w->weight);
+            stride_keep_heaviest(sums, round(stride_bytes), w->weight);
     }
 }
 
@@ -162,7 +170,7 @@ void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEV
     if (!block->logged || !recording->reuses.count || isnan(cache_bytes[HR_LEVEL_L1]))
         return;
     const hr_reuse *limit = recording->reuses.items + recording->reuses.count;
-    notes n = {.end = reuses_from(recording, block)};
+    observations n = {.end = reuses_from(recording, block)};
     const uint8_t *code = recording->code.items + block->code;
     walks regular;
     regular.count = 0;
@@ -171,7 +179,7 @@ void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEV
          at += insn->length) {
         if (insn->access.kind == HR_ACCESS_NONE)
             continue;
-        n = notes_gather(n.end, limit, block->module, block->address + at);
+        n = observations_gather(n.end, limit, block->module, block->address + at);
         double bytes = (double)(insn->flow == HR_FLOW_REPEAT ? block->repeats : block->count) *
                        (insn->work.loaded_bytes + insn->work.stored_bytes);
         pattern_add(sums, &regular, &n, insn, code + at, bytes,
@@ -182,15 +190,20 @@ void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEV
 
 void hr_traffic_add(hr_traffic_sums *sum, const hr_traffic_sums *part)
 {
-    if (part->roaming_bytes == 0 && part->streamed_bytes == 0)
+    if (part->cacheable_bytes == 0 && part->streamed_bytes == 0)
         return;
-    stride_offer(sum, part->stride_bytes, part->stride_weight);
-    double sums[offsetof(hr_traffic_sums, stride_bytes) / sizeof(double)], parts[HR_LENGTH(sums)];
-    memcpy(sums, sum, sizeof sums);
-    memcpy(parts, part, sizeof parts);
-    for (size_t i = 0; i < HR_LENGTH(sums); i++)
-        sums[i] += parts[i];
-    memcpy(sum, sums, sizeof sums);
+    stride_keep_heaviest(sum, part->stride_bytes, part->stride_weight);
+    sum->cacheable_bytes += part->cacheable_bytes;
+    sum->streamed_bytes += part->streamed_bytes;
+    sum->simulated_bytes += part->simulated_bytes;
+    sum->assumed_bytes += part->assumed_bytes;
+    sum->split_bytes += part->split_bytes;
+    hr_values_add(sum->filled, part->filled, HR_LEVELS);
+    hr_values_add(sum->allocated, part->allocated, HR_LEVELS);
+    hr_values_add(sum->written, part->written, HR_LEVELS);
+    hr_values_add(sum->reused, part->reused, HR_TRAFFIC_OCTAVES);
+    hr_values_add(sum->unseen, part->unseen, HR_TRAFFIC_OCTAVES);
+    hr_values_add(sum->pattern_weights, part->pattern_weights, HR_PATTERNS);
 }
 
 /* The least cache that leaves a twentieth of the fills, or a thousandth of the bytes. */
@@ -206,14 +219,15 @@ static void working_set_find(hr_traffic *traffic, const hr_traffic_sums *sums)
     size_t octave = HR_TRAFFIC_OCTAVES - 1;
     while (octave > 0 && (beyond += sums->reused[octave] + sums->unseen[octave]) <= tolerated)
         octave--;
-    traffic->working_set_bytes = ldexp(HR_CLASS_BYTES, (int)octave + !traffic->working_set_exceeds);
+    traffic->working_set_bytes =
+        ldexp(HR_CLASS_BYTES, (int)(traffic->working_set_exceeds ? octave : octave + 1));
 }
 
 hr_traffic hr_traffic_of(const hr_traffic_sums *sums, double l1_bytes)
 {
     hr_traffic traffic = hr_traffic_unknown();
     traffic.bytes[HR_LEVEL_L1] = l1_bytes;
-    if (sums->simulated_bytes < least_simulated * sums->roaming_bytes)
+    if (sums->simulated_bytes < least_simulated * sums->cacheable_bytes)
         return traffic;
     for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
         traffic.allocated_bytes[level] = sums->allocated[level];

@@ -44,9 +44,9 @@ enum { HR_TRAFFIC_OCTAVES = 24 };
 
 /* What some code's accesses add up to, in bytes of the whole run. A zeroed one is empty. */
 typedef struct {
-    double roaming_bytes;   /* loaded and stored by instructions that may leave the L1 cache */
+    double cacheable_bytes; /* loaded and stored by instructions that may leave the L1 cache */
     double streamed_bytes;  /* stored past the caches */
-    double simulated_bytes; /* the part of roaming_bytes that the rest stands for */
+    double simulated_bytes; /* the part of cacheable_bytes that the rest stands for */
     double filled[HR_LEVELS], allocated[HR_LEVELS], written[HR_LEVELS];
     double assumed_bytes; /* of those at memory, the ones that may have hit in L3 */
     /* Fills by their distance: from 2^i pages on, where that is known and where it is a least. */

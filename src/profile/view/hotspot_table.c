@@ -16,7 +16,7 @@ static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
 {
     hr_charge_kind kind =
         hr_library_kind(hr_module_name(profile->recording, spot->function->module));
-    if (spot->source.file && kind != HR_CHARGE_TOUCH && kind != HR_CHARGE_BLAS)
+    if (spot->source.file && kind != HR_CHARGE_NONE && kind != HR_CHARGE_BLAS)
         return hr_module_label(profile->recording, spot->function->module);
     if (spot->source.file)
         return hr_string_format("%s:%" PRIu32, basename(spot->source.file), spot->source.line);

@@ -97,7 +97,7 @@ char *hr_lineless_note(const hr_profile *profile)
     HR_EACH (line, recording->lines)
         time_s[line->module] = 0;
     for (uint32_t i = 0; i < recording->modules.count; i++)
-        if (hr_library_kind(hr_module_name(recording, i)) != HR_CHARGE_TOUCH ||
+        if (hr_library_kind(hr_module_name(recording, i)) != HR_CHARGE_NONE ||
             hr_module_interpreter(recording, i))
             time_s[i] = 0;
     uint32_t module = (uint32_t)hr_greatest(time_s, recording->modules.count + 1);

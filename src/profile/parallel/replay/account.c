@@ -1,4 +1,5 @@
-/* What a rank notes as it goes: sums by stretch of code, waits, blame, its path and its timeline.
+/* What a rank notes as it goes: sums by stretch of code, waits, their causes, its path and its
+ * timeline.
  */
 #include "profile/parallel/replay/state.h"
 
@@ -46,14 +47,15 @@ void hr_account_open(const hr_replayer *replayer, hr_player *player)
 }
 
 /* A weighted vote for the majority, which needs no table. */
-static void blame_vote(struct hr_blame *blame, struct hr_blame vote)
+static void cause_vote(struct hr_delay_cause *cause, struct hr_delay_cause vote)
 {
-    if (vote.stretch == blame->stretch)
-        *blame = (struct hr_blame){vote.stretch, blame->weight_ns + vote.weight_ns, vote.end_ns};
-    else if (vote.weight_ns > blame->weight_ns)
-        *blame = vote;
+    if (vote.stretch == cause->stretch)
+        *cause =
+            (struct hr_delay_cause){vote.stretch, cause->weight_ns + vote.weight_ns, vote.end_ns};
+    else if (vote.weight_ns > cause->weight_ns)
+        *cause = vote;
     else
-        blame->weight_ns -= vote.weight_ns;
+        cause->weight_ns -= vote.weight_ns;
 }
 
 void hr_account_compute(const hr_replayer *replayer, hr_player *player, hr_call_id call,
@@ -77,8 +79,8 @@ void hr_account_compute(const hr_replayer *replayer, hr_player *player, hr_call_
     sum->parallel_ns += parallel_ns;
     player->computed_ns += time_ns;
     path_advance(replayer, player, player->now_ns, id);
-    struct hr_blame vote = {id, time_ns, player->now_ns};
-    blame_vote(&player->heavy, vote);
+    struct hr_delay_cause vote = {id, time_ns, player->now_ns};
+    cause_vote(&player->dominant, vote);
     if (time_ns >= player->recent.weight_ns)
         player->recent = vote;
 }
@@ -92,11 +94,11 @@ static bool is_exchange(const hr_player *player, hr_wait_kind kind, const hr_arr
            (action == HR_MPI_POST || action == HR_MPI_START);
 }
 
-/* Notes the wait, and returns the late side's code that is to blame for it. */
+/* Notes the wait, and returns the late side's code that caused it. */
 static hr_stretch_id wait_note(hr_replayer *replayer, hr_player *player, hr_wait_kind kind,
                                const hr_arrival *late, double wait_ns)
 {
-    hr_stretch_id cause = late->heavy_age_ns < wait_ns / 2 ? late->heavy : late->recent;
+    hr_stretch_id cause = late->dominant_age_ns < wait_ns / 2 ? late->dominant : late->recent;
     hr_wait_sum *sum = HR_TABLE_AT(hr_wait_sum, player->out->waits,
                                    (uint64_t)player->entry.call << 32 | late->call, cause);
     sum->time_ns[kind] += wait_ns;
@@ -155,17 +157,18 @@ static const hr_arrival *late_find(const hr_player *player, hr_wait_kind *kind)
 }
 
 /* Lateness is handed on: a rank that waited is late for the reason that its partner was. */
-static void blame_update(hr_player *player, const hr_mpi_step *call, struct hr_blame inherited)
+static void causes_update(hr_player *player, const hr_mpi_step *call,
+                          struct hr_delay_cause inherited)
 {
     bool all_met = call->action == HR_MPI_BARRIER || call->action == HR_MPI_ALL_TO_ALL;
     if (all_met && !call->request) {
-        player->heavy.weight_ns = player->recent.weight_ns = 0;
+        player->dominant.weight_ns = player->recent.weight_ns = 0;
         return;
     }
     if (player->call.last[HR_WAIT_LATE_SENDER].time_ns > -INFINITY)
         player->recent.weight_ns = 0;
     if (inherited.weight_ns > 0)
-        blame_vote(&player->heavy, inherited);
+        cause_vote(&player->dominant, inherited);
 }
 
 /* For a call of the principal thread, which has just left it. */
@@ -203,7 +206,7 @@ void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step
     }
     if (replayer->network->ends_only)
         return;
-    struct hr_blame inherited = {.end_ns = leave_ns};
+    struct hr_delay_cause inherited = {.end_ns = leave_ns};
     if (late) {
         inherited.weight_ns = late->time_ns - player->entry.time_ns;
         inherited.stretch = wait_note(replayer, player, kind, late, inherited.weight_ns);
@@ -213,5 +216,5 @@ void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step
     if (call->is_side)
         return;
     principal_note(replayer, player, call, late, enter_ns, call_ns - inherited.weight_ns);
-    blame_update(player, call, inherited);
+    causes_update(player, call, inherited);
 }

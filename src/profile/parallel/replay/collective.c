@@ -3,6 +3,7 @@
 #include "profile/parallel/replay/state.h"
 
 #include "base/bisect.h"
+#include "base/sort.h"
 
 #include <stdlib.h>
 
@@ -10,7 +11,7 @@ typedef struct {
     hr_table_key key; /* the communicator's identity, and the collective's number */
     hr_note *joins;
     uint32_t count, expected;
-} gathering;
+} collective;
 
 typedef struct {
     hr_table_key key;
@@ -30,10 +31,11 @@ static uint32_t members_count(hr_replayer *replayer, const hr_note *note)
         hr_mpi_rank_run run = communicator->runs[i];
         for (uint32_t k = 0; run.first >= 0 && k < run.count && k < span->count; k++) {
             uint32_t rank = (uint32_t)run.first + k * (uint32_t)run.step;
-            known->members += rank < span->count && span->ranks[rank].process;
+            if (rank < span->count && span->ranks[rank].process)
+                known->members++;
         }
     }
-    known->members += known->members == 0;
+    known->members = known->members ? known->members : 1;
     return known->members;
 }
 
@@ -42,7 +44,7 @@ static int by_arrival(const void *left, const void *right)
     const hr_arrival *a = left, *b = right;
     if (a->time_ns != b->time_ns)
         return a->time_ns > b->time_ns ? 1 : -1;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+    return HR_ORDER(a->rank, b->rank);
 }
 
 /* The last of the sorted joins to come by then; the first, if none did. */
@@ -56,22 +58,23 @@ typedef struct {
     hr_arrival last; /* with the latest modelled time of all */
     const hr_arrival *last_alone, *root;
     double second_model_ns; /* the latest but one */
-} meeting;
+} arrivals;
 
 /* Whom the collective's own meaning makes a member wait for, or NULL. */
-static const hr_arrival *needed_by(const hr_note *join, const meeting *met)
+static const hr_arrival *needed_by(const hr_note *join, const arrivals *met)
 {
     if (join->action == HR_MPI_ONE_TO_ALL)
         return !join->is_root && met->root && met->root->time_ns <= join->done_ns ? met->root
                                                                                   : NULL;
     bool needs_all = join->action == HR_MPI_BARRIER || join->action == HR_MPI_ALL_TO_ALL ||
                      (join->action == HR_MPI_ALL_TO_ONE && join->is_root);
-    return needs_all && (join->is_barred || met->last.time_ns <= join->done_ns) ? &met->last : NULL;
+    return needs_all && (join->synchronises || met->last.time_ns <= join->done_ns) ? &met->last
+                                                                                   : NULL;
 }
 
 /* The library may hold a member for others too, as it does the root of a large broadcast. That
  * shows as an arrival in the second half of what is left of its call. */
-static hr_arrival awaited_by(const hr_note *join, const gathering *all, const meeting *met)
+static hr_arrival awaited_by(const hr_note *join, const collective *all, const arrivals *met)
 {
     const hr_arrival *needed = needed_by(join, met);
     if (needed == &met->last) {
@@ -94,9 +97,9 @@ static hr_arrival awaited_by(const hr_note *join, const gathering *all, const me
     return awaited;
 }
 
-static meeting meeting_find(const gathering *all)
+static arrivals arrivals_find(const collective *all)
 {
-    meeting met = {.last_alone = &all->joins[0].arrival};
+    arrivals met = {.last_alone = &all->joins[0].arrival};
     double model_ns = 0;
     for (const hr_note *join = all->joins; join < all->joins + all->count; join++) {
         if (by_arrival(&join->arrival, met.last_alone) > 0)
@@ -112,15 +115,15 @@ static meeting meeting_find(const gathering *all)
     return met;
 }
 
-static void gathering_answer(hr_replayer *replayer, const gathering *all)
+static void collective_answer(hr_replayer *replayer, const collective *all)
 {
-    meeting met = meeting_find(all);
+    arrivals met = arrivals_find(all);
     bool some_left_early = false;
     for (const hr_note *join = all->joins; join < all->joins + all->count; join++)
-        some_left_early |= join->done_ns < met.last.time_ns && !join->is_barred;
+        some_left_early |= join->done_ns < met.last.time_ns && !join->synchronises;
     if (some_left_early) {
         qsort(all->joins, all->count, sizeof *all->joins, by_arrival);
-        met = meeting_find(all);
+        met = arrivals_find(all);
     }
     for (const hr_note *join = all->joins; join < all->joins + all->count; join++)
         hr_replay_send(replayer, &(hr_note){awaited_by(join, all, &met), .to = join->arrival.rank,
@@ -129,7 +132,8 @@ static void gathering_answer(hr_replayer *replayer, const gathering *all)
 
 void hr_collective_join(hr_replayer *replayer, const hr_note *note)
 {
-    gathering *all = HR_TABLE_AT(gathering, replayer->gatherings, note->identity, note->tag);
+    collective *all =
+        HR_TABLE_AT(collective, replayer->open_collectives, note->identity, note->tag);
     if (!all->joins)
         all->expected = members_count(replayer, note);
     /* Room doubles, so a collective that is never completed holds little. */
@@ -138,16 +142,16 @@ void hr_collective_join(hr_replayer *replayer, const hr_note *note)
     all->joins[all->count++] = *note;
     if (all->count < all->expected)
         return;
-    gathering_answer(replayer, all);
+    collective_answer(replayer, all);
     replayer->others_wait |= all->count > replayer->per_member;
     free(all->joins);
-    hr_table_remove(&replayer->gatherings, sizeof *all, all);
+    hr_table_remove(&replayer->open_collectives, sizeof *all, all);
 }
 
 void hr_collectives_free(hr_replayer *replayer)
 {
-    HR_EACH_IN_TABLE (gathering, all, replayer->gatherings)
+    HR_EACH_IN_TABLE (collective, all, replayer->open_collectives)
         free(all->joins);
-    free(replayer->gatherings.entries);
+    free(replayer->open_collectives.entries);
     free(replayer->communicators.entries);
 }

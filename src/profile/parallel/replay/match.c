@@ -14,7 +14,8 @@ uint32_t hr_ticket_create(hr_player *player, hr_wait_kind kind, uint32_t peer)
         player->free_ticket = player->tickets.items[number].next;
     } else {
         HR_RESERVE(player->tickets, 2);
-        player->tickets.count += player->tickets.count == 0;
+        if (!player->tickets.count)
+            player->tickets.count = 1;
         number = (uint32_t)player->tickets.count++;
     }
     player->tickets.items[number] =
@@ -52,7 +53,10 @@ static channel *channel_at(hr_player *player, uint64_t identity, uint32_t peer, 
 
 static void channel_push(hr_player *player, channel *queue, uint32_t ticket)
 {
-    *(queue->first ? &player->tickets.items[queue->last].next : &queue->first) = ticket;
+    if (queue->first)
+        player->tickets.items[queue->last].next = ticket;
+    else
+        queue->first = ticket;
     queue->last = ticket;
 }
 

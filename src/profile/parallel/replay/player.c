@@ -136,8 +136,8 @@ static uint32_t collective_begin(hr_replayer *replayer, hr_player *player, const
                     .kind = HR_NOTE_JOIN,
                     .action = step->action,
                     .is_root = step->peer == player->rank};
-    note.is_barred = !communicator->remote_size &&
-                     (call == HR_CALL_Barrier || (call == HR_CALL_Allreduce && step->bytes));
+    note.synchronises = !communicator->remote_size &&
+                        (call == HR_CALL_Barrier || (call == HR_CALL_Allreduce && step->bytes));
     hr_replay_send(replayer, &note);
     return ticket;
 }
@@ -183,15 +183,15 @@ static void call_begin(hr_replayer *replayer, hr_player *player, const hr_mpi_st
     double enter_ns = call->enter_ns + player->shift_ns;
     if (!call->is_side)
         hr_account_compute(replayer, player, call->call, enter_ns, call->parallel_ns);
-    player->entry = (hr_arrival){enter_ns,
-                                 player->model.now_ns + (enter_ns - player->now_ns),
-                                 player->recent.stretch,
-                                 player->heavy.stretch,
-                                 (float)player->recent.weight_ns,
-                                 (float)(enter_ns - player->heavy.end_ns),
-                                 call->call,
-                                 player->rank,
-                                 player->path};
+    player->entry = (hr_arrival){.time_ns = enter_ns,
+                                 .model_ns = player->model.now_ns + (enter_ns - player->now_ns),
+                                 .recent = player->recent.stretch,
+                                 .dominant = player->dominant.stretch,
+                                 .recent_ns = (float)player->recent.weight_ns,
+                                 .dominant_age_ns = (float)(enter_ns - player->dominant.end_ns),
+                                 .call = call->call,
+                                 .rank = player->rank,
+                                 .path = player->path};
     for (size_t kind = 0; kind < HR_WAIT_MPI_KINDS; kind++)
         player->call.last[kind].time_ns = -INFINITY;
     hr_model_call_begin(player);
@@ -247,14 +247,16 @@ static bool step_await(hr_replayer *replayer, hr_player *player, const hr_mpi_st
     if (ticket && ticket->is_answered) {
         ticket_meet(replayer, player, step, ticket);
     } else if (ticket && ticket->is_unmatched) {
-        player->out->sums.unmatched += step->peer != HR_NO_RANK;
+        if (step->peer != HR_NO_RANK)
+            player->out->sums.unmatched++;
     } else if (!player->is_released) {
         player->blocked_on = step->ticket ? step->ticket : HR_ANY_TICKET;
         return false;
     } else {
         const hr_mpi_span *span = &replayer->result.span;
         bool is_cut = span->traced_ns < span->length_ns;
-        player->out->sums.unmatched += ticket && ticket->kind != HR_WAIT_LATE_RECEIVER && !is_cut;
+        if (ticket && ticket->kind != HR_WAIT_LATE_RECEIVER && !is_cut)
+            player->out->sums.unmatched++;
     }
     player->is_released = false;
     if (step->ticket)

@@ -63,7 +63,7 @@ static void parcels_swap(hr_replayer *replayer, const void *bytes, size_t size)
 }
 
 /* Runs until no member has a ready player or a note to send. */
-static void notes_settle(hr_replayer *replayer)
+static void notes_deliver(hr_replayer *replayer)
 {
     for (bool busy = true; busy;) {
         ready_run(replayer);
@@ -88,11 +88,11 @@ typedef struct {
     uint32_t status; /* hr_player_status */
     uint32_t peer;   /* that it is blocked on, or HR_NO_RANK */
     bool needs_peer; /* false for a send, which may have left without its receiver */
-} standing;
+} progress;
 
-static standing standing_of(const hr_player *player)
+static progress progress_of(const hr_player *player)
 {
-    standing own = {INFINITY, player->status, HR_NO_RANK, true};
+    progress own = {INFINITY, player->status, HR_NO_RANK, true};
     if (player->status == HR_ENDED)
         return own;
     const hr_steps *steps = &player->steps;
@@ -109,11 +109,11 @@ static standing standing_of(const hr_player *player)
     return own;
 }
 
-static void standings_share(hr_replayer *replayer, standing *all)
+static void progress_share(hr_replayer *replayer, progress *all)
 {
-    standing *own = all + replayer->first;
+    progress *own = all + replayer->first;
     for (uint32_t i = 0; i < replayer->count; i++)
-        own[i] = standing_of(&replayer->players[i]);
+        own[i] = progress_of(&replayer->players[i]);
     parcels_swap(replayer, own, replayer->count * sizeof *own);
     for (uint32_t i = 0; i < replayer->crew->count; i++)
         if (replayer->in[i].count)
@@ -131,7 +131,7 @@ static void release(hr_replayer *replayer, uint32_t rank)
 
 /* All are blocked, so some wait in vain: those whose partner is already past the moment at which
  * they went on or, failing that, the earliest. False once all have ended. */
-static bool deadlock_break(hr_replayer *replayer, const standing *all)
+static bool deadlock_break(hr_replayer *replayer, const progress *all)
 {
     uint32_t earliest = HR_NO_RANK;
     double earliest_ns = INFINITY;
@@ -155,7 +155,7 @@ static bool deadlock_break(hr_replayer *replayer, const standing *all)
 }
 
 /* False if no player is paused. */
-static bool window_advance(hr_replayer *replayer, const standing *all)
+static bool window_advance(hr_replayer *replayer, const progress *all)
 {
     const hr_mpi_span *span = &replayer->result.span;
     double first_ns = INFINITY;
@@ -169,7 +169,7 @@ static bool window_advance(hr_replayer *replayer, const standing *all)
         return false;
     if (++replayer->windows % WINDOWS_IN_MEMORY == 0)
         HR_EACH (file, replayer->trace->files)
-            hr_file_rest(file);
+            hr_file_drop_pages(file);
     replayer->limit_ns = first_ns + span->traced_ns * fmin(1, WINDOW_BYTES / span->event_bytes);
     for (uint32_t i = 0; i < replayer->count; i++)
         if (replayer->players[i].status == HR_PAUSED)
@@ -223,10 +223,10 @@ hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
         .trace = &recording->trace, .network = network, .crew = crew ? crew : &alone};
     replayer.result.span = hr_mpi_span_find(recording);
     replayer_open(&replayer);
-    standing *all = hr_allocate(replayer.result.span.count, sizeof *all);
+    progress *all = hr_allocate(replayer.result.span.count, sizeof *all);
     do {
-        notes_settle(&replayer);
-        standings_share(&replayer, all);
+        notes_deliver(&replayer);
+        progress_share(&replayer, all);
     } while (window_advance(&replayer, all) || deadlock_break(&replayer, all));
     free(all);
     replayer_close(&replayer);

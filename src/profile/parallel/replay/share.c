@@ -7,9 +7,9 @@
 typedef struct {
     hr_parcel *parcel;
     const uint8_t *from;
-} passage;
+} serialiser;
 
-static void bytes_pass(passage *way, void *bytes, size_t size)
+static void bytes_pass(serialiser *way, void *bytes, size_t size)
 {
     if (size && way->from) {
         memcpy(bytes, way->from, size);
@@ -19,7 +19,7 @@ static void bytes_pass(passage *way, void *bytes, size_t size)
     }
 }
 
-static void *block_pass(passage *way, void *block, size_t count, size_t item_bytes)
+static void *block_pass(serialiser *way, void *block, size_t count, size_t item_bytes)
 {
     if (way->from)
         block = hr_allocate(count, item_bytes);
@@ -31,7 +31,7 @@ static void *block_pass(passage *way, void *block, size_t count, size_t item_byt
     ((array).items = block_pass(way, (array).items, (array).count, sizeof *(array).items))
 
 /* The members run one binary, so a name that points into it is sent as a call's number. */
-static void names_pass(passage *way, hr_replayed_rank *rank)
+static void names_pass(serialiser *way, hr_replayed_rank *rank)
 {
     HR_EACH (slice, rank->slices) {
         uint32_t call = 0;
@@ -42,7 +42,7 @@ static void names_pass(passage *way, hr_replayed_rank *rank)
     }
 }
 
-static void rank_pass(passage *way, hr_replayed_rank *rank)
+static void rank_pass(serialiser *way, hr_replayed_rank *rank)
 {
     bytes_pass(way, rank, sizeof *rank);
     rank->stretches.entries =
@@ -61,14 +61,14 @@ void hr_replay_gather(hr_replayer *replayer)
     hr_replayed *result = &replayer->result;
     uint32_t ranks = result->span.count;
     if (crew->index > 0) {
-        passage way = {.parcel = &replayer->out[0]};
+        serialiser way = {.parcel = &replayer->out[0]};
         bytes_pass(&way, result->caused_ns, ranks * sizeof *result->caused_ns);
         for (uint32_t i = 0; i < replayer->count; i++)
             rank_pass(&way, &result->ranks[replayer->first + i]);
     }
     crew->swap(crew, replayer->out, replayer->in);
     for (uint32_t member = 1; crew->index == 0 && member < crew->count; member++) {
-        passage way = {.parcel = &replayer->in[member], .from = replayer->in[member].items};
+        serialiser way = {.parcel = &replayer->in[member], .from = replayer->in[member].items};
         for (uint32_t rank = 0; rank < ranks; rank++) {
             uint64_t caused_ns = 0;
             bytes_pass(&way, &caused_ns, sizeof caused_ns);

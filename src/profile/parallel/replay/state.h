@@ -7,9 +7,9 @@
 /* A rank's coming to a call: all that another rank needs, should it have waited for that. */
 typedef struct {
     double time_ns, model_ns;
-    hr_stretch_id recent; /* its longest code since it last heard from another rank */
-    hr_stretch_id heavy;  /* the code that dominates its time since all ranks last met */
-    float recent_ns, heavy_age_ns;
+    hr_stretch_id recent;   /* its longest code since it last heard from another rank */
+    hr_stretch_id dominant; /* the code that dominates its time since all ranks last met */
+    float recent_ns, dominant_age_ns;
     hr_call_id call;
     uint32_t rank; /* HR_NO_RANK where nobody is waited for */
     uint32_t path;
@@ -31,7 +31,7 @@ typedef struct {
     uint32_t communicator; /* the joiner's index */
     uint8_t kind, action;
     bool is_root;
-    bool is_barred; /* it cannot have left before all had come */
+    bool synchronises; /* it cannot have left before all had come */
 } hr_note;
 
 /* Something that a rank may have to wait for. Tickets count from 1. */
@@ -84,10 +84,10 @@ typedef struct {
     double now_ns, shift_ns, computed_ns;
     hr_call_id previous;
     hr_stretch_sum *stretch; /* that leads to the current call */
-    struct hr_blame {
+    struct hr_delay_cause {
         hr_stretch_id stretch;
         double weight_ns, end_ns;
-    } recent, heavy;
+    } recent, dominant;
     uint32_t path, sample;
     double sample_ns; /* when the next one is due */
     uint32_t most_slices;
@@ -115,7 +115,7 @@ typedef struct {
     uint64_t windows;
     bool others_wait; /* for notes that set many of their players going */
     hr_parcel *out, *in;
-    hr_table gatherings, communicators;
+    hr_table open_collectives, communicators;
 } hr_replayer;
 
 static inline double hr_later(double a_ns, double b_ns)

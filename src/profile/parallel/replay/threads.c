@@ -6,7 +6,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* With less than this each, meeting costs the members more than sharing saves. */
+/* With less than this each, synchronising costs the members more than sharing saves. */
 enum { MEMBER_RANKS = 256, MEMBER_BYTES = 32 << 20, MOST_MEMBERS = 16 };
 
 typedef struct {
@@ -15,17 +15,17 @@ typedef struct {
     pthread_mutex_t gate; /* held until it is known how many threads could be started */
     pthread_barrier_t barrier;
     const hr_parcel **posted;
-} meeting;
+} shared_state;
 
 typedef struct {
     hr_replay_crew crew; /* first, so that it leads to the rest */
-    meeting *shared;
+    shared_state *shared;
     pthread_t thread;
 } member;
 
 static void threads_swap(const hr_replay_crew *crew, const hr_parcel *out, hr_parcel *in)
 {
-    meeting *shared = ((const member *)crew)->shared;
+    shared_state *shared = ((const member *)crew)->shared;
     shared->posted[crew->index] = out;
     pthread_barrier_wait(&shared->barrier);
     for (uint32_t i = 0; i < crew->count; i++) {
@@ -65,8 +65,8 @@ hr_replayed hr_replay_here(const hr_recording *recording, const hr_network *netw
     threads = threads ? threads : threads_choose(&recording->trace);
     if (threads == 1)
         return hr_replay(recording, network, NULL);
-    meeting shared = {recording, network, PTHREAD_MUTEX_INITIALIZER,
-                      .posted = hr_allocate(threads, sizeof(const hr_parcel *))};
+    shared_state shared = {recording, network, PTHREAD_MUTEX_INITIALIZER,
+                           .posted = hr_allocate(threads, sizeof(const hr_parcel *))};
     member *members = hr_allocate(threads, sizeof *members);
     uint32_t count = 0;
     pthread_mutex_lock(&shared.gate);

@@ -37,9 +37,9 @@ bool hr_replay_share(hr_recording *recording, hr_replayed *replayed)
     if (!hr_rank_find(&rank) || rank.size < 2 || rank.starter != getppid())
         return true;
     hr_error ignored;
-    const char *name = getenv("PMIX_RANK")  ? "crew-openmpi"
-                       : getenv("PMI_RANK") ? "crew-mpich"
-                                            : NULL;
+    const char *name = getenv("PMI_RANK") ? "crew-mpich" : NULL;
+    if (getenv("PMIX_RANK"))
+        name = "crew-openmpi";
     const hr_mpi_crew_module *module = name ? hr_module_load(name, "hr_mpi_crew", &ignored) : NULL;
     if (!module)
         return rank.rank == 0;

@@ -3,17 +3,17 @@
 
 #include <string.h>
 
-void hr_advice_offer(hr_advice *advice, hr_advice_action action)
+void hr_advice_add_action(hr_advice *advice, hr_advice_action action)
 {
     HR_PUSH(advice->actions, action);
 }
 
-void hr_advice_remark(hr_advice *advice, hr_remark remark)
+void hr_advice_add_remark(hr_advice *advice, hr_remark remark)
 {
     HR_PUSH(advice->remarks, remark);
 }
 
-void hr_advice_blame(hr_advice *advice, const char *what, double time_s)
+void hr_advice_add_cause(hr_advice *advice, const char *what, double time_s)
 {
     HR_EACH (cause, advice->causes) {
         if (strcmp(cause->what, what) == 0) {

@@ -1,4 +1,4 @@
-#include "decode/habits.h"
+#include "decode/features.h"
 
 #include "decode/operands.h"
 
@@ -80,7 +80,8 @@ static bool indices_follow(const hr_full_insn *insn, uint32_t *indices)
     return indirect;
 }
 
-void hr_habits_add(double counts[HR_HABITS], const uint8_t *code, size_t size, double weight)
+void hr_features_add(double counts[HR_CODE_FEATURES], const uint8_t *code, size_t size,
+                     double weight)
 {
     hr_full_insn insn;
     uint32_t products = 0, indices = 0;
@@ -88,19 +89,19 @@ void hr_habits_add(double counts[HR_HABITS], const uint8_t *code, size_t size, d
          at += insn.is.length) {
         bool arithmetic = insn.work.flops && insn.work.precision != HR_FP_X87;
         bool legacy = insn.is.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
-        const bool has[HR_HABITS] = {
-            [HR_HABIT_SSE] = arithmetic && legacy,
-            [HR_HABIT_AVX] = arithmetic && !legacy,
-            [HR_HABIT_FUSABLE] = insn.work.op == HR_OP_ADD &&
-                                 products & vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_READ),
-            [HR_HABIT_FRAME] = names_frame_slot(&insn),
-            [HR_HABIT_FAR_REGISTER] = names_far_register(&insn),
-            [HR_HABIT_PREFETCH] = insn.is.meta.category == ZYDIS_CATEGORY_PREFETCH,
-            [HR_HABIT_INTEGER_DIVIDE] = hr_is_integer_divide(&insn),
-            [HR_HABIT_INDIRECT] = indices_follow(&insn, &indices),
+        const bool has[HR_CODE_FEATURES] = {
+            [HR_FEATURE_SSE] = arithmetic && legacy,
+            [HR_FEATURE_AVX] = arithmetic && !legacy,
+            [HR_FEATURE_FUSABLE] = insn.work.op == HR_OP_ADD &&
+                                   products & vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_READ),
+            [HR_FEATURE_FRAME] = names_frame_slot(&insn),
+            [HR_FEATURE_FAR_REGISTER] = names_far_register(&insn),
+            [HR_FEATURE_PREFETCH] = insn.is.meta.category == ZYDIS_CATEGORY_PREFETCH,
+            [HR_FEATURE_INTEGER_DIVIDE] = hr_is_integer_divide(&insn),
+            [HR_FEATURE_INDIRECT] = indices_follow(&insn, &indices),
         };
-        for (size_t habit = 0; habit < HR_HABITS; habit++)
-            counts[habit] += has[habit] ? weight : 0;
+        for (size_t feature = 0; feature < HR_CODE_FEATURES; feature++)
+            counts[feature] += has[feature] ? weight : 0;
         uint32_t written = vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_WRITE);
         products = insn.work.op == HR_OP_MUL ? products | written : products & ~written;
     }
