@@ -46,7 +46,8 @@ PUBLIC = {
     "launch": "run.h launch.h open.h child.h environment.h folder.h mpirun.h symbols/symbolize.h",
     "profile": "profile.h figures.h roofline.h loops/hotspots.h loops/scopes.h "
     "calls/tree.h parallel/openmp.h parallel/words.h parallel/replay/replay.h "
-    "parallel/run/shared_replay.h view/answer.h view/rows.h view/otf2/otf2_trace.h",
+    "parallel/run/shared_replay.h view/answer.h view/places.h view/rows.h "
+    "view/otf2/otf2_trace.h",
     "trial": "trial.h configuration.h fill.h options.h",
     "compare": "compare.h view/report.h view/words.h",
     "predict": "predict.h view/report.h",

@@ -117,6 +117,8 @@ void hr_sheet_close(hr_sheet *sheet)
 
 static void json_cell(hr_json *json, const hr_sheet_cell *cell, const hr_column *column)
 {
+    if (column->absent)
+        return;
     if (cell->kind == HR_CELL_IS_TEXT)
         hr_json_string(json, column->key, cell->text);
     else if (cell->kind == HR_CELL_IS_FLAG)
@@ -144,6 +146,8 @@ static void csv_cell(hr_sheet *sheet, const hr_sheet_cell *cell, const hr_column
         csv_title(sheet, column->key);
     if (sheet->column++)
         hr_output_put(sheet->out, ",", 1);
+    if (column->absent)
+        return;
     if (cell->kind == HR_CELL_IS_TEXT)
         hr_output_csv_cell(sheet->out, cell->text);
     else if (column->precise)
@@ -223,5 +227,5 @@ void hr_sheet_group(hr_sheet *sheet, const char *key, const char *const *names,
 bool hr_sheet_markup(hr_sheet *sheet, const char *title, hr_basis basis)
 {
     HR_CELL_TEXT(sheet, "", NULL, title, .basis = basis, .only = HR_AS_HTML);
-    return sheet->format == HR_AS_HTML;
+    return title && sheet->format == HR_AS_HTML;
 }

@@ -40,6 +40,9 @@ typedef struct {
     bool code; /* a name from the program */
     bool bar;  /* a fraction, drawn as a bar too */
 
+    /* Of one cell, for programs: it does not apply, so JSON has no such member and CSV no value. */
+    bool absent;
+
     /* Of one cell, for people. */
     bool blank;         /* it does not apply to this row, which is not the same as unknown */
     unsigned depth;     /* how far it is indented */
@@ -77,6 +80,9 @@ void hr_sheet_close(hr_sheet *sheet);
 
 /* For CSV that has no rows: starts a row whose cells give only the heading. */
 void hr_sheet_heading_row(hr_sheet *sheet);
+
+/* In text, after the first row: leaves the cells up to the last column blank. */
+void hr_sheet_skip_to_last(hr_sheet *sheet);
 
 /* One row, whose cells become members of the object that is open. It is not started or closed. */
 hr_sheet hr_sheet_members(hr_json *json);

@@ -58,6 +58,12 @@ void hr_sheet_text_cell(hr_sheet *sheet, const hr_sheet_cell *cell, const hr_col
     HR_PUSH(grid->cells, kept);
 }
 
+void hr_sheet_skip_to_last(hr_sheet *sheet)
+{
+    while (sheet->grid && sheet->column + 1 < sheet->grid->columns.count)
+        HR_CELL_TEXT(sheet, "", NULL, "");
+}
+
 /* Spaces are owed until text follows them, so that no line ends in any. */
 static void cell_print(FILE *file, const text_column *column, const char *text, int *owed)
 {

@@ -1,7 +1,7 @@
-/* JSON and CSV. Both take a row's fields from one list. */
+/* JSON and CSV. Both have the columns of row_cells(). */
 #include "compare/view/report.h"
 #include "compare/view/words.h"
-#include "output/json_members.h"
+#include "output/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -10,171 +10,127 @@ static const char *const presence_names[HR_PRESENCES] = {"both", "new", "gone", 
 static const char *const time_verdicts[HR_VERDICTS] = {NULL, "noise", "faster", "slower"};
 static const char *const total_verdicts[HR_VERDICTS] = {NULL, "noise", "lower", "higher"};
 
-enum { ROW_TEXTS = 6, ROW_NUMBERS = 5 + HR_SIDES * HR_METRICS };
+static const char *const metric_keys[HR_METRICS][HR_SIDES] = {
+    [HR_METRIC_TIME] = {"time_a_s", "time_b_s"},
+    [HR_METRIC_FLOPS] = {"flops_a", "flops_b"},
+    [HR_METRIC_BYTES] = {"bytes_a", "bytes_b"},
+    [HR_METRIC_INSTRUCTIONS] = {"instructions_a", "instructions_b"},
+    [HR_METRIC_ENTRIES] = {"entries_a", "entries_b"},
+    [HR_METRIC_ITERATIONS] = {"iterations_a", "iterations_b"},
+    [HR_METRIC_MEMORY_BYTES] = {"memory_bytes_a", "memory_bytes_b"},
+};
 
-static const char *const text_keys[ROW_TEXTS] = {"name",    "module", "file",
-                                                 "inlined", "status", "verdict"};
-static const char *const number_keys[ROW_NUMBERS] = {
-    "depth",        "line_a",         "line_b",         "time_error_s",  "p_value",
-    "time_a_s",     "time_b_s",       "flops_a",        "flops_b",       "bytes_a",
-    "bytes_b",      "instructions_a", "instructions_b", "entries_a",     "entries_b",
-    "iterations_a", "iterations_b",   "memory_bytes_a", "memory_bytes_b"};
-
-typedef struct {
-    const char *texts[ROW_TEXTS];
-    double numbers[ROW_NUMBERS];
-} fields;
+static double line_of(const hr_side_entry *entry)
+{
+    return entry && entry->file ? (double)entry->line : NAN;
+}
 
 /* Names are B's where it has the code. */
-static fields fields_of(const hr_comparison *comparison, const hr_difference *function,
-                        const hr_difference *row)
+static void row_cells(hr_sheet *sheet, const hr_comparison *comparison,
+                      const hr_difference *function, const hr_difference *row)
 {
     int named = function->pair.of[HR_B] ? HR_B : HR_A, placed = row->pair.of[HR_B] ? HR_B : HR_A;
     const hr_side *sides = comparison->sides;
-    fields f = {{hr_side_text(&sides[named], function->pair.of[named]->name),
-                 hr_side_text(&sides[named], function->pair.of[named]->module),
-                 hr_side_text(&sides[placed], row->pair.of[placed]->file),
-                 row->depth ? hr_side_text(&sides[placed], row->pair.of[placed]->name) : NULL,
-                 presence_names[hr_difference_presence(comparison, row)],
-                 time_verdicts[row->time.verdict]},
-                {row->depth}};
-    double *next = f.numbers + 1;
-    for (int s = 0; s < HR_SIDES; s++)
-        *next++ = row->pair.of[s] && row->pair.of[s]->file ? (double)row->pair.of[s]->line : NAN;
-    *next++ = row->time.error;
-    *next++ = row->time.p_value;
+    const char *inlined = hr_side_text(&sides[placed], row->pair.of[placed]->name);
+    HR_CELL_TEXT(sheet, row->depth ? "loop" : "function", "kind", .only = HR_AS_CSV);
+    HR_CELL_TEXT(sheet, hr_side_text(&sides[named], function->pair.of[named]->name), "name");
+    HR_CELL_TEXT(sheet, hr_side_text(&sides[named], function->pair.of[named]->module), "module");
+    HR_CELL_TEXT(sheet, hr_side_text(&sides[placed], row->pair.of[placed]->file), "file");
+    HR_CELL_TEXT(sheet, row->depth ? inlined : NULL, "inlined");
+    HR_CELL_TEXT(sheet, presence_names[hr_difference_presence(comparison, row)], "status");
+    HR_CELL_TEXT(sheet, time_verdicts[row->time.verdict], "verdict");
+    HR_CELL(sheet, row->depth, "depth");
+    HR_CELL(sheet, line_of(row->pair.of[HR_A]), "line_a");
+    HR_CELL(sheet, line_of(row->pair.of[HR_B]), "line_b");
+    HR_CELL(sheet, row->time.error, "time_error_s");
+    HR_CELL(sheet, row->time.p_value, "p_value");
     for (hr_metric metric = 0; metric < HR_METRICS; metric++)
         for (int s = 0; s < HR_SIDES; s++)
-            *next++ = hr_difference_mean(comparison, row, s, metric);
-    return f;
+            HR_CELL(sheet, hr_difference_mean(comparison, row, s, metric), metric_keys[metric][s]);
 }
 
-static size_t functions_wanted(const hr_comparison *comparison, hr_compare_options options)
+static void loops_write(hr_sheet *sheet, const hr_comparison *comparison,
+                        const hr_difference *function)
 {
-    size_t count = comparison->functions.count;
-    return options.top && options.top < count ? options.top : count;
+    for (size_t i = 1; i <= function->loops; i++) {
+        hr_sheet_row(sheet);
+        row_cells(sheet, comparison, function, function + i);
+    }
 }
 
-static void side_put(hr_output *stream, const char *key, const hr_side *side)
+/* JSON nests a function's loops in it, and CSV puts them after it. */
+static void functions_write(hr_sheet sheet, const hr_comparison *comparison, size_t top)
+{
+    for (size_t i = 0; i < comparison->functions.count && (!top || i < top); i++) {
+        const hr_difference *function = comparison->functions.items[i];
+        hr_sheet_row(&sheet);
+        row_cells(&sheet, comparison, function, function);
+        if (sheet.json) {
+            hr_sheet loops = hr_sheet_json(sheet.json, "loops");
+            loops_write(&loops, comparison, function);
+            hr_sheet_close(&loops);
+        } else {
+            loops_write(&sheet, comparison, function);
+        }
+    }
+    if (!sheet.rows && sheet.format == HR_AS_CSV) {
+        const hr_difference none = {.pair.of[HR_B] = &(hr_side_entry){0}};
+        hr_sheet_heading_row(&sheet);
+        row_cells(&sheet, comparison, &none, &none);
+    }
+    hr_sheet_close(&sheet);
+}
+
+static void side_write(hr_json *json, const hr_side *side)
 {
     const hr_conditions *setting = &side->setting;
-    key_write(stream, key);
-    object_open(stream, "runs");
-    hr_output_number(stream, side->runs, "null");
-    string_write(stream, "folder", setting->folder);
-    strings_write(stream, "command", setting->command.items, setting->command.count);
-    string_write(stream, "host", *setting->host ? setting->host : NULL);
-    string_write(stream, "processor", *setting->processor ? setting->processor : NULL);
-    number_write(stream, "threads", setting->threads);
-    number_write(stream, "ranks", setting->ranks ? (double)setting->ranks : NAN);
-    flag_write(stream, "succeeded", !side->run_fault);
-    flag_write(stream, "counted", hr_side_counted(side));
-    hr_output_text(stream, "}");
+    hr_json_number(json, "runs", side->runs);
+    hr_json_string(json, "folder", setting->folder);
+    hr_json_strings(json, "command", setting->command.items, setting->command.count);
+    hr_json_string(json, "host", *setting->host ? setting->host : NULL);
+    hr_json_string(json, "processor", *setting->processor ? setting->processor : NULL);
+    hr_json_number(json, "threads", setting->threads);
+    hr_json_number(json, "ranks", setting->ranks ? (double)setting->ranks : NAN);
+    hr_json_flag(json, "succeeded", !side->run_fault);
+    hr_json_flag(json, "counted", hr_side_counted(side));
 }
 
-static void totals_put(hr_output *stream, const hr_comparison *comparison)
+static void change_write(hr_json *json, hr_change change)
 {
-    key_write(stream, "totals");
-    for (hr_total total = 0; total < HR_TOTALS; total++) {
-        hr_change change = comparison->totals[total];
-        (total ? key_write : object_open)(stream, hr_total_names[total].key);
-        object_open(stream, "a");
-        hr_output_number(stream, change.a, "null");
-        number_write(stream, "b", change.b);
-        number_write(stream, "change_fraction", hr_change_fraction(change));
-        number_write(stream, "error", change.error);
-        number_write(stream, "p_value", change.p_value);
-        string_write(stream, "verdict", total_verdicts[change.verdict]);
-        hr_output_text(stream, "}");
-    }
-    hr_output_text(stream, "}");
-}
-
-static void gates_put(hr_output *stream, const hr_comparison *comparison, hr_gates gates)
-{
-    key_write(stream, "gates");
-    hr_output_text(stream, "[");
-    HR_EACH (gate, gates) {
-        hr_gate_outcome outcome = hr_gate_judge(comparison, *gate);
-        item_open(stream, gate == gates.items, "total");
-        hr_output_json_string(stream, hr_total_names[gate->total].key);
-        number_write(stream, "limit_fraction", gate->limit_fraction);
-        flag_write(stream, "passed", outcome.passed);
-        string_write(stream, "obstacle", outcome.obstacle);
-        hr_output_text(stream, "}");
-    }
-    hr_output_text(stream, "]");
-}
-
-/* Leaves the object open. */
-static void fields_put(hr_output *stream, bool is_first, fields f)
-{
-    item_open(stream, is_first, text_keys[0]);
-    hr_output_json_string(stream, f.texts[0]);
-    for (size_t i = 1; i < ROW_TEXTS; i++)
-        string_write(stream, text_keys[i], f.texts[i]);
-    for (size_t i = 0; i < ROW_NUMBERS; i++)
-        number_write(stream, number_keys[i], f.numbers[i]);
-}
-
-static void function_put(hr_output *stream, const hr_comparison *comparison,
-                         const hr_difference *function, bool is_first)
-{
-    fields_put(stream, is_first, fields_of(comparison, function, function));
-    hr_output_text(stream, ",\"loops\":[");
-    for (size_t i = 1; i <= function->loops; i++) {
-        fields_put(stream, i == 1, fields_of(comparison, function, function + i));
-        hr_output_text(stream, "}");
-    }
-    hr_output_text(stream, "]}");
+    hr_json_number(json, "a", change.a);
+    hr_json_number(json, "b", change.b);
+    hr_json_number(json, "change_fraction", hr_change_fraction(change));
+    hr_json_number(json, "error", change.error);
+    hr_json_number(json, "p_value", change.p_value);
+    hr_json_string(json, "verdict", total_verdicts[change.verdict]);
 }
 
 void hr_compare_write_json(FILE *out, const hr_comparison *comparison, hr_compare_options options)
 {
-    hr_output stream = {.out = out};
-    object_open(&stream, "format");
-    hr_output_number(&stream, 1, "null");
-    side_put(&stream, "a", &comparison->sides[HR_A]);
-    side_put(&stream, "b", &comparison->sides[HR_B]);
-    totals_put(&stream, comparison);
-    gates_put(&stream, comparison, options.gates);
-    hr_strings notes = hr_compare_notes_create(comparison);
-    strings_write(&stream, "notes", notes.items, notes.count);
-    hr_strings_free(&notes);
-    hr_output_text(&stream, ",\n\"functions\":[");
-    for (size_t i = 0; i < functions_wanted(comparison, options); i++)
-        function_put(&stream, comparison, comparison->functions.items[i], i == 0);
-    hr_output_text(&stream, "]}\n");
-    hr_output_flush(&stream);
-}
-
-static void cells_put(hr_output *stream, const char *kind, fields f)
-{
-    hr_output_text(stream, kind);
-    for (size_t i = 0; i < ROW_TEXTS + ROW_NUMBERS; i++) {
-        hr_output_text(stream, ",");
-        if (i < ROW_TEXTS)
-            hr_output_csv_cell(stream, f.texts[i]);
-        else
-            hr_output_number(stream, f.numbers[i - ROW_TEXTS], "");
+    hr_json *json = hr_json_start(out);
+    hr_json_number(json, "format", 1);
+    for (int s = 0; s < HR_SIDES; s++)
+        HR_JSON_OBJECT (json, s == HR_A ? "a" : "b")
+            side_write(json, &comparison->sides[s]);
+    HR_JSON_OBJECT (json, "totals")
+        for (hr_total total = 0; total < HR_TOTALS; total++)
+            HR_JSON_OBJECT (json, hr_total_names[total].key)
+                change_write(json, comparison->totals[total]);
+    HR_JSON_EACH (json, "gates", gate, options.gates) {
+        hr_gate_outcome outcome = hr_gate_judge(comparison, *gate);
+        hr_json_string(json, "total", hr_total_names[gate->total].key);
+        hr_json_number(json, "limit_fraction", gate->limit_fraction);
+        hr_json_flag(json, "passed", outcome.passed);
+        hr_json_string(json, "obstacle", outcome.obstacle);
     }
-    hr_output_text(stream, "\n");
+    hr_strings notes = hr_compare_notes_create(comparison);
+    hr_json_strings(json, "notes", notes.items, notes.count);
+    hr_strings_free(&notes);
+    functions_write(hr_sheet_json(json, "functions"), comparison, options.top);
+    hr_json_finish(json);
 }
 
 void hr_compare_write_csv(FILE *out, const hr_comparison *comparison, hr_compare_options options)
 {
-    hr_output stream = {.out = out};
-    hr_output_text(&stream, "kind");
-    for (size_t i = 0; i < ROW_TEXTS + ROW_NUMBERS; i++) {
-        hr_output_text(&stream, ",");
-        hr_output_text(&stream, i < ROW_TEXTS ? text_keys[i] : number_keys[i - ROW_TEXTS]);
-    }
-    hr_output_text(&stream, "\n");
-    for (size_t i = 0; i < functions_wanted(comparison, options); i++) {
-        const hr_difference *function = comparison->functions.items[i];
-        for (const hr_difference *row = function; row <= function + function->loops; row++)
-            cells_put(&stream, row->depth ? "loop" : "function",
-                      fields_of(comparison, function, row));
-    }
-    hr_output_flush(&stream);
+    functions_write(hr_sheet_csv(out), comparison, options.top);
 }

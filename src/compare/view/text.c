@@ -1,6 +1,7 @@
 #include "compare/view/report.h"
 #include "compare/view/words.h"
 #include "output/prose.h"
+#include "output/sheet.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,8 +12,6 @@ enum { DEFAULT_ROWS = 10, LOOPS_SHOWN = 2, WHERE_COLUMNS = 40 };
 
 /* A smaller change of the run's time or counts is no news. */
 static const double least_weight = 0.005;
-
-static const char row_format[] = "  %7s %7s %7s %-7s %7s %7s %7s  %s\n";
 
 static void side_print(FILE *out, const hr_side *side, char letter)
 {
@@ -53,25 +52,34 @@ static bool total_is_news(const hr_comparison *comparison, hr_total total)
     return total <= HR_TOTAL_INSTRUCTIONS || size > 0.2 * fmax(change.a, change.b);
 }
 
+static hr_word error_word(hr_change change)
+{
+    double error = change.a > 0 ? change.error / change.a : NAN;
+    if (error >= 2)
+        return hr_word_format("+-%sx", hr_word_number(error).text);
+    if (error >= 5e-4)
+        return hr_word_format(error < 0.0995 ? "+-%.1f%%" : "+-%.0f%%", 100 * error);
+    return (hr_word){""};
+}
+
 static void totals_print(FILE *out, const hr_comparison *comparison)
 {
-    fprintf(out, "  %-16s %9s %9s %8s\n", "", "A", "B", "change");
+    hr_sheet sheet = hr_sheet_text(out);
     for (hr_total total = 0; total < HR_TOTALS; total++) {
         if (!total_is_news(comparison, total))
             continue;
         const hr_total_name *name = &hr_total_names[total];
         hr_change change = comparison->totals[total];
-        int indent = total > HR_TOTAL_WALL && total < HR_TOTAL_FLOPS ? 2 : 0;
-        fprintf(out, "  %*s%-*s %9s %9s %8s", indent, "", 16 - indent, name->title,
-                name->word(change.a).text, name->word(change.b).text,
-                hr_word_growth(hr_change_fraction(change)).text);
-        double error = change.a > 0 ? change.error / change.a : NAN;
-        if (error >= 2)
-            fprintf(out, " +-%sx", hr_word_number(error).text);
-        else if (error >= 5e-4)
-            fprintf(out, " +-%.*f%%", error < 0.0995, 100 * error);
-        fputs(total == HR_TOTAL_MEMORY_BYTES ? "  (simulated)\n" : "\n", out);
+        bool is_part = total > HR_TOTAL_WALL && total < HR_TOTAL_FLOPS;
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, name->title, NULL, "", .width = 16, .depth = is_part ? 1 : 0);
+        HR_CELL(&sheet, change.a, NULL, "A", name->word, .width = 9);
+        HR_CELL(&sheet, change.b, NULL, "B", name->word, .width = 9);
+        HR_CELL(&sheet, hr_change_fraction(change), NULL, "change", hr_word_growth, .width = 8);
+        HR_CELL_TEXT(&sheet, error_word(change).text, NULL, "", .gap = 1,
+                     .suffix = total == HR_TOTAL_MEMORY_BYTES ? " (simulated)" : NULL);
     }
+    hr_sheet_close(&sheet);
     fputc('\n', out);
 }
 
@@ -105,27 +113,36 @@ static char *where_text(const hr_comparison *comparison, const hr_difference *ro
     return where;
 }
 
-static void row_print(FILE *out, const hr_comparison *comparison, const hr_difference *row)
+static void growth_cell(hr_sheet *sheet, const hr_comparison *comparison, const hr_difference *row,
+                        hr_metric metric, const char *title)
+{
+    hr_presence presence = hr_difference_presence(comparison, row);
+    hr_change change = hr_change_untested(hr_difference_mean(comparison, row, HR_A, metric),
+                                          hr_difference_mean(comparison, row, HR_B, metric));
+    HR_CELL(sheet, hr_change_fraction(change), NULL, title, hr_word_growth, .width = 7,
+            .blank = presence == HR_NEW || presence == HR_GONE);
+}
+
+static void row_add(hr_sheet *sheet, const hr_comparison *comparison, const hr_difference *row)
 {
     static const char *const presences[HR_PRESENCES] = {[HR_NEW] = "new", [HR_GONE] = "gone"};
     static const char *const verdicts[][HR_VERDICTS] = {{"", "noise", "faster?", "slower?"},
                                                         {"", "noise", "faster", "slower"}};
     bool repeated = comparison->sides[HR_A].runs + comparison->sides[HR_B].runs > 2;
     const char *presence = presences[hr_difference_presence(comparison, row)];
-    hr_word growths[HR_METRIC_INSTRUCTIONS + 1];
-    for (hr_metric metric = 0; metric < HR_LENGTH(growths); metric++) {
-        hr_change change = hr_change_untested(hr_difference_mean(comparison, row, HR_A, metric),
-                                              hr_difference_mean(comparison, row, HR_B, metric));
-        growths[metric] = presence ? (hr_word){""} : hr_word_growth(hr_change_fraction(change));
-    }
+    const char *verdict = verdicts[repeated ? 1 : 0][row->time.verdict];
     hr_word (*time_word)(double) = hr_total_names[HR_TOTAL_WALL].word;
-    char *where = where_text(comparison, row);
-    fprintf(out, row_format, row->pair.of[HR_A] ? time_word(row->time.a).text : "",
-            row->pair.of[HR_B] ? time_word(row->time.b).text : "", growths[HR_METRIC_TIME].text,
-            presence ? presence : verdicts[repeated][row->time.verdict],
-            growths[HR_METRIC_FLOPS].text, growths[HR_METRIC_BYTES].text,
-            growths[HR_METRIC_INSTRUCTIONS].text, where);
-    free(where);
+    hr_sheet_row(sheet);
+    HR_CELL(sheet, row->time.a, NULL, "time A", time_word, .width = 7,
+            .blank = !row->pair.of[HR_A]);
+    HR_CELL(sheet, row->time.b, NULL, "time B", time_word, .width = 7,
+            .blank = !row->pair.of[HR_B]);
+    growth_cell(sheet, comparison, row, HR_METRIC_TIME, "change");
+    HR_CELL_TEXT(sheet, presence ? presence : verdict, NULL, "", .width = 7, .gap = 1);
+    growth_cell(sheet, comparison, row, HR_METRIC_FLOPS, "FLOPs");
+    growth_cell(sheet, comparison, row, HR_METRIC_BYTES, "bytes");
+    growth_cell(sheet, comparison, row, HR_METRIC_INSTRUCTIONS, "instr.");
+    HR_CELL_TAKE(sheet, where_text(comparison, row), NULL, "where");
 }
 
 /* An outer loop says nothing more if one loop inside it has most of its change. */
@@ -138,9 +155,8 @@ static bool is_explained_within(const hr_difference *loop)
     return false;
 }
 
-/* Returns how many it printed. */
-static size_t loops_print(FILE *out, const hr_comparison *comparison, const hr_difference *function,
-                          double least)
+static void loops_add(hr_sheet *sheet, const hr_comparison *comparison,
+                      const hr_difference *function, double least)
 {
     const hr_difference *shown[LOOPS_SHOWN + 1] = {0};
     for (const hr_difference *loop = function + 1; loop <= function + function->loops; loop++) {
@@ -151,10 +167,8 @@ static size_t loops_print(FILE *out, const hr_comparison *comparison, const hr_d
             shown[place] = shown[place - 1];
         shown[place] = loop;
     }
-    size_t count = 0;
-    for (; count < LOOPS_SHOWN && shown[count]; count++)
-        row_print(out, comparison, shown[count]);
-    return count;
+    for (size_t i = 0; i < LOOPS_SHOWN && shown[i]; i++)
+        row_add(sheet, comparison, shown[i]);
 }
 
 /* Changes may cancel between a function's loops. */
@@ -168,21 +182,21 @@ static bool function_is_news(const hr_difference *function, double least)
 
 static void functions_print(FILE *out, const hr_comparison *comparison, size_t top)
 {
-    size_t rows = 0, shown = 0, left = 0;
+    hr_sheet sheet = hr_sheet_text(out);
+    size_t shown = 0, left = 0;
     double least = top ? 0 : least_weight;
     HR_EACH (function, comparison->functions) {
         if (!function_is_news(*function, least))
             continue;
-        if (top ? shown == top : rows + 1 >= DEFAULT_ROWS) {
+        if (top ? shown == top : sheet.rows + 1 >= DEFAULT_ROWS) {
             left++;
             continue;
         }
-        if (shown++ == 0)
-            fprintf(out, row_format, "time A", "time B", "change", "", "FLOPs", "bytes", "instr.",
-                    "where");
-        row_print(out, comparison, *function);
-        rows += 1 + loops_print(out, comparison, *function, least);
+        shown++;
+        row_add(&sheet, comparison, *function);
+        loops_add(&sheet, comparison, *function, least);
     }
+    hr_sheet_close(&sheet);
     if (left)
         fprintf(out, "  and %zu more; --top N shows N functions, and --csv all\n", left);
     fputs(shown ? "\n" : "  No function or loop clearly changed by 0.5% of the run.\n\n", out);

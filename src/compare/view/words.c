@@ -10,12 +10,9 @@
 /* A figure finer than elsewhere, since the point is a difference. */
 static hr_word time_word(double time_s)
 {
-    hr_word word = {"-"};
     if (time_s < 0.9995)
-        snprintf(word.text, sizeof word.text, "%.0f ms", 1000 * time_s);
-    else if (!isnan(time_s))
-        snprintf(word.text, sizeof word.text, "%.20s s", hr_word_number(time_s).text);
-    return word;
+        return hr_word_format("%.0f ms", 1000 * time_s);
+    return hr_word_fine_seconds(time_s < 1 ? 1 : time_s);
 }
 
 const hr_total_name hr_total_names[HR_TOTALS] = {
@@ -36,33 +33,31 @@ const hr_total_name hr_total_names[HR_TOTALS] = {
 
 hr_word hr_word_growth(double fraction)
 {
-    hr_word word = {"-"};
     double percent = 100 * fraction;
+    if (isnan(fraction))
+        return (hr_word){"-"};
     if (fraction == 0)
-        strcpy(word.text, "=");
-    else if (isinf(fraction))
-        strcpy(word.text, "from 0");
-    else if (fraction >= 2)
-        snprintf(word.text, sizeof word.text, "%.20sx", hr_word_number(1 + fraction).text);
-    else if (fabs(percent) < 0.05)
-        snprintf(word.text, sizeof word.text, "%c<0.1%%", percent > 0 ? '+' : '-');
-    else if (!isnan(fraction))
-        snprintf(word.text, sizeof word.text, "%+.*f%%", fabs(percent) < 9.95, percent);
-    return word;
+        return (hr_word){"="};
+    if (isinf(fraction))
+        return (hr_word){"from 0"};
+    if (fraction >= 2)
+        return hr_word_format("%sx", hr_word_number(1 + fraction).text);
+    if (fabs(percent) < 0.05)
+        return hr_word_format("%c<0.1%%", percent > 0 ? '+' : '-');
+    return hr_word_format(fabs(percent) < 9.95 ? "%+.1f%%" : "%+.0f%%", percent);
 }
 
 static void side_notes_add(const hr_side *side, char letter, hr_strings *notes)
 {
     if (side->run_fault)
-        HR_PUSH(*notes, hr_string_format("%c may not have done all its work: %s.", letter,
-                                         side->run_fault));
+        HR_SAY(*notes, "%c may not have done all its work: %s.", letter, side->run_fault);
     if (side->count_fault && hr_side_counted(side))
-        HR_PUSH(*notes, hr_string_format("The counts of %c are lower limits: %s.", letter,
-                                         side->count_fault));
+        HR_SAY(*notes, "The counts of %c are lower limits: %s.", letter, side->count_fault);
     if (side->mixed)
-        HR_PUSH(*notes, hr_string_format("The runs of %c differ in command, machine or mode, "
-                                         "which is taken for noise.",
-                                         letter));
+        HR_SAY(*notes,
+               "The runs of %c differ in command, machine or mode, "
+               "which is taken for noise.",
+               letter);
 }
 
 static char *machine_note(const hr_side *sides)

@@ -1,58 +1,30 @@
-#include "output/json_members.h"
 #include "predict/view/report.h"
+#include "profile/view/places.h"
 #include "profile/view/rows.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-static void parts_write(hr_output *stream, const char *key, hr_time_parts parts)
+static void parts_write(hr_json *json, const char *key, hr_time_parts parts)
 {
-    static const char *const names[] = {"launch_s", "compute_s", "mpi_s"};
-    const double values[] = {parts.launch_s, parts.compute_s, parts.mpi_s};
-    group_write(stream, key, names, values, HR_LENGTH(names));
+    HR_JSON_OBJECT (json, key) {
+        hr_json_number(json, "launch_s", parts.launch_s);
+        hr_json_number(json, "compute_s", parts.compute_s);
+        hr_json_number(json, "mpi_s", parts.mpi_s);
+    }
 }
 
-static void changes_write(hr_output *stream, hr_predict_answer answer)
+static void changes_write(hr_json *json, hr_predict_answer answer)
 {
     static const char *const kinds[HR_CHANGES] = {"machine", "threads", "faster", "balance",
                                                   "network"};
-    key_write(stream, "changes");
-    hr_output_text(stream, "[");
-    bool is_first = true;
-    for (hr_predict_change change = 0; change < HR_CHANGES; change++) {
-        if (isnan(answer.prediction->change_s[change]))
-            continue;
-        char *text = hr_predict_change_text(answer, change);
-        hr_output_text(stream, is_first ? "{\"kind\":" : ",{\"kind\":");
-        hr_output_json_string(stream, kinds[change]);
-        string_write(stream, "text", text);
-        number_write(stream, "change_s", answer.prediction->change_s[change]);
-        hr_output_text(stream, "}");
-        free(text);
-        is_first = false;
-    }
-    hr_output_text(stream, "]");
-}
-
-static void loops_write(hr_output *stream, hr_predict_answer answer)
-{
-    key_write(stream, "loops");
-    hr_output_text(stream, "[");
-    HR_EACH (loop, answer.prediction->loops) {
-        char *name = hr_function_name(answer.profile, loop->function);
-        hr_output_text(stream, loop == answer.prediction->loops.items ? "\n" : ",\n");
-        hr_output_text(stream, "{\"function\":");
-        hr_output_json_string(stream, name);
-        string_write(stream, "file", loop->source.file);
-        number_write(stream, "line", loop->source.file ? (double)loop->source.line : NAN);
-        number_write(stream, "recorded_s", loop->recorded_s);
-        number_write(stream, "time_s", loop->time_s);
-        string_write(stream, "recorded_bound", hr_bound_names[loop->recorded_bound]);
-        string_write(stream, "bound", hr_bound_names[loop->bound]);
-        hr_output_text(stream, "}");
-        free(name);
-    }
-    hr_output_text(stream, "]");
+    HR_JSON_ARRAY (json, "changes")
+        for (hr_predict_change change = 0; change < HR_CHANGES; change++)
+            if (!isnan(answer.prediction->change_s[change]))
+                HR_JSON_OBJECT (json, NULL) {
+                    hr_json_string(json, "kind", kinds[change]);
+                    hr_json_take(json, "text", hr_predict_change_text(answer, change));
+                    hr_json_number(json, "change_s", answer.prediction->change_s[change]);
+                }
 }
 
 void hr_predict_write_json(FILE *out, hr_predict_answer answer)
@@ -61,28 +33,32 @@ void hr_predict_write_json(FILE *out, hr_predict_answer answer)
     const hr_machine *machine =
         answer.what_if->machine ? answer.what_if->machine : answer.profile->machine;
     double wall_s = answer.profile->recording->run.wall_s;
-    hr_output *stream = hr_allocate(1, sizeof *stream);
-    stream->out = out;
-    hr_output_text(stream, "{\"format\":1");
-    number_write(stream, "time_s", prediction->time_s);
-    number_write(stream, "wall_s", wall_s);
-    number_write(stream, "speedup", wall_s / prediction->time_s);
-    number_write(stream, "unprofiled_time_s", prediction->unprofiled_s);
-    string_write(stream, "machine", machine->name);
-    string_write(stream, "provenance", machine->provenance);
-    number_write(stream, "ranks", prediction->ranks);
-    number_write(stream, "nodes", prediction->nodes);
-    number_write(stream, "threads", prediction->threads);
-    number_write(stream, "latency_s", prediction->latency_s);
-    number_write(stream, "bytes_per_s", prediction->bytes_per_s);
-    parts_write(stream, "recorded", prediction->recorded);
-    parts_write(stream, "predicted", prediction->parts);
-    changes_write(stream, answer);
+    hr_json *json = hr_json_start(out);
+    hr_json_number(json, "format", 1);
+    hr_json_number(json, "time_s", prediction->time_s);
+    hr_json_number(json, "wall_s", wall_s);
+    hr_json_number(json, "speedup", wall_s / prediction->time_s);
+    hr_json_number(json, "unprofiled_time_s", prediction->unprofiled_s);
+    hr_json_string(json, "machine", machine->name);
+    hr_json_string(json, "provenance", machine->provenance);
+    hr_json_number(json, "ranks", prediction->ranks);
+    hr_json_number(json, "nodes", prediction->nodes);
+    hr_json_number(json, "threads", prediction->threads);
+    hr_json_number(json, "latency_s", prediction->latency_s);
+    hr_json_number(json, "bytes_per_s", prediction->bytes_per_s);
+    parts_write(json, "recorded", prediction->recorded);
+    parts_write(json, "predicted", prediction->parts);
+    changes_write(json, answer);
     hr_strings notes = hr_predict_notes(answer);
-    strings_write(stream, "notes", notes.items, notes.count);
+    hr_json_strings(json, "notes", notes.items, notes.count);
     hr_strings_free(&notes);
-    loops_write(stream, answer);
-    hr_output_text(stream, "}\n");
-    hr_output_flush(stream);
-    free(stream);
+    HR_JSON_EACH (json, "loops", loop, prediction->loops) {
+        hr_json_take(json, "function", hr_function_name(answer.profile, loop->function));
+        hr_source_write_json(json, loop->source);
+        hr_json_number(json, "recorded_s", loop->recorded_s);
+        hr_json_number(json, "time_s", loop->time_s);
+        hr_json_string(json, "recorded_bound", hr_bound_names[loop->recorded_bound]);
+        hr_json_string(json, "bound", hr_bound_names[loop->bound]);
+    }
+    hr_json_finish(json);
 }

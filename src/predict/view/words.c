@@ -45,9 +45,8 @@ static const char *const doubt_sentences[HR_DOUBTS] = {
 static void origin_note(hr_strings *notes, const hr_machine *machine)
 {
     if (machine && machine->provenance && strcmp(machine->provenance, "measured") != 0)
-        HR_PUSH(*notes, hr_string_format("Not measured by Headroom: %s (%s).",
-                                         machine->name ? machine->name : "that machine",
-                                         machine->provenance));
+        HR_SAY(*notes, "Not measured by Headroom: %s (%s).",
+               machine->name ? machine->name : "that machine", machine->provenance);
 }
 
 hr_strings hr_predict_notes(hr_predict_answer answer)
@@ -101,11 +100,11 @@ static char *balance_text(hr_predict_answer answer)
 {
     const hr_parallel *parallel = &answer.profile->parallel;
     bool has_ranks = answer.prediction->ranks > 1;
-    return hr_string_format("perfect balance%s", has_ranks && parallel->has_openmp
-                                                     ? " of ranks and threads"
-                                                 : has_ranks || parallel->has_openmp
-                                                     ? ""
-                                                     : ", of a run with no ranks or OpenMP");
+    if (has_ranks && parallel->has_openmp)
+        return hr_string_copy("perfect balance of ranks and threads");
+    if (has_ranks || parallel->has_openmp)
+        return hr_string_copy("perfect balance");
+    return hr_string_copy("perfect balance, of a run with no ranks or OpenMP");
 }
 
 static char *network_text(hr_predict_answer answer)

@@ -7,8 +7,8 @@
 char *hr_action_heading(const hr_profile *profile, const hr_advice_action *action)
 {
     char *site = hr_site_text(profile, action->site);
-    const char *joint = action->site.source.file ? " at " : *site ? " in " : "";
-    char *heading = hr_string_format("%s%s%s (up to %s).", action->title, joint, site,
+    const char *joint = action->site.source.file ? " at " : " in ";
+    char *heading = hr_string_format("%s%s%s (up to %s).", action->title, *site ? joint : "", site,
                                      hr_word_seconds(action->saving_s).text);
     free(site);
     return heading;

@@ -1,15 +1,13 @@
 #include "profile/view/hotspot_table.h"
 
-#include "base/words.h"
 #include "profile/calls/charges.h"
+#include "profile/view/loop_columns.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { WHERE_COLUMNS = 44 };
-
-static const char row_format[] = "  %4s %8s %7s  %-8s %7s %11s  %s\n";
 
 /* A line of source or, without one, an address, a module or a caller. For free(). */
 static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
@@ -43,10 +41,8 @@ static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
     size_t used = strlen(place) + strlen(remark) + 2;
     size_t room = used + 11 < WHERE_COLUMNS ? WHERE_COLUMNS - used : 11;
     const char *offset = strlen(function) > room ? strstr(function, "+0x") : NULL;
-    const char *shown = spot->source.inlined ? spot->source.inlined
-                        : offset             ? offset + 1
-                                             : function;
-    char *name = hr_words_short_name(shown, room);
+    const char *own = offset ? offset + 1 : function;
+    char *name = hr_words_short_name(spot->source.inlined ? spot->source.inlined : own, room);
     char *where = hr_string_format("%s%s%s%s", name, *place ? "  " : "", place, remark);
     free(full_place);
     free(place);
@@ -55,47 +51,32 @@ static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
     return where;
 }
 
-const char *hr_hotspot_bound_word(const hr_hotspot *spot)
+void hr_hotspot_cells(hr_sheet *sheet, const hr_hotspot *spot)
 {
-    static const char *const bounds[HR_BOUNDS] = {"-",  "compute", "L1",     "L2",
-                                                  "L3", "memory",  "latency"};
-    static const char *const reasons[HR_REASONS] = {NULL,    "chain", "divides",  "misses",
-                                                    "trips", "calls", "branches", "non-FP"};
-    return spot->slowness.reason ? reasons[spot->slowness.reason] : bounds[spot->figures.bound];
-}
-
-double hr_hotspot_roof_fraction(const hr_hotspot *spot)
-{
-    const hr_figures *f = &spot->figures;
-    double busiest = fmax(f->ceiling_fraction, f->compute_fraction);
-    for (hr_level level = 0; level < HR_LEVELS; level++)
-        busiest = fmax(busiest, f->level_fraction[level]);
-    return busiest;
-}
-
-static void row_print(FILE *out, const hr_profile *profile, const hr_hotspot *spot)
-{
-    const hr_figures *f = &spot->figures;
-    char *where = where_text(profile, spot);
-    fprintf(out, row_format, hr_word_percent(f->time_s / profile->time.total_s).text,
-            hr_word_number(f->flops_per_s / 1e9).text, hr_word_number(f->flops_per_byte).text,
-            hr_hotspot_bound_word(spot), hr_word_percent(hr_hotspot_roof_fraction(spot)).text,
-            hr_word_seconds(f->could_save_s).text, where);
-    free(where);
+    hr_loop_cells(sheet, &(hr_loop_facts){.function = spot->function,
+                                          .tally = &spot->tally,
+                                          .figures = &spot->figures,
+                                          .reason = spot->slowness.reason});
 }
 
 void hr_hotspot_table_write(FILE *out, const hr_profile *profile, const hr_hotspot *spots,
                             size_t count, bool bold)
 {
-    fputs(bold ? "\033[1m" : "", out);
-    fprintf(out, row_format, "time", "GFLOP/s", "FLOP/B", "bound", "of roof", "could save",
-            bold ? "where\033[0m" : "where");
-    double rest_s = profile->time.user_s[HR_ROLE_PROGRAM];
-    for (size_t i = 0; i < count; i++) {
-        row_print(out, profile, &spots[i]);
-        rest_s -= spots[i].figures.time_s;
+    hr_sheet sheet = hr_sheet_text(out);
+    sheet.bold = bold;
+    double total_s = profile->time.total_s, rest_s = profile->time.user_s[HR_ROLE_PROGRAM];
+    for (const hr_hotspot *spot = spots; spot < spots + count; spot++) {
+        hr_sheet_row(&sheet);
+        HR_CELL(&sheet, spot->figures.time_s / total_s, NULL, "time", hr_word_percent);
+        hr_hotspot_cells(&sheet, spot);
+        HR_CELL_TAKE(&sheet, where_text(profile, spot), NULL, "where");
+        rest_s -= spot->figures.time_s;
     }
-    if (rest_s > 0.05 * profile->time.total_s)
-        fprintf(out, row_format, hr_word_percent(rest_s / profile->time.total_s).text, "", "", "",
-                "", "", "all other code");
+    if (rest_s > 0.05 * total_s) {
+        hr_sheet_row(&sheet);
+        HR_CELL(&sheet, rest_s / total_s, NULL, "time", hr_word_percent);
+        hr_sheet_skip_to_last(&sheet);
+        HR_CELL_TEXT(&sheet, "all other code", NULL, "where");
+    }
+    hr_sheet_close(&sheet);
 }

@@ -1,53 +1,69 @@
-#include "profile/view/io.h"
-
-#include "base/words.h"
-#include "output/json_members.h"
+/* File I/O, in the forms that docs/io.md describes. */
 #include "recording/io.h"
-
-#include <stdlib.h>
+#include "profile/view/html/page.h"
 
 static const char *const kind_names[HR_FILE_KINDS] = {"file", "pipe", "terminal", "system"};
 static const char *const call_names[HR_IO_KINDS] = {"read", "write", "open", "other"};
 
-static void counts_write(hr_output *stream, const hr_io_counts *counts)
+static void counts_write(hr_json *json, const hr_io_counts *counts)
 {
-    static const char *const keys[] = {"calls", "time_s", "bytes", "small_calls"};
-    hr_output_text(stream, "\"time_s\":");
-    hr_output_number(stream, hr_io_time_s(counts), "null");
-    number_write(stream, "calls", hr_io_calls(counts));
-    for (size_t kind = 0; kind < HR_IO_KINDS; kind++) {
-        bool moves = kind < HR_IO_DIRECTIONS;
-        const double values[] = {(double)counts->calls[kind], (double)counts->time_ns[kind] / 1e9,
-                                 moves ? (double)counts->bytes[kind] : 0,
-                                 moves ? (double)counts->small_calls[kind] : 0};
-        group_write(stream, call_names[kind], keys, values, moves ? 4 : 2);
-    }
+    hr_json_number(json, "time_s", hr_io_time_s(counts));
+    hr_json_number(json, "calls", hr_io_calls(counts));
+    for (size_t kind = 0; kind < HR_IO_KINDS; kind++)
+        HR_JSON_OBJECT (json, call_names[kind]) {
+            hr_json_number(json, "calls", (double)counts->calls[kind]);
+            hr_json_number(json, "time_s", (double)counts->time_ns[kind] / 1e9);
+            if (kind < HR_IO_DIRECTIONS) {
+                hr_json_number(json, "bytes", (double)counts->bytes[kind]);
+                hr_json_number(json, "small_calls", (double)counts->small_calls[kind]);
+            }
+        }
 }
 
-void hr_io_write_json(hr_output *stream, const hr_profile *profile)
+void hr_io_write_json(hr_json *json, const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
-    key_write(stream, "io");
     if (!hr_io_is_known(recording)) {
-        hr_output_text(stream, "null");
+        hr_json_null(json, "io");
         return;
     }
     hr_io_counts total = hr_io_total(recording);
-    hr_output_text(stream, "{");
-    counts_write(stream, &total);
-    hr_output_text(stream, ",\"files\":[");
-    HR_EACH (file, recording->files) {
-        hr_output_text(stream, file == recording->files.items ? "\n{" : ",\n{");
-        counts_write(stream, &file->counts);
-        string_write(stream, "path", file->path);
-        string_write(stream, "kind", kind_names[hr_file_kind_of(file)]);
-        hr_output_text(stream, "}");
+    HR_JSON_OBJECT (json, "io") {
+        counts_write(json, &total);
+        HR_JSON_EACH (json, "files", file, recording->files) {
+            counts_write(json, &file->counts);
+            hr_json_string(json, "path", file->path);
+            hr_json_string(json, "kind", kind_names[hr_file_kind_of(file)]);
+        }
     }
-    hr_output_text(stream, "]}");
+}
+
+void hr_page_io(const hr_page *page)
+{
+    if (!page->profile->recording->files.count)
+        return;
+    hr_html_section_open(page->out, "files", "Files",
+                         "The time of a pipe or a terminal is mostly a wait for its other end.");
+    hr_sheet sheet = hr_sheet_html(page->out, "System calls by file");
+    HR_EACH (file, page->profile->recording->files) {
+        const hr_io_counts *c = &file->counts;
+        uint64_t small_calls = c->small_calls[HR_IO_READ] + c->small_calls[HR_IO_WRITE];
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, file->path, NULL, "File", .code = true);
+        hr_time_cell(&sheet, hr_io_time_s(c), NULL, "Time");
+        HR_CELL(&sheet, c->bytes[HR_IO_READ], NULL, "Read", hr_word_fine_bytes, HR_COUNTED);
+        HR_CELL(&sheet, c->bytes[HR_IO_WRITE], NULL, "Written", hr_word_fine_bytes, HR_COUNTED);
+        hr_count_cell(&sheet, (double)c->calls[HR_IO_READ], NULL, "Reads");
+        hr_count_cell(&sheet, (double)c->calls[HR_IO_WRITE], NULL, "Writes");
+        hr_count_cell(&sheet, (double)small_calls, NULL, "Under 4 KiB");
+        hr_count_cell(&sheet, (double)c->calls[HR_IO_OPEN], NULL, "Opens");
+    }
+    hr_sheet_close(&sheet);
+    hr_html_section_close(page->out);
 }
 
 /* Tells of the kind of call that takes the most time. */
-static void file_print(FILE *out, const hr_file_use *file)
+static void file_line_append(char **text, const hr_file_use *file)
 {
     static const char *const verbs[HR_IO_KINDS] = {"read", "written", "opens",
                                                    "seeks, syncs and other calls"};
@@ -57,12 +73,13 @@ static void file_print(FILE *out, const hr_file_use *file)
         most = counts->time_ns[kind] > counts->time_ns[most] ? kind : most;
     double calls = (double)counts->calls[most];
     char *path = hr_words_printable(file->path, 40);
-    fprintf(out, "I/O %s  %s: ", hr_word_seconds(hr_io_time_s(counts)).text, path);
+    hr_string_append(text, "I/O %s  %s: ", hr_word_seconds(hr_io_time_s(counts)).text, path);
     if (most < HR_IO_DIRECTIONS)
-        fprintf(out, "%s %s in %s call%s\n", hr_word_bytes((double)counts->bytes[most]).text,
-                verbs[most], hr_word_count(calls).text, calls == 1 ? "" : "s");
+        hr_string_append(text, "%s %s in %s call%s\n",
+                         hr_word_bytes((double)counts->bytes[most]).text, verbs[most],
+                         hr_word_count(calls).text, calls == 1 ? "" : "s");
     else
-        fprintf(out, "mostly in %s (%s)\n", verbs[most], hr_word_count(calls).text);
+        hr_string_append(text, "mostly in %s (%s)\n", verbs[most], hr_word_count(calls).text);
     free(path);
 }
 
@@ -73,23 +90,21 @@ char *hr_io_summary(const hr_profile *profile)
     if (profile->time.io_s < least_share * profile->time.total_s || profile->time.io_s < least_s)
         return NULL;
     char *text = NULL;
-    size_t size = 0, lines = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
-    /* A pipe may be waited on while other threads work, so files are the first suspects. */
+    size_t lines = 0;
+    /* A pipe may be waited on while other threads work, so files come first. */
     double stored_s = 0;
     HR_EACH (file, recording->files)
         stored_s += hr_file_kind_of(file) == HR_FILE_STORED ? hr_io_time_s(&file->counts) : 0;
     HR_EACH (file, recording->files) {
-        bool suspect = hr_file_kind_of(file) == HR_FILE_STORED || stored_s < profile->time.io_s / 2;
-        if (suspect && hr_io_time_s(&file->counts) >= profile->time.io_s / 5 && lines++ < 2)
-            file_print(out, file);
+        bool eligible =
+            hr_file_kind_of(file) == HR_FILE_STORED || stored_s < profile->time.io_s / 2;
+        if (eligible && hr_io_time_s(&file->counts) >= profile->time.io_s / 5 && lines++ < 2)
+            file_line_append(&text, file);
     }
     hr_io_counts total = hr_io_total(recording);
     if (!lines)
-        fprintf(out, "I/O %s  in %s calls, spread over many files\n",
-                hr_word_seconds(profile->time.io_s).text, hr_word_count(hr_io_calls(&total)).text);
-    fclose(out);
+        hr_string_append(&text, "I/O %s  in %s calls, spread over many files\n",
+                         hr_word_seconds(profile->time.io_s).text,
+                         hr_word_count(hr_io_calls(&total)).text);
     return text;
 }

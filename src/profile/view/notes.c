@@ -3,8 +3,7 @@
 #include "base/words.h"
 #include "profile/figures.h"
 #include "profile/time_split.h"
-#include "profile/view/openmp.h"
-#include "profile/view/parallel.h"
+#include "profile/view/topics.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,153 +1,203 @@
-#include "profile/view/openmp.h"
-
-#include "base/words.h"
-#include "output/json_members.h"
+/* OpenMP's regions and the placement of threads, in the forms that docs/openmp.md describes. */
+#include "output/chart_bars.h"
 #include "profile/parallel/placement.h"
+#include "profile/view/html/page.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
-static void states_write(hr_output *stream, const double *state_s)
+enum { WORK, SERIAL, BARRIER, LOCKS, TASKS, OVERHEAD, IDLE, PARTS };
+
+static const hr_key keys[PARTS] = {
+    {.name = "work", HR_SKY},  {.name = "serial code", HR_BLUE}, {.name = "barriers", HR_ORANGE},
+    {.name = "locks", HR_RED}, {.name = "task waits", HR_GREEN}, {.name = "overhead", HR_PINK},
+    {.name = "idle", HR_GREY}};
+
+static void states_add(double *parts_s, const double *state_s)
 {
-    group_write(stream, "time_s", hr_omp_state_names, state_s, HR_OMP_STATES);
+    static const int part_of[HR_OMP_STATES] = {
+        [HR_OMP_WORK] = WORK,         [HR_OMP_BARRIER] = BARRIER, [HR_OMP_LOCK] = LOCKS,
+        [HR_OMP_CRITICAL] = LOCKS,    [HR_OMP_ORDERED] = LOCKS,   [HR_OMP_TASKWAIT] = TASKS,
+        [HR_OMP_SCHEDULE] = OVERHEAD, [HR_OMP_FORK] = OVERHEAD,   [HR_OMP_JOIN] = OVERHEAD};
+    for (size_t state = 0; state < HR_OMP_STATES; state++)
+        parts_s[part_of[state]] += state_s[state];
 }
 
-static void region_write(hr_output *stream, const hr_recording *recording,
-                         const hr_openmp_region *region)
+static void balance_write(const hr_page *page, bool wide)
 {
-    char address[24];
-    snprintf(address, sizeof address, "0x%" PRIx64, region->address);
-    string_write(stream, "function", region->function);
-    string_write(stream, "module", hr_module_name(recording, region->module));
-    string_write(stream, "address", region->address ? address : NULL);
-    string_write(stream, "file", region->source.file);
-    number_write(stream, "line", region->source.file ? (double)region->source.line : NAN);
-    flag_write(stream, "nested", region->nested);
-    number_write(stream, "calls", region->calls);
-    number_write(stream, "tasks", region->tasks);
-    number_write(stream, "team_size", region->team_size);
-    number_write(stream, "processes", region->processes);
-    number_write(stream, "imbalance_s", region->imbalance_s);
-    number_write(stream, "load_balance", region->load_balance);
-    states_write(stream, region->state_s);
-    hr_output_text(stream, ",\"threads\":[");
-    HR_EACH (share, region->shares) {
-        item_open(stream, share == region->shares.items, "number");
-        hr_output_number(stream, share->number, "null");
-        number_write(stream, "calls", share->calls);
-        states_write(stream, share->state_s);
-        hr_output_text(stream, "}");
+    enum { MOST_BARS = 256 };
+    hr_bars bars = {0};
+    HR_EACH (thread, page->profile->openmp.threads) {
+        if (thread->number >= MOST_BARS)
+            continue;
+        while (bars.count <= thread->number) {
+            hr_bar bar = {0};
+            snprintf(bar.label, sizeof bar.label, "thread %zu", bars.count);
+            HR_PUSH(bars, bar);
+        }
+        double *parts_s = bars.items[thread->number].values;
+        states_add(parts_s, thread->state_s);
+        parts_s[SERIAL] += thread->useful_s - thread->state_s[HR_OMP_WORK];
+        parts_s[IDLE] += thread->idle_s;
     }
-    hr_output_text(stream, "]}");
+    hr_bars_plan plan = {
+        "Balance of the threads",
+        wide ? HR_CHART_WIDE : HR_CHART_WIDTH,
+        page->profile->openmp.processes.count > 1 ? "Seconds, summed over processes" : "Seconds",
+        hr_word_fine_seconds,
+        keys,
+        PARTS};
+    hr_html_figure_open(page->out, plan.title, HR_MEASURED, wide);
+    hr_bars_draw(page->out, &plan, bars);
+    hr_html_figure_close(page->out, "Locks include critical and ordered sections; overhead is "
+                                    "forking, joining and scheduling.");
+    free(bars.items);
 }
 
-static void process_write(hr_output *stream, const hr_recording *recording, const hr_openmp *openmp,
+void hr_page_thread_balance(const hr_page *page)
+{
+    if (page->profile->openmp.threads.count)
+        balance_write(page, false);
+}
+
+static void region_row(hr_sheet *sheet, const hr_recording *recording,
+                       const hr_openmp_region *region)
+{
+    double parts_s[PARTS] = {0};
+    states_add(parts_s, region->state_s);
+    hr_sheet_row(sheet);
+    if (hr_sheet_markup(sheet, "Where", 0))
+        hr_code_write_html(sheet->out, recording, region->function ? region->function : "–",
+                           region->source);
+    HR_CELL_TEXT(sheet, region->function, "function");
+    if (sheet->json)
+        hr_place_write_json(sheet->json, recording, region->module, region->address,
+                            region->source);
+    HR_CELL_FLAG(sheet, region->nested, "nested");
+    hr_time_cell(sheet, region->wall_s, "wall_s", "Wall");
+    hr_count_cell(sheet, region->calls, "calls", "Calls");
+    hr_count_cell(sheet, region->team_size, "team_size", "Threads");
+    hr_count_cell(sheet, region->tasks, "tasks", "Tasks");
+    HR_CELL(sheet, region->processes, "processes");
+    HR_CELL(sheet, region->imbalance_s, "imbalance_s");
+    HR_CELL(sheet, region->load_balance, "load_balance", "Balance", hr_word_percent, HR_MEASURED);
+    hr_sheet_group(sheet, "time_s", hr_omp_state_names, region->state_s, HR_OMP_STATES);
+    hr_time_cell(sheet, parts_s[WORK], NULL, "Work");
+    hr_time_cell(sheet, parts_s[BARRIER], NULL, "Barriers");
+    hr_time_cell(sheet, parts_s[LOCKS], NULL, "Locks");
+    hr_time_cell(sheet, parts_s[TASKS], NULL, "Task waits");
+    hr_time_cell(sheet, parts_s[OVERHEAD], NULL, "Overhead");
+}
+
+static void states_write(hr_json *json, const double *state_s)
+{
+    hr_json_group(json, "time_s", hr_omp_state_names, state_s, HR_OMP_STATES);
+}
+
+static void regions_write(hr_sheet sheet, const hr_profile *profile)
+{
+    HR_EACH (region, profile->openmp.regions) {
+        region_row(&sheet, profile->recording, region);
+        if (sheet.json)
+            HR_JSON_EACH (sheet.json, "threads", share, region->shares) {
+                hr_json_number(sheet.json, "number", share->number);
+                hr_json_number(sheet.json, "calls", share->calls);
+                states_write(sheet.json, share->state_s);
+            }
+    }
+    hr_sheet_close(&sheet);
+}
+
+void hr_page_openmp(const hr_page *page)
+{
+    if (!page->profile->openmp.regions.count)
+        return;
+    hr_html_section_open(
+        page->out, "openmp", "OpenMP",
+        "Times from Work on are summed over threads. Spinning is waiting, never work.");
+    if (page->parallel->has_mpi)
+        balance_write(page, true);
+    regions_write(hr_sheet_html(page->out, "Parallel regions"), page->profile);
+    hr_html_section_close(page->out);
+}
+
+static void process_write(hr_json *json, const hr_profile *profile,
                           const hr_openmp_process *process)
 {
-    const hr_trace_process *traced = &recording->trace.processes.items[process->process];
-    item_open(stream, process == openmp->processes.items, "pid");
-    hr_output_number(stream, traced->pid, "null");
-    number_write(stream, "rank", traced->rank == HR_NO_RANK ? NAN : (double)traced->rank);
-    number_write(stream, "parallel_s", process->parallel_s);
-    number_write(stream, "serial_s", process->serial_s);
-    hr_output_text(stream, ",\"threads\":[");
-    for (size_t i = 0; i < process->thread_count; i++) {
-        const hr_openmp_thread *thread = &openmp->threads.items[process->first_thread + i];
-        item_open(stream, i == 0, "number");
-        hr_output_number(stream, thread->number, "null");
-        flag_write(stream, "is_worker", thread->is_worker);
-        number_write(stream, "useful_s", thread->useful_s);
-        number_write(stream, "idle_s", thread->idle_s);
-        states_write(stream, thread->state_s);
-        hr_output_text(stream, "}");
-    }
-    hr_output_text(stream, "]}");
+    const hr_trace_process *traced = &profile->recording->trace.processes.items[process->process];
+    hr_json_number(json, "pid", traced->pid);
+    hr_json_number(json, "rank", traced->rank == HR_NO_RANK ? NAN : (double)traced->rank);
+    hr_json_number(json, "parallel_s", process->parallel_s);
+    hr_json_number(json, "serial_s", process->serial_s);
+    HR_JSON_ARRAY (json, "threads")
+        for (size_t i = 0; i < process->thread_count; i++)
+            HR_JSON_OBJECT (json, NULL) {
+                const hr_openmp_thread *thread =
+                    &profile->openmp.threads.items[process->first_thread + i];
+                hr_json_number(json, "number", thread->number);
+                hr_json_flag(json, "is_worker", thread->is_worker);
+                hr_json_number(json, "useful_s", thread->useful_s);
+                hr_json_number(json, "idle_s", thread->idle_s);
+                states_write(json, thread->state_s);
+            }
 }
 
-static void openmp_write(hr_output *stream, const hr_recording *recording, const hr_openmp *openmp)
+static void crowding_write(hr_json *json, const hr_recording *recording, hr_crowding crowd)
 {
-    hr_output_text(stream, "{\"idle_s\":");
-    hr_output_number(stream, openmp->idle_s, "null");
-    states_write(stream, openmp->state_s);
-    hr_output_text(stream, ",\"regions\":[");
-    HR_EACH (region, openmp->regions) {
-        item_open(stream, region == openmp->regions.items, "wall_s");
-        hr_output_number(stream, region->wall_s, "null");
-        region_write(stream, recording, region);
-    }
-    hr_output_text(stream, "],\"processes\":[");
-    HR_EACH (process, openmp->processes)
-        process_write(stream, recording, openmp, process);
-    hr_output_text(stream, "]}");
+    hr_json_string(json, "kind", hr_crowding_names[crowd.kind]);
+    hr_json_string(json, "host",
+                   crowd.host < recording->hosts.count ? recording->hosts.items[crowd.host].name
+                                                       : recording->run.host);
+    hr_json_number(json, "threads", crowd.threads);
+    hr_json_number(json, "processes", crowd.processes);
+    hr_json_number(json, "cpus", crowd.cpus);
+    hr_json_number(json, "first_cpu", crowd.first_cpu);
+    hr_json_number(json, "host_cpus", crowd.host_cpus);
+    hr_json_flag(json, "by_quota", crowd.by_quota);
 }
 
-static void crowding_write(hr_output *stream, const hr_recording *recording, hr_crowding crowd)
-{
-    hr_output_text(stream, "{\"kind\":");
-    hr_output_json_string(stream, hr_crowding_names[crowd.kind]);
-    string_write(stream, "host",
-                 crowd.host < recording->hosts.count ? recording->hosts.items[crowd.host].name
-                                                     : recording->run.host);
-    number_write(stream, "threads", crowd.threads);
-    number_write(stream, "processes", crowd.processes);
-    number_write(stream, "cpus", crowd.cpus);
-    number_write(stream, "first_cpu", crowd.first_cpu);
-    number_write(stream, "host_cpus", crowd.host_cpus);
-    flag_write(stream, "by_quota", crowd.by_quota);
-    hr_output_text(stream, "}");
-}
-
-void hr_openmp_write_json(hr_output *stream, const hr_profile *profile)
+void hr_openmp_write_json(hr_json *json, const hr_profile *profile)
 {
     const hr_openmp *openmp = &profile->openmp;
-    key_write(stream, "openmp");
-    if (openmp->regions.count)
-        openmp_write(stream, profile->recording, openmp);
+    if (!openmp->regions.count)
+        hr_json_null(json, "openmp");
     else
-        hr_output_text(stream, "null");
+        HR_JSON_OBJECT (json, "openmp") {
+            hr_json_number(json, "idle_s", openmp->idle_s);
+            states_write(json, openmp->state_s);
+            regions_write(hr_sheet_json(json, "regions"), profile);
+            HR_JSON_EACH (json, "processes", process, openmp->processes)
+                process_write(json, profile, process);
+        }
     hr_crowding crowd = hr_crowding_find(profile->recording, openmp, profile->machine);
-    key_write(stream, "placement_fault");
-    if (crowd.kind != HR_CROWDING_NONE)
-        crowding_write(stream, profile->recording, crowd);
+    if (crowd.kind == HR_CROWDING_NONE)
+        hr_json_null(json, "placement_fault");
     else
-        hr_output_text(stream, "null");
-}
-
-static char *summary_create(const hr_openmp *openmp, bool has_mpi)
-{
-    const double *state_s = openmp->state_s;
-    double total_s = openmp->idle_s;
-    HR_EACH (thread, openmp->threads)
-        total_s += thread->useful_s + thread->lost_s;
-    const struct {
-        const char *name;
-        double time_s;
-    } losses[] = {
-        {"barriers", state_s[HR_OMP_BARRIER]},
-        {"locks", state_s[HR_OMP_LOCK] + state_s[HR_OMP_CRITICAL] + state_s[HR_OMP_ORDERED]},
-        {"task waits", state_s[HR_OMP_TASKWAIT]},
-        {"overhead", state_s[HR_OMP_FORK] + state_s[HR_OMP_JOIN] + state_s[HR_OMP_SCHEDULE]},
-        {has_mpi ? "serial parts and MPI" : "serial parts", openmp->idle_s},
-    };
-    char list[128] = "";
-    size_t length = 0;
-    for (size_t i = 0; i < HR_LENGTH(losses); i++)
-        if (losses[i].time_s >= 0.01 * total_s)
-            length +=
-                (size_t)snprintf(list + length, sizeof list - length, "%s%s %s", length ? ", " : "",
-                                 losses[i].name, hr_word_percent(losses[i].time_s / total_s).text);
-    return hr_string_format("OpenMP, %zu region%s; threads lose %s%s", openmp->regions.count,
-                            openmp->regions.count == 1 ? "" : "s",
-                            length ? "to " : "under 1% to any one wait", list);
+        HR_JSON_OBJECT (json, "placement_fault")
+            crowding_write(json, profile->recording, crowd);
 }
 
 char *hr_openmp_summary(const hr_profile *profile)
 {
     const hr_openmp *openmp = &profile->openmp;
-    return openmp->threads.count > openmp->processes.count
-               ? summary_create(openmp, profile->recording->trace.ranks > 0)
-               : NULL;
+    if (openmp->threads.count <= openmp->processes.count)
+        return NULL;
+    double parts_s[PARTS] = {[IDLE] = openmp->idle_s}, total_s = openmp->idle_s;
+    states_add(parts_s, openmp->state_s);
+    HR_EACH (thread, openmp->threads)
+        total_s += thread->useful_s + thread->lost_s;
+    const char *idle =
+        profile->recording->trace.ranks > 0 ? "serial parts and MPI" : "serial parts";
+    char *losses = NULL;
+    for (int part = BARRIER; part < PARTS; part++)
+        if (parts_s[part] >= 0.01 * total_s)
+            hr_string_append(&losses, "%s%s %s", losses ? ", " : "to ",
+                             part == IDLE ? idle : keys[part].name,
+                             hr_word_percent(parts_s[part] / total_s).text);
+    char *line = hr_string_format("OpenMP, %zu region%s; threads lose %s", openmp->regions.count,
+                                  openmp->regions.count == 1 ? "" : "s",
+                                  losses ? losses : "under 1% to any one wait");
+    free(losses);
+    return line;
 }
 
 char *hr_openmp_note(const hr_profile *profile)

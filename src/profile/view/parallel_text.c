@@ -1,5 +1,5 @@
 #include "base/words.h"
-#include "profile/view/parallel.h"
+#include "profile/view/topics.h"
 
 #include <math.h>
 #include <stdlib.h>

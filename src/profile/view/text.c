@@ -3,14 +3,10 @@
 #include "profile/view/advice_text.h"
 #include "profile/view/calls/report.h"
 #include "profile/view/hotspot_table.h"
-#include "profile/view/io.h"
 #include "profile/view/libraries.h"
 #include "profile/view/notes.h"
-#include "profile/view/openmp.h"
-#include "profile/view/parallel.h"
-#include "profile/view/pmu.h"
 #include "profile/view/report.h"
-#include "profile/view/user_regions.h"
+#include "profile/view/topics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -113,11 +109,11 @@ static void action_print(FILE *out, const answer *a, size_t index, bool explaine
     while (strcmp(actions[first].step, action->step) != 0)
         first++;
     char *heading = hr_action_heading(a->profile, action);
-    char *text = !explained      ? hr_string_format("%zu. %s", index + 1, heading)
-                 : first < index ? hr_string_format("%zu. %s %s Do as in %zu.", index + 1, heading,
-                                                    action->evidence, first + 1)
-                                 : hr_string_format("%zu. %s %s %s", index + 1, heading,
-                                                    action->evidence, action->step);
+    char *text = hr_string_format("%zu. %s", index + 1, heading);
+    if (explained && first < index)
+        hr_string_append(&text, " %s Do as in %zu.", action->evidence, first + 1);
+    else if (explained)
+        hr_string_append(&text, " %s %s", action->evidence, action->step);
     hr_paragraph_print(out, 2, text);
     free(heading);
     free(text);
@@ -175,7 +171,8 @@ static bool fits_screen(const answer *a, struct layout layout)
     answer_print(trial, a, layout);
     fclose(trial);
     for (size_t i = 0; i < size; i++)
-        lines += text[i] == '\n';
+        if (text[i] == '\n')
+            lines++;
     free(text);
     return lines <= SCREEN_LINES;
 }

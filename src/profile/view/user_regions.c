@@ -1,12 +1,8 @@
-#include "profile/view/user_regions.h"
-
-#include "base/words.h"
-#include "output/json_members.h"
-#include "profile/view/pmu.h"
+/* The regions that a program marks, in the forms that docs/regions.md describes. */
 #include "recording/user_regions.h"
+#include "profile/view/html/page.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_ROWS = 6, NAME_COLUMNS = 36 };
 
@@ -30,76 +26,83 @@ static hr_pmu_sum *readings_by_use(const hr_recording *recording, const hr_pmu_e
     return sums;
 }
 
-static void share_write(hr_output *stream, const hr_recording *recording,
-                        hr_user_region_share share)
+static void share_write(hr_json *json, const hr_recording *recording, hr_user_region_share share)
 {
-    double unknown = recording->run.uncounted_reason || share.use->cut ? NAN : 0;
-    hr_thread_write_json(stream, recording, share.use->thread);
-    number_write(stream, "calls", (double)share.use->calls);
-    number_write(stream, "time_s", share.time_s);
-    number_write(stream, "flops", (double)share.use->sums.flops + unknown);
-    number_write(stream, "bytes", (double)share.use->sums.bytes + unknown);
+    bool counted = !recording->run.uncounted_reason && !share.use->cut;
+    hr_thread_write_json(json, recording, share.use->thread);
+    hr_json_number(json, "calls", (double)share.use->calls);
+    hr_json_number(json, "time_s", share.time_s);
+    hr_json_number(json, "flops", counted ? (double)share.use->sums.flops : NAN);
+    hr_json_number(json, "bytes", counted ? (double)share.use->sums.bytes : NAN);
 }
 
-static void region_write(hr_output *stream, const hr_user_region *region)
+static void region_row(hr_sheet *sheet, const hr_user_region *region)
 {
-    hr_output_text(stream, "\"name\":");
-    hr_output_json_string(stream, region->name);
-    number_write(stream, "parent",
-                 region->parent == HR_NO_USER_REGION ? NAN : (double)region->parent);
-    number_write(stream, "depth", region->depth);
-    number_write(stream, "calls", region->calls);
-    number_write(stream, "time_s", region->time_s);
-    number_write(stream, "own_s", region->own_s);
-    number_write(stream, "longest_s", region->longest_s);
-    number_write(stream, "measured_s", region->measured_s);
-    number_write(stream, "flops", region->flops);
-    number_write(stream, "flops_per_s", region->flops_per_s);
-    number_write(stream, "bytes", region->bytes);
-    number_write(stream, "instructions", region->instructions);
+    hr_sheet_row(sheet);
+    HR_CELL_TEXT(sheet, region->name, "name", "Region", .code = true, .depth = region->depth);
+    HR_CELL(sheet, region->parent == HR_NO_USER_REGION ? NAN : (double)region->parent, "parent");
+    HR_CELL(sheet, region->depth, "depth");
+    hr_count_cell(sheet, region->calls, "calls", "Calls");
+    hr_count_cell(sheet, (double)region->uses.count, NULL, "Threads");
+    hr_time_cell(sheet, region->time_s, "time_s", "Time");
+    hr_time_cell(sheet, region->own_s, "own_s", "Own time");
+    hr_time_cell(sheet, region->longest_s, "longest_s", "Longest thread");
+    HR_CELL(sheet, region->measured_s, "measured_s");
+    hr_count_cell(sheet, region->flops, "flops", "FLOPs");
+    HR_CELL(sheet, region->bytes, "bytes", "Bytes at L1", hr_word_fine_bytes, HR_COUNTED);
+    HR_CELL(sheet, region->flops_per_s, "flops_per_s", "GFLOP/s", hr_word_giga, HR_MEASURED);
+    HR_CELL(sheet, region->instructions, "instructions");
 }
 
-static void regions_write(hr_output *stream, const hr_recording *recording)
+static void regions_write(hr_json *json, const hr_recording *recording)
 {
     hr_user_regions regions = hr_user_regions_find(recording);
     hr_pmu_events events = hr_pmu_events_of(recording);
     hr_pmu_sum *readings = readings_by_use(recording, &events);
-    hr_output_text(stream, ",\"regions\":[");
+    hr_sheet sheet = hr_sheet_json(json, "regions");
     HR_EACH (region, regions) {
-        hr_output_text(stream, region == regions.items ? "\n{" : ",\n{");
-        region_write(stream, region);
+        region_row(&sheet, region);
         if (events.count)
-            hr_pmu_sum_write_json(stream, &events, &region->pmu);
-        hr_output_text(stream, ",\"threads\":[");
-        HR_EACH (share, region->uses) {
-            hr_output_text(stream, share == region->uses.items ? "\n  {" : ",\n  {");
-            share_write(stream, recording, *share);
+            hr_pmu_sum_write_json(json, &events, &region->pmu);
+        HR_JSON_EACH (json, "threads", share, region->uses) {
+            share_write(json, recording, *share);
             if (events.count)
-                hr_pmu_sum_write_json(stream, &events,
+                hr_pmu_sum_write_json(json, &events,
                                       &readings[share->use - recording->region_uses.items]);
-            hr_output_text(stream, "}");
         }
-        hr_output_text(stream, "]}");
     }
-    hr_output_text(stream, "]");
+    hr_sheet_close(&sheet);
     free(readings);
     hr_user_regions_free(&regions);
 }
 
-void hr_user_regions_write_json(hr_output *stream, const hr_profile *profile)
+void hr_user_regions_write_json(hr_json *json, const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
-    number_write(stream, "paused_s", hr_paused_of(recording).wall_s);
-    regions_write(stream, recording);
-    hr_output_text(stream, ",\"region_misuses\":[");
-    HR_EACH (misuse, recording->misuses) {
-        hr_output_text(stream, misuse == recording->misuses.items ? "{\"name\":" : ",{\"name\":");
-        hr_output_json_string(stream, misuse->name);
-        string_write(stream, "kind", misuses[misuse->kind].key);
-        number_write(stream, "count", (double)misuse->count);
-        hr_output_text(stream, "}");
+    hr_json_number(json, "paused_s", hr_paused_of(recording).wall_s);
+    regions_write(json, recording);
+    HR_JSON_EACH (json, "region_misuses", misuse, recording->misuses) {
+        hr_json_string(json, "name", misuse->name);
+        hr_json_string(json, "kind", misuses[misuse->kind].key);
+        hr_json_number(json, "count", (double)misuse->count);
     }
-    hr_output_text(stream, "]");
+}
+
+void hr_page_user_regions(const hr_page *page)
+{
+    hr_user_regions regions = hr_user_regions_find(page->profile->recording);
+    if (regions.count) {
+        hr_html_section_open(
+            page->out, "regions", "Regions",
+            "As the program marks them. Figures include the regions inside, and are "
+            "summed over threads.");
+        hr_sheet sheet = hr_sheet_html(page->out, "Marked regions");
+        HR_EACH (region, regions)
+            region_row(&sheet, region);
+        hr_sheet_close(&sheet);
+        hr_html_section_close(page->out);
+    }
+    hr_user_regions_free(&regions);
 }
 
 /* Marks the longest regions, each only after the one around it. For free(). */
@@ -122,32 +125,31 @@ static bool *rows_choose(hr_user_regions regions)
 /* Unlike samples, a region's clock resolves less than a millisecond. */
 static hr_word time_word(double time_s)
 {
-    hr_word word = hr_word_seconds(time_s);
-    if (time_s < 0.001)
-        snprintf(word.text, sizeof word.text, "%.0f us", time_s * 1e6);
-    return word;
+    return time_s < 0.001 ? hr_word_format("%.0f us", time_s * 1e6) : hr_word_seconds(time_s);
 }
 
 static void table_print(FILE *out, hr_user_regions regions)
 {
-    static const char format[] = "%7s %8s %7s %8s %8s  %*s%s";
     bool *shown = rows_choose(regions);
-    fprintf(out, format, "time", "GFLOP/s", "FLOP/B", "calls", "threads", 0, "", "region");
+    hr_word title = {"region"};
     if (regions.count > MOST_ROWS)
-        fprintf(out, " (%d of %zu)", MOST_ROWS, regions.count);
+        title = hr_word_format("region (%d of %zu)", MOST_ROWS, regions.count);
+    hr_sheet sheet = hr_sheet_text(out);
+    sheet.indent = 0;
     HR_EACH (region, regions) {
         if (!shown[region - regions.items])
             continue;
-        char *name = hr_words_printable(region->name, NAME_COLUMNS);
-        fputc('\n', out);
-        fprintf(out, format, time_word(region->longest_s).text,
-                hr_word_number(region->flops_per_s / 1e9).text,
-                hr_word_number(region->bytes > 0 ? region->flops / region->bytes : NAN).text,
-                hr_word_count(region->calls).text, hr_word_count((double)region->uses.count).text,
-                2 * (int)region->depth, "", name);
-        free(name);
+        hr_sheet_row(&sheet);
+        HR_CELL(&sheet, region->longest_s, NULL, "time", time_word, .width = 7);
+        HR_CELL(&sheet, region->flops_per_s, NULL, "GFLOP/s", hr_word_giga);
+        HR_CELL(&sheet, region->bytes > 0 ? region->flops / region->bytes : NAN, NULL, "FLOP/B",
+                hr_word_number);
+        HR_CELL(&sheet, region->calls, NULL, "calls", hr_word_count, .width = 8);
+        HR_CELL(&sheet, region->uses.count, NULL, "threads", hr_word_count);
+        HR_CELL_TAKE(&sheet, hr_words_printable(region->name, NAME_COLUMNS), NULL, title.text,
+                     .depth = region->depth);
     }
-    fputc('\n', out);
+    hr_sheet_close(&sheet);
     free(shown);
 }
 
@@ -180,8 +182,7 @@ char *hr_user_regions_summary(const hr_profile *profile)
                 "The program paused recording for %s, which counts, samples and I/O leave out.\n",
                 hr_word_seconds(hr_paused_of(recording).wall_s).text);
     hr_user_regions regions = hr_user_regions_find(recording);
-    if (regions.count)
-        table_print(out, regions);
+    table_print(out, regions);
     misuses_print(out, recording);
     fclose(out);
     hr_user_regions_free(&regions);

@@ -2,17 +2,16 @@
 #ifndef HR_PROFILE_VIEW_CALLS_REPORT_H
 #define HR_PROFILE_VIEW_CALLS_REPORT_H
 
-#include "base/words.h"
-#include "output/output.h"
 #include "profile/calls/graph.h"
+#include "profile/view/places.h"
 #include "profile/view/report.h"
 
 void hr_calls_write_text(FILE *out, const hr_profile *profile, hr_report_options options);
 void hr_calls_write_dot(FILE *out, const hr_profile *profile, hr_report_options options);
 void hr_calls_write_folded(FILE *out, const hr_profile *profile, hr_report_options options);
 
-/* Adds members to an open object. `top` limits the lists, unless it is 0. */
-void hr_calls_write_json(hr_output *stream, const hr_profile *profile, size_t top);
+/* Members of the report's object. `top` limits the lists, unless it is 0. */
+void hr_calls_write_json(hr_json *json, const hr_profile *profile, size_t top);
 
 /* A line on start-up and memory for the answer, for free(); NULL if neither is worth one. */
 char *hr_startup_summary(const hr_profile *profile);

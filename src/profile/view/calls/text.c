@@ -52,33 +52,53 @@ static hr_word time_word(double time_s)
     return hr_word_seconds(time_s > 0 ? time_s : NAN);
 }
 
-static void arcs_print(const printer *p, const hr_call_arc *arcs, const size_t *firsts, bool inward)
+/* A cell that is not given is blank. It frees `what`. */
+typedef struct {
+    hr_word share, inclusive, own, calls;
+    char *what;
+} graph_line;
+
+static void line_add(hr_sheet *sheet, graph_line line)
+{
+    hr_sheet_row(sheet);
+    HR_CELL_TEXT(sheet, line.share.text, NULL, "share", .right = true, .width = 5);
+    HR_CELL_TEXT(sheet, line.inclusive.text, NULL, "inclusive", .right = true, .width = 9);
+    HR_CELL_TEXT(sheet, line.own.text, NULL, "own", .right = true, .width = 9);
+    HR_CELL_TEXT(sheet, line.calls.text, NULL, "calls", .right = true, .width = 12);
+    HR_CELL_TAKE(sheet, line.what, NULL, "function", .blank = !line.what);
+}
+
+static void arcs_add(hr_sheet *sheet, const printer *p, const hr_call_arc *arcs,
+                     const size_t *firsts, bool inward)
 {
     size_t count = firsts[1] - firsts[0];
     size_t shown = p->top || count <= USUAL_ARCS + 1 ? count : USUAL_ARCS;
+    const char *way = inward ? "  from" : "    to";
     for (const hr_call_arc *arc = arcs + *firsts; arc < arcs + *firsts + shown; arc++) {
         if (arc->caller == arc->callee && !inward)
             continue;
         char *name = hr_routine_label(p->tree, inward ? arc->caller : arc->callee, NAME_COLUMNS);
-        fprintf(p->out, "%17s %9s %12s    %s %s\n", time_word(arc->time_s).text, "",
-                hr_word_calls(arc->calls, arc->exact).text, inward ? "from" : "  to", name);
+        line_add(sheet, (graph_line){.inclusive = time_word(arc->time_s),
+                                     .calls = hr_word_calls(arc->calls, arc->exact),
+                                     .what = hr_string_format("%s %s", way, name)});
         free(name);
     }
     if (shown < count)
-        fprintf(p->out, "%43s%s %zu more\n", "", inward ? "from" : "  to", count - shown);
+        line_add(sheet, (graph_line){.what = hr_string_format("%s %zu more", way, count - shown)});
 }
 
-static void function_print(const printer *p, uint32_t index)
+static void function_add(hr_sheet *sheet, const printer *p, uint32_t index)
 {
     const hr_routine *routine = &p->tree->routines.items[index];
     double inclusive_s = hr_call_cost_s(&routine->inclusive);
-    char *name = hr_routine_label(p->tree, index, NAME_COLUMNS);
-    fprintf(p->out, "\n%7s %9s %9s %12s  %s\n", hr_word_percent(inclusive_s / p->total_s).text,
-            time_word(inclusive_s).text, time_word(hr_call_cost_s(&routine->own)).text,
-            hr_word_calls(p->graph.calls[index], true).text, name);
-    arcs_print(p, p->by_callee, &p->first_by_callee[index], true);
-    arcs_print(p, p->by_caller, &p->graph.first_arcs[index], false);
-    free(name);
+    line_add(sheet, (graph_line){0});
+    line_add(sheet, (graph_line){.share = hr_word_percent(inclusive_s / p->total_s),
+                                 .inclusive = time_word(inclusive_s),
+                                 .own = time_word(hr_call_cost_s(&routine->own)),
+                                 .calls = hr_word_calls(p->graph.calls[index], true),
+                                 .what = hr_routine_label(p->tree, index, NAME_COLUMNS)});
+    arcs_add(sheet, p, p->by_callee, &p->first_by_callee[index], true);
+    arcs_add(sheet, p, p->by_caller, &p->graph.first_arcs[index], false);
 }
 
 /* The frames that start a process or a thread say nothing. */
@@ -97,39 +117,37 @@ static bool only_starts(const printer *p, uint32_t index)
 static void functions_print(const printer *p)
 {
     hr_routine_list functions = hr_call_graph_functions(&p->graph, p->tree);
-    fprintf(p->out, "\n%7s %9s %9s %12s  %s\n", "share", "inclusive", "own", "calls", "function");
+    hr_sheet sheet = hr_sheet_text(p->out);
+    fputc('\n', p->out);
     size_t left = p->top ? p->top : USUAL_FUNCTIONS;
     HR_EACH (index, functions) {
         double inclusive_s = hr_call_cost_s(&p->tree->routines.items[*index].inclusive);
         if (!left || (!p->top && inclusive_s < LEAST_SHARE * p->total_s))
             break;
         if (p->top || !only_starts(p, *index)) {
-            function_print(p, *index);
+            function_add(&sheet, p, *index);
             left--;
         }
     }
+    hr_sheet_close(&sheet);
     free(functions.items);
 }
 
-static void site_print(const printer *p, const hr_charge *site, double time_s)
+/* "malloc in solve  main.c:12", for free(). */
+static char *cause_text(const hr_call_tree *tree, const hr_charge *site)
 {
-    hr_source source = hr_source_at(p->tree->profile->recording, site->module, site->address);
-    char *caller = hr_routine_label(p->tree, site->caller, 30);
-    char *callee = site->callee == HR_NO_INDEX ? NULL : hr_routine_label(p->tree, site->callee, 24);
+    hr_source source = hr_source_at(tree->profile->recording, site->module, site->address);
+    char *text = site->callee == HR_NO_INDEX ? NULL : hr_routine_label(tree, site->callee, 24);
+    char *caller = hr_routine_label(tree, site->caller, 30);
     char *file = hr_words_printable(source.file ? basename(source.file) : "", 24);
-    fprintf(p->out, "%17s %9s %12s  %s%s%s", time_word(time_s).text,
-            site->cost.page_faults > 0 ? hr_word_calls(site->cost.page_faults, false).text : "-",
-            callee ? hr_word_calls(site->calls, true).text : "-", callee ? callee : "",
-            callee ? " in " : "", caller);
+    hr_string_append(&text, "%s%s", text ? " in " : "", caller);
     if (source.file)
-        fprintf(p->out, "  %s:%u\n", file, source.line);
+        hr_string_append(&text, "  %s:%u", file, source.line);
     else if (site->address)
-        fprintf(p->out, "  0x%llx\n", (unsigned long long)site->address);
-    else
-        fputc('\n', p->out);
+        hr_string_append(&text, "  %s", hr_word_address(site->address).text);
     free(caller);
-    free(callee);
     free(file);
+    return text;
 }
 
 static double memory_time_s(const hr_charge *site)
@@ -155,7 +173,8 @@ static void lines_merge(hr_charges *charges, const hr_recording *recording)
                                 source.file ? source.line : site->address};
         uint32_t *index = hr_dictionary_at(&known, key, sizeof key);
         if (*index == HR_DICTIONARY_NEW) {
-            charges->sites.items[ *index = kept++] = *site;
+            *index = kept++;
+            charges->sites.items[*index] = *site;
         } else {
             hr_call_cost_add(&charges->sites.items[*index].cost, &site->cost);
             charges->sites.items[*index].calls += site->calls;
@@ -171,15 +190,24 @@ static void memory_print(const printer *p)
     lines_merge(&charges, p->tree->profile->recording);
     if (charges.sites.count)
         qsort(charges.sites.items, charges.sites.count, sizeof(hr_charge), by_falling_memory_time);
-    for (size_t i = 0; i < charges.sites.count && i < (p->top ? p->top : USUAL_SITES); i++) {
-        double time_s = memory_time_s(&charges.sites.items[i]);
-        if (time_s <= (p->top ? 0 : LEAST_SHARE * p->total_s))
+    hr_sheet sheet = hr_sheet_text(p->out);
+    HR_EACH (site, charges.sites) {
+        if (sheet.rows == (p->top ? p->top : USUAL_SITES) ||
+            memory_time_s(site) <= (p->top ? 0 : LEAST_SHARE * p->total_s))
             break;
-        if (i == 0)
-            fprintf(p->out, "\n%17s %9s %12s  %s\n", "time", "faults", "calls",
-                    "allocation and page faults, by cause");
-        site_print(p, &charges.sites.items[i], time_s);
+        hr_word faults = hr_word_calls(site->cost.page_faults, false),
+                calls = hr_word_calls(site->calls, true);
+        hr_sheet_row(&sheet);
+        HR_CELL(&sheet, memory_time_s(site), NULL, "time", time_word, .width = 15);
+        HR_CELL_TEXT(&sheet, site->cost.page_faults > 0 ? faults.text : NULL, NULL, "faults",
+                     .right = true, .width = 9);
+        HR_CELL_TEXT(&sheet, site->callee != HR_NO_INDEX ? calls.text : NULL, NULL, "calls",
+                     .right = true, .width = 12);
+        HR_CELL_TAKE(&sheet, cause_text(p->tree, site), NULL,
+                     "allocation and page faults, by cause");
     }
+    fputs(sheet.rows ? "\n" : "", p->out);
+    hr_sheet_close(&sheet);
     hr_charges_free(&charges);
 }
 

@@ -14,10 +14,7 @@ char *hr_routine_label(const hr_call_tree *tree, uint32_t routine, size_t column
 
 hr_word hr_word_calls(double calls, bool exact)
 {
-    hr_word word = {"?"};
-    if (!isnan(calls))
-        snprintf(word.text, sizeof word.text, "%s%.0f", exact ? "" : "~", calls);
-    return word;
+    return isnan(calls) ? (hr_word){"?"} : hr_word_format("%s%.0f", exact ? "" : "~", calls);
 }
 
 char *hr_calls_caveat(const hr_call_tree *tree)

@@ -33,80 +33,70 @@ static hr_keyed_array functions_choose(const hr_call_tree *tree)
     return order;
 }
 
-static void functions_write(const hr_page *page, const hr_call_tree *tree)
+static void time_cells(hr_sheet *sheet, const hr_page *page, const hr_call_cost *cost,
+                       const char *share_title, const char *title)
 {
-    static const hr_html_column columns[] = {
-        {"Function", 0, true},
-        {"Module", 0, true},
-        {"Own share", HR_SAMPLED, false},
-        {"Own time", HR_SAMPLED, false},
-        {"With callees", HR_SAMPLED, false},
-        {"Calls", HR_COUNTED, false},
-        {"FLOPs", HR_COUNTED, false},
-    };
-    const hr_profile *profile = page->profile;
-    hr_html_table table = hr_html_table_open(page->out, "Functions that took time or did FLOPs",
-                                             columns, HR_LENGTH(columns));
-    hr_keyed_array order = functions_choose(tree);
-    HR_EACH (next, order) {
-        size_t i = next->value;
-        const hr_function *function = &profile->functions.items[i];
-        const hr_routine *routine = &tree->routines.items[i];
-        char *name = hr_function_name(profile, function);
-        hr_html_row(&table);
-        hr_html_name(&table, name);
-        hr_html_name(&table, hr_module_name(profile->recording, function->module));
-        hr_html_share(&table, hr_call_cost_s(&routine->own) / profile->time.total_s);
-        hr_html_sampled(&table, hr_call_cost_s(&routine->own), routine->own.hits);
-        hr_html_sampled(&table, tree->has_paths ? hr_call_cost_s(&routine->inclusive) : NAN,
-                        tree->has_paths ? routine->inclusive.hits : 0);
-        hr_html_number(&table, tree->entries[i], hr_word_fine_count);
-        hr_html_number(&table, function->flops > 0 || tree->entries[i] >= 0 ? function->flops : NAN,
-                       hr_word_fine_count);
-        free(name);
-    }
-    free(order.items);
-    hr_html_table_close(&table);
+    double time_s = hr_call_cost_s(cost);
+    HR_CELL(sheet, time_s / page->profile->time.total_s, NULL, share_title, hr_word_fine_percent,
+            HR_SAMPLED, .bar = true);
+    HR_CELL(sheet, time_s, NULL, title, hr_word_fine_seconds, HR_SAMPLED, .samples = cost->hits);
 }
 
-static void charge_write(const hr_page *page, hr_html_table *table, const hr_charge *charge)
+static void functions_write(const hr_page *page, const hr_call_tree *tree)
 {
-    const hr_call_tree *tree = page->tree;
+    const hr_profile *profile = page->profile;
+    const hr_call_cost unknown = {.user_s = NAN};
+    hr_sheet sheet = hr_sheet_html(page->out, "Functions that took time or did FLOPs");
+    hr_keyed_array order = functions_choose(tree);
+    HR_EACH (next, order) {
+        const hr_function *function = &profile->functions.items[next->value];
+        const hr_routine *routine = &tree->routines.items[next->value];
+        double calls = tree->entries[next->value];
+        hr_sheet_row(&sheet);
+        HR_CELL_TAKE(&sheet, hr_function_name(profile, function), NULL, "Function", .code = true);
+        HR_CELL_TEXT(&sheet, hr_module_name(profile->recording, function->module), NULL, "Module",
+                     .code = true);
+        time_cells(&sheet, page, &routine->own, "Own share", "Own time");
+        time_cells(&sheet, page, tree->has_paths ? &routine->inclusive : &unknown, NULL,
+                   "With callees");
+        hr_count_cell(&sheet, calls, NULL, "Calls");
+        hr_count_cell(&sheet, function->flops > 0 || calls >= 0 ? function->flops : NAN, NULL,
+                      "FLOPs");
+    }
+    free(order.items);
+    hr_sheet_close(&sheet);
+}
+
+static void charge_row(hr_sheet *sheet, const hr_page *page, const hr_charge *charge)
+{
+    const hr_recording *recording = page->profile->recording;
     bool touches = charge->callee == HR_NO_INDEX;
-    char *caller = hr_routine_name(tree, charge->caller);
-    char *callee =
-        touches ? hr_string_copy("touches new pages") : hr_routine_name(tree, charge->callee);
-    hr_html_row(table);
-    hr_markup(page->out, "<td>");
-    hr_page_code(page, caller,
-                 hr_source_at(page->profile->recording, charge->module, charge->address));
-    hr_markup(page->out, touches ? "<td>%s" : "<td><code>%s</code>", callee);
-    hr_html_share(table, hr_call_cost_s(&charge->cost) / page->profile->time.total_s);
-    hr_html_sampled(table, hr_call_cost_s(&charge->cost), charge->cost.hits);
-    hr_html_number(table, touches ? NAN : charge->calls, hr_word_fine_count);
-    hr_html_number(table, round(charge->cost.page_faults), hr_word_fine_count);
+    char *caller = hr_routine_name(page->tree, charge->caller);
+    hr_sheet_row(sheet);
+    hr_sheet_markup(sheet, "Where", 0);
+    hr_code_write_html(page->out, recording, caller,
+                       hr_source_at(recording, charge->module, charge->address));
     free(caller);
-    free(callee);
+    if (touches)
+        HR_CELL_TEXT(sheet, "touches new pages", NULL, "What");
+    else
+        HR_CELL_TAKE(sheet, hr_routine_name(page->tree, charge->callee), NULL, "What",
+                     .code = true);
+    time_cells(sheet, page, &charge->cost, "Share", "Time");
+    hr_count_cell(sheet, touches ? NAN : charge->calls, NULL, "Calls");
+    HR_CELL(sheet, round(charge->cost.page_faults), NULL, "Page faults", hr_word_fine_count,
+            HR_SAMPLED);
 }
 
 static void charges_write(const hr_page *page)
 {
-    static const hr_html_column columns[] = {
-        {"Where", 0, true},           {"What", 0, true},
-        {"Share", HR_SAMPLED, false}, {"Time", HR_SAMPLED, false},
-        {"Calls", HR_COUNTED, false}, {"Page faults", HR_SAMPLED, false},
-    };
-    const double least_s = 0.002 * page->profile->time.total_s;
     hr_charges charges = hr_charges_create(page->tree);
-    if (charges.sites.count && hr_call_cost_s(&charges.sites.items->cost) > least_s) {
-        hr_html_table table = hr_html_table_open(
-            page->out, "Page faults and library calls, by the code that causes them", columns,
-            HR_LENGTH(columns));
-        HR_EACH (charge, charges.sites)
-            if (hr_call_cost_s(&charge->cost) > least_s)
-                charge_write(page, &table, charge);
-        hr_html_table_close(&table);
-    }
+    hr_sheet sheet =
+        hr_sheet_html(page->out, "Page faults and library calls, by the code that causes them");
+    HR_EACH (charge, charges.sites)
+        if (hr_call_cost_s(&charge->cost) > 0.002 * page->profile->time.total_s)
+            charge_row(&sheet, page, charge);
+    hr_sheet_close(&sheet);
     hr_charges_free(&charges);
 }
 

@@ -1,4 +1,5 @@
-/* How well a parallel run used its cores: the POP tree, and the balance of the ranks. */
+/* How well a parallel run used its cores: the POP tree, the balance of the ranks, and their waits.
+ */
 #include "output/chart_bars.h"
 #include "profile/view/html/page.h"
 
@@ -75,7 +76,7 @@ static void tree_draw(hr_output *out, branches tree)
         hr_svg_text(out, (hr_point){x, y + 15}, (hr_font){.paint = HR_MUTED}, b->loss);
         hr_svg_box(out, (hr_box){BAR_LEFT, y, BAR_WIDTH, BAR}, HR_GRID, 1);
         hr_svg_box(out, (hr_box){BAR_LEFT, y, BAR_WIDTH * fmin(1, b->value), BAR},
-                   keys[b->value < acceptable].paint, 1);
+                   b->value < acceptable ? keys[1].paint : keys[0].paint, 1);
         double mark = BAR_LEFT + acceptable * BAR_WIDTH;
         hr_svg_line(out, (hr_point){mark, y - 3}, (hr_point){mark, y + BAR + 3},
                     (hr_pen){HR_INK, 1, false});
@@ -131,34 +132,6 @@ static void balance_write(hr_output *out, const hr_parallel *parallel)
     free(bars.items);
 }
 
-static void ranks_write(hr_output *out, const hr_parallel *parallel)
-{
-    static const char *const fates[] = {"finished", "died", "missing"};
-    static const hr_html_column columns[] = {
-        {"Rank", 0, false},
-        {"Node", 0, false},
-        {"Threads", 0, false},
-        {"End", 0, true},
-        {"Outside MPI", HR_MEASURED, false},
-        {"In MPI", HR_MEASURED, false},
-        {"Waiting", HR_MEASURED, false},
-        {"Kept others waiting", HR_MEASURED, false},
-        {"On the critical path", HR_MODELLED, false},
-    };
-    hr_html_table table = hr_html_table_open(out, "Ranks", columns, HR_LENGTH(columns));
-    HR_EACH (rank, parallel->ranks) {
-        bool known = rank->fate != HR_RANK_MISSING;
-        hr_html_row(&table);
-        hr_html_number(&table, (double)(rank - parallel->ranks.items), hr_word_plain);
-        hr_html_number(&table, known ? (double)rank->node : NAN, hr_word_plain);
-        hr_html_number(&table, known ? (double)rank->threads : NAN, hr_word_plain);
-        hr_markup(out, "<td>%s", fates[rank->fate]);
-        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, rank->useful_s, rank->mpi_s, rank->waiting_s,
-                        rank->caused_s, rank->critical_s);
-    }
-    hr_html_table_close(&table);
-}
-
 static void kind_write(hr_output *out, const hr_parallel *parallel)
 {
     static const char *const kinds[HR_HYBRID_KINDS] = {
@@ -197,9 +170,28 @@ void hr_page_efficiency(const hr_page *page)
     free(tree.items);
     if (parallel->has_mpi) {
         balance_write(page->out, parallel);
-        ranks_write(page->out, parallel);
+        hr_ranks_write(hr_sheet_html(page->out, "Ranks"), parallel);
     } else {
         hr_page_thread_balance(page);
     }
+    hr_html_section_close(page->out);
+}
+
+void hr_page_waits(const hr_page *page)
+{
+    const hr_parallel *parallel = page->parallel;
+    if (!parallel->has_mpi || !(parallel->traced_s > 0))
+        return;
+    hr_html_section_open(
+        page->out, "waits", "Waits",
+        "A wait is cured on the late side: in the code that the other rank ran meanwhile.");
+    hr_wait_sites_write(hr_sheet_html(page->out, "Waits, summed over ranks"), page->profile,
+                        HR_WAIT_KINDS);
+    char title[128];
+    snprintf(title, sizeof title, "Critical path: %s, of which %s in MPI",
+             hr_word_fine_seconds(parallel->critical_path.length_s).text,
+             hr_word_fine_seconds(parallel->critical_path.mpi_s).text);
+    hr_critical_path_write(hr_sheet_html(page->out, title), page->profile);
+    hr_phases_write(hr_sheet_html(page->out, "Phases, as the mean of the ranks"), page->profile);
     hr_html_section_close(page->out);
 }

@@ -3,6 +3,7 @@
 #include "profile/roofline.h"
 #include "profile/view/hotspot_table.h"
 #include "profile/view/html/page.h"
+#include "profile/view/loop_columns.h"
 
 #include <stdlib.h>
 
@@ -41,16 +42,16 @@ static char *label_text(const hr_page *page, const hr_hotspot *spot)
     char *full = hr_function_name(page->profile, spot->function);
     char *name =
         hr_words_short_name(spot->source.inlined ? spot->source.inlined : full, LABEL_COLUMNS);
-    size_t kindred = 0;
+    size_t plotted = 0;
     HR_EACH (other, page->spots)
-        kindred += other->function == spot->function && is_plotted(other);
-    char *label = kindred < 2 ? hr_string_copy(name)
-                  : spot->source.file
-                      ? hr_string_format("%s:%u", name, spot->source.line)
-                      : hr_string_format("%s #%td", name, spot - page->spots.items + 1);
+        if (other->function == spot->function && is_plotted(other))
+            plotted++;
+    if (plotted > 1 && spot->source.file)
+        hr_string_append(&name, ":%u", spot->source.line);
+    else if (plotted > 1)
+        hr_string_append(&name, " #%td", spot - page->spots.items + 1);
     free(full);
-    free(name);
-    return label;
+    return name;
 }
 
 static hr_roofline_point point_create(const hr_page *page, const hr_hotspot *spot, double bytes,
@@ -68,7 +69,7 @@ static hr_roofline_point point_create(const hr_page *page, const hr_hotspot *spo
         "%s: %s of the time, %s ±%.0f%%, %s FLOP/B, bound: %s", label,
         hr_word_fine_percent(point.share).text, hr_word_si(point.flops_per_s, "FLOP/s").text,
         ceil(100 * point.error), bytes > 0 ? hr_word_plain(point.flops_per_byte).text : "∞",
-        hr_hotspot_bound_word(spot));
+        hr_bound_word(f->bound, spot->slowness.reason));
     point.ceiling_flops_per_s = point.share > 0.02 ? on_host * f->ceiling_flops_per_s : NAN;
     point.label = labelled ? label : NULL;
     if (!labelled)
@@ -84,7 +85,9 @@ static void roofline_write(const hr_page *page, family kin, bool classic)
         double bytes = classic ? spot->figures.traffic.bytes[HR_LEVEL_MEMORY] : spot->figures.bytes;
         if (count < MOST_POINTS && is_of(page, spot, kin) && bytes >= 0) {
             points[count] = point_create(page, spot, bytes, count < MOST_LABELS);
-            points[count++].ceiling_flops_per_s *= !classic;
+            if (classic)
+                points[count].ceiling_flops_per_s = NAN;
+            count++;
         }
     }
     if (!count)
@@ -135,86 +138,31 @@ void hr_page_roofline(const hr_page *page)
         hr_html_section_close(page->out);
 }
 
-static void row_open(const hr_page *page, hr_html_table *table, const hr_hotspot *spot)
+static void where_cells(hr_sheet *sheet, const hr_page *page, const hr_hotspot *spot)
 {
-    hr_html_row(table);
-    hr_html_number(table, (double)(spot - page->spots.items + 1), hr_word_plain);
-    hr_markup(page->out, "<td>");
+    HR_CELL(sheet, spot - page->spots.items + 1, NULL, "#");
+    hr_sheet_markup(sheet, "Where", 0);
     hr_page_site(page, hr_site_of(spot));
     if (spot->is_rest)
         hr_markup(page->out, " <small>(rest)</small>");
-    hr_html_share(table, spot->figures.time_s / page->profile->time.total_s);
+    HR_CELL(sheet, spot->figures.time_s / page->profile->time.total_s, NULL, "Share",
+            hr_word_fine_percent, HR_SAMPLED, .bar = true);
 }
 
-static void rates_write(const hr_page *page)
+static void traffic_cells(hr_sheet *sheet, const hr_traffic *traffic)
 {
-    static const char *const widths[HR_WIDTHS] = {"scalar", "128-bit", "256-bit", "512-bit"};
-    static const hr_html_column columns[] = {
-        {"#", 0, false},
-        {"Where", 0, true},
-        {"Share", HR_SAMPLED, false},
-        {"Time", HR_SAMPLED, false},
-        {"FLOPs", HR_COUNTED, false},
-        {"GFLOP/s", HR_SAMPLED, false},
-        {"FLOP/B", HR_COUNTED, false},
-        {"Width", HR_COUNTED, true},
-        {"Bound", HR_MODELLED, true},
-        {"Of roof", HR_MODELLED, false},
-        {"Could save", HR_MODELLED, false},
-    };
-    hr_html_table table =
-        hr_html_table_open(page->out, "Time and rates", columns, HR_LENGTH(columns));
-    HR_EACH (spot, page->spots) {
-        const hr_figures *f = &spot->figures;
-        row_open(page, &table, spot);
-        hr_html_sampled(&table, f->time_s, hr_user_part(spot->tally.hits));
-        hr_html_number(&table, f->flops, hr_word_fine_count);
-        hr_html_number(&table, f->flops_per_s / 1e9, hr_word_number);
-        hr_html_number(&table, f->flops_per_byte, hr_word_number);
-        hr_markup(page->out, "<td>%s<td>",
-                  f->flops > 0 ? widths[hr_greatest(spot->flops.width, HR_WIDTHS)] : "–");
-        if (f->bound != HR_BOUND_UNKNOWN)
-            hr_markup(page->out, "<span class=\"dot\" style=\"background:var(--%s)\"></span>",
-                      hr_palette[hr_bound_keys[f->bound].paint].name);
-        const char *bound = hr_hotspot_bound_word(spot);
-        hr_markup(page->out, "%s", strcmp(bound, "-") == 0 ? "–" : bound);
-        hr_html_number(&table, hr_hotspot_roof_fraction(spot), hr_word_percent);
-        hr_html_number(&table, f->could_save_s, hr_word_seconds);
-    }
-    hr_html_table_close(&table);
-}
-
-static void traffic_write(const hr_page *page)
-{
-    static const char *const patterns[HR_PATTERNS] = {"–", "unit stride", "strided", "indirect"};
-    static const hr_html_column columns[] = {
-        {"#", 0, false},
-        {"Where", 0, true},
-        {"Share", HR_SAMPLED, false},
-        {"L1", HR_COUNTED, false},
-        {"L2", HR_SIMULATED, false},
-        {"L3", HR_SIMULATED, false},
-        {"Memory", HR_SIMULATED, false},
-        {"Working set", HR_SIMULATED, false},
-        {"Access", HR_SIMULATED, true},
-    };
-    hr_html_table table =
-        hr_html_table_open(page->out, "Traffic at each level", columns, HR_LENGTH(columns));
-    HR_EACH (spot, page->spots) {
-        const hr_traffic *traffic = &spot->figures.traffic;
-        if (!(traffic->bytes[HR_LEVEL_MEMORY] >= 0))
-            continue;
-        row_open(page, &table, spot);
-        for (hr_level level = 0; level < HR_LEVELS; level++)
-            hr_html_number(&table, traffic->bytes[level], hr_word_fine_bytes);
-        hr_markup(page->out, traffic->memory_at_most ? " at most" : " ");
-        hr_html_number(&table, traffic->working_set_bytes, hr_word_size);
-        hr_markup(page->out, "%s<td>%s", traffic->working_set_exceeds ? " or more" : "",
-                  patterns[traffic->pattern]);
-        if (traffic->pattern == HR_PATTERN_STRIDED && traffic->stride_bytes > 0)
-            hr_markup(page->out, " by %s", hr_word_size(traffic->stride_bytes).text);
-    }
-    hr_html_table_close(&table);
+    static const char *const patterns[HR_PATTERNS] = {NULL, "unit stride", "strided", "indirect"};
+    const double *bytes = traffic->bytes;
+    HR_CELL(sheet, bytes[HR_LEVEL_L1], NULL, "L1", hr_word_fine_bytes, HR_COUNTED);
+    HR_CELL(sheet, bytes[HR_LEVEL_L2], NULL, "L2", hr_word_fine_bytes, HR_SIMULATED);
+    HR_CELL(sheet, bytes[HR_LEVEL_L3], NULL, "L3", hr_word_fine_bytes, HR_SIMULATED);
+    HR_CELL(sheet, bytes[HR_LEVEL_MEMORY], NULL, "Memory", hr_word_fine_bytes, HR_SIMULATED,
+            .suffix = traffic->memory_at_most ? " at most" : NULL);
+    HR_CELL(sheet, traffic->working_set_bytes, NULL, "Working set", hr_word_size, HR_SIMULATED,
+            .suffix = traffic->working_set_exceeds ? " or more" : NULL);
+    HR_CELL_TEXT(sheet, patterns[traffic->pattern], NULL, "Access", .basis = HR_SIMULATED);
+    if (traffic->pattern == HR_PATTERN_STRIDED && traffic->stride_bytes > 0)
+        hr_markup(sheet->out, " by %s", hr_word_size(traffic->stride_bytes).text);
 }
 
 void hr_page_loops(const hr_page *page)
@@ -224,11 +172,20 @@ void hr_page_loops(const hr_page *page)
     hr_html_section_open(page->out, "loops", "Loops",
                          "A row is a loop or a function, without its callees. No time is in two "
                          "rows: (rest) marks one whose hotter loops are left out.");
-    rates_write(page);
-    bool simulated = false;
+    hr_sheet sheet = hr_sheet_html(page->out, "Time and rates");
+    HR_EACH (spot, page->spots) {
+        hr_sheet_row(&sheet);
+        where_cells(&sheet, page, spot);
+        hr_hotspot_cells(&sheet, spot);
+    }
+    hr_sheet_close(&sheet);
+    sheet = hr_sheet_html(page->out, "Traffic at each level");
     HR_EACH (spot, page->spots)
-        simulated |= spot->figures.traffic.bytes[HR_LEVEL_MEMORY] >= 0;
-    if (simulated)
-        traffic_write(page);
+        if (spot->figures.traffic.bytes[HR_LEVEL_MEMORY] >= 0) {
+            hr_sheet_row(&sheet);
+            where_cells(&sheet, page, spot);
+            traffic_cells(&sheet, &spot->figures.traffic);
+        }
+    hr_sheet_close(&sheet);
     hr_html_section_close(page->out);
 }

@@ -1,7 +1,6 @@
 /* Who sends how much to whom, and by which calls. */
 #include "output/chart_bars.h"
 #include "profile/view/html/page.h"
-#include "profile/view/parallel.h"
 
 #include <stdlib.h>
 

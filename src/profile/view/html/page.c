@@ -3,7 +3,6 @@
 #include "machine/view/html.h"
 #include "profile/view/report.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { NAME_COLUMNS = 34, COMMAND_COLUMNS = 300 };
@@ -14,9 +13,9 @@ static void machine_write(const hr_page *page)
 }
 
 static void (*const sections[])(const hr_page *) = {
-    hr_page_heading, hr_page_advice,     hr_page_roofline,     hr_page_loops, hr_page_source,
-    hr_page_calls,   hr_page_efficiency, hr_page_timeline,     hr_page_waits, hr_page_messages,
-    hr_page_openmp,  hr_page_io,         hr_page_user_regions, machine_write,
+    hr_page_heading, hr_page_advice,     hr_page_roofline,     hr_page_loops,    hr_page_source,
+    hr_page_calls,   hr_page_efficiency, hr_page_timeline,     hr_page_waits,    hr_page_messages,
+    hr_page_openmp,  hr_page_io,         hr_page_user_regions, hr_page_counters, machine_write,
 };
 
 char *hr_page_command(const hr_run *run)
@@ -35,21 +34,10 @@ char *hr_page_command(const hr_run *run)
     return command;
 }
 
-void hr_page_code(const hr_page *page, const char *function, hr_source source)
-{
-    function = source.inlined ? source.inlined : function;
-    if (function) {
-        char *name = hr_words_short_name(function, NAME_COLUMNS);
-        hr_markup(page->out, "<code>%s</code> ", name);
-        free(name);
-    }
-    hr_page_line(page, source);
-}
-
 void hr_page_site(const hr_page *page, hr_site site)
 {
     char *function = site.function ? hr_function_name(page->profile, site.function) : NULL;
-    hr_page_code(page, function, site.source);
+    hr_code_write_html(page->out, page->profile->recording, function, site.source);
     free(function);
     if (site.source.file || !site.function || site.function->module == HR_NO_MODULE)
         return;
@@ -61,11 +49,12 @@ void hr_page_site(const hr_page *page, hr_site site)
         free(name);
         return;
     }
-    char address[32] = "";
+    const char *module = hr_module_name(page->profile->recording, site.function->module);
     if (site.is_loop)
-        snprintf(address, sizeof address, ", loop 0x%" PRIx64, site.address);
-    hr_markup(page->out, "<small>%s%s</small>",
-              hr_module_name(page->profile->recording, site.function->module), address);
+        hr_markup(page->out, "<small>%s, loop %s</small>", module,
+                  hr_word_address(site.address).text);
+    else
+        hr_markup(page->out, "<small>%s</small>", module);
 }
 
 void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_options options)

@@ -3,10 +3,10 @@
 #ifndef HR_PROFILE_VIEW_HTML_PAGE_H
 #define HR_PROFILE_VIEW_HTML_PAGE_H
 
-#include "output/html.h"
 #include "profile/advice/advice.h"
 #include "profile/calls/tree.h"
 #include "profile/parallel/parallel.h"
+#include "profile/view/topics.h"
 
 typedef struct {
     hr_output *out;
@@ -30,6 +30,7 @@ void hr_page_messages(const hr_page *page);
 void hr_page_openmp(const hr_page *page);
 void hr_page_io(const hr_page *page);
 void hr_page_user_regions(const hr_page *page);
+void hr_page_counters(const hr_page *page);
 
 /* A narrow figure, for a run whose only parallelism is OpenMP. */
 void hr_page_thread_balance(const hr_page *page);
@@ -37,13 +38,7 @@ void hr_page_thread_balance(const hr_page *page);
 /* The command as a shell would take it, cut to a few lines. For free(). */
 char *hr_page_command(const hr_run *run);
 
-/* "pair.c:104", which links to that line if the page shows it. Nothing if it is unknown. */
-void hr_page_line(const hr_page *page, hr_source source);
-
-/* A function, cut to fit, and its line. The function may be NULL. */
-void hr_page_code(const hr_page *page, const char *function, hr_source source);
-
-/* The same for a site, with its module and address if it has no line. */
+/* A function and its line, or its module and address if it has no line. */
 void hr_page_site(const hr_page *page, hr_site site);
 
 #endif

@@ -1,7 +1,7 @@
 /* The source around the hot lines, with each line's time and work. */
 #include "profile/line_costs.h"
-#include "profile/view/hotspot_table.h"
 #include "profile/view/html/page.h"
+#include "profile/view/loop_columns.h"
 
 #include <stdlib.h>
 
@@ -14,37 +14,6 @@ typedef struct {
     const hr_line_cost *first, *end, *hottest;
     double time_s;
 } listing;
-
-static size_t line_count(const char *text)
-{
-    size_t count = 0;
-    for (; (text = strchr(text, '\n')); text++)
-        count++;
-    return count;
-}
-
-static size_t file_id(const hr_recording *recording, const char *file)
-{
-    size_t id = 0;
-    while (id < recording->excerpts.count && strcmp(recording->excerpts.items[id].file, file) != 0)
-        id++;
-    return id;
-}
-
-void hr_page_line(const hr_page *page, hr_source source)
-{
-    if (!source.file)
-        return;
-    const hr_recording *recording = page->profile->recording;
-    bool shown = false;
-    HR_EACH (excerpt, recording->excerpts)
-        shown |= strcmp(excerpt->file, source.file) == 0 && source.line >= excerpt->first_line &&
-                 source.line - excerpt->first_line < line_count(excerpt->text);
-    if (shown)
-        hr_markup(page->out, "<a href=\"#s%zu-%u\">", file_id(recording, source.file), source.line);
-    hr_markup(page->out, shown ? "%s:%u</a>" : "<small>%s:%u</small>", basename(source.file),
-              source.line);
-}
 
 static void code_write(hr_output *out, const char *text, const char *end)
 {
@@ -74,7 +43,7 @@ static void marks_write(const hr_page *page, const char *file, uint32_t line)
         if (f->flops_per_s > 0)
             hr_markup(page->out, ", %s", hr_word_si(f->flops_per_s, "FLOP/s").text);
         if (f->bound != HR_BOUND_UNKNOWN)
-            hr_markup(page->out, ", bound: %s", hr_hotspot_bound_word(spot));
+            hr_markup(page->out, ", bound: %s", hr_bound_word(f->bound, spot->slowness.reason));
         hr_markup(page->out, "</mark>");
     }
     HR_EACH (action, page->advice->actions)
@@ -82,26 +51,28 @@ static void marks_write(const hr_page *page, const char *file, uint32_t line)
             hr_markup(page->out, "<mark><b>%s</b></mark>", action->title);
 }
 
-/* Up to the cell that holds the code. `cost` may be NULL. */
-static void line_open(const hr_page *page, const listing *list, uint32_t line,
-                      const hr_line_cost *cost)
+/* `cost` may be NULL. The line's code runs from `text` to `end`. */
+static void line_write(const hr_page *page, const listing *list, uint32_t line,
+                       const hr_line_cost *cost, const char *text, const char *end)
 {
     hr_output *out = page->out;
     hr_markup(out, "<tr id=\"s%zu-%u\"", list->id, line);
     if (cost && cost->time_s > 0) {
+        double total_s = page->profile->time.total_s;
         hr_markup(out, cost == list->hottest ? " class=\"hottest\"" : " ");
-        hr_markup(
-            out, " style=\"--heat:%f%%\"><td>%s<small>±%s</small>",
-            4 + 34 * sqrt(cost->time_s / list->hottest->time_s),
-            hr_word_fine_percent(cost->time_s / page->profile->time.total_s).text,
-            hr_word_number(100 * cost->time_s / page->profile->time.total_s / sqrt(cost->hits))
-                .text);
+        hr_markup(out, " style=\"--heat:%f%%\"><td>%s<small>±%s</small>",
+                  4 + 34 * sqrt(cost->time_s / list->hottest->time_s),
+                  hr_word_fine_percent(cost->time_s / total_s).text,
+                  hr_word_number(100 * cost->time_s / total_s / sqrt(cost->hits)).text);
     } else {
         hr_markup(out, "><td>");
     }
     hr_markup(out, "<td>%s<td>%s<td>%u<td>",
               cost && cost->flops > 0 ? hr_word_fine_count(cost->flops).text : "",
               cost && cost->bytes > 0 ? hr_word_fine_bytes(cost->bytes).text : "", line);
+    code_write(out, text, end);
+    marks_write(page, list->file, line);
+    hr_markup(out, "</tr>\n");
 }
 
 static int by_first_line(const void *left, const void *right)
@@ -128,10 +99,8 @@ static void lines_write(const hr_page *page, const listing *list, hr_excerpt *ex
             last = line;
             while (cost < list->end && cost->line < line)
                 cost++;
-            line_open(page, list, line, cost < list->end && cost->line == line ? cost : NULL);
-            code_write(page->out, text, end);
-            marks_write(page, list->file, line);
-            hr_markup(page->out, "</tr>\n");
+            bool has_cost = cost < list->end && cost->line == line;
+            line_write(page, list, line, has_cost ? cost : NULL, text, end);
         }
     }
 }
@@ -174,7 +143,9 @@ static void listing_write(const hr_page *page, const listing *list, bool open)
 static int by_falling_time(const void *left, const void *right)
 {
     const listing *a = left, *b = right;
-    return a->time_s != b->time_s ? (a->time_s < b->time_s ? 1 : -1) : (a->id > b->id ? 1 : -1);
+    if (a->time_s != b->time_s)
+        return a->time_s < b->time_s ? 1 : -1;
+    return a->id > b->id ? 1 : -1;
 }
 
 /* Why the hottest loop has no listing. */
@@ -182,7 +153,8 @@ static void absence_write(const hr_page *page)
 {
     const hr_hotspot *spot = page->spots.items;
     const hr_recording *recording = page->profile->recording;
-    if (spot->source.file && file_id(recording, spot->source.file) == recording->excerpts.count)
+    if (spot->source.file &&
+        hr_source_file_id(recording, spot->source.file) == recording->excerpts.count)
         hr_markup(page->out, "<p class=\"note\">The recording has no text of %s.</p>\n",
                   spot->source.file);
     else if (!spot->source.file && spot->function->module != HR_NO_MODULE)
@@ -208,7 +180,11 @@ void hr_page_source(const hr_page *page)
     HR_ARRAY(listing) lists = {0};
     for (size_t i = 0; i < costs.count;) {
         const hr_line_cost *first = &costs.items[i];
-        listing list = {file_id(recording, first->file), first->file, first, first, first, 0};
+        listing list = {.id = hr_source_file_id(recording, first->file),
+                        .file = first->file,
+                        .first = first,
+                        .end = first,
+                        .hottest = first};
         for (; i < costs.count && strcmp(list.end->file, list.file) == 0; i++, list.end++) {
             list.time_s += list.end->time_s;
             list.hottest = list.end->time_s > list.hottest->time_s ? list.end : list.hottest;

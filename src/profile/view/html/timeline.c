@@ -17,69 +17,86 @@ static size_t name_index(name_array *names, const char *name)
     return index;
 }
 
-static double nanoseconds(double time_s)
+/* A slice is six numbers in a flat array: start, length, time inside, waiting, calls and name. */
+enum { SLICE_NUMBERS = 6 };
+
+static void slice_write(hr_json *json, const double numbers[SLICE_NUMBERS])
 {
-    return round(time_s * 1e9);
+    for (size_t i = 0; i < SLICE_NUMBERS; i++)
+        hr_json_number(json, NULL, isfinite(numbers[i]) ? round(numbers[i]) : 0);
 }
 
-static void lane_write(hr_output *out, const hr_parallel *parallel, const hr_lane *lane,
+static void rank_write(hr_json *json, const hr_parallel *parallel, const hr_lane *lane,
                        name_array *names)
 {
-    const hr_slice *last = lane->slices.count ? &lane->slices.items[lane->slices.count - 1] : NULL;
+    double last_s = lane->slices.count ? lane->slices.items[lane->slices.count - 1].end_s : 0;
     bool finished = parallel->ranks.items[lane->rank].fate == HR_RANK_FINISHED;
-    hr_markup(out, "\n{\"name\":\"rank %u\",\"end\":%g,\"slices\":[", lane->rank,
-              nanoseconds(finished ? parallel->traced_s
-                          : last   ? last->end_s
-                                   : 0));
-    HR_EACH (slice, lane->slices)
-        hr_markup(out, "%g,%g,%g,%g,%u,%zu%s", nanoseconds(slice->start_s),
-                  nanoseconds(slice->end_s - slice->start_s), nanoseconds(slice->mpi_s),
-                  nanoseconds(slice->waiting_s), slice->calls, name_index(names, slice->name),
-                  slice == last ? "" : ",");
-    hr_markup(out, "]}");
+    hr_json_take(json, "name", hr_string_format("rank %u", lane->rank));
+    hr_json_number(json, "end", round(1e9 * (finished ? parallel->traced_s : last_s)));
+    HR_JSON_ARRAY (json, "slices")
+        HR_EACH (slice, lane->slices)
+            slice_write(json,
+                        (double[]){1e9 * slice->start_s, 1e9 * (slice->end_s - slice->start_s),
+                                   1e9 * slice->mpi_s, 1e9 * slice->waiting_s, slice->calls,
+                                   (double)name_index(names, slice->name)});
 }
 
-static void thread_write(hr_output *out, const hr_thread_lanes *all, const hr_thread_lane *lane)
+static char *thread_name(const hr_thread_lanes *all, const hr_thread_lane *lane)
 {
-    const hr_trace_process *process = lane->process;
-    hr_markup(out, "\n{\"name\":\"thread ");
-    if (process->rank != HR_NO_RANK)
-        hr_markup(out, "%u.", process->rank);
-    else if (all->lanes.items->process != all->lanes.items[all->lanes.count - 1].process)
-        hr_markup(out, "%td.", process - all->lanes.items->process);
-    hr_markup(out, "%u\",\"isThread\":true,\"end\":%g,\"slices\":[", lane->number,
-              round(lane->end_ns));
-    HR_EACH (slice, lane->slices)
-        hr_markup(out, "%s%g,%g,%g,0,%u,0", slice == lane->slices.items ? "" : ",",
-                  round(slice->start_ns), round(slice->end_ns - slice->start_ns),
-                  round(slice->inside_ns), slice->regions);
-    hr_markup(out, "]}");
+    const hr_trace_process *first = all->lanes.items->process;
+    if (lane->process->rank != HR_NO_RANK)
+        return hr_string_format("thread %u.%u", lane->process->rank, lane->number);
+    if (first != all->lanes.items[all->lanes.count - 1].process)
+        return hr_string_format("thread %td.%u", lane->process - first, lane->number);
+    return hr_string_format("thread %u", lane->number);
+}
+
+static void thread_write(hr_json *json, const hr_thread_lanes *all, const hr_thread_lane *lane)
+{
+    hr_json_take(json, "name", thread_name(all, lane));
+    hr_json_flag(json, "isThread", true);
+    hr_json_number(json, "end", round(lane->end_ns));
+    HR_JSON_ARRAY (json, "slices")
+        HR_EACH (slice, lane->slices)
+            slice_write(json, (double[]){slice->start_ns, slice->end_ns - slice->start_ns,
+                                         slice->inside_ns, 0, slice->regions, 0});
 }
 
 /* A rank's threads follow it. */
+static void lanes_write(hr_json *json, const hr_parallel *parallel, const hr_thread_lanes *threads,
+                        name_array *names)
+{
+    size_t rank = 0, thread = 0;
+    while (rank < parallel->timeline.count || thread < threads->lanes.count)
+        HR_JSON_OBJECT (json, NULL) {
+            if (rank < parallel->timeline.count &&
+                (thread == threads->lanes.count ||
+                 parallel->timeline.items[rank].rank <= threads->lanes.items[thread].process->rank))
+                rank_write(json, parallel, &parallel->timeline.items[rank++], names);
+            else
+                thread_write(json, threads, &threads->lanes.items[thread++]);
+        }
+}
+
+/* Every text in it is Headroom's own, so none can end the script. */
 static void data_write(hr_output *out, const hr_parallel *parallel, const hr_thread_lanes *threads)
 {
     name_array names = {0};
-    hr_markup(out, "<script type=\"application/json\">{\"span\":%g,\"lanes\":[",
-              round(threads->span_ns));
-    for (size_t rank = 0, thread = 0;
-         rank + thread < parallel->timeline.count + threads->lanes.count;) {
-        hr_markup(out, "%s", rank + thread ? "," : "");
-        if (rank < parallel->timeline.count &&
-            (thread == threads->lanes.count ||
-             parallel->timeline.items[rank].rank <= threads->lanes.items[thread].process->rank))
-            lane_write(out, parallel, &parallel->timeline.items[rank++], &names);
-        else
-            thread_write(out, threads, &threads->lanes.items[thread++]);
-    }
-    hr_markup(out, "],\n\"names\":["); /* these are MPI's own, and hold nothing to escape */
-    for (size_t i = 0; i < names.count; i++)
-        hr_markup(out, "%s\"%s\"", i ? "," : "", names.items[i] ? names.items[i] : "MPI");
-    hr_markup(out, "],\"colours\":{");
-    for (size_t i = 0; i < HR_PAINTS; i++)
-        hr_markup(out, "%s\"%s\":\"%s\"", i ? "," : "", hr_palette[i].name, hr_palette[i].light);
-    hr_markup(out, "}}</script>");
-    free(names.items);
+    hr_markup(out, "<script type=\"application/json\">");
+    hr_output_flush(out);
+    hr_json *json = hr_json_start(out->out);
+    hr_json_number(json, "span", round(threads->span_ns));
+    HR_JSON_ARRAY (json, "lanes")
+        lanes_write(json, parallel, threads, &names);
+    HR_JSON_ARRAY (json, "names")
+        HR_EACH (name, names)
+            hr_json_string(json, NULL, *name ? *name : "MPI");
+    HR_JSON_OBJECT (json, "colours")
+        for (size_t i = 0; i < HR_PAINTS; i++)
+            hr_json_string(json, hr_palette[i].name, hr_palette[i].light);
+    hr_json_finish(json);
+    hr_markup(out, "</script>");
+    free((void *)names.items);
 }
 
 static void section_write(const hr_page *page, const hr_thread_lanes *threads)
@@ -99,11 +116,11 @@ static void section_write(const hr_page *page, const hr_thread_lanes *threads)
     if (parallel->has_mpi && parallel->timeline.count < parallel->ranks.count)
         hr_markup(out, "<p class=\"lead\">It shows %zu of the %zu ranks.</p>\n",
                   parallel->timeline.count, parallel->ranks.count);
-    hr_html_figure_open(out,
-                        !threads->lanes.count ? "MPI calls of each rank"
-                        : parallel->has_mpi   ? "MPI calls and parallel regions"
-                                              : "Parallel regions of each thread",
-                        HR_MEASURED, true);
+    const char *title = "MPI calls of each rank";
+    if (threads->lanes.count)
+        title = parallel->has_mpi ? "MPI calls and parallel regions"
+                                  : "Parallel regions of each thread";
+    hr_html_figure_open(out, title, HR_MEASURED, true);
     hr_markup(out, "<canvas class=\"timeline\" tabindex=\"0\" role=\"img\">The timeline needs "
                    "scripts.</canvas>");
     data_write(out, parallel, threads);

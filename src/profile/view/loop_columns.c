@@ -1,0 +1,138 @@
+#include "profile/view/loop_columns.h"
+
+#include "machine/view/roofline_chart.h"
+
+#include <math.h>
+
+static const char *const precision_names[HR_FP_PRECISIONS] = {"f64", "f32", "f16", "x87"};
+static const char *const width_names[HR_WIDTHS] = {"scalar", "128", "256", "512"};
+static const char *const width_words[HR_WIDTHS] = {"scalar", "128-bit", "256-bit", "512-bit"};
+static const char *const op_names[HR_OPS] = {"add",        "mul",    "fma",  "div",    "sqrt",
+                                             "other_flop", "vector", "move", "gather", "integer",
+                                             "branch",     "call",   "other"};
+
+const char *hr_bound_word(hr_bound bound, hr_reason reason)
+{
+    static const char *const bounds[HR_BOUNDS] = {"-",  "compute", "L1",     "L2",
+                                                  "L3", "memory",  "latency"};
+    static const char *const reasons[HR_REASONS] = {NULL,    "chain", "divides",  "misses",
+                                                    "trips", "calls", "branches", "non-FP"};
+    return reason ? reasons[reason] : bounds[bound];
+}
+
+/* A page puts the colour of its mark in the roofline before it. */
+static void bound_cell(hr_sheet *sheet, hr_bound bound, hr_reason reason)
+{
+    const char *word = hr_bound_word(bound, reason);
+    HR_CELL_TEXT(sheet, word, NULL, "bound", .only = HR_AS_TEXT, .width = 8);
+    if (!hr_sheet_markup(sheet, "Bound", HR_MODELLED))
+        return;
+    if (bound != HR_BOUND_UNKNOWN)
+        hr_markup(sheet->out, "<span class=\"dot\" style=\"background:var(--%s)\"></span>",
+                  hr_palette[hr_bound_keys[bound].paint].name);
+    hr_markup(sheet->out, "%s", hr_html_value(word));
+}
+
+/* How busy its busiest resource is. */
+static double roof_fraction(const hr_figures *f)
+{
+    double busiest = fmax(f->ceiling_fraction, f->compute_fraction);
+    for (hr_level level = 0; level < HR_LEVELS; level++)
+        busiest = fmax(busiest, f->level_fraction[level]);
+    return busiest;
+}
+
+static void rate_cells(hr_sheet *sheet, const hr_loop_facts *loop, const hr_flop_split *flops)
+{
+    const hr_figures *f = loop->figures;
+    double samples = hr_user_part(loop->tally->hits);
+    const char *width = f->flops > 0 ? width_words[hr_greatest(flops->width, HR_WIDTHS)] : NULL;
+    const unsigned not_in_text = HR_AS_JSON | HR_AS_CSV | HR_AS_HTML;
+    HR_CELL(sheet, f->time_s, "time_s", "Time", hr_word_fine_seconds, HR_SAMPLED,
+            .only = not_in_text, .samples = samples);
+    HR_CELL(sheet, f->flops, "flops", "FLOPs", hr_word_fine_count, HR_COUNTED, .only = not_in_text);
+    HR_CELL(sheet, f->flops_per_s, "flops_per_s", "GFLOP/s", hr_word_giga, HR_SAMPLED);
+    HR_CELL(sheet, f->flops_per_byte, "flops_per_byte", "FLOP/B", hr_word_number, HR_COUNTED);
+    HR_CELL_TEXT(sheet, width, NULL, "Width", .basis = HR_COUNTED, .only = not_in_text);
+    bound_cell(sheet, f->bound, loop->reason);
+    HR_CELL(sheet, roof_fraction(f), NULL, "Of roof", hr_word_percent, HR_MODELLED,
+            .text_title = "of roof", .gap = 1);
+    HR_CELL(sheet, f->ceiling_flops_per_s, "ceiling_flops_per_s");
+    HR_CELL(sheet, f->ceiling_fraction, "ceiling_fraction");
+    HR_CELL(sheet, f->could_save_s, "could_save_s", "Could save", hr_word_seconds, HR_MODELLED,
+            .text_title = "could save");
+    HR_CELL(sheet, f->peak_flops_per_s, "peak_flops_per_s");
+    HR_CELL(sheet, f->mix_flops_per_s, "mix_flops_per_s");
+    HR_CELL(sheet, f->l1_flops_per_s, "l1_flops_per_s");
+    HR_CELL(sheet, f->bytes_per_s, "bytes_per_s");
+    HR_CELL(sheet, f->threads, "threads");
+    HR_CELL(sheet, f->time_error_s, "time_error_s");
+    HR_CELL(sheet, f->counted_fraction, "counted_fraction");
+    HR_CELL(sheet, samples, "samples");
+    HR_CELL(sheet, loop->tally->sampled_s[HR_TIME_SYSCALL], "syscall_time_s");
+    HR_CELL(sheet, loop->tally->sampled_s[HR_TIME_FAULT], "fault_time_s");
+}
+
+/* The counts of code that was never counted are unknown, not 0. */
+static double if_counted(const hr_loop_facts *loop, double count)
+{
+    return loop->tally->instructions > 0 ? count : NAN;
+}
+
+static void counts_group(hr_sheet *sheet, const hr_loop_facts *loop, const char *key,
+                         const char *const *names, const double *counts, size_t count)
+{
+    double known[HR_OPS]; /* the largest group */
+    for (size_t i = 0; i < count; i++)
+        known[i] = if_counted(loop, counts[i]);
+    hr_sheet_group(sheet, key, names, known, count);
+}
+
+static void scope_cells(hr_sheet *sheet, const hr_loop_facts *loop)
+{
+    const hr_scope *scope = loop->scope;
+    bool is_loop = scope->depth > 0;
+    HR_CELL(sheet, hr_figures_time_s(loop->function, &scope->own), "own_time_s");
+    HR_CELL(sheet, if_counted(loop, scope->own.flops), "own_flops");
+    HR_CELL(sheet, scope->entries, "calls", .absent = is_loop);
+    HR_CELL(sheet, scope->entries, "entries", .absent = !is_loop);
+    HR_CELL(sheet, scope->iterations, "iterations", .absent = !is_loop);
+    HR_CELL(sheet, scope->iterations / scope->entries, "trips", .absent = !is_loop);
+}
+
+static void traffic_cells(hr_sheet *sheet, const hr_loop_facts *loop)
+{
+    const hr_traffic *traffic = &loop->figures->traffic;
+    bool simulated = !isnan(traffic->bytes[HR_LEVEL_MEMORY]),
+         exceeds = traffic->working_set_exceeds;
+    HR_CELL(sheet, if_counted(loop, loop->tally->loaded_bytes), "loaded_bytes");
+    HR_CELL(sheet, if_counted(loop, loop->tally->stored_bytes), "stored_bytes");
+    hr_sheet_group(sheet, "bytes", hr_level_names, traffic->bytes, HR_LEVELS);
+    hr_sheet_group(sheet, "allocated_bytes", hr_level_names, traffic->allocated_bytes, HR_LEVELS);
+    hr_sheet_group(sheet, "written_bytes", hr_level_names, traffic->written_bytes, HR_LEVELS);
+    hr_sheet_group(sheet, "roof_fraction", hr_level_names, loop->figures->level_fraction,
+                   HR_LEVELS);
+    HR_CELL(sheet, loop->figures->compute_fraction, "compute_fraction");
+    HR_CELL(sheet, simulated ? loop->tally->traffic.assumed_bytes : NAN, "memory_assumed_bytes");
+    HR_CELL(sheet, exceeds ? NAN : traffic->working_set_bytes, "working_set_bytes");
+    HR_CELL(sheet, exceeds ? traffic->working_set_bytes : NAN, "working_set_exceeds_bytes");
+    HR_CELL(sheet, traffic->stride_bytes, "stride_bytes");
+    HR_CELL(sheet, traffic->split_fraction, "split_fraction");
+}
+
+/* A new column goes last, so that those of CSV keep their places. */
+void hr_loop_cells(hr_sheet *sheet, const hr_loop_facts *loop)
+{
+    hr_flop_split flops = hr_tally_split(loop->tally);
+    rate_cells(sheet, loop, &flops);
+    if (loop->scope)
+        scope_cells(sheet, loop);
+    HR_CELL(sheet, if_counted(loop, loop->tally->calls_made), "calls_made");
+    HR_CELL(sheet, if_counted(loop, loop->tally->instructions), "instructions");
+    traffic_cells(sheet, loop);
+    counts_group(sheet, loop, "flops_by_precision", precision_names, flops.precision,
+                 HR_FP_PRECISIONS);
+    counts_group(sheet, loop, "flops_by_width", width_names, flops.width, HR_WIDTHS);
+    counts_group(sheet, loop, "flops_by_kind", op_names, flops.kind, HR_FLOP_KINDS);
+    counts_group(sheet, loop, "mix", op_names, loop->tally->instructions_of, HR_OPS);
+}

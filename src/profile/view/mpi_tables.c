@@ -1,0 +1,180 @@
+/* The tables of an MPI run: calls, ranks, waits, the critical path and the phases that repeat. */
+#include "profile/view/topics.h"
+
+#include <math.h>
+
+enum { MOST_IN_JSON = 100, MOST_ON_A_PAGE = 200, ROWS_SHOWN = 5 };
+
+/* Starting and ending MPI lie outside the span that is judged. */
+static double judged_s(const hr_call_total *call)
+{
+    bool outside =
+        strncmp(call->name, "MPI_Init", 8) == 0 || strcmp(call->name, "MPI_Finalize") == 0;
+    return outside ? NAN : call->time_s;
+}
+
+void hr_mpi_calls_write(hr_sheet sheet, const hr_parallel *parallel)
+{
+    double all_s = 0;
+    HR_EACH (call, parallel->calls)
+        all_s += fmax(0, judged_s(call));
+    HR_EACH (call, parallel->calls) {
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, call->name, "name", "Call", .code = true);
+        HR_CELL(&sheet, judged_s(call) / all_s, NULL, "Share of MPI", hr_word_fine_percent,
+                HR_MEASURED, .bar = true);
+        hr_time_cell(&sheet, call->time_s, "time_s", "Time");
+        hr_time_cell(&sheet, call->waiting_s, "waiting_s", "Waiting");
+        hr_count_cell(&sheet, call->calls, "calls", "Calls");
+        HR_CELL(&sheet, call->sent_bytes, "sent_bytes", "Sent", hr_word_fine_bytes, HR_COUNTED);
+        HR_CELL(&sheet, call->received_bytes, "received_bytes");
+    }
+    hr_sheet_close(&sheet);
+}
+
+void hr_ranks_write(hr_sheet sheet, const hr_parallel *parallel)
+{
+    static const char *const fates[] = {"finished", "dead", "missing"};
+    HR_EACH (rank, parallel->ranks) {
+        bool known = rank->fate != HR_RANK_MISSING;
+        hr_sheet_row(&sheet);
+        HR_CELL(&sheet, rank - parallel->ranks.items, "rank", "Rank");
+        HR_CELL(&sheet, known ? (double)rank->node : NAN, "node", "Node");
+        HR_CELL(&sheet, known ? (double)rank->threads : NAN, "threads", "Threads");
+        HR_CELL_TEXT(&sheet, fates[rank->fate], "fate");
+        HR_CELL_TEXT(&sheet, rank->fate == HR_RANK_DEAD ? "died" : fates[rank->fate], NULL, "End");
+        hr_time_cell(&sheet, rank->useful_s, "useful_s", "Outside MPI");
+        HR_CELL(&sheet, rank->thread_useful_s, "thread_useful_s");
+        hr_time_cell(&sheet, rank->mpi_s, "mpi_s", "In MPI");
+        hr_time_cell(&sheet, rank->waiting_s, "waiting_s", "Waiting");
+        hr_time_cell(&sheet, rank->caused_s, "caused_s", "Kept others waiting");
+        HR_CELL(&sheet, rank->critical_s, "critical_s", "On the critical path",
+                hr_word_fine_seconds, HR_MODELLED);
+    }
+    hr_sheet_close(&sheet);
+}
+
+static void site_write_json(hr_json *json, const hr_recording *recording, const char *key,
+                            hr_call_site site)
+{
+    if (!site.call) {
+        hr_json_null(json, key);
+        return;
+    }
+    HR_JSON_OBJECT (json, key) {
+        hr_json_string(json, "call", site.call);
+        hr_json_string(json, "function", site.function);
+        hr_place_write_json(json, recording, site.module, site.address, site.source);
+    }
+}
+
+/* A page shows `none` where there is no call. */
+static void site_cell(hr_sheet *sheet, const hr_recording *recording, hr_call_site site,
+                      const char *key, const char *title, const char *none)
+{
+    if (sheet->json && key)
+        site_write_json(sheet->json, recording, key, site);
+    if (!hr_sheet_markup(sheet, title, 0))
+        return;
+    hr_markup(sheet->out, "%s", site.call ? site.call : none);
+    if (site.function || site.source.file) {
+        hr_markup(sheet->out, "<br>");
+        hr_code_write_html(sheet->out, recording, site.function, site.source);
+    }
+}
+
+static void stretch_cells(hr_sheet *sheet, const hr_recording *recording, hr_stretch code,
+                          const char *title)
+{
+    site_cell(sheet, recording, code.after, "code_after", title, "the start");
+    site_cell(sheet, recording, code.before, "code_before", title ? "to" : NULL, "the end");
+}
+
+static bool is_full(const hr_sheet *sheet)
+{
+    return sheet->rows == (sheet->json ? MOST_IN_JSON : MOST_ON_A_PAGE);
+}
+
+void hr_wait_sites_write(hr_sheet sheet, const hr_profile *profile, hr_wait_kind kind)
+{
+    static const char *const kinds[HR_WAIT_MPI_KINDS] = {"late sender", "late receiver",
+                                                         "collective"};
+    sheet.shown = ROWS_SHOWN;
+    HR_EACH (wait, profile->parallel.wait_sites) {
+        if (is_full(&sheet) || (kind != HR_WAIT_KINDS && wait->kind != kind))
+            continue;
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, kinds[wait->kind], NULL, "Kind");
+        site_cell(&sheet, profile->recording, wait->site, "site", "Waits in", "–");
+        hr_time_cell(&sheet, wait->time_s, "time_s", "Time");
+        hr_count_cell(&sheet, wait->count, "count", "Waits");
+        HR_CELL(&sheet, wait->waiting_rank, "waiting_rank");
+        HR_CELL(&sheet, wait->late_rank, "late_rank");
+        if (hr_sheet_markup(&sheet, "Mostly", 0))
+            hr_markup(sheet.out, "rank %u for %u", wait->waiting_rank, wait->late_rank);
+        site_cell(&sheet, profile->recording, wait->late_site, "late_site", NULL, NULL);
+        stretch_cells(&sheet, profile->recording, wait->cause, "The late rank ran from");
+    }
+    hr_sheet_close(&sheet);
+}
+
+void hr_critical_path_write(hr_sheet sheet, const hr_profile *profile)
+{
+    const hr_critical_path *path = &profile->parallel.critical_path;
+    sheet.shown = ROWS_SHOWN;
+    HR_EACH (part, path->parts) {
+        if (is_full(&sheet))
+            break;
+        hr_sheet_row(&sheet);
+        stretch_cells(&sheet, profile->recording, part->code, "Code from");
+        HR_CELL(&sheet, part->time_s / path->length_s, NULL, "Share of the path",
+                hr_word_fine_percent, HR_MODELLED, .bar = true);
+        HR_CELL(&sheet, part->time_s, "time_s", "On the path", hr_word_fine_seconds, HR_MODELLED);
+        hr_time_cell(&sheet, part->average_s, "average_s", "Mean of the ranks");
+    }
+    hr_sheet_close(&sheet);
+}
+
+static void breakdown_cells(hr_sheet *sheet, const hr_breakdown *b)
+{
+    hr_time_cell(sheet, b->time_s, "time_s", "Time");
+    hr_time_cell(sheet, b->serial_s, "serial_s", "Serial");
+    hr_time_cell(sheet, b->parallel_s, "parallel_s", "Parallel");
+    hr_time_cell(sheet, b->collective_s, "collective_s", "Collective");
+    hr_time_cell(sheet, b->point_to_point_s, "point_to_point_s", "Point to point");
+    HR_CELL(sheet, b->overlap_s, "overlap_s", "Less overlap", hr_word_fine_seconds, HR_MODELLED);
+    hr_time_cell(sheet, b->imbalance_s, "imbalance_s", "Imbalance");
+}
+
+void hr_breakdown_write(hr_sheet *sheet, const hr_breakdown *breakdown)
+{
+    if (!sheet->json)
+        breakdown_cells(sheet, breakdown);
+    else
+        HR_JSON_OBJECT (sheet->json, "breakdown")
+            breakdown_cells(sheet, breakdown);
+}
+
+static void phase_row(hr_sheet *sheet, const hr_recording *recording, const hr_phase *phase)
+{
+    hr_sheet_row(sheet);
+    site_cell(sheet, recording, phase->first, NULL, "Starts with", "–");
+    hr_count_cell(sheet, phase->repetitions, "repetitions", "Repeats");
+    HR_CELL(sheet, phase->calls, "calls");
+    HR_CELL(sheet, phase->ranks, "ranks");
+    HR_CELL(sheet, phase->start_s, "start_s");
+    HR_CELL(sheet, phase->end_s, "end_s");
+    stretch_cells(sheet, recording, phase->code, NULL);
+    hr_breakdown_write(sheet, &phase->total);
+}
+
+void hr_phases_write(hr_sheet sheet, const hr_profile *profile)
+{
+    const hr_phase whole = {
+        .first.call = "The whole run", .repetitions = 1, .total = profile->parallel.breakdown};
+    if (!sheet.json)
+        phase_row(&sheet, profile->recording, &whole);
+    HR_EACH (phase, profile->parallel.phases)
+        phase_row(&sheet, profile->recording, phase);
+    hr_sheet_close(&sheet);
+}

@@ -1,0 +1,85 @@
+#include "profile/view/places.h"
+
+#include "profile/profile.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { NAME_COLUMNS = 34 };
+
+hr_word hr_word_address(uint64_t address)
+{
+    return hr_word_format("0x%" PRIx64, address);
+}
+
+void hr_source_write_json(hr_json *json, hr_source source)
+{
+    hr_json_string(json, "file", source.file);
+    hr_json_number(json, "line", source.file ? (double)source.line : NAN);
+}
+
+void hr_place_write_json(hr_json *json, const hr_recording *recording, uint32_t module,
+                         uint64_t address, hr_source source)
+{
+    hr_json_string(json, "module", hr_module_name(recording, module));
+    hr_json_string(json, "address", address ? hr_word_address(address).text : NULL);
+    hr_source_write_json(json, source);
+}
+
+static size_t line_count(const char *text)
+{
+    size_t count = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}
+
+size_t hr_source_file_id(const hr_recording *recording, const char *file)
+{
+    size_t id = 0;
+    while (id < recording->excerpts.count && strcmp(recording->excerpts.items[id].file, file) != 0)
+        id++;
+    return id;
+}
+
+void hr_line_write_html(hr_output *out, const hr_recording *recording, hr_source source)
+{
+    if (!source.file)
+        return;
+    bool shown = false;
+    HR_EACH (excerpt, recording->excerpts)
+        shown |= strcmp(excerpt->file, source.file) == 0 && source.line >= excerpt->first_line &&
+                 source.line - excerpt->first_line < line_count(excerpt->text);
+    if (shown)
+        hr_markup(out, "<a href=\"#s%zu-%u\">", hr_source_file_id(recording, source.file),
+                  source.line);
+    hr_markup(out, shown ? "%s:%u</a>" : "<small>%s:%u</small>", basename(source.file),
+              source.line);
+}
+
+void hr_code_write_html(hr_output *out, const hr_recording *recording, const char *function,
+                        hr_source source)
+{
+    function = source.inlined ? source.inlined : function;
+    if (function) {
+        char *name = hr_words_short_name(function, NAME_COLUMNS);
+        hr_markup(out, "<code>%s</code> ", name);
+        free(name);
+    }
+    hr_line_write_html(out, recording, source);
+}
+
+void hr_time_cell(hr_sheet *sheet, double time_s, const char *key, const char *title)
+{
+    HR_CELL(sheet, time_s, key, title, hr_word_fine_seconds, HR_MEASURED);
+}
+
+void hr_count_cell(hr_sheet *sheet, double count, const char *key, const char *title)
+{
+    HR_CELL(sheet, count, key, title, hr_word_fine_count, HR_COUNTED);
+}
+
+hr_word hr_word_giga(double value)
+{
+    return hr_word_number(value / 1e9);
+}
