@@ -8,7 +8,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -29,42 +28,11 @@ static sigset_t held_signals(void)
     return set;
 }
 
-sigset_t hr_ending_signals(void)
-{
-    static const int ending[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < HR_LENGTH(ending); i++) {
-        struct sigaction action;
-        if (sigaction(ending[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&set, ending[i]);
-    }
-    return set;
-}
-
 void hr_child_prepare(hr_child *child)
 {
     *child = (hr_child){0};
     sigset_t held = held_signals();
     sigprocmask(SIG_BLOCK, &held, &child->native_mask);
-    /* Were SIGCHLD ignored, the program's status would be thrown away. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &child->native_sigchld);
-}
-
-/* Like fork(), and gives each side its end of a socket. */
-static pid_t fork_connected(int *socket)
-{
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return -1;
-    pid_t pid = fork();
-    int fault = errno;
-    *socket = ends[pid == 0];
-    close(ends[pid != 0]);
-    if (pid < 0)
-        close(*socket);
-    errno = fault;
-    return pid;
 }
 
 static bool number_send(int socket, int number)
@@ -111,35 +79,27 @@ int hr_child_create(hr_child *child, const char *path, char *const *argv, char *
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &child->prepared_mask);
-    child->witness = fork_connected(&child->witness_socket);
+    child->witness = hr_subprocess_fork(&child->witness_socket);
     if (child->witness == 0)
         witness_serve(child->witness_socket);
     if (child->witness < 0)
         return errno;
-    child->pid = fork_connected(&child->socket);
-    int word = errno;
-    if (child->pid < 0)
+    const hr_subprocess_plan plan = {.words = argv,
+                                     .program = path,
+                                     .environment = environment,
+                                     .mask = &child->native_mask,
+                                     .inherits_sigchld = true};
+    int fault = hr_subprocess_create(&plan, &child->program);
+    if (fault)
         witness_end(child);
-    if (child->pid != 0)
-        return child->pid < 0 ? word : 0;
-    if (number_receive(child->socket, &word)) {
-        sigaction(SIGCHLD, &child->native_sigchld, NULL);
-        sigprocmask(SIG_SETMASK, &child->native_mask, NULL);
-        execvpe(path, argv, environment);
-        number_send(child->socket, errno);
-    }
-    _exit(127);
+    return fault;
 }
 
 int hr_child_start(hr_child *child)
 {
-    int fault = 0;
-    number_send(child->socket, 0);
-    if (number_receive(child->socket, &fault)) {
-        waitpid(child->pid, NULL, 0);
+    int fault = hr_subprocess_release(&child->program);
+    if (fault)
         witness_end(child);
-    }
-    close(child->socket);
     is_running = !fault;
     return fault;
 }
@@ -179,7 +139,7 @@ static bool is_witnessed(const hr_child *child, int number)
         kill(child->witness, SIGCONT);
     if (number_send(child->witness_socket, number))
         number_receive(child->witness_socket, &witnessed);
-    return witnessed && !(number == SIGCONT && is_stopped(child->pid));
+    return witnessed && !(number == SIGCONT && is_stopped(child->program.pid));
 }
 
 static bool is_stop(int number)
@@ -209,10 +169,10 @@ static bool is_launcher_s_own(const siginfo_t *info)
 static void signal_forward(const hr_child *child, const siginfo_t *info)
 {
     bool witnessed = is_witnessed(child, info->si_signo);
-    bool from_program = info->si_code <= SI_USER && info->si_pid == child->pid;
-    pid_t receiver = from_program ? getppid() : child->pid;
+    bool from_program = info->si_code <= SI_USER && info->si_pid == child->program.pid;
+    pid_t receiver = from_program ? getppid() : child->program.pid;
     if (receiver <= 0 || is_launcher_s_own(info) || is_cancelled(info->si_signo) ||
-        (witnessed && (from_program || getpgid(child->pid) == getpgrp())))
+        (witnessed && (from_program || getpgid(child->program.pid) == getpgrp())))
         return;
     if (info->si_code == SI_QUEUE)
         sigqueue(receiver, info->si_signo, info->si_value);
@@ -233,12 +193,12 @@ static void launcher_stop(int number)
 
 /* The launcher stops only once it has been asked to and the program has stopped: one that is
  * stopped and continued by its own pid would leave the launcher behind. */
-static void signals_forward(const hr_child *child, int *status, struct rusage *usage)
+static void signals_forward(const hr_child *child)
 {
     sigset_t all;
     sigfillset(&all);
-    for (int stop = 0; wait4(child->pid, status, WNOHANG, usage) == 0;) {
-        if (stop && is_stopped(child->pid) && !is_cancelled(stop)) {
+    for (int stop = 0; !hr_subprocess_has_ended(&child->program);) {
+        if (stop && is_stopped(child->program.pid) && !is_cancelled(stop)) {
             launcher_stop(stop);
             stop = 0;
         }
@@ -260,17 +220,16 @@ static double seconds(struct timeval time)
 
 void hr_child_wait(hr_child *child, hr_run *run)
 {
-    int status = 0;
-    struct rusage usage = {0};
-    signals_forward(child, &status, &usage);
+    signals_forward(child);
     run->wall_s = (double)(hr_clock_ns() - run->start_ns) * 1e-9;
-    run->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    run->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    run->user_s = seconds(usage.ru_utime);
-    run->kernel_s = seconds(usage.ru_stime);
-    run->page_faults = (double)(usage.ru_minflt + usage.ru_majflt);
-    run->peak_memory_bytes = (double)usage.ru_maxrss * 1024;
-    run->preemptions = (double)usage.ru_nivcsw;
+    hr_subprocess_end end = hr_subprocess_reap(&child->program);
+    run->exit_status = end.exit_status;
+    run->signal = end.signal;
+    run->user_s = seconds(end.usage.ru_utime);
+    run->kernel_s = seconds(end.usage.ru_stime);
+    run->page_faults = (double)(end.usage.ru_minflt + end.usage.ru_majflt);
+    run->peak_memory_bytes = (double)end.usage.ru_maxrss * 1024;
+    run->preemptions = (double)end.usage.ru_nivcsw;
     witness_end(child);
     last_ending = (hr_ending){.exit_status = run->exit_status, .signal = run->signal};
     is_running = false;

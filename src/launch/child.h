@@ -3,15 +3,14 @@
 #define HR_LAUNCH_CHILD_H
 
 #include "base/ending.h"
+#include "base/subprocess/start.h"
 #include "recording/recording.h"
 
-#include <signal.h>
-
 typedef struct {
-    pid_t pid, witness;
-    int socket, witness_socket;
+    hr_subprocess program;
+    pid_t witness;
+    int witness_socket;
     sigset_t native_mask, prepared_mask;
-    struct sigaction native_sigchld;
 } hr_child;
 
 /* Holds back the signals that would end this process, for as long as it lives. They go to the
@@ -33,9 +32,5 @@ void hr_child_wait(hr_child *child, hr_run *run);
 /* How a launcher that cannot go on should end: as its program did, which any thread but the first
  * waits for. A failure if there was none. */
 hr_ending hr_child_ending(void);
-
-/* Those by which a user or a batch system ends this process. One that it ignores, as under nohup,
- * is left out, since holding it back would make it seen. */
-sigset_t hr_ending_signals(void);
 
 #endif

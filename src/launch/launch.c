@@ -241,7 +241,7 @@ static hr_launch_status program_run(const launch *self, const hr_launch_request 
     if (!request->rank) /* its launcher would take it for dead before its recording is stored */
         hr_child_channels_release();
     hr_outside_sampler *sampler =
-        self->runtime ? NULL : sampler_attach(child->pid, &recording->run);
+        self->runtime ? NULL : sampler_attach(child->program.pid, &recording->run);
     start_note(&recording->run);
     fault = hr_child_start(child);
     hr_progress progress = {0};

@@ -1,10 +1,9 @@
 #include "trial/trial.h"
 
-#include "base/clock.h"
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/string_list.h"
-#include "launch/child.h"
+#include "base/subprocess/run.h"
 #include "launch/mpirun.h"
 #include "platform/companion.h"
 
@@ -12,103 +11,61 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-/* Time for a launcher to end its ranks, which are not in its process group. */
-static const double GRACE_S = 5;
-
-typedef struct {
-    char *const *words;
-    const hr_settings *environment;
-    int input, output;
-    double limit_s;
-} process;
-
-/* Tells `report` when it starts the program, and then any errno. */
-static _Noreturn void process_become(const process *p, const sigset_t *mask, int report)
+/* This process's, with the settings in place of any of their names. */
+static hr_strings environment_create(const hr_settings *settings)
 {
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    dup2(p->input, STDIN_FILENO);
-    dup2(p->output, STDOUT_FILENO);
-    dup2(p->output, STDERR_FILENO);
-    HR_EACH (setting, *p->environment)
-        setenv(setting->name, setting->value, 1);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    double number = hr_clock_s();
-    if (write(report, &number, sizeof number) > 0)
-        execvp(p->words[0], p->words);
-    number = errno;
-    _exit(write(report, &number, sizeof number) > 0 ? 127 : 126);
+    hr_strings variables = {0};
+    for (char **own = environ; *own; own++) {
+        size_t length = strcspn(*own, "=");
+        bool is_set = false;
+        HR_EACH (setting, *settings)
+            is_set |= strncmp(setting->name, *own, length) == 0 && !setting->name[length];
+        if (!is_set)
+            HR_PUSH(variables, hr_string_copy(*own));
+    }
+    HR_EACH (setting, *settings)
+        HR_SAY(variables, "%s=%s", setting->name, setting->value);
+    HR_PUSH(variables, NULL);
+    return variables;
 }
 
-/* The child is left a zombie, so that its group's number is not reused before the group is ended.
- */
-static void process_wait(pid_t pid, double start_s, double limit_s, const sigset_t *held,
-                         hr_trial_result *result)
+static hr_trial_result result_of(const hr_subprocess_outcome *outcome)
 {
-    double deadline_s = limit_s > 0 ? start_s + limit_s : INFINITY;
-    siginfo_t end = {0};
-    while (waitid(P_PID, (id_t)pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && !end.si_pid) {
-        double left_s = fmin(fmax(deadline_s - hr_clock_s(), 0), 3600);
-        struct timespec wait = {(time_t)left_s, (long)((left_s - floor(left_s)) * 1e9)};
-        int number = sigtimedwait(held, NULL, &wait);
-        bool told = number > 0 && number != SIGCHLD;
-        if (!told && (number == SIGCHLD || hr_clock_s() < deadline_s))
-            continue;
-        kill(-pid, result->status == HR_TRIAL_OK ? SIGTERM : SIGKILL);
-        if (result->status == HR_TRIAL_OK)
-            *result =
-                (hr_trial_result){HR_TRIAL_TIMED_OUT, hr_clock_s() - start_s, NAN, -1, 0, NAN};
-        if (told)
-            *result = (hr_trial_result){HR_TRIAL_INTERRUPTED, result->wall_s, NAN, -1, number, NAN};
-        deadline_s = hr_clock_s() + GRACE_S;
+    hr_trial_result result = {.status = HR_TRIAL_TIMED_OUT,
+                              .wall_s = outcome->wall_s,
+                              .time_s = NAN,
+                              .exit_status = -1,
+                              .memory_bytes = 1024 * (double)outcome->end.usage.ru_maxrss};
+    if (outcome->interruption) {
+        result.status = HR_TRIAL_INTERRUPTED;
+        result.signal = outcome->interruption;
+    } else if (!outcome->timed_out) {
+        result.status = outcome->end.exit_status == 0 ? HR_TRIAL_OK : HR_TRIAL_FAILED;
+        result.time_s = outcome->wall_s;
+        result.exit_status = outcome->end.exit_status;
+        result.signal = outcome->end.signal;
     }
-    if (result->status == HR_TRIAL_OK) {
-        bool exited = end.si_code == CLD_EXITED;
-        double wall_s = hr_clock_s() - start_s;
-        *result = (hr_trial_result){exited && !end.si_status ? HR_TRIAL_OK : HR_TRIAL_FAILED,
-                                    wall_s,
-                                    wall_s,
-                                    exited ? end.si_status : -1,
-                                    exited ? 0 : end.si_status,
-                                    NAN};
-    }
-    kill(-pid, SIGKILL); /* what it leaves running would disturb the next trial */
-    struct rusage usage = {0};
-    wait4(pid, NULL, 0, &usage);
-    result->memory_bytes = 1024 * (double)usage.ru_maxrss;
+    return result;
 }
 
-static bool process_run(const process *p, hr_trial_result *result, hr_error *error)
+/* In a group of its own, since what it leaves running would disturb the next trial. */
+static bool process_run(char *const *words, const hr_settings *settings, const int *streams,
+                        double limit_s, hr_trial_result *result, hr_error *error)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return hr_fail(error, "cannot start %s: %s", p->words[0], strerror(errno));
-    sigset_t held = hr_ending_signals(), before;
-    sigaddset(&held, SIGCHLD);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &held, &before);
-    pid_t pid = fork();
-    if (pid == 0)
-        process_become(p, &before, ends[1]);
-    double start_s, fault = errno;
-    close(ends[1]);
-    bool started =
-        read(ends[0], &start_s, sizeof start_s) > 0 && read(ends[0], &fault, sizeof fault) == 0;
-    close(ends[0]);
-    if (started)
-        process_wait(pid, start_s, p->limit_s, &held, result);
-    else if (pid > 0)
-        waitpid(pid, NULL, 0);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return started || hr_fail(error, "cannot start %s: %s", p->words[0], strerror((int)fault));
+    hr_strings environment = environment_create(settings);
+    const hr_subprocess_plan plan = {
+        .words = words, .environment = environment.items, .streams = streams, .leads_group = true};
+    hr_subprocess_outcome outcome;
+    int fault = hr_subprocess_run(plan, limit_s > 0 ? limit_s : INFINITY, &outcome);
+    hr_strings_free(&environment);
+    if (fault)
+        return hr_fail(error, "cannot start %s: %s", words[0], strerror(fault));
+    *result = result_of(&outcome);
+    return true;
 }
 
 /* The first number on the line after the last `timer` that has one; or NAN. */
@@ -165,21 +122,23 @@ static bool command_run(const hr_trial_plan *plan, const hr_trial_command *comma
     char *self = hr_own_path(error);
     hr_words recorded =
         request.recording ? recorded_words(plan, command, self, request.recording) : (hr_words){0};
-    process p = {request.recording ? recorded.items : command->words.items, &command->environment,
-                 -1, -1, request.limit_s > 0 ? request.limit_s : plan->limit_s};
-    bool ok = self &&
-              file_open(command->standard_input ? command->standard_input : "/dev/null", O_RDONLY,
-                        &p.input, error) &&
-              file_open(output, O_WRONLY | O_CREAT | O_TRUNC, &p.output, error) &&
-              process_run(&p, result, error);
+    char *const *words = request.recording ? recorded.items : command->words.items;
+    double limit_s = request.limit_s > 0 ? request.limit_s : plan->limit_s;
+    int in = -1, out = -1;
+    bool ok =
+        self &&
+        file_open(command->standard_input ? command->standard_input : "/dev/null", O_RDONLY, &in,
+                  error) &&
+        file_open(output, O_WRONLY | O_CREAT | O_TRUNC, &out, error) &&
+        process_run(words, &command->environment, (int[]){in, out, out}, limit_s, result, error);
     if (ok && plan->timer && result->status == HR_TRIAL_OK) {
         result->time_s = timer_read(output, plan->timer);
         result->status = isnan(result->time_s) ? HR_TRIAL_FAILED : HR_TRIAL_OK;
     }
-    if (p.input >= 0)
-        close(p.input);
-    if (p.output >= 0)
-        close(p.output);
+    if (in >= 0)
+        close(in);
+    if (out >= 0)
+        close(out);
     free(recorded.items);
     free(self);
     free(output);

@@ -5,6 +5,7 @@ import os
 import random
 import unittest
 
+import support
 from support import MACHINE, PROGRAMS, build, headroom, load_report, new_folder, require
 
 COMPILERS = os.environ.get("HEADROOM_TEST_COMPILERS", "").split()  # as --cc=gcc-11 --fc=gfortran-11
@@ -113,6 +114,15 @@ class Estimate(unittest.TestCase):
             result = self.ask(files)
             self.assertEqual((result.status, result.stdout), (1, ""))
             self.assertIn(words, result.stderr)
+
+    def test_a_compiler_s_failure_is_seen_though_sigchld_is_ignored(self):
+        require("gcc")
+        source = new_folder() / "a.c"
+        source.write_text("int main(void) { return undeclared; }\n")
+        result = headroom("estimate", "--machine", MACHINE, source,
+                          preexec_fn=support.ignore_sigchld)
+        self.assertEqual(result.status, 1)
+        self.assertIn("a.c does not compile", result.stderr)
 
     def test_a_dump_that_is_not_understood_is_refused(self):
         compiler = new_folder() / "cc"

@@ -295,6 +295,23 @@ class Slurm(Study):
         bound = "-c 4 --threads-per-core=1 --cpu-bind=cores"
         self.assertEqual(steps, [f"-n 2 {bound}"] * 3 + [f"-n 64 {bound}"] * 3)
 
+    def test_jobs_are_submitted_though_sigchld_is_ignored(self):
+        words = ["scale", "--slurm", "--json", *self.options, "true"]
+        result = headroom(*words, cwd=self.folder, env=self.env, preexec_fn=support.ignore_sigchld)
+        self.assertEqual(result.status, 0, result.stderr)
+        self.assertEqual([p["job"] for p in json.loads(result.stdout)["points"]], ["101", "102"])
+
+    def test_a_tool_that_hangs_is_given_up(self):
+        self.assertEqual(self.scale(*self.options, "--slurm", "true").status, 0)
+        self.env |= {"HANGING": "squeue", "HEADROOM_SLURM_TIMEOUT": "0.2"}
+        result = self.scale("--resume", "it's here")
+        self.assertEqual(result.status, 1)
+        self.assertIn("squeue did not answer in 0.2 s", result.stderr)
+        self.env["HANGING"] = "sbatch"
+        result = self.scale("--slurm", "--ranks", "2", "true")
+        self.assertEqual(result.status, 1)
+        self.assertIn("sbatch did not answer in 0.2 s", result.stderr)
+
     def test_an_allocation_gives_the_cores(self):
         self.env["SLURM_JOB_CPUS_PER_NODE"] = "512(x2),16"
         lines = self.scale("--dry-run", "--launcher=srun", "--ranks=100,1041", "true").stdout

@@ -167,6 +167,11 @@ def execute(command, *, stdin="", **options):
     return finish(start(command, **options), stdin)
 
 
+def ignore_sigchld():
+    """For `preexec_fn`. Some daemons and job scripts start their children so."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+
 def headroom(*arguments, **options):
     return execute([HEADROOM, *arguments], **options)
 

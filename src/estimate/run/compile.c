@@ -3,23 +3,20 @@
 #include "base/directory.h"
 #include "base/files/text_reader.h"
 #include "base/sort.h"
+#include "base/subprocess/start.h"
 #include "estimate/files/gimple.h"
 #include "estimate/run/command.h"
 #include "estimate/run/modules.h"
 #include "estimate/run/object.h"
-#include "launch/child.h"
 #include "platform/affinity.h"
 #include "platform/program.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 typedef enum { WAITING, RUNNING, DONE } progress;
@@ -30,8 +27,7 @@ typedef struct {
     bool is_fortran;
     hr_source_modules modules;
     progress state;
-    pid_t pid;
-    int ended_fd;         /* reaches its end when the compiler does */
+    hr_subprocess compiler;
     size_t done_at_start; /* how many units were done when it last started */
     bool lacks_module;    /* so it failed, and is tried again after another unit is done */
 } unit;
@@ -59,7 +55,8 @@ static bool compiler_find(build *self, bool is_fortran)
     if (self->compilers[is_fortran])
         return true;
     const char *name = is_fortran ? self->request->fortran_compiler : self->request->c_compiler;
-    name = name ? name : is_fortran ? "gfortran" : "gcc";
+    if (!name)
+        name = is_fortran ? "gfortran" : "gcc";
     char *path;
     int fault = hr_program_find(name, &path);
     if (fault)
@@ -108,38 +105,26 @@ static char *scratch_path(const build *self, const unit *source, const char *suf
 
 static bool unit_start(build *self, unit *source)
 {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    char *path = scratch_path(self, source, "log");
+    int log = hr_file_create_private(path, O_WRONLY | O_CREAT | O_TRUNC);
+    free(path);
+    if (log < 0)
         return hr_fail(self->error, "cannot start the compiler: %s", strerror(errno));
     hr_strings command = hr_source_command(self->request, self->here,
                                            (hr_compilation){self->compilers[source->is_fortran],
                                                             source->path, source->is_fortran,
                                                             (size_t)(source - self->units.items)});
-    char *log = scratch_path(self, source, "log");
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC,
-                                     0600);
-    posix_spawn_file_actions_addchdir_np(&actions, self->folder);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &self->native_mask);
-    posix_spawnattr_setpgroup(&attributes, 0);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
-    int fault = posix_spawn(&source->pid, self->compilers[source->is_fortran], &actions,
-                            &attributes, command.items, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    const hr_subprocess_plan plan = {.words = command.items,
+                                     .program = self->compilers[source->is_fortran],
+                                     .folder = self->folder,
+                                     .streams = (int[]){HR_NO_STREAM, HR_NO_STREAM, log},
+                                     .mask = &self->native_mask,
+                                     .leads_group = true};
+    int fault = hr_subprocess_start(&plan, &source->compiler);
     hr_strings_free(&command);
-    free(log);
-    close(ends[1]);
-    if (fault) {
-        close(ends[0]);
-        return hr_fail(self->error, "%s: %s", self->compilers[source->is_fortran], strerror(fault));
-    }
-    source->ended_fd = ends[0];
+    close(log);
+    if (fault)
+        return hr_fail(self->error, "%s: %s", plan.program, strerror(fault));
     source->state = RUNNING;
     source->done_at_start = self->done;
     self->running++;
@@ -206,19 +191,17 @@ static bool lacks_module(const build *self, const unit *source)
     return lacks;
 }
 
-static int unit_reap(build *self, unit *source)
+/* Whether it compiled. */
+static bool unit_reap(build *self, unit *source)
 {
-    int status = 0;
-    waitpid(source->pid, &status, 0);
-    close(source->ended_fd);
     source->state = WAITING;
     self->running--;
-    return status;
+    return hr_subprocess_reap(&source->compiler).exit_status == 0;
 }
 
 static bool unit_finish(build *self, unit *source)
 {
-    if (unit_reap(self, source) != 0) {
+    if (!unit_reap(self, source)) {
         source->lacks_module = lacks_module(self, source);
         return source->lacks_module || unit_refuse(self, source);
     }
@@ -267,21 +250,17 @@ static bool is_interrupted(void)
 
 static bool one_wait(build *self)
 {
-    HR_ARRAY(struct pollfd) ends = {0};
+    sigset_t child_ended;
+    sigemptyset(&child_ended);
+    sigaddset(&child_ended, SIGCHLD);
+    sigtimedwait(&child_ended, NULL, &(struct timespec){.tv_nsec = 100000000});
+    if (is_interrupted())
+        return hr_fail(self->error, "interrupted");
     HR_EACH (source, self->units)
-        if (source->state == RUNNING)
-            HR_PUSH(ends, (struct pollfd){source->ended_fd, POLLIN, 0});
-    poll(ends.items, ends.count, 100);
-    bool ok = !is_interrupted() || hr_fail(self->error, "interrupted");
-    const struct pollfd *end = ends.items;
-    HR_EACH (source, self->units) {
-        char ignored[4096];
-        if (ok && end && source->state == RUNNING && end++->revents &&
-            read(source->ended_fd, ignored, sizeof ignored) <= 0)
-            ok = unit_finish(self, source);
-    }
-    free(ends.items);
-    return ok;
+        if (source->state == RUNNING && hr_subprocess_has_ended(&source->compiler) &&
+            !unit_finish(self, source))
+            return false;
+    return true;
 }
 
 /* Of the units that lack a module, one whose module no other could have given. */
@@ -305,11 +284,16 @@ static bool units_compile(build *self)
     bool ok = true;
     while (ok && self->done < self->units.count) {
         unit *next = self->running < cpus ? unit_next(self) : NULL;
-        ok = next ? unit_start(self, next) : self->running ? one_wait(self) : deadlock_refuse(self);
+        if (next)
+            ok = unit_start(self, next);
+        else if (self->running)
+            ok = one_wait(self);
+        else
+            ok = deadlock_refuse(self);
     }
     HR_EACH (source, self->units)
         if (source->state == RUNNING) {
-            kill(-source->pid, SIGTERM);
+            kill(-source->compiler.pid, SIGTERM);
             unit_reap(self, source);
         }
     return ok;
@@ -319,6 +303,7 @@ static bool units_compile(build *self)
 static bool folder_use(build *self)
 {
     sigset_t held = hr_ending_signals();
+    sigaddset(&held, SIGCHLD);
     sigprocmask(SIG_BLOCK, &held, &self->native_mask);
     self->folder = hr_directory_temporary("estimate", self->error);
     bool ok = self->folder && units_compile(self);

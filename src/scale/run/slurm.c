@@ -2,19 +2,20 @@
 
 #include "base/directory.h"
 #include "base/file.h"
+#include "base/files/duration.h"
 #include "base/string_list.h"
+#include "base/subprocess/run.h"
 #include "base/words.h"
 #include "platform/companion.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
+
+#define LIMIT_VARIABLE "HEADROOM_SLURM_TIMEOUT"
+
+enum { USUAL_LIMIT_S = 180 }; /* sbatch tries a busy controller for two minutes */
 
 static void script_print(FILE *out, const hr_study_design *design, const hr_study_point *point,
                          hr_words options)
@@ -67,33 +68,35 @@ bool hr_slurm_script_write(const hr_study_design *design, const hr_study *study,
 }
 
 typedef struct {
-    char text[2][512]; /* the start of the standard output, and of the standard error */
+    char output[512], errors[512]; /* the first line of each */
 } reply;
 
-/* False unless it ends with status 0. */
+/* False unless it ends in time, and with status 0. */
 static bool tool_run(char *const *words, const char *folder, reply *said, hr_error *error)
 {
     *said = (reply){0};
-    int files[] = {memfd_create("output", MFD_CLOEXEC), memfd_create("errors", MFD_CLOEXEC)};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, files[0], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, files[1], STDERR_FILENO);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
-    pid_t pid;
-    int status = -1, fault = posix_spawnp(&pid, words[0], &actions, NULL, words, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (!fault)
-        waitpid(pid, &status, 0);
-    for (size_t i = 0; i < HR_LENGTH(files); i++) {
-        if (pread(files[i], said->text[i], sizeof said->text[i] - 1, 0) > 0)
-            said->text[i][strcspn(said->text[i], "\n")] = '\0';
-        close(files[i]);
-    }
+    const char *setting = getenv(LIMIT_VARIABLE);
+    double limit_s = setting ? hr_duration_read(setting, '.', 1) : USUAL_LIMIT_S;
+    if (!(limit_s > 0))
+        return hr_fail(error, LIMIT_VARIABLE " takes a time such as 90, 5m or 2h");
+    hr_subprocess_outcome outcome;
+    char *output, *errors;
+    int fault = hr_subprocess_capture((hr_subprocess_plan){.words = words, .folder = folder},
+                                      limit_s, &outcome, &output, &errors);
+    snprintf(said->output, sizeof said->output, "%.*s", (int)strcspn(output, "\n"), output);
+    snprintf(said->errors, sizeof said->errors, "%.*s", (int)strcspn(errors, "\n"), errors);
+    free(output);
+    free(errors);
     if (fault)
         return hr_fail(error, "cannot run %s: %s; is this a host of a Slurm cluster?", words[0],
                        strerror(fault));
-    return status == 0 || hr_fail(error, "%s failed for %s: %s", words[0], folder, said->text[1]);
+    if (outcome.timed_out)
+        return hr_fail(error,
+                       "%s did not answer in %g s for %s; see what squeue lists before you resume, "
+                       "or raise " LIMIT_VARIABLE,
+                       words[0], limit_s, folder);
+    return outcome.end.exit_status == 0 ||
+           hr_fail(error, "%s failed for %s: %s", words[0], folder, said->errors);
 }
 
 bool hr_slurm_submit(hr_study_point *point, hr_error *error)
@@ -102,11 +105,11 @@ bool hr_slurm_submit(hr_study_point *point, hr_error *error)
     if (!tool_run((char *[]){"sbatch", "--parsable", HR_STUDY_SCRIPT, NULL}, point->folder, &said,
                   error))
         return false;
-    int digits = (int)strspn(said.text[0], "0123456789"); /* a cluster's name may follow */
+    int digits = (int)strspn(said.output, "0123456789"); /* a cluster's name may follow */
     if (!digits)
-        return hr_fail(error, "sbatch gave no job number for %s: %s", point->folder, said.text[0]);
+        return hr_fail(error, "sbatch gave no job number for %s: %s", point->folder, said.output);
     free(point->job);
-    point->job = hr_string_format("%.*s", digits, said.text[0]);
+    point->job = hr_string_format("%.*s", digits, said.output);
     char *path = hr_string_format("%s/" HR_STUDY_JOB, point->folder);
     bool ok = hr_file_replace_private(path, point->job, (size_t)digits, error);
     free(path);
@@ -122,7 +125,7 @@ bool hr_slurm_ask(const hr_study_point *point, bool *is_queued, hr_error *error)
     bool ok =
         tool_run((char *[]){"squeue", "--noheader", "--format=%i", "--jobs", point->job, NULL},
                  point->folder, &said, error);
-    *is_queued = ok && *said.text[0];
+    *is_queued = ok && *said.output;
     /* The controller forgets a job some minutes after its end. */
-    return ok || strstr(said.text[1], "Invalid job id");
+    return ok || strstr(said.errors, "Invalid job id");
 }

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Stands in for sbatch, squeue and srun, by the name that it is called by. A job is a file in $QUEUE
-# that holds its folder; the test runs it.
+# that holds its folder; the test runs it. The one that $HANGING names never answers.
+[ "$HANGING" = "${0##*/}" ] && exec sleep 600
 case ${0##*/} in
 sbatch)
     [ "$1" = --parsable ] && [ -f "$2" ] || exit 1
