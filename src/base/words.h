@@ -39,6 +39,9 @@ hr_word hr_word_seconds(double time_s);   /* 12 ms, 5.1 s */
 hr_word hr_word_count(double count);      /* 9999, 12 k, 1.5 G */
 hr_word hr_word_bytes(double bytes);      /* 48 B, 1.5 MB */
 
+/* 1 core, 2 cores. */
+hr_word hr_word_plural(int64_t count, const char *noun);
+
 /* To three figures at any size, for tables and axes. */
 hr_word hr_word_plain(double value);                /* 0.0625, 12.5, 2300 */
 hr_word hr_word_fine_percent(double fraction);      /* 52.1%, <0.1% */
@@ -46,6 +49,7 @@ hr_word hr_word_fine_seconds(double time_s);        /* 12.3 µs, 3600 s */
 hr_word hr_word_fine_count(double count);           /* 9999, 10.0 k */
 hr_word hr_word_fine_bytes(double bytes);           /* 12 B, 3.20 GB */
 hr_word hr_word_bandwidth(double bytes_per_s);      /* 12.0 GB/s */
+hr_word hr_word_giga(double value);                 /* 12.0, for a column whose title has the G */
 hr_word hr_word_size(double bytes);                 /* 48 KiB */
 hr_word hr_word_si(double value, const char *unit); /* 850 ns, 1.20 GFLOP/s */
 

@@ -128,6 +128,16 @@ hr_word hr_word_bandwidth(double bytes_per_s)
     return hr_word_si(bytes_per_s, "B/s");
 }
 
+hr_word hr_word_giga(double value)
+{
+    return hr_word_number(value / 1e9);
+}
+
+hr_word hr_word_plural(int64_t count, const char *noun)
+{
+    return hr_word_format("%lld %s%s", (long long)count, noun, count == 1 ? "" : "s");
+}
+
 hr_word hr_word_size(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};

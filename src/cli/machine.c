@@ -136,22 +136,10 @@ static int shipped_list(bool json)
     hr_named_machines machines;
     hr_error error;
     bool ok = hr_machines_shipped(&machines, &error);
-    json_t *rows = json_array();
-    for (size_t i = 0; ok && i < machines.count; i++) {
-        const hr_named_machine *named = &machines.items[i];
-        const hr_machine *machine = &named->machine;
-        if (!json)
-            hr_machine_print_row(stdout, named->name, machine);
-        json_array_append_new(rows, json_pack("{ss? ss? ss? ss?}", "machine", named->name, "name",
-                                              machine->name, "provenance", machine->provenance,
-                                              "source", machine->source));
-    }
-    json_t *root = json_pack("{si so}", "format", HR_MACHINE_FORMAT, "machines", rows);
-    if (ok && json) {
-        json_dumpf(root, stdout, JSON_INDENT(1));
-        putchar('\n');
-    }
-    json_decref(root);
+    if (ok && json)
+        hr_machines_write_json(stdout, machines);
+    else if (ok)
+        hr_machines_print(stdout, machines);
     hr_named_machines_free(&machines);
     return ok ? 0 : hr_cli_fail(&error);
 }

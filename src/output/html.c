@@ -3,12 +3,8 @@
 #include "base/array.h"
 #include "output/svg.h"
 
-#include <math.h>
-
 /* The files of src/output/page, from page/assets.S. */
 extern const char hr_page_style[], hr_page_script[];
-
-enum { ROWS_SHOWN = 12 };
 
 static const struct {
     const char *name, *meaning;
@@ -122,78 +118,4 @@ void hr_html_tile(hr_output *out, const char *name, hr_basis basis, const char *
     hr_markup(out, "<div><dt>%s ", name);
     hr_html_basis(out, basis);
     hr_markup(out, "<dd><b>%s</b><small>%s</small></div>\n", hr_html_value(value), remark);
-}
-
-hr_html_table hr_html_table_open(hr_output *out, const char *title, const hr_html_column *columns,
-                                 size_t count)
-{
-    hr_markup(out,
-              "<div class=\"card sortable\"><div class=\"head\"><h3>%s</h3></div>"
-              "<div class=\"scroll\"><table aria-label=\"%s\"><thead><tr>",
-              title, title);
-    for (size_t i = 0; i < count; i++) {
-        hr_markup(out, "<th class=\"%s\"><button>%s</button>",
-                  columns[i].is_text ? "text" : "number", columns[i].title);
-        hr_html_basis(out, columns[i].basis);
-    }
-    hr_markup(out, "<tbody>");
-    return (hr_html_table){out, 0, ROWS_SHOWN};
-}
-
-void hr_html_table_close(hr_html_table *table)
-{
-    if (table->rows > table->shown)
-        hr_markup(table->out, "</script><p class=\"count\" data-rows=\"%zu\">%zu of %zu rows</p>",
-                  table->rows, table->shown, table->rows);
-    else
-        hr_markup(table->out, "</table></div>");
-    hr_markup(table->out, "</div>\n");
-}
-
-void hr_html_row(hr_html_table *table)
-{
-    bool first_hidden = table->rows++ == table->shown;
-    hr_markup(table->out,
-              first_hidden ? "</table></div><script type=\"text/plain\"><tr>" : "\n<tr>");
-}
-
-/* An unknown value has an empty key, which sorts last. */
-static void cell_open(hr_output *out, double value)
-{
-    if (isfinite(value))
-        hr_markup(out, "<td data-v=%g>", value);
-    else
-        hr_markup(out, "<td data-v>");
-}
-
-void hr_html_number(hr_html_table *table, double value, hr_word (*word)(double))
-{
-    cell_open(table->out, value);
-    hr_markup(table->out, "%s", isfinite(value) ? word(value).text : "–");
-}
-
-void hr_html_numbers(hr_html_table *table, hr_word (*word)(double), const double *values,
-                     size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        hr_html_number(table, values[i], word);
-}
-
-void hr_html_share(hr_html_table *table, double fraction)
-{
-    hr_html_number(table, fraction, hr_word_fine_percent);
-    if (fraction >= 0.005)
-        hr_markup(table->out, "<i style=\"--share:%f%%\"></i>", 100 * fmin(1, fraction));
-}
-
-void hr_html_sampled(hr_html_table *table, double time_s, double samples)
-{
-    hr_html_number(table, time_s, hr_word_fine_seconds);
-    if (samples > 0)
-        hr_markup(table->out, "<small>±%g%%</small>", ceil(100 / sqrt(samples)));
-}
-
-void hr_html_name(hr_html_table *table, const char *name)
-{
-    hr_markup(table->out, "<td><code>%s</code>", name ? name : "–");
 }

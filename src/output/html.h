@@ -31,35 +31,4 @@ const char *hr_html_value(const char *text);
 void hr_html_tile(hr_output *out, const char *name, hr_basis basis, const char *value,
                   const char *remark);
 
-typedef struct {
-    const char *title;
-    hr_basis basis;
-    bool is_text; /* else it is aligned and sorted as numbers */
-} hr_html_column;
-
-/* A table that can be sorted. Past its first rows it is text for the script to show when asked, so
- * that any length opens at once. */
-typedef struct {
-    hr_output *out;
-    size_t rows;
-    size_t shown; /* at first; it may be changed before the first row */
-} hr_html_table;
-
-hr_html_table hr_html_table_open(hr_output *out, const char *title, const hr_html_column *columns,
-                                 size_t count);
-void hr_html_table_close(hr_html_table *table);
-
-/* A row, then each of its cells. Any other cell is "<td>" and markup with no line break. */
-void hr_html_row(hr_html_table *table);
-void hr_html_number(hr_html_table *table, double value, hr_word (*word)(double));
-void hr_html_numbers(hr_html_table *table, hr_word (*word)(double), const double *values,
-                     size_t count);
-void hr_html_share(hr_html_table *table, double fraction);                 /* with a bar */
-void hr_html_sampled(hr_html_table *table, double time_s, double samples); /* with its error */
-void hr_html_name(hr_html_table *table, const char *name);                 /* NULL is unknown */
-
-#define HR_HTML_NUMBERS(table, word, ...)                                                          \
-    hr_html_numbers(table, word, (const double[]){__VA_ARGS__},                                    \
-                    sizeof((const double[]){__VA_ARGS__}) / sizeof(double))
-
 #endif

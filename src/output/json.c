@@ -1,5 +1,8 @@
 #include "output/json.h"
 
+#include "base/words.h"
+
+#include <math.h>
 #include <stdlib.h>
 
 struct hr_json {
@@ -70,6 +73,12 @@ void hr_json_precise(hr_json *json, const char *key, double value)
 {
     value_start(json, key);
     hr_output_precise(&json->out, value, "null");
+}
+
+void hr_json_exact(hr_json *json, const char *key, double value)
+{
+    value_start(json, key);
+    hr_output_text(&json->out, isfinite(value) ? hr_word_format("%.15g", value).text : "null");
 }
 
 void hr_json_flag(hr_json *json, const char *key, bool flag)

@@ -17,6 +17,7 @@ void hr_json_finish(hr_json *json);
 /* What is not finite is null. The figures are those of hr_output_number() and _precise(). */
 void hr_json_number(hr_json *json, const char *key, double value);
 void hr_json_precise(hr_json *json, const char *key, double value);
+void hr_json_exact(hr_json *json, const char *key, double value); /* to 15 figures */
 void hr_json_flag(hr_json *json, const char *key, bool flag);
 void hr_json_null(hr_json *json, const char *key);
 

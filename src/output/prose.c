@@ -2,9 +2,11 @@
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "base/out_of_memory.h"
 #include "base/string_list.h"
 #include "base/words.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +38,20 @@ void hr_paragraph_print(FILE *out, int indent, const char *text)
         rest += length + strspn(rest + length, " ");
     }
     free(printable);
+}
+
+void hr_line_print(FILE *out, const char *format, ...)
+{
+    char *line;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&line, format, arguments) < 0)
+        hr_out_of_memory();
+    va_end(arguments);
+    char *printable = hr_words_printable(line, SIZE_MAX);
+    fprintf(out, "%s\n", printable);
+    free(printable);
+    free(line);
 }
 
 char *hr_command_text(char *const *words, size_t count, size_t columns)

@@ -8,13 +8,13 @@
 /* Prints a text, broken at spaces to fit 100 columns. Its later lines are indented by 5. */
 void hr_paragraph_print(FILE *out, int indent, const char *text);
 
+/* Prints the formatted text, made printable, and ends the line. */
+void hr_line_print(FILE *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 /* A printable command line without the program's folder, for free(). */
 char *hr_command_text(char *const *words, size_t count, size_t columns);
 
 /* Some are several bytes, as the µ of a microsecond is. */
 int hr_characters(const char *text);
-
-/* The two arguments with which printf's %*s or %-*s fills so many columns. */
-#define HR_PADDED(columns, text) (columns) + (int)strlen(text) - hr_characters(text), (text)
 
 #endif

@@ -123,6 +123,8 @@ static void json_cell(hr_json *json, const hr_sheet_cell *cell, const hr_column 
         hr_json_string(json, column->key, cell->text);
     else if (cell->kind == HR_CELL_IS_FLAG)
         hr_json_flag(json, column->key, cell->number != 0);
+    else if (column->exact)
+        hr_json_exact(json, column->key, cell->number);
     else if (column->precise)
         hr_json_precise(json, column->key, cell->number);
     else
@@ -163,6 +165,8 @@ static void readable_cell(hr_sheet *sheet, hr_sheet_cell cell, const hr_column *
         number = column->unit ? column->unit(cell.number) : hr_word_plain(cell.number);
     if (cell.kind == HR_CELL_IS_FLAG)
         cell.text = cell.number != 0 ? "yes" : "no";
+    if (column->words)
+        cell.text = column->words;
     if (column->blank)
         cell.text = "";
     else if (!cell.text)

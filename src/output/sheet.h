@@ -29,6 +29,7 @@ typedef struct {
     hr_basis basis;
     unsigned only; /* the formats that have the column; 0 for all */
     bool precise;  /* JSON and CSV get 12 figures */
+    bool exact;    /* JSON gets 15 */
 
     /* In text. A column is as wide as its widest cell, and numbers are aligned right. */
     const char *text_title; /* where it is not the page's */
@@ -47,6 +48,7 @@ typedef struct {
     bool blank;         /* it does not apply to this row, which is not the same as unknown */
     unsigned depth;     /* how far it is indented */
     double samples;     /* that a time comes from; a page shows the error */
+    const char *words;  /* stand in place of a number, which still sorts the row */
     const char *suffix; /* follows the value */
 } hr_column;
 

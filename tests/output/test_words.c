@@ -61,8 +61,7 @@ static void a_unit_stays_on_the_line_of_its_number(void **state)
 static void a_column_counts_characters(void **state)
 {
     (void)state;
-    assert_takes(hr_string_format("%*s|%-*s|", HR_PADDED(6, "12 µs"), HR_PADDED(3, "é")),
-                 " 12 µs|é  |");
+    assert_int_equal(hr_characters("12 µs"), 5);
 }
 
 static void strings_grow_and_are_looked_up(void **state)

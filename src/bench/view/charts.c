@@ -23,22 +23,6 @@ typedef struct {
     HR_ARRAY(series) lines;
 } sweep;
 
-static const char *unit_of(const hr_bench_result *result)
-{
-    const hr_bench_figure *figure = hr_bench_main_figure(result);
-    return result->score != HR_RATE_NONE ? hr_bench_rate_units[result->score]
-           : figure                      ? figure->unit
-                                         : "s";
-}
-
-static double value_of(const hr_bench_result *result)
-{
-    const hr_bench_figure *figure = hr_bench_main_figure(result);
-    if (result->failure || result->score != HR_RATE_NONE)
-        return hr_bench_score(result);
-    return figure ? figure->value : result->time_s;
-}
-
 static hr_word size_word(double size)
 {
     hr_word word = hr_word_size(size);
@@ -68,6 +52,17 @@ static bool in_series(const sweep *all, const hr_bench_result *a, const hr_bench
            (all->by_threads ? all->any_size || a->size == b->size : a->threads == b->threads);
 }
 
+/* If both threads and sizes vary, the name says which of the other this line has. */
+static char *series_name(const sweep *all, const hr_bench_result *result, bool both_swept)
+{
+    char *name = hr_bench_name(all->report, result);
+    if (both_swept && all->by_threads)
+        hr_string_append(&name, ", size %zu", result->size);
+    else if (both_swept)
+        hr_string_append(&name, ", %s", hr_word_plural(result->threads, "thread").text);
+    return name;
+}
+
 static void series_gather(sweep *all, bool both_swept)
 {
     HR_EACH (at, all->report->results) {
@@ -78,39 +73,30 @@ static void series_gather(sweep *all, bool both_swept)
         HR_EACH (known, all->lines)
             line = in_series(all, known->first, result) ? known : line;
         if (!line) {
-            char *name = hr_bench_name(all->report, result);
             HR_PUSH(all->lines,
-                    (series){result,
-                             !both_swept ? hr_string_copy(name)
-                             : all->by_threads
-                                 ? hr_string_format("%s, size %zu", name, result->size)
-                                 : hr_string_format("%s, %d thread%s", name, result->threads,
-                                                    result->threads > 1 ? "s" : ""),
-                             {0}});
+                    (series){.first = result, .name = series_name(all, result, both_swept)});
             line = &all->lines.items[all->lines.count - 1];
-            free(name);
         }
         HR_PUSH(line->points, (hr_point){all->by_threads ? result->threads : (double)result->size,
-                                         value_of(result)});
+                                         hr_bench_value(result)});
     }
 }
 
 static void chart_draw(hr_output *out, const sweep *all, series *const *lines, size_t count)
 {
     const hr_bench_result *first = lines[0]->first;
-    bool times = strcmp(unit_of(first), "s") == 0;
+    bool times = strcmp(hr_bench_unit(first), "s") == 0;
     char *title = hr_string_format("%s: %s by %s", first->benchmark, times ? "time" : "rate",
                                    all->by_threads ? "threads" : "size");
     hr_key keys[MOST_SERIES];
-    char unit[32];
-    snprintf(unit, sizeof unit, "%s%s", times ? "µ" : "G", unit_of(first));
+    hr_word unit = hr_word_format("%s%s", times ? "µ" : "G", hr_bench_unit(first));
     hr_chart_plan plan = {
         .title = title,
         .width = HR_CHART_WIDTH,
         .height = 340,
         .x = {all->by_threads ? "Threads" : "Size", HR_SCALE_OCTAVES, NAN, NAN, size_word},
-        .y = {unit, times ? HR_SCALE_DECADES : HR_SCALE_LINEAR, times ? NAN : 0, times ? NAN : 0,
-              times ? micro_word : giga_word},
+        .y = {unit.text, times ? HR_SCALE_DECADES : HR_SCALE_LINEAR, times ? NAN : 0,
+              times ? NAN : 0, times ? micro_word : giga_word},
         .keys = keys,
         .key_count = count};
     for (size_t i = 0; i < count; i++) {
@@ -136,7 +122,7 @@ static void chart_draw(hr_output *out, const sweep *all, series *const *lines, s
 static bool share_a_chart(const series *a, const series *b)
 {
     return a->first->benchmark == b->first->benchmark &&
-           strcmp(unit_of(a->first), unit_of(b->first)) == 0;
+           strcmp(hr_bench_unit(a->first), hr_bench_unit(b->first)) == 0;
 }
 
 static void sweep_draw(hr_output *out, sweep *all)

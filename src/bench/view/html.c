@@ -1,4 +1,3 @@
-#include "output/html.h"
 #include "bench/view/charts.h"
 #include "bench/view/report.h"
 #include "bench/view/words.h"
@@ -36,31 +35,14 @@ static void tiles_write(hr_output *out, const hr_bench_report *report)
     hr_markup(out, "</dl>\n");
 }
 
-static void result_write(hr_html_table *table, const hr_bench_report *report,
-                         const hr_bench_result *result)
+static void figures_write(hr_output *out, const hr_bench_result *result)
 {
-    char *name = hr_bench_name(report, result);
-    const hr_bench_figure *main_figure = hr_bench_main_figure(result);
-    double score = main_figure && !result->failure ? main_figure->value : hr_bench_score(result);
-    hr_html_row(table);
-    hr_markup(table->out, "<td>%s", name);
-    free(name);
-    HR_HTML_NUMBERS(table, hr_word_plain, (double)result->size, result->threads);
-    hr_markup(table->out, "<td data-v=\"%g\">%s", score > 0 ? score : 0,
-              hr_bench_score_word(result).text);
-    hr_html_share(table, hr_bench_score(result) / result->roof);
-    hr_markup(table->out, "<td>");
-    if (result->score != HR_RATE_NONE && result->roof > 0 && result->roof_name)
-        hr_markup(table->out, "%s %s",
-                  hr_word_si(result->roof, hr_bench_rate_units[result->score]).text,
-                  result->roof_name);
-    hr_markup(table->out, "<td>");
     const char *comma = "";
     HR_EACH (figure, result->figures) {
-        if (!figure->label || figure == main_figure)
+        if (!hr_bench_is_further(result, figure))
             continue;
         char *text = hr_bench_figure_text(result, figure);
-        hr_markup(table->out, "%s<small>%s</small> %s", comma, figure->label, text);
+        hr_markup(out, "%s<small>%s</small> %s", comma, figure->label, text);
         free(text);
         comma = ", ";
     }
@@ -68,31 +50,27 @@ static void result_write(hr_html_table *table, const hr_bench_report *report,
 
 static void results_write(hr_output *out, const hr_bench_report *report)
 {
-    static const hr_html_column columns[] = {
-        {"Benchmark", 0, true},          {"Size", 0, false},
-        {"Threads", 0, false},           {"Result", HR_MEASURED, false},
-        {"Of roof", HR_MEASURED, false}, {"Roof", HR_MEASURED, true},
-        {"Further figures", 0, true}};
-    hr_html_table table = hr_html_table_open(out, "All results", columns, HR_LENGTH(columns));
-    table.shown = 32;
-    HR_EACH (result, report->results)
-        result_write(&table, report, *result);
-    hr_html_table_close(&table);
+    hr_sheet sheet = hr_sheet_html(out, "All results");
+    sheet.shown = 32;
+    HR_EACH (result, report->results) {
+        hr_bench_row_write(&sheet, report, *result);
+        if (hr_sheet_markup(&sheet, "Further figures", 0))
+            figures_write(out, *result);
+    }
+    hr_sheet_close(&sheet);
 }
 
 static void places_write(hr_output *out, const hr_bench_report *report)
 {
-    static const hr_html_column columns[] = {
-        {"Rank", 0, false}, {"Host", 0, true}, {"CPUs", 0, true}};
     hr_html_section_open(out, "placement", "Placement", NULL);
-    hr_html_table table = hr_html_table_open(out, "Ranks", columns, HR_LENGTH(columns));
+    hr_sheet sheet = hr_sheet_html(out, "Ranks");
     HR_EACH (place, report->places) {
-        hr_html_row(&table);
-        hr_html_number(&table, (double)(place - report->places.items), hr_word_plain);
-        hr_html_name(&table, place->host);
-        hr_markup(out, "<td>%s", place->cpus ? place->cpus : "as OpenMP's settings say");
+        hr_sheet_row(&sheet);
+        HR_CELL(&sheet, place - report->places.items, NULL, "Rank");
+        HR_CELL_TEXT(&sheet, place->host, NULL, "Host", .code = true);
+        HR_CELL_TEXT(&sheet, place->cpus ? place->cpus : "as OpenMP's settings say", NULL, "CPUs");
     }
-    hr_html_table_close(&table);
+    hr_sheet_close(&sheet);
     hr_html_section_close(out);
 }
 

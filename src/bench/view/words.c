@@ -1,11 +1,10 @@
 #include "bench/view/words.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const char *const hr_bench_rate_units[] = {"FLOP/s", "B/s", "pairs/s"};
+static const char *const rate_units[] = {"FLOP/s", "B/s", "pairs/s"};
 
 static char *printable(char *text)
 {
@@ -16,21 +15,19 @@ static char *printable(char *text)
 
 static hr_word value_word(double value, const char *unit)
 {
-    hr_word word = {"-"};
     if (!isfinite(value))
-        return word;
+        return (hr_word){"-"};
     if (strcmp(unit, "%") == 0)
         return hr_word_fine_percent(value);
     if (strcmp(unit, "s") == 0)
         return hr_word_fine_seconds(value);
     if (*unit)
         return hr_word_si(value, unit);
-    snprintf(word.text, sizeof word.text,
-             value == floor(value) && fabs(value) < 1e15 ? "%.0f" : "%.3g", value);
-    return word;
+    return hr_word_format(value == floor(value) && fabs(value) < 1e15 ? "%.0f" : "%.3g", value);
 }
 
-const hr_bench_figure *hr_bench_main_figure(const hr_bench_result *result)
+/* The first figure with a label, if the result has no rate; else NULL. */
+static const hr_bench_figure *main_figure(const hr_bench_result *result)
 {
     HR_EACH (figure, result->figures)
         if (result->score == HR_RATE_NONE && figure->label && !figure->text)
@@ -38,14 +35,32 @@ const hr_bench_figure *hr_bench_main_figure(const hr_bench_result *result)
     return NULL;
 }
 
+bool hr_bench_is_further(const hr_bench_result *result, const hr_bench_figure *figure)
+{
+    return figure->label && figure != main_figure(result);
+}
+
+const char *hr_bench_unit(const hr_bench_result *result)
+{
+    if (result->score != HR_RATE_NONE)
+        return rate_units[result->score];
+    const hr_bench_figure *figure = main_figure(result);
+    return figure ? figure->unit : "s";
+}
+
+double hr_bench_value(const hr_bench_result *result)
+{
+    if (result->failure || result->score != HR_RATE_NONE)
+        return hr_bench_score(result);
+    const hr_bench_figure *figure = main_figure(result);
+    return figure ? figure->value : result->time_s;
+}
+
 hr_word hr_bench_score_word(const hr_bench_result *result)
 {
-    const hr_bench_figure *figure = hr_bench_main_figure(result);
     if (result->failure)
         return (hr_word){"FAILED"};
-    if (result->score == HR_RATE_NONE)
-        return value_word(figure ? figure->value : result->time_s, figure ? figure->unit : "s");
-    return value_word(hr_bench_score(result), hr_bench_rate_units[result->score]);
+    return value_word(hr_bench_value(result), hr_bench_unit(result));
 }
 
 bool hr_bench_is_suite(const hr_bench_report *report)
@@ -78,9 +93,9 @@ char *hr_bench_setting(const hr_bench_report *report)
     const char *processor = report->processor ? report->processor : "an unnamed processor";
     if (report->places.count < 2)
         return printable(hr_string_format("%s, %s", processor, report->isa));
-    return printable(hr_string_format("%s, %s, %zu ranks on %d node%s", processor, report->isa,
-                                      report->places.count, report->nodes,
-                                      report->nodes > 1 ? "s" : ""));
+    return printable(hr_string_format("%s, %s, %zu ranks on %s", processor, report->isa,
+                                      report->places.count,
+                                      hr_word_plural(report->nodes, "node").text));
 }
 
 char *hr_bench_laggard_text(const hr_bench_laggard *laggard)
@@ -88,4 +103,24 @@ char *hr_bench_laggard_text(const hr_bench_laggard *laggard)
     return printable(hr_string_format("Slow node: %s runs %s at %s of the speed of its peers.",
                                       laggard->host, laggard->benchmark,
                                       hr_word_percent(laggard->speed).text));
+}
+
+void hr_bench_row_write(hr_sheet *sheet, const hr_bench_report *report,
+                        const hr_bench_result *result)
+{
+    bool has_roof = result->score != HR_RATE_NONE && result->roof > 0;
+    double share = hr_bench_score(result) / result->roof;
+    hr_sheet_row(sheet);
+    HR_CELL_TAKE(sheet, hr_bench_name(report, result), NULL, "Benchmark", .text_title = "");
+    HR_CELL(sheet, result->size, NULL, "Size", .text_title = "size");
+    HR_CELL(sheet, result->threads, NULL, "Threads", .text_title = "threads");
+    HR_CELL(sheet, fmax(hr_bench_value(result), 0), NULL, "Result", .basis = HR_MEASURED,
+            .text_title = "result", .words = hr_bench_score_word(result).text);
+    HR_CELL(sheet, share, NULL, "of roof", hr_word_percent, .only = HR_AS_TEXT, .blank = !has_roof);
+    HR_CELL(sheet, share, NULL, "Of roof", hr_word_fine_percent, HR_MEASURED, .only = HR_AS_HTML,
+            .bar = true);
+    char *roof = hr_string_format("%s %s", hr_word_si(result->roof, hr_bench_unit(result)).text,
+                                  result->roof_name ? result->roof_name : "");
+    HR_CELL_TAKE(sheet, roof, NULL, "Roof", .basis = HR_MEASURED, .text_title = "roof",
+                 .blank = !has_roof);
 }

@@ -1,14 +1,14 @@
 /* One screen: the counts, the machines, the routines and loops that take the time, the guesses. */
 #include "base/sort.h"
-#include "base/words.h"
 #include "estimate/view/report.h"
 #include "output/prose.h"
+#include "output/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHOWN_PARTS = 3, NAME_COLUMNS = 26 };
+enum { SHOWN_PARTS = 3, NAME_COLUMNS = 26, MACHINE_COLUMNS = 22, GUESS_COLUMNS = 62 };
 
 static const double slow_bytes_per_s = 1e8;
 
@@ -27,20 +27,20 @@ static uint64_t row_key(const void *item, int level)
     return hr_sort_falling(fmax(((const row *)item)->weight, 0));
 }
 
-static void text_print(FILE *out, int width, const char *text, size_t columns)
+/* Appends a user's text, cut to so many columns. */
+static void cut_append(char **line, const char *before, const char *text, size_t columns)
 {
     char *printable = hr_words_printable(text, columns);
-    fprintf(out, "%-*s", HR_PADDED(width, printable));
+    hr_string_append(line, "%s%s", before, printable);
     free(printable);
 }
 
-static void place_print(FILE *out, const char *routine, const char *file, int line)
+static char *place_text(const char *routine, const char *file, int line)
 {
-
-    text_print(out, 0, routine, NAME_COLUMNS);
-    fputs("  ", out);
-    text_print(out, 0, basename(file), NAME_COLUMNS);
-    fprintf(out, ":%d", line);
+    char *place = hr_words_printable(routine, NAME_COLUMNS);
+    cut_append(&place, "  ", basename(file), NAME_COLUMNS);
+    hr_string_append(&place, ":%d", line);
+    return place;
 }
 
 static void rest_print(FILE *out, size_t count, size_t shown)
@@ -58,19 +58,23 @@ static void heading_print(FILE *out, const hr_cost *cost)
     HR_EACH (routine, cost->routines)
         if (routine->is_root && !roots++)
             name = routine->name;
-    text_print(out, 0, name, NAME_COLUMNS);
+    char *title = hr_words_printable(name, NAME_COLUMNS);
     if (roots > 1)
-        fprintf(out, " and %zu more that nothing calls, once each", roots - 1);
-    fprintf(out, ":  %s, estimated from the source\n\n",
+        hr_string_append(&title, " and %zu more that nothing calls, once each", roots - 1);
+    fprintf(out, "%s:  %s, estimated from the source\n\n", title,
             hr_word_si(hr_cost_flops(&cost->total), "FLOP").text);
+    free(title);
     double counts[HR_COUNTS];
     hr_cost_counts(&cost->total, counts);
-    for (int i = 0; i < HR_COUNTS; i++)
-        fprintf(out, "%11s%s", titles[i], i + 1 < HR_COUNTS ? "" : "\n");
-    for (int i = 0; i < HR_COUNTS; i++)
-        fprintf(out, "%11s",
-                (i < HR_COUNTS - 2 ? hr_word_fine_count : hr_word_fine_bytes)(counts[i]).text);
-    fputc('\n', out);
+    hr_sheet sheet = hr_sheet_text(out);
+    sheet.indent = 1;
+    hr_sheet_row(&sheet);
+    for (int i = 0; i < HR_COUNTS; i++) {
+        bool is_bytes = i >= HR_COUNTS - 2;
+        HR_CELL(&sheet, counts[i], NULL, titles[i],
+                is_bytes ? hr_word_fine_bytes : hr_word_fine_count, .width = 10);
+    }
+    hr_sheet_close(&sheet);
 }
 
 static const char *part_title(hr_timing timing, size_t part)
@@ -83,9 +87,9 @@ static const char *part_title(hr_timing timing, size_t part)
                                                 "multiplications",   "divisions",
                                                 "memory references", [HR_UNIT_IO_BYTE] = "I/O",
                                                 "messages"};
-    return timing == HR_TIMING_OVERLAP ? limits[part]
-           : units[part]               ? units[part]
-                                       : hr_unit_names[part];
+    if (timing == HR_TIMING_OVERLAP)
+        return limits[part];
+    return units[part] ? units[part] : hr_unit_names[part];
 }
 
 /* The largest that is not yet taken, which it takes. */
@@ -108,23 +112,31 @@ static const char *machine_title(const hr_cost_report *report, size_t number)
     return name;
 }
 
-static void machine_print(FILE *out, const hr_cost_report *report, size_t number, double best_s)
+static char *parts_text(const hr_cost_machine *timed)
 {
-    const hr_cost_machine *timed = &report->cost->machines.items[number];
-    fprintf(out, "%*s", HR_PADDED(11, hr_word_fine_seconds(timed->time_s).text));
-    if (report->cost->machines.count > 1)
-        fprintf(out, "%8sx", hr_word_plain(best_s > 0 ? timed->time_s / best_s : 1).text);
-    fputs("  ", out);
-    text_print(out, NAME_COLUMNS - 4, machine_title(report, number), NAME_COLUMNS - 4);
+    char *text = hr_string_copy("");
     double parts_s[HR_UNITS], part_s;
     memcpy(parts_s, timed->parts_s, sizeof parts_s);
     for (int i = 0; i < SHOWN_PARTS; i++) {
         size_t part = largest_take(parts_s, &part_s);
         if (part_s > 0.05 * timed->time_s)
-            fprintf(out, "%s%s %s", i ? ", " : "  ", part_title(timed->timing, part),
-                    hr_word_percent(part_s / timed->time_s).text);
+            hr_string_append(&text, "%s%s %s", i ? ", " : "", part_title(timed->timing, part),
+                             hr_word_percent(part_s / timed->time_s).text);
     }
-    fputc('\n', out);
+    return text;
+}
+
+static void machine_print(hr_sheet *sheet, const hr_cost_report *report, size_t number,
+                          double best_s)
+{
+    const hr_cost_machine *timed = &report->cost->machines.items[number];
+    hr_sheet_row(sheet);
+    HR_CELL(sheet, timed->time_s, NULL, "time", hr_word_fine_seconds, .width = 9);
+    if (report->cost->machines.count > 1)
+        HR_CELL(sheet, best_s > 0 ? timed->time_s / best_s : 1, NULL, "to best", .suffix = "x");
+    HR_CELL_TAKE(sheet, hr_words_printable(machine_title(report, number), MACHINE_COLUMNS), NULL,
+                 "on one core of");
+    HR_CELL_TAKE(sheet, parts_text(timed), NULL, "most of it");
 }
 
 static void sentence_print(FILE *out, char *sentence)
@@ -152,13 +164,14 @@ static void decision_print(FILE *out, const hr_cost_report *report, const size_t
 static void machines_print(FILE *out, const hr_cost_report *report, const size_t *order)
 {
     const hr_cost *cost = report->cost;
-    fprintf(out, "\n%11s%s  %-*s  %s\n", "time", cost->machines.count > 1 ? "  to best" : "",
-            NAME_COLUMNS - 4, "on one core of", "most of it");
+    fputc('\n', out);
+    hr_sheet sheet = hr_sheet_text(out);
     bool has_timing[HR_TIMING_OVERLAP + 1] = {0};
     for (size_t i = 0; i < cost->machines.count; i++) {
-        machine_print(out, report, order[i], cost->machines.items[order[0]].time_s);
+        machine_print(&sheet, report, order[i], cost->machines.items[order[0]].time_s);
         has_timing[cost->machines.items[i].timing] = true;
     }
+    hr_sheet_close(&sheet);
     if (cost->machines.count > 1)
         decision_print(out, report, order);
     if (has_timing[HR_TIMING_SUM] && has_timing[HR_TIMING_OVERLAP])
@@ -168,7 +181,10 @@ static void machines_print(FILE *out, const hr_cost_report *report, const size_t
     for (hr_unit unit = 0; unit < HR_UNITS; unit++) {
         size_t lacking = 0, last = 0;
         for (size_t i = 0; i < cost->machines.count; i++)
-            last = cost->machines.items[i].is_missing[unit] && ++lacking ? i : last;
+            if (cost->machines.items[i].is_missing[unit]) {
+                lacking++;
+                last = i;
+            }
         /* A few lines of output are not worth a remark. */
         double slow_s =
             unit >= HR_UNIT_IO_BYTE ? cost->total.of[unit] / slow_bytes_per_s : INFINITY;
@@ -183,13 +199,17 @@ static void machines_print(FILE *out, const hr_cost_report *report, const size_t
     }
 }
 
-static void figures_print(FILE *out, const hr_cost_figures *figures, double times, size_t machine)
+/* Starts the row of something that is run so many times. */
+static void figures_print(hr_sheet *sheet, const hr_cost_figures *figures, double times,
+                          size_t machine)
 {
-    hr_word time = hr_word_fine_seconds(times * figures->times_s[machine]);
-    hr_word footprint = hr_word_fine_bytes(figures->footprint_bytes);
-    fprintf(out, "%*s%9s%8s%*s", HR_PADDED(11, time.text),
-            hr_word_fine_count(times * hr_cost_flops(&figures->work)).text,
-            hr_word_number(hr_cost_intensity(&figures->work)).text, HR_PADDED(11, footprint.text));
+    hr_sheet_row(sheet);
+    HR_CELL(sheet, times * figures->times_s[machine], NULL, "time", hr_word_fine_seconds,
+            .width = 9);
+    HR_CELL(sheet, times * hr_cost_flops(&figures->work), NULL, "FLOPs", hr_word_fine_count,
+            .width = 8);
+    HR_CELL(sheet, hr_cost_intensity(&figures->work), NULL, "FLOP/B", hr_word_number);
+    HR_CELL(sheet, figures->footprint_bytes, NULL, "footprint", hr_word_fine_bytes);
 }
 
 static void routines_print(FILE *out, const hr_cost_report *report, size_t machine)
@@ -201,16 +221,16 @@ static void routines_print(FILE *out, const hr_cost_report *report, size_t machi
                     (row){routine->calls * routine->figures.times_s[machine], .routine = routine});
     HR_SORT(all, row_key, 1);
     size_t shown = all.count > 1 ? report->top : 0;
-    if (shown)
-        fputs("\n       time    FLOPs  FLOP/B  footprint    calls  routine, with what it calls\n",
-              out);
-    for (const row *at = all.items; at && at < all.items + all.count && at < all.items + shown;
-         at++) {
-        figures_print(out, &at->routine->figures, at->routine->calls, machine);
-        fprintf(out, "%9s  ", hr_word_fine_count(at->routine->calls).text);
-        place_print(out, at->routine->name, at->routine->file, at->routine->line);
-        fputc('\n', out);
+    fputs(shown ? "\n" : "", out);
+    hr_sheet sheet = hr_sheet_text(out);
+    for (size_t i = 0; i < all.count && i < shown; i++) {
+        const hr_cost_routine *routine = all.items[i].routine;
+        figures_print(&sheet, &routine->figures, routine->calls, machine);
+        HR_CELL(&sheet, routine->calls, NULL, "calls", hr_word_fine_count, .width = 8);
+        HR_CELL_TAKE(&sheet, place_text(routine->name, routine->file, routine->line), NULL,
+                     "routine, with what it calls");
     }
+    hr_sheet_close(&sheet);
     rest_print(out, shown ? all.count : 0, shown);
     free(all.items);
 }
@@ -235,25 +255,21 @@ static void loops_print(FILE *out, const hr_cost_report *report, size_t machine)
     size_t count = all.count;
     all.count = count < report->top ? count : report->top;
     HR_SORT(all, loop_key, 2);
-    if (count)
-        fputs("\n       time    FLOPs  FLOP/B  footprint    trips  loop, with what is in it\n",
-              out);
+    fputs(count ? "\n" : "", out);
+    hr_sheet sheet = hr_sheet_text(out);
     HR_EACH (at, all) {
         const hr_cost_loop *loop = at->loop;
-        figures_print(out, &loop->figures, at->routine->calls * loop->entries, machine);
-        fprintf(out, "%9s%c %*s",
-                (loop->trips < 1e4 && loop->trips != floor(loop->trips)
-                     ? hr_word_plain
-                     : hr_word_fine_count)(loop->trips)
-                    .text,
-                loop->is_guess ? '?' : ' ', loop->depth - 1, "");
-        place_print(out, at->routine->name, loop->file, loop->line);
-        if (loop->formula && loop->formula[strspn(loop->formula, "-0123456789")]) {
-            fputs("  ", out);
-            text_print(out, 0, loop->formula, NAME_COLUMNS);
-        }
-        fputc('\n', out);
+        char *place = place_text(at->routine->name, loop->file, loop->line);
+        if (loop->formula && loop->formula[strspn(loop->formula, "-0123456789")])
+            cut_append(&place, "  ", loop->formula, NAME_COLUMNS);
+        figures_print(&sheet, &loop->figures, at->routine->calls * loop->entries, machine);
+        HR_CELL(&sheet, loop->trips, NULL, "trips ", hr_word_fine_count, .width = 9,
+                .suffix = loop->is_guess ? "?" : " ");
+        HR_CELL_TAKE(&sheet, hr_string_format("%*s%s", loop->depth - 1, "", place), NULL,
+                     "loop, with what is in it", .gap = 1);
+        free(place);
     }
+    hr_sheet_close(&sheet);
     rest_print(out, count, report->top);
     free(all.items);
 }
@@ -261,16 +277,15 @@ static void loops_print(FILE *out, const hr_cost_report *report, size_t machine)
 static void guess_print(FILE *out, const row *at)
 {
     char *sentence = hr_cost_guess_sentence(at->guess);
-    fputs("    ", out);
-    place_print(out, at->routine->name, at->guess->file, at->guess->line);
-    fputs("  ", out);
-    text_print(out, 0, sentence, 2 * (size_t)NAME_COLUMNS + 10);
+    char *line = place_text(at->routine->name, at->guess->file, at->guess->line);
+    cut_append(&line, "  ", sentence, GUESS_COLUMNS);
     HR_EACH (name, at->guess->open) {
-        fputs(name == at->guess->open.items ? "; --set " : " --set ", out);
-        text_print(out, 0, *name, NAME_COLUMNS);
-        fputs("=...", out);
+        cut_append(&line, name == at->guess->open.items ? "; --set " : " --set ", *name,
+                   NAME_COLUMNS);
+        hr_string_append(&line, "=...");
     }
-    fputc('\n', out);
+    fprintf(out, "    %s\n", line);
+    free(line);
     free(sentence);
 }
 

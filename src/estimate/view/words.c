@@ -15,7 +15,9 @@ const char *hr_cost_path(const hr_cost_report *report, const char *file)
 const char *hr_cost_machine_name(const hr_cost_report *report, size_t machine)
 {
     const char *name = report->cost->machines.items[machine].machine->name;
-    return name ? name : report->labels[machine] ? report->labels[machine] : "this machine";
+    if (name)
+        return name;
+    return report->labels[machine] ? report->labels[machine] : "this machine";
 }
 
 size_t *hr_cost_ranking(const hr_cost *cost)

@@ -1,7 +1,7 @@
 #include "machine/view/html.h"
 
 #include "machine/view/roofline_chart.h"
-#include "output/html.h"
+#include "output/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -38,8 +38,7 @@ static void description_write(hr_output *out, const hr_machine *machine)
     hr_markup(out, "<p class=\"lead\">%s", machine_name(machine));
     for (size_t i = 0; i < HR_LENGTH(parts); i++)
         if (parts[i].count > 0)
-            hr_markup(out, " · %d %s%s", parts[i].count, parts[i].noun,
-                      parts[i].count > 1 ? "s" : "");
+            hr_markup(out, " · %s", hr_word_plural(parts[i].count, parts[i].noun).text);
     if (machine->cpus)
         hr_markup(out, " · allowed CPUs %s", machine->cpus);
     hr_markup(out, "</p>\n");
@@ -72,31 +71,26 @@ static void tiles_write(hr_output *out, const hr_machine *machine)
 
 static void levels_write(hr_output *out, const hr_machine *machine)
 {
-    static const hr_html_column columns[] = {
-        {"Level", 0, true},
-        {"Size reported", 0, false},
-        {"Size in use", HR_MEASURED, false},
-        {"Latency", HR_MEASURED, false},
-        {"GB/s, one thread", HR_MEASURED, false},
-        {"GB/s, all threads", HR_MEASURED, false},
-        {"Ridge, FLOP/B in f64", HR_MEASURED, false},
-    };
     int threads = most_threads(machine);
-    hr_html_table table = hr_html_table_open(out, "Caches and memory", columns, HR_LENGTH(columns));
+    hr_sheet sheet = hr_sheet_html(out, "Caches and memory");
     for (hr_level level = 0; level < HR_LEVELS; level++) {
         hr_cache cache = level < HR_LEVEL_MEMORY ? machine->caches[level]
                                                  : (hr_cache){.size_bytes = machine->memory_bytes};
-        hr_html_row(&table);
-        hr_markup(out, "<td>%s", level_name(level));
-        hr_html_number(&table, known_size(cache.size_bytes), hr_word_size);
-        hr_html_number(&table, known_size(cache.effective_bytes), hr_word_size);
-        hr_html_number(&table, machine->latency_s[level], hr_word_fine_seconds);
-        hr_html_number(&table, hr_machine_bandwidth(machine, level, 1) / 1e9, hr_word_number);
-        hr_html_number(&table, hr_machine_bandwidth(machine, level, threads) / 1e9, hr_word_number);
-        hr_html_number(&table, hr_machine_ridge(machine, HR_FP_F64, level, threads),
-                       hr_word_number);
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, level_name(level), NULL, "Level");
+        HR_CELL(&sheet, known_size(cache.size_bytes), NULL, "Size reported", hr_word_size);
+        HR_CELL(&sheet, known_size(cache.effective_bytes), NULL, "Size in use", hr_word_size,
+                HR_MEASURED);
+        HR_CELL(&sheet, machine->latency_s[level], NULL, "Latency", hr_word_fine_seconds,
+                HR_MEASURED);
+        HR_CELL(&sheet, hr_machine_bandwidth(machine, level, 1), NULL, "GB/s, one thread",
+                hr_word_giga, HR_MEASURED);
+        HR_CELL(&sheet, hr_machine_bandwidth(machine, level, threads), NULL, "GB/s, all threads",
+                hr_word_giga, HR_MEASURED);
+        HR_CELL(&sheet, hr_machine_ridge(machine, HR_FP_F64, level, threads), NULL,
+                "Ridge, FLOP/B in f64", hr_word_number, HR_MEASURED);
     }
-    hr_html_table_close(&table);
+    hr_sheet_close(&sheet);
 }
 
 void hr_html_machine_summary(hr_output *out, const hr_machine *machine)
@@ -156,13 +150,14 @@ static void curve_write(hr_output *out, const hr_machine *machine, bool latency)
         .x = {"Working set", HR_SCALE_OCTAVES, NAN, NAN, hr_word_size},
         .y = {latency ? "ns from load to use" : "GB/s", HR_SCALE_DECADES, NAN, NAN, NULL},
     };
-    hr_point *values = hr_allocate(machine->curve.count, sizeof *values), *value = values;
+    HR_ARRAY(hr_point) values = {0};
     HR_EACH (point, machine->curve) {
-        *value = (hr_point){(double)point->working_set_bytes,
-                            latency ? point->latency_s * 1e9 : point->bytes_per_s / 1e9};
-        hr_axis_cover(&plan.x, value->x);
-        hr_axis_cover(&plan.y, value->y);
-        hr_axis_cover(&plan.y, value++->y / 1.5);
+        hr_point value = {(double)point->working_set_bytes,
+                          latency ? point->latency_s * 1e9 : point->bytes_per_s / 1e9};
+        hr_axis_cover(&plan.x, value.x);
+        hr_axis_cover(&plan.y, value.y);
+        hr_axis_cover(&plan.y, value.y / 1.5);
+        HR_PUSH(values, value);
     }
     hr_axis_round(&plan.x);
     hr_axis_round(&plan.y);
@@ -170,20 +165,25 @@ static void curve_write(hr_output *out, const hr_machine *machine, bool latency)
     hr_chart chart = hr_chart_open(out, &plan);
     level_bands_draw(&chart, machine);
     hr_key key = {latency ? "ns" : "GB/s", latency ? HR_RED : HR_BLUE, HR_CIRCLE, true, false};
-    hr_chart_series(&chart, key, values, machine->curve.count);
+    hr_chart_series(&chart, key, values.items, values.count);
     hr_chart_close(&chart);
     hr_html_figure_close(out, latency ? "One thread follows pointers in random order."
                                       : "One thread loads an array, over and over.");
-    free(values);
+    free(values.items);
+}
+
+/* A rate of 0 was not measured. */
+static void rates_write(hr_sheet *sheet, int threads, const char *const *kernels,
+                        const double *rates, size_t count)
+{
+    HR_CELL(sheet, threads, NULL, "Threads");
+    for (size_t i = 0; i < count; i++)
+        HR_CELL(sheet, rates[i] > 0 ? rates[i] : NAN, NULL, kernels[i], hr_word_giga, HR_MEASURED);
 }
 
 static void peaks_write(hr_output *out, const hr_machine *machine)
 {
-    hr_html_column columns[3 + HR_PEAK_KERNELS] = {
-        {"Precision", 0, true}, {"Instructions", 0, true}, {"Threads", 0, false}};
-    for (hr_peak_kernel kernel = 0; kernel < HR_PEAK_KERNELS; kernel++)
-        columns[3 + kernel] = (hr_html_column){hr_peak_kernel_names[kernel], HR_MEASURED, false};
-    hr_html_table table = hr_html_table_open(out, "Peaks, in GFLOP/s", columns, HR_LENGTH(columns));
+    hr_sheet sheet = hr_sheet_html(out, "Peaks, in GFLOP/s");
     HR_EACH (row, machine->peaks) {
         double rates[HR_PEAK_KERNELS] = {0};
         const hr_peak *first = NULL;
@@ -192,27 +192,22 @@ static void peaks_write(hr_output *out, const hr_machine *machine)
                 peak->threads != row->threads)
                 continue;
             first = first ? first : peak;
-            rates[peak->kernel] = peak->flops_per_s / 1e9;
+            rates[peak->kernel] = peak->flops_per_s;
         }
         if (first != row)
             continue;
-        hr_html_row(&table);
-        hr_markup(out, "<td>%s<td>%s", hr_peak_precision_names[row->precision],
-                  hr_isa_names[hr_isa_of(row->width, machine->has_neon)]);
-        hr_html_number(&table, row->threads, hr_word_plain);
-        for (size_t i = 0; i < HR_PEAK_KERNELS; i++)
-            hr_html_number(&table, rates[i] > 0 ? rates[i] : NAN, hr_word_number);
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, hr_peak_precision_names[row->precision], NULL, "Precision");
+        HR_CELL_TEXT(&sheet, hr_isa_names[hr_isa_of(row->width, machine->has_neon)], NULL,
+                     "Instructions");
+        rates_write(&sheet, row->threads, hr_peak_kernel_names, rates, HR_PEAK_KERNELS);
     }
-    hr_html_table_close(&table);
+    hr_sheet_close(&sheet);
 }
 
 static void bandwidths_write(hr_output *out, const hr_machine *machine)
 {
-    hr_html_column columns[2 + HR_STREAM_KERNELS] = {{"Level", 0, true}, {"Threads", 0, false}};
-    for (hr_stream_kernel kernel = 0; kernel < HR_STREAM_KERNELS; kernel++)
-        columns[2 + kernel] = (hr_html_column){hr_stream_kernel_names[kernel], HR_MEASURED, false};
-    hr_html_table table =
-        hr_html_table_open(out, "Bandwidths, in GB/s", columns, HR_LENGTH(columns));
+    hr_sheet sheet = hr_sheet_html(out, "Bandwidths, in GB/s");
     HR_EACH (row, machine->bandwidths) {
         double rates[HR_STREAM_KERNELS] = {0};
         const hr_bandwidth *first = NULL;
@@ -220,17 +215,15 @@ static void bandwidths_write(hr_output *out, const hr_machine *machine)
             if (bandwidth->level != row->level || bandwidth->threads != row->threads)
                 continue;
             first = first ? first : bandwidth;
-            rates[bandwidth->kernel] = bandwidth->bytes_per_s / 1e9;
+            rates[bandwidth->kernel] = bandwidth->bytes_per_s;
         }
         if (first != row)
             continue;
-        hr_html_row(&table);
-        hr_markup(out, "<td>%s", level_name(row->level));
-        hr_html_number(&table, row->threads, hr_word_plain);
-        for (size_t i = 0; i < HR_STREAM_KERNELS; i++)
-            hr_html_number(&table, rates[i] > 0 ? rates[i] : NAN, hr_word_number);
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, level_name(row->level), NULL, "Level");
+        rates_write(&sheet, row->threads, hr_stream_kernel_names, rates, HR_STREAM_KERNELS);
     }
-    hr_html_table_close(&table);
+    hr_sheet_close(&sheet);
 }
 
 void hr_machine_write_html(FILE *file, const hr_machine *machine)
@@ -249,12 +242,13 @@ void hr_machine_write_html(FILE *file, const hr_machine *machine)
     levels_write(out, machine);
     hr_html_section_close(out);
     hr_html_machine_parallel(out, machine);
-    hr_html_section_open(
-        out, "kernels", "Kernels",
-        "Below L1, bytes include write-allocates and write-backs. The kernels that "
-        "end in _nt use streaming stores.");
-    peaks_write(out, machine);
-    bandwidths_write(out, machine);
-    hr_html_section_close(out);
+    if (machine->peaks.count || machine->bandwidths.count) {
+        hr_html_section_open(out, "kernels", "Kernels",
+                             "Below L1, bytes include write-allocates and write-backs. The kernels "
+                             "that end in _nt use streaming stores.");
+        peaks_write(out, machine);
+        bandwidths_write(out, machine);
+        hr_html_section_close(out);
+    }
     hr_html_close(out);
 }

@@ -1,7 +1,7 @@
 /* What `machine --full` adds: the costs of messages and threads. */
 #include "machine/view/html.h"
 #include "output/chart.h"
-#include "output/html.h"
+#include "output/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,39 +50,44 @@ static void messages_write(hr_output *out, hr_message_times times, bool as_rate)
                                       : "Half of a round trip between two ranks.");
 }
 
+/* Takes the text. */
+static void cost_write(hr_sheet *sheet, char *what, double time_s, double bytes_per_s)
+{
+    hr_sheet_row(sheet);
+    HR_CELL_TAKE(sheet, what, NULL, "What");
+    HR_CELL(sheet, time_s, NULL, "Time", hr_word_fine_seconds, HR_MEASURED);
+    HR_CELL(sheet, bytes_per_s > 0 ? bytes_per_s : NAN, NULL, "Bandwidth", hr_word_bandwidth,
+            HR_MEASURED);
+}
+
 static void costs_write(hr_output *out, const hr_parallel_costs *costs)
 {
-    static const hr_html_column columns[] = {
-        {"What", 0, true}, {"Time", HR_MEASURED, false}, {"Bandwidth", HR_MEASURED, false}};
-    hr_html_table table =
-        hr_html_table_open(out, "Threads, memory nodes and files", columns, HR_LENGTH(columns));
+    hr_sheet sheet = hr_sheet_html(out, "Threads, memory nodes and files");
     HR_EACH (overhead, costs->openmp) {
-        hr_html_row(&table);
-        hr_markup(out, "<td>OpenMP (%s): %s on %d thread%s",
-                  hr_openmp_library_names[overhead->runtime],
-                  hr_construct_names[overhead->construct], overhead->threads,
-                  overhead->threads == 1 ? "" : "s");
-        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, overhead->time_s, NAN);
+        char *what =
+            hr_string_format("OpenMP (%s): %s on %s", hr_openmp_library_names[overhead->runtime],
+                             hr_construct_names[overhead->construct],
+                             hr_word_plural(overhead->threads, "thread").text);
+        cost_write(&sheet, what, overhead->time_s, NAN);
     }
     const hr_file_bandwidth *file = &costs->file;
-    for (int writing = 0; writing <= 1 && file->size_bytes; writing++) {
-        double rate = writing ? file->write_bytes_per_s : file->read_bytes_per_s;
-        hr_html_row(&table);
-        hr_markup(out, "<td>%s a file in %s", writing ? "Writing" : "Reading",
-                  file->folder ? file->folder : "–");
-        HR_HTML_NUMBERS(&table, hr_word_bandwidth, NAN, rate > 0 ? rate : NAN);
+    const char *folder = file->folder ? file->folder : "–";
+    if (file->size_bytes) {
+        cost_write(&sheet, hr_string_format("Reading a file in %s", folder), NAN,
+                   file->read_bytes_per_s);
+        cost_write(&sheet, hr_string_format("Writing a file in %s", folder), NAN,
+                   file->write_bytes_per_s);
     }
     HR_EACH (numa, costs->numa_bandwidths) {
-        hr_html_row(&table);
-        hr_markup(out, "<td>NUMA node %zu loads from node %zu", numa->cpu_node, numa->memory_node);
-        HR_HTML_NUMBERS(&table, hr_word_bandwidth, NAN, numa->bytes_per_s);
+        char *what = hr_string_format("NUMA node %zu loads from node %zu", numa->cpu_node,
+                                      numa->memory_node);
+        cost_write(&sheet, what, NAN, numa->bytes_per_s);
     }
     HR_EACH (pair, costs->core_latencies) {
-        hr_html_row(&table);
-        hr_markup(out, "<td>From CPU %zu to CPU %zu", pair->from_cpu, pair->to_cpu);
-        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, pair->latency_s, NAN);
+        char *what = hr_string_format("From CPU %zu to CPU %zu", pair->from_cpu, pair->to_cpu);
+        cost_write(&sheet, what, pair->latency_s, NAN);
     }
-    hr_html_table_close(&table);
+    hr_sheet_close(&sheet);
 }
 
 void hr_html_machine_parallel(hr_output *out, const hr_machine *machine)

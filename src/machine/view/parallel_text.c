@@ -1,10 +1,16 @@
 #include "machine/view/parallel_text.h"
 
-#include "base/words.h"
-
 #include <math.h>
 #include <stdbool.h>
 #include <stdlib.h>
+
+hr_sheet hr_machine_table_open(FILE *out)
+{
+    fputc('\n', out);
+    hr_sheet sheet = hr_sheet_text(out);
+    sheet.indent = 0;
+    return sheet;
+}
 
 /* Rows of one runtime and team that follow each other share a line. */
 static void openmp_print(FILE *out, const hr_parallel_costs *costs)
@@ -12,20 +18,22 @@ static void openmp_print(FILE *out, const hr_parallel_costs *costs)
     static const char *const titles[HR_CONSTRUCTS] = {"fork+join", "barrier",  "reduction",
                                                       "static*",   "dynamic*", "guided*"};
     static const char *const runtimes[HR_OPENMP_LIBRARIES] = {"GCC", "LLVM"};
-    fputs("\nOpenMP, us  threads", out);
-    for (hr_construct construct = 0; construct < HR_CONSTRUCTS; construct++)
-        fprintf(out, "%11s", titles[construct]);
+    hr_sheet sheet = hr_machine_table_open(out);
     const hr_openmp_overhead *row = costs->openmp.items, *end = row + costs->openmp.count;
     while (row < end) {
         const hr_openmp_overhead *first = row;
         double times_s[HR_CONSTRUCTS] = {0};
         for (; row < end && row->runtime == first->runtime && row->threads == first->threads; row++)
             times_s[row->construct] = row->time_s;
-        fprintf(out, "\n  %-10s%7d", runtimes[first->runtime], first->threads);
-        for (const double *time_s = times_s; time_s < times_s + HR_CONSTRUCTS; time_s++)
-            fprintf(out, "%11s", hr_word_number(*time_s > 0 ? *time_s * 1e6 : NAN).text);
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, runtimes[first->runtime], NULL, "OpenMP, us", .depth = 1);
+        HR_CELL(&sheet, first->threads, NULL, "threads");
+        for (hr_construct construct = 0; construct < HR_CONSTRUCTS; construct++)
+            HR_CELL(&sheet, times_s[construct] > 0 ? times_s[construct] * 1e6 : NAN, NULL,
+                    titles[construct], hr_word_number, .width = 10);
     }
-    fprintf(out, "\n  * What the schedule adds to a loop of %d short trips a thread.\n",
+    hr_sheet_close(&sheet);
+    fprintf(out, "  * What the schedule adds to a loop of %d short trips a thread.\n",
             HR_SCHEDULE_TRIPS);
 }
 
@@ -49,10 +57,10 @@ static void numa_print(FILE *out, const hr_parallel_costs *costs)
     HR_EACH (row, costs->numa_bandwidths) {
         bool first = row == costs->numa_bandwidths.items;
         if (first || row->cpu_node != row[-1].cpu_node)
-            fprintf(out, "%-*s cores of node %zu load, in GB/s:", first ? 14 : 15,
-                    first ? "NUMA:" : "\n", row->cpu_node);
-        fprintf(out, "  %s from %zu", hr_word_number(row->bytes_per_s / 1e9).text,
-                row->memory_node);
+            fprintf(out,
+                    "%s          cores of node %zu load, in GB/s:", first ? "NUMA:" : "\n     ",
+                    row->cpu_node);
+        fprintf(out, "  %s from %zu", hr_word_giga(row->bytes_per_s).text, row->memory_node);
     }
     fputc('\n', out);
 }
@@ -79,23 +87,26 @@ static void messages_print(FILE *out, const hr_message_pieces *pieces)
     static const char *const libraries[HR_MPI_LIBRARIES] = {"Open MPI", "MPICH"};
     static const char *const links[HR_NODE_LINKS] = {"within a node", "between nodes"};
     static const double sizes[] = {8, 0x1p10, 0x1p14, 0x1p18, 0x1p22};
-    fputs("\nMessages, us one way           8 B    1 KiB   16 KiB  256 KiB    4 MiB     GB/s  "
-          "pieces\n",
-          out);
+    hr_sheet sheet = hr_machine_table_open(out);
     for (hr_route route = {0}; route.mpi < HR_MPI_LIBRARIES; route.mpi++)
         for (route.link = 0; route.link < HR_NODE_LINKS; route.link++) {
             size_t count = pieces_count(pieces, route);
             if (!count)
                 continue;
-            fprintf(out, "  %-9s %s", libraries[route.mpi], links[route.link]);
+            hr_sheet_row(&sheet);
+            char *name = hr_string_format("%s %s", libraries[route.mpi], links[route.link]);
+            HR_CELL_TAKE(&sheet, name, NULL, "Messages, us one way", .depth = 1);
             double best_bytes_per_s = 0;
             for (size_t i = 0; i < HR_LENGTH(sizes); i++) {
                 double time_s = hr_message_cost_s(pieces, route, sizes[i]);
                 best_bytes_per_s = fmax(best_bytes_per_s, sizes[i] / time_s);
-                fprintf(out, "%9s", hr_word_number(time_s * 1e6).text);
+                HR_CELL(&sheet, time_s * 1e6, NULL, hr_word_size(sizes[i]).text, hr_word_number,
+                        .width = 8);
             }
-            fprintf(out, "%9s%8zu\n", hr_word_number(best_bytes_per_s / 1e9).text, count);
+            HR_CELL(&sheet, best_bytes_per_s, NULL, "GB/s", hr_word_giga, .width = 8);
+            HR_CELL(&sheet, count, NULL, "pieces");
         }
+    hr_sheet_close(&sheet);
 }
 
 static void device_print(FILE *out, const hr_device_roofs *device)
@@ -103,13 +114,12 @@ static void device_print(FILE *out, const hr_device_roofs *device)
     char *name = hr_words_printable(device->name ? device->name : "unnamed", 50);
     fprintf(out, "\nOpenCL device: %s%s\n", name, device->is_cpu ? " (the host's own CPU)" : "");
     fprintf(out, "  Peak:        %s GFLOP/s in f64, %s in f32; memory %s GB/s\n",
-            hr_word_number(device->f64_flops_per_s / 1e9).text,
-            hr_word_number(device->f32_flops_per_s / 1e9).text,
-            hr_word_number(device->bytes_per_s / 1e9).text);
+            hr_word_giga(device->f64_flops_per_s).text, hr_word_giga(device->f32_flops_per_s).text,
+            hr_word_giga(device->bytes_per_s).text);
     fprintf(out, "  Transfers:   %s us, and then %s GB/s to it or %s from it\n",
             hr_word_number(device->latency_s * 1e6).text,
-            hr_word_number(device->write_bytes_per_s / 1e9).text,
-            hr_word_number(device->read_bytes_per_s / 1e9).text);
+            hr_word_giga(device->write_bytes_per_s).text,
+            hr_word_giga(device->read_bytes_per_s).text);
     free(name);
 }
 

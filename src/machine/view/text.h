@@ -1,7 +1,7 @@
 #ifndef HR_MACHINE_VIEW_TEXT_H
 #define HR_MACHINE_VIEW_TEXT_H
 
-#include "machine/machine.h"
+#include "machine/files/names.h"
 
 #include <stdio.h>
 
@@ -9,7 +9,8 @@
  * known are left out. */
 void hr_machine_print(FILE *out, const hr_machine *machine, bool full);
 
-/* One line in a list of machines. */
-void hr_machine_print_row(FILE *out, const char *name, const hr_machine *machine);
+/* A line, or an object, for each. */
+void hr_machines_print(FILE *out, hr_named_machines machines);
+void hr_machines_write_json(FILE *file, hr_named_machines machines);
 
 #endif

@@ -1,4 +1,3 @@
-#include "output/html.h"
 #include "map/view/report.h"
 #include "output/chart.h"
 
@@ -33,7 +32,7 @@ static void task_draw(gantt *self, uint32_t task)
     const hr_schedule *schedule = &report->mapping->schedule;
     const char *name = hr_workflow_name(report->workflow, HR_ENTRY_TASK, task);
     hr_box box = task_box(self, task);
-    box.width = fmax(1, box.width - (box.width > 3));
+    box.width = box.width > 3 ? box.width - 1 : fmax(1, box.width);
     char *tip = hr_string_format(
         "%s on %s: %s to %s", name, report->lanes[schedule->lane[task]].label,
         hr_word_fine_seconds(schedule->start_s[task]).text,
@@ -111,7 +110,10 @@ static void gantt_draw(hr_output *out, const hr_map_report *report)
     }
     for (uint32_t i = 0; is_named && i < problem->tasks; i++)
         task_draw(&self, report->order[i]);
-    (is_named ? transfers_draw : runs_draw)(&self);
+    if (is_named)
+        transfers_draw(&self);
+    else
+        runs_draw(&self);
     hr_chart_close(&self.chart);
     free(self.rows);
 }
@@ -119,8 +121,7 @@ static void gantt_draw(hr_output *out, const hr_map_report *report)
 static void summary_write(hr_output *out, const hr_map_report *report)
 {
     const hr_mapping *mapping = report->mapping;
-    char gain[32];
-    snprintf(gain, sizeof gain, "%.2fx", hr_map_report_gain(report));
+    hr_word gain = hr_word_format("%.2fx", hr_map_report_gain(report));
     hr_markup(out, "<dl class=\"tiles\">");
     hr_html_tile(out, "All done in", HR_MODELLED,
                  hr_word_fine_seconds(mapping->schedule.makespan_s).text,
@@ -128,34 +129,13 @@ static void summary_write(hr_output *out, const hr_map_report *report)
     hr_html_tile(out, "Lower bound", HR_MODELLED, hr_word_fine_seconds(mapping->lower_bound_s).text,
                  "no schedule is shorter");
     if (mapping->single_machine != HR_MAP_NONE)
-        hr_html_tile(out, "Gain", HR_MODELLED, gain, "over the best single machine");
+        hr_html_tile(out, "Gain", HR_MODELLED, gain.text, "over the best single machine");
     char *verdict = hr_map_report_verdict(report), *comparison = hr_map_report_comparison(report);
     hr_markup(out, "</dl>\n<p>%s %s</p>\n", verdict, comparison);
     HR_EACH (note, report->workflow->notes)
         hr_markup(out, "<p>%s</p>\n", *note);
     free(verdict);
     free(comparison);
-}
-
-static void placement_write(hr_output *out, const hr_map_report *report)
-{
-    static const hr_html_column columns[] = {
-        {"Task", 0, true},           {"Machine", 0, true},         {"Start", HR_MODELLED, false},
-        {"End", HR_MODELLED, false}, {"Time", HR_MODELLED, false}, {"Sets the end", 0, true}};
-    const hr_schedule *schedule = &report->mapping->schedule;
-    hr_html_table table = hr_html_table_open(out, "Tasks", columns, HR_LENGTH(columns));
-    table.shown = 32;
-    for (uint32_t i = 0; i < report->problem->tasks; i++) {
-        uint32_t task = report->order[i], lane = schedule->lane[task];
-        hr_html_row(&table);
-        hr_html_name(&table, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
-        hr_html_name(&table, report->lanes[lane].label);
-        HR_HTML_NUMBERS(&table, hr_word_fine_seconds, schedule->start_s[task],
-                        hr_schedule_end_s(report->problem, schedule, task),
-                        hr_map_times(report->problem, task)[lane]);
-        hr_markup(out, "<td>%s", report->is_critical[task] ? "yes" : "");
-    }
-    hr_html_table_close(&table);
 }
 
 void hr_map_html_write(FILE *file, const hr_map_report *report)
@@ -174,7 +154,9 @@ void hr_map_html_write(FILE *file, const hr_map_report *report)
             : "Tasks that touch are drawn as one. Machines with no task are left out.");
     hr_html_section_close(out);
     hr_html_section_open(out, "placement", "Placement", NULL);
-    placement_write(out, report);
+    hr_sheet tasks = hr_sheet_html(out, "Tasks");
+    tasks.shown = 32;
+    hr_map_tasks_write(tasks, report);
     hr_html_section_close(out);
     hr_html_close(out);
 }

@@ -1,8 +1,7 @@
 #include "map/view/ranks.h"
 
-#include "base/words.h"
-#include "output/json_members.h"
 #include "output/prose.h"
+#include "output/sheet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -73,27 +72,35 @@ static void notes_print(FILE *out, const hr_rank_plan *plan, uint32_t nodes)
             hr_paragraph_print(out, 2, notes[i]);
 }
 
+static hr_word change_word(double change)
+{
+    return hr_word_format("%+.0f%%", 100 * change);
+}
+
 void hr_ranks_text_write(FILE *out, const hr_rank_plan *plan, hr_launcher launcher,
                          const char *path)
 {
     uint32_t nodes = 1;
     for (uint32_t i = 1; i < plan->ranks; i++)
-        nodes += host_of(plan, &plan->seats[i]) != host_of(plan, &plan->seats[i - 1]);
-    fprintf(out, "%u rank%s on %u node%s, with %s of messages between ranks\n\n", plan->ranks,
-            plan->ranks == 1 ? "" : "s", nodes, nodes == 1 ? "" : "s",
+        if (host_of(plan, &plan->seats[i]) != host_of(plan, &plan->seats[i - 1]))
+            nodes++;
+    fprintf(out, "%s on %s, with %s of messages between ranks\n\n",
+            hr_word_plural(plan->ranks, "rank").text, hr_word_plural(nodes, "node").text,
             hr_word_fine_bytes(plan->bytes).text);
-    fprintf(out, "  %-18s%10s%10s%9s\n", "traffic between", "before", "after", "change");
+    hr_sheet sheet = hr_sheet_text(out);
     for (int domain = 0; domain < HR_DOMAINS; domain++) {
         double before = plan->before_bytes[domain], after = plan->after_bytes[domain];
         if (domain > 0 && before == plan->before_bytes[domain - 1] &&
             after == plan->after_bytes[domain - 1])
             continue;
-        fprintf(out, "  %-18s%10s%10s", domain_words[domain], hr_word_fine_bytes(before).text,
-                hr_word_fine_bytes(after).text);
-        if (before > 0 && before != after)
-            fprintf(out, "%+8.0f%%", 100 * (after / before - 1));
-        fputc('\n', out);
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, domain_words[domain], NULL, "traffic between", .width = 18);
+        HR_CELL(&sheet, before, NULL, "before", hr_word_fine_bytes, .width = 9);
+        HR_CELL(&sheet, after, NULL, "after", hr_word_fine_bytes, .width = 9);
+        HR_CELL(&sheet, after / before - 1, NULL, "change", change_word, .width = 8,
+                .blank = before == 0 || before == after);
     }
+    hr_sheet_close(&sheet);
     fputc('\n', out);
     notes_print(out, plan, nodes);
     command_print(out, plan, launcher, path);
@@ -101,27 +108,25 @@ void hr_ranks_text_write(FILE *out, const hr_rank_plan *plan, hr_launcher launch
 
 void hr_ranks_json_write(FILE *file, const hr_rank_plan *plan)
 {
-    hr_output stream = {.out = file}, *out = &stream;
-    hr_output_text(out, "{\"format\":1");
-    string_write(out, "before", plan->is_as_recorded ? "recorded" : "in_order");
-    number_write(out, "bytes", plan->bytes);
+    hr_json *json = hr_json_start(file);
+    hr_json_number(json, "format", 1);
+    hr_json_string(json, "before", plan->is_as_recorded ? "recorded" : "in_order");
+    hr_json_number(json, "bytes", plan->bytes);
     double before[HR_DOMAINS], after[HR_DOMAINS];
     for (int domain = 0; domain < HR_DOMAINS; domain++) {
         bool is_known = domain == HR_DOMAIN_HOST || plan->has_topology;
         before[domain] = is_known ? plan->before_bytes[domain] : NAN;
         after[domain] = is_known ? plan->after_bytes[domain] : NAN;
     }
-    group_write(out, "before_bytes", domain_keys, before, HR_DOMAINS);
-    group_write(out, "after_bytes", domain_keys, after, HR_DOMAINS);
-    hr_output_text(out, ",\"ranks\":[");
-    for (uint32_t rank = 0; rank < plan->ranks; rank++) {
-        const hr_seat *seat = &plan->seats[plan->seat_of[rank]];
-        hr_output_text(out, rank ? ",\n{\"host\":" : "\n{\"host\":");
-        hr_output_json_string(out, host_of(plan, seat));
-        number_write(out, "first_core", seat->first_core);
-        number_write(out, "cores", seat->cores);
-        hr_output_text(out, "}");
-    }
-    hr_output_text(out, "]}\n");
-    hr_output_flush(out);
+    hr_json_group(json, "before_bytes", domain_keys, before, HR_DOMAINS);
+    hr_json_group(json, "after_bytes", domain_keys, after, HR_DOMAINS);
+    HR_JSON_ARRAY (json, "ranks")
+        for (uint32_t rank = 0; rank < plan->ranks; rank++)
+            HR_JSON_OBJECT (json, NULL) {
+                const hr_seat *seat = &plan->seats[plan->seat_of[rank]];
+                hr_json_string(json, "host", host_of(plan, seat));
+                hr_json_number(json, "first_core", seat->first_core);
+                hr_json_number(json, "cores", seat->cores);
+            }
+    hr_json_finish(json);
 }

@@ -1,12 +1,9 @@
 #include "map/view/report.h"
 
-#include "base/words.h"
-#include "output/json_members.h"
-
 #include <math.h>
 #include <stdlib.h>
 
-enum { LABEL_COLUMNS = 20 };
+enum { LABEL_COLUMNS = 20, NAME_COLUMNS = 32 };
 
 hr_map_report hr_map_report_create(const hr_workflow *workflow, const hr_map_problem *problem,
                                    const hr_mapping *mapping)
@@ -31,7 +28,8 @@ hr_map_report hr_map_report_create(const hr_workflow *workflow, const hr_map_pro
     }
     for (uint32_t task = 0; task < problem->tasks; task++) {
         struct hr_lane_use *use = &report.lanes[schedule->lane[task]];
-        report.used_lanes += use->tasks++ == 0;
+        if (use->tasks++ == 0)
+            report.used_lanes++;
         use->busy_s += hr_map_times(problem, task)[schedule->lane[task]];
     }
     return report;
@@ -99,70 +97,75 @@ char *hr_map_report_comparison(const hr_map_report *report)
     return text;
 }
 
-/* Six figures cannot tell apart the starts in a long schedule. */
-static void precise_write(hr_output *out, const char *key, double value)
-{
-    char text[32] = "null";
-    if (isfinite(value))
-        snprintf(text, sizeof text, "%.15g", value);
-    key_write(out, key);
-    hr_output_text(out, text);
-}
-
 static const char *machine_of(const hr_map_report *report, uint32_t task)
 {
     return hr_workflow_name(report->workflow, HR_ENTRY_MACHINE,
                             report->problem->machine[report->mapping->schedule.lane[task]]);
 }
 
-static void tasks_write(hr_output *out, const hr_map_report *report)
+static void task_write(hr_sheet *sheet, const hr_map_report *report, uint32_t task)
 {
     const hr_schedule *schedule = &report->mapping->schedule;
-    hr_output_text(out, ",\n\"placement\":{");
-    for (uint32_t task = 0; task < report->problem->tasks; task++) {
-        hr_output_text(out, task ? "," : "");
-        hr_output_json_string(out, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
-        hr_output_text(out, ":");
-        hr_output_json_string(out, machine_of(report, task));
+    const char *name = hr_workflow_name(report->workflow, HR_ENTRY_TASK, task);
+    uint32_t lane = schedule->lane[task];
+    double start_s = schedule->start_s[task],
+           end_s = hr_schedule_end_s(report->problem, schedule, task);
+    hr_sheet_row(sheet);
+    if (sheet->format == HR_AS_TEXT) {
+        HR_CELL(sheet, start_s, NULL, "start", hr_word_fine_seconds, .width = 9);
+        HR_CELL(sheet, end_s, NULL, "end", hr_word_fine_seconds, .width = 10);
+        HR_CELL_TEXT(sheet, report->lanes[lane].label, NULL, "machine");
+        HR_CELL_TEXT(sheet, report->is_critical[task] ? "*" : " ", NULL, "");
+        HR_CELL_TAKE(sheet, hr_words_printable(name, NAME_COLUMNS), NULL, "task (* sets the end)",
+                     .gap = 1);
+        return;
     }
-    hr_output_text(out, "},\n\"schedule\":[");
-    for (uint32_t i = 0; i < report->problem->tasks; i++) {
-        uint32_t task = report->order[i];
-        hr_output_text(out, i ? ",\n{\"task\":" : "\n{\"task\":");
-        hr_output_json_string(out, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
-        string_write(out, "machine", machine_of(report, task));
-        number_write(out, "slot", report->lanes[schedule->lane[task]].slot);
-        precise_write(out, "start_s", schedule->start_s[task]);
-        precise_write(out, "end_s", hr_schedule_end_s(report->problem, schedule, task));
-        flag_write(out, "critical", report->is_critical[task]);
-        hr_output_text(out, "}");
-    }
-    hr_output_text(out, "]");
+    HR_CELL_TEXT(sheet, name, "task", "Task", .code = true);
+    HR_CELL_TEXT(sheet, report->lanes[lane].label, NULL, "Machine", .code = true);
+    HR_CELL_TEXT(sheet, machine_of(report, task), "machine");
+    HR_CELL(sheet, report->lanes[lane].slot, "slot");
+    /* Six figures cannot tell apart the starts in a long schedule. */
+    HR_CELL(sheet, start_s, "start_s", "Start", hr_word_fine_seconds, HR_MODELLED, .exact = true);
+    HR_CELL(sheet, end_s, "end_s", "End", hr_word_fine_seconds, HR_MODELLED, .exact = true);
+    HR_CELL(sheet, hr_map_times(report->problem, task)[lane], NULL, "Time", hr_word_fine_seconds,
+            HR_MODELLED);
+    HR_CELL_FLAG(sheet, report->is_critical[task], "critical", "Sets the end",
+                 .blank = !report->is_critical[task]);
+}
+
+void hr_map_tasks_write(hr_sheet sheet, const hr_map_report *report)
+{
+    for (uint32_t i = 0; i < report->problem->tasks; i++)
+        task_write(&sheet, report, report->order[i]);
+    hr_sheet_close(&sheet);
 }
 
 void hr_map_json_write(FILE *file, const hr_map_report *report)
 {
     const hr_mapping *mapping = report->mapping;
-    hr_output stream = {.out = file}, *out = &stream;
-    hr_output_text(out, "{\"format\":1");
-    flag_write(out, "optimal", mapping->optimal);
-    precise_write(out, "makespan_s", mapping->schedule.makespan_s);
-    precise_write(out, "lower_bound_s", mapping->lower_bound_s);
-    number_write(out, "gap", gap_of(report));
-    precise_write(out, "heft_s", mapping->heft_s);
-    string_write(
-        out, "single_machine",
+    hr_json *json = hr_json_start(file);
+    hr_json_number(json, "format", 1);
+    hr_json_flag(json, "optimal", mapping->optimal);
+    hr_json_exact(json, "makespan_s", mapping->schedule.makespan_s);
+    hr_json_exact(json, "lower_bound_s", mapping->lower_bound_s);
+    hr_json_number(json, "gap", gap_of(report));
+    hr_json_exact(json, "heft_s", mapping->heft_s);
+    hr_json_string(
+        json, "single_machine",
         mapping->single_machine == HR_MAP_NONE
             ? NULL
             : hr_workflow_name(report->workflow, HR_ENTRY_MACHINE, mapping->single_machine));
-    precise_write(out, "single_machine_s", mapping->single_machine_s);
-    number_write(out, "gain", hr_map_report_gain(report));
-    string_write(out, "method", hr_map_method_names[mapping->method]);
-    number_write(out, "search_s", mapping->search_s);
-    number_write(out, "nodes", (double)mapping->nodes);
-    number_write(out, "sweeps", (double)mapping->sweeps);
-    strings_write(out, "notes", report->workflow->notes.items, report->workflow->notes.count);
-    tasks_write(out, report);
-    hr_output_text(out, "}\n");
-    hr_output_flush(out);
+    hr_json_exact(json, "single_machine_s", mapping->single_machine_s);
+    hr_json_number(json, "gain", hr_map_report_gain(report));
+    hr_json_string(json, "method", hr_map_method_names[mapping->method]);
+    hr_json_number(json, "search_s", mapping->search_s);
+    hr_json_number(json, "nodes", (double)mapping->nodes);
+    hr_json_number(json, "sweeps", (double)mapping->sweeps);
+    hr_json_strings(json, "notes", report->workflow->notes.items, report->workflow->notes.count);
+    HR_JSON_OBJECT (json, "placement")
+        for (uint32_t task = 0; task < report->problem->tasks; task++)
+            hr_json_string(json, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task),
+                           machine_of(report, task));
+    hr_map_tasks_write(hr_sheet_json(json, "schedule"), report);
+    hr_json_finish(json);
 }

@@ -3,8 +3,7 @@
 #define HR_MAP_VIEW_REPORT_H
 
 #include "map/workflow/workflow.h"
-
-#include <stdio.h>
+#include "output/sheet.h"
 
 typedef struct {
     const hr_workflow *workflow;
@@ -31,6 +30,9 @@ double hr_map_report_gain(const hr_map_report *report);
 /* Printable sentences, for free(). */
 char *hr_map_report_verdict(const hr_map_report *report);
 char *hr_map_report_comparison(const hr_map_report *report);
+
+/* Each task's machine and times, by start. */
+void hr_map_tasks_write(hr_sheet sheet, const hr_map_report *report);
 
 /* One screen, unless `all` asks for every task and lane. */
 void hr_map_text_write(FILE *out, const hr_map_report *report, bool all);

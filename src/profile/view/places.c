@@ -78,8 +78,3 @@ void hr_count_cell(hr_sheet *sheet, double count, const char *key, const char *t
 {
     HR_CELL(sheet, count, key, title, hr_word_fine_count, HR_COUNTED);
 }
-
-hr_word hr_word_giga(double value)
-{
-    return hr_word_number(value / 1e9);
-}

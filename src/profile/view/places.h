@@ -27,7 +27,4 @@ size_t hr_source_file_id(const hr_recording *recording, const char *file);
 void hr_time_cell(hr_sheet *sheet, double time_s, const char *key, const char *title);
 void hr_count_cell(hr_sheet *sheet, double count, const char *key, const char *title);
 
-/* The unit of a column titled GFLOP/s. */
-hr_word hr_word_giga(double value);
-
 #endif

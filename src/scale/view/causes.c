@@ -72,9 +72,11 @@ static void path_add(roofline_points *points, const hr_scaling *scaling, hr_scal
     HR_EACH (s, way) {
         const hr_study_facts *facts = (*s)->point->facts;
         const hr_study_loop *loop = loop_find(facts, like);
-        const hr_figures *f = loop ? &loop->figures : NULL;
-        double bytes = !f ? NAN : classic ? f->traffic.bytes[HR_LEVEL_MEMORY] : f->bytes;
-        if (!f || isnan(bytes))
+        if (!loop)
+            continue;
+        const hr_figures *f = &loop->figures;
+        double bytes = classic ? f->traffic.bytes[HR_LEVEL_MEMORY] : f->bytes;
+        if (isnan(bytes))
             continue;
         char label[64];
         label_set(label, sizeof label, scaling, (*s)->point);

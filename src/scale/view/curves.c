@@ -53,9 +53,9 @@ static hr_point value_of(const hr_scaled *s, reading r)
 /* As a factor, so that it stays above 0. */
 static double error_of(const hr_scaled *s, reading r)
 {
-    return r.quantity == TIME     ? 1 + s->error_s / s->time_s
-           : r.quantity == SERIAL ? NAN
-                                  : 1 + s->speedup_error / s->speedup;
+    if (r.quantity == SERIAL)
+        return NAN;
+    return 1 + (r.quantity == TIME ? s->error_s / s->time_s : s->speedup_error / s->speedup);
 }
 
 static hr_key key_of(const curve *c, size_t index)
@@ -194,10 +194,10 @@ static void shapes_add(curves *all, const hr_scaling_series *series)
         HR_EACH (c, *all)
             own = c->points.items[0]->point->threads == s->point->threads ? c : own;
         if (!own && s->time_s > 0)
-            own = curve_add(all,
-                            hr_string_format("%d thread%s a rank", s->point->threads,
-                                             s->point->threads > 1 ? "s" : ""),
-                            all->count ? NULL : &series->model);
+            own = curve_add(
+                all,
+                hr_string_format("%s a rank", hr_word_plural(s->point->threads, "thread").text),
+                all->count ? NULL : &series->model);
         if (own && s->time_s > 0)
             HR_PUSH(own->points, s);
     }

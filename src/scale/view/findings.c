@@ -24,8 +24,8 @@ static void choices_say(hr_strings *all, const hr_scaling *scaling, const hr_sca
     HR_SAY(*all, "%s", "");
     point_say(all, scaling->study->weak ? "Most work a second:" : "Fastest:", series->fastest);
     if (series->as_fast)
-        HR_SAY_MORE(*all, " The runs vary too much to tell that from %d core%s.",
-                    series->as_fast->point->cores, series->as_fast->point->cores > 1 ? "s" : "");
+        HR_SAY_MORE(*all, " The runs vary too much to tell that from %s.",
+                    hr_word_plural(series->as_fast->point->cores, "core").text);
     else if (!scaling->study->weak && last->time_s > 1.05 * series->fastest->time_s)
         HR_SAY_MORE(*all, " On %d it takes %s longer.", last->point->cores,
                     PERCENT(last->time_s / series->fastest->time_s - 1));
@@ -106,8 +106,8 @@ static void hybrid_say(hr_strings *all, const hr_hybrid_match *match)
 {
     const hr_study_point *point = match->hybrid->point;
     double change = match->hybrid->time_s / match->pure->time_s - 1;
-    HR_SAY(*all, "%d rank%s x %d threads takes %s %s time than %d ranks%s%s.", point->ranks,
-           point->ranks > 1 ? "s" : "", point->threads, PERCENT(fabs(change)),
+    HR_SAY(*all, "%s x %d threads takes %s %s time than %d ranks%s%s.",
+           hr_word_plural(point->ranks, "rank").text, point->threads, PERCENT(fabs(change)),
            change > 0 ? "more" : "less", point->cores,
            match->verdict == HR_WITHIN_NOISE ? ", which is within the noise" : "",
            point->oversubscribed ? " (oversubscribed)" : "");
@@ -253,8 +253,8 @@ hr_strings hr_scale_case_findings(const hr_scaling *scaling)
         const hr_case_match *match = &scaling->cases.items[i];
         const hr_scaled *fastest = match->fastest, *other = match->other;
         if (i == 0)
-            HR_SAY(all, "Fastest on %d core%s: %s, %s.", fastest->point->cores,
-                   fastest->point->cores > 1 ? "s" : "", fastest->point->group,
+            HR_SAY(all, "Fastest on %s: %s, %s.",
+                   hr_word_plural(fastest->point->cores, "core").text, fastest->point->group,
                    SECONDS(fastest->time_s));
         HR_SAY(all, "%s takes %s longer%s", other->point->group,
                PERCENT(other->time_s / fastest->time_s - 1),

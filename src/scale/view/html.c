@@ -1,4 +1,3 @@
-#include "output/html.h"
 #include "scale/view/charts.h"
 #include "scale/view/report.h"
 #include "scale/view/words.h"
@@ -56,93 +55,40 @@ static void tiles_write(hr_output *out, const hr_scaling *scaling)
     free(name);
 }
 
-static void row_write(hr_html_table *table, const hr_scaled *s, const bool *shown, bool has_cases,
-                      bool has_shapes)
-{
-    const hr_study_point *point = s->point;
-    hr_html_row(table);
-    if (has_cases)
-        hr_markup(table->out, "<td>%s", point->group);
-    HR_EACH (value, point->values)
-        hr_markup(table->out, "<td>%s", *value);
-    hr_html_number(table, point->cores, hr_word_fine_count);
-    if (has_shapes)
-        HR_HTML_NUMBERS(table, hr_word_fine_count, point->ranks ? (double)point->ranks : NAN,
-                        point->threads ? (double)point->threads : NAN);
-    hr_html_number(table, (double)point->times_s.count, hr_word_fine_count);
-    for (size_t i = 0; i < HR_SCALE_COLUMNS; i++)
-        if (shown[i])
-            hr_html_number(table, hr_scale_value(s, &hr_scale_columns[i]),
-                           hr_scale_columns[i].word);
-    char *marks = hr_scale_marks(s);
-    hr_markup(table->out, "<td>%s", marks);
-    free(marks);
-}
-
 static void points_write(hr_output *out, const hr_scaling *scaling)
 {
-    static const hr_html_column shape[] = {
-        {"cores", 0, false}, {"ranks", 0, false}, {"threads", 0, false}};
-    HR_ARRAY(hr_html_column) columns = {0};
-    bool shown[HR_SCALE_COLUMNS], has_cases = false, has_shapes = false;
-    HR_EACH (point, scaling->study->points) {
-        has_cases |= *point->group && !scaling->study->folder;
-        has_shapes |= point->ranks || point->threads;
-    }
-    if (has_cases)
-        HR_PUSH(columns, (hr_html_column){"case", 0, true});
-    HR_EACH (name, scaling->study->parameters)
-        HR_PUSH(columns, (hr_html_column){*name, 0, true});
-    HR_APPEND(columns, shape, has_shapes ? HR_LENGTH(shape) : 1);
-    HR_PUSH(columns, (hr_html_column){"runs", 0, false});
-    for (size_t i = 0; i < HR_SCALE_COLUMNS; i++)
-        if ((shown[i] = hr_scale_column_shown(scaling, &hr_scale_columns[i])))
-            HR_PUSH(columns, (hr_html_column){hr_scale_columns[i].title, 0, false});
-    HR_PUSH(columns, (hr_html_column){"remark", 0, true});
     hr_html_section_open(out, "points", "Points",
                          scaling->study->machine
                              ? "Each point's folder has its recorded run, with a page of its own."
                              : NULL);
-    hr_html_table table = hr_html_table_open(out, "Every point", columns.items, columns.count);
-    table.shown = 48;
-    HR_EACH (s, scaling->points)
-        row_write(&table, s, shown, has_cases, has_shapes);
-    hr_html_table_close(&table);
+    hr_sheet sheet = hr_sheet_html(out, "Every point");
+    sheet.shown = 48;
+    hr_scale_points_write(sheet, scaling);
     hr_html_section_close(out);
-    free(columns.items);
 }
 
 /* Takes the name. */
 static void functions_write(hr_output *out, const hr_scaling_model *model, char *name,
                             const char *variable)
 {
-    if (model->functions.count) {
-        char *title =
-            hr_string_format("Functions against %s%s%s", variable, *name ? ", " : "", name);
-        char *last = hr_string_format("at %.10g", model->fit.most_x);
-        char *final =
-            hr_string_format("at %.10g", model->forecasts.items[model->forecasts.count - 1].x);
-        const hr_html_column columns[] = {{"function", 0, true},
-                                          {model->by_counts ? "instructions" : "seconds",
-                                           model->by_counts ? HR_COUNTED : HR_SAMPLED, true},
-                                          {"error", 0, false},
-                                          {last, HR_SAMPLED, false},
-                                          {final, HR_MODELLED, false}};
-        hr_html_table table = hr_html_table_open(out, title, columns, HR_LENGTH(columns));
-        HR_EACH (f, model->functions) {
-            char *formula = f->fit.declined ? NULL : hr_curve_text(&f->fit.curve, variable);
-            hr_html_row(&table);
-            hr_html_name(&table, f->function->name);
-            hr_markup(out, "<td>%s", formula ? formula : f->fit.declined);
-            hr_html_number(&table, f->fit.error, hr_word_fine_percent);
-            HR_HTML_NUMBERS(&table, hr_word_fine_seconds, f->last_s, f->final_s);
-            free(formula);
-        }
-        hr_html_table_close(&table);
-        free(final);
-        free(last);
-        free(title);
+    char *title = hr_string_format("Functions against %s%s%s", variable, *name ? ", " : "", name);
+    hr_sheet sheet = hr_sheet_html(out, title);
+    HR_EACH (f, model->functions) {
+        char *formula = f->fit.declined ? hr_string_copy(f->fit.declined)
+                                        : hr_curve_text(&f->fit.curve, variable);
+        hr_word last = hr_word_format("at %.10g", model->fit.most_x);
+        hr_word final =
+            hr_word_format("at %.10g", model->forecasts.items[model->forecasts.count - 1].x);
+        hr_sheet_row(&sheet);
+        HR_CELL_TEXT(&sheet, f->function->name, NULL, "function", .code = true);
+        HR_CELL_TAKE(&sheet, formula, NULL, model->by_counts ? "instructions" : "seconds",
+                     .basis = model->by_counts ? HR_COUNTED : HR_SAMPLED);
+        HR_CELL(&sheet, f->fit.error, NULL, "error", hr_word_fine_percent);
+        HR_CELL(&sheet, f->last_s, NULL, last.text, hr_word_fine_seconds, HR_SAMPLED);
+        HR_CELL(&sheet, f->final_s, NULL, final.text, hr_word_fine_seconds, HR_MODELLED);
     }
+    hr_sheet_close(&sheet);
+    free(title);
     free(name);
 }
 

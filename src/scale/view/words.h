@@ -3,38 +3,20 @@
 #define HR_SCALE_VIEW_WORDS_H
 
 #include "base/string_list.h"
-#include "base/words.h"
+#include "output/sheet.h"
 #include "scale/scaling.h"
 
 extern const struct hr_part_words {
     const char *key, *name;
 } hr_part_words[HR_PARTS];
 
-/* A figure of each point. */
-typedef struct {
-    const char *key, *title;
-    size_t offset;
-    hr_word (*word)(double);
-    bool is_relative; /* to the base of its series */
-} hr_scale_column;
+void hr_scale_points_write(hr_sheet sheet, const hr_scaling *scaling);
 
-enum { HR_SCALE_COLUMNS = 8 };
-extern const hr_scale_column hr_scale_columns[HR_SCALE_COLUMNS];
-
-static inline double hr_scale_value(const hr_scaled *s, const hr_scale_column *column)
-{
-    return *(const double *)((const char *)s + column->offset);
-}
-
-/* Whether it tells anything in this study. */
-bool hr_scale_column_shown(const hr_scaling *scaling, const hr_scale_column *column);
-
-/* "ok", "failed", "timed_out" or "pending". */
-const char *hr_scale_status(const hr_study_point *point);
+/* What only JSON says of a point. */
+void hr_scale_point_details_write(hr_json *json, const hr_study *study, const hr_scaled *s);
 
 char *hr_scale_setting(const hr_scaling *scaling); /* "strong scaling; the median of 3 runs" */
 char *hr_scale_shape(const hr_study_point *point); /* "4 cores (2 x 2)" */
-char *hr_scale_marks(const hr_scaled *s);          /* "oversubscribed"; may be empty */
 /* "solver=cg size=100", and "solver=cg 4 cores"; either may be empty. */
 char *hr_scale_series_name(const hr_scaling *scaling, const hr_scaling_series *series);
 char *hr_scale_model_name(const hr_scaling *scaling, const hr_scaling_model *model);

@@ -1,6 +1,5 @@
-#include "base/words.h"
-#include "output/json_members.h"
 #include "output/prose.h"
+#include "output/sheet.h"
 #include "recording/source.h"
 #include "tune/view/report.h"
 
@@ -37,9 +36,13 @@ static char *place_text(const hr_tuned_regions *all, const hr_tuned_row *row)
     hr_source source = source_of(all, row);
     const char *function = hr_function_name_at(&all->recording, row->module, row->leader.address);
     const char *module = basename(all->recording.modules.items[row->module].path);
-    char *text = source.file ? hr_string_format("%s:%u", basename(source.file), source.line)
-                 : function  ? hr_string_copy(function)
-                             : hr_string_format("%s+%#lx", module, row->leader.address);
+    char *text;
+    if (source.file)
+        text = hr_string_format("%s:%u", basename(source.file), source.line);
+    else if (function)
+        text = hr_string_copy(function);
+    else
+        text = hr_string_format("%s+%#lx", module, row->leader.address);
     char *printable = hr_words_printable(text, PLACE_COLUMNS);
     free(text);
     return printable;
@@ -50,64 +53,67 @@ static char *clauses_text(const hr_tuned_region *region)
 {
     if (!hr_tuned_is_changed(region))
         return NULL;
-    char *schedule = hr_schedule_text(region->chosen);
-    char *text =
-        !region->chosen.threads ? hr_string_format("schedule(%s)", schedule)
-        : region->chosen.schedule
-            ? hr_string_format("num_threads(%u) schedule(%s)", region->chosen.threads, schedule)
-            : hr_string_format("num_threads(%u)", region->chosen.threads);
+    char *schedule = hr_schedule_text(region->chosen), *text = NULL;
+    if (region->chosen.threads)
+        text = hr_string_format("num_threads(%u)", region->chosen.threads);
+    if (region->chosen.schedule)
+        hr_string_append(&text, "%sschedule(%s)", text ? " " : "", schedule);
     free(schedule);
     return text;
 }
 
-static void choice_print(FILE *out, const hr_tuned_row *row)
+static char *unchanged_text(const hr_tuned_region *region)
+{
+    if (region->schedule_held > HR_HELD_COMPILED || region->schedule_held == HR_HELD_ASKED_LATE)
+        return hr_string_format("schedule kept: %s", reasons[region->schedule_held].words);
+    if (region->threads_held && (!region->duels || region->schedule_held))
+        return hr_string_format("kept: %s", reasons[region->threads_held].words);
+    if (region->saved_s > 0)
+        return hr_string_copy("changed for part of the run, and then put back");
+    return hr_string_copy(region->duels ? "as it was: nothing tried was faster"
+                                        : "as it was: too few calls to risk a trial");
+}
+
+static char *change_text(const hr_tuned_row *row)
 {
     const hr_tuned_region *region = &row->leader;
-    char *was = hr_schedule_text(region->original), *now = hr_schedule_text(region->chosen);
+    char *was = hr_schedule_text(region->original), *now = hr_schedule_text(region->chosen),
+         *text = NULL;
     if (region->chosen.threads)
-        fprintf(out, "%u of %u threads%s", region->chosen.threads, region->original.threads,
-                region->chosen.schedule ? ", " : "");
+        text =
+            hr_string_format("%u of %u threads", region->chosen.threads, region->original.threads);
     if (region->chosen.schedule)
-        fprintf(out, "%s in place of %s", now, was);
-    if (hr_tuned_is_changed(region) && row->agreeing < row->processes)
-        fprintf(out, " (%u of %u processes)", row->agreeing, row->processes);
-    if (!hr_tuned_is_changed(region)) {
-        if (region->schedule_held > HR_HELD_COMPILED || region->schedule_held == HR_HELD_ASKED_LATE)
-            fprintf(out, "schedule kept: %s", reasons[region->schedule_held].words);
-        else if (region->threads_held && (!region->duels || region->schedule_held))
-            fprintf(out, "kept: %s", reasons[region->threads_held].words);
-        else if (region->saved_s > 0)
-            fputs("changed for part of the run, and then put back", out);
-        else
-            fputs(region->duels ? "as it was: nothing tried was faster"
-                                : "as it was: too few calls to risk a trial",
-                  out);
-    }
-    fputc('\n', out);
+        hr_string_append(&text, "%s%s in place of %s", text ? ", " : "", now, was);
+    if (row->agreeing < row->processes)
+        hr_string_append(&text, " (%u of %u processes)", row->agreeing, row->processes);
     free(was);
     free(now);
+    return text;
+}
+
+/* Starts a row, with the figures that text and JSON share. */
+static void figures_write(hr_sheet *sheet, const hr_tuned_row *row)
+{
+    bool is_changed = hr_tuned_is_changed(&row->leader);
+    hr_sheet_row(sheet);
+    HR_CELL(sheet, row->calls / row->processes, "calls", "calls", hr_word_count, .width = 7);
+    HR_CELL(sheet, row->time_s / row->processes, "time_s", "time", hr_word_seconds, .width = 8);
+    HR_CELL(sheet, is_changed ? row->leader.speedup : NAN, "speedup", "faster", hr_word_number,
+            .suffix = is_changed ? "x" : "");
 }
 
 static void table_print(FILE *out, const hr_tuned_regions *all)
 {
-    int width = (int)strlen("region");
-    for (size_t i = 0; i < all->rows.count && i < MOST_ROWS; i++) {
-        char *place = place_text(all, &all->rows.items[i]);
-        width = (int)fmax(width, (double)strlen(place));
-        free(place);
-    }
-    fprintf(out, "  %7s %8s %7s  %-*s  %s\n", "calls", "time", "faster", width, "region", "choice");
+    hr_sheet sheet = hr_sheet_text(out);
     for (size_t i = 0; i < all->rows.count && i < MOST_ROWS; i++) {
         const hr_tuned_row *row = &all->rows.items[i];
-        char *place = place_text(all, row);
-        bool is_changed = hr_tuned_is_changed(&row->leader);
-        fprintf(out, "  %7s %8s %6s%c  %-*s  ", hr_word_count(row->calls / row->processes).text,
-                hr_word_seconds(row->time_s / row->processes).text,
-                is_changed ? hr_word_number(row->leader.speedup).text : "", is_changed ? 'x' : '-',
-                width, place);
-        choice_print(out, row);
-        free(place);
+        figures_write(&sheet, row);
+        HR_CELL_TAKE(&sheet, place_text(all, row), NULL, "region");
+        char *choice =
+            hr_tuned_is_changed(&row->leader) ? change_text(row) : unchanged_text(&row->leader);
+        HR_CELL_TAKE(&sheet, choice, NULL, "choice");
     }
+    hr_sheet_close(&sheet);
     if (all->rows.count > MOST_ROWS)
         fprintf(out, "  and %zu more, which --json lists\n", all->rows.count - MOST_ROWS);
 }
@@ -189,61 +195,54 @@ void hr_tuned_regions_text_print(FILE *out, const hr_tuned_regions *all)
     notes_print(out, all);
 }
 
-static void setting_write(hr_output *stream, const char *key, const hr_tuned_region *region,
+static void setting_write(hr_json *json, const char *key, const hr_tuned_region *region,
                           hr_region_setting setting)
 {
     char *schedule = hr_schedule_text(setting.schedule ? setting : region->original);
-    key_write(stream, key);
-    hr_output_text(stream, "{\"threads\":");
-    hr_output_number(stream, setting.threads ? setting.threads : region->original.threads, "null");
-    string_write(stream, "schedule", region->schedule_held == HR_HELD_COMPILED ? NULL : schedule);
-    hr_output_text(stream, "}");
+    HR_JSON_OBJECT (json, key) {
+        hr_json_number(json, "threads",
+                       setting.threads ? setting.threads : region->original.threads);
+        hr_json_string(json, "schedule",
+                       region->schedule_held == HR_HELD_COMPILED ? NULL : schedule);
+    }
     free(schedule);
 }
 
-static void row_write(hr_output *stream, const hr_tuned_regions *all, const hr_tuned_row *row)
+static void details_write(hr_json *json, const hr_tuned_regions *all, const hr_tuned_row *row)
 {
     const hr_tuned_region *region = &row->leader;
     hr_source source = source_of(all, row);
-    char *clauses = clauses_text(region);
-    hr_output_text(stream, "{\"function\":");
-    hr_output_json_string(stream,
-                          hr_function_name_at(&all->recording, row->module, region->address));
-    string_write(stream, "module", all->recording.modules.items[row->module].path);
-    number_write(stream, "address", (double)region->address);
-    string_write(stream, "file", source.file);
-    number_write(stream, "line", source.file ? (double)source.line : NAN);
-    number_write(stream, "processes", row->processes);
-    number_write(stream, "agreeing", row->agreeing);
-    number_write(stream, "calls", row->calls / row->processes);
-    number_write(stream, "time_s", row->time_s / row->processes);
-    number_write(stream, "saved_s", row->saved_s / row->processes);
-    number_write(stream, "comparisons", region->duels);
-    number_write(stream, "speedup", clauses ? region->speedup : NAN);
-    setting_write(stream, "original", region, region->original);
-    setting_write(stream, "chosen", region, region->chosen);
-    string_write(stream, "threads_kept", reasons[region->threads_held].key);
-    string_write(stream, "schedule_kept", reasons[region->schedule_held].key);
-    string_write(stream, "clauses", clauses);
-    hr_output_text(stream, "}");
-    free(clauses);
+    hr_json_string(json, "function",
+                   hr_function_name_at(&all->recording, row->module, region->address));
+    hr_json_string(json, "module", all->recording.modules.items[row->module].path);
+    hr_json_number(json, "address", (double)region->address);
+    hr_json_string(json, "file", source.file);
+    hr_json_number(json, "line", source.file ? (double)source.line : NAN);
+    hr_json_number(json, "processes", row->processes);
+    hr_json_number(json, "agreeing", row->agreeing);
+    hr_json_number(json, "saved_s", row->saved_s / row->processes);
+    hr_json_number(json, "comparisons", region->duels);
+    setting_write(json, "original", region, region->original);
+    setting_write(json, "chosen", region, region->chosen);
+    hr_json_string(json, "threads_kept", reasons[region->threads_held].key);
+    hr_json_string(json, "schedule_kept", reasons[region->schedule_held].key);
+    hr_json_take(json, "clauses", clauses_text(region));
 }
 
 void hr_tuned_regions_json_print(FILE *out, const hr_tuned_regions *all)
 {
     const hr_run *run = &all->recording.run;
-    hr_output stream = {.out = out};
-    hr_output_text(&stream, "{\"format\":1");
-    strings_write(&stream, "command", run->command.items, run->command.count);
-    number_write(&stream, "wall_s", run->wall_s);
-    number_write(&stream, "processes", all->processes);
-    number_write(&stream, "saved_s", hr_tuned_regions_saved_s(all));
-    key_write(&stream, "regions");
-    hr_output_text(&stream, "[");
+    hr_json *json = hr_json_start(out);
+    hr_json_number(json, "format", 1);
+    hr_json_strings(json, "command", run->command.items, run->command.count);
+    hr_json_number(json, "wall_s", run->wall_s);
+    hr_json_number(json, "processes", all->processes);
+    hr_json_number(json, "saved_s", hr_tuned_regions_saved_s(all));
+    hr_sheet sheet = hr_sheet_json(json, "regions");
     HR_EACH (row, all->rows) {
-        hr_output_text(&stream, row == all->rows.items ? "" : ",");
-        row_write(&stream, all, row);
+        figures_write(&sheet, row);
+        details_write(json, all, row);
     }
-    hr_output_text(&stream, "]}\n");
-    hr_output_flush(&stream);
+    hr_sheet_close(&sheet);
+    hr_json_finish(json);
 }

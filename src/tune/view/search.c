@@ -1,37 +1,32 @@
 #include "base/sort.h"
-#include "base/words.h"
-#include "output/json_members.h"
 #include "output/prose.h"
+#include "output/sheet.h"
 #include "tune/view/report.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ROWS = 6, MOST_FAILURES = 3, CELL_COLUMNS = 24 };
+enum { MOST_ROWS = 6, MOST_FAILURES = 3, CELL_COLUMNS = 24, REMARK_COLUMNS = 60 };
 
 typedef struct {
     double time_s;
     size_t candidate;
 } ranked;
 
-static char *cell_text(const hr_tune_study *study, size_t candidate, size_t column)
-{
-    const char *cell = hr_tune_cell(study, candidate, column);
-    return hr_words_printable(cell ? cell : "default", CELL_COLUMNS);
-}
+static const char *const outcomes[] = {[HR_RUN_ENDED] = "ended",
+                                       [HR_RUN_CUT] = "stopped",
+                                       [HR_RUN_FAILED] = "failed",
+                                       [HR_RUN_INTERRUPTED] = "failed"};
 
-/* 0 if all candidates are alike in it. */
-static int column_width(const hr_tune_study *study, size_t column)
+static bool column_varies(const hr_tune_study *study, size_t column)
 {
     const char *first = hr_tune_cell(study, 0, column);
-    size_t width = strlen(study->columns.items[column]);
-    bool varies = false;
-    for (size_t i = 0; i < study->count; i++) {
+    for (size_t i = 1; i < study->count; i++) {
         const char *cell = hr_tune_cell(study, i, column);
-        varies |= cell && first ? strcmp(cell, first) != 0 : cell != first;
-        width = cell && strlen(cell) > width ? strlen(cell) : width;
+        if (cell && first ? strcmp(cell, first) != 0 : cell != first)
+            return true;
     }
-    return varies ? (int)fmin((double)width, CELL_COLUMNS) : 0;
+    return false;
 }
 
 void hr_tune_run_print(FILE *out, const hr_tune_study *study, size_t candidate,
@@ -39,13 +34,12 @@ void hr_tune_run_print(FILE *out, const hr_tune_study *study, size_t candidate,
 {
     static const char *const stages[HR_STAGES] = {"search", "race", "confirm"};
     hr_word time = hr_word_fine_seconds(timing.time_s);
-    char *line = hr_string_format("%-7s %8s ", stages[stage],
-                                  timing.outcome == HR_RUN_ENDED ? time.text
-                                  : timing.outcome == HR_RUN_CUT ? "stopped"
-                                                                 : "failed");
+    char *line =
+        hr_string_format("%-7s %8s ", stages[stage],
+                         timing.outcome == HR_RUN_ENDED ? time.text : outcomes[timing.outcome]);
     for (size_t column = 0; column < study->columns.count; column++) {
         const char *cell = hr_tune_cell(study, candidate, column);
-        if (cell && column_width(study, column))
+        if (cell && column_varies(study, column))
             hr_string_append(&line, " %s=%s", study->columns.items[column], cell);
     }
     char *printable = hr_words_printable(line, columns);
@@ -54,27 +48,31 @@ void hr_tune_run_print(FILE *out, const hr_tune_study *study, size_t candidate,
     free(line);
 }
 
-static void row_print(FILE *out, const hr_tune_study *study, const int *widths, size_t candidate)
+static hr_word speed_word(double speed)
+{
+    return hr_word_format("%.2fx", speed);
+}
+
+static void row_print(hr_sheet *sheet, const hr_tune_study *study, size_t candidate)
 {
     const hr_search_score *score = &study->result.scores[candidate];
-    if (score->outcome == HR_RUN_FAILED)
-        fprintf(out, "  %9s %7s %5s", "failed", "", "");
-    else
-        fprintf(out, "  %*s %6.2fx %5u", HR_PADDED(9, hr_word_fine_seconds(score->time_s).text),
-                study->result.scores[study->start].time_s / score->time_s, score->runs);
+    bool failed = score->outcome == HR_RUN_FAILED;
+    hr_sheet_row(sheet);
+    HR_CELL(sheet, score->time_s, NULL, "time", hr_word_fine_seconds, .width = 9,
+            .words = failed ? "failed" : NULL);
+    HR_CELL(sheet, study->result.scores[study->start].time_s / score->time_s, NULL, "speed",
+            speed_word, .width = 7, .blank = failed);
+    HR_CELL(sheet, score->runs, NULL, "runs", .blank = failed);
     for (size_t column = 0; column < study->columns.count; column++) {
-        char *cell = cell_text(study, candidate, column);
-        if (widths[column])
-            fprintf(out, "  %*s", HR_PADDED(widths[column], cell));
-        free(cell);
+        const char *cell = hr_tune_cell(study, candidate, column);
+        if (column_varies(study, column))
+            HR_CELL_TAKE(sheet, hr_words_printable(cell ? cell : "default", CELL_COLUMNS), NULL,
+                         study->columns.items[column], .right = true);
     }
-    const char *failure = study->failures[candidate];
-    char *remark = hr_words_printable(failure                     ? failure
-                                      : candidate == study->start ? "the start"
-                                                                  : "",
-                                      60);
-    fprintf(out, "%s%s\n", *remark ? "   " : "", remark);
-    free(remark);
+    const char *remark = candidate == study->start ? "the start" : "";
+    if (study->failures[candidate])
+        remark = study->failures[candidate];
+    HR_CELL_TAKE(sheet, hr_words_printable(remark, REMARK_COLUMNS), NULL, "", .gap = 3);
 }
 
 static uint64_t rank_key(const void *item, int level)
@@ -86,12 +84,7 @@ static uint64_t rank_key(const void *item, int level)
 static void table_print(FILE *out, const hr_tune_study *study)
 {
     const hr_search_result *result = &study->result;
-    int *widths = hr_allocate(study->columns.count, sizeof *widths);
-    fprintf(out, "  %9s %7s %5s", "time", "speed", "runs");
-    for (size_t column = 0; column < study->columns.count; column++)
-        if ((widths[column] = column_width(study, column)))
-            fprintf(out, "  %*s", widths[column], study->columns.items[column]);
-    fputc('\n', out);
+    hr_sheet sheet = hr_sheet_text(out);
     HR_ARRAY(ranked) order = {0};
     for (size_t i = 0; i < study->count; i++)
         if (result->scores[i].runs && !study->failures[i])
@@ -99,25 +92,26 @@ static void table_print(FILE *out, const hr_tune_study *study)
     HR_SORT(order, rank_key, 1);
     HR_EACH (row, order)
         if (row < order.items + MOST_ROWS || row->candidate == study->start)
-            row_print(out, study, widths, row->candidate);
+            row_print(&sheet, study, row->candidate);
     for (size_t i = 0, shown = 0; i < study->count && shown < MOST_FAILURES; i++) {
         if (study->failures[i]) {
-            row_print(out, study, widths, i);
+            row_print(&sheet, study, i);
             shown++;
         }
     }
+    hr_sheet_close(&sheet);
     free(order.items);
-    free(widths);
 }
 
 static void tally_print(FILE *out, const hr_tune_study *study)
 {
-    size_t tried = 0, cut = 0, failed = 0;
+    size_t tried = 0, ended[HR_LENGTH(outcomes)] = {0};
     for (size_t i = 0; i < study->count; i++) {
-        tried += study->result.scores[i].is_tried;
-        cut += study->result.scores[i].outcome == HR_RUN_CUT;
-        failed += study->result.scores[i].outcome == HR_RUN_FAILED;
+        if (study->result.scores[i].is_tried)
+            tried++;
+        ended[study->result.scores[i].outcome]++;
     }
+    size_t cut = ended[HR_RUN_CUT], failed = ended[HR_RUN_FAILED];
     fprintf(out, "  Tried %zu of %zu settings%s", tried, study->count,
             study->result.is_out_of_time ? " before the budget ran out" : "");
     if (cut)
@@ -185,29 +179,26 @@ void hr_tune_text_print(FILE *out, const hr_tune_study *study)
     command_line_print(out, study->command_line);
 }
 
-static void setting_write(hr_output *stream, const hr_tune_study *study, size_t candidate)
+static void setting_write(hr_json *json, const char *key, const hr_tune_study *study,
+                          size_t candidate)
 {
-    static const char *const outcomes[] = {"ended", "stopped", "failed"};
     const hr_search_score *score = &study->result.scores[candidate];
-    hr_output_text(stream, "{\"ranks\":");
-    hr_output_text(stream, hr_tune_cell(study, candidate, HR_COLUMN_RANKS));
-    key_write(stream, "threads");
-    hr_output_text(stream, hr_tune_cell(study, candidate, HR_COLUMN_THREADS));
-    string_write(stream, "binding", hr_tune_cell(study, candidate, HR_COLUMN_BINDING));
-    string_write(stream, "schedule", hr_tune_cell(study, candidate, HR_COLUMN_SCHEDULE));
-    hr_output_text(stream, ",\"parameters\":{");
-    for (size_t column = HR_OWN_COLUMNS; column < study->columns.count; column++) {
-        hr_output_text(stream, column > HR_OWN_COLUMNS ? "," : "");
-        hr_output_json_string(stream, study->columns.items[column]);
-        hr_output_text(stream, ":");
-        hr_output_json_string(stream, hr_tune_cell(study, candidate, column));
+    HR_JSON_OBJECT (json, key) {
+        hr_json_number(json, "ranks",
+                       strtod(hr_tune_cell(study, candidate, HR_COLUMN_RANKS), NULL));
+        hr_json_number(json, "threads",
+                       strtod(hr_tune_cell(study, candidate, HR_COLUMN_THREADS), NULL));
+        hr_json_string(json, "binding", hr_tune_cell(study, candidate, HR_COLUMN_BINDING));
+        hr_json_string(json, "schedule", hr_tune_cell(study, candidate, HR_COLUMN_SCHEDULE));
+        HR_JSON_OBJECT (json, "parameters")
+            for (size_t column = HR_OWN_COLUMNS; column < study->columns.count; column++)
+                hr_json_string(json, study->columns.items[column],
+                               hr_tune_cell(study, candidate, column));
+        hr_json_string(json, "outcome", outcomes[score->outcome]);
+        hr_json_string(json, "failure", study->failures[candidate]);
+        hr_json_number(json, "runs", score->runs);
+        hr_json_number(json, "time_s", score->time_s);
     }
-    hr_output_text(stream, "}");
-    string_write(stream, "outcome", outcomes[score->outcome]);
-    string_write(stream, "failure", study->failures[candidate]);
-    number_write(stream, "runs", score->runs);
-    number_write(stream, "time_s", score->time_s);
-    hr_output_text(stream, "}");
 }
 
 void hr_tune_json_print(FILE *out, const hr_tune_study *study)
@@ -216,36 +207,29 @@ void hr_tune_json_print(FILE *out, const hr_tune_study *study)
     static const char *const fresh_keys[] = {"speedup", "low",    "high",
                                              "start_s", "best_s", "pairs"};
     const hr_search_result *result = &study->result;
-    hr_output stream = {.out = out};
-    hr_output_text(&stream, "{\"format\":1");
-    strings_write(&stream, "command", study->command.items, study->command.count);
-    string_write(&stream, "command_line", study->command_line);
-    string_write(&stream, "gain", verdicts[result->verdict]);
-    number_write(&stream, "predicted_speedup", result->predicted);
+    hr_json *json = hr_json_start(out);
+    hr_json_number(json, "format", 1);
+    hr_json_strings(json, "command", study->command.items, study->command.count);
+    hr_json_string(json, "command_line", study->command_line);
+    hr_json_string(json, "gain", verdicts[result->verdict]);
+    hr_json_number(json, "predicted_speedup", result->predicted);
     const double fresh[] = {result->confirmed, result->confirmed_low, result->confirmed_high,
                             result->start_s,   result->best_s,        result->pairs};
     if (isnan(result->confirmed))
-        string_write(&stream, "fresh", NULL);
+        hr_json_null(json, "fresh");
     else
-        group_write(&stream, "fresh", fresh_keys, fresh, HR_LENGTH(fresh));
-    number_write(&stream, "noise", result->noise);
-    number_write(&stream, "settings", (double)study->count);
-    number_write(&stream, "runs", (double)result->runs.count + 1);
-    number_write(&stream, "spent_s", study->spent_s);
-    strings_write(&stream, "notes", study->notes.items, study->notes.count);
-    const char *const keys[] = {"start", "best", "chosen"};
-    const size_t candidates[] = {study->start, result->best, result->chosen};
-    for (size_t i = 0; i < HR_LENGTH(keys); i++) {
-        key_write(&stream, keys[i]);
-        setting_write(&stream, study, candidates[i]);
-    }
-    hr_output_text(&stream, ",\"tried\":[");
-    for (size_t i = 0, written = 0; i < study->count; i++) {
-        if (result->scores[i].is_tried) {
-            hr_output_text(&stream, written++ ? "," : "");
-            setting_write(&stream, study, i);
-        }
-    }
-    hr_output_text(&stream, "]}\n");
-    hr_output_flush(&stream);
+        hr_json_group(json, "fresh", fresh_keys, fresh, HR_LENGTH(fresh));
+    hr_json_number(json, "noise", result->noise);
+    hr_json_number(json, "settings", (double)study->count);
+    hr_json_number(json, "runs", (double)result->runs.count + 1);
+    hr_json_number(json, "spent_s", study->spent_s);
+    hr_json_strings(json, "notes", study->notes.items, study->notes.count);
+    setting_write(json, "start", study, study->start);
+    setting_write(json, "best", study, result->best);
+    setting_write(json, "chosen", study, result->chosen);
+    HR_JSON_ARRAY (json, "tried")
+        for (size_t i = 0; i < study->count; i++)
+            if (result->scores[i].is_tried)
+                setting_write(json, NULL, study, i);
+    hr_json_finish(json);
 }
