@@ -12,7 +12,8 @@ static void bar_draw(hr_chart *chart, const hr_bars_plan *plan, const hr_bar *ba
         row.x = hr_chart_at(chart, sum, 0).x;
         sum += bar->values[part];
         row.width = fmax(sum == bar->values[part] ? 1.5 : 0, hr_chart_at(chart, sum, 0).x - row.x);
-        row.width -= row.width > 3 && row.height > 8; /* a gap parts them without their colours */
+        if (row.width > 3 && row.height > 8)
+            row.width--; /* a gap parts them without their colours */
         char *tip = hr_string_format("%s, %s: %s", bar->label, plan->keys[part].name,
                                      plan->word(bar->values[part]).text);
         hr_svg_tip_open(chart->out, tip);

@@ -99,6 +99,38 @@ static void text_keeps_widths_and_ends_in_no_space(void **state)
     assert_written(file, "ab      7\n  ab\n");
 }
 
+static void a_last_row_may_skip_columns(void **state)
+{
+    (void)state;
+    FILE *file = file_open();
+    hr_sheet sheet = hr_sheet_text(file);
+    hr_sheet_row(&sheet);
+    HR_CELL(&sheet, 1, NULL, "a");
+    HR_CELL(&sheet, 2, NULL, "b");
+    HR_CELL_TEXT(&sheet, "one", NULL, "c");
+    hr_sheet_row(&sheet);
+    hr_sheet_skip_to_last(&sheet);
+    HR_CELL_TEXT(&sheet, "rest", NULL, "c");
+    hr_sheet_close(&sheet);
+    assert_written(file, "  a  b  c\n  1  2  one\n        rest\n");
+}
+
+static void an_absent_cell_has_no_member_but_keeps_its_column(void **state)
+{
+    (void)state;
+    FILE *file = file_open();
+    hr_json *json = hr_json_start(file);
+    hr_sheet members = hr_sheet_members(json), csv = hr_sheet_csv(file);
+    HR_CELL(&members, 1, "a", .absent = true);
+    HR_CELL(&members, 2, "b");
+    hr_json_finish(json);
+    hr_sheet_row(&csv);
+    HR_CELL(&csv, 1, "a", .absent = true);
+    HR_CELL(&csv, 2, "b");
+    hr_sheet_close(&csv);
+    assert_written(file, "{\"b\":2}\na,b\n,2\n");
+}
+
 static void json_has_the_keyed_columns(void **state)
 {
     (void)state;
@@ -157,6 +189,8 @@ int main(void)
         cmocka_unit_test(a_string_may_be_longer_than_the_buffer),
         cmocka_unit_test(text_is_aligned_by_characters),
         cmocka_unit_test(text_keeps_widths_and_ends_in_no_space),
+        cmocka_unit_test(a_last_row_may_skip_columns),
+        cmocka_unit_test(an_absent_cell_has_no_member_but_keeps_its_column),
         cmocka_unit_test(json_has_the_keyed_columns),
         cmocka_unit_test(csv_runs_no_formula_and_always_has_a_heading),
         cmocka_unit_test(html_escapes_text_and_folds_later_rows),

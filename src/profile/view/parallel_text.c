@@ -6,7 +6,7 @@
 
 enum { MOST_NAMED_RANKS = 8 };
 
-static char *mpi_line(const hr_parallel *parallel)
+static void mpi_line_append(char **text, const hr_parallel *parallel)
 {
     const hr_efficiency *mpi = &parallel->efficiency.mpi;
     double waiting_s = 0, ranks = 0;
@@ -15,8 +15,8 @@ static char *mpi_line(const hr_parallel *parallel)
             waiting_s += rank->waiting_s;
             ranks++;
         }
-    return hr_string_format(
-        "MPI efficiency %s = load balance %s x serialisation %s x transfer %s   (waiting %s)",
+    hr_string_append(
+        text, "MPI efficiency %s = load balance %s x serialisation %s x transfer %s   (waiting %s)",
         hr_word_percent(mpi->parallel).text, hr_word_percent(mpi->load_balance).text,
         hr_word_percent(mpi->serialisation).text, hr_word_percent(mpi->transfer).text,
         hr_word_percent(waiting_s / ranks / parallel->traced_s).text);
@@ -30,25 +30,25 @@ char *hr_parallel_summary(const hr_profile *profile)
     const hr_efficiency_tree *tree = &parallel->efficiency;
     if (!parallel->has_mpi || parallel->ranks.count < 2 || isnan(tree->mpi.parallel))
         return NULL;
-    char *mpi = mpi_line(parallel);
+    char *text = NULL;
     bool is_threaded = false;
     HR_EACH (rank, parallel->ranks)
         is_threaded |= rank->threads > 1;
-    if (!is_threaded)
-        return mpi;
-    char *both = hr_string_format(
-        "parallel efficiency %s = MPI %s x OpenMP %s   (hybrid, %s)\n%s",
-        hr_word_percent(tree->hybrid.parallel).text, hr_word_percent(tree->mpi.parallel).text,
-        hr_word_percent(tree->openmp.parallel).text, kinds[parallel->hybrid_kind], mpi);
-    free(mpi);
-    return both;
+    if (is_threaded)
+        text = hr_string_format(
+            "parallel efficiency %s = MPI %s x OpenMP %s   (hybrid, %s)\n",
+            hr_word_percent(tree->hybrid.parallel).text, hr_word_percent(tree->mpi.parallel).text,
+            hr_word_percent(tree->openmp.parallel).text, kinds[parallel->hybrid_kind]);
+    mpi_line_append(&text, parallel);
+    return text;
 }
 
-/* "Ranks 1, 4-7 and 12 more", then `what`; "" if no rank had this fate. */
-static char *fate_text(const hr_parallel *parallel, hr_rank_fate fate, const char *what)
+/* Appends "Ranks 1, 4-7 and 12 more", then `what`, if any rank had this fate. */
+static void fate_append(char **note, const hr_parallel *parallel, hr_rank_fate fate,
+                        const char *what)
 {
-    char list[MOST_NAMED_RANKS * 24 + 32] = "";
-    size_t length = 0, runs = 0, count = 0, unnamed = 0;
+    char *list = NULL;
+    size_t runs = 0, count = 0, unnamed = 0;
     for (size_t first = 0, end; first < parallel->ranks.count; first = end + 1) {
         for (end = first; end < parallel->ranks.count && parallel->ranks.items[end].fate == fate;)
             end++;
@@ -56,28 +56,24 @@ static char *fate_text(const hr_parallel *parallel, hr_rank_fate fate, const cha
         if (end > first && runs++ >= MOST_NAMED_RANKS)
             unnamed += end - first;
         else if (end > first)
-            length += (size_t)snprintf(list + length, sizeof list - length,
-                                       end - first > 1 ? "%s%zu-%zu" : "%s%zu", length ? ", " : "",
-                                       first, end - 1);
+            hr_string_append(&list, end - first > 1 ? "%s%zu-%zu" : "%s%zu", list ? ", " : "",
+                             first, end - 1);
     }
     if (unnamed)
-        snprintf(list + length, sizeof list - length, " and %zu more", unnamed);
-    return count ? hr_string_format("Rank%s %s %s", count > 1 ? "s" : "", list, what)
-                 : hr_string_copy("");
+        hr_string_append(&list, " and %zu more", unnamed);
+    if (list)
+        hr_string_append(note, "%sRank%s %s %s", *note ? " " : "", count > 1 ? "s" : "", list,
+                         what);
+    free(list);
 }
 
 char *hr_parallel_note_lost_ranks(const hr_profile *profile)
 {
-    char *dead = fate_text(&profile->parallel, HR_RANK_DEAD,
-                           "never reached MPI_Finalize; figures end at the last call of MPI.");
-    char *missing =
-        fate_text(&profile->parallel, HR_RANK_MISSING,
-                  "left no record; time spent waiting on that side counts as transfer.");
-    char *note = *dead || *missing
-                     ? hr_string_format("%s%s%s", dead, *dead && *missing ? " " : "", missing)
-                     : NULL;
-    free(dead);
-    free(missing);
+    char *note = NULL;
+    fate_append(&note, &profile->parallel, HR_RANK_DEAD,
+                "never reached MPI_Finalize; figures end at the last call of MPI.");
+    fate_append(&note, &profile->parallel, HR_RANK_MISSING,
+                "left no record; time spent waiting on that side counts as transfer.");
     return note;
 }
 

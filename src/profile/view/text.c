@@ -1,6 +1,5 @@
 #include "base/words.h"
 #include "output/prose.h"
-#include "profile/view/advice_text.h"
 #include "profile/view/calls/report.h"
 #include "profile/view/hotspot_table.h"
 #include "profile/view/libraries.h"
@@ -43,16 +42,17 @@ static void headline_print(FILE *out, const hr_profile *profile, hr_report_optio
     fprintf(out, "    %s", hr_word_seconds(profile->recording->run.wall_s).text);
     int ranks = (int)profile->parallel.ranks.count, threads = ranks > 1 ? 1 : profile->threads;
     HR_EACH (rank, profile->parallel.ranks)
-        threads = ranks > 1 && (int)rank->threads > threads ? (int)rank->threads : threads;
+        if (ranks > 1 && (int)rank->threads > threads)
+            threads = (int)rank->threads;
     if (ranks > 1)
         fprintf(out, ", %d ranks x %d thread%s", ranks, threads, threads == 1 ? "" : "s");
     else if (profile->recording->threads.count)
         fprintf(out, ", %d thread%s", threads, threads == 1 ? "" : "s");
     if (totals.flops_per_s >= 5e6) {
         fprintf(out, ", %s%s", profile->counted_fraction < 0.95 ? "at least " : "",
-                hr_word_number(totals.flops_per_s / 1e9).text);
+                hr_word_giga(totals.flops_per_s).text);
         if (!isnan(totals.peak_flops_per_s))
-            fprintf(out, " of %s", hr_word_number(totals.peak_flops_per_s / 1e9).text);
+            fprintf(out, " of %s", hr_word_giga(totals.peak_flops_per_s).text);
         fputs(" GFLOP/s", out);
     } else if (!isnan(totals.flops)) {
         fprintf(out, ", %.0f FLOPs counted", totals.flops);
@@ -75,14 +75,14 @@ static void time_print(FILE *out, const hr_time_split *time)
         {"  off CPU %s ", time->sleep_s},
         {"  not sampled %s ", time->unsampled_s + time->unrecorded_s},
     };
-    char line[256] = "";
-    size_t length = 0;
+    char *line = NULL;
     for (size_t i = 0; i < HR_LENGTH(parts); i++)
         if (parts[i].time_s > 0.005 * time->total_s)
-            length += (size_t)snprintf(line + length, sizeof line - length, parts[i].format,
-                                       hr_word_percent(parts[i].time_s / time->total_s).text);
-    if (length)
-        fprintf(out, "%.*s\n", (int)length - 1, line);
+            hr_string_append(&line, parts[i].format,
+                             hr_word_percent(parts[i].time_s / time->total_s).text);
+    if (line)
+        fprintf(out, "%.*s\n", (int)strlen(line) - 1, line);
+    free(line);
 }
 
 static hr_strings summaries_create(const hr_profile *profile, const hr_advice *advice)
@@ -108,14 +108,16 @@ static void action_print(FILE *out, const answer *a, size_t index, bool explaine
     size_t first = 0;
     while (strcmp(actions[first].step, action->step) != 0)
         first++;
-    char *heading = hr_action_heading(a->profile, action);
-    char *text = hr_string_format("%zu. %s", index + 1, heading);
+    char *site = hr_site_text(a->profile, action->site);
+    const char *joint = action->site.source.file ? " at " : " in ";
+    char *text = hr_string_format("%zu. %s%s%s (up to %s).", index + 1, action->title,
+                                  *site ? joint : "", site, hr_word_seconds(action->saving_s).text);
     if (explained && first < index)
         hr_string_append(&text, " %s Do as in %zu.", action->evidence, first + 1);
     else if (explained)
         hr_string_append(&text, " %s %s", action->evidence, action->step);
     hr_paragraph_print(out, 2, text);
-    free(heading);
+    free(site);
     free(text);
 }
 
@@ -126,7 +128,9 @@ static void advice_print(FILE *out, const answer *a, struct layout layout)
     for (size_t i = 0; i < a->advice.actions.count; i++)
         action_print(out, a, i, i < layout.explained_actions);
     for (size_t i = 0; i < remarks; i++) {
-        char *text = hr_remark_text(a->profile, &a->advice.remarks.items[i]);
+        const hr_remark *remark = &a->advice.remarks.items[i];
+        char *text = hr_site_text(a->profile, remark->site);
+        hr_string_append(&text, "%s%s", *text ? ": " : "", remark->text);
         hr_paragraph_print(out, 2, text);
         free(text);
     }
@@ -179,7 +183,9 @@ static bool fits_screen(const answer *a, struct layout layout)
 
 void hr_profile_write_text(FILE *out, const hr_profile *profile, hr_report_options options)
 {
-    answer a = {profile, options, *options.advice,
+    answer a = {.profile = profile,
+                .options = options,
+                .advice = *options.advice,
                 .summaries = summaries_create(profile, options.advice),
                 .notes = hr_profile_notes(profile)};
     a.spots = options.top ? hr_hotspots_find(profile, options.top, 0) : a.advice.hotspots;

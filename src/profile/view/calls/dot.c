@@ -147,9 +147,11 @@ static void arcs_write(FILE *out, const drawing *d)
 void hr_calls_write_dot(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     const hr_call_tree *tree = hr_profile_calls(profile);
-    drawing d = {tree, hr_call_graph_create(tree), options.top,
-                 hr_allocate(tree->routines.count, sizeof(hr_call_arc)),
-                 hr_allocate(tree->routines.count, sizeof(bool))};
+    drawing d = {.tree = tree,
+                 .graph = hr_call_graph_create(tree),
+                 .top = options.top,
+                 .ways_in = hr_allocate(tree->routines.count, sizeof(hr_call_arc)),
+                 .shown = hr_allocate(tree->routines.count, sizeof(bool))};
     functions_choose(&d);
     title_write(out, tree);
     for (uint32_t i = 0; i < tree->routines.count; i++)

@@ -234,7 +234,10 @@ static void heading_print(const printer *p)
 void hr_calls_write_text(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     const hr_call_tree *tree = hr_profile_calls(profile);
-    printer p = {out, tree, hr_call_graph_create(tree), .top = options.top,
+    printer p = {.out = out,
+                 .tree = tree,
+                 .graph = hr_call_graph_create(tree),
+                 .top = options.top,
                  .total_s = tree->nodes.items->inclusive_s};
     p.by_caller = arcs_sorted(&p, false);
     p.by_callee = arcs_sorted(&p, true);

@@ -2,7 +2,6 @@
 #include "base/keyed.h"
 #include "profile/calls/charges.h"
 #include "profile/calls/startup.h"
-#include "profile/view/html/flame_chart.h"
 #include "profile/view/html/page.h"
 
 #include <stdlib.h>

@@ -1,7 +1,6 @@
-#include "profile/view/html/flame_chart.h"
-
-#include "base/words.h"
+/* The call paths as a flame graph, which page/flame.js zooms. */
 #include "output/chart.h"
+#include "profile/view/html/page.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -50,10 +49,9 @@ static hr_paint paint_of(const hr_routine *routine, const char *module)
 {
     if (!module)
         return keys[KERNEL].paint;
-    return keys[routine->role != HR_ROLE_PROGRAM ? RUNTIME
-                : strstr(module, ".so")          ? LIBRARY
-                                                 : OWN_CODE]
-        .paint;
+    if (routine->role != HR_ROLE_PROGRAM)
+        return keys[RUNTIME].paint;
+    return keys[strstr(module, ".so") ? LIBRARY : OWN_CODE].paint;
 }
 
 /* The name, without its outer scopes if need be; or the start of that; or nothing. For free(). */

@@ -35,6 +35,9 @@ void hr_page_counters(const hr_page *page);
 /* A narrow figure, for a run whose only parallelism is OpenMP. */
 void hr_page_thread_balance(const hr_page *page);
 
+/* The tree must have paths, and some time. */
+void hr_flame_draw(hr_output *out, const hr_call_tree *tree);
+
 /* The command as a shell would take it, cut to a few lines. For free(). */
 char *hr_page_command(const hr_run *run);
 
