@@ -51,16 +51,17 @@ void hr_output_precise(hr_output *stream, double value, const char *unknown)
     hr_output_text(stream, isfinite(value) ? text : unknown);
 }
 
-/* Copies the ASCII that JSON takes as it is, which is most text. Returns what is left. */
+/* The ASCII that JSON takes as it is, which is nearly all keys and texts. */
+static const bool is_plain[256] = {
+    [' ' ... '!'] = true, ['#' ... '['] = true, [']' ... '~'] = true};
+
+/* Copies plain text while there is room. Returns what is left. */
 static inline const char *plain_put(hr_output *stream, const char *text)
 {
-    size_t used = stream->used;
-    for (char c; (c = *text) >= ' ' && c <= '~' && c != '"' && c != '\\'; text++) {
-        if (used == sizeof stream->buffer)
-            break;
-        stream->buffer[used++] = c;
-    }
-    stream->used = used;
+    char *at = stream->buffer + stream->used, *end = stream->buffer + sizeof stream->buffer;
+    while (is_plain[(unsigned char)*text] && at < end)
+        *at++ = *text++;
+    stream->used = (size_t)(at - stream->buffer);
     return text;
 }
 

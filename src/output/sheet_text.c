@@ -11,21 +11,18 @@ typedef struct {
 } text_column;
 
 typedef struct {
-    char *text;
+    size_t start; /* in `texts` */
     size_t column;
+    int width;
 } text_cell;
 
 struct hr_sheet_grid {
     HR_ARRAY(text_column) columns;
     HR_ARRAY(text_cell) cells; /* row by row */
+    HR_ARRAY(char) texts;      /* printable, and each ends in a NUL */
+    hr_output out;
+    int owed; /* spaces, kept back until text follows so that no line ends in any */
 };
-
-static void column_widen(text_column *column, const char *text)
-{
-    int width = hr_characters(text);
-    if (width > column->width)
-        column->width = width;
-}
 
 static text_column column_create(const hr_sheet *sheet, const hr_sheet_cell *cell,
                                  const hr_column *column)
@@ -39,8 +36,21 @@ static text_column column_create(const hr_sheet *sheet, const hr_sheet_cell *cel
         created.gap = sheet->indent;
     else if (!column->gap)
         created.gap = created.right && column->width ? 1 : 2;
-    column_widen(&created, created.title);
+    if (hr_characters(created.title) > created.width)
+        created.width = hr_characters(created.title);
     return created;
+}
+
+static void text_keep(struct hr_sheet_grid *grid, const char *text)
+{
+    size_t length = 0;
+    while (text[length] >= ' ' && text[length] <= '~')
+        length++;
+    char *printable = text[length] ? hr_words_printable(text, SIZE_MAX) : NULL;
+    if (printable)
+        length = strlen(printable);
+    HR_APPEND(grid->texts, printable ? printable : text, length);
+    free(printable);
 }
 
 void hr_sheet_text_cell(hr_sheet *sheet, const hr_sheet_cell *cell, const hr_column *column)
@@ -50,11 +60,16 @@ void hr_sheet_text_cell(hr_sheet *sheet, const hr_sheet_cell *cell, const hr_col
     struct hr_sheet_grid *grid = sheet->grid;
     if (sheet->column == grid->columns.count)
         HR_PUSH(grid->columns, column_create(sheet, cell, column));
-    char *text = hr_string_format("%*s%s%s", 2 * (int)column->depth, "", cell->text,
-                                  column->suffix ? column->suffix : "");
-    text_cell kept = {hr_words_printable(text, SIZE_MAX), sheet->column};
-    free(text);
-    column_widen(&grid->columns.items[sheet->column], kept.text);
+    text_cell kept = {.start = grid->texts.count, .column = sheet->column};
+    for (unsigned level = 0; level < column->depth; level++)
+        text_keep(grid, "  ");
+    text_keep(grid, cell->text);
+    if (column->suffix)
+        text_keep(grid, column->suffix);
+    HR_PUSH(grid->texts, '\0');
+    kept.width = hr_characters(grid->texts.items + kept.start);
+    if (kept.width > grid->columns.items[sheet->column].width)
+        grid->columns.items[sheet->column].width = kept.width;
     HR_PUSH(grid->cells, kept);
 }
 
@@ -64,30 +79,36 @@ void hr_sheet_skip_to_last(hr_sheet *sheet)
         HR_CELL_TEXT(sheet, "", NULL, "");
 }
 
-/* Spaces are owed until text follows them, so that no line ends in any. */
-static void cell_print(FILE *file, const text_column *column, const char *text, int *owed)
+static void cell_print(struct hr_sheet_grid *grid, const text_column *column, const char *text,
+                       int width)
 {
-    int padding = column->width - hr_characters(text);
-    *owed += column->gap + (column->right ? padding : 0);
-    if (*text) {
-        fprintf(file, "%*s%s", *owed, "", text);
-        *owed = 0;
-    }
-    *owed += column->right ? 0 : padding;
+    int padding = column->width - width;
+    grid->owed += column->gap + (column->right ? padding : 0);
+    for (; *text && grid->owed > 0; grid->owed--)
+        hr_output_put(&grid->out, " ", 1);
+    for (; *text; text++) /* a name may be longer than the buffer */
+        hr_output_put(&grid->out, text, 1);
+    grid->owed += column->right ? 0 : padding;
 }
 
-static void heading_print(const hr_sheet *sheet)
+static void line_end(struct hr_sheet_grid *grid)
+{
+    hr_output_put(&grid->out, "\n", 1);
+    grid->owed = 0;
+}
+
+static void heading_print(struct hr_sheet_grid *grid, bool bold)
 {
     bool has_titles = false;
-    HR_EACH (column, sheet->grid->columns)
+    HR_EACH (column, grid->columns)
         has_titles |= *column->title != '\0';
     if (!has_titles)
         return;
-    int owed = 0;
-    fputs(sheet->bold ? "\033[1m" : "", sheet->file);
-    HR_EACH (column, sheet->grid->columns)
-        cell_print(sheet->file, column, column->title, &owed);
-    fputs(sheet->bold ? "\033[0m\n" : "\n", sheet->file);
+    hr_output_text(&grid->out, bold ? "\033[1m" : "");
+    HR_EACH (column, grid->columns)
+        cell_print(grid, column, column->title, hr_characters(column->title));
+    hr_output_text(&grid->out, bold ? "\033[0m" : "");
+    line_end(grid);
 }
 
 void hr_sheet_text_close(hr_sheet *sheet)
@@ -95,20 +116,20 @@ void hr_sheet_text_close(hr_sheet *sheet)
     struct hr_sheet_grid *grid = sheet->grid;
     if (!grid)
         return;
-    heading_print(sheet);
-    int owed = 0;
+    grid->out.out = sheet->file;
+    heading_print(grid, sheet->bold);
     HR_EACH (cell, grid->cells) {
-        if (cell->column == 0 && cell > grid->cells.items) {
-            fputc('\n', sheet->file);
-            owed = 0;
-        }
-        cell_print(sheet->file, &grid->columns.items[cell->column], cell->text, &owed);
-        free(cell->text);
+        if (cell->column == 0 && cell > grid->cells.items)
+            line_end(grid);
+        cell_print(grid, &grid->columns.items[cell->column], grid->texts.items + cell->start,
+                   cell->width);
     }
-    fputc('\n', sheet->file);
+    line_end(grid);
+    hr_output_flush(&grid->out);
     HR_EACH (column, grid->columns)
         free(column->title);
     free(grid->columns.items);
     free(grid->cells.items);
+    free(grid->texts.items);
     free(grid);
 }
