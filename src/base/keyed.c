@@ -3,15 +3,9 @@
 #include "base/bisect.h"
 #include "base/sort.h"
 
-static uint64_t key_of(const void *pair, int level)
-{
-    (void)level;
-    return ((const hr_keyed *)pair)->key;
-}
-
 void hr_keyed_sort(hr_keyed_array *array)
 {
-    HR_SORT(*array, key_of, 1);
+    HR_SORT_BY(pair, *array, pair->key);
 }
 
 size_t hr_keyed_rank(const hr_keyed_array *array, uint64_t key)

@@ -35,29 +35,49 @@ static void permute(char *items, size_t count, size_t item_bytes, const uint32_t
     free(sorted);
 }
 
+/* Returns `order`, stably sorted by the keys of its items. NULL stands for 0, 1, 2 and so on. */
+static uint32_t *order_sort(uint32_t *order, const uint64_t *keys, size_t count)
+{
+    if (!order) {
+        order = hr_allocate(count, sizeof *order);
+        for (uint32_t i = 0; i < count; i++)
+            order[i] = i;
+    }
+    uint64_t differing = 0;
+    for (size_t i = 0; i < count; i++)
+        differing |= keys[i] ^ keys[0];
+    uint32_t *spare = hr_reallocate(NULL, count, sizeof *spare);
+    for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if ((differing >> shift) % DIGITS == 0)
+            continue;
+        digit_pass(order, spare, keys, count, shift);
+        uint32_t *sorted = spare;
+        spare = order;
+        order = sorted;
+    }
+    free(spare);
+    return order;
+}
+
+void hr_sort_by_keys(void *items, size_t count, size_t item_bytes, uint64_t *keys)
+{
+    uint32_t *order = order_sort(NULL, keys, count);
+    free(keys);
+    permute(items, count, item_bytes, order);
+    free(order);
+}
+
 void hr_sort(void *items, size_t count, size_t item_bytes, hr_sort_key *key, int levels)
 {
     uint64_t *keys = hr_allocate(count, sizeof *keys);
-    uint32_t *order = hr_allocate(count, sizeof *order), *spare = hr_allocate(count, sizeof *spare);
-    for (uint32_t i = 0; i < count; i++)
-        order[i] = i;
-    while (levels-- > 0) {
-        uint64_t differing = 0;
-        for (size_t i = 0; i < count; i++) {
+    uint32_t *order = NULL;
+    do {
+        levels--;
+        for (size_t i = 0; i < count; i++)
             keys[i] = key((char *)items + i * item_bytes, levels);
-            differing |= keys[i] ^ keys[0];
-        }
-        for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
-            if ((differing >> shift) % DIGITS == 0)
-                continue;
-            digit_pass(order, spare, keys, count, shift);
-            uint32_t *sorted = spare;
-            spare = order;
-            order = sorted;
-        }
-    }
+        order = order_sort(order, keys, count);
+    } while (levels > 0);
     free(keys);
-    free(spare);
     permute(items, count, item_bytes, order);
     free(order);
 }

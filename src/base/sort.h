@@ -1,6 +1,8 @@
 #ifndef HR_BASE_SORT_H
 #define HR_BASE_SORT_H
 
+#include "base/array.h"
+
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -28,6 +30,18 @@ static inline uint64_t hr_sort_falling(double value)
 
 #define HR_SORT(array, key, levels)                                                                \
     hr_sort((array).items, (array).count, sizeof *(array).items, key, levels)
+
+/* The same by one key an item. It frees the keys. */
+void hr_sort_by_keys(void *items, size_t count, size_t item_bytes, uint64_t *keys);
+
+/* Sorts an HR_ARRAY by `key`, an expression in the pointer `item`. */
+#define HR_SORT_BY(item, array, key)                                                               \
+    do {                                                                                           \
+        uint64_t *hr_keys = hr_allocate((array).count, sizeof *hr_keys);                           \
+        HR_EACH (item, array)                                                                      \
+            hr_keys[(item) - (array).items] = (key);                                               \
+        hr_sort_by_keys((array).items, (array).count, sizeof *(array).items, hr_keys);             \
+    } while (0)
 
 typedef void hr_sort_add(void *sum, const void *item);
 

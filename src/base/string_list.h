@@ -37,6 +37,14 @@ static inline bool hr_ends_with(const char *text, const char *suffix)
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+/* What a character adds to the depth of nested brackets. */
+static inline int hr_bracket_step(char character, char open, char close)
+{
+    if (character == open)
+        return 1;
+    return character == close ? -1 : 0;
+}
+
 /* The place of a name among these, in any letter case; `count` if it has none. */
 unsigned hr_string_place(const char *name, const char *const *names, unsigned count);
 

@@ -102,8 +102,7 @@ static void operands_append(const char *parameters, char *out)
 {
     char *word = out += strlen(out);
     for (int depth = 0; *parameters; parameters++) {
-        if (*parameters == '<' || *parameters == '>')
-            depth += *parameters == '<' ? 1 : -1;
+        depth += hr_bracket_step(*parameters, '<', '>');
         if (depth > 0 || strchr(">&", *parameters))
             continue;
         if (hr_starts_with(parameters, " const"))

@@ -1,5 +1,6 @@
 /* Lines move when code is edited, but loops keep their order and mostly their counts. So the loops
  * of a parent are aligned in order, as the lines of two texts are. */
+#include "base/sort.h"
 #include "compare/match.h"
 
 #include <math.h>
@@ -20,9 +21,9 @@ typedef HR_ARRAY(loop) loops;
 static int by_place(const void *left, const void *right)
 {
     const loop *a = left, *b = right;
-    int order =
-        a->has_line != b->has_line ? b->has_line - a->has_line : strcmp(a->inlined, b->inlined);
-    return order ? order : (a->place > b->place) - (a->place < b->place);
+    int order = a->has_line != b->has_line ? HR_ORDER(b->has_line, a->has_line)
+                                           : strcmp(a->inlined, b->inlined);
+    return order ? order : HR_ORDER(a->place, b->place);
 }
 
 static loops loops_list(const hr_side *side, const hr_side_entry *function,
@@ -36,8 +37,7 @@ static loops loops_list(const hr_side *side, const hr_side_entry *function,
         HR_PUSH(found, (loop){entry, entry->name ? hr_side_text(side, entry->name) : "",
                               entry->file != 0, place});
     }
-    if (found.count)
-        qsort(found.items, found.count, sizeof *found.items, by_place);
+    HR_QSORT(found, by_place);
     return found;
 }
 
@@ -51,11 +51,11 @@ static double likeness(const loop *a, const loop *b)
                                                [HR_METRIC_ITERATIONS] = 0.5};
     if (a->has_line && b->has_line && strcmp(a->inlined, b->inlined) != 0)
         return -1;
-    double score = 0.1 + (by_place(a, b) == 0);
+    double score = by_place(a, b) == 0 ? 1.1 : 0.1;
     for (hr_metric metric = HR_METRIC_FLOPS; metric < HR_METRICS; metric++) {
         double x = a->entry->series[metric].mean, y = b->entry->series[metric].mean;
         if (x > 0 && y > 0)
-            score += weights[metric] * (fmin(x, y) / fmax(x, y) + (x == y));
+            score += weights[metric] * (x == y ? 2 : fmin(x, y) / fmax(x, y));
     }
     return score;
 }
@@ -72,6 +72,14 @@ static double *scores_create(loops a, loops b)
                          cell[width + 1] + likeness(&a.items[i], &b.items[j]));
         }
     return best;
+}
+
+/* -1 if the best score passes over the loop of `a`, 1 over that of `b`, and 0 if it pairs them. */
+static int best_move(const double *cell, size_t width)
+{
+    if (*cell == cell[width])
+        return -1;
+    return *cell == cell[1] ? 1 : 0;
 }
 
 static bool is_same_build(const hr_side *sides, hr_entry_pair function)
@@ -94,12 +102,9 @@ hr_entry_pairs hr_loops_match(const hr_side sides[HR_SIDES], hr_entry_pair funct
     hr_entry_pairs pairs = {0};
     for (size_t i = 0, j = 0, width = b.count + 1; i < a.count || j < b.count;) {
         int order = i == a.count ? 1 : -1; /* negative takes from `a` alone, and 0 from both */
-        if (i < a.count && j < b.count) {
-            const double *cell = best ? &best[i * width + j] : NULL;
-            order = !cell                  ? by_place(&a.items[i], &b.items[j])
-                    : *cell == cell[width] ? -1
-                                           : *cell == cell[1];
-        }
+        if (i < a.count && j < b.count)
+            order =
+                best ? best_move(&best[i * width + j], width) : by_place(&a.items[i], &b.items[j]);
         hr_entry_pair pair = {
             {order <= 0 ? a.items[i++].entry : NULL, order >= 0 ? b.items[j++].entry : NULL}};
         HR_PUSH(pairs, pair);

@@ -1,5 +1,7 @@
 #include "compare/match.h"
 
+#include "base/string_list.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -83,7 +85,7 @@ static char *key_of_stem(const hr_side *side, const hr_side_entry *entry)
     char *key = key_of_name(side, entry);
     char *cut = *key == '[' ? strstr(key, " in ") : strrchr(key, ')');
     for (int depth = 0; cut && *key != '[' && cut > key; cut--)
-        if ((depth += (*cut == ')') - (*cut == '(')) == 0)
+        if ((depth -= hr_bracket_step(*cut, '(', ')')) == 0)
             break;
     if (cut && cut > key)
         *cut = '\0';
@@ -94,30 +96,28 @@ typedef char *key_rule(const hr_side *side, const hr_side_entry *entry);
 
 typedef struct {
     uint32_t holders[HR_SIDES], entry[HR_SIDES];
-} claim;
+} key_use;
 
 /* Pairs the functions not yet taken whose key is unique on both sides. */
 static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_entry_pairs *pairs)
 {
     hr_dictionary keys = {0};
-    HR_ARRAY(claim) claims = {0};
-    HR_RESERVE(claims, 1);
+    HR_ARRAY(key_use) uses = {0};
+    HR_RESERVE(uses, 1);
     for (int s = 0; s < HR_SIDES; s++)
         for (uint32_t i = 0; i < sides[s].entries.count; i++) {
             const hr_side_entry *entry = &sides[s].entries.items[i];
             if (taken[s][i] || !is_function(entry) || (entry->nameless && rule != key_in_module))
                 continue;
             char *key = rule(&sides[s], entry);
-            uint32_t *slot = text_slot(&keys, key);
+            uint32_t index = hr_dictionary_index(&keys, key, strlen(key) + 1, uses.count);
             free(key);
-            if (*slot == HR_DICTIONARY_NEW) {
-                *slot = (uint32_t)claims.count;
-                HR_PUSH(claims, (claim){0});
-            }
-            claims.items[*slot].holders[s]++;
-            claims.items[*slot].entry[s] = i;
+            if (index == uses.count)
+                HR_PUSH(uses, (key_use){0});
+            uses.items[index].holders[s]++;
+            uses.items[index].entry[s] = i;
         }
-    HR_EACH (found, claims) {
+    HR_EACH (found, uses) {
         if (found->holders[HR_A] != 1 || found->holders[HR_B] != 1)
             continue;
         hr_entry_pair pair;
@@ -127,7 +127,7 @@ static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_en
         }
         HR_PUSH(*pairs, pair);
     }
-    free(claims.items);
+    free(uses.items);
     hr_dictionary_free(&keys);
 }
 
@@ -136,7 +136,7 @@ hr_entry_pairs hr_functions_match(hr_side sides[HR_SIDES])
     static key_rule *const rules[] = {key_in_module, key_of_name, key_of_stem};
     bool *taken[HR_SIDES];
     for (int s = 0; s < HR_SIDES; s++) {
-        nameless_pool(&sides[s], &sides[!s]);
+        nameless_pool(&sides[s], &sides[s == HR_A ? HR_B : HR_A]);
         taken[s] = hr_allocate(sides[s].entries.count, sizeof(bool));
     }
     hr_entry_pairs pairs = {0};

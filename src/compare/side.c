@@ -9,15 +9,7 @@
 
 uint32_t hr_side_intern(hr_side *side, const char *text)
 {
-    if (!text || !*text)
-        return 0;
-    size_t size = strlen(text) + 1;
-    uint32_t *offset = hr_dictionary_at(&side->string_index, text, size);
-    if (*offset == HR_DICTIONARY_NEW) {
-        *offset = (uint32_t)side->strings.count;
-        HR_APPEND(side->strings, text, size);
-    }
-    return *offset;
+    return text ? hr_name_of(&side->names, text) : 0;
 }
 
 /* The index of the entry that earlier runs made for this code, or of a new one. */
@@ -26,16 +18,15 @@ static uint32_t entry_find(hr_side *side, const hr_side_entry *like, uint32_t pa
 {
     const uint64_t key[] = {(uint64_t)parent << 32 | like->name,
                             (uint64_t)like->module << 32 | (parent ? like->file : 0), place};
-    uint32_t *index = hr_dictionary_at(&side->entry_index, key, sizeof key);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)side->entries.count;
-        HR_PUSH(side->entries, *like);
-        if (parent) {
-            side->entries.items[*index].next = side->entries.items[parent].first_loop;
-            side->entries.items[parent].first_loop = *index;
-        }
+    uint32_t index = hr_dictionary_index(&side->entry_index, key, sizeof key, side->entries.count);
+    if (index < side->entries.count)
+        return index;
+    HR_PUSH(side->entries, *like);
+    if (parent) {
+        side->entries.items[index].next = side->entries.items[parent].first_loop;
+        side->entries.items[parent].first_loop = index;
     }
-    return *index;
+    return index;
 }
 
 static double memory_bytes_of(const hr_tally *tally)
@@ -128,7 +119,7 @@ static char *count_fault_find(const hr_profile *profile, const char *folder)
     return NULL;
 }
 
-static hr_conditions setting_create(const hr_profile *profile, const char *folder)
+static hr_conditions conditions_create(const hr_profile *profile, const char *folder)
 {
     const hr_run *run = &profile->recording->run;
     const hr_machine *machine = profile->machine;
@@ -144,14 +135,12 @@ static hr_conditions setting_create(const hr_profile *profile, const char *folde
     return setting;
 }
 
-static void setting_free(hr_conditions *setting)
+static void conditions_free(hr_conditions *setting)
 {
     free(setting->folder);
     free(setting->host);
     free(setting->processor);
-    HR_EACH (word, setting->command)
-        free(*word);
-    free(setting->command.items);
+    hr_strings_free(&setting->command);
 }
 
 bool hr_conditions_share_machine(const hr_conditions *a, const hr_conditions *b)
@@ -159,7 +148,7 @@ bool hr_conditions_share_machine(const hr_conditions *a, const hr_conditions *b)
     return strcmp(a->processor, b->processor) == 0 && a->cpus == b->cpus;
 }
 
-static bool settings_agree(const hr_conditions *a, const hr_conditions *b)
+static bool conditions_agree(const hr_conditions *a, const hr_conditions *b)
 {
     bool same = hr_conditions_share_machine(a, b) && a->counted == b->counted &&
                 a->command.count == b->command.count;
@@ -168,14 +157,14 @@ static bool settings_agree(const hr_conditions *a, const hr_conditions *b)
     return same;
 }
 
-static void circumstances_add(hr_side *side, const hr_profile *profile, const char *folder)
+static void conditions_add(hr_side *side, const hr_profile *profile, const char *folder)
 {
-    hr_conditions setting = setting_create(profile, folder);
+    hr_conditions setting = conditions_create(profile, folder);
     if (side->runs == 1) {
         side->setting = setting;
     } else {
-        side->mixed |= !settings_agree(&side->setting, &setting);
-        setting_free(&setting);
+        side->mixed |= !conditions_agree(&side->setting, &setting);
+        conditions_free(&setting);
     }
     if (!side->run_fault)
         side->run_fault = run_fault_find(profile->recording, folder);
@@ -185,11 +174,9 @@ static void circumstances_add(hr_side *side, const hr_profile *profile, const ch
 
 void hr_side_add(hr_side *side, const hr_profile *profile, const char *folder)
 {
-    if (side->runs++ == 0) {
+    if (side->runs++ == 0)
         HR_PUSH(side->entries, (hr_side_entry){.pooled = true});
-        HR_PUSH(side->strings, '\0');
-    }
-    circumstances_add(side, profile, folder);
+    conditions_add(side, profile, folder);
     const hr_run *run = &profile->recording->run;
     double totals[HR_TOTALS] = {[HR_TOTAL_WALL] = run->wall_s,
                                 [HR_TOTAL_COMPUTE] = profile->time.user_s[HR_ROLE_PROGRAM],
@@ -223,12 +210,11 @@ bool hr_side_counted(const hr_side *side)
 
 void hr_side_free(hr_side *side)
 {
-    setting_free(&side->setting);
+    conditions_free(&side->setting);
     free(side->run_fault);
     free(side->count_fault);
     free(side->entries.items);
-    free(side->strings.items);
-    hr_dictionary_free(&side->string_index);
+    hr_names_free(&side->names);
     hr_dictionary_free(&side->entry_index);
     *side = (hr_side){0};
 }

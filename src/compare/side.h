@@ -4,7 +4,9 @@
 #define HR_COMPARE_SIDE_H
 
 #include "base/dictionary.h"
+#include "base/names.h"
 #include "base/stats.h"
+#include "base/string_list.h"
 #include "profile/profile.h"
 
 /* Of a whole run. The counts are those of the program's own code: how long an MPI or OpenMP runtime
@@ -39,7 +41,7 @@ typedef enum {
 } hr_metric;
 
 /* A function, or the loops at one line within one parent: a vector loop and its remainder are one.
- * Texts are offsets for hr_side_text(), and links are indices of entries; 0 is none of either. */
+ * Texts are numbers for hr_side_text(), and links are indices of entries; 0 is none of either. */
 typedef struct {
     uint32_t name; /* of a loop, the inlined function that it is written in */
     uint32_t module, build_id, file, line;
@@ -57,7 +59,7 @@ typedef struct {
 /* The first run's circumstances. */
 typedef struct {
     char *folder, *host, *processor;
-    HR_ARRAY(char *) command;
+    hr_strings command;
     int cpus, threads, ranks; /* 0 ranks without a launcher */
     bool counted;
 } hr_conditions;
@@ -70,19 +72,19 @@ typedef struct {
     char *count_fault; /* the same for why its counts are not whole */
     hr_series totals[HR_TOTALS];
     HR_ARRAY(hr_side_entry) entries; /* the first is not used */
-    HR_ARRAY(char) strings;
-    hr_dictionary string_index, entry_index;
+    hr_names names;
+    hr_dictionary entry_index;
 } hr_side;
 
 void hr_side_add(hr_side *side, const hr_profile *profile, const char *folder);
 void hr_side_free(hr_side *side);
 
-/* The offset of a text, which is added if it is new. */
+/* The number of a text, which is added if it is new. */
 uint32_t hr_side_intern(hr_side *side, const char *text);
 
-static inline const char *hr_side_text(const hr_side *side, uint32_t offset)
+static inline const char *hr_side_text(const hr_side *side, hr_name name)
 {
-    return offset ? side->strings.items + offset : NULL;
+    return name ? hr_name_text(&side->names, name) : NULL;
 }
 
 /* Whether every run was counted. */

@@ -88,7 +88,7 @@ typedef enum {
     HR_DO_CHOOSE, /* a ? b : c */
     HR_DO_OTHER,  /* no arithmetic, and a result that is not followed */
     HR_DO_CALL,   /* of the first argument, with the rest */
-    HR_DO_MERGE,  /* pairs of a value and the block that it comes from */
+    HR_DO_PHI,    /* pairs of a value and the block that it comes from */
     HR_DO_SWITCH, /* on the first argument; then the least, the greatest and the block of each case
                    */
     HR_DO_RETURN,

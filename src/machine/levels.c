@@ -78,7 +78,7 @@ void hr_levels_find(hr_machine *machine)
         double own_s = caches.latency_s[level];
         double next_s = level + 1 < caches.count ? caches.latency_s[level + 1]
                                                  : machine->latency_s[HR_LEVEL_MEMORY];
-        /* A cache ends where half of the loads miss it, or sooner if misses are dear: the last
+        /* A cache ends where half of the loads miss it, or sooner if misses are slow: the last
          * level keeps a part of arrays well beyond its size. With no level in sight below it, it
          * reaches at least as far as its plateau. */
         double edge_s = isnan(next_s) ? STEP * own_s : fmin((own_s + next_s) / 2, 5 * own_s);
@@ -121,7 +121,8 @@ size_t hr_levels_memory_bytes(size_t last_cache_bytes)
 static double share_bytes(const hr_machine *machine, hr_level level, int threads,
                           const int *instances)
 {
-    int count = instances[level] ? instances[level] : level == HR_LEVEL_L3 ? 1 : threads;
+    int usual = level == HR_LEVEL_L3 ? 1 : threads;
+    int count = instances[level] ? instances[level] : usual;
     return (double)machine->caches[level].effective_bytes * count / threads;
 }
 

@@ -30,9 +30,7 @@ void hr_machine_free(hr_machine *machine)
     free(machine->bandwidths.items);
     free(machine->curve.items);
     hr_parallel_costs_free(&machine->parallel);
-    HR_EACH (note, machine->notes)
-        free(*note);
-    free(machine->notes.items);
+    hr_strings_free(&machine->notes);
     *machine = hr_machine_unknown();
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/hardware.h"
+#include "base/string_list.h"
 #include "decode/work.h"
 #include "machine/parallel.h"
 #include "machine/unit_times.h"
@@ -76,11 +77,11 @@ typedef struct {
     HR_ARRAY(hr_curve_point) curve; /* by rising size */
     hr_unit_time unit_times[HR_UNITS];
     hr_parallel_costs parallel;
-    bool full;              /* `parallel` was measured, as far as it can be here */
-    double measured_at_s;   /* since 1970 */
-    bool disturbed;         /* other work took the CPUs, so the roofs may be too low */
-    int attempts;           /* disturbed measurements in a row, this one included */
-    HR_ARRAY(char *) notes; /* sentences on whatever limits the figures */
+    bool full;            /* `parallel` was measured, as far as it can be here */
+    double measured_at_s; /* since 1970 */
+    bool disturbed;       /* other work took the CPUs, so the roofs may be too low */
+    int attempts;         /* disturbed measurements in a row, this one included */
+    hr_strings notes;     /* sentences on whatever limits the figures */
 } hr_machine;
 
 /* What limits some code. HR_BOUND_L1 + a level is that level's. */

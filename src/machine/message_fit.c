@@ -6,8 +6,9 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* In squared relative error: a piece must be worth as much as mending one point that is 10% off. */
-static const double piece_price = 0.01;
+/* In squared relative error: a piece must be worth as much as correcting one point that is 10% off.
+ */
+static const double piece_penalty = 0.01;
 
 /* The time beyond the first point's, as a constant and with two terms a multiple of the bytes. */
 static hr_least_squares relative_fit(const hr_message_time *times, size_t count, int terms)
@@ -59,7 +60,7 @@ static tail *tails_create(const hr_message_time *times, size_t count)
                                         : next - first < 2;
             hr_message_piece piece = {times->route, first ? times[first].bytes : 0, 0, 0};
             double cost =
-                line_fit(times + first, next - first, &piece) + piece_price + tails[next].cost;
+                line_fit(times + first, next - first, &piece) + piece_penalty + tails[next].cost;
             if (!narrow && cost < tails[first].cost)
                 tails[first] = (tail){cost, next, piece};
         }

@@ -5,7 +5,7 @@
 
 #include "machine/parallel.h"
 
-/* Appends the pieces that have the least relative error, given a price for each piece. They need
+/* Appends the pieces that have the least relative error, given a penalty for each piece. They need
  * not meet: the time jumps where the protocol changes. The first starts at 0 bytes. */
 void hr_message_fit(const hr_message_time *times, size_t count, hr_message_pieces *pieces);
 

@@ -1,5 +1,6 @@
 #include "platform/core_places.h"
 
+#include "base/string_list.h"
 #include "base/words.h"
 
 #include <hwloc.h>
@@ -15,7 +16,7 @@ static bool is_too_large(const char *description)
     double threads = 1;
     int depth = 0;
     for (const char *at = description; *at; at++) {
-        depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
+        depth += hr_bracket_step(*at, '(', ')') + hr_bracket_step(*at, '[', ']');
         if (!depth && (at == description || at[-1] == ':' || at[-1] == ' ') && *at >= '0' &&
             *at <= '9')
             threads *= (double)strtoul(at, NULL, 0);

@@ -1,6 +1,7 @@
 #include "platform/papi_presets.h"
 
 #include "base/array.h"
+#include "base/string_list.h"
 
 #include <dlfcn.h>
 #include <linux/perf_event.h>
@@ -20,11 +21,12 @@ static bool operator_apply(char sign, sum *left, sum right)
     if (!strchr("+-*", sign) || (sign == '*' && left->has_terms && right.has_terms))
         return false;
     sum a = *left;
-    for (size_t i = 0; i <= CONSTANT; i++)
-        left->of[i] = sign == '+'   ? a.of[i] + right.of[i]
-                      : sign == '-' ? a.of[i] - right.of[i]
-                      : a.has_terms ? a.of[i] * right.of[CONSTANT]
-                                    : right.of[i] * a.of[CONSTANT];
+    for (size_t i = 0; i <= CONSTANT; i++) {
+        if (sign == '*')
+            left->of[i] = a.has_terms ? a.of[i] * right.of[CONSTANT] : right.of[i] * a.of[CONSTANT];
+        else
+            left->of[i] = sign == '+' ? a.of[i] + right.of[i] : a.of[i] - right.of[i];
+    }
     left->has_terms |= right.has_terms;
     return true;
 }
@@ -35,14 +37,15 @@ bool hr_papi_postfix_weigh(const char *postfix, hr_pmu_formula *formula)
     size_t depth = 0;
     for (const char *at = postfix; *(at += strspn(at, "| "));) {
         bool is_term = *at == 'N';
-        if (at[is_term] < '0' || at[is_term] > '9') {
+        const char *digits = is_term ? at + 1 : at;
+        if (*digits < '0' || *digits > '9') {
             if (depth < 2 || !operator_apply(*at++, &stack[depth - 2], stack[depth - 1]))
                 return false;
             depth--;
             continue;
         }
         char *end;
-        uint64_t number = strtoull(at + is_term, &end, 10);
+        uint64_t number = strtoull(digits, &end, 10);
         if (depth == HR_LENGTH(stack) || (is_term && number >= formula->count))
             return false;
         stack[depth] = (sum){.has_terms = is_term};
@@ -116,7 +119,7 @@ bool hr_papi_resolve(const char *name, hr_pmu_formula *formula, hr_error *error)
     free(library);
     if (!ok)
         return false;
-    if (strncmp(name, "PAPI_", strlen("PAPI_")) == 0)
+    if (hr_starts_with(name, "PAPI_"))
         return preset_encode(papi, name, formula, error);
     formula->count = 1;
     return native_encode(papi, name, formula->terms) ||

@@ -1,6 +1,7 @@
 #include "platform/rank.h"
 
 #include "base/array.h"
+#include "base/string_list.h"
 #include "platform/slurm_list.h"
 #include "wire/kinds.h"
 
@@ -48,7 +49,7 @@ static char *word_find(pid_t pid, const char *file, const char *prefix, bool nex
     size_t size = 0;
     bool found = false;
     while (in && !found && getdelim(&word, &size, '\0', in) > 0)
-        found = strncmp(word, prefix, strlen(prefix)) == 0;
+        found = hr_starts_with(word, prefix);
     found = found && (!next || getdelim(&word, &size, '\0', in) > 0);
     if (in)
         fclose(in);

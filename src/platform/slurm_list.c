@@ -1,5 +1,7 @@
 #include "platform/slurm_list.h"
 
+#include "base/string_list.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +12,7 @@ hr_slurm_counts hr_slurm_list_read(const char *list, uint32_t host)
     while (list) {
         char *end;
         unsigned long count = strtoul(list, &end, 10);
-        double repeats = strncmp(end, "(x", 2) == 0 ? (double)strtoul(end + 2, &end, 10) : 1;
+        double repeats = hr_starts_with(end, "(x") ? (double)strtoul(end + 2, &end, 10) : 1;
         if (host >= hosts_before)
             counts.of_host = (uint32_t)count;
         counts.total += (double)count * repeats;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "base/sort.h"
 
 #include <errno.h>
 #include <linux/perf_event.h>
@@ -146,12 +147,6 @@ static void ring_drain(struct perf_event_mmap_page *ring, hr_task_clock *clock)
     __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
 }
 
-static int event_compare(const void *left, const void *right)
-{
-    const hr_task_event *a = left, *b = right;
-    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
-}
-
 void hr_task_clock_read(hr_task_clock *clock, void (*take)(const hr_task_event *, void *context),
                         void *context)
 {
@@ -160,9 +155,7 @@ void hr_task_clock_read(hr_task_clock *clock, void (*take)(const hr_task_event *
     uint64_t until_ns = hr_clock_ns();
     HR_EACH (ring, clock->rings)
         ring_drain(*ring, clock);
-    if (clock->events.count == 0)
-        return;
-    qsort(clock->events.items, clock->events.count, sizeof(hr_task_event), event_compare);
+    HR_SORT_BY(event, clock->events, event->time_ns);
     size_t kept = 0;
     HR_EACH (event, clock->events) {
         if (event->time_ns > until_ns) {

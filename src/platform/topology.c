@@ -1,5 +1,7 @@
 #include "platform/topology.h"
 
+#include "base/sort.h"
+
 #include <errno.h>
 #include <hwloc.h>
 #include <math.h>
@@ -102,7 +104,7 @@ static void cpus_choose(hwloc_topology_t topology, hwloc_const_bitmap_t allowed,
             HR_PUSH(candidates, candidate_rank(topology, pu, allowed));
     if (!candidates.count)
         return;
-    qsort(candidates.items, candidates.count, sizeof *candidates.items, candidate_compare);
+    HR_QSORT(candidates, candidate_compare);
     candidates.count = (size_t)fmin((double)candidates.count, fmax(1, floor(quota_cpus)));
     hwloc_bitmap_t chosen = hwloc_bitmap_alloc();
     HR_EACH (next, candidates) {

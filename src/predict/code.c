@@ -1,5 +1,5 @@
-/* From each loop's new time to each rank's pace. Samples tell whose time a loop was and not when it
- * ran, so a rank has one pace for its serial code and one for its OpenMP regions. */
+/* From each loop's new time to each rank's time factor. Samples tell whose time a loop was and not
+ * when it ran, so a rank has one factor for its serial code and one for its OpenMP regions. */
 #include "predict/loop.h"
 #include "predict/parts.h"
 
@@ -50,7 +50,7 @@ static void caches_find(pass *self)
     bytes[HR_LEVEL_L3] = fmax(bytes[HR_LEVEL_L2], bytes[HR_LEVEL_L3] / self->more_ranks);
 }
 
-/* Threads beyond the CPUs take turns, which the pace allows for afterwards. */
+/* Threads beyond the CPUs take turns, which the factor allows for afterwards. */
 static int running(double threads, double cpus)
 {
     return (int)lround(fmax(1, fmin(threads, cpus)));
@@ -65,14 +65,15 @@ static double ranks_in(const hr_scenario *scenario, const hr_thread_times *times
 {
     double count = 0;
     HR_EACH (entry, *times)
-        count += entry == times->items || hr_scenario_rank_of(scenario, entry->thread) !=
-                                              hr_scenario_rank_of(scenario, entry[-1].thread);
+        if (entry == times->items || hr_scenario_rank_of(scenario, entry->thread) !=
+                                         hr_scenario_rank_of(scenario, entry[-1].thread))
+            count++;
     return fmax(1, count);
 }
 
 /* The new time of a thread's work over the old, outside OpenMP regions and inside them. */
-static hr_pace loop_pace(pass *self, const hr_figures *figures, const hr_tally *tally,
-                         const hr_tally *there, hr_predicted_loop *row)
+static hr_time_factor loop_factor(pass *self, const hr_figures *figures, const hr_tally *tally,
+                                  const hr_tally *there, hr_predicted_loop *row)
 {
     const hr_scenario *scenario = self->scenario;
     hr_loop_place from = {scenario->profile->machine, 1,
@@ -90,14 +91,14 @@ static hr_pace loop_pace(pass *self, const hr_figures *figures, const hr_tally *
                     scenario->after.cpus);
         hr_loop_scale scale = hr_loop_rescale(tally, counted * figures->time_s, from, to, doubts);
         factors[inside] = counted * scale.factor + (1 - counted) * hr_core_factor(from, to, doubts);
-        if (inside == (shares->parallel > 0.5)) {
+        if (inside == (shares->parallel > 0.5 ? 1 : 0)) {
             row->recorded_bound = scale.before;
             row->bound = scale.after;
         }
     }
     for (hr_doubt doubt = 0; doubt < HR_DOUBTS; doubt++)
         self->doubted_s[doubt] += doubts[doubt] ? figures->time_s : 0;
-    return (hr_pace){factors[0], factors[1]};
+    return (hr_time_factor){factors[0], factors[1]};
 }
 
 static void loop_add(pass *self, const hr_function *function, const hr_scopes *scopes,
@@ -108,13 +109,13 @@ static void loop_add(pass *self, const hr_function *function, const hr_scopes *s
     hr_figures figures = hr_figures_of(scenario->profile, function, tally);
     hr_predicted_loop row = {.function = function, .source = scopes->items[index].source};
     hr_function_shares shares = scenario->shares[function - scenario->profile->functions.items];
-    hr_pace pace = loop_pace(self, &figures, tally, &there->items[index].own, &row);
+    hr_time_factor factor = loop_factor(self, &figures, tally, &there->items[index].own, &row);
     double left =
         self->speeds_up ? shares.left * hr_scenario_loop_left(scenario, scopes, index) : 1;
-    pace = (hr_pace){pace.serial * left, pace.parallel * left};
+    factor = (hr_time_factor){factor.serial * left, factor.parallel * left};
     double at_once = fmax(1, figures.threads / ranks_in(scenario, &tally->threads));
-    double new_wall = ((1 - shares.parallel) * pace.serial +
-                       shares.parallel * pace.parallel / self->more_threads) /
+    double new_wall = ((1 - shares.parallel) * factor.serial +
+                       shares.parallel * factor.parallel / self->more_threads) /
                       at_once;
     double own_share = figures.time_s / hr_user_part(tally->sampled_s);
     HR_EACH (entry, tally->threads) {
@@ -122,9 +123,9 @@ static void loop_add(pass *self, const hr_function *function, const hr_scopes *s
         double parallel_s = shares.parallel * entry->time_s;
         double serial_s = (entry->time_s - parallel_s) / at_once;
         sums->serial_s += serial_s;
-        sums->serial_gain_s += serial_s * (pace.serial - 1);
+        sums->serial_gain_s += serial_s * (factor.serial - 1);
         sums->parallel_s += parallel_s;
-        sums->parallel_gain_s += parallel_s * (pace.parallel - 1);
+        sums->parallel_gain_s += parallel_s * (factor.parallel - 1);
         sums->counting_s += entry->time_s * (1 - own_share) * new_wall;
     }
     row.recorded_s = figures.time_s / at_once / scenario->ranks;
@@ -195,39 +196,40 @@ static double overhead_find(const pass *self, hr_predict_change last)
 }
 
 /* The part of a rank's time that no sample of the program stands for stays as it is. */
-static double pace_of(double gain_s, double sampled_s, double whole_s)
+static double factor_of(double gain_s, double sampled_s, double whole_s)
 {
     return sampled_s > 0 ? 1 + gain_s / fmax(sampled_s, whole_s) : 1;
 }
 
-static hr_pace *paces_find(const pass *self, hr_predict_change last)
+static hr_time_factor *factors_find(const pass *self, hr_predict_change last)
 {
     const hr_scenario *scenario = self->scenario;
     const struct hr_layout *before = &scenario->before, *after = &scenario->after;
     hr_team_scale teams = hr_scenario_teams(scenario, last);
     double team = before->threads * self->more_threads;
-    hr_pace turns = {crowding(after, 1) / crowding(before, 1),
-                     crowding(after, team) / crowding(before, before->threads)};
+    hr_time_factor turns = {crowding(after, 1) / crowding(before, 1),
+                            crowding(after, team) / crowding(before, before->threads)};
     scenario->out->doubts[HR_DOUBT_CROWDED] = turns.serial > 1 || turns.parallel > 1;
-    hr_pace *paces = hr_allocate(scenario->ranks, sizeof *paces);
+    hr_time_factor *factors = hr_allocate(scenario->ranks, sizeof *factors);
     for (uint32_t rank = 0; rank < scenario->ranks; rank++) {
         const rank_sums *sums = &self->sums[rank];
         const hr_rank_load *load = &scenario->loads[rank];
         /* Address logging has a budget on the wall, which more threads do not share out. */
         double logging_s =
             fmax(0, fmin(sums->engine_s * before->threads, load->work_s - sums->parallel_s));
-        double work = pace_of(sums->parallel_gain_s + logging_s * (self->more_threads - 1),
-                              sums->parallel_s, load->work_s);
-        paces[rank] =
-            (hr_pace){turns.serial * pace_of(sums->serial_gain_s, sums->serial_s, load->serial_s),
-                      turns.parallel * (teams.fixed + teams.by_work * work)};
+        double work = factor_of(sums->parallel_gain_s + logging_s * (self->more_threads - 1),
+                                sums->parallel_s, load->work_s);
+        factors[rank] = (hr_time_factor){
+            turns.serial * factor_of(sums->serial_gain_s, sums->serial_s, load->serial_s),
+            turns.parallel * (teams.fixed + teams.by_work * work)};
     }
     if (self->speeds_up)
-        hr_scenario_speed_up_marked(scenario, paces);
-    return paces;
+        hr_scenario_speed_up_marked(scenario, factors);
+    return factors;
 }
 
-hr_pace *hr_scenario_paces(const hr_scenario *scenario, hr_predict_change last, double *overhead_s)
+hr_time_factor *hr_scenario_factors(const hr_scenario *scenario, hr_predict_change last,
+                                    double *overhead_s)
 {
     const hr_profile *profile = scenario->profile;
     const struct hr_layout *before = &scenario->before, *after = &scenario->after;
@@ -253,7 +255,7 @@ hr_pace *hr_scenario_paces(const hr_scenario *scenario, hr_predict_change last, 
         scenario->out->doubts[doubt] |=
             self.doubted_s[doubt] > doubt_share * profile->time.user_s[HR_ROLE_PROGRAM];
     *overhead_s = overhead_find(&self, last);
-    hr_pace *paces = paces_find(&self, last);
+    hr_time_factor *factors = factors_find(&self, last);
     free(self.sums);
-    return paces;
+    return factors;
 }

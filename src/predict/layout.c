@@ -65,7 +65,8 @@ static void nodes_count(const hr_scenario *scenario, struct hr_layout *layout)
     layout->nodes = layout->ranks_per_node = 0;
     for (uint32_t rank = 0; rank < scenario->ranks; rank++) {
         uint32_t count = ++counts[scenario->loads[rank].node];
-        layout->nodes += count == 1;
+        if (count == 1)
+            layout->nodes++;
         layout->ranks_per_node = count > layout->ranks_per_node ? count : layout->ranks_per_node;
     }
     free(counts);
@@ -81,9 +82,9 @@ static void cpus_find(hr_scenario *scenario)
     bool fitted = (double)scenario->before.ranks_per_node * scenario->before.threads <= stated;
     bool took_turns = busy > 0.7 * stated && busy < 1.1 * stated;
     scenario->before.cpus = fitted || took_turns ? (double)stated : INFINITY;
-    scenario->after.cpus = target == stated ? scenario->before.cpus
-                           : target         ? (double)target
-                                            : INFINITY;
+    scenario->after.cpus = scenario->before.cpus;
+    if (target != stated)
+        scenario->after.cpus = target ? (double)target : INFINITY;
 }
 
 /* 0 leaves the ranks where they were: so they stay unless they do not fit and can go elsewhere. */

@@ -13,7 +13,7 @@ static const double usual_latency_s = 1e-6, usual_bytes_per_s = 10e9;
 typedef struct {
     hr_network_link links[HR_NODE_LINKS];
     hr_nodes nodes;
-} wiring;
+} network_side;
 
 static hr_mpi_library library_of(const hr_recording *recording)
 {
@@ -47,21 +47,21 @@ static hr_node_link outermost(const struct hr_layout *layout)
     return layout->nodes > 1 ? HR_LINK_BETWEEN_NODES : HR_LINK_WITHIN_NODE;
 }
 
-static double span_on(const hr_pacing *pacing, const wiring *side)
+static double span_on(const hr_rescaling *rescaling, const network_side *side)
 {
-    hr_fabric fabric = hr_fabric_create(pacing->scenario, side->links, side->nodes);
+    hr_fabric fabric = hr_fabric_create(rescaling->scenario, side->links, side->nodes);
     hr_network network = hr_fabric_network(&fabric);
-    double span_s = hr_pacing_span_s(pacing, &network);
+    double span_s = hr_rescaling_span_s(rescaling, &network);
     hr_fabric_free(&fabric);
     return span_s;
 }
 
 /* Unlike a report's ideal network, this holds no small message for its receiver, as the others here
  * do not. */
-static double ideal_span_s(const hr_pacing *pacing)
+static double ideal_span_s(const hr_rescaling *rescaling)
 {
     hr_network_link free_link = hr_link_straight(0, INFINITY, HR_LINK_BETWEEN_NODES);
-    return span_on(pacing, &(wiring){{free_link, free_link}, HR_NODES_RECORDED});
+    return span_on(rescaling, &(network_side){{free_link, free_link}, HR_NODES_RECORDED});
 }
 
 /* A question about a network would change nothing for ranks that share a node, so there it is about
@@ -78,15 +78,15 @@ static bool link_serves_all(const hr_scenario *scenario)
 }
 
 /* Gives the links of unknown cost the usual one, and scales the outermost. */
-static void recorded_fit(const hr_pacing *pacing, wiring *recorded, double transfer_s,
+static void recorded_fit(const hr_rescaling *rescaling, network_side *recorded, double transfer_s,
                          double ideal_s)
 {
-    hr_network_link *outer = &recorded->links[outermost(&pacing->scenario->before)];
+    hr_network_link *outer = &recorded->links[outermost(&rescaling->scenario->before)];
     bool is_known = outer->is_known;
     for (hr_node_link reach = 0; reach < HR_NODE_LINKS; reach++)
         if (!recorded->links[reach].is_known)
             recorded->links[reach] = hr_link_straight(usual_latency_s, usual_bytes_per_s, reach);
-    double usual_s = is_known ? 0 : span_on(pacing, recorded) - ideal_s;
+    double usual_s = is_known ? 0 : span_on(rescaling, recorded) - ideal_s;
     if (usual_s > 0)
         outer->per_latency = outer->per_byte = fmax(1e-3, transfer_s / usual_s);
 }
@@ -102,7 +102,7 @@ static void link_adjust(hr_network_link *link, const hr_what_if *asked)
 }
 
 typedef struct {
-    wiring recorded, target;
+    network_side recorded, target;
     hr_node_link outer; /* of the target */
     bool changes, recorded_is_known, needs_fit;
 } question;
@@ -153,12 +153,12 @@ static void target_fill(const hr_scenario *scenario, question *q)
 
 /* Real calls also pack data and miss the caches. What the recorded network's costs leave
  * unexplained stays, or shrinks as the network's own part does. */
-double hr_scenario_network_span_s(const hr_pacing *pacing, double span_s)
+double hr_scenario_network_span_s(const hr_rescaling *rescaling, double span_s)
 {
-    const hr_scenario *scenario = pacing->scenario;
+    const hr_scenario *scenario = rescaling->scenario;
     bool *doubts = scenario->out->doubts;
     if (scenario->what_if->ideal_network)
-        return ideal_span_s(pacing);
+        return ideal_span_s(rescaling);
     question q = question_of(scenario);
     if (!q.changes) {
         doubts[HR_DOUBT_KEPT_NETWORK] = scenario->what_if->machine || scenario->what_if->network;
@@ -167,14 +167,14 @@ double hr_scenario_network_span_s(const hr_pacing *pacing, double span_s)
     doubts[HR_DOUBT_BARE_LINK] = !q.recorded_is_known;
     doubts[HR_DOUBT_FITTED_LINK] = q.needs_fit && !q.recorded_is_known;
     bool needs_ideal = q.recorded_is_known || q.needs_fit;
-    double ideal_s = needs_ideal ? ideal_span_s(pacing) : NAN;
+    double ideal_s = needs_ideal ? ideal_span_s(rescaling) : NAN;
     if (q.needs_fit)
-        recorded_fit(pacing, &q.recorded, span_s - ideal_s, ideal_s);
+        recorded_fit(rescaling, &q.recorded, span_s - ideal_s, ideal_s);
     target_fill(scenario, &q);
-    double new_s = span_on(pacing, &q.target);
+    double new_s = span_on(rescaling, &q.target);
     if (!q.recorded_is_known)
         return new_s;
-    double old_s = span_on(pacing, &q.recorded);
+    double old_s = span_on(rescaling, &q.recorded);
     double kept =
         new_s < old_s && old_s > ideal_s ? fmax(0, new_s - ideal_s) / (old_s - ideal_s) : 1;
     return new_s + kept * (span_s - old_s);

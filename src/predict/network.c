@@ -46,7 +46,7 @@ double hr_link_bytes_per_s(const hr_network_link *link)
     return link->bytes_per_s / link->per_byte;
 }
 
-static hr_price price_on(const hr_network_link *link, double bytes, hr_sharing sharing)
+static hr_transfer_cost cost_on(const hr_network_link *link, double bytes, hr_sharing sharing)
 {
     double latency_s = hr_link_latency_s(link), wire_s = bytes / hr_link_bytes_per_s(link);
     double rest_s = wire_s;
@@ -59,30 +59,34 @@ static hr_price price_on(const hr_network_link *link, double bytes, hr_sharing s
     double receive_s = link->is_copied ? latency_s - send_s : fmin(usual_s, latency_s - send_s);
     double shift_ns = 0.5e9 * (send_s - receive_s);
     if (link->is_copied)
-        return (hr_price){total_ns, total_ns / 2, 0, 0, shift_ns, bytes >= EAGER_COPIED_BYTES};
-    return (hr_price){total_ns + (fmax(sharing.out, sharing.in) - 1) * wire_ns,
-                      0.5e9 * (send_s + receive_s),
-                      sharing.out * wire_ns,
-                      sharing.in * wire_ns,
-                      shift_ns,
-                      bytes >= EAGER_WIRED_BYTES};
+        return (hr_transfer_cost){.total_ns = total_ns,
+                                  .own_ns = total_ns / 2,
+                                  .shift_ns = shift_ns,
+                                  .is_held = bytes >= EAGER_COPIED_BYTES};
+    return (hr_transfer_cost){.total_ns = total_ns + (fmax(sharing.out, sharing.in) - 1) * wire_ns,
+                              .own_ns = 0.5e9 * (send_s + receive_s),
+                              .out_ns = sharing.out * wire_ns,
+                              .in_ns = sharing.in * wire_ns,
+                              .shift_ns = shift_ns,
+                              .is_held = bytes >= EAGER_WIRED_BYTES};
 }
 
 /* Of one of so many messages that go over the link at once. */
 static double cost_ns(const hr_network_link *link, double bytes, double count)
 {
-    return price_on(link, bytes, (hr_sharing){count, count}).total_ns;
+    return cost_on(link, bytes, (hr_sharing){count, count}).total_ns;
 }
 
-static hr_price message_price(const hr_network *network, uint32_t from, uint32_t to, uint64_t bytes)
+static hr_transfer_cost message_cost(const hr_network *network, uint32_t from, uint32_t to,
+                                     uint64_t bytes)
 {
     const hr_fabric *fabric = network->context;
     uint32_t source = fabric->node_of[from], goal = fabric->node_of[to];
     if (from == to)
-        return (hr_price){0};
-    return price_on(&fabric->links[source == goal ? HR_LINK_WITHIN_NODE : HR_LINK_BETWEEN_NODES],
-                    (double)bytes,
-                    (hr_sharing){fabric->sharing[source].out, fabric->sharing[goal].in});
+        return (hr_transfer_cost){0};
+    return cost_on(&fabric->links[source == goal ? HR_LINK_WITHIN_NODE : HR_LINK_BETWEEN_NODES],
+                   (double)bytes,
+                   (hr_sharing){fabric->sharing[source].out, fabric->sharing[goal].in});
 }
 
 /* How a collective's data spreads: whole to each member, or a piece for each. */
@@ -95,9 +99,9 @@ static spread spread_of(hr_mpi_call call)
         sends_pieces |= *letter == 'e' || *letter == 'v';
         has_pieces |= *letter == 'E' || *letter == 'V';
     }
-    return sends_pieces && has_pieces   ? PIECES_FROM_ALL
-           : sends_pieces || has_pieces ? PIECES
-                                        : WHOLE;
+    if (sends_pieces && has_pieces)
+        return PIECES_FROM_ALL;
+    return sends_pieces || has_pieces ? PIECES : WHOLE;
 }
 
 /* Among the members of one node, or among nodes. Whole data goes along a tree or, if that is
@@ -126,31 +130,35 @@ static double nodes_spanned(const hr_fabric *fabric, const hr_trace_communicator
     return fmax(ceil((double)members / fabric->ranks_per_node), fmin(nodes, members));
 }
 
-static hr_price collective_price(const hr_network *network, hr_mpi_call call,
-                                 const hr_trace_communicator *communicator, uint64_t bytes)
+static hr_transfer_cost collective_cost(const hr_network *network, hr_mpi_call call,
+                                        const hr_trace_communicator *communicator, uint64_t bytes)
 {
     const hr_fabric *fabric = network->context;
     const hr_network_link *within = &fabric->links[HR_LINK_WITHIN_NODE];
     const hr_network_link *between = &fabric->links[HR_LINK_BETWEEN_NODES];
     uint32_t members = communicator->size + communicator->remote_size;
     if (members < 2)
-        return (hr_price){0};
+        return (hr_transfer_cost){0};
     double nodes = nodes_spanned(fabric, communicator, members), each = ceil(members / nodes);
     hr_mpi_action action = hr_mpi_calls[call].action;
     if (action == HR_MPI_NEIGHBOURS) {
         double time_ns = cost_ns(nodes > 1 ? between : within, (double)bytes, each);
-        return (hr_price){.total_ns = time_ns, .own_ns = time_ns};
+        return (hr_transfer_cost){.total_ns = time_ns, .own_ns = time_ns};
     }
     spread kind = spread_of(call);
-    hr_price price = {.total_ns = level_ns(within, each, kind, (double)bytes, 1) +
-                                  level_ns(between, nodes, kind, (double)bytes,
-                                           kind == PIECES_FROM_ALL ? each : 1)};
+    hr_transfer_cost cost = {.total_ns = level_ns(within, each, kind, (double)bytes, 1) +
+                                         level_ns(between, nodes, kind, (double)bytes,
+                                                  kind == PIECES_FROM_ALL ? each : 1)};
     /* Whoever comes last finds the first messages there, and a root does not wait for the rest. */
     bool has_root = action == HR_MPI_ONE_TO_ALL || action == HR_MPI_ALL_TO_ONE;
-    double hops = nodes == 1 || action == HR_MPI_SCAN ? 0 : has_root ? ceil(log2(nodes)) : 1;
-    hr_price empty = price_on(between, 0, (hr_sharing){1, 1});
-    price.own_ns = price.total_ns - (hops != 0 ? hops * (empty.total_ns - empty.own_ns) : 0);
-    return price;
+    if (nodes == 1 || action == HR_MPI_SCAN) {
+        cost.own_ns = cost.total_ns;
+        return cost;
+    }
+    double hops = has_root ? ceil(log2(nodes)) : 1;
+    hr_transfer_cost empty = cost_on(between, 0, (hr_sharing){1, 1});
+    cost.own_ns = cost.total_ns - hops * (empty.total_ns - empty.own_ns);
+    return cost;
 }
 
 /* Adds the process's messages between nodes to the bytes of their two ranks. */
@@ -212,8 +220,7 @@ hr_fabric hr_fabric_create(const hr_scenario *scenario, const hr_network_link *l
 
 hr_network hr_fabric_network(const hr_fabric *fabric)
 {
-    return (hr_network){
-        .message = message_price, .collective = collective_price, .context = fabric};
+    return (hr_network){.message = message_cost, .collective = collective_cost, .context = fabric};
 }
 
 void hr_fabric_free(hr_fabric *fabric)

@@ -16,7 +16,7 @@ typedef struct {
 /* New time over old. */
 typedef struct {
     double serial, parallel;
-} hr_pace;
+} hr_time_factor;
 
 /* The shares of a function's time that lie in OpenMP regions, and that speed-ups leave. */
 typedef struct {
@@ -56,13 +56,14 @@ void hr_scenario_find_shares(hr_scenario *scenario);
 bool hr_scenario_check_speedups(const hr_scenario *scenario, hr_error *error);
 /* The share of a loop's time that speed-ups of itself, and of the loops around it, leave. */
 double hr_scenario_loop_left(const hr_scenario *scenario, const hr_scopes *scopes, size_t index);
-void hr_scenario_speed_up_marked(const hr_scenario *scenario, hr_pace *paces);
+void hr_scenario_speed_up_marked(const hr_scenario *scenario, hr_time_factor *factors);
 
-/* code.c: each rank's pace once the changes up to `last` are made, for free(). It also sets
+/* code.c: each rank's factor once the changes up to `last` are made, for free(). It also sets
  * the prediction's loops, and the time that Headroom adds. */
-hr_pace *hr_scenario_paces(const hr_scenario *scenario, hr_predict_change last, double *overhead_s);
+hr_time_factor *hr_scenario_factors(const hr_scenario *scenario, hr_predict_change last,
+                                    double *overhead_s);
 
-/* teams.c: the new wall time of OpenMP regions is the old x (fixed + by_work x the pace of
+/* teams.c: the new wall time of OpenMP regions is the old x (fixed + by_work x the factor of
  * a thread's work). */
 typedef struct {
     double fixed, by_work;
@@ -110,19 +111,19 @@ void hr_fabric_free(hr_fabric *fabric);
 /* replay.c */
 typedef struct {
     const hr_scenario *scenario;
-    hr_pace *paces;
+    hr_time_factor *factors;
     hr_table means;  /* once balanced: the time of a pass through each stretch */
     double *weights; /* and what each rank's passes are multiplied by */
-} hr_pacing;
+} hr_rescaling;
 
-void hr_pacing_balance(hr_pacing *pacing);
-void hr_pacing_free(hr_pacing *pacing);
+void hr_rescaling_balance(hr_rescaling *rescaling);
+void hr_rescaling_free(hr_rescaling *rescaling);
 
 /* The span from MPI_Init to MPI_Finalize. With no `network`, calls take what they did. */
-double hr_pacing_span_s(const hr_pacing *pacing, const hr_network *network);
+double hr_rescaling_span_s(const hr_rescaling *rescaling, const hr_network *network);
 
 /* links.c: the span on the new network, given that on the old; NAN if it is the same. */
-double hr_scenario_network_span_s(const hr_pacing *pacing, double span_s);
+double hr_scenario_network_span_s(const hr_rescaling *rescaling, double span_s);
 /* The costs that the question gives for a link. */
 hr_network_link hr_scenario_target_link(const hr_scenario *scenario, hr_node_link reach);
 

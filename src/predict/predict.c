@@ -1,4 +1,5 @@
 /* Makes the changes one after another, and notes what each does to the wall time. */
+#include "base/sort.h"
 #include "predict/parts.h"
 
 #include <math.h>
@@ -40,23 +41,25 @@ static bool question_check(const hr_scenario *scenario, hr_error *error)
     return hr_scenario_check_speedups(scenario, error);
 }
 
-/* The mean over ranks. NULL paces give that of the recording. */
-static double compute_s(const hr_scenario *scenario, const hr_pace *paces)
+/* The mean over ranks. NULL factors give that of the recording. */
+static double compute_s(const hr_scenario *scenario, const hr_time_factor *factors)
 {
     double sum_s = 0, ranks = 0;
     for (uint32_t rank = 0; rank < scenario->ranks; rank++) {
         const hr_rank_load *load = &scenario->loads[rank];
-        hr_pace pace = paces ? paces[rank] : (hr_pace){1, 1};
-        sum_s += load->serial_s * pace.serial + load->parallel_s * pace.parallel;
-        ranks += load->serial_s + load->parallel_s > 0;
+        hr_time_factor factor = factors ? factors[rank] : (hr_time_factor){1, 1};
+        sum_s += load->serial_s * factor.serial + load->parallel_s * factor.parallel;
+        if (load->serial_s + load->parallel_s > 0)
+            ranks++;
     }
     return ranks > 0 ? sum_s / ranks : 0;
 }
 
-static hr_time_parts parts_of(const hr_scenario *scenario, const hr_pace *paces, double span_s)
+static hr_time_parts parts_of(const hr_scenario *scenario, const hr_time_factor *factors,
+                              double span_s)
 {
     const hr_profile *profile = scenario->profile;
-    double busy_s = compute_s(scenario, paces);
+    double busy_s = compute_s(scenario, factors);
     if (!profile->parallel.has_mpi)
         return (hr_time_parts){.compute_s = busy_s};
     busy_s = fmin(busy_s, span_s);
@@ -65,10 +68,10 @@ static hr_time_parts parts_of(const hr_scenario *scenario, const hr_pace *paces,
 }
 
 /* Notes the time once a change is made. */
-static void stage_note(const hr_pacing *pacing, hr_predict_change change, double span_s)
+static void stage_note(const hr_rescaling *rescaling, hr_predict_change change, double span_s)
 {
-    hr_prediction *out = pacing->scenario->out;
-    out->parts = parts_of(pacing->scenario, pacing->paces, span_s);
+    hr_prediction *out = rescaling->scenario->out;
+    out->parts = parts_of(rescaling->scenario, rescaling->factors, span_s);
     double time_s = out->parts.launch_s + out->parts.compute_s + out->parts.mpi_s;
     out->change_s[change] = time_s - out->time_s;
     out->time_s = time_s;
@@ -95,25 +98,25 @@ static void stages_run(const hr_scenario *scenario)
         [HR_CHANGE_THREADS] = asked->threads > 0,
         [HR_CHANGE_SPEEDUPS] = asked->speedups.count > 0,
         [HR_CHANGE_BALANCE] = asked->balanced};
-    hr_pacing pacing = {.scenario = scenario};
+    hr_rescaling rescaling = {.scenario = scenario};
     double span_s = parallel->span_s, overhead_s = 0;
     for (hr_predict_change change = 0; change < HR_CHANGE_NETWORK; change++) {
-        if (!is_made[change] && pacing.paces)
+        if (!is_made[change] && rescaling.factors)
             continue;
-        hr_pacing_free(&pacing);
-        pacing.paces = hr_scenario_paces(scenario, change, &overhead_s);
+        hr_rescaling_free(&rescaling);
+        rescaling.factors = hr_scenario_factors(scenario, change, &overhead_s);
         if (!is_made[change])
             continue;
         if (parallel->has_mpi && change == HR_CHANGE_BALANCE)
-            hr_pacing_balance(&pacing);
-        span_s = parallel->has_mpi ? hr_pacing_span_s(&pacing, NULL) : 0;
-        stage_note(&pacing, change, span_s);
+            hr_rescaling_balance(&rescaling);
+        span_s = parallel->has_mpi ? hr_rescaling_span_s(&rescaling, NULL) : 0;
+        stage_note(&rescaling, change, span_s);
     }
-    span_s = scenario->ranks > 1 ? hr_scenario_network_span_s(&pacing, span_s) : NAN;
+    span_s = scenario->ranks > 1 ? hr_scenario_network_span_s(&rescaling, span_s) : NAN;
     if (!isnan(span_s))
-        stage_note(&pacing, HR_CHANGE_NETWORK, span_s);
+        stage_note(&rescaling, HR_CHANGE_NETWORK, span_s);
     unprofiled_note(scenario->out, overhead_s);
-    hr_pacing_free(&pacing);
+    hr_rescaling_free(&rescaling);
 }
 
 static int by_falling_change(const void *left, const void *right)
@@ -123,7 +126,7 @@ static int by_falling_change(const void *left, const void *right)
     double b_s = round(1e9 * fabs(b->time_s - b->recorded_s));
     if (a_s != b_s)
         return a_s < b_s ? 1 : -1;
-    return (a->recorded_s < b->recorded_s) - (a->recorded_s > b->recorded_s);
+    return HR_ORDER(b->recorded_s, a->recorded_s);
 }
 
 static void prediction_fill(hr_scenario *scenario)
@@ -144,8 +147,7 @@ static void prediction_fill(hr_scenario *scenario)
     if (isnan(out->change_s[HR_CHANGE_MACHINE]) && isnan(out->change_s[HR_CHANGE_THREADS]))
         for (hr_doubt doubt = HR_DOUBT_UNCOUNTED; doubt <= HR_DOUBT_NARROWER; doubt++)
             out->doubts[doubt] = false;
-    if (out->loops.count)
-        qsort(out->loops.items, out->loops.count, sizeof *out->loops.items, by_falling_change);
+    HR_QSORT(out->loops, by_falling_change);
 }
 
 bool hr_predict(const hr_profile *profile, const hr_what_if *what_if, hr_prediction *prediction,

@@ -19,7 +19,7 @@ static bool routine_is(const hr_call_tree *tree, uint32_t routine, const char *n
         return is_same;
     }
     for (const char *at = own; (at = strstr(at, name)); at++) {
-        const char *after = at + length + (at[length] == '_');
+        const char *after = at[length] == '_' ? at + length + 1 : at + length;
         if ((at == own || at[-1] == ':' || at[-1] == ' ') && (!*after || strchr("(<. ", *after)) &&
             !memchr(own, '(', (size_t)(at - own)))
             return true;
@@ -160,7 +160,7 @@ bool hr_scenario_check_speedups(const hr_scenario *scenario, hr_error *error)
 
 /* A marked region has a time and no addresses, so all of a rank's code gives its part of the gain.
  * Where a function has the same name, that is meant. */
-void hr_scenario_speed_up_marked(const hr_scenario *scenario, hr_pace *paces)
+void hr_scenario_speed_up_marked(const hr_scenario *scenario, hr_time_factor *factors)
 {
     const hr_recording *recording = scenario->profile->recording;
     HR_EACH (speedup, scenario->what_if->speedups) {
@@ -178,7 +178,8 @@ void hr_scenario_speed_up_marked(const hr_scenario *scenario, hr_pace *paces)
             double share =
                 rank_s[rank] > 0 ? fmin(1, rank_s[rank] / (load->serial_s + load->parallel_s)) : 0;
             double left = 1 - share + share / speedup->factor;
-            paces[rank] = (hr_pace){paces[rank].serial * left, paces[rank].parallel * left};
+            factors[rank] =
+                (hr_time_factor){factors[rank].serial * left, factors[rank].parallel * left};
         }
         free(rank_s);
         free(thread_s);

@@ -27,7 +27,7 @@ static double fork_join_s(const hr_machine *machine, hr_openmp_library library, 
         if (row->construct != HR_CONSTRUCT_FORK_JOIN || row->runtime != library ||
             distance >= apart[1] || (near[0] && near[0]->threads == row->threads))
             continue;
-        int place = distance >= apart[0];
+        int place = distance < apart[0] ? 0 : 1;
         near[1] = near[0], apart[1] = apart[0];
         near[place] = row, apart[place] = distance;
     }

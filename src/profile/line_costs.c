@@ -19,19 +19,19 @@ static bool *excerpted_modules(const hr_recording *recording)
 hr_line_costs hr_line_costs_of(const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
-    hr_line_ledger self = {.recording = recording};
+    hr_line_builder self = {.recording = recording};
     bool *wanted = excerpted_modules(recording);
     HR_EACH (function, profile->functions) {
         if (function->module == HR_NO_MODULE || !wanted[function->module])
             continue;
         HR_EACH_PIECE (piece, profile, function) {
             for (size_t i = piece->first_block; i < piece->end_block; i++)
-                hr_line_ledger_add_block(&self, profile->decoder, &recording->blocks.items[i]);
+                hr_line_builder_add_block(&self, profile->decoder, &recording->blocks.items[i]);
             for (size_t i = piece->first_sample; i < piece->end_sample; i++)
-                hr_line_ledger_add_sample(&self, &recording->samples.items[i],
-                                          function->counted_scale);
+                hr_line_builder_add_sample(&self, &recording->samples.items[i],
+                                           function->counted_scale);
         }
     }
     free(wanted);
-    return hr_line_ledger_close(&self);
+    return hr_line_builder_finish(&self);
 }

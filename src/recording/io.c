@@ -2,6 +2,7 @@
 
 #include "base/dictionary.h"
 #include "base/sort.h"
+#include "base/string_list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static const struct {
 hr_file_kind hr_file_kind_of(const hr_file_use *file)
 {
     for (size_t i = 0; i < HR_LENGTH(places); i++)
-        if (strncmp(file->path, places[i].prefix, strlen(places[i].prefix)) == 0)
+        if (hr_starts_with(file->path, places[i].prefix))
             return places[i].kind;
     return HR_FILE_STORED;
 }
@@ -64,15 +65,6 @@ hr_io_counts hr_io_total(const hr_recording *recording)
     return total;
 }
 
-static uint64_t falling_time(const void *item, int level)
-{
-    (void)level;
-    uint64_t key = UINT64_MAX;
-    for (size_t kind = 0; kind < HR_IO_KINDS; kind++)
-        key -= ((const hr_file_use *)item)->counts.time_ns[kind];
-    return key;
-}
-
 /* Rows from `named` on lose their names. */
 static void paths_join(hr_recording *recording, size_t named)
 {
@@ -82,18 +74,16 @@ static void paths_join(hr_recording *recording, size_t named)
     for (size_t i = 0; i < recording->files.count; i++) {
         hr_file_use file = files[i];
         const char *path = i < named ? file.path : HR_IO_OTHER_FILES;
-        uint32_t *row = hr_dictionary_at(&rows, path, strlen(path) + 1);
-        if (*row == HR_DICTIONARY_NEW) {
-            *row = kept++;
-            files[*row] = (hr_file_use){hr_string_copy(path), file.counts};
-        } else {
-            counts_add(&files[*row].counts, &file.counts);
-        }
+        uint32_t row = hr_dictionary_index(&rows, path, strlen(path) + 1, kept);
+        if (row == kept)
+            files[kept++] = (hr_file_use){hr_string_copy(path), file.counts};
+        else
+            counts_add(&files[row].counts, &file.counts);
         free(file.path);
     }
     recording->files.count = kept;
     hr_dictionary_free(&rows);
-    HR_SORT(recording->files, falling_time, 1);
+    HR_SORT_BY(file, recording->files, hr_sort_falling(kinds_sum(file->counts.time_ns)));
 }
 
 void hr_io_merge(hr_recording *recording)

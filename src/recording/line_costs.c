@@ -1,5 +1,6 @@
 #include "recording/line_costs.h"
 
+#include "base/sort.h"
 #include "recording/source.h"
 
 #include <math.h>
@@ -7,21 +8,21 @@
 #include <string.h>
 
 /* NULL where the address has no line. */
-static hr_line_cost *cost_at(hr_line_ledger *self, uint32_t module, uint64_t address)
+static hr_line_cost *cost_at(hr_line_builder *self, uint32_t module, uint64_t address)
 {
     hr_source source = hr_source_at(self->recording, module, address);
     if (!source.file)
         return NULL;
     uint64_t key[] = {(uintptr_t)source.file, source.line};
-    uint32_t *index = hr_dictionary_at(&self->index, key, sizeof key);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)self->costs.count;
-        HR_PUSH(self->costs, (hr_line_cost){source.file, source.line, module, 0, 0, NAN, NAN});
-    }
-    return &self->costs.items[*index];
+    uint32_t index = hr_dictionary_index(&self->index, key, sizeof key, self->costs.count);
+    if (index == self->costs.count)
+        HR_PUSH(self->costs,
+                (hr_line_cost){source.file, source.line, module, .flops = NAN, .bytes = NAN});
+    return &self->costs.items[index];
 }
 
-void hr_line_ledger_add_sample(hr_line_ledger *self, const hr_sample *sample, double counted_scale)
+void hr_line_builder_add_sample(hr_line_builder *self, const hr_sample *sample,
+                                double counted_scale)
 {
     hr_line_cost *cost =
         sample->kind <= HR_TIME_NATIVE ? cost_at(self, sample->module, sample->address) : NULL;
@@ -38,7 +39,7 @@ static void work_add(hr_line_cost *cost, double flops, double bytes)
     cost->bytes = fmax(cost->bytes, 0) + bytes;
 }
 
-void hr_line_ledger_add_block(hr_line_ledger *self, hr_decoder *decoder, const hr_block *block)
+void hr_line_builder_add_block(hr_line_builder *self, hr_decoder *decoder, const hr_block *block)
 {
     const uint8_t *code = self->recording->code.items + block->code;
     const hr_insn *insn;
@@ -57,17 +58,17 @@ static int by_file_and_line(const void *left, const void *right)
 {
     const hr_line_cost *a = left, *b = right;
     int order = a->file == b->file ? 0 : strcmp(a->file, b->file);
-    return order ? order : (a->line > b->line) - (a->line < b->line);
+    return order ? order : HR_ORDER(a->line, b->line);
 }
 
 /* A recording of several parts may hold one file's name more than once. */
-hr_line_costs hr_line_ledger_close(hr_line_ledger *self)
+hr_line_costs hr_line_builder_finish(hr_line_builder *self)
 {
     hr_dictionary_free(&self->index);
     hr_line_costs costs = self->costs;
     if (!costs.count)
         return costs;
-    qsort(costs.items, costs.count, sizeof *costs.items, by_file_and_line);
+    HR_QSORT(costs, by_file_and_line);
     hr_line_cost *last = costs.items;
     for (const hr_line_cost *next = last + 1; next < costs.items + costs.count; next++) {
         if (by_file_and_line(last, next) != 0) {
@@ -85,8 +86,8 @@ hr_line_costs hr_line_ledger_close(hr_line_ledger *self)
 
 hr_line_costs hr_line_costs_sampled(const hr_recording *recording)
 {
-    hr_line_ledger self = {.recording = recording};
+    hr_line_builder self = {.recording = recording};
     HR_EACH (sample, recording->samples)
-        hr_line_ledger_add_sample(&self, sample, 1);
-    return hr_line_ledger_close(&self);
+        hr_line_builder_add_sample(&self, sample, 1);
+    return hr_line_builder_finish(&self);
 }

@@ -25,11 +25,12 @@ typedef struct {
     const hr_recording *recording;
     hr_dictionary index;
     hr_line_costs costs;
-} hr_line_ledger;
+} hr_line_builder;
 
 /* Time in counted code is multiplied by `counted_scale`. */
-void hr_line_ledger_add_sample(hr_line_ledger *self, const hr_sample *sample, double counted_scale);
-void hr_line_ledger_add_block(hr_line_ledger *self, hr_decoder *decoder, const hr_block *block);
-hr_line_costs hr_line_ledger_close(hr_line_ledger *self);
+void hr_line_builder_add_sample(hr_line_builder *self, const hr_sample *sample,
+                                double counted_scale);
+void hr_line_builder_add_block(hr_line_builder *self, hr_decoder *decoder, const hr_block *block);
+hr_line_costs hr_line_builder_finish(hr_line_builder *self);
 
 #endif

@@ -1,5 +1,6 @@
 #include "recording/origin.h"
 
+#include "base/string_list.h"
 #include "recording/library.h"
 
 #include <string.h>
@@ -21,7 +22,7 @@ static const hr_interpreter interpreters[HR_MODULE_KINDS] = {
 
 static bool starts_with(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return hr_starts_with(text, prefix);
 }
 
 bool hr_module_is_packaged(const hr_recording *recording, uint32_t module)

@@ -15,13 +15,14 @@ static const char WALL[] = "", CPU[] = " ";
 
 enum { LINE_BYTES = 64 };
 
-/* offset + scale x above / below. A count over the cycles, times the clock rate, is that count over
- * the time on a CPU. */
+/* Each is offset + scale x above / below. A count over the cycles, times the clock rate, is that
+ * count over the time on a CPU. */
 static const struct {
     const char *key, *label, *above, *below;
     bool is_fraction;
     double scale, offset;
 } formulas[] = {
+    /* key, label, above, below, is_fraction, scale, offset */
     {"instructions_per_cycle", "IPC", "instructions", "cycles", false, 1, 0},
     {"clock_hz", "Hz", "cycles", CPU, false, 1, 0},
     {"cache_misses_per_instruction", NULL, "cache-misses", "instructions", false, 1, 0},

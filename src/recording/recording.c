@@ -49,9 +49,7 @@ uint32_t hr_recording_module_by_build(hr_recording *recording, const char *path,
 
 void hr_run_free(hr_run *run)
 {
-    HR_EACH (word, run->command)
-        free(*word);
-    free(run->command.items);
+    hr_strings_free(&run->command);
     free(run->host);
     free(run->missing_ranks.items);
     free(run->dead_ranks.items);

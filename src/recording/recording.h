@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/dictionary.h"
+#include "base/string_list.h"
 #include "recording/trace.h"
 #include "wire/io.h"
 #include "wire/kinds.h"
@@ -196,7 +197,7 @@ typedef struct {
 
 /* How the run went as a whole, as its launcher saw it. */
 typedef struct {
-    HR_ARRAY(char *) command;
+    hr_strings command;
     char *host;
     char *uncounted_reason; /* NULL when counting was on; else why not, as a sentence */
     bool complete;          /* false if the program or the launcher was killed, or data was lost */

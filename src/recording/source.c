@@ -1,32 +1,26 @@
 #include "recording/source.h"
 
 #include "base/bisect.h"
+#include "base/string_list.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static int line_compare(const void *key, const void *item)
-{
-    const hr_line *a = key, *b = item;
-    if (a->module != b->module)
-        return a->module > b->module ? 1 : -1;
-    return a->start < b->start ? -1 : a->start >= b->end;
-}
-
 static bool is_system_header(const char *path)
 {
-    return strncmp(path, "/usr/include/", 13) == 0 || strstr(path, "/include/c++/") ||
+    return hr_starts_with(path, "/usr/include/") || strstr(path, "/include/c++/") ||
            strstr(path, "/lib/gcc/") || strstr(path, "/lib/clang/");
 }
 
 uint32_t hr_place_at(const hr_recording *recording, uint32_t module, uint64_t address)
 {
-    if (!recording->lines.count)
-        return HR_NO_PLACE;
-    hr_line key = {.module = module, .start = address};
-    const hr_line *line =
-        bsearch(&key, recording->lines.items, recording->lines.count, sizeof key, line_compare);
-    return line ? line->place : HR_NO_PLACE;
+    const hr_line *all = recording->lines.items;
+    size_t at =
+        HR_BISECT(i, recording->lines.count,
+                  all[i].module < module || (all[i].module == module && all[i].end <= address));
+    bool holds =
+        at < recording->lines.count && all[at].module == module && all[at].start <= address;
+    return holds ? all[at].place : HR_NO_PLACE;
 }
 
 static hr_source source_find(const hr_recording *recording, uint32_t module, uint64_t address,

@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where the value for a number and a name is kept. */
-static uint32_t *pair_at(hr_dictionary *dictionary, uint32_t number, const char *name)
+/* hr_dictionary_index() of a number and a name. */
+static uint32_t pair_index(hr_dictionary *dictionary, uint32_t number, const char *name,
+                           size_t next)
 {
     char *key = hr_string_format("%u %s", number, name);
-    uint32_t *value = hr_dictionary_at(dictionary, key, strlen(key));
+    uint32_t index = hr_dictionary_index(dictionary, key, strlen(key), next);
     free(key);
-    return value;
+    return index;
 }
 
 /* What address logging added to each use, for free(). Outside the regions within it, its logged
@@ -74,12 +75,10 @@ static hr_user_regions uses_join(const hr_recording *recording)
         double time_s = (double)use->sums.time_ns / 1e9 - slowdowns_s[i];
         uint32_t parent =
             use->parent == HR_NO_USER_REGION ? HR_NO_USER_REGION : region_of[use->parent];
-        uint32_t *index = pair_at(&known, parent, use->name);
-        if (*index == HR_DICTIONARY_NEW) {
-            *index = (uint32_t)regions.count;
+        region_of[i] = pair_index(&known, parent, use->name, regions.count);
+        if (region_of[i] == regions.count)
             regions.items[regions.count++] = (hr_user_region){.name = use->name, .parent = parent};
-        }
-        hr_user_region *region = &regions.items[region_of[i] = *index];
+        hr_user_region *region = &regions.items[region_of[i]];
         use_add(region, use, time_s, !recording->run.uncounted_reason);
         HR_PUSH(region->uses, (hr_user_region_share){use, time_s});
         if (parent != HR_NO_USER_REGION) {
@@ -157,12 +156,11 @@ void hr_misuses_merge(hr_recording *recording)
     hr_dictionary rows = {0};
     uint32_t kept = 0;
     HR_EACH (misuse, recording->misuses) {
-        uint32_t *row = pair_at(&rows, misuse->kind, misuse->name);
-        if (*row == HR_DICTIONARY_NEW) {
-            *row = kept++;
-            recording->misuses.items[*row] = *misuse;
+        uint32_t row = pair_index(&rows, misuse->kind, misuse->name, kept);
+        if (row == kept) {
+            recording->misuses.items[kept++] = *misuse;
         } else {
-            recording->misuses.items[*row].count += misuse->count;
+            recording->misuses.items[row].count += misuse->count;
             free(misuse->name);
         }
     }

@@ -74,7 +74,11 @@ static void functions_count(counting *c)
         hr_fit fit = is_fitted ? lenient_fit(counts) : (hr_fit){.declined = ""};
         bool is_kept = !fit.declined && (fit.error < IRREGULAR || share > 0.2);
         if (is_kept)
-            HR_PUSH(c->model->functions, (hr_function_model){function, fit, each_s, last_s, NAN});
+            HR_PUSH(c->model->functions, (hr_function_model){.function = function,
+                                                             .fit = fit,
+                                                             .instruction_s = each_s,
+                                                             .last_s = last_s,
+                                                             .final_s = NAN});
         else
             hr_fit_free(&fit);
         for (size_t i = 0; !is_kept && i < counts.count; i++)
@@ -225,7 +229,7 @@ static bool line_fit(counting *c)
 /* A program that computes for a fair share of its time, yet whose times outgrow its counts, has
  * changed its ways within the sizes, as by starting to use files. No curve says how that goes on.
  */
-static const char *objection_find(const counting *c)
+static const char *decline_reason(const counting *c)
 {
     size_t last = c->work.count - 1;
     const hr_datum *work = c->work.items;
@@ -249,7 +253,7 @@ void hr_scaling_count(hr_scaling_model *model, const hr_machine *machine)
     functions_count(&c);
     memory_count(&c);
     model->by_counts = line_fit(&c);
-    const char *objection = model->by_counts ? NULL : objection_find(&c);
+    const char *reason = model->by_counts ? NULL : decline_reason(&c);
     for (int step = 0; model->by_counts && step < HR_PATH_STEPS; step++) {
         hr_forecast on_path = forecast_at(&c, (hr_forecast){.x = hr_scaling_path_x(model, step)});
         HR_PUSH(model->path, (hr_datum){on_path.x, on_path.time_s.value});
@@ -258,7 +262,7 @@ void hr_scaling_count(hr_scaling_model *model, const hr_machine *machine)
         hr_forecast counted = forecast_at(&c, *forecast);
         if (!model->by_counts) { /* the warning of a cache still holds */
             counted.time_s = forecast->time_s;
-            counted.declined = objection ? objection : forecast->declined;
+            counted.declined = reason ? reason : forecast->declined;
         }
         *forecast = counted;
     }
@@ -268,7 +272,8 @@ void hr_scaling_count(hr_scaling_model *model, const hr_machine *machine)
         if (!model->by_counts)
             hr_fit_free(&f->fit);
     }
-    model->functions.count *= model->by_counts;
+    if (!model->by_counts)
+        model->functions.count = 0;
     model->counts_error = model->by_counts ? c.line.error : NAN;
     hr_fit_free(&c.rest);
     hr_fit_free(&c.faults);

@@ -1,11 +1,12 @@
 /* What stops the scaling, and what decides between hybrid and pure MPI, and between cases. */
+#include "base/sort.h"
 #include "scale/parts.h"
 
 #include <stdlib.h>
 
 enum { HOTTEST = 50 };
 
-static void function_blame(hr_scaling_loss *loss, const hr_scaled *base, double ideal)
+static void lossiest_function_find(hr_scaling_loss *loss, const hr_scaled *base, double ideal)
 {
     const hr_study_facts *facts = loss->at->point->facts;
     for (size_t i = 0; i < facts->functions.count && i < HOTTEST; i++) {
@@ -36,7 +37,7 @@ static void loss_find(hr_scaling_series *series, bool weak)
     for (hr_part part = 0; part < HR_PARTS; part++)
         loss->parts_s[part] = loss->at->parts_s[part] - ideal * base->parts_s[part];
     loss->part = (hr_part)hr_greatest(loss->parts_s, HR_PARTS);
-    function_blame(loss, base, ideal);
+    lossiest_function_find(loss, base, ideal);
 }
 
 /* Start-up is the same however long a job runs, so it decides nothing. The times of computing and
@@ -51,7 +52,8 @@ static void factor_find(hr_hybrid_match *match)
     for (hr_part part = 0; part < HR_PARTS; part++) {
         bool is_share = part >= HR_PART_SERIAL && part <= HR_PART_OPENMP;
         weights[part] = is_clear ? sign * match->parts_s[part] : fabs(match->parts_s[part]);
-        weights[part] *= is_share ? 1 : is_clear ? 0.5 : 0;
+        if (!is_share)
+            weights[part] *= is_clear ? 0.5 : 0;
     }
     match->factor = (hr_part)hr_greatest(weights, HR_PART_STARTUP);
 }
@@ -124,8 +126,8 @@ void hr_scaling_explain(hr_scaling_series *series, bool weak)
 /* Real cores before oversubscribed ones, then the largest size, then the most cores. */
 static int setting_order(const hr_study_point *a, const hr_study_point *b)
 {
-    int order = a->oversubscribed - b->oversubscribed;
-    order = order ? order : (a->size < b->size) - (a->size > b->size);
+    int order = HR_ORDER(a->oversubscribed, b->oversubscribed);
+    order = order ? order : HR_ORDER(b->size, a->size);
     return order ? order : b->cores - a->cores;
 }
 
@@ -133,17 +135,16 @@ static int by_setting(const void *left, const void *right)
 {
     const hr_scaled *a = *(const hr_scaled *const *)left, *b = *(const hr_scaled *const *)right;
     int order = setting_order(a->point, b->point);
-    return order ? order : (a->time_s > b->time_s) - (a->time_s < b->time_s);
+    return order ? order : HR_ORDER(a->time_s, b->time_s);
 }
 
 void hr_scaling_cases_match(hr_scaling *scaling)
 {
     hr_scaled_list all = {0};
-    HR_RESERVE(all, scaling->points.count);
     HR_EACH (series, scaling->series)
         HR_EACH (s, series->best)
             HR_PUSH(all, *s);
-    qsort(all.items, all.count, sizeof(hr_scaled *), by_setting);
+    HR_QSORT(all, by_setting);
     const hr_scaled *fastest = NULL;
     HR_EACH (each, all) {
         const hr_scaled *s = *each;

@@ -19,9 +19,9 @@ static const hr_curve_term size_terms[] = {
 static const struct family {
     const hr_curve_term *terms;
     size_t count;
-    bool relative;      /* else the large values count most, as they lie next to what is asked */
-    double least_error; /* under which one curve is no better than another */
-    double term_price;  /* the factor by which a further term must lower the error */
+    bool relative;       /* else the large values count most, as they lie next to what is asked */
+    double least_error;  /* under which one curve is no better than another */
+    double term_penalty; /* the factor by which a further term must lower the error */
     double most_error;
 } families[HR_FIT_KINDS] = {
     [HR_FIT_STRONG] = {core_terms, HR_LENGTH(core_terms), true, 0.005, 1.5, 0.25},
@@ -34,7 +34,7 @@ typedef struct {
     hr_curve curve;
     hr_least_squares solution;
     double residual, error;
-    double price; /* the factor on its error for its terms */
+    double penalty; /* the factor on its error for its terms */
 } candidate;
 
 /* The data, weighted. */
@@ -103,17 +103,17 @@ static bool is_admissible(const problem *p, const hr_curve *curve, hr_fit_kind k
     return !must_grow || last.power > 0 || (last.power == 0 && last.logs);
 }
 
-/* Among hundreds of curves some odd one fits by luck, so an odd term must earn its place. */
-static double price_of(const candidate *c, const struct family *family)
+/* Among hundreds of curves some odd one fits by luck, so an unusual term has a penalty. */
+static double penalty_of(const candidate *c, const struct family *family)
 {
-    double price = 1;
+    double penalty = 1;
     for (int k = 0; k < c->curve.count; k++) {
         hr_curve_term term = c->curve.terms[k];
         bool is_constant = term.power == 0 && !term.logs;
-        price *= is_constant ? sqrt(family->term_price) : family->term_price;
-        price *= (term.power == round(term.power) ? 1 : 1.3) * pow(1.15, term.logs);
+        penalty *= is_constant ? sqrt(family->term_penalty) : family->term_penalty;
+        penalty *= (term.power == round(term.power) ? 1 : 1.3) * pow(1.15, term.logs);
     }
-    return price;
+    return penalty;
 }
 
 typedef struct {
@@ -135,7 +135,7 @@ static void curves_try(search *s, hr_curve start, size_t first)
         curve.terms[curve.count++] = family->terms[i];
         candidate c = {.curve = curve};
         solve(&s->problem, &c);
-        c.price = price_of(&c, family);
+        c.penalty = penalty_of(&c, family);
         if (isfinite(c.error) && is_admissible(&s->problem, &c.curve, s->kind, s->must_grow))
             HR_PUSH(s->found, c);
         /* A third term comes only after the family's first: the constant, or the divided work. */
@@ -158,7 +158,7 @@ static void best_take(hr_fit *fit, const search *s, const candidate *best)
         /* As a likelihood goes with the error, but no sharper than for eight points. */
         double ratio = fmax(best->residual, least) / fmax(c->residual, least);
         double weight =
-            best->price / c->price * pow(ratio, fmin((double)fit->points, 8) - c->curve.count);
+            best->penalty / c->penalty * pow(ratio, fmin((double)fit->points, 8) - c->curve.count);
         if (weight > 0.01)
             HR_PUSH(fit->rivals, (hr_rival){c->curve, weight});
     }
@@ -181,7 +181,7 @@ hr_fit hr_fit_create(hr_data data, hr_fit_kind kind)
     const candidate *best = NULL;
     double least = INFINITY;
     HR_EACH (c, s.found) {
-        double score = c->price * fmax(c->error, families[kind].least_error);
+        double score = c->penalty * fmax(c->error, families[kind].least_error);
         best = score < least ? c : best;
         least = fmin(least, score);
     }

@@ -1,4 +1,5 @@
 /* The use of a fitted curve: its values, their ranges and its formula. */
+#include "base/sort.h"
 #include "base/string_list.h"
 #include "scale/fit.h"
 
@@ -20,8 +21,8 @@ double hr_curve_at(const hr_curve *curve, double x)
 
 static int by_x(const void *left, const void *right)
 {
-    double a = ((const hr_datum *)left)->x, b = ((const hr_datum *)right)->x;
-    return (a > b) - (a < b);
+    const hr_datum *a = left, *b = right;
+    return HR_ORDER(a->x, b->x);
 }
 
 /* From the rivals' values at x, less a fortieth of their weight at each end. */
@@ -29,12 +30,11 @@ static hr_fit_range rivals_at(const hr_fit *fit, double x, double value)
 {
     hr_data values = {0};
     double total = 0, before = 0;
-    HR_RESERVE(values, fit->rivals.count);
     HR_EACH (rival, fit->rivals) {
         HR_PUSH(values, (hr_datum){fmax(0, hr_curve_at(&rival->curve, x)), rival->weight});
         total += rival->weight;
     }
-    qsort(values.items, values.count, sizeof *values.items, by_x);
+    HR_QSORT(values, by_x);
     hr_fit_range range = {value, value, value};
     HR_EACH (each, values) {
         if (before + each->y > 0.025 * total && before < 0.975 * total)
@@ -78,9 +78,9 @@ static char *power_text(const char *variable, double power)
     int parts = 1;
     while (parts < 3 && fabs(power * parts - round(power * parts)) > 1e-9)
         parts++;
-    return parts > 1    ? hr_string_format("%s^(%.0f/%d)", variable, power * parts, parts)
-           : power == 1 ? hr_string_copy(variable)
-                        : hr_string_format("%s^%.0f", variable, power);
+    if (parts > 1)
+        return hr_string_format("%s^(%.0f/%d)", variable, power * parts, parts);
+    return power == 1 ? hr_string_copy(variable) : hr_string_format("%s^%.0f", variable, power);
 }
 
 static char *term_text(double coefficient, hr_curve_term term, const char *variable)
@@ -102,9 +102,9 @@ char *hr_curve_text(const hr_curve *curve, const char *variable)
     char *text = hr_string_copy("");
     for (int k = 0; k < curve->count; k++) {
         bool negative = curve->coefficients[k] < 0;
-        const char *sign = k ? (negative ? " - " : " + ") : (negative ? "-" : "");
+        const char *minus = k ? " - " : "-", *plus = k ? " + " : "";
         char *term = term_text(fabs(curve->coefficients[k]), curve->terms[k], variable);
-        hr_string_append(&text, "%s%s", sign, term);
+        hr_string_append(&text, "%s%s", negative ? minus : plus, term);
         free(term);
     }
     return text;

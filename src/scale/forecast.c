@@ -1,4 +1,5 @@
 /* Models of time against cores and size, and what they can be trusted to predict. */
+#include "base/sort.h"
 #include "scale/parts.h"
 
 #include <stdlib.h>
@@ -20,7 +21,13 @@ static double x_of(const hr_scaled *s, hr_fit_kind kind)
 
 static hr_forecast forecast_create(const hr_fit *fit, double x)
 {
-    return (hr_forecast){x, hr_fit_at(fit, x), fit->declined, NAN, NAN, HR_LEVELS, HR_LEVELS};
+    return (hr_forecast){.x = x,
+                         .time_s = hr_fit_at(fit, x),
+                         .declined = fit->declined,
+                         .measured_s = NAN,
+                         .footprint_bytes = NAN,
+                         .from = HR_LEVELS,
+                         .to = HR_LEVELS};
 }
 
 static void forecast_judge(hr_forecast *forecast, const hr_fit *fit)
@@ -54,9 +61,11 @@ static void functions_fit(hr_scaling_model *model, hr_fit_kind kind)
         hr_forecast final =
             forecast_create(&fit, model->forecasts.items[model->forecasts.count - 1].x);
         forecast_judge(&final, &fit);
-        HR_PUSH(model->functions,
-                (hr_function_model){function, fit, NAN, function->wall_s * last->stretch,
-                                    final.time_s.value});
+        HR_PUSH(model->functions, (hr_function_model){.function = function,
+                                                      .fit = fit,
+                                                      .instruction_s = NAN,
+                                                      .last_s = function->wall_s * last->stretch,
+                                                      .final_s = final.time_s.value});
         free(data.items);
     }
 }
@@ -66,7 +75,7 @@ static int by_falling_time(const void *left, const void *right)
     const hr_function_model *a = left, *b = right;
     double a_s = isnan(a->final_s) ? a->last_s : a->final_s;
     double b_s = isnan(b->final_s) ? b->last_s : b->final_s;
-    return (a_s < b_s) - (a_s > b_s);
+    return HR_ORDER(b_s, a_s);
 }
 
 static void forecasts_add(hr_scaling_model *model, hr_scaled_list all, question asked,
@@ -112,9 +121,7 @@ static hr_scaling_model model_create(hr_scaled_list all, question asked, const h
     }
     HR_EACH (forecast, model.forecasts)
         forecast_judge(forecast, &model.fit);
-    if (model.functions.count)
-        qsort(model.functions.items, model.functions.count, sizeof(hr_function_model),
-              by_falling_time);
+    HR_QSORT(model.functions, by_falling_time);
     free(data.items);
     return model;
 }
@@ -133,7 +140,8 @@ void hr_scaling_model_free(hr_scaling_model *model)
 static int shape_order(const hr_study_point *a, const hr_study_point *b)
 {
     int order = strverscmp(a->group, b->group);
-    return order ? order : a->cores != b->cores ? a->cores - b->cores : a->threads - b->threads;
+    order = order ? order : a->cores - b->cores;
+    return order ? order : a->threads - b->threads;
 }
 
 static int by_shape(const void *left, const void *right)
@@ -141,7 +149,7 @@ static int by_shape(const void *left, const void *right)
     const hr_study_point *a = (*(const hr_scaled *const *)left)->point;
     const hr_study_point *b = (*(const hr_scaled *const *)right)->point;
     int order = shape_order(a, b);
-    return order ? order : (a->size > b->size) - (a->size < b->size);
+    return order ? order : HR_ORDER(a->size, b->size);
 }
 
 static void sizes_model(hr_scaling *scaling)
@@ -149,11 +157,10 @@ static void sizes_model(hr_scaling *scaling)
     const hr_scaling_options *options = scaling->options;
     question asked = {HR_FIT_SIZE, options->sizes.items, options->sizes.count, options->fit_size};
     hr_scaled_list all = {0};
-    HR_RESERVE(all, scaling->points.count);
     HR_EACH (s, scaling->points)
         if (s->point->size > 0 && s->time_s > 0)
             HR_PUSH(all, s);
-    qsort(all.items, all.count, sizeof(hr_scaled *), by_shape);
+    HR_QSORT(all, by_shape);
     for (size_t first = 0, end = 0; first < all.count; first = end) {
         while (end < all.count && !shape_order(all.items[first]->point, all.items[end]->point))
             end++;

@@ -1,17 +1,12 @@
 /* Speed-up, efficiency and the classic laws. */
 #include "base/median.h"
+#include "base/sort.h"
 #include "scale/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static int by_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-/* The median shrugs off a cold first run. Its standard error is up to sqrt(pi/2) of the mean's. */
+/* The median ignores a cold first run. Its standard error is up to sqrt(pi/2) of the mean's. */
 static void time_find(hr_scaled *scaled)
 {
     size_t runs = scaled->point->times_s.count;
@@ -30,13 +25,20 @@ static void time_find(hr_scaled *scaled)
 
 static hr_scaled scaled_create(const hr_study_point *point, bool has_timer)
 {
-    hr_scaled scaled = {point, NAN, NAN, NAN, NAN, NAN, NAN, NAN, false, NAN, NAN, {0}, NAN};
+    hr_scaled scaled = {.point = point};
+    scaled.time_s = scaled.error_s = scaled.flops_per_s = scaled.peak_fraction = NAN;
+    scaled.speedup = scaled.speedup_error = scaled.efficiency = NAN;
+    scaled.overhead_s = scaled.serial_fraction = NAN;
     time_find(&scaled);
     const hr_study_facts *facts = point->facts;
     double recorded_s = 0;
     for (hr_part part = 0; part < HR_PARTS; part++) {
         bool is_timed = !(has_timer && part == HR_PART_STARTUP);
-        recorded_s += scaled.parts_s[part] = !facts ? NAN : is_timed ? facts->parts_s[part] : 0;
+        if (!facts)
+            scaled.parts_s[part] = NAN;
+        else if (is_timed)
+            scaled.parts_s[part] = facts->parts_s[part];
+        recorded_s += scaled.parts_s[part];
     }
     scaled.stretch = scaled.time_s / recorded_s;
     for (hr_part part = 0; part < HR_PARTS; part++)
@@ -52,7 +54,7 @@ static hr_scaled scaled_create(const hr_study_point *point, bool has_timer)
 static int series_order(const hr_study_point *a, const hr_study_point *b)
 {
     int order = strverscmp(a->group, b->group);
-    return order ? order : by_value(&a->size, &b->size);
+    return order ? order : HR_ORDER(a->size, b->size);
 }
 
 static int by_series(const void *left, const void *right)
@@ -60,7 +62,8 @@ static int by_series(const void *left, const void *right)
     const hr_study_point *a = ((const hr_scaled *)left)->point;
     const hr_study_point *b = ((const hr_scaled *)right)->point;
     int order = series_order(a, b);
-    return order ? order : a->cores != b->cores ? a->cores - b->cores : a->threads - b->threads;
+    order = order ? order : a->cores - b->cores;
+    return order ? order : a->threads - b->threads;
 }
 
 /* Karp and Flatt's fraction, from a base of any number of cores: the s with which
@@ -165,7 +168,7 @@ hr_scaling hr_scaling_create(const hr_study *study, const hr_scaling_options *op
     HR_RESERVE(scaling.points, study->points.count);
     HR_EACH (point, study->points)
         HR_PUSH(scaling.points, scaled_create(point, study->timer != NULL));
-    qsort(scaling.points.items, scaling.points.count, sizeof(hr_scaled), by_series);
+    HR_QSORT(scaling.points, by_series);
     HR_EACH (s, scaling.points) {
         if (!scaling.series.count || series_order(s[-1].point, s->point))
             HR_PUSH(scaling.series, (hr_scaling_series){.points = s});

@@ -93,13 +93,13 @@ bool hr_study_size_is_idle(const hr_study *study)
 const hr_study_function *hr_study_function_find(const hr_study_facts *facts,
                                                 const hr_study_function *like)
 {
-    const hr_study_function *namesake = NULL;
+    const hr_study_function *same_name = NULL;
     HR_EACH (function, facts->functions) {
         if (strcmp(function->name, like->name) != 0)
             continue;
         if (strcmp(function->module, like->module) == 0)
             return function;
-        namesake = function;
+        same_name = function;
     }
-    return namesake;
+    return same_name;
 }

@@ -1,4 +1,5 @@
 /* Reduces a recording to what explains one point of a study. */
+#include "base/string_list.h"
 #include "base/words.h"
 #include "profile/loops/hotspots.h"
 #include "profile/loops/scopes.h"
@@ -12,7 +13,8 @@
 
 enum { MOST_LOOPS = 12, NAME_COLUMNS = 40 };
 
-/* Waits that are shorter on average are the price of meeting at all, and no sign of uneven work. */
+/* Waits that are shorter on average are the cost of synchronising at all, and no sign of uneven
+ * work. */
 static const double LONG_WAIT_S = 10e-6;
 
 static char *place_text(const char *function, hr_source source)
@@ -57,7 +59,7 @@ static double mpi_split(hr_study_facts *facts, const hr_parallel *parallel)
     }
     const hr_call_total *most = NULL;
     HR_EACH (call, parallel->calls)
-        if (strncmp(call->name, "MPI_Init", 8) != 0 && strcmp(call->name, "MPI_Finalize") != 0 &&
+        if (!hr_starts_with(call->name, "MPI_Init") && strcmp(call->name, "MPI_Finalize") != 0 &&
             (!most || call->time_s - call->waiting_s > most->time_s - most->waiting_s))
             most = call;
     if (most)
@@ -190,9 +192,8 @@ hr_study_facts *hr_study_facts_create(const hr_profile *profile, int ranks, int 
     facts->is_counted = profile->total.instructions > 0 && !(profile->counted_fraction < 0.8) &&
                         profile->time.unrecorded_s < fmax(0.05, 0.1 * profile->time.total_s);
     facts->flops = facts->is_counted ? facts->flops : NAN;
-    facts->efficiency = parallel->has_mpi || parallel->has_openmp
-                            ? parallel->efficiency.hybrid
-                            : (hr_efficiency){NAN, NAN, NAN, NAN, NAN};
+    facts->efficiency = parallel->has_mpi || parallel->has_openmp ? parallel->efficiency.hybrid
+                                                                  : hr_efficiency_unknown;
     hr_flop_split split = hr_tally_split(&profile->total);
     int hosts = recording->hosts.count ? (int)recording->hosts.count : 1;
     facts->precision =

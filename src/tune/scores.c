@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static const double GUESSED_NOISE = 0.05, GUESS_FREEDOM = 2;
-static const double DRIFT_DOUBT = 0.5; /* as so many runs that show none */
+static const double DRIFT_PRIOR = 0.5; /* as so many runs that show none */
 enum { SWEEPS = 12 };
 
 static bool has_ended(const hr_search_run *run)
@@ -33,7 +33,7 @@ static void drifts_fit(const hr_search_result *result, double *drifts)
     const hr_search_run *run = result->runs.items, *end = run + result->runs.count;
     while (run < end) {
         uint32_t batch = run->batch;
-        double sum = 0, weight = DRIFT_DOUBT;
+        double sum = 0, weight = DRIFT_PRIOR;
         for (; run < end && run->batch == batch; run++) {
             const hr_search_score *score = &result->scores[run->candidate];
             if (has_ended(run) && score->runs > 1) {
@@ -95,16 +95,19 @@ double hr_scores_fit(hr_search_result *result)
 double hr_gain_test(hr_search_result *result, size_t start)
 {
     hr_series gains = {0}, starts = {0};
-    double logs[2] = {0};
+    double start_log = 0, best_log = 0;
     int runs = 0;
     result->pairs = 0;
     HR_EACH (run, result->runs) {
         if (run->stage != HR_STAGE_CONFIRM)
             continue;
-        logs[run->candidate == start] = log(run->timing.time_s);
+        if (run->candidate == start)
+            start_log = log(run->timing.time_s);
+        else
+            best_log = log(run->timing.time_s);
         if (++runs % 2 == 0) {
-            hr_series_add(&gains, logs[true] - logs[false], ++result->pairs);
-            hr_series_add(&starts, logs[true], result->pairs);
+            hr_series_add(&gains, start_log - best_log, ++result->pairs);
+            hr_series_add(&starts, start_log, result->pairs);
         }
     }
     double freedom = result->pairs - 1;

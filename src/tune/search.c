@@ -36,7 +36,7 @@ static double distance(const search *self, size_t a, size_t b)
     for (size_t i = 0; i < self->space->axis_count; i++) {
         hr_search_axis axis = self->space->axes[i];
         double steps = fabs((double)level_of(self, a, i) - level_of(self, b, i));
-        sum += axis.is_ordered ? steps * fmin(1, 3.0 / (axis.levels - 1)) : 1.5 * (steps > 0);
+        sum += axis.is_ordered ? steps * fmin(1, 3.0 / (axis.levels - 1)) : 1.5 * fmin(steps, 1);
     }
     return sum;
 }
@@ -57,9 +57,11 @@ static bool run_take(search *self, size_t candidate, double limit_s, hr_search_s
         return false;
     HR_PUSH(self->result.runs, (hr_search_run){candidate, stage, self->batch, timing});
     hr_search_score *score = &self->result.scores[candidate];
-    self->tried += !score->is_tried;
+    if (!score->is_tried)
+        self->tried++;
     score->is_tried = true;
-    score->runs += timing.outcome == HR_RUN_ENDED && stage != HR_STAGE_CONFIRM;
+    if (timing.outcome == HR_RUN_ENDED && stage != HR_STAGE_CONFIRM)
+        score->runs++;
     score->outcome = timing.outcome == HR_RUN_CUT && score->runs ? HR_RUN_FAILED : timing.outcome;
     return timing.outcome == HR_RUN_ENDED;
 }
@@ -86,7 +88,8 @@ static void candidate_try(search *self, size_t candidate)
 {
     if (self->result.scores[candidate].is_tried || is_over(self))
         return;
-    self->batch += self->tried % BATCH == 0;
+    if (self->tried % BATCH == 0)
+        self->batch++;
     if (self->tried % BATCH == BATCH / 2 - 1)
         run_take(self, self->result.best, 0, HR_STAGE_SEARCH);
     if (!self->is_interrupted)

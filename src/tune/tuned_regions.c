@@ -7,10 +7,16 @@
 void hr_tuned_regions_add(hr_tuned_regions *all, const hr_tuned_region *regions,
                           const uint32_t *modules, size_t count)
 {
-    all->processes += count > 0;
+    if (count)
+        all->processes++;
     for (size_t i = 0; i < count; i++)
-        HR_PUSH(all->rows, (hr_tuned_row){modules[i], regions[i], 1, 1, (double)regions[i].calls,
-                                          regions[i].time_s, regions[i].saved_s});
+        HR_PUSH(all->rows, (hr_tuned_row){.module = modules[i],
+                                          .leader = regions[i],
+                                          .processes = 1,
+                                          .agreeing = 1,
+                                          .calls = (double)regions[i].calls,
+                                          .time_s = regions[i].time_s,
+                                          .saved_s = regions[i].saved_s});
 }
 
 static uint64_t place_key(const void *item, int level)
@@ -18,13 +24,6 @@ static uint64_t place_key(const void *item, int level)
     const hr_tuned_row *row = item;
     const uint64_t keys[] = {row->module, row->leader.address, hr_sort_falling(row->saved_s)};
     return keys[level];
-}
-
-static uint64_t time_key(const void *item, int level)
-{
-    (void)level;
-    const hr_tuned_row *row = item;
-    return hr_sort_falling(row->time_s + row->saved_s);
 }
 
 void hr_tuned_regions_merge(hr_tuned_regions *all)
@@ -38,8 +37,9 @@ void hr_tuned_regions_merge(hr_tuned_regions *all)
             continue;
         }
         last->processes++;
-        last->agreeing += row->leader.chosen.threads == last->leader.chosen.threads &&
-                          row->leader.chosen.schedule == last->leader.chosen.schedule;
+        if (row->leader.chosen.threads == last->leader.chosen.threads &&
+            row->leader.chosen.schedule == last->leader.chosen.schedule)
+            last->agreeing++;
         last->calls += row->calls;
         last->time_s += row->time_s;
         last->saved_s += row->saved_s;
@@ -47,7 +47,7 @@ void hr_tuned_regions_merge(hr_tuned_regions *all)
             last->leader.threads_held = HR_HELD_ASKED_LATE;
     }
     all->rows.count = count;
-    HR_SORT(all->rows, time_key, 1);
+    HR_SORT_BY(row, all->rows, hr_sort_falling(row->time_s + row->saved_s));
 }
 
 double hr_tuned_regions_saved_s(const hr_tuned_regions *all)

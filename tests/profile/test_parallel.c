@@ -88,10 +88,11 @@ TEST(the_critical_path_crosses_to_the_sender)
     assert_int_equal(p.critical_path.parts.items[1].code.after.address, 2);
 }
 
-static hr_price slow_message(const hr_network *network, uint32_t from, uint32_t to, uint64_t bytes)
+static hr_transfer_cost slow_message(const hr_network *network, uint32_t from, uint32_t to,
+                                     uint64_t bytes)
 {
     (void)network, (void)from, (void)to;
-    return (hr_price){.total_ns = 5e6 + 2e5 * (double)bytes};
+    return (hr_transfer_cost){.total_ns = 5e6 + 2e5 * (double)bytes};
 }
 
 TEST(another_network_changes_the_modelled_time)

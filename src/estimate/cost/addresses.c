@@ -30,8 +30,10 @@ hr_name hr_walk_array_name(const hr_walk *walk, const hr_code_operand *operand)
     while (operand->kind == HR_OPERAND_ITEM || operand->kind == HR_OPERAND_POINTEE ||
            operand->kind == HR_OPERAND_ADDRESS)
         operand = OPERAND(operand->a);
+    if (operand->kind == HR_OPERAND_FIELD)
+        return operand->b;
     const hr_code_variable *variable = hr_operand_variable(walk->routine, operand);
-    return operand->kind == HR_OPERAND_FIELD ? operand->b : variable ? variable->name : 0;
+    return variable ? variable->name : 0;
 }
 
 double hr_walk_item_bytes(const hr_walk *walk, const hr_code_operand *item, int later)
@@ -50,9 +52,9 @@ double hr_walk_item_bytes(const hr_walk *walk, const hr_code_operand *item, int 
     const hr_code_variable *variable = hr_operand_variable(walk->routine, item);
     if (bytes == 0 && !later && variable && array->kind != HR_OPERAND_FIELD)
         bytes = variable->type.item_bytes;
-    return bytes > 0 ? bytes
-           : later   ? sizeof(double) * pow(ASSUMED_ROW_ITEMS, later)
-                     : ASSUMED_STRUCT_BYTES;
+    if (bytes > 0)
+        return bytes;
+    return later ? sizeof(double) * pow(ASSUMED_ROW_ITEMS, later) : ASSUMED_STRUCT_BYTES;
 }
 
 static hr_formula address_find(hr_walk *walk, const hr_code_operand *operand, double bytes,

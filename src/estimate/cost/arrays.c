@@ -144,7 +144,7 @@ static candidate candidate_create(hr_walk *walk, const hr_plan_loop *loop, uint3
     return self;
 }
 
-static void patches_find(hr_walk *walk, uint32_t number, const hr_indices *accesses)
+static void references_find(hr_walk *walk, uint32_t number, const hr_indices *accesses)
 {
     hr_routine_plan *plan = walk->plan;
     hr_plan_loop *loop = &LOOP(number);
@@ -162,7 +162,8 @@ static void patches_find(hr_walk *walk, uint32_t number, const hr_indices *acces
                        (last->row != at->row || at->constant - last->constant > at->reach_bytes));
         if (!is_new && !last->row)
             at->row = 0;
-        group += is_new && last;
+        if (is_new && last)
+            group++;
         const hr_plan_access *access = &plan->accesses.items[at->access];
         if (!number && is_new && group < ARRAY_LIMIT)
             HR_PUSH(plan->arrays, (hr_plan_array){.root = at->root});
@@ -172,7 +173,7 @@ static void patches_find(hr_walk *walk, uint32_t number, const hr_indices *acces
                                                 : (uint64_t)(at->access + 1) << 32;
         if (!HR_TABLE_AT(hr_plan_entry, seen, (uint64_t)group << 32 | access->block, kind)
                  ->number++)
-            HR_PUSH(loop->patches, (hr_plan_patch){at->access, group});
+            HR_PUSH(loop->references, (hr_plan_reference){at->access, group});
     }
     free(seen.entries);
     free(all.items);
@@ -194,7 +195,7 @@ void hr_walk_arrays_find(hr_walk *walk)
         HR_PUSH(within[0], i);
     }
     for (uint32_t loop = 0; loop < plan->loops.count; loop++) {
-        patches_find(walk, loop, &within[loop]);
+        references_find(walk, loop, &within[loop]);
         free(within[loop].items);
     }
     free(within);

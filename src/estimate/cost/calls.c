@@ -1,4 +1,5 @@
 /* Calls: a callee's formulas are put in the caller's terms, with what the caller has in memory. */
+#include "base/string_list.h"
 #include "estimate/cost/plan.h"
 
 #include <stdlib.h>
@@ -73,9 +74,12 @@ static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uin
     outputs_apply(walk, callee, &binding);
     for (uint32_t i = 0; i < callee->arrays.count; i++) {
         hr_formula address = hr_formula_rewrite(&binding, callee->arrays.items[i].root);
-        HR_PUSH(plan->accesses,
-                (hr_plan_access){walk->block, walk->statement, binder.site, i, address,
-                                 .is_store = callee->arrays.items[i].is_stored});
+        HR_PUSH(plan->accesses, (hr_plan_access){.block = walk->block,
+                                                 .statement = walk->statement,
+                                                 .site = binder.site,
+                                                 .array = i,
+                                                 .address = address,
+                                                 .is_store = callee->arrays.items[i].is_stored});
     }
     hr_formula result = callee->result ? hr_formula_rewrite(&binding, callee->result) : site->cause;
     free(binding.done.entries);
@@ -84,7 +88,7 @@ static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uin
 
 /* In C, a routine that is handed an address is taken to set what is there. Fortran hands over the
  * address of everything, so there it sets only what has no value yet, or zero. */
-static hr_formula stranger_call(hr_walk *walk, const hr_code_statement *call, hr_name symbol)
+static hr_formula external_call(hr_walk *walk, const hr_code_statement *call, hr_name symbol)
 {
     hr_formulas *all = walk->all;
     hr_store *store = &walk->plan->store;
@@ -100,9 +104,13 @@ static hr_formula stranger_call(hr_walk *walk, const hr_code_statement *call, hr
             walk->state = hr_store_fill(store, walk->state, address, hr_walk_cause(walk));
     }
     const char *name = hr_name_text(all->names, symbol), *module_end = strstr(name, "_MOD_");
-    name = module_end ? module_end + 5 : strncmp(name, "_gfortran_", 10) ? name : name + 10;
+    if (module_end)
+        name = module_end + strlen("_MOD_");
+    else if (hr_starts_with(name, "_gfortran_"))
+        name += strlen("_gfortran_");
     size_t length = strlen(name);
-    length -= walk->routine->is_fortran && length && name[length - 1] == '_';
+    if (walk->routine->is_fortran && hr_ends_with(name, "_"))
+        length--;
     hr_walk_site(walk, HR_GUESS_CALL)->name = hr_name_of_bytes(all->names, name, length);
     return hr_walk_cause(walk);
 }
@@ -115,7 +123,7 @@ void hr_walk_call(hr_walk *walk, const hr_code_statement *call)
         callee != HR_NONE
             ? routine_call(walk, call, callee)
             : hr_walk_library_call(walk, call, hr_name_text(walk->all->names, symbol));
-    result = result ? result : stranger_call(walk, call, symbol);
+    result = result ? result : external_call(walk, call, symbol);
     if (call->target != HR_CODE_NONE)
         hr_walk_assign(walk, call, result);
 }

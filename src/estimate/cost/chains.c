@@ -44,7 +44,7 @@ static const path *path_find(chains *self, uint32_t index, int length)
         (path){self->search, .is_found = index == self->start ||
                                          (self->address && self->shifted[index] == self->address)};
     const hr_code_block *header = &routine->blocks.items[self->loop->header];
-    bool is_carried = statement->action == HR_DO_MERGE && index - header->first < header->count;
+    bool is_carried = statement->action == HR_DO_PHI && index - header->first < header->count;
     if (own->is_found || is_carried || length > LENGTH_LIMIT ||
         &self->walk->plan->loops.items[self->owners[index]] != self->loop)
         return own;
@@ -91,7 +91,7 @@ static void statement_link(chains *self, uint32_t index, hr_table *memory, hr_in
 {
     hr_walk *walk = self->walk;
     const hr_code_statement *statement = &walk->routine->statements.items[index];
-    if (statement->action == HR_DO_MERGE)
+    if (statement->action == HR_DO_PHI)
         HR_PUSH(*ends, index);
     if (statement->action >= HR_DO_OTHER)
         return;
@@ -132,7 +132,7 @@ static void loop_examine(chains *self, uint32_t number)
             if (!hr_type_is_floating(type) || statement->target == HR_CODE_NONE)
                 continue;
             loop->number_bytes = fmax(loop->number_bytes, type.bytes);
-            if (statement->action != HR_DO_MERGE || *b == loop->header)
+            if (statement->action != HR_DO_PHI || *b == loop->header)
                 statement_link(self, i, &memory, &ends);
         }
     }

@@ -10,7 +10,7 @@ static const double whole_budget = 4e7, least_budget = 1e3;
 
 typedef struct {
     double calls;
-    bool is_spare; /* no root reaches it, so it is tallied by itself */
+    bool is_unreached; /* no root reaches it, so it is tallied by itself */
     hr_tally_loop *loops;
     double *times_s; /* by loop, and then by machine */
 } gathered;
@@ -89,7 +89,7 @@ static double time_of(const hr_tally_sum *sum)
 
 /* The first run gathers the counts; each gathers the times of one machine, if it has one. */
 typedef struct {
-    hr_tallier tallier;
+    hr_evaluator evaluator;
     size_t machine;
     bool *is_covered;
 } run;
@@ -97,14 +97,14 @@ typedef struct {
 static void tally_gather(job *self, const run *now, const hr_cost_tally *tally, double calls)
 {
     gathered *routine = &self->routines[tally->plan];
-    routine->calls += now->tallier.cost ? calls : 0;
+    routine->calls += now->evaluator.cost ? calls : 0;
     for (size_t i = 0; i < self->plans.plans[tally->plan].loops.count; i++) {
         const hr_tally_loop *from = &tally->loops[i];
         hr_tally_loop *to = &routine->loops[i];
-        if (now->tallier.rates)
+        if (now->evaluator.rates)
             routine->times_s[i * self->options.machine_count + now->machine] +=
                 calls * time_of(&from->sum);
-        if (!now->tallier.cost)
+        if (!now->evaluator.cost)
             continue;
         to->entries += calls * from->entries;
         to->trips += calls * from->trips;
@@ -115,26 +115,26 @@ static void tally_gather(job *self, const run *now, const hr_cost_tally *tally, 
 }
 
 /* Passes each root's one call down to the tallies of the routines that are not yet covered. */
-static void roots_spread(job *self, run *now, const hr_indices *tallies, bool is_spare)
+static void roots_spread(job *self, run *now, const hr_indices *tallies, bool is_unreached)
 {
-    const hr_cost_tally *all = now->tallier.tallies.items;
-    double *calls = hr_allocate(now->tallier.tallies.count + 1, sizeof *calls);
+    const hr_cost_tally *all = now->evaluator.tallies.items;
+    double *calls = hr_allocate(now->evaluator.tallies.count + 1, sizeof *calls);
     HR_EACH (root, *tallies)
         calls[*root] += all[*root].repeats;
-    for (size_t i = now->tallier.tallies.count; i-- > 0;) {
+    for (size_t i = now->evaluator.tallies.count; i-- > 0;) {
         HR_EACH (call, all[i].calls)
             calls[call->tally] += calls[i] * call->calls;
         if (calls[i] > 0 && !now->is_covered[all[i].plan]) {
-            self->routines[all[i].plan].is_spare = is_spare;
+            self->routines[all[i].plan].is_unreached = is_unreached;
             tally_gather(self, now, &all[i], calls[i]);
         }
     }
-    for (size_t i = 0; i < now->tallier.tallies.count; i++)
+    for (size_t i = 0; i < now->evaluator.tallies.count; i++)
         now->is_covered[all[i].plan] |= calls[i] > 0;
     free(calls);
 }
 
-static void spares_tally(job *self, run *now)
+static void unreached_tally(job *self, run *now)
 {
     bool *is_tallied = hr_allocate(self->plans.count + 1, sizeof *is_tallied);
     memcpy(is_tallied, now->is_covered, self->plans.count * sizeof *is_tallied);
@@ -144,9 +144,9 @@ static void spares_tally(job *self, run *now)
         if (is_tallied[plan] || is_generated(self, self->plans.plans[plan].routine))
             continue;
         double budget = fmax(least_budget, whole_budget / 10 / (double)self->plans.count);
-        HR_PUSH(tallies, hr_tallier_root(&now->tallier, plan, false, budget));
-        HR_EACH (call, now->tallier.tallies.items[tallies.items[tallies.count - 1]].calls)
-            is_tallied[now->tallier.tallies.items[call->tally].plan] = true;
+        HR_PUSH(tallies, hr_evaluator_root(&now->evaluator, plan, false, budget));
+        HR_EACH (call, now->evaluator.tallies.items[tallies.items[tallies.count - 1]].calls)
+            is_tallied[now->evaluator.tallies.items[call->tally].plan] = true;
     }
     roots_spread(self, now, &tallies, true);
     free(tallies.items);
@@ -159,14 +159,14 @@ static void machine_run(job *self, size_t machine, bool is_first)
     hr_cost_machine *timed = machine < cost->machines.count ? &cost->machines.items[machine] : NULL;
     hr_cost_rates rates =
         timed ? hr_cost_rates_of(timed->machine, self->options.width) : (hr_cost_rates){0};
-    run now = {hr_tallier_create(&self->plans, timed ? &rates : NULL, is_first ? cost : NULL),
+    run now = {hr_evaluator_create(&self->plans, timed ? &rates : NULL, is_first ? cost : NULL),
                machine, hr_allocate(self->plans.count + 1, sizeof(bool))};
     hr_indices tallies = {0};
     HR_EACH (root, self->roots) {
         double budget = fmax(least_budget, whole_budget / pow((double)self->roots.count, 1.5));
-        uint32_t found = hr_tallier_root(&now.tallier, *root,
-                                         is_main(self, self->plans.plans[*root].routine), budget);
-        const hr_cost_tally *tally = &now.tallier.tallies.items[found];
+        uint32_t found = hr_evaluator_root(&now.evaluator, *root,
+                                           is_main(self, self->plans.plans[*root].routine), budget);
+        const hr_cost_tally *tally = &now.evaluator.tallies.items[found];
         HR_PUSH(tallies, found);
         if (is_first)
             hr_cost_work_add(&cost->total, tally->repeats, &tally->loops[0].sum.work);
@@ -175,8 +175,8 @@ static void machine_run(job *self, size_t machine, bool is_first)
     }
     roots_spread(self, &now, &tallies, false);
     if (!self->options.routine)
-        spares_tally(self, &now);
-    hr_tallier_free(&now.tallier);
+        unreached_tally(self, &now);
+    hr_evaluator_free(&now.evaluator);
     free(now.is_covered);
     free(tallies.items);
 }
@@ -198,10 +198,10 @@ static hr_cost_figures figures_create(const job *self, const gathered *routine, 
         figures.work.of[i] = tidy(loop->sum.work.of[i] / entries);
     for (size_t i = 0; i < self->options.machine_count; i++) {
         const hr_cost_machine *timed = &self->cost->machines.items[i];
-        figures.times_s[i] =
-            timed->timing == HR_TIMING_SUM ? hr_cost_sum_s(timed->machine, &figures.work, NULL)
-            : timed->timing ? routine->times_s[number * self->options.machine_count + i] / entries
-                            : NAN;
+        double overlapped_s = routine->times_s[number * self->options.machine_count + i] / entries;
+        figures.times_s[i] = timed->timing == HR_TIMING_OVERLAP ? overlapped_s : NAN;
+        if (timed->timing == HR_TIMING_SUM)
+            figures.times_s[i] = hr_cost_sum_s(timed->machine, &figures.work, NULL);
     }
     return figures;
 }
@@ -214,13 +214,13 @@ static char *formula_create(job *self, const hr_plan_loop *loop)
     hr_formula trips = loop->tests.items[0];
     hr_term term = hr_term_of(all, trips);
     trips = term.op == HR_F_PASSES && hr_formula_value(all, term.b) == -1 ? term.a : trips;
-    return hr_formula_text(all, hr_formula_sum(all, !loop->tests_first, all->one, trips));
+    return hr_formula_text(all, hr_formula_sum(all, loop->tests_first ? 0 : 1, all->one, trips));
 }
 
 static bool is_driver(const job *self, const hr_routine_plan *plan, uint32_t loop)
 {
-    HR_EACH (patch, plan->loops.items[loop].patches) {
-        const hr_plan_access *access = &plan->accesses.items[patch->access];
+    HR_EACH (reference, plan->loops.items[loop].references) {
+        const hr_plan_access *access = &plan->accesses.items[reference->access];
         if (access->array != HR_NONE &&
             self->plans.plans[plan->sites.items[access->site].callee].loops.count > 1)
             return true;
@@ -238,12 +238,15 @@ static void loops_list(job *self, const hr_routine_plan *plan, uint32_t outer,
         if (number == outer || loop->guard == self->plans.all.zero)
             continue;
         const hr_tally_loop *tally = &own->loops[number];
-        HR_PUSH(routine->loops,
-                (hr_cost_loop){text_of(self, loop->file), loop->line, (int)loop->depth,
-                               tidy(tally->entries / own->calls),
-                               tidy(tally->trips / tally->entries), tally->is_guess,
-                               formula_create(self, loop), figures_create(self, own, number),
-                               is_driver(self, plan, number)});
+        HR_PUSH(routine->loops, (hr_cost_loop){.file = text_of(self, loop->file),
+                                               .line = loop->line,
+                                               .depth = (int)loop->depth,
+                                               .entries = tidy(tally->entries / own->calls),
+                                               .trips = tidy(tally->trips / tally->entries),
+                                               .is_guess = tally->is_guess,
+                                               .formula = formula_create(self, loop),
+                                               .figures = figures_create(self, own, number),
+                                               .is_driver = is_driver(self, plan, number)});
         loops_list(self, plan, number, routine);
     }
 }
@@ -258,7 +261,7 @@ static void routines_list(job *self)
         if (!(own->calls > 0))
             continue;
         hr_cost_routine routine = {text_of(self, code->name), text_of(self, code->file), code->line,
-                                   .calls = own->is_spare ? 0 : tidy(own->calls),
+                                   .calls = own->is_unreached ? 0 : tidy(own->calls),
                                    figures_create(self, own, 0)};
         loops_list(self, &self->plans.plans[i], 0, &routine);
         HR_PUSH(cost->routines, routine);

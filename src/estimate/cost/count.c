@@ -118,8 +118,8 @@ static bool is_spelt_out(counter *self, const hr_code_statement *statement,
     if (target->kind == HR_OPERAND_REGISTER)
         return !self->is_control[target->a] &&
                (self->is_live[target->a] ||
-                (is_users(self, target) && statement->action != HR_DO_MERGE) ||
-                (statement->action != HR_DO_MERGE &&
+                (is_users(self, target) && statement->action != HR_DO_PHI) ||
+                (statement->action != HR_DO_PHI &&
                  hr_type_is_floating(hr_operand_type(routine, target))));
     hr_formula address = self->walk->addresses[statement->target];
     return is_users(self, target) &&
@@ -133,7 +133,8 @@ static void statement_count(counter *self, const hr_code_statement *statement, h
     const hr_code_operand *target = target_of(routine, statement);
     hr_cost_work *work = &block->work;
     if (target && target->kind == HR_OPERAND_REGISTER && self->is_constant[target->a]) {
-        work->of[HR_UNIT_MEMORY] += self->is_live[target->a];
+        if (self->is_live[target->a])
+            work->of[HR_UNIT_MEMORY]++;
         return;
     }
     hr_walk_arithmetic(self->walk, statement, work);
@@ -142,17 +143,20 @@ static void statement_count(counter *self, const hr_code_statement *statement, h
     hr_code_action action = statement->action;
     uint32_t count = action == HR_DO_SWITCH ? 1 : statement->count;
     bool tests_truth = hr_statement_type(routine, statement).is_truth && !target;
-    for (uint32_t i = action == HR_DO_CALL; i < count; i += action == HR_DO_MERGE ? 2 : 1) {
+    for (uint32_t i = action == HR_DO_CALL ? 1 : 0; i < count; i += action == HR_DO_PHI ? 2 : 1) {
         const hr_code_operand *operand = hr_code_argument(routine, statement, i);
         if (operand->kind == HR_OPERAND_REGISTER && !is_users(self, operand))
             self->is_live[operand->a] = true;
-        else if (action != HR_DO_MERGE)
-            work->of[HR_UNIT_MEMORY] +=
-                operand->kind <= HR_OPERAND_REAL ? !tests_truth : is_users(self, operand);
+        else if (action != HR_DO_PHI &&
+                 (operand->kind <= HR_OPERAND_REAL ? !tests_truth : is_users(self, operand)))
+            work->of[HR_UNIT_MEMORY]++;
     }
-    work->of[HR_UNIT_MEMORY] += target && action != HR_DO_MERGE && is_users(self, target);
-    work->of[HR_WORK_INSTRUCTIONS] +=
-        action == HR_DO_CALL ? CALL_INSTRUCTIONS : action != HR_DO_COPY && action < HR_DO_OTHER;
+    if (target && action != HR_DO_PHI && is_users(self, target))
+        work->of[HR_UNIT_MEMORY]++;
+    if (action == HR_DO_CALL)
+        work->of[HR_WORK_INSTRUCTIONS] += CALL_INSTRUCTIONS;
+    else if (action != HR_DO_COPY && action < HR_DO_OTHER)
+        work->of[HR_WORK_INSTRUCTIONS]++;
 }
 
 /* A compiler loads an element once in a block, and keeps what a loop does not move in a register.

@@ -7,7 +7,7 @@
 
 enum { STEPPING_LIMIT = 1 << 16, OPEN_LIMIT = 4, OPEN_EFFORT = 400 };
 
-#define TERM(formula) (frame->tallier->plans->all.terms.items[formula])
+#define TERM(formula) (frame->evaluator->plans->all.terms.items[formula])
 
 static double carried_value(hr_tally_frame *frame, hr_formula formula)
 {
@@ -28,7 +28,7 @@ static double carried_value(hr_tally_frame *frame, hr_formula formula)
 static double input_value(hr_tally_frame *frame, hr_formula formula)
 {
     uint32_t number =
-        HR_TABLE_AT(hr_plan_entry, frame->tallier->plans->needed, frame->plan->number, formula)
+        HR_TABLE_AT(hr_plan_entry, frame->evaluator->plans->needed, frame->plan->number, formula)
             ->number;
     return number && number != HR_NONE ? frame->inputs[number - 1] : NAN;
 }
@@ -77,19 +77,19 @@ static double term_value(hr_tally_frame *frame, hr_formula formula)
 
 double hr_tally_frame_value(hr_tally_frame *frame, hr_formula formula)
 {
-    hr_tallier *tallier = frame->tallier;
+    hr_evaluator *evaluator = frame->evaluator;
     const hr_term *term = &TERM(formula);
     if (term->op == HR_F_CONSTANT || term->is_opaque)
         return term->is_opaque ? NAN : term->value;
-    uint64_t moment = term->loops ? tallier->moment : frame->moment;
-    if (tallier->values[formula].moment == moment)
-        return tallier->values[formula].value;
-    tallier->steps++;
+    uint64_t moment = term->loops ? evaluator->moment : frame->moment;
+    if (evaluator->values[formula].moment == moment)
+        return evaluator->values[formula].value;
+    evaluator->steps++;
     double value = term_value(frame, formula);
     if (isnan(value) && term->setting)
-        value = hr_formula_set_value(&tallier->plans->all, formula);
-    tallier->values[formula] = (struct hr_tally_cached){moment, isinf(value) ? NAN : value};
-    return tallier->values[formula].value;
+        value = hr_formula_set_value(&evaluator->plans->all, formula);
+    evaluator->values[formula] = (struct hr_tally_cached){moment, isinf(value) ? NAN : value};
+    return evaluator->values[formula].value;
 }
 
 void hr_tally_frame_seek(hr_tally_frame *frame, uint32_t number, double trip)
@@ -101,8 +101,8 @@ void hr_tally_frame_seek(hr_tally_frame *frame, uint32_t number, double trip)
         loop->stepped = hr_allocate(2 * count, sizeof *loop->stepped);
     loop->trip = trip < loop->trip ? 0 : loop->trip;
     bool is_known = trip - loop->trip <= STEPPING_LIMIT;
-    for (frame->tallier->moment++; count && is_known && loop->trip < trip;
-         frame->tallier->moment++) {
+    for (frame->evaluator->moment++; count && is_known && loop->trip < trip;
+         frame->evaluator->moment++) {
         is_known = false;
         for (size_t i = 0; i < count; i++) {
             loop->stepped[count + i] = hr_tally_frame_value(frame, TERM(stepped->items[i]).next);
@@ -119,7 +119,7 @@ void hr_tally_frame_seek(hr_tally_frame *frame, uint32_t number, double trip)
 static void open_names_find(hr_tally_frame *frame, hr_formula formula, hr_cost_guess *guess,
                             int *effort)
 {
-    const hr_formulas *all = &frame->tallier->plans->all;
+    const hr_formulas *all = &frame->evaluator->plans->all;
     const hr_term *term = &TERM(formula);
     if (++*effort > OPEN_EFFORT || guess->open.count == OPEN_LIMIT ||
         !isnan(hr_tally_frame_value(frame, formula)))
@@ -135,7 +135,7 @@ static void open_names_find(hr_tally_frame *frame, hr_formula formula, hr_cost_g
             HR_PUSH(guess->open, name);
     } else {
         const hr_formula operands[] = {term->a, term->b, term->c};
-        for (int i = hr_term_arity(term); i-- > (term->op == HR_F_SELECT);)
+        for (int i = hr_term_arity(term); i-- > (term->op == HR_F_SELECT ? 1 : 0);)
             open_names_find(frame, operands[i], guess, effort);
         if (term->op == HR_F_SELECT && !guess->open.count)
             open_names_find(frame, term->a, guess, effort);
@@ -145,18 +145,20 @@ static void open_names_find(hr_tally_frame *frame, hr_formula formula, hr_cost_g
 void hr_tally_frame_guess(hr_tally_frame *frame, hr_cost_guess guess, hr_name file,
                           hr_formula formula)
 {
-    hr_tallier *tallier = frame->tallier;
+    hr_evaluator *evaluator = frame->evaluator;
     /* A routine's branches are told of once, and so is each routine that it lacks. */
-    uint64_t which = guess.kind == HR_GUESS_CALL     ? (uintptr_t)guess.name
-                     : guess.kind == HR_GUESS_BRANCH ? 0
-                                                     : (uint64_t)file << 32 | (uint32_t)guess.line;
+    uint64_t which =
+        guess.kind == HR_GUESS_BRANCH ? 0 : (uint64_t)file << 32 | (uint32_t)guess.line;
+    if (guess.kind == HR_GUESS_CALL)
+        which = (uintptr_t)guess.name;
     uint64_t where = (uint64_t)frame->plan->number << 8 | guess.kind;
-    if (!tallier->cost || HR_TABLE_AT(hr_plan_entry, tallier->guessed, where, which)->number++)
+    if (!evaluator->cost || HR_TABLE_AT(hr_plan_entry, evaluator->guessed, where, which)->number++)
         return;
     guess.routine = frame->plan->number;
-    guess.file = hr_name_text(tallier->plans->all.names, file ? file : frame->plan->routine->file);
+    guess.file =
+        hr_name_text(evaluator->plans->all.names, file ? file : frame->plan->routine->file);
     guess.line = guess.line ? guess.line : frame->plan->routine->line;
     int effort = 0;
     open_names_find(frame, formula, &guess, &effort);
-    HR_PUSH(tallier->cost->guesses, guess);
+    HR_PUSH(evaluator->cost->guesses, guess);
 }

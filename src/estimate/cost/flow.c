@@ -123,7 +123,7 @@ bool hr_plan_flow_find(hr_routine_plan *plan)
         HR_EACH (block, plan->loops.items[loop].blocks) {
             bool is_own = plan->blocks[*block].loop == loop;
             plan->blocks[*block].is_always = is_own && farthest <= places[*block];
-            uint32_t place = reach[2 * (size_t)*block + !is_own];
+            uint32_t place = reach[2 * (size_t)*block + (is_own ? 0 : 1)];
             farthest = place > farthest ? place : farthest;
         }
     }

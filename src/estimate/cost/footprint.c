@@ -20,8 +20,9 @@ static double item_bytes(const hr_tally_frame *frame, const hr_plan_access *acce
     const struct hr_tally_frame_site *site = &frame->sites[access->site];
     if (access->array == HR_NONE)
         return site->amount / frame->runs[access->block];
-    return site->widest ? frame->tallier->tallies.items[site->widest - 1].array_bytes[access->array]
-                        : 0;
+    return site->widest
+               ? frame->evaluator->tallies.items[site->widest - 1].array_bytes[access->array]
+               : 0;
 }
 
 /* How many values a loop's index takes while the loops from this depth inwards run. */
@@ -73,16 +74,17 @@ static footprint footprint_find(hr_tally_frame *frame, const hr_plan_loop *loop,
 {
     footprint sum = {0};
     double widest = 0, stored = 0;
-    HR_EACH (patch, loop->patches) {
-        const hr_plan_access *access = &frame->plan->accesses.items[patch->access];
+    HR_EACH (reference, loop->references) {
+        const hr_plan_access *access = &frame->plan->accesses.items[reference->access];
         double bytes =
             frame->runs[access->block] > 0 ? access_bytes(frame, access, depth, times) : 0;
         widest = fmax(widest, bytes);
         stored = access->is_store ? fmax(stored, bytes) : stored;
-        if (patch + 1 < loop->patches.items + loop->patches.count && patch[1].group == patch->group)
+        if (reference + 1 < loop->references.items + loop->references.count &&
+            reference[1].group == reference->group)
             continue;
-        if (!loop->depth && patch->group < frame->plan->arrays.count)
-            frame->tally.array_bytes[patch->group] = widest;
+        if (!loop->depth && reference->group < frame->plan->arrays.count)
+            frame->tally.array_bytes[reference->group] = widest;
         sum.bytes += widest;
         sum.moved_bytes += widest + stored;
         widest = stored = 0;
@@ -91,10 +93,10 @@ static footprint footprint_find(hr_tally_frame *frame, const hr_plan_loop *loop,
 }
 
 /* If one trip fits a cache, each byte enters it once. A loop that fits as a whole is taken to find
- * its data there; the loop around it pays if that is not so. */
+ * its data there; the loop around it is charged if that is not so. */
 static void traffic_charge(hr_tally_frame *frame, uint32_t number, footprint whole)
 {
-    const hr_cost_rates *rates = frame->tallier->rates;
+    const hr_cost_rates *rates = frame->evaluator->rates;
     const hr_plan_loop *loop = &frame->plan->loops.items[number];
     hr_tally_loop *tally = &frame->tally.loops[number];
     double *traffic = frame->loops[number].traffic_bytes, *time_s = tally->sum.time_s;
@@ -130,8 +132,8 @@ void hr_tally_frame_finish(hr_tally_frame *frame)
         hr_cost_work_add(&tally->sum.work, 1, &frame->loops[number].own);
         footprint whole = footprint_find(frame, loop, loop->depth, tally->entries);
         tally->footprint_bytes = whole.bytes;
-        if (frame->tallier->rates) {
-            hr_cost_core_add(frame->tallier->rates, loop, &frame->loops[number].own, tally);
+        if (frame->evaluator->rates) {
+            hr_cost_core_add(frame->evaluator->rates, loop, &frame->loops[number].own, tally);
             traffic_charge(frame, number, whole);
         }
         double *traffic =

@@ -10,12 +10,12 @@ enum { INPUT_LIMIT = 256, INPUT_HEIGHT_LIMIT = 9 };
 
 /* The loops that a value changes with, and those of them with which it is no polynomial. */
 typedef struct {
-    uint32_t loops, kinks;
+    uint32_t loops, nonpolynomial;
 } dependence;
 
 static dependence either(dependence a, dependence b)
 {
-    return (dependence){a.loops | b.loops, a.kinks | b.kinks};
+    return (dependence){a.loops | b.loops, a.nonpolynomial | b.nonpolynomial};
 }
 
 static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formula formula);
@@ -44,7 +44,7 @@ static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formul
         return (dependence){0};
     hr_plan_entry *entry = HR_TABLE_AT(hr_plan_entry, plans->needed, plan->number, formula);
     if (entry->number)
-        return (dependence){entry->loops, entry->kinks};
+        return (dependence){entry->loops, entry->nonpolynomial};
     /* A carried value meets itself in its next one. */
     *entry = (hr_plan_entry){entry->key, (uint32_t)plan->inputs.count + 1, term.loops, term.loops};
     dependence found = {0};
@@ -63,11 +63,11 @@ static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formul
         double b = hr_formula_value(&plans->all, term.b);
         bool clips = (term.op == HR_F_PASSES && b == -1) || (term.op == HR_F_MAX && b == 0);
         if (term.op != HR_F_SUM && term.op != HR_F_PRODUCT && term.op != HR_F_NAMED && !clips)
-            found.kinks = found.loops;
+            found.nonpolynomial = found.loops;
     }
     entry = HR_TABLE_AT(hr_plan_entry, plans->needed, plan->number, formula);
     entry->loops = found.loops;
-    entry->kinks = found.kinks;
+    entry->nonpolynomial = found.nonpolynomial;
     return found;
 }
 
@@ -80,7 +80,7 @@ static uint32_t use(hr_routine_plans *plans, hr_routine_plan *plan, uint32_t loo
     for (; loop && found.loops; loop = plan->loops.items[loop].parent) {
         hr_plan_loop *outer = &plan->loops.items[loop];
         outer->is_uneven |= found.loops >> outer->depth & 1;
-        outer->is_irregular |= (is_smooth ? found.kinks : found.loops) >> outer->depth & 1;
+        outer->is_irregular |= (is_smooth ? found.nonpolynomial : found.loops) >> outer->depth & 1;
     }
     return found.loops;
 }

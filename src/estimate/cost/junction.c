@@ -75,6 +75,15 @@ static hr_state state_after(hr_walk *walk, uint32_t loop, hr_state state)
     return state;
 }
 
+/* What holds on the way with `guard`, and not on those with `others`. */
+static hr_formula condition_between(hr_walk *walk, hr_formula guard, hr_formula others)
+{
+    if (!are_two_ways(walk, guard, others))
+        return hr_formula_of(walk->all, HR_F_DECIDE, guard, others);
+    hr_term own = guard_split(walk, guard);
+    return own.a == guard_split(walk, others).a ? own.b : guard;
+}
+
 hr_junction hr_junction_create(hr_walk *walk, const hr_indices *edges)
 {
     hr_formulas *all = walk->all;
@@ -89,11 +98,7 @@ hr_junction hr_junction_create(hr_walk *walk, const hr_indices *edges)
             edge = (struct hr_walk_edge){LOOP(loop).guard, state_after(walk, loop, edge.state)};
         next.guard = edge.guard;
         if (at.arrivals.count) {
-            next.condition = are_two_ways(walk, next.guard, at.guard)
-                                 ? guard_split(walk, next.guard).a == guard_split(walk, at.guard).a
-                                       ? guard_split(walk, next.guard).b
-                                       : next.guard
-                                 : hr_formula_of(all, HR_F_DECIDE, next.guard, at.guard);
+            next.condition = condition_between(walk, next.guard, at.guard);
             edge.state = hr_store_merge(&walk->plan->store, next.condition, edge.state, at.state,
                                         walk->plan->edges[*number].to);
         }

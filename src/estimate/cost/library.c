@@ -15,14 +15,19 @@ enum {
 
 #define TERM(formula) (walk->all->terms.items[formula])
 
-typedef struct known known;
-typedef hr_formula handler(hr_walk *walk, const hr_code_statement *call, const known *row);
+typedef struct library_routine library_routine;
+typedef hr_formula handler(hr_walk *walk, const hr_code_statement *call,
+                           const library_routine *row);
 
-/* Arguments count from 1; 0 is none. */
-struct known {
+struct library_routine {
     const char *names; /* for hr_string_listed() */
     handler *handle;
-    uint32_t count, size, sets;
+    /* Places of arguments, from 1; 0 for none. */
+    uint32_t count, size; /* the number of items, and the bytes or the MPI type of each */
+    uint32_t output;      /* what the call writes to */
+    uint32_t source;      /* what it copies, passes on or takes apart */
+    uint32_t format, dimension;
+    bool is_complex; /* each item is two real numbers */
 };
 
 hr_unit hr_library_unit(const char *name)
@@ -57,10 +62,11 @@ hr_unit hr_library_unit(const char *name)
 
 static hr_formula argument(hr_walk *walk, const hr_code_statement *call, uint32_t index)
 {
-    return !index                ? walk->all->one
-           : index < call->count ? hr_walk_value(walk, hr_code_argument(walk->routine, call, index),
-                                                 (hr_code_type){0})
-                                 : hr_walk_cause(walk);
+    if (!index)
+        return walk->all->one;
+    return index < call->count ? hr_walk_value(walk, hr_code_argument(walk->routine, call, index),
+                                               (hr_code_type){0})
+                               : hr_walk_cause(walk);
 }
 
 static hr_formula load(hr_walk *walk, hr_formula address)
@@ -95,11 +101,13 @@ static int rank(hr_walk *walk, const hr_code_statement *call, uint32_t index)
 {
     hr_formula type = field(walk, argument(walk, call, index), "dtype");
     double stored = hr_formula_value(walk->all, load(walk, field(walk, type, "rank")));
+    if (stored > 0 && stored <= HR_CODE_RANK)
+        return (int)stored;
+    if (index >= call->count)
+        return 0;
     const hr_code_variable *variable =
-        index < call->count
-            ? hr_operand_variable(walk->routine, hr_code_argument(walk->routine, call, index))
-            : NULL;
-    return stored > 0 && stored <= HR_CODE_RANK ? (int)stored : variable ? variable->type.rank : 0;
+        hr_operand_variable(walk->routine, hr_code_argument(walk->routine, call, index));
+    return variable ? variable->type.rank : 0;
 }
 
 static hr_formula elements(hr_walk *walk, const hr_code_statement *call, uint32_t index)
@@ -139,8 +147,12 @@ void hr_walk_bulk(hr_walk *walk, hr_formula bytes, hr_formula to, hr_formula fro
     scaled_add(walk, HR_WORK_STORES, count, 0.25);
     scaled_add(walk, HR_WORK_ARRAY_BYTES, count, sizeof(double));
     uint32_t site = (uint32_t)walk->plan->sites.count - 1;
-    HR_PUSH(walk->plan->accesses,
-            (hr_plan_access){walk->block, walk->statement, site, HR_NONE, to, .is_store = true});
+    HR_PUSH(walk->plan->accesses, (hr_plan_access){.block = walk->block,
+                                                   .statement = walk->statement,
+                                                   .site = site,
+                                                   .array = HR_NONE,
+                                                   .address = to,
+                                                   .is_store = true});
     if (!from)
         return;
     scaled_add(walk, HR_WORK_ARRAY_BYTES, count, sizeof(double));
@@ -148,19 +160,20 @@ void hr_walk_bulk(hr_walk *walk, hr_formula bytes, hr_formula to, hr_formula fro
             (hr_plan_access){walk->block, walk->statement, site, HR_NONE, .address = from});
 }
 
-static hr_formula idle(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula no_work(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
-    if (row->sets)
-        forget(walk, argument(walk, call, row->sets));
+    if (row->output)
+        forget(walk, argument(walk, call, row->output));
     return hr_walk_cause(walk);
 }
 
-static hr_formula same(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula pass_through(hr_walk *walk, const hr_code_statement *call,
+                               const library_routine *row)
 {
-    return argument(walk, call, row->count);
+    return argument(walk, call, row->source);
 }
 
-static hr_formula allocate(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula allocate(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
     hr_formula count = argument(walk, call, row->count);
     hr_formula bytes =
@@ -168,9 +181,10 @@ static hr_formula allocate(hr_walk *walk, const hr_code_statement *call, const k
     return hr_formula_of(walk->all, HR_F_HEAP, bytes, hr_walk_cause(walk));
 }
 
-static hr_formula move(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula move(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
-    hr_formula to = argument(walk, call, 1), from = row->size ? argument(walk, call, row->size) : 0;
+    hr_formula to = argument(walk, call, 1),
+               from = row->source ? argument(walk, call, row->source) : 0;
     hr_formula bytes = argument(walk, call, row->count);
     /* Fortran's strings are moved in this way too, and their lengths are no one's concern. */
     if (!TERM(bytes).is_opaque || !walk->routine->is_fortran)
@@ -179,30 +193,35 @@ static hr_formula move(hr_walk *walk, const hr_code_statement *call, const known
     return to;
 }
 
-static hr_formula bytes_transfer(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula bytes_transfer(hr_walk *walk, const hr_code_statement *call,
+                                 const library_routine *row)
 {
     hr_formula count = argument(walk, call, row->count);
     amount_add(walk, HR_UNIT_IO_BYTE, count, argument(walk, call, row->size));
-    return idle(walk, call, row);
+    return no_work(walk, call, row);
 }
 
 /* The text of a format counts as it stands, and each value as its bytes in memory. */
-static hr_formula text_transfer(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula text_transfer(hr_walk *walk, const hr_code_statement *call,
+                                const library_routine *row)
 {
-    hr_term format = TERM(argument(walk, call, row->count));
+    hr_term format = TERM(argument(walk, call, row->format));
     hr_cost_work *work = &walk->plan->blocks[walk->block].work;
     const char *at = format.op == HR_F_STRING ? hr_name_text(walk->all->names, format.name) : "";
     for (; *at; at++) {
         bool converts = *at == '%' && at[1] != '%';
-        size_t length =
-            converts ? 1 + strspn(at + 1, "0123456789.*-+ #hlLzjt") : *at == '\\' || *at == '%';
+        size_t length = *at == '\\' || *at == '%' ? 1 : 0;
+        if (converts)
+            length += strspn(at + 1, "0123456789.*-+ #hlLzjt");
         at += at[length] ? length : 0;
-        work->of[HR_UNIT_FORMAT] += converts;
-        work->of[HR_UNIT_IO_BYTE] += !converts                                  ? 1
-                                     : strchr("aefgAEFG", *at) || at[-1] == 'l' ? 8
-                                                                                : 4;
+        if (converts) {
+            work->of[HR_UNIT_FORMAT]++;
+            work->of[HR_UNIT_IO_BYTE] += strchr("aefgAEFG", *at) || at[-1] == 'l' ? 8 : 4;
+        } else {
+            work->of[HR_UNIT_IO_BYTE]++;
+        }
     }
-    for (uint32_t i = row->sets; i && i < call->count; i++)
+    for (uint32_t i = row->output; i && i < call->count; i++)
         forget(walk, argument(walk, call, i));
     return hr_walk_cause(walk);
 }
@@ -212,15 +231,17 @@ static bool is_formatted(const hr_walk *walk)
     return (int64_t)walk->io_flags & (LIST_FORMAT | HAS_FORMAT);
 }
 
-/* `count` is how many numbers of the given size make the item. */
-static hr_formula item_transfer(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula item_transfer(hr_walk *walk, const hr_code_statement *call,
+                                const library_routine *row)
 {
-    scaled_add(walk, HR_UNIT_IO_BYTE, argument(walk, call, row->size), row->count);
-    walk->plan->blocks[walk->block].work.of[HR_UNIT_FORMAT] += is_formatted(walk);
-    return idle(walk, call, row);
+    scaled_add(walk, HR_UNIT_IO_BYTE, argument(walk, call, row->size), row->is_complex ? 2 : 1);
+    if (is_formatted(walk))
+        walk->plan->blocks[walk->block].work.of[HR_UNIT_FORMAT]++;
+    return no_work(walk, call, row);
 }
 
-static hr_formula array_transfer(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula array_transfer(hr_walk *walk, const hr_code_statement *call,
+                                 const library_routine *row)
 {
     hr_formula descriptor = argument(walk, call, 2), count = elements(walk, call, 2);
     hr_formula size = load(walk, field(walk, field(walk, descriptor, "dtype"), "elem_len"));
@@ -228,23 +249,24 @@ static hr_formula array_transfer(hr_walk *walk, const hr_code_statement *call, c
                TERM(size).op == HR_F_CONSTANT ? size : argument(walk, call, 3));
     if (is_formatted(walk))
         scaled_add(walk, HR_UNIT_FORMAT, count, 1);
-    if (row->sets)
+    if (row->output)
         forget(walk, load(walk, field(walk, descriptor, "data")));
     return hr_walk_cause(walk);
 }
 
-static hr_formula size_of(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula size_of(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
-    double dimension = hr_formula_value(walk->all, argument(walk, call, row->count));
-    return !row->count ? elements(walk, call, 1)
-           : dimension >= 1 && dimension <= HR_CODE_RANK
+    if (!row->dimension)
+        return elements(walk, call, 1);
+    double dimension = hr_formula_value(walk->all, argument(walk, call, row->dimension));
+    return dimension >= 1 && dimension <= HR_CODE_RANK
                ? extent(walk, argument(walk, call, 1), (int)dimension - 1)
                : hr_walk_cause(walk);
 }
 
-static hr_formula data_of(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula data_of(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
-    hr_formula data = field(walk, argument(walk, call, row->count), "data");
+    hr_formula data = field(walk, argument(walk, call, row->source), "data");
     return hr_store_load(&walk->plan->store, walk->state, data, true);
 }
 
@@ -262,8 +284,8 @@ static void result_shape(hr_walk *walk, const hr_code_statement *call, int dimen
                                hr_formula_sum(walk->all, -1, walk->all->one, size), cause);
 }
 
-/* `size` is how many real numbers make one of its own. */
-static hr_formula matrix_product(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula matrix_product(hr_walk *walk, const hr_code_statement *call,
+                                 const library_routine *row)
 {
     hr_formula left = argument(walk, call, 2), right = argument(walk, call, 3);
     int dimension = 0;
@@ -274,23 +296,23 @@ static hr_formula matrix_product(hr_walk *walk, const hr_code_statement *call, c
         result_shape(walk, call, dimension, extent(walk, right, 1));
         count = hr_formula_of(walk->all, HR_F_PRODUCT, count, extent(walk, right, 1));
     }
-    scaled_add(walk, HR_UNIT_MUL, count, row->size * row->size);
-    scaled_add(walk, HR_UNIT_ADD, count, row->size * row->size);
+    scaled_add(walk, HR_UNIT_MUL, count, row->is_complex ? 4 : 1);
+    scaled_add(walk, HR_UNIT_ADD, count, row->is_complex ? 4 : 1);
     scaled_add(walk, HR_UNIT_MEMORY, count, 4);
     return hr_walk_cause(walk);
 }
 
-static hr_formula shift(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula shift(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
-    for (int i = 0; i < rank(walk, call, row->count); i++)
-        result_shape(walk, call, i, extent(walk, argument(walk, call, row->count), i));
-    hr_formula count = elements(walk, call, row->count);
+    for (int i = 0; i < rank(walk, call, row->source); i++)
+        result_shape(walk, call, i, extent(walk, argument(walk, call, row->source), i));
+    hr_formula count = elements(walk, call, row->source);
     scaled_add(walk, HR_UNIT_MEMORY, count, 2);
     scaled_add(walk, HR_WORK_STORES, count, 1);
     return hr_walk_cause(walk);
 }
 
-static hr_formula message(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula message(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
     hr_formula count = argument(walk, call, row->count), type = argument(walk, call, row->size);
     if (walk->routine->is_fortran) {
@@ -300,46 +322,46 @@ static hr_formula message(hr_walk *walk, const hr_code_statement *call, const kn
     amount_add(walk, HR_UNIT_MESSAGE_BYTE, count,
                hr_formula_of(walk->all, HR_F_TYPE_BYTES, type, 0));
     walk->plan->blocks[walk->block].work.of[HR_WORK_MESSAGES]++;
-    return idle(walk, call, row);
+    return no_work(walk, call, row);
 }
 
-static hr_formula exchange(hr_walk *walk, const hr_code_statement *call, const known *row)
+static hr_formula exchange(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
-    message(walk, call, &(known){.count = 2, .size = 3});
+    message(walk, call, &(library_routine){.count = 2, .size = 3});
     return message(walk, call, row);
 }
 
-static const known routines[] = {
+static const library_routine routines[] = {
     {"malloc alloca alloca_with_align", allocate, .count = 1},
     {"calloc", allocate, .count = 1, .size = 2},
     {"realloc aligned_alloc", allocate, .count = 2},
-    {"expect assume_aligned", same, .count = 1},
-    {"memcpy memmove", move, .count = 3, .size = 2},
+    {"expect assume_aligned", pass_through, .source = 1},
+    {"memcpy memmove", move, .count = 3, .source = 2},
     {"memset", move, .count = 3},
     {"fwrite", bytes_transfer, .count = 3, .size = 2},
-    {"fread", bytes_transfer, 3, 2, 1},
+    {"fread", bytes_transfer, .count = 3, .size = 2, .output = 1},
     {"write pwrite", bytes_transfer, .count = 3},
-    {"read pread", bytes_transfer, .count = 3, .sets = 2},
-    {"putchar fputc putc getchar fgetc getc", bytes_transfer, .count = 0},
-    {"printf puts fputs", text_transfer, .count = 1},
-    {"fprintf", text_transfer, .count = 2},
-    {"scanf __isoc99_scanf __isoc23_scanf", text_transfer, .count = 1, .sets = 2},
-    {"fscanf __isoc99_fscanf __isoc23_fscanf", text_transfer, .count = 2, .sets = 3},
-    {"_gfortran_transfer_array_write", array_transfer, .count = 0},
-    {"_gfortran_transfer_array", array_transfer, .sets = 2},
-    {"_gfortran_transfer_complex_write", item_transfer, .count = 2, .size = 3},
-    {"_gfortran_transfer_complex", item_transfer, .count = 2, .size = 3},
+    {"read pread", bytes_transfer, .count = 3, .output = 2},
+    {"putchar fputc putc getchar fgetc getc", .handle = bytes_transfer},
+    {"printf puts fputs", text_transfer, .format = 1},
+    {"fprintf", text_transfer, .format = 2},
+    {"scanf __isoc99_scanf __isoc23_scanf", text_transfer, .format = 1, .output = 2},
+    {"fscanf __isoc99_fscanf __isoc23_fscanf", text_transfer, .format = 2, .output = 3},
+    {"_gfortran_transfer_array_write", .handle = array_transfer},
+    {"_gfortran_transfer_array", array_transfer, .output = 2},
+    {"_gfortran_transfer_complex _gfortran_transfer_complex_write", item_transfer,
+     .is_complex = true, .size = 3},
     {"_gfortran_transfer_integer _gfortran_transfer_logical _gfortran_transfer_character",
-     item_transfer, 1, 3, 2},
+     item_transfer, .size = 3, .output = 2},
     {"_gfortran_transfer_i* _gfortran_transfer_l* _gfortran_transfer_c* _gfortran_transfer_r*",
-     item_transfer, .count = 1, .size = 3},
-    {"_gfortran_st_set_nml_var", idle, .sets = 2},
-    {"_gfortran_size0", size_of, .count = 0},
-    {"_gfortran_size1", size_of, .count = 2},
-    {"_gfortran_internal_pack", data_of, .count = 1},
-    {"_gfortran_matmul_r*", matrix_product, .size = 1},
-    {"_gfortran_matmul_c*", matrix_product, .size = 2},
-    {"_gfortran_cshift* _gfortran_eoshift*", shift, .count = 2},
+     item_transfer, .size = 3},
+    {"_gfortran_st_set_nml_var", no_work, .output = 2},
+    {"_gfortran_size0", size_of, .dimension = 0},
+    {"_gfortran_size1", size_of, .dimension = 2},
+    {"_gfortran_internal_pack", data_of, .source = 1},
+    {"_gfortran_matmul_r*", matrix_product, .is_complex = false},
+    {"_gfortran_matmul_c*", matrix_product, .is_complex = true},
+    {"_gfortran_cshift* _gfortran_eoshift*", shift, .source = 2},
     {"free abort exit stack_save stack_restore va_start va_end unreachable trap prefetch fma fmaf "
      "atoi atol atof strto* strlen strcmp strncmp memcmp fopen fclose fflush clock clock_gettime "
      "gettimeofday time omp_* isnan isinf* __isnan* __isinf* signbit* __errno_location "
@@ -348,25 +370,27 @@ static const known routines[] = {
      "_gfortran_compare_string _gfortran_concat_string _gfortran_select_string _gfortran_adjust* "
      "_gfortran_associated _gfortran_abort _gfortran_exit* _gfortran_cpu_time* _gfortran_flush* "
      "_gfortran_system_clock* _gfortran_ieee_procedure*",
-     idle, .count = 0},
+     .handle = no_work},
 };
 
-static const known mpi_routines[] = {
+static const library_routine mpi_routines[] = {
     {"send isend ssend issend bsend ibsend rsend irsend bcast ibcast put get accumulate gather "
      "gatherv allgather allgatherv alltoall igather iallgather ialltoall",
      message, .count = 2, .size = 3},
-    {"recv irecv", message, 2, 3, 1},
-    {"scatter iscatter", message, 5, 6, 4},
-    {"scatterv", message, 6, 7, 5},
-    {"reduce allreduce ireduce iallreduce scan exscan reduce_scatter_block", message, 3, 4, 2},
-    {"sendrecv", exchange, 7, 8, 6},
-    {"sendrecv_replace", exchange, 2, 3, 1},
-    {"comm_size comm_rank", idle, .sets = 2},
-    {"init* finalize abort wtime wait* test* barrier comm_free type_commit type_free", idle,
-     .count = 0},
+    {"recv irecv", message, .count = 2, .size = 3, .output = 1},
+    {"scatter iscatter", message, .count = 5, .size = 6, .output = 4},
+    {"scatterv", message, .count = 6, .size = 7, .output = 5},
+    {"reduce allreduce ireduce iallreduce scan exscan reduce_scatter_block", message, .count = 3,
+     .size = 4, .output = 2},
+    {"sendrecv", exchange, .count = 7, .size = 8, .output = 6},
+    {"sendrecv_replace", exchange, .count = 2, .size = 3, .output = 1},
+    {"comm_size comm_rank", no_work, .output = 2},
+    {"init* finalize abort wtime wait* test* barrier comm_free type_commit type_free",
+     .handle = no_work},
 };
 
-static const known *known_find(const known *rows, size_t count, const char *name)
+static const library_routine *routine_find(const library_routine *rows, size_t count,
+                                           const char *name)
 {
     for (size_t i = 0; i < count; i++)
         if (hr_string_listed(rows[i].names, name, strlen(name)))
@@ -375,7 +399,7 @@ static const known *known_find(const known *rows, size_t count, const char *name
 }
 
 /* MPI_Send is "mpi_send_" or "mpi_send_f08_" in Fortran. */
-static const known *mpi_find(const char *name)
+static const library_routine *mpi_find(const char *name)
 {
     char stem[NAME_LIMIT] = "";
     size_t length = 0;
@@ -384,7 +408,7 @@ static const known *mpi_find(const char *name)
     char *end = strstr(stem, "_f08");
     if (end || (length && stem[length - 1] == '_'))
         *(end ? end : &stem[length - 1]) = '\0';
-    return known_find(mpi_routines, HR_LENGTH(mpi_routines), stem);
+    return routine_find(mpi_routines, HR_LENGTH(mpi_routines), stem);
 }
 
 hr_formula hr_walk_library_call(hr_walk *walk, const hr_code_statement *call, const char *name)
@@ -392,8 +416,8 @@ hr_formula hr_walk_library_call(hr_walk *walk, const hr_code_statement *call, co
     if (hr_library_unit(name) != HR_UNITS)
         return hr_walk_cause(walk);
     name += strncmp(name, "__builtin_", 10) ? 0 : 10;
-    const known *row = strncasecmp(name, "mpi_", 4)
-                           ? known_find(routines, HR_LENGTH(routines), name)
-                           : mpi_find(name + 4);
+    const library_routine *row = strncasecmp(name, "mpi_", 4)
+                                     ? routine_find(routines, HR_LENGTH(routines), name)
+                                     : mpi_find(name + 4);
     return row ? row->handle(walk, call, row) : 0;
 }

@@ -78,7 +78,7 @@ static void plan_free(hr_routine_plan *plan)
     HR_EACH (loop, plan->loops) {
         void *arrays[] = {loop->blocks.items,  loop->edges_in.items,   loop->edges_out.items,
                           loop->written.items, loop->carried.items,    loop->tests.items,
-                          loop->stepped.items, loop->conditions.items, loop->patches.items};
+                          loop->stepped.items, loop->conditions.items, loop->references.items};
         for (size_t i = 0; i < HR_LENGTH(arrays); i++)
             free(arrays[i]);
     }

@@ -58,7 +58,7 @@ typedef struct {
 /* Accesses in a loop that have the same group reach the same data. */
 typedef struct {
     uint32_t access, group;
-} hr_plan_patch;
+} hr_plan_reference;
 
 typedef struct {
     uint32_t parent, depth, header;
@@ -86,7 +86,7 @@ typedef struct {
     bool is_irregular;       /* and not as a polynomial does */
     hr_formula_list stepped; /* carried values that are needed and have no step */
 
-    HR_ARRAY(hr_plan_patch) patches;
+    HR_ARRAY(hr_plan_reference) references;
     hr_cost_work chain; /* on the longest path from one trip to the next */
     bool is_vectorisable;
     bool needs_no_checks; /* of its trips or of overlap, before it runs on vectors */
@@ -112,7 +112,7 @@ typedef struct {
     HR_ARRAY(hr_plan_site) sites;
     HR_ARRAY(hr_plan_access) accesses;
     HR_ARRAY(double) strides;
-    HR_ARRAY(hr_plan_array) arrays; /* one for each group of the first loop's patches */
+    HR_ARRAY(hr_plan_array) arrays; /* one for each group of the first loop's references */
     hr_store store;
     hr_formula result;
     HR_ARRAY(hr_plan_output) outputs;
@@ -122,7 +122,7 @@ typedef struct {
 typedef struct {
     hr_table_key key;
     uint32_t number; /* plus 1 */
-    uint32_t loops, kinks;
+    uint32_t loops, nonpolynomial;
 } hr_plan_entry;
 
 typedef struct {

@@ -17,7 +17,7 @@ typedef struct {
 
 static void guess_list(const entry *self, hr_guess_kind kind, double value, hr_formula formula)
 {
-    const hr_names *names = self->frame->tallier->plans->all.names;
+    const hr_names *names = self->frame->evaluator->plans->all.names;
     const char *array =
         kind == HR_GUESS_EXTENT ? hr_name_text(names, self->loop->extent_name) : NULL;
     if (self->weight > 0)
@@ -30,7 +30,7 @@ static void guess_list(const entry *self, hr_guess_kind kind, double value, hr_f
 /* Follows the conditions from trip to trip. `*is_open` is set if one of them has no value. */
 static double conditions_follow(const entry *self, double passes, bool *is_open)
 {
-    const hr_formulas *all = &self->frame->tallier->plans->all;
+    const hr_formulas *all = &self->frame->evaluator->plans->all;
     double most = fmin(fmin(passes, FOLLOWED_TRIPS), fmax(self->budget, LEAST_SAMPLES));
     for (int trip = 0; trip < most; trip++) {
         hr_tally_frame_seek(self->frame, self->number, trip);
@@ -64,7 +64,7 @@ static void trips_find(entry *self)
         passes = conditions_follow(self, passes, &is_open);
     hr_tally_frame_seek(frame, self->number, 0);
     if (!isnan(passes)) {
-        self->trips = passes + !loop->tests_first;
+        self->trips = loop->tests_first ? passes : passes + 1;
         self->share = loop->tests_first ? 1 : passes / self->trips;
         if (is_open)
             guess_list(self, HR_GUESS_EXIT, NAN, 0);
@@ -74,10 +74,9 @@ static void trips_find(entry *self)
     self->trips = extent > 1 ? extent : HR_GUESSED_TRIPS;
     self->share = 1;
     frame->tally.loops[self->number].is_guess |= self->weight > 0;
+    const hr_formula_list *unknown = loop->tests.count ? &loop->tests : &loop->conditions;
     guess_list(self, extent > 1 ? HR_GUESS_EXTENT : HR_GUESS_TRIPS, self->trips,
-               loop->tests.count        ? loop->tests.items[0]
-               : loop->conditions.count ? loop->conditions.items[0]
-                                        : 0);
+               unknown->count ? unknown->items[0] : 0);
 }
 
 static double trip_run(const entry *self, double trip, double trips, double budget)
@@ -119,7 +118,7 @@ static void samples_run(const entry *self, double count)
 {
     const double golden = 0.6180339887498949;
     double stretch = self->trips / count;
-    for (int i = 0; i < count && !self->frame->tallier->must_restart; i++)
+    for (int i = 0; i < count && !self->frame->evaluator->must_restart; i++)
         trip_run(self, floor((i + fmod(0.5 + i * golden, 1)) * stretch), stretch,
                  self->budget / count);
     if (count < self->trips)
@@ -147,7 +146,7 @@ static double uneven_run(const entry *self)
 
 double hr_tally_frame_loop_run(hr_tally_frame *frame, uint32_t number, double weight, double budget)
 {
-    const hr_formulas *all = &frame->tallier->plans->all;
+    const hr_formulas *all = &frame->evaluator->plans->all;
     entry self = {frame, number, &frame->plan->loops.items[number], .weight = weight,
                   .budget = budget};
     trips_find(&self);

@@ -12,15 +12,15 @@ static const double absurd_references = 1e18;
 
 static const uint32_t in_progress = HR_DICTIONARY_NEW - 1;
 
-static uint32_t tally_find(hr_tallier *self, const hr_routine_plan *plan, double *key,
+static uint32_t tally_find(hr_evaluator *self, const hr_routine_plan *plan, double *key,
                            double budget);
 
-hr_tallier hr_tallier_create(hr_routine_plans *plans, const hr_cost_rates *rates, hr_cost *cost)
+hr_evaluator hr_evaluator_create(hr_routine_plans *plans, const hr_cost_rates *rates, hr_cost *cost)
 {
-    return (hr_tallier){plans, rates, cost,
-                        .values =
-                            hr_allocate(plans->all.terms.count, sizeof(struct hr_tally_cached)),
-                        .routines = hr_allocate(plans->count + 1, sizeof(struct hr_tally_routine))};
+    return (hr_evaluator){
+        plans, rates, cost,
+        .values = hr_allocate(plans->all.terms.count, sizeof(struct hr_tally_cached)),
+        .routines = hr_allocate(plans->count + 1, sizeof(struct hr_tally_routine))};
 }
 
 static void tally_free(hr_cost_tally *tally)
@@ -30,22 +30,22 @@ static void tally_free(hr_cost_tally *tally)
     free(tally->calls.items);
 }
 
-void hr_tallier_free(hr_tallier *tallier)
+void hr_evaluator_free(hr_evaluator *evaluator)
 {
-    HR_EACH (tally, tallier->tallies)
+    HR_EACH (tally, evaluator->tallies)
         tally_free(tally);
-    free(tallier->tallies.items);
-    hr_dictionary_free(&tallier->known);
-    free(tallier->guessed.entries);
-    free(tallier->values);
-    free(tallier->routines);
+    free(evaluator->tallies.items);
+    hr_dictionary_free(&evaluator->known);
+    free(evaluator->guessed.entries);
+    free(evaluator->values);
+    free(evaluator->routines);
 }
 
 static void site_guess(hr_tally_frame *frame, const hr_plan_site *site, hr_guess_kind kind,
                        double value, hr_formula formula)
 {
     const char *name =
-        site->name ? hr_name_text(frame->tallier->plans->all.names, site->name) : NULL;
+        site->name ? hr_name_text(frame->evaluator->plans->all.names, site->name) : NULL;
     hr_tally_frame_guess(
         frame, (hr_cost_guess){kind, .name = name, .line = site->statement->line, .value = value},
         site->statement->file, formula);
@@ -67,18 +67,18 @@ static void amount_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, do
 static void call_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, double weight,
                      double budget)
 {
-    hr_tallier *tallier = frame->tallier;
+    hr_evaluator *evaluator = frame->evaluator;
     const hr_plan_site *site = &frame->plan->sites.items[number];
-    const hr_routine_plan *callee = &tallier->plans->plans[site->callee];
+    const hr_routine_plan *callee = &evaluator->plans->plans[site->callee];
     double *key = hr_allocate(callee->inputs.count + 1, sizeof *key);
     for (size_t i = 0; i < callee->inputs.count; i++)
         key[1 + i] =
             i < site->bindings.count ? hr_tally_frame_value(frame, site->bindings.items[i]) : NAN;
-    uint32_t found = tally_find(tallier, callee, key, budget);
+    uint32_t found = tally_find(evaluator, callee, key, budget);
     free(key);
     if (found == HR_NONE)
         return;
-    const hr_cost_tally *tally = &tallier->tallies.items[found];
+    const hr_cost_tally *tally = &evaluator->tallies.items[found];
     weight *= tally->repeats;
     hr_tally_sum *sum = &frame->tally.loops[loop].sum;
     hr_cost_work_add(&sum->work, weight, &tally->loops[0].sum.work);
@@ -88,7 +88,7 @@ static void call_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, doub
         frame->loops[loop].traffic_bytes[level] += weight * tally->traffic_bytes[level];
     uint32_t *widest = &frame->sites[number].widest;
     if (!*widest || tally->loops[0].footprint_bytes >
-                        tallier->tallies.items[*widest - 1].loops[0].footprint_bytes)
+                        evaluator->tallies.items[*widest - 1].loops[0].footprint_bytes)
         *widest = found + 1;
     size_t count = frame->tally.calls.count;
     if (count && frame->tally.calls.items[count - 1].tally == found)
@@ -106,8 +106,8 @@ static double block_run(hr_tally_frame *frame, const hr_plan_block *block, doubl
         const hr_plan_site *site = &frame->plan->sites.items[i];
         if (site->callee != HR_NONE)
             steps +=
-                fmax(frame->tallier->routines[site->callee].steps,
-                     LOOP_STEPS * (double)frame->tallier->plans->plans[site->callee].loops.count);
+                fmax(frame->evaluator->routines[site->callee].steps,
+                     LOOP_STEPS * (double)frame->evaluator->plans->plans[site->callee].loops.count);
         if (weight == 0)
             hr_tally_frame_value(frame, site->count);
         else if (site->callee != HR_NONE)
@@ -137,11 +137,11 @@ double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, double weig
     HR_EACH (number, plan->loops.items[loop].blocks) {
         const hr_plan_block *block = &plan->blocks[*number];
         const hr_plan_loop *child = block->loop == loop ? NULL : &plan->loops.items[block->loop];
-        if ((!child && !block->has_work) || frame->tallier->must_restart)
+        if ((!child && !block->has_work) || frame->evaluator->must_restart)
             continue;
         hr_formula guard = child ? child->guard : block->guard;
-        double before = frame->tallier->steps++, is_reached = hr_tally_frame_value(frame, guard);
-        steps += frame->tallier->steps - before;
+        double before = frame->evaluator->steps++, is_reached = hr_tally_frame_value(frame, guard);
+        steps += frame->evaluator->steps - before;
         double runs = weight * ((child ? child->is_after_test : block->is_after_test) ? share : 1);
         if (is_reached == 0 || (runs == 0 && weight != 0))
             continue;
@@ -153,19 +153,19 @@ double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, double weig
     return steps;
 }
 
-static hr_cost_tally tally_create(hr_tallier *self, const hr_routine_plan *plan,
+static hr_cost_tally tally_create(hr_evaluator *self, const hr_routine_plan *plan,
                                   const double *inputs, double budget)
 {
     size_t loops = plan->loops.count;
     hr_tally_frame frame = {
-        self,
-        plan,
-        inputs,
-        ++self->moment,
-        {plan->number, 1, hr_allocate(loops, sizeof(hr_tally_loop)),
-         .array_bytes = hr_allocate(plan->arrays.count + 1, sizeof(double))},
-        hr_allocate(loops, sizeof(hr_tally_frame_loop)),
-        hr_allocate(plan->routine->blocks.count, sizeof(double)),
+        .evaluator = self,
+        .plan = plan,
+        .inputs = inputs,
+        .moment = ++self->moment,
+        .tally = {plan->number, 1, hr_allocate(loops, sizeof(hr_tally_loop)),
+                  .array_bytes = hr_allocate(plan->arrays.count + 1, sizeof(double))},
+        .loops = hr_allocate(loops, sizeof(hr_tally_frame_loop)),
+        .runs = hr_allocate(plan->routine->blocks.count, sizeof(double)),
         .sites = hr_allocate(plan->sites.count + 1, sizeof(struct hr_tally_frame_site))};
     for (size_t i = 0; i < loops; i++)
         frame.loops[i].least = frame.loops[i].most = NAN;
@@ -193,7 +193,7 @@ static hr_cost_tally tally_create(hr_tallier *self, const hr_routine_plan *plan,
 
 /* The key has room for the plan's number, and then its inputs. Returns HR_NONE where recursion is
  * cut. Recursion is followed until it shows that it has no end in sight; then all starts again. */
-static uint32_t tally_find(hr_tallier *self, const hr_routine_plan *plan, double *key,
+static uint32_t tally_find(hr_evaluator *self, const hr_routine_plan *plan, double *key,
                            double budget)
 {
     struct hr_tally_routine *routine = &self->routines[plan->number];
@@ -247,19 +247,19 @@ static double first_value(hr_routine_plans *plans, hr_formula input, bool is_mai
     return value != 0 ? value : NAN; /* a file that was not given may set one that starts as zero */
 }
 
-uint32_t hr_tallier_root(hr_tallier *tallier, uint32_t number, bool is_main, double budget)
+uint32_t hr_evaluator_root(hr_evaluator *evaluator, uint32_t number, bool is_main, double budget)
 {
-    const hr_routine_plan *plan = &tallier->plans->plans[number];
+    const hr_routine_plan *plan = &evaluator->plans->plans[number];
     double *key = hr_allocate(plan->inputs.count + 1, sizeof *key);
     for (size_t i = 0; i < plan->inputs.count; i++)
-        key[1 + i] = first_value(tallier->plans, plan->inputs.items[i], is_main);
+        key[1 + i] = first_value(evaluator->plans, plan->inputs.items[i], is_main);
     uint32_t found;
     do {
-        tallier->must_restart = false;
-        tallier->root_steps = tallier->steps;
-        tallier->root_budget = budget;
-        found = tally_find(tallier, plan, key, budget);
-    } while (tallier->must_restart);
+        evaluator->must_restart = false;
+        evaluator->root_steps = evaluator->steps;
+        evaluator->root_budget = budget;
+        found = tally_find(evaluator, plan, key, budget);
+    } while (evaluator->must_restart);
     free(key);
     return found;
 }

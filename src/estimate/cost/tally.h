@@ -63,7 +63,7 @@ typedef struct {
     double root_steps, root_budget; /* as the present root began */
     int depth;
     bool must_restart;
-} hr_tallier;
+} hr_evaluator;
 
 typedef struct {
     double trip;                    /* the present one, from 0 */
@@ -75,7 +75,7 @@ typedef struct {
 
 /* A tally in the making. */
 typedef struct {
-    hr_tallier *tallier;
+    hr_evaluator *evaluator;
     const hr_routine_plan *plan;
     const double *inputs;
     uint64_t moment; /* at which it began */
@@ -90,11 +90,12 @@ typedef struct {
 } hr_tally_frame;
 
 /* tally.c */
-hr_tallier hr_tallier_create(hr_routine_plans *plans, const hr_cost_rates *rates, hr_cost *cost);
-void hr_tallier_free(hr_tallier *tallier);
+hr_evaluator hr_evaluator_create(hr_routine_plans *plans, const hr_cost_rates *rates,
+                                 hr_cost *cost);
+void hr_evaluator_free(hr_evaluator *evaluator);
 
 /* Tallies a routine that nothing calls. Past about `budget` steps, uneven loops are sampled. */
-uint32_t hr_tallier_root(hr_tallier *tallier, uint32_t number, bool is_main, double budget);
+uint32_t hr_evaluator_root(hr_evaluator *evaluator, uint32_t number, bool is_main, double budget);
 
 /* Runs a loop's blocks with this weight, and returns the steps that an exact sum takes. With no
  * weight it only explores. `share` is that of the blocks after the loop's test. */

@@ -119,7 +119,8 @@ static void throughputs_find(const hr_cost_rates *rates, const hr_plan_loop *loo
     const double *of = own->of;
     hr_fp_precision precision = loop->number_bytes == sizeof(float) ? HR_FP_F32 : HR_FP_F64;
     hr_width width = width_of(rates, loop, own, tally->trips / tally->entries);
-    double lanes = width ? (precision == HR_FP_F32 ? 2 : 1) << width : 1;
+    int numbers_in_8_bytes = precision == HR_FP_F32 ? 2 : 1;
+    double lanes = width == HR_WIDTH_SCALAR ? 1 : numbers_in_8_bytes << width;
     double adds = of[HR_UNIT_ADD] + of[HR_UNIT_SUB] + of[HR_UNIT_MIN_MAX], muls = of[HR_UNIT_MUL];
     double adds_per_s = peak_or(rates, precision, width, HR_PEAK_ADD, 2 * lanes * rates->clock_hz);
     double mixed_per_s = peak_or(rates, precision, width, HR_PEAK_MUL_ADD, adds_per_s);

@@ -142,7 +142,7 @@ static bool has_effect(const hr_walk *walk, uint32_t block, bool counts_integers
         const hr_code_operand *target =
             statement->target == HR_CODE_NONE ? NULL : &routine->operands.items[statement->target];
         const hr_code_variable *variable = target ? hr_operand_variable(routine, target) : NULL;
-        bool sets = target && statement->action != HR_DO_MERGE &&
+        bool sets = target && statement->action != HR_DO_PHI &&
                     (hr_operand_is_memory(target)
                          ? !hr_walk_is_bookkeeping(walk, target)
                          : variable && variable->is_users &&
@@ -162,7 +162,7 @@ static void place_find(const hr_walk *walk, hr_plan_loop *loop, uint32_t block)
         const hr_code_statement *statement = &walk->routine->statements.items[i];
         bool is_test = loop->is_counting && walk->plan->blocks[block].is_test &&
                        i + 1 == code->first + code->count;
-        if (statement->action != HR_DO_MERGE && statement->line &&
+        if (statement->action != HR_DO_PHI && statement->line &&
             (!loop->line || loop->line == walk->routine->line ||
              (is_test && statement->line < loop->line && statement->file == loop->file))) {
             loop->line = statement->line;
@@ -183,8 +183,9 @@ void hr_walk_trips_find(hr_walk *walk, uint32_t number)
     bool is_after = false, works_before = false, works_after = false;
     HR_EACH (block, loop->blocks) {
         bool is_child = plan->blocks[*block].loop != number;
-        *(is_after ? &works_after : &works_before) |=
-            is_child || has_effect(walk, *block, is_after);
+        bool works = is_child || has_effect(walk, *block, is_after);
+        works_before |= works && !is_after;
+        works_after |= works && is_after;
         if (is_child)
             plan->loops.items[plan->blocks[*block].loop].is_after_test = is_after;
         else

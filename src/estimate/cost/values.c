@@ -1,4 +1,5 @@
 /* The formulas for operands, and what one statement does to registers and memory. */
+#include "base/string_list.h"
 #include "estimate/cost/plan.h"
 
 #include <math.h>
@@ -89,13 +90,13 @@ static hr_formula comparison(hr_walk *walk, hr_code_action action, hr_formula a,
                              bool is_unsigned)
 {
     hr_formulas *all = walk->all;
+    static const hr_code_action opposites[HR_DO_KINDS] = {[HR_DO_UNEQUAL] = HR_DO_EQUAL,
+                                                          [HR_DO_AT_MOST] = HR_DO_GREATER,
+                                                          [HR_DO_AT_LEAST] = HR_DO_LESS};
     hr_formula excess = hr_formula_sum(all, -1, b, a);
-    if (action == HR_DO_UNEQUAL || action == HR_DO_AT_MOST || action == HR_DO_AT_LEAST) {
-        hr_code_action opposite = action == HR_DO_UNEQUAL   ? HR_DO_EQUAL
-                                  : action == HR_DO_AT_MOST ? HR_DO_GREATER
-                                                            : HR_DO_LESS;
-        return hr_formula_of(all, HR_F_NOT, comparison(walk, opposite, a, b, is_unsigned), 0);
-    }
+    if (opposites[action])
+        return hr_formula_of(all, HR_F_NOT, comparison(walk, opposites[action], a, b, is_unsigned),
+                             0);
     if (action == HR_DO_EQUAL)
         return hr_formula_of(all, HR_F_ZERO, excess, 0);
     hr_formula holds = hr_formula_of(
@@ -156,17 +157,18 @@ hr_formula hr_walk_compute(hr_walk *walk, const hr_code_statement *statement)
 
 bool hr_walk_is_bookkeeping(const hr_walk *walk, const hr_code_operand *operand)
 {
-    static const char *const fields[] = {"data", "offset", "dtype", "span",
-                                         "dim",  "_data",  "_vptr"};
+    static const char fields[] = "data offset dtype span dim _data _vptr";
     const hr_code_variable *variable = hr_operand_variable(walk->routine, operand);
     if (variable && (variable->type.is_io_block ||
                      (operand->kind == HR_OPERAND_VARIABLE && !variable->is_users)))
         return true;
     for (; walk->routine->is_fortran && operand->kind >= HR_OPERAND_FIELD;
-         operand = OPERAND(operand->a))
-        for (size_t i = 0; operand->kind == HR_OPERAND_FIELD && i < HR_LENGTH(fields); i++)
-            if (!strcmp(hr_name_text(walk->all->names, operand->b), fields[i]))
-                return true;
+         operand = OPERAND(operand->a)) {
+        const char *name =
+            operand->kind == HR_OPERAND_FIELD ? hr_name_text(walk->all->names, operand->b) : "";
+        if (hr_string_listed(fields, name, strlen(name)))
+            return true;
+    }
     return false;
 }
 
@@ -213,17 +215,19 @@ static void access_note(hr_walk *walk, const hr_code_operand *operand, hr_code_t
     hr_formula address = hr_walk_address(walk, operand, type.bytes);
     if (operand->kind != HR_OPERAND_ITEM && hr_address_is_fixed(walk->all, address))
         return;
-    hr_plan_access access = {walk->block,
-                             walk->statement,
-                             HR_NONE,
-                             HR_NONE,
-                             address,
+    hr_plan_access access = {.block = walk->block,
+                             .statement = walk->statement,
+                             .site = HR_NONE,
+                             .array = HR_NONE,
+                             .address = address,
                              .name = hr_walk_array_name(walk, operand),
                              .is_store = is_store};
-    access.bytes = type.bytes                         ? type.bytes * fmax(type.lanes, 1)
-                   : operand->kind == HR_OPERAND_ITEM ? hr_walk_item_bytes(walk, operand, 0)
-                   : type.kind == HR_TYPE_REAL        ? sizeof(double)
-                                                      : sizeof(int);
+    if (type.bytes)
+        access.bytes = type.bytes * fmax(type.lanes, 1);
+    else if (operand->kind == HR_OPERAND_ITEM)
+        access.bytes = hr_walk_item_bytes(walk, operand, 0);
+    else
+        access.bytes = type.kind == HR_TYPE_REAL ? sizeof(double) : sizeof(int);
     HR_PUSH(walk->plan->accesses, access);
 }
 

@@ -74,8 +74,13 @@ static hr_formula carried_make(hr_walk *walk, uint32_t loop, uint32_t key, hr_na
                                hr_formula first)
 {
     hr_formula carried = hr_formula_make(
-        walk->all, (hr_term){HR_F_CARRIED, TERM(hr_formula_base(walk->all, first)).is_pointer,
-                             walk->plan->number, loop, key, name, .loops = 1u << LOOP(loop).depth});
+        walk->all, (hr_term){.op = HR_F_CARRIED,
+                             .is_pointer = TERM(hr_formula_base(walk->all, first)).is_pointer,
+                             .a = walk->plan->number,
+                             .b = loop,
+                             .c = key,
+                             .name = name,
+                             .loops = 1u << LOOP(loop).depth});
     TERM(carried).first = first;
     TERM(carried).next = TERM(carried).step = 0;
     HR_PUSH(LOOP(loop).carried, carried);
@@ -102,7 +107,7 @@ static void block_walk(hr_walk *walk, uint32_t number, const hr_junction *at)
             if (target->kind == HR_OPERAND_REGISTER)
                 walk->definitions[target->a] = walk->statement + 1;
         }
-        if (statement->action != HR_DO_MERGE)
+        if (statement->action != HR_DO_PHI)
             hr_walk_statement(walk, statement);
         else if (number != LOOP(walk->loop).header &&
                  is_followed(hr_statement_type(walk->routine, statement)))
@@ -120,7 +125,7 @@ static void registers_carry(hr_walk *walk, uint32_t loop, const hr_junction *at,
     for (walk->statement = header->first; walk->statement < header->first + header->count;
          walk->statement++) {
         const hr_code_statement *merge = &routine->statements.items[walk->statement];
-        if (merge->action != HR_DO_MERGE || !is_followed(hr_statement_type(routine, merge)))
+        if (merge->action != HR_DO_PHI || !is_followed(hr_statement_type(routine, merge)))
             continue;
         uint32_t target = routine->operands.items[merge->target].a;
         const hr_code_variable *variable = &routine->variables.items[target];
@@ -279,15 +284,15 @@ void hr_plan_walk(hr_routine_plans *plans, hr_routine_plan *plan)
 {
     const hr_code_routine *routine = plan->routine;
     size_t variables = routine->variables.count + 1;
-    hr_walk walk = {plans,
-                    &plans->all,
-                    plan,
-                    routine,
-                    hr_allocate(variables, sizeof *walk.values),
-                    hr_allocate(variables, sizeof *walk.homes),
-                    hr_allocate(variables, sizeof *walk.definitions),
-                    hr_allocate(routine->operands.count + 1, sizeof *walk.addresses),
-                    hr_allocate(routine->blocks.count, sizeof *walk.tests),
+    hr_walk walk = {.plans = plans,
+                    .all = &plans->all,
+                    .plan = plan,
+                    .routine = routine,
+                    .values = hr_allocate(variables, sizeof *walk.values),
+                    .homes = hr_allocate(variables, sizeof *walk.homes),
+                    .definitions = hr_allocate(variables, sizeof *walk.definitions),
+                    .addresses = hr_allocate(routine->operands.count + 1, sizeof *walk.addresses),
+                    .tests = hr_allocate(routine->blocks.count, sizeof *walk.tests),
                     .edges = hr_allocate(routine->successors.count + 1, sizeof *walk.edges)};
     plan->store.all = &plans->all;
     int passes = 0;

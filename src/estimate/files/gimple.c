@@ -1,4 +1,5 @@
 /* The layout of GCC's dump: each routine's heading, its declarations, and its blocks. */
+#include "base/string_list.h"
 #include "estimate/files/gimple_reader.h"
 
 #include <ctype.h>
@@ -27,7 +28,7 @@ static void literals_read(hr_gimple_reader *reader)
         char *after, *last;
         uint64_t number = strtoull(at + 4, &after, 10);
         at = after;
-        if (strncmp(after, " = ", 3) != 0)
+        if (!hr_starts_with(after, " = "))
             continue;
         double value = (double)strtoll(after + 3, &last, 10);
         if (*last != ';')
@@ -109,7 +110,7 @@ static void routine_start(hr_gimple_reader *reader)
     reader->failed = !comma;
     if (!comma)
         return;
-    const char *symbol = open + 2 + (open[2] == '*');
+    const char *symbol = open[2] == '*' ? open + 3 : open + 2;
     hr_code_routine *routine = &reader->routine;
     *routine = (hr_code_routine){
         .name = hr_name_of_bytes(&code->names, reader->at, (size_t)(open - reader->at)),
@@ -128,7 +129,7 @@ static void parameters_read(hr_gimple_reader *reader)
     const char *end = strrchr(reader->at, ')'), *start = end;
     for (int depth = 1; start && depth && start > reader->at;) {
         start--;
-        depth += (*start == ')') - (*start == '(');
+        depth -= hr_bracket_step(*start, '(', ')');
     }
     uint32_t index = 0;
     int depth = 0;
@@ -137,14 +138,15 @@ static void parameters_read(hr_gimple_reader *reader)
             hr_gimple_declare(reader, start, at, index++);
             start = at + 2;
         }
-        depth += (*at == '(') - (*at == ')');
+        depth += hr_bracket_step(*at, '(', ')');
     }
 }
 
 static void declaration_read(dump_reader *self)
 {
     const char *start = self->reader.at;
-    self->open_braces += (*start == '{') - (*start == '}' && self->open_braces);
+    if (*start == '{' || self->open_braces)
+        self->open_braces += hr_bracket_step(*start, '{', '}');
     const char *end = strrchr(start, ';');
     if (self->open_braces || !end)
         return;
@@ -215,9 +217,10 @@ static void routine_finish(hr_gimple_reader *reader)
         *successor = block_index(reader, HR_KNOWN_BLOCK, *successor);
     int first_line = 0;
     HR_EACH (statement, routine->statements) {
-        bool merges = statement->action == HR_DO_MERGE;
-        uint32_t stride = merges ? 2 : statement->action == HR_DO_SWITCH ? 3 : statement->count + 1;
-        for (uint32_t i = merges ? 1 : stride; i < statement->count; i += stride) {
+        bool merges = statement->action == HR_DO_PHI;
+        bool names_blocks = merges || statement->action == HR_DO_SWITCH;
+        uint32_t stride = merges ? 2 : 3;
+        for (uint32_t i = merges ? 1 : 3; names_blocks && i < statement->count; i += stride) {
             double *block =
                 &routine->operands.items[routine->arguments.items[statement->first + i]].value;
             *block =
@@ -230,7 +233,7 @@ static void routine_finish(hr_gimple_reader *reader)
     }
     routine->line = routine->line ? routine->line : first_line;
     reader->failed |= !routine->blocks.count;
-    hr_gimple_doubts_settle(reader);
+    hr_gimple_ambiguous_types_resolve(reader);
     HR_PUSH(reader->code->routines, *routine);
     *routine = (hr_code_routine){0};
 }
@@ -293,6 +296,6 @@ bool hr_gimple_read(const hr_gimple_dump *dump, hr_code *code, hr_error *error)
     free(self.line.items);
     free(reader->known.entries);
     free(reader->literals.entries);
-    free(reader->doubtful.items);
+    free(reader->ambiguous.items);
     return ok;
 }

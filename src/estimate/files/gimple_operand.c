@@ -1,4 +1,5 @@
 /* The operands of a statement in GCC's dump. */
+#include "base/string_list.h"
 #include "estimate/files/gimple_reader.h"
 
 #include <ctype.h>
@@ -25,7 +26,7 @@ void hr_gimple_brackets_skip(hr_gimple_reader *reader, char open, char close)
 {
     int depth = 1;
     for (; *reader->at && depth; reader->at++)
-        depth += (*reader->at == open) - (*reader->at == close);
+        depth += hr_bracket_step(*reader->at, open, close);
     reader->failed |= depth != 0;
 }
 
@@ -40,7 +41,9 @@ uint32_t hr_gimple_number(hr_gimple_reader *reader)
     /* The wrap makes small negative numbers of the offsets that are printed as huge ones. */
     double value = (double)(int64_t)strtoull(start, &end, 10);
     bool is_real = *end == '.' || *end == 'e' || end == start;
-    reader->at = is_real ? start + strspn(start, "0123456789.e+-InfNa") : end + (*end == 'B');
+    reader->at = is_real ? start + strspn(start, "0123456789.e+-InfNa") : end;
+    if (!is_real)
+        take(reader, "B");
     take(reader, "(OVF)");
     return is_real ? operand_add(reader, (hr_code_operand){.kind = HR_OPERAND_REAL})
                    : hr_gimple_integer(reader, value);
@@ -146,7 +149,7 @@ static uint32_t worded_read(hr_gimple_reader *reader)
 
 bool hr_gimple_is_number(const char *at)
 {
-    return isdigit((unsigned char)at[*at == '-']) || !strncmp(at, "-Inf", 4) ||
+    return isdigit((unsigned char)at[*at == '-' ? 1 : 0]) || !strncmp(at, "-Inf", 4) ||
            !strncmp(at, "-Nan", 4);
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     hr_code_routine routine;
     hr_table known;
     /* Registers whose name several variables of different types have, with that name. */
-    HR_ARRAY(uint32_t) doubtful;
+    HR_ARRAY(uint32_t) ambiguous;
 
     const char *at; /* in the line, which has lost its locations and ends in NUL */
     int depth;
@@ -53,8 +53,8 @@ static inline hr_gimple_entry *hr_gimple_known(hr_gimple_reader *reader, int kin
 /* gimple_types.c */
 hr_code_type hr_gimple_type(hr_gimple_reader *reader, const char *start, const char *end);
 
-/* Gives each doubtful register the type of what it is computed with. */
-void hr_gimple_doubts_settle(hr_gimple_reader *reader);
+/* Gives each ambiguous register the type of what it is computed with. */
+void hr_gimple_ambiguous_types_resolve(hr_gimple_reader *reader);
 
 /* gimple_variables.c */
 

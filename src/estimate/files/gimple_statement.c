@@ -109,9 +109,9 @@ static void value_read(hr_gimple_reader *reader, hr_code_statement *statement)
     expect(reader, ";");
 }
 
-static void merge_read(hr_gimple_reader *reader, hr_code_statement *statement)
+static void phi_read(hr_gimple_reader *reader, hr_code_statement *statement)
 {
-    statement->action = HR_DO_MERGE;
+    statement->action = HR_DO_PHI;
     statement->target = hr_gimple_operand(reader);
     expect(reader, " = PHI <");
     do {
@@ -181,7 +181,7 @@ void hr_gimple_statement(hr_gimple_reader *reader)
                                    .file = reader->file,
                                    .line = reader->line};
     if (take(reader, "# ")) {
-        merge_read(reader, &statement);
+        phi_read(reader, &statement);
     } else if (take(reader, "if (")) {
         argument_add(reader, hr_gimple_operand(reader));
         statement.action = binary_read(reader);

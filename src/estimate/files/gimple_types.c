@@ -1,4 +1,5 @@
 /* Types, as GCC's dump spells them. */
+#include "base/string_list.h"
 #include "estimate/files/gimple_reader.h"
 
 #include <ctype.h>
@@ -9,17 +10,15 @@ enum { TYPE_LIMIT = 256 };
 /* Copies a type's words without their numbers and qualifiers. */
 static void type_strip(const char *at, const char *end, char text[TYPE_LIMIT])
 {
-    static const char *const qualifiers[] = {"const",  "volatile", "restrict", "static",
-                                             "extern", "register", "_Atomic",  "{ref-all}"};
+    static const char qualifiers[] =
+        "const volatile restrict static extern register _Atomic {ref-all}";
     size_t used = 0;
     while (at < end) {
         const char *stop = memchr(at, ' ', (size_t)(end - at));
         stop = stop ? stop : end;
         size_t length = (size_t)(stop - at);
-        bool keeps = length > 0 && used + length + 2 < TYPE_LIMIT;
-        for (size_t i = 0; keeps && i < HR_LENGTH(qualifiers); i++)
-            keeps = *at != *qualifiers[i] || strlen(qualifiers[i]) != length ||
-                    memcmp(at, qualifiers[i], length) != 0;
+        bool keeps = length > 0 && used + length + 2 < TYPE_LIMIT &&
+                     !hr_string_listed(qualifiers, at, length);
         if (keeps && used)
             text[used++] = ' ';
         while (keeps && at < stop) {
@@ -105,7 +104,7 @@ static hr_code_type stripped_type(hr_gimple_reader *reader, char *text)
         return (hr_code_type){.kind = HR_TYPE_COMPLEX, .bytes = (uint8_t)(2 * part.bytes)};
     }
     char *item = strstr(text, ") ");
-    if (strncmp(text, "vector(", 7) != 0 || !item)
+    if (!hr_starts_with(text, "vector(") || !item)
         return scalar_type(reader, text);
     hr_code_type vector = scalar_type(reader, item + 2);
     vector.lanes = (uint8_t)strtol(text + 7, NULL, 10);
@@ -120,43 +119,44 @@ hr_code_type hr_gimple_type(hr_gimple_reader *reader, const char *start, const c
 }
 
 /* The operands of these statements all have one type. */
-static void types_share(hr_code_routine *routine, const hr_code_statement *statement, bool *doubts)
+static void types_share(hr_code_routine *routine, const hr_code_statement *statement,
+                        bool *is_ambiguous)
 {
     bool compares = statement->action >= HR_DO_LESS && statement->action <= HR_DO_UNEQUAL;
-    if (statement->action >= HR_DO_CHOOSE && statement->action != HR_DO_MERGE)
+    if (statement->action >= HR_DO_CHOOSE && statement->action != HR_DO_PHI)
         return;
     const hr_code_operand *operands[3] = {0};
     size_t count = 0;
     if (statement->target != HR_CODE_NONE && !compares)
         operands[count++] = &routine->operands.items[statement->target];
-    uint32_t stride = statement->action == HR_DO_MERGE ? 2 : 1;
+    uint32_t stride = statement->action == HR_DO_PHI ? 2 : 1;
     for (uint32_t i = 0; i < statement->count && count < 3; i += stride)
         operands[count++] = hr_code_argument(routine, statement, i);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < count && operands[i]->kind == HR_OPERAND_REGISTER; j++) {
             hr_code_type type = hr_operand_type(routine, operands[j]);
-            bool is_sure =
-                operands[j]->kind == HR_OPERAND_REGISTER ? !doubts[operands[j]->a] : type.kind != 0;
-            if (!doubts[operands[i]->a] || !is_sure)
+            bool is_sure = operands[j]->kind == HR_OPERAND_REGISTER ? !is_ambiguous[operands[j]->a]
+                                                                    : type.kind != 0;
+            if (!is_ambiguous[operands[i]->a] || !is_sure)
                 continue;
             type.bytes = type.bytes ? type.bytes : 8;
             routine->variables.items[operands[i]->a].type = type;
-            doubts[operands[i]->a] = false;
+            is_ambiguous[operands[i]->a] = false;
         }
 }
 
-void hr_gimple_doubts_settle(hr_gimple_reader *reader)
+void hr_gimple_ambiguous_types_resolve(hr_gimple_reader *reader)
 {
-    if (!reader->doubtful.count)
+    if (!reader->ambiguous.count)
         return;
-    bool *doubts = hr_allocate(reader->routine.variables.count, sizeof *doubts);
-    HR_EACH (index, reader->doubtful)
-        doubts[*index] = true;
+    bool *is_ambiguous = hr_allocate(reader->routine.variables.count, sizeof *is_ambiguous);
+    HR_EACH (index, reader->ambiguous)
+        is_ambiguous[*index] = true;
     /* A copy may be a conversion, so it is the last resort. */
     for (int round = 0; round < 4; round++)
         HR_EACH (statement, reader->routine.statements)
             if (statement->action != HR_DO_COPY || round >= 2)
-                types_share(&reader->routine, statement, doubts);
-    free(doubts);
-    reader->doubtful.count = 0;
+                types_share(&reader->routine, statement, is_ambiguous);
+    free(is_ambiguous);
+    reader->ambiguous.count = 0;
 }

@@ -150,7 +150,7 @@ static uint32_t register_find(hr_gimple_reader *reader, const char *start, const
     variable.is_unset = is_unset;
     uint32_t index = variable_add(reader, HR_KNOWN_VERSION, version, variable);
     if (declared.value != 0 && !is_unset)
-        HR_PUSH(reader->doubtful, index);
+        HR_PUSH(reader->ambiguous, index);
     return index;
 }
 

@@ -9,9 +9,9 @@ static double type_bytes(double handle)
     static const double sizes[] = {0, 1, 1, 0,  0, 1, 4, 4,  1,  2,  4, 8,  16,
                                    4, 4, 8, 16, 8, 8, 8, 16, 32, 16, 8, 16, 8};
     uint32_t bits = handle >= 0 && handle < 0x1p31 ? (uint32_t)handle : 0;
-    double bytes = bits >> 24 == 0x4c        ? bits >> 8 & 0xff
-                   : bits < HR_LENGTH(sizes) ? sizes[bits]
-                                             : 0;
+    double bytes = bits < HR_LENGTH(sizes) ? sizes[bits] : 0;
+    if (bits >> 24 == 0x4c)
+        bytes = bits >> 8 & 0xff;
     return bytes > 0 ? bytes : NAN;
 }
 
@@ -20,7 +20,9 @@ static double bits_apply(hr_formula_op op, double a, double b)
     if (fabs(a) >= 0x1p62 || fabs(b) >= 0x1p62)
         return NAN;
     int64_t x = (int64_t)a, y = (int64_t)b;
-    return (double)(op == HR_F_BIT_AND ? x & y : op == HR_F_BIT_OR ? x | y : x ^ y);
+    if (op == HR_F_BIT_AND)
+        return (double)(x & y);
+    return (double)(op == HR_F_BIT_OR ? x | y : x ^ y);
 }
 
 double hr_formula_apply(hr_formula_op op, double a, double b)
@@ -58,7 +60,9 @@ double hr_formula_apply(hr_formula_op op, double a, double b)
     case HR_F_OR:
         return a;
     case HR_F_PASSES:
-        return a <= 0 ? 0 : b < 0 ? ceil(a / -b) : NAN;
+        if (a <= 0)
+            return 0;
+        return b < 0 ? ceil(a / -b) : NAN;
     default:
         return bits_apply(op, a, b);
     }

@@ -41,10 +41,14 @@ static bool opacity(const hr_formulas *all, const hr_term *term)
 
 static hr_formula intern(hr_formulas *all, hr_term given)
 {
-    hr_term term = {given.op,          given.is_pointer,
-                    given.a,           given.b,
-                    given.c,           given.name,
-                    given.value + 0.0, .loops = given.op == HR_F_CARRIED ? given.loops : 0};
+    hr_term term = {.op = given.op,
+                    .is_pointer = given.is_pointer,
+                    .a = given.a,
+                    .b = given.b,
+                    .c = given.c,
+                    .name = given.name,
+                    .value = given.value + 0.0,
+                    .loops = given.op == HR_F_CARRIED ? given.loops : 0};
     const hr_formula operands[] = {term.a, term.b, term.c};
     for (int i = 0; i < hr_term_arity(&term); i++) {
         term.loops |= TERM(operands[i]).loops;
@@ -124,9 +128,10 @@ hr_formula hr_formula_base(const hr_formulas *all, hr_formula address)
 static hr_term as_sum(const hr_formulas *all, hr_formula formula)
 {
     hr_term term = TERM(formula);
-    return term.op == HR_F_SUM        ? term
-           : term.op == HR_F_CONSTANT ? (hr_term){.value = term.value}
-                                      : (hr_term){.a = formula, .b = all->zero, .value = 1};
+    if (term.op == HR_F_SUM)
+        return term;
+    return term.op == HR_F_CONSTANT ? (hr_term){.value = term.value}
+                                    : (hr_term){.a = formula, .b = all->zero, .value = 1};
 }
 
 /* The terms fall by number. Unlike a whole formula, the rest of a sum is never a bare term. */
@@ -215,9 +220,9 @@ static hr_formula logic_simplify(hr_formulas *all, hr_term term)
     hr_formula deciding = term.op == HR_F_AND ? all->zero : all->one;
     if (term.a == deciding || term.b == deciding)
         return deciding;
-    return TERM(term.a).op == HR_F_CONSTANT                       ? term.b
-           : TERM(term.b).op == HR_F_CONSTANT || term.a == term.b ? term.a
-                                                                  : 0;
+    if (TERM(term.a).op == HR_F_CONSTANT)
+        return term.b;
+    return TERM(term.b).op == HR_F_CONSTANT || term.a == term.b ? term.a : 0;
 }
 
 static hr_formula select_simplify(hr_formulas *all, hr_term term)
@@ -268,7 +273,9 @@ static hr_formula simplify(hr_formulas *all, hr_term term)
     case HR_F_MIN:
     case HR_F_MAX: {
         double excess = hr_formula_value(all, hr_formula_sum(all, -1, term.b, term.a));
-        return isnan(excess) ? 0 : (excess > 0) == (term.op == HR_F_MAX) ? term.a : term.b;
+        if (isnan(excess))
+            return 0;
+        return (excess > 0) == (term.op == HR_F_MAX) ? term.a : term.b;
     }
     default:
         return 0;

@@ -104,7 +104,9 @@ static inline hr_term hr_term_of(const hr_formulas *all, hr_formula formula)
 
 static inline int hr_term_arity(const hr_term *term)
 {
-    return (term->op >= HR_F_FIELD) + (term->op >= HR_F_SUM) + (term->op >= HR_F_SELECT);
+    if (term->op >= HR_F_SUM)
+        return term->op == HR_F_SELECT ? 3 : 2;
+    return term->op >= HR_F_FIELD ? 1 : 0;
 }
 
 /* Simplifies it where it can. One that is nested too deeply becomes unknown. */

@@ -28,7 +28,8 @@ static hr_formula term_rewrite(hr_rewriter *self, hr_formula formula)
         }
     }
     done = done ? done : self->replace(self, formula, term);
-    done = done ? done : hr_term_arity(&term) ? hr_formula_make(all, term) : formula;
+    if (!done)
+        done = hr_term_arity(&term) ? hr_formula_make(all, term) : formula;
     return HR_TABLE_AT(hr_formula_entry, self->done, 0, formula)->formula = done;
 }
 

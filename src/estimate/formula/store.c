@@ -75,7 +75,9 @@ static hr_state record(hr_store *store, hr_state state, hr_stored stored)
 static hr_formula parent(const hr_formulas *all, hr_formula address)
 {
     hr_formula base = hr_formula_base(all, address);
-    return base != address ? base : TERM(address).op == HR_F_FIELD ? TERM(address).a : 0;
+    if (base != address)
+        return base;
+    return TERM(address).op == HR_F_FIELD ? TERM(address).a : 0;
 }
 
 bool hr_address_is_fixed(const hr_formulas *all, hr_formula address)
@@ -117,9 +119,9 @@ static hr_formula untouched(hr_formulas *all, hr_formula address, bool is_pointe
     if (base.op == HR_F_FIELD && !strcmp(name, "stride") && TERM(base.a).name == all->dim)
         return all->one;
 
-    uint8_t op = !is_fixed                               ? HR_F_ELEMENT
-                 : hr_address_is_automatic(all, address) ? HR_F_UNDEFINED
-                                                         : HR_F_ENTRY;
+    uint8_t op = HR_F_ELEMENT;
+    if (is_fixed)
+        op = hr_address_is_automatic(all, address) ? HR_F_UNDEFINED : HR_F_ENTRY;
     return hr_formula_make(all, (hr_term){op, is_pointer, .a = address});
 }
 
@@ -237,5 +239,6 @@ static hr_state trees_merge(const merger *self, hr_state a, hr_state b, int shif
 hr_state hr_store_merge(hr_store *store, hr_formula condition, hr_state a, hr_state b,
                         uint32_t site)
 {
-    return trees_merge(&(merger){store, condition, a, b, site}, a, b, 0);
+    return trees_merge(
+        &(merger){.store = store, .condition = condition, .a = a, .b = b, .site = site}, a, b, 0);
 }

@@ -30,7 +30,9 @@ hr_name hr_formula_name(const hr_formulas *all, hr_formula formula)
     if (bound_dimension(all, formula))
         return hr_formula_name(all, TERM(hr_formula_base(all, term->a)).a);
     bool is_data = term->op == HR_F_FIELD && !strcmp(hr_name_text(all->names, term->name), "data");
-    return is_data ? hr_formula_name(all, term->a) : term->op == HR_F_STRING ? 0 : term->name;
+    if (is_data)
+        return hr_formula_name(all, term->a);
+    return term->op == HR_F_STRING ? 0 : term->name;
 }
 
 uint32_t hr_formula_setting(const hr_formulas *all, hr_name name)
@@ -62,8 +64,9 @@ double hr_formula_set_value(hr_formulas *all, hr_formula formula)
     int dimension = loaded_dimension(all, term);
     if (dimension && TERM(term->a).name == all->lbound)
         return 1;
-    return setting
-        ->values[!dimension ? 0 : (dimension < setting->count ? dimension : setting->count) - 1];
+    if (!dimension)
+        return setting->values[0];
+    return setting->values[(dimension < setting->count ? dimension : setting->count) - 1];
 }
 
 typedef struct {
@@ -105,7 +108,10 @@ static void sum_put(printer *self, hr_formula sum)
             bool is_size = has_other_bound(all, sum, term);
             if (term->value * sign < 0 || (is_size && TERM(TERM(term->a).a).name == all->lbound))
                 continue;
-            put(self, "%s", sign < 0 ? (is_first ? "-" : " - ") : is_first ? "" : " + ");
+            if (sign < 0)
+                put(self, is_first ? "-" : " - ");
+            else if (!is_first)
+                put(self, " + ");
             if (fabs(term->value) != 1)
                 put(self, "%.0f*", fabs(term->value));
             if (is_size)
@@ -157,7 +163,8 @@ static void formula_put(printer *self, hr_formula formula, bool is_operand)
         put(self, "/%.0f)", -b);
     } else if (term->op == HR_F_SUM || spelling[0]) {
         bool is_call = spelling[0] && *spelling[0], has_brackets = is_operand && !is_call;
-        put(self, "%s", has_brackets ? "(" : is_call ? spelling[0] : "");
+        if (has_brackets || is_call)
+            put(self, "%s", is_call ? spelling[0] : "(");
         if (term->op == HR_F_SUM) {
             sum_put(self, formula);
         } else {
@@ -165,7 +172,8 @@ static void formula_put(printer *self, hr_formula formula, bool is_operand)
             put(self, "%s", spelling[1]);
             formula_put(self, term->b, !is_call);
         }
-        put(self, "%s", has_brackets ? ")" : is_call ? spelling[2] : "");
+        if (has_brackets || is_call)
+            put(self, "%s", is_call ? spelling[2] : ")");
     } else {
         leaf_put(self, formula);
     }

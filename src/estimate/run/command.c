@@ -14,8 +14,8 @@ hr_strings hr_source_command(const hr_source_request *request, const char *here,
     for (size_t i = 0; source.is_fortran && i < HR_LENGTH(fortran); i++)
         HR_PUSH(command, hr_string_copy(fortran[i]));
     HR_EACH (folder, request->include_folders)
-        HR_PUSH(command, hr_string_format("-I%s/%s", **folder == '/' ? "" : here,
-                                          *folder + (**folder == '/')));
+        HR_PUSH(command, **folder == '/' ? hr_string_format("-I%s", *folder)
+                                         : hr_string_format("-I%s/%s", here, *folder));
     if (source.is_fortran) /* which looks for modules and included files in the working folder */
         HR_PUSH(command, hr_string_format("-I%s", here));
     HR_EACH (macro, request->macros)

@@ -79,7 +79,8 @@ bool hr_source_times(const hr_source_request *request, const hr_machine *machine
         times_s[i] = estimate.cost.machines.items[i].time_s;
     *guesses = 0;
     HR_EACH (guess, estimate.cost.guesses)
-        *guesses += estimate.cost.routines.items[guess->routine].calls > 0;
+        if (estimate.cost.routines.items[guess->routine].calls > 0)
+            ++*guesses;
     if (estimate.compiler_message) {
         hr_error first = *error;
         hr_error_set(error, "%s:\n%s", first.message, estimate.compiler_message);

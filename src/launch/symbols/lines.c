@@ -79,17 +79,12 @@ static void line_take(hr_span code, const hr_source_frame *frame, void *context)
 }
 
 /* Several units may describe one copy of an inline function. The first to do so wins. */
-static void lines_store(const line_store *self, hr_recording *recording)
+static void lines_store(line_store *self, hr_recording *recording)
 {
-    if (!self->lines.items)
-        return;
-    hr_keyed_array order = {0};
-    for (size_t i = 0; i < self->lines.count; i++)
-        HR_PUSH(order, (hr_keyed){self->lines.items[i].start, i});
-    hr_keyed_sort(&order);
+    HR_SORT_BY(line, self->lines, line->start);
     hr_line *last = NULL;
-    HR_EACH (next, order) {
-        hr_line line = self->lines.items[next->value];
+    HR_EACH (next, self->lines) {
+        hr_line line = *next;
         if (last && line.start < last->end)
             line.start = last->end;
         if (line.start >= line.end)
@@ -101,7 +96,6 @@ static void lines_store(const line_store *self, hr_recording *recording)
         HR_PUSH(recording->lines, line);
         last = &recording->lines.items[recording->lines.count - 1];
     }
-    free(order.items);
 }
 
 typedef struct {
@@ -110,29 +104,23 @@ typedef struct {
     bool ran;
 } candidate;
 
-static int candidate_compare(const void *left, const void *right)
-{
-    const candidate *a = left, *b = right;
-    return HR_ORDER(b->share, a->share);
-}
-
 void hr_module_lines_add(hr_ran_module *module, hr_interner *interner)
 {
     size_t count = module->source.units.count;
-    candidate *candidates = hr_allocate(count, sizeof *candidates);
+    HR_ARRAY(candidate) candidates = {hr_allocate(count, sizeof(candidate)), count, count};
     HR_EACH (function, module->functions) {
         if (!function->unit)
             continue;
-        candidate *entry = &candidates[function->unit - module->source.units.items];
+        candidate *entry = &candidates.items[function->unit - module->source.units.items];
         *entry = (candidate){function->unit, entry->share + function->share, true};
     }
-    qsort(candidates, count, sizeof *candidates, candidate_compare);
+    HR_SORT_BY(next, candidates, hr_sort_falling(next->share));
     line_store store = {.module = module, .interner = interner};
     double allowance_bytes = ALLOWANCE_BYTES;
     HR_EACH (sample, module->samples)
         if (sample->kind != HR_PATH_CALLER)
             allowance_bytes += ALLOWANCE_BYTES_PER_S * (double)sample->time_ns * 1e-9;
-    for (const candidate *next = candidates; next < candidates + count; next++) {
+    HR_EACH (next, candidates) {
         if (!next->ran || (next->share < SHARE_ALWAYS_READ && allowance_bytes <= 0))
             continue;
         hr_source_lines(next->unit, &module->executed, line_take, &store);
@@ -141,5 +129,5 @@ void hr_module_lines_add(hr_ran_module *module, hr_interner *interner)
     lines_store(&store, interner->recording);
     hr_dictionary_free(&store.texts);
     free(store.lines.items);
-    free(candidates);
+    free(candidates.items);
 }

@@ -1,6 +1,7 @@
 #include "launch/symbols/source_units.h"
 
 #include "base/keyed.h"
+#include "base/sort.h"
 #include "base/string_list.h"
 #include "platform/elf_file.h"
 
@@ -181,14 +182,11 @@ static void calls_collect(reader *self, Dwarf_Die *parent, const inlined *within
 /* Sweeps over the addresses with a stack of the pieces that have begun. */
 static void pieces_flatten(reader *self)
 {
-    hr_keyed_array order = {0};
-    for (size_t i = 0; i < self->nested.count; i++)
-        HR_PUSH(order, (hr_keyed){self->nested.items[i].span.start, i});
-    hr_keyed_sort(&order);
+    HR_SORT_BY(nested, self->nested, nested->span.start);
     HR_ARRAY(piece) begun = {0};
     uint64_t at = 0;
-    for (size_t i = 0; i <= order.count; i++) {
-        uint64_t next = i < order.count ? order.items[i].key : UINT64_MAX;
+    for (size_t i = 0; i <= self->nested.count; i++) {
+        uint64_t next = i < self->nested.count ? self->nested.items[i].span.start : UINT64_MAX;
         while (begun.count && at < next) {
             piece top = begun.items[begun.count - 1];
             top.span = hr_span_overlap(top.span, (hr_span){at, next});
@@ -200,11 +198,10 @@ static void pieces_flatten(reader *self)
             }
         }
         at = next;
-        if (i < order.count)
-            HR_PUSH(begun, self->nested.items[order.items[i].value]);
+        if (i < self->nested.count)
+            HR_PUSH(begun, self->nested.items[i]);
     }
     free(begun.items);
-    free(order.items);
 }
 
 /* Hands over the parts of one row of the line table. Rows come by rising address, so `*first`, the

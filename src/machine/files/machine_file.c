@@ -49,11 +49,11 @@ static const hr_record_field machine_fields[] = {
 
 static const hr_record_field cache_fields[] = {
     {KEY(cache_row, level), NAMES(hr_level_names)},
-    {"size_bytes", SIZE, false, offsetof(cache_row, cache.size_bytes), NULL, 0},
-    {"effective_bytes", SIZE, false, offsetof(cache_row, cache.effective_bytes), NULL, 0},
-    {"line_bytes", SIZE, false, offsetof(cache_row, cache.line_bytes), NULL, 0},
-    {"ways", COUNT, false, offsetof(cache_row, cache.ways), NULL, 0},
-    {"instances", COUNT, false, offsetof(cache_row, cache.instances), NULL, 0},
+    {"size_bytes", .type = SIZE, .offset = offsetof(cache_row, cache.size_bytes)},
+    {"effective_bytes", .type = SIZE, .offset = offsetof(cache_row, cache.effective_bytes)},
+    {"line_bytes", .type = SIZE, .offset = offsetof(cache_row, cache.line_bytes)},
+    {"ways", .type = COUNT, .offset = offsetof(cache_row, cache.ways)},
+    {"instances", .type = COUNT, .offset = offsetof(cache_row, cache.instances)},
     {0},
 };
 
@@ -317,12 +317,13 @@ static hr_row_outcome file_read(const json_t *row, hr_machine *machine, hr_error
     }
 
 ROW_READER(bandwidth_read, bandwidth_fields, bandwidths, 0)
-ROW_READER(point_read, curve_fields, curve, 0, NAN, NAN)
+ROW_READER(point_read, curve_fields, curve, .bytes_per_s = NAN, .latency_s = NAN)
 ROW_READER(overhead_read, openmp_fields, parallel.openmp, 0)
 ROW_READER(core_read, core_fields, parallel.core_latencies, 0)
 ROW_READER(numa_read, numa_fields, parallel.numa_bandwidths, 0)
-ROW_READER(device_read, device_fields, parallel.devices, NULL, false, 0, NAN, NAN, NAN, NAN, NAN,
-           NAN)
+ROW_READER(device_read, device_fields, parallel.devices, .f64_flops_per_s = NAN,
+           .f32_flops_per_s = NAN, .bytes_per_s = NAN, .write_bytes_per_s = NAN,
+           .read_bytes_per_s = NAN, .latency_s = NAN)
 ROW_READER(message_time_read, message_time_fields, parallel.message_times, 0)
 ROW_READER(message_cost_read, message_cost_fields, parallel.message_costs, .bytes_per_s = INFINITY)
 
@@ -371,7 +372,7 @@ static bool section_read(const char *path, const struct section *s, const json_t
         hr_row_outcome result = s->row_read(json_array_get(rows, i), machine, &why);
         if (result == HR_ROW_WRONG)
             return hr_fail(error, "%s: %s[%zu]: %s; " REMEDY, path, s->key, i, why.message);
-        /* It may as well be a slip of the keyboard, so the first is told of. */
+        /* It may as well be a typing error, so the first gets a note. */
         if (result == HR_ROW_FOREIGN && !foreign++)
             HR_PUSH(machine->notes, hr_string_format("Passed over %s[%zu] and any like it: %s.",
                                                      s->key, i, why.message));

@@ -60,7 +60,8 @@ static hr_row_outcome field_read(const hr_record_field *f, const json_t *value, 
         return f->required ? HR_ROW_WRONG : HR_ROW_READ;
     const char *text = json_string_value(value);
     double number = json_number_value(value);
-    bool whole = json_is_number(value) && number >= (f->type != INDEX) && number == floor(number);
+    bool whole =
+        json_is_number(value) && number >= (f->type == INDEX ? 0 : 1) && number == floor(number);
     if (f->type == CHOICE && text)
         return choice_read(f, text, at);
     if (f->type == TEXT && text)

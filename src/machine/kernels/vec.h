@@ -194,14 +194,19 @@ VEC_INLINE vec vec_load(const real *from)
     return value;
 }
 
+VEC_INLINE uint32_t vec_offset(const void *offsets, size_t offset_bytes, int lane)
+{
+    if (offset_bytes == 1)
+        return ((const uint8_t *)offsets)[lane];
+    return offset_bytes == 2 ? ((const uint16_t *)offsets)[lane]
+                             : ((const uint32_t *)offsets)[lane];
+}
+
 /* base[offsets[lane]], for unsigned offsets of 1, 2 or 4 bytes. It loads lane by lane, since the
  * gather instructions are slower than that on AMD's CPUs and on many of Intel's. */
 VEC_INLINE vec vec_gather(const real *base, const void *offsets, size_t offset_bytes)
 {
-#define VEC_AT(lane)                                                                               \
-    base[offset_bytes == 1   ? ((const uint8_t *)offsets)[lane]                                    \
-         : offset_bytes == 2 ? ((const uint16_t *)offsets)[lane]                                   \
-                             : ((const uint32_t *)offsets)[lane]]
+#define VEC_AT(lane) base[vec_offset(offsets, offset_bytes, lane)]
 #define VEC_AT4(lane) VEC_AT(lane), VEC_AT((lane) + 1), VEC_AT((lane) + 2), VEC_AT((lane) + 3)
 #if VEC_LANES == 1
     return VEC_AT(0);

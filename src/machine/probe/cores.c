@@ -18,14 +18,14 @@ typedef struct {
         char gap[LINE_SPACING - 128];
     } lines[LINES];
     double latencies_s[LINES];
-} rally;
+} ping_pong;
 
 /* The first trip on each line waits for the other thread, and is not timed. */
-static void rally_work(int index, void *context)
+static void ping_pong_work(int index, void *context)
 {
-    rally *game = context;
+    ping_pong *exchange = context;
     for (int line = 0; line < LINES; line++) {
-        atomic_int *turn = &game->lines[line].turn;
+        atomic_int *turn = &exchange->lines[line].turn;
         double start_s = 0;
         for (int trip = -1; trip <= TRIPS; trip++) {
             int own = 2 * (trip + 1) + index;
@@ -35,7 +35,7 @@ static void rally_work(int index, void *context)
             atomic_store_explicit(turn, own + 1, memory_order_release);
         }
         if (index == 0)
-            game->latencies_s[line] = (hr_clock_s() - start_s) / (2 * TRIPS);
+            exchange->latencies_s[line] = (hr_clock_s() - start_s) / (2 * TRIPS);
     }
 }
 
@@ -46,16 +46,16 @@ void hr_core_latencies_measure(const hr_full_setup *setup, hr_machine *machine)
     const hr_probe_team *team = setup->team;
     for (int from = 0; from < team->count; from++)
         for (int to = from + 1; to < team->count && (from == 0 || to < ALL_PAIRS_CPUS); to++) {
-            rally game = {0};
+            ping_pong exchange = {0};
             const int cpus[] = {team->cpus[from], team->cpus[to]};
             hr_error error;
-            if (!hr_threads_run(cpus, 2, rally_work, &game, &error)) {
+            if (!hr_threads_run(cpus, 2, ping_pong_work, &exchange, &error)) {
                 hr_unmeasured_note(machine, "latency between cores", error.message);
                 return;
             }
             HR_PUSH(machine->parallel.core_latencies,
                     (hr_core_latency){(size_t)cpus[0], (size_t)cpus[1],
-                                      hr_median(game.latencies_s, LINES)});
+                                      hr_median(exchange.latencies_s, LINES)});
         }
 }
 

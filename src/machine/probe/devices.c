@@ -21,9 +21,15 @@ void hr_devices_measure(const hr_full_setup *setup, hr_machine *machine)
         for (size_t i = 2; i < HR_LENGTH(found); i++)
             found[i] = found[i] > 0 ? found[i] : NAN;
         HR_PUSH(machine->parallel.devices,
-                (hr_device_roofs){hr_string_format("%.*s", (int)strcspn(rest, "\n"), rest),
-                                  found[0] > 0, (size_t)found[1], found[2], found[3], found[4],
-                                  found[5], found[6], found[7]});
+                (hr_device_roofs){.name = hr_string_format("%.*s", (int)strcspn(rest, "\n"), rest),
+                                  .is_cpu = found[0] > 0,
+                                  .memory_bytes = (size_t)found[1],
+                                  .f64_flops_per_s = found[2],
+                                  .f32_flops_per_s = found[3],
+                                  .bytes_per_s = found[4],
+                                  .write_bytes_per_s = found[5],
+                                  .read_bytes_per_s = found[6],
+                                  .latency_s = found[7]});
     }
     free(output);
     free(program);

@@ -101,7 +101,8 @@ static void disturbance_judge(const study *s, hr_machine *machine)
     }
     size_t unrepeated = 0;
     HR_EACH (probe, s->probes)
-        unrepeated += probe->second_best < 0.85 * probe->best;
+        if (probe->second_best < 0.85 * probe->best)
+            unrepeated++;
     char *note = NULL;
     if (least_share < 0.75 * fmin(1, machine->cpu_quota))
         note = hr_string_format("Disturbed: other work took %.0f%% of CPU %d, so the roofs may be "

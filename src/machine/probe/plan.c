@@ -85,8 +85,11 @@ void hr_probes_plan(const hr_machine *machine, const hr_topology *topology,
 
 static void peak_collect(const hr_probe *probe, hr_machine *machine)
 {
-    hr_peak found = {probe->precision, probe->width, probe->peak->kernel, probe->threads,
-                     probe->best};
+    hr_peak found = {.precision = probe->precision,
+                     .width = probe->width,
+                     .kernel = probe->peak->kernel,
+                     .threads = probe->threads,
+                     .flops_per_s = probe->best};
     HR_EACH (old, machine->peaks)
         if (old->precision == found.precision && old->width == found.width &&
             old->kernel == found.kernel && old->threads == found.threads) {
@@ -99,8 +102,11 @@ static void peak_collect(const hr_probe *probe, hr_machine *machine)
 
 static void bandwidth_collect(const hr_probe *probe, hr_machine *machine)
 {
-    hr_bandwidth found = {probe->level, probe->stream->kernel, probe->threads, probe->best,
-                          probe->working_set_bytes * (size_t)probe->threads};
+    hr_bandwidth found = {.level = probe->level,
+                          .kernel = probe->stream->kernel,
+                          .threads = probe->threads,
+                          .bytes_per_s = probe->best,
+                          .working_set_bytes = probe->working_set_bytes * (size_t)probe->threads};
     HR_EACH (old, machine->bandwidths)
         if (old->level == found.level && old->kernel == found.kernel &&
             old->threads == found.threads) {

@@ -42,13 +42,12 @@ static bool host_add(reader *self, const char *word)
     char *name = hr_string_format("%.*s", (int)length, word);
     bool ok = hr_host_name_is_plain(name);
     if (ok) {
-        uint32_t *index = hr_dictionary_at(&self->index, name, length);
-        self->has_counts |= *index != HR_DICTIONARY_NEW;
-        if (*index == HR_DICTIONARY_NEW) {
-            *index = (uint32_t)self->hosts->count;
+        self->last = hr_dictionary_index(&self->index, name, length, self->hosts->count);
+        if (self->last < self->hosts->count)
+            self->has_counts = true;
+        else
             HR_PUSH(*self->hosts, (hr_rank_host){hr_string_copy(name), 0});
-        }
-        self->hosts->items[self->last = *index].slots++;
+        self->hosts->items[self->last].slots++;
         self->total++;
     }
     free(name);
@@ -101,7 +100,8 @@ bool hr_hosts_read(const char *file_or_list, uint32_t ranks, hr_rank_hosts *host
                       hr_fail(error, "--hosts has %zu slots for %u ranks; add hosts or slots",
                               self.total, ranks));
     for (size_t i = 0; i < hosts->count; i++)
-        hosts->items[i].slots = (uint32_t)(ranks / hosts->count + (i < ranks % hosts->count));
+        hosts->items[i].slots =
+            (uint32_t)(ranks / hosts->count + (i < ranks % hosts->count ? 1 : 0));
     return true;
 }
 

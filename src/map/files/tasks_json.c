@@ -3,6 +3,7 @@
 #include "map/files/tasks_file.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,8 +27,8 @@ static char peek(parser *self)
         char next = *self->at;
         if (next != ' ' && next != '\t' && next != '\n' && next != '\r')
             return next;
-        self->line +=
-            next == '\n' || (next == '\r' && (self->at + 1 == self->end || self->at[1] != '\n'));
+        if (next == '\n' || (next == '\r' && (self->at + 1 == self->end || self->at[1] != '\n')))
+            self->line++;
     }
     return '\0';
 }
@@ -35,7 +36,8 @@ static char peek(parser *self)
 static bool take(parser *self, char wanted)
 {
     bool found = peek(self) == wanted;
-    self->at += found;
+    if (found)
+        self->at++;
     return found;
 }
 
@@ -55,10 +57,7 @@ static bool refuse(parser *self, const char *wanted)
         return FAIL(self, "the file ends where there should be %s", wanted);
     size_t size = token_size(self);
     return FAIL(self, "there should be %s, not %.*s%s", wanted,
-                size < 1       ? 1
-                : size > SHOWN ? SHOWN
-                               : (int)size,
-                self->at,
+                (int)fmax(1, fmin((double)size, SHOWN)), self->at,
                 strchr("/#", *self->at) ? " (JSON has no comments; use a \"comment\" key)" : "");
 }
 

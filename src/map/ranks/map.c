@@ -39,9 +39,12 @@ static void edges_collect(const placer *self, uint32_t from, uint32_t to, subgra
     }
     HR_EACH (bytes, sub->bytes) /* sums of weights must fit 31 bits, with room to spare */
         HR_PUSH(sub->weights, 1 + (int32_t)(*bytes / sum * 0x1p27));
-    sub->request =
-        (hr_cut_request){(int32_t)(to - from), (int32_t)sub->sizes.count, sub->first.items,
-                         sub->peers.items,     sub->weights.items,        sub->sizes.items};
+    sub->request = (hr_cut_request){.vertices = (int32_t)(to - from),
+                                    .parts = (int32_t)sub->sizes.count,
+                                    .first = sub->first.items,
+                                    .peers = sub->peers.items,
+                                    .weights = sub->weights.items,
+                                    .sizes = sub->sizes.items};
 }
 
 static double cut_bytes(const subgraph *sub, const int32_t *part)
@@ -78,7 +81,7 @@ static void moves_weigh(const subgraph *sub, const int32_t *part, const int32_t 
 }
 
 /* A cutter's sizes are near, and a host's slots are exact. */
-static void sizes_mend(const subgraph *sub, int32_t *part)
+static void sizes_correct(const subgraph *sub, int32_t *part)
 {
     int32_t vertices = sub->request.vertices;
     int32_t *room = hr_allocate(sub->sizes.count, sizeof *room);
@@ -129,10 +132,12 @@ static void level_place(placer *self, uint32_t from, uint32_t to, hr_domain doma
     }
     edges_collect(self, from, to, &sub);
     double least = cut_bytes(&sub, best);
-    int trials = sub.sizes.count == to - from ? 0 : domain == HR_DOMAIN_HOST ? self->trials : 1;
+    int trials = domain == HR_DOMAIN_HOST ? self->trials : 1;
+    if (sub.sizes.count == to - from) /* each has one rank, so there is no choice */
+        trials = 0;
     for (int trial = 0; trial < trials && least > 0 && self->cut(&sub.request, trial, part);
          trial++) {
-        sizes_mend(&sub, part);
+        sizes_correct(&sub, part);
         double bytes = cut_bytes(&sub, part);
         if (bytes < least) {
             least = bytes;
@@ -158,11 +163,11 @@ static void level_place(placer *self, uint32_t from, uint32_t to, hr_domain doma
 void hr_ranks_place(const hr_rank_graph *graph, const hr_seat *seats, hr_graph_cutter *cut,
                     uint32_t *seat_of)
 {
-    placer self = {graph,
-                   seats,
-                   cut,
-                   seat_of,
-                   hr_allocate(graph->ranks, sizeof(uint32_t)),
+    placer self = {.graph = graph,
+                   .seats = seats,
+                   .cut = cut,
+                   .seat_of = seat_of,
+                   .rank_at = hr_allocate(graph->ranks, sizeof(uint32_t)),
                    .trials = (int)fmin(16, 2 + 1e6 / (graph->ranks + graph->first[graph->ranks]))};
     for (uint32_t rank = 0; rank < graph->ranks; rank++)
         self.rank_at[seat_of[rank]] = rank;

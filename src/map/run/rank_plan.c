@@ -34,7 +34,8 @@ static bool ranks_check(const hr_recording *recording, hr_host_cores *cores, hr_
 {
     uint32_t ranks = recording->trace.ranks, present = 0;
     HR_EACH (process, recording->trace.processes) {
-        present += process->rank < ranks;
+        if (process->rank < ranks)
+            present++;
         if (process->threads.count > cores->per_slot)
             cores->per_slot = (uint32_t)process->threads.count;
     }

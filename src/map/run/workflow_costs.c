@@ -1,5 +1,6 @@
 #include "map/run/workflow_costs.h"
 
+#include "base/string_list.h"
 #include "estimate/run/estimate.h"
 #include "launch/open.h"
 #include "machine/files/names.h"
@@ -83,9 +84,9 @@ static bool request_fill(completer *self, const hr_workflow_entry *task, hr_sour
                 hr_string_format("%s=%.17g", workflow->words.items[term->word], term->number));
     HR_EACH (term, hr_workflow_terms(workflow, task, HR_KEY_FLAGS)) {
         const char *flag = workflow->words.items[term->word];
-        if (strncmp(flag, "-I", 2) == 0 && flag[2])
+        if (hr_starts_with(flag, "-I") && flag[2])
             HR_PUSH(request->include_folders, path_resolve(workflow, flag + 2));
-        else if (strncmp(flag, "-D", 2) == 0 && (isalpha((unsigned char)flag[2]) || flag[2] == '_'))
+        else if (hr_starts_with(flag, "-D") && (isalpha((unsigned char)flag[2]) || flag[2] == '_'))
             HR_PUSH(request->macros, hr_string_copy(flag + 2));
         else
             return hr_fail(&self->cause, "each of its flags must be -IFOLDER or -DNAME[=VALUE]");
@@ -142,11 +143,12 @@ static const double *times_obtain(completer *self, const hr_workflow_entry *task
 static bool task_complete(completer *self, hr_workflow_entry *task)
 {
     hr_workflow *workflow = self->workflow;
-    int origins =
-        (task->values[HR_KEY_SOURCE].count > 0) + (task->values[HR_KEY_RECORDING].count > 0);
-    if (!origins || !task->values[HR_KEY_NAME].count)
+    bool has_source = task->values[HR_KEY_SOURCE].count,
+         has_recording = task->values[HR_KEY_RECORDING].count;
+    if (!(has_source || has_recording) || !task->values[HR_KEY_NAME].count)
         return true;
-    if (origins + !isnan(hr_workflow_number(workflow, task, HR_KEY_TIME, NAN)) > 1)
+    if ((has_source && has_recording) ||
+        !isnan(hr_workflow_number(workflow, task, HR_KEY_TIME, NAN)))
         return hr_fail(&self->cause,
                        "give only one of source, recording and a time_s for all machines");
     if (!self->machines.count)

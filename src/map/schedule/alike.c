@@ -44,11 +44,11 @@ uint32_t *hr_map_alike_tasks(const hr_map_problem *problem)
         for (int side = 0; side < HR_MAP_SIDES; side++)
             HR_EACH_EDGE (edge, problem, side, task)
                 HR_APPEND(traits, ((double[]){side, edge->task, edge->bytes}), 3);
-        uint32_t *first = hr_dictionary_at(&kinds, traits.items, traits.count * sizeof(double));
+        uint32_t first =
+            hr_dictionary_index(&kinds, traits.items, traits.count * sizeof(double), task);
         next[task] = task;
-        *first = *first == HR_DICTIONARY_NEW ? task : *first;
-        next[task] = next[*first];
-        next[*first] = task;
+        next[task] = next[first];
+        next[first] = task;
     }
     free(traits.items);
     hr_dictionary_free(&kinds);

@@ -167,9 +167,9 @@ static void task_visit(search *self, uint32_t task, uint32_t *placed)
             continue;
         double start_s = hr_larger(lane->free_s, neighbours_s(self, side, task, at));
         double rest_s = hr_larger(lane->ahead_s, neighbours_s(self, !side, task, at));
-        double luck = uniform(self);
-        luck = self->has_rare_jolts ? luck * luck * luck * luck : luck;
-        cost += path_cost(self, start_s + time_s[at] + rest_s) + self->noise_s * luck;
+        double noise = uniform(self);
+        noise = self->has_rare_jolts ? noise * noise * noise * noise : noise;
+        cost += path_cost(self, start_s + time_s[at] + rest_s) + self->noise_s * noise;
         if (cost < best_cost) {
             best_cost = cost;
             best_start_s = start_s;
@@ -232,21 +232,25 @@ static void schedule_keep(search *self, hr_schedule *best)
 }
 
 uint64_t hr_map_anneal(const hr_map_problem *problem, const hr_map_bounds *bounds,
-                       hr_map_temper temper, uint32_t seed, hr_map_effort effort, hr_schedule *best)
+                       hr_map_cooling cooling, uint32_t seed, hr_map_effort effort,
+                       hr_schedule *best)
 {
     /* The fuller the lanes are, the more it matters that each task runs where it is cheap. */
-    double crowding = bounds->work_s / bounds->path_s, thrift = fmin(1.5, 0.15 + 0.25 * crowding);
+    double crowding = bounds->work_s / bounds->path_s,
+           load_weight = fmin(1.5, 0.15 + 0.25 * crowding);
     const struct {
-        double thrift, first_noise, last_noise;
-    } tempers[HR_MAP_TEMPERS] = {[HR_MAP_WARM] = {thrift, 0.6 + 1.5 * thrift, 0.25},
-                                 [HR_MAP_COLD] = {fmin(8, 2 * thrift + 0.1 * crowding), 0.4, 0.05},
-                                 [HR_MAP_JOLTING] = {thrift, 2, 0.6}};
-    double hot = tempers[temper].first_noise, cold = tempers[temper].last_noise;
+        double load_weight, first_noise, last_noise;
+    } coolings[HR_MAP_COOLINGS] = {
+        [HR_MAP_WARM] = {load_weight, 0.6 + 1.5 * load_weight, 0.25},
+        [HR_MAP_COLD] = {fmin(8, 2 * load_weight + 0.1 * crowding), 0.4, 0.05},
+        [HR_MAP_JOLTING] = {load_weight, 2, 0.6}};
+    double hot = coolings[cooling].first_noise, cold = coolings[cooling].last_noise;
     search self = search_create(problem, best);
     self.seed = seed;
-    self.has_rare_jolts = temper == HR_MAP_JOLTING;
+    self.has_rare_jolts = cooling == HR_MAP_JOLTING;
     for (uint32_t lane = 0; lane < problem->lanes; lane++)
-        self.lanes[lane].price = tempers[temper].thrift * bounds->price[lane] * problem->lanes;
+        self.lanes[lane].price =
+            coolings[cooling].load_weight * bounds->price[lane] * problem->lanes;
     double sweep_steps = (60.0 + 4 * problem->lanes) * problem->tasks +
                          20.0 * problem->first[HR_MAP_BEFORE][problem->tasks];
     double start_s = hr_clock_s();

@@ -1,4 +1,5 @@
 /* Lower bounds on the makespan. */
+#include "base/sort.h"
 #include "map/schedule/parts.h"
 
 #include <math.h>
@@ -31,7 +32,7 @@ void hr_map_arrivals(const hr_map_problem *problem, const hr_map_bounds *bounds,
 static void links_survey(const hr_map_problem *problem, hr_map_bounds *bounds)
 {
     size_t lanes = problem->lanes;
-    hr_map_link least = problem->links[lanes > 1], most = least;
+    hr_map_link least = problem->links[lanes > 1 ? 1 : 0], most = least;
     for (size_t from = 0; from < lanes; from++)
         for (size_t to = 0; to < from; to++) {
             hr_map_link link = problem->links[from * lanes + to];
@@ -107,15 +108,16 @@ static int piece_compare(const void *left, const void *right)
 {
     double a = ((const hr_map_piece *)left)->margin_s[HR_MAP_BEFORE];
     double b = ((const hr_map_piece *)right)->margin_s[HR_MAP_BEFORE];
-    return (a > b) - (a < b);
+    return HR_ORDER(a, b);
 }
 
 /* The heap has the longest margin after at its top. `piece` fills the hole at `at`. */
 static void heap_put(hr_map_piece *heap, uint32_t count, uint32_t at, hr_map_piece piece)
 {
     for (uint32_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count &&
-                 heap[child + 1].margin_s[HR_MAP_AFTER] > heap[child].margin_s[HR_MAP_AFTER];
+        bool takes_right = child + 1 < count && heap[child + 1].margin_s[HR_MAP_AFTER] >
+                                                    heap[child].margin_s[HR_MAP_AFTER];
+        child += takes_right ? 1 : 0;
         heap[at] = heap[child];
     }
     for (; at && heap[(at - 1) / 2].margin_s[HR_MAP_AFTER] < piece.margin_s[HR_MAP_AFTER];

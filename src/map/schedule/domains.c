@@ -23,7 +23,7 @@ static void task_fix(hr_map_domains *self, uint32_t task)
     while (self->margin_s[HR_MAP_BEFORE][hr_map_cell(self, task, lane)] == INFINITY)
         lane++;
     self->tasks[task].lane = lane;
-    self->tasks[task].mate = (uint32_t)self->last_fixed[lane];
+    self->tasks[task].previous_fixed = (uint32_t)self->last_fixed[lane];
     remember(self, &self->last_fixed[lane]);
     self->last_fixed[lane] = task;
 }
@@ -35,7 +35,7 @@ void hr_map_domains_close(hr_map_domains *self, uint32_t task, uint32_t lane)
         return;
     if (self->tasks[task].open_lanes == 1) {
         self->has_failed = true;
-        self->culprit = task;
+        self->failed_task = task;
         return;
     }
     for (int side = 0; side < HR_MAP_SIDES; side++) {
@@ -224,7 +224,7 @@ void hr_map_domains_undo(hr_map_domains *self, size_t changes, size_t orders)
     for (uint32_t task = 0; task < self->problem->tasks; task++)
         memset(self->tasks[task].is_stale, 0, sizeof self->tasks[task].is_stale);
     self->has_failed = self->has_changed = false;
-    self->culprit = HR_MAP_NONE;
+    self->failed_task = HR_MAP_NONE;
 }
 
 void hr_map_domains_reset(hr_map_domains *self, double limit_s)

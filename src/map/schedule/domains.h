@@ -20,7 +20,8 @@ typedef struct {
 
 typedef struct {
     uint64_t open_lanes;
-    uint32_t lane, mate; /* with one lane open: that, and the task fixed there before this one */
+    uint32_t lane,
+        previous_fixed; /* with one lane open: that, and the task fixed there before this one */
     uint64_t orders[HR_MAP_SIDES]; /* the tasks that its margin on that side passes to */
     bool is_stale[HR_MAP_SIDES];   /* that margin has not been passed on */
 } hr_map_task_domain;
@@ -36,7 +37,7 @@ typedef struct {
     HR_ARRAY(hr_map_order) orders;
     HR_ARRAY(hr_map_change) trail;
     bool has_failed, has_changed;
-    uint32_t culprit; /* the task that was left with no lane, or HR_MAP_NONE */
+    uint32_t failed_task; /* the task that was left with no lane, or HR_MAP_NONE */
     double steps, steps_at_clock, deadline_s;
     double *arrival_s;
     hr_map_piece *pieces;
@@ -82,7 +83,7 @@ static inline double hr_map_pair_s(const hr_map_domains *domains, int side, size
 // NOLINTBEGIN(bugprone-macro-parentheses): a declarator
 #define HR_EACH_FIXED(task, domains, lane)                                                         \
     for (uint32_t task = (uint32_t)(domains)->last_fixed[lane]; task != HR_MAP_NONE;               \
-         task = (domains)->tasks[task].mate)
+         task = (domains)->tasks[task].previous_fixed)
 // NOLINTEND(bugprone-macro-parentheses)
 
 #endif

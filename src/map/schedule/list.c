@@ -68,9 +68,9 @@ static uint32_t gap_find(const gap *gaps, uint32_t at, double ready_s, double ti
 typedef struct {
     uint32_t lane, gap;
     double start_s, end_s, cost;
-} offer;
+} placement;
 
-static void offer_take(calendar *self, offer taken)
+static void placement_take(calendar *self, placement taken)
 {
     lane_state *lane = &self->lanes[taken.lane];
     gap rest = {.from_s = lane->free_s, .to_s = taken.start_s};
@@ -86,16 +86,16 @@ static void offer_take(calendar *self, offer taken)
     lane->root = gap_insert(self->gaps, lane->root, self->gap_count);
 }
 
-static offer offer_best(const hr_map_problem *problem, const hr_map_bounds *bounds,
-                        const hr_map_list *list, const calendar *self, uint32_t task,
-                        const double *ready_s)
+static placement placement_best(const hr_map_problem *problem, const hr_map_bounds *bounds,
+                                const hr_map_list *list, const calendar *self, uint32_t task,
+                                const double *ready_s)
 {
     const double *time_s = hr_map_times(problem, task);
     const double *after_s = bounds->margin_s[HR_MAP_AFTER] + (size_t)task * problem->lanes;
-    offer best = {.cost = INFINITY};
+    placement best = {.cost = INFINITY};
     for (uint32_t lane = list->first_lane; lane < list->end_lane; lane++) {
-        double extra = list->foresight * after_s[lane] +
-                       list->thrift * problem->lanes * bounds->price[lane] * time_s[lane];
+        double extra = list->lookahead * after_s[lane] +
+                       list->load_weight * problem->lanes * bounds->price[lane] * time_s[lane];
         if (!(ready_s[lane] + time_s[lane] + extra < best.cost))
             continue;
         uint32_t found = gap_find(self->gaps, self->lanes[lane].root, ready_s[lane], time_s[lane]);
@@ -103,7 +103,11 @@ static offer offer_best(const hr_map_problem *problem, const hr_map_bounds *boun
             hr_larger(ready_s[lane], found ? self->gaps[found].from_s : self->lanes[lane].free_s);
         double end_s = start_s + time_s[lane];
         if (end_s + extra < best.cost)
-            best = (offer){lane, found, start_s, end_s, end_s + extra};
+            best = (placement){.lane = lane,
+                               .gap = found,
+                               .start_s = start_s,
+                               .end_s = end_s,
+                               .cost = end_s + extra};
     }
     return best;
 }
@@ -125,8 +129,8 @@ double hr_map_list_try(const hr_map_problem *problem, const hr_map_bounds *bound
                     hr_larger(ready_s[lane],
                               end_s[edge->task] + hr_map_transfer_s(problem, made.lane[edge->task],
                                                                     lane, edge->bytes));
-        offer taken = offer_best(problem, bounds, &list, &self, task, ready_s);
-        offer_take(&self, taken);
+        placement taken = placement_best(problem, bounds, &list, &self, task, ready_s);
+        placement_take(&self, taken);
         made.lane[task] = taken.lane;
         made.start_s[task] = taken.start_s;
         end_s[task] = taken.end_s;
@@ -165,8 +169,10 @@ uint32_t *hr_map_list_order(const hr_map_problem *problem)
         const double *time_s = hr_map_times(problem, task);
         double sum_s = 0, able = 0;
         for (uint32_t lane = 0; lane < problem->lanes; lane++) {
-            sum_s += time_s[lane] < INFINITY ? time_s[lane] : 0;
-            able += time_s[lane] < INFINITY;
+            if (time_s[lane] < INFINITY) {
+                sum_s += time_s[lane];
+                able++;
+            }
         }
         HR_EACH_EDGE (edge, problem, HR_MAP_AFTER, task)
             rank_s[task] = hr_larger(rank_s[task], rank_s[edge->task] + link.latency_s +

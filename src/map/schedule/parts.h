@@ -70,11 +70,11 @@ hr_map_piece hr_map_pooled_piece(const hr_map_problem *problem, const double *pr
                                  double *const margin_s[HR_MAP_SIDES], uint32_t task);
 
 /* List scheduling. Each task in turn takes the lane, and the first gap there, with the least
- * end + foresight x margin after + thrift x priced time. HEFT has neither. */
+ * end + lookahead x margin after + load_weight x priced time. HEFT has neither. */
 typedef struct {
     const uint32_t *order;
     uint32_t first_lane, end_lane;
-    double foresight, thrift;
+    double lookahead, load_weight;
 } hr_map_list;
 
 /* HEFT's order: by falling mean time to the end. For free(). */
@@ -89,11 +89,11 @@ typedef struct {
     double steps, deadline_s;
 } hr_map_effort;
 
-typedef enum { HR_MAP_WARM, HR_MAP_COLD, HR_MAP_JOLTING, HR_MAP_TEMPERS } hr_map_temper;
+typedef enum { HR_MAP_WARM, HR_MAP_COLD, HR_MAP_JOLTING, HR_MAP_COOLINGS } hr_map_cooling;
 
 /* Local search from `best`, which it replaces by anything shorter. Returns the sweeps made. */
 uint64_t hr_map_anneal(const hr_map_problem *problem, const hr_map_bounds *bounds,
-                       hr_map_temper temper, uint32_t seed, hr_map_effort effort,
+                       hr_map_cooling cooling, uint32_t seed, hr_map_effort effort,
                        hr_schedule *best);
 
 /* For free(). By lane, the first that cannot be told from it; by task, the next in a ring of those

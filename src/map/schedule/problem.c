@@ -152,9 +152,9 @@ bool *hr_schedule_critical(const hr_map_problem *problem, const hr_schedule *sch
     for (uint32_t i = problem->tasks; i-- > 0;) {
         uint32_t task = order[i];
         double end_s = hr_schedule_end_s(problem, schedule, task);
-        if (waiter == HR_MAP_NONE   ? end_s < schedule->makespan_s
-            : sender != HR_MAP_NONE ? task != sender
-                                    : schedule->lane[task] != schedule->lane[waiter])
+        bool is_next = waiter == HR_MAP_NONE ? end_s >= schedule->makespan_s
+                                             : schedule->lane[task] == schedule->lane[waiter];
+        if (sender != HR_MAP_NONE ? task != sender : !is_next)
             continue;
         is_critical[waiter = task] = true;
         sender = HR_MAP_NONE;

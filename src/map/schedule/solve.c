@@ -14,7 +14,7 @@ typedef struct {
     hr_map_bounds bounds;
     hr_mapping result;
     hr_map_tree *tree;
-    hr_map_temper temper;
+    hr_map_cooling cooling;
     double deadline_s;
 } solver;
 
@@ -41,10 +41,12 @@ static void single_machine_find(solver *self, const uint32_t *order, hr_schedule
             end++;
         if (!(sum_s[lane] / (end - lane) < least_s))
             continue;
-        double time_s = end - lane == 1 && sum_s[lane] >= best->makespan_s
-                            ? sum_s[lane]
-                            : hr_map_list_try(problem, &self->bounds,
-                                              (hr_map_list){order, lane, end, 0, 0}, best);
+        double time_s =
+            end - lane == 1 && sum_s[lane] >= best->makespan_s
+                ? sum_s[lane]
+                : hr_map_list_try(
+                      problem, &self->bounds,
+                      (hr_map_list){.order = order, .first_lane = lane, .end_lane = end}, best);
         if (time_s < least_s) {
             self->result.single_machine_s = least_s = time_s;
             self->result.single_machine = problem->machine[lane];
@@ -56,7 +58,7 @@ static void single_machine_find(solver *self, const uint32_t *order, hr_schedule
 static void lists_try(solver *self)
 {
     static const struct {
-        double foresight, thrift;
+        double lookahead, load_weight;
     } variants[] = {{1, 1}, {0, 16}, {1, 0}, {0, 4}};
     hr_mapping *result = &self->result;
     uint32_t *order = hr_map_list_order(self->problem);
@@ -66,8 +68,8 @@ static void lists_try(solver *self)
     single_machine_find(self, order, result->method == HR_MAP_HEFT ? &unused : &result->schedule);
     for (size_t i = 0; i < HR_LENGTH(variants) && result->method != HR_MAP_HEFT && !is_over(self);
          i++) {
-        list.foresight = variants[i].foresight;
-        list.thrift = variants[i].thrift;
+        list.lookahead = variants[i].lookahead;
+        list.load_weight = variants[i].load_weight;
         hr_map_list_try(self->problem, &self->bounds, list, &result->schedule);
     }
     free(order);
@@ -112,17 +114,17 @@ static void bound_raise(solver *self, double steps)
     }
 }
 
-/* A temper lasts for as long as it shortens the schedule. */
+/* A cooling schedule is kept for as long as it shortens the schedule. */
 static void schedule_anneal(solver *self, uint32_t round, double steps)
 {
     hr_mapping *result = &self->result;
     for (uint32_t turn = 0; turn < 2 && !is_over(self); turn++) {
         double was_s = result->schedule.makespan_s;
         result->sweeps +=
-            hr_map_anneal(self->problem, &self->bounds, self->temper, 2 * round + turn,
+            hr_map_anneal(self->problem, &self->bounds, self->cooling, 2 * round + turn,
                           (hr_map_effort){steps / 2, self->deadline_s}, &result->schedule);
         if (result->schedule.makespan_s == was_s)
-            self->temper = (self->temper + 1) % HR_MAP_TEMPERS;
+            self->cooling = (self->cooling + 1) % HR_MAP_COOLINGS;
     }
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 struct hr_map_tree {
     hr_map_domains domains;
     HR_ARRAY(choice) path;
-    double *blame, next_blame; /* by task; later failures count for more */
+    double *activity, increment; /* by task; later failures count for more */
     uint32_t *twin;
     uint32_t *chosen; /* by lane: how many choices on the path put a task there */
     uint32_t *next_alike;
@@ -30,8 +30,8 @@ hr_map_tree *hr_map_tree_create(const hr_map_problem *problem, const hr_map_boun
 {
     hr_map_tree *tree = hr_allocate(1, sizeof *tree);
     *tree = (hr_map_tree){.domains = hr_map_domains_create(problem, bounds),
-                          .blame = hr_allocate(problem->tasks, sizeof(double)),
-                          .next_blame = 1,
+                          .activity = hr_allocate(problem->tasks, sizeof(double)),
+                          .increment = 1,
                           .next_alike = hr_map_alike_tasks(problem),
                           .twin = hr_map_twin_lanes(problem),
                           .chosen = hr_allocate(problem->lanes, sizeof(uint32_t))};
@@ -42,7 +42,7 @@ void hr_map_tree_free(hr_map_tree *tree)
 {
     hr_map_domains_free(&tree->domains);
     free(tree->path.items);
-    free(tree->blame);
+    free(tree->activity);
     free(tree->twin);
     free(tree->next_alike);
     free(tree->chosen);
@@ -54,15 +54,15 @@ uint64_t hr_map_tree_nodes(const hr_map_tree *tree)
     return tree->nodes;
 }
 
-static void blame_add(hr_map_tree *tree, uint32_t task)
+static void activity_add(hr_map_tree *tree, uint32_t task)
 {
     if (task != HR_MAP_NONE)
-        tree->blame[task] += tree->next_blame;
-    if (tree->next_blame < 1e100)
+        tree->activity[task] += tree->increment;
+    if (tree->increment < 1e100)
         return;
     for (uint32_t i = 0; i < tree->domains.problem->tasks; i++)
-        tree->blame[i] /= tree->next_blame;
-    tree->next_blame = 1;
+        tree->activity[i] /= tree->increment;
+    tree->increment = 1;
 }
 
 typedef struct {
@@ -71,10 +71,10 @@ typedef struct {
 } candidate;
 
 /* `room_s` is the slack summed over the branches. */
-static void candidate_weigh(const hr_map_tree *tree, candidate *best, choice what, double blame,
+static void candidate_weigh(const hr_map_tree *tree, candidate *best, choice what, double activity,
                             double room_s)
 {
-    double urgency = (blame + 0.1 * tree->next_blame) / (room_s + 1e-9 * tree->domains.limit_s);
+    double urgency = (activity + 0.1 * tree->increment) / (room_s + 1e-9 * tree->domains.limit_s);
     if (!(urgency <= best->urgency))
         *best = (candidate){what, urgency};
 }
@@ -97,7 +97,7 @@ static void lanes_weigh(const hr_map_tree *tree, uint32_t task, const hr_schedul
             what.lane = lane;
         }
     }
-    candidate_weigh(tree, best, what, tree->blame[task], room_s);
+    candidate_weigh(tree, best, what, tree->activity[task], room_s);
 }
 
 /* Only tasks that overlap at their earliest starts need an order. */
@@ -107,8 +107,8 @@ static void orders_weigh(hr_map_tree *tree, uint32_t task, candidate *best)
     const double *start_s = domains->margin_s[HR_MAP_BEFORE], *time_s = domains->problem->time_s;
     uint32_t lane = domains->tasks[task].lane;
     size_t a = hr_map_cell(domains, task, lane);
-    for (uint32_t other = domains->tasks[task].mate; other != HR_MAP_NONE;
-         other = domains->tasks[other].mate) {
+    for (uint32_t other = domains->tasks[task].previous_fixed; other != HR_MAP_NONE;
+         other = domains->tasks[other].previous_fixed) {
         size_t b = hr_map_cell(domains, other, lane);
         domains->steps += 2;
         if (start_s[a] + time_s[a] <= start_s[b] || start_s[b] + time_s[b] <= start_s[a])
@@ -118,7 +118,7 @@ static void orders_weigh(hr_map_tree *tree, uint32_t task, candidate *best)
         choice what = {.task = ahead_s <= behind_s ? task : other,
                        .lane = lane,
                        .second = ahead_s <= behind_s ? other : task};
-        candidate_weigh(tree, best, what, hr_smaller(tree->blame[task], tree->blame[other]),
+        candidate_weigh(tree, best, what, hr_smaller(tree->activity[task], tree->activity[other]),
                         hr_larger(0, 2 * domains->limit_s - ahead_s - behind_s) +
                             domains->bounds->typical_s);
     }
@@ -158,10 +158,10 @@ static void branch_refute(hr_map_tree *tree)
 {
     hr_map_domains *domains = &tree->domains;
     choice what = tree->path.items[--tree->path.count];
-    blame_add(tree, domains->culprit);
-    blame_add(tree, what.task);
-    blame_add(tree, what.second);
-    tree->next_blame *= 1.005;
+    activity_add(tree, domains->failed_task);
+    activity_add(tree, what.task);
+    activity_add(tree, what.second);
+    tree->increment *= 1.005;
     hr_map_domains_undo(domains, what.changes, what.orders);
     if (what.second != HR_MAP_NONE) {
         hr_map_domains_order(domains, what.second, what.task);
@@ -213,8 +213,11 @@ static bool node_complete(hr_map_tree *tree, hr_schedule *best)
                 hr_smaller(rest_s[task], narrowed.margin_s[HR_MAP_AFTER][at] + problem->time_s[at]);
     }
     hr_map_order_sort(order, problem->tasks, rest_s, true);
-    double makespan_s =
-        hr_map_list_try(problem, &narrowed, (hr_map_list){order, 0, problem->lanes, 1, 0.1}, best);
+    double makespan_s = hr_map_list_try(
+        problem, &narrowed,
+        (hr_map_list){
+            .order = order, .end_lane = problem->lanes, .lookahead = 1, .load_weight = 0.1},
+        best);
     free(order);
     free(rest_s);
     return makespan_s <= domains->limit_s;

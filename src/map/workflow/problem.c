@@ -65,8 +65,8 @@ static bool terms_have(hr_workflow_value terms, uint32_t word)
 
 /* Whether a constraint keeps the task off the machine. If so, appends which to `why`, unless NULL.
  */
-static bool is_barred(const builder *self, const hr_workflow_entry *task,
-                      const hr_workflow_entry *machine, char **why)
+static bool is_excluded(const builder *self, const hr_workflow_entry *task,
+                        const hr_workflow_entry *machine, char **why)
 {
     static const struct {
         hr_workflow_key key;
@@ -105,12 +105,12 @@ static bool is_barred(const builder *self, const hr_workflow_entry *task,
     return false;
 }
 
-static bool homeless_refuse(builder *self, uint32_t task)
+static bool unplaceable_refuse(builder *self, uint32_t task)
 {
     char *text = hr_string_copy("");
     for (uint32_t i = 0; i < self->machine_count && i < MOST_LISTED; i++) {
         hr_string_append(&text, "%s%s ", i ? "; " : "", machine_name(self, i));
-        if (!is_barred(self, &self->tasks[task], &self->machines[i], &text))
+        if (!is_excluded(self, &self->tasks[task], &self->machines[i], &text))
             hr_string_append(&text, "has no time_s for it");
     }
     hr_workflow_error_set(self->workflow, self->tasks[task].line, self->error,
@@ -144,15 +144,15 @@ static bool times_find(builder *self, uint32_t task, double *by_machine_s)
     HR_EACH (term, hr_workflow_terms(workflow, entry, HR_KEY_PIN))
         if (!name_find(self, HR_ENTRY_MACHINE, entry, HR_KEY_PIN, term, &machine))
             return false;
-    bool has_home = false;
+    bool can_run = false;
     for (machine = 0; machine < self->machine_count; machine++) {
-        if (is_barred(self, entry, &self->machines[machine], NULL))
+        if (is_excluded(self, entry, &self->machines[machine], NULL))
             by_machine_s[machine] = INFINITY;
-        has_home |= by_machine_s[machine] < INFINITY;
+        can_run |= by_machine_s[machine] < INFINITY;
     }
     for (uint32_t lane = 0; lane < self->problem->lanes; lane++)
         hr_map_times(self->problem, task)[lane] = by_machine_s[self->problem->machine[lane]];
-    return has_home || homeless_refuse(self, task);
+    return can_run || unplaceable_refuse(self, task);
 }
 
 static bool tasks_make(builder *self)

@@ -51,12 +51,10 @@ void hr_workflow_free(hr_workflow *workflow)
 
 uint32_t hr_workflow_word(hr_workflow *workflow, const char *text, size_t size)
 {
-    uint32_t *word = hr_dictionary_at(&workflow->index, text, size);
-    if (*word == HR_DICTIONARY_NEW) {
-        *word = (uint32_t)workflow->words.count;
-        HR_PUSH(workflow->words, hr_string_format("%.*s", (int)size, text));
-    }
-    return *word;
+    uint32_t word = hr_dictionary_index(&workflow->index, text, size, workflow->words.count);
+    if (word == workflow->words.count)
+        HR_SAY(workflow->words, "%.*s", (int)size, text);
+    return word;
 }
 
 void hr_workflow_add(hr_workflow *workflow, hr_workflow_entry *entry, hr_workflow_key key,

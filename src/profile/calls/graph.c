@@ -223,12 +223,6 @@ static void inexact_mark(builder *b)
     free(makes_unexplained);
 }
 
-static uint64_t arc_key(const void *item, int level)
-{
-    const hr_call_arc *arc = item;
-    return level == 0 ? arc->caller : arc->callee;
-}
-
 hr_call_graph hr_call_graph_create(const hr_call_tree *tree)
 {
     builder b = {.tree = tree,
@@ -242,7 +236,7 @@ hr_call_graph hr_call_graph_create(const hr_call_tree *tree)
     times_add(&b);
     links_solve(&b);
     inexact_mark(&b);
-    HR_SORT(b.graph.arcs, arc_key, 2);
+    HR_SORT_BY(arc, b.graph.arcs, (uint64_t)arc->caller << 32 | arc->callee);
     b.graph.first_arcs = hr_allocate(tree->routines.count + 1, sizeof(size_t));
     HR_EACH (arc, b.graph.arcs)
         b.graph.first_arcs[arc->caller + 1]++;
@@ -264,16 +258,6 @@ void hr_call_graph_free(hr_call_graph *graph)
     *graph = (hr_call_graph){0};
 }
 
-typedef struct {
-    uint64_t keys[2];
-    uint32_t routine;
-} ranked;
-
-static uint64_t rank_key(const void *item, int level)
-{
-    return ((const ranked *)item)->keys[level];
-}
-
 static uint64_t falling(double value)
 {
     return ~(uint64_t)fmin(fmax(value, 0), 1e19);
@@ -281,19 +265,16 @@ static uint64_t falling(double value)
 
 hr_routine_list hr_call_graph_functions(const hr_call_graph *graph, const hr_call_tree *tree)
 {
-    HR_ARRAY(ranked) order = {0};
+    hr_routine_list list = {0};
     for (uint32_t i = 0; i < tree->routines.count; i++) {
         const hr_routine *routine = &tree->routines.items[i];
         double time_s = hr_call_cost_s(&routine->inclusive);
         bool calls = graph->first_arcs[i + 1] > graph->first_arcs[i];
         if (!routine->inlined && routine->leads_to == HR_NO_INDEX &&
             (time_s > 0 || calls || graph->calls[i] > 0))
-            HR_PUSH(order, (ranked){{falling(time_s * 1e9), falling(graph->calls[i])}, i});
+            HR_PUSH(list, i);
     }
-    HR_SORT(order, rank_key, 2);
-    hr_routine_list list = {0};
-    HR_EACH (next, order)
-        HR_PUSH(list, next->routine);
-    free(order.items);
+    HR_SORT_BY(i, list, falling(graph->calls[*i]));
+    HR_SORT_BY(i, list, falling(hr_call_cost_s(&tree->routines.items[*i].inclusive) * 1e9));
     return list;
 }

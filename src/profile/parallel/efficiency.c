@@ -4,11 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const hr_efficiency unknown = {.parallel = NAN,
-                                      .load_balance = NAN,
-                                      .communication = NAN,
-                                      .serialisation = NAN,
-                                      .transfer = NAN};
+const hr_efficiency hr_efficiency_unknown = {.parallel = NAN,
+                                             .load_balance = NAN,
+                                             .communication = NAN,
+                                             .serialisation = NAN,
+                                             .transfer = NAN};
 
 /* The threads of one process over a span. */
 typedef struct {
@@ -45,7 +45,7 @@ static team team_find(const hr_openmp *openmp, const hr_openmp_process *process,
 
 static hr_efficiency efficiency_of(double mean_s, double most_s, double span_s)
 {
-    hr_efficiency efficiency = unknown;
+    hr_efficiency efficiency = hr_efficiency_unknown;
     efficiency.parallel = mean_s / span_s;
     efficiency.load_balance = mean_s / most_s;
     efficiency.communication = most_s / span_s;
@@ -66,7 +66,7 @@ static void openmp_only(hr_parallel *parallel, const hr_openmp *openmp)
         parallel->waits_s[HR_WAIT_OMP_IDLE] += own.idle_s;
     }
     hr_efficiency efficiency = efficiency_of(useful_s, most_s, all_s);
-    parallel->efficiency = (hr_efficiency_tree){efficiency, unknown, efficiency};
+    parallel->efficiency = (hr_efficiency_tree){efficiency, hr_efficiency_unknown, efficiency};
     parallel->nodes = 1;
     HR_PUSH(parallel->ranks, (hr_rank_balance){.fate = HR_RANK_FINISHED,
                                                .threads = (uint32_t)threads,
@@ -172,7 +172,7 @@ void hr_parallel_find_efficiency(hr_parallel *parallel, const hr_parallel_facts 
     tree->hybrid = efficiency_of(thread_useful_s / threads, longest_thread_s, parallel->span_s);
     communication_split(&tree->mpi, parallel->ideal_s / parallel->traced_s);
     communication_split(&tree->hybrid, tree->mpi.transfer);
-    tree->openmp = unknown;
+    tree->openmp = hr_efficiency_unknown;
     if (parallel->has_openmp) {
         tree->openmp.parallel = tree->hybrid.parallel / tree->mpi.parallel;
         tree->openmp.load_balance = tree->hybrid.load_balance / tree->mpi.load_balance;

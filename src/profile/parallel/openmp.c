@@ -16,12 +16,6 @@ typedef struct {
     const hr_openmp_thread *thread;
 } row;
 
-static uint64_t row_key(const void *item, int level)
-{
-    const row *r = item;
-    return level == 0 ? r->total->site : r->thread->number;
-}
-
 static void balance_find(hr_openmp_region *region)
 {
     double most_s = 0;
@@ -88,7 +82,7 @@ static void regions_find(hr_openmp *openmp, const hr_recording *recording, hr_op
     HR_ARRAY(row) rows = {0};
     HR_EACH (total, totals)
         HR_PUSH(rows, (row){total, &openmp->threads.items[total->thread]});
-    HR_SORT(rows, row_key, 2);
+    HR_SORT_BY(r, rows, (uint64_t)r->total->site << 32 | r->thread->number);
     const row *first = rows.items;
     HR_EACH (r, rows)
         if (r + 1 == rows.items + rows.count || r[1].total->site != r->total->site) {

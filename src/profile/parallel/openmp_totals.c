@@ -133,12 +133,6 @@ static life life_find(const images *all, const process_tallies *p, double wall_s
     return found;
 }
 
-static uint64_t term_key(const void *item, int level)
-{
-    (void)level;
-    return ((const term *)item)->detail;
-}
-
 static uint64_t thread_tally_key(const void *item, int level)
 {
     const thread_tally *seen = item;
@@ -148,7 +142,7 @@ static uint64_t thread_tally_key(const void *item, int level)
 static void totals_add(process_tallies *p, uint32_t index, hr_openmp *openmp,
                        hr_openmp_totals *totals)
 {
-    HR_SORT(p->terms, term_key, 1);
+    HR_SORT_BY(next, p->terms, next->detail);
     HR_SORT(p->thread_tallies, thread_tally_key, 2);
     const thread_tally *seen = p->thread_tallies.items, *seen_end = seen + p->thread_tallies.count;
     uint32_t numbered = 0; /* the stored numbers have gaps */

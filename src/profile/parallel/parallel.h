@@ -11,6 +11,7 @@
 typedef struct {
     double parallel, load_balance, communication, serialisation, transfer;
 } hr_efficiency;
+extern const hr_efficiency hr_efficiency_unknown;
 
 /* hybrid = mpi x openmp, figure by figure. A model that the program does not use has NANs. */
 typedef struct {

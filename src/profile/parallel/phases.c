@@ -123,12 +123,6 @@ static hr_phase phase_take(graph *g, const edge *anchor, const hr_recording *rec
     return phase;
 }
 
-static uint64_t phase_key(const void *item, int level)
-{
-    (void)level;
-    return hr_sort_falling(((const hr_phase *)item)->total.time_s);
-}
-
 void hr_parallel_find_phases(hr_parallel *parallel, const hr_parallel_facts *facts)
 {
     const hr_mpi_span *span = &facts->replayed->span;
@@ -150,7 +144,7 @@ void hr_parallel_find_phases(hr_parallel *parallel, const hr_parallel_facts *fac
         if (phase.total.time_s >= least_share * parallel->breakdown.time_s)
             HR_PUSH(parallel->phases, phase);
     }
-    HR_SORT(parallel->phases, phase_key, 1);
+    HR_SORT_BY(phase, parallel->phases, hr_sort_falling(phase->total.time_s));
     free(g.edges.items);
     free(g.nodes.entries);
 }

@@ -58,12 +58,6 @@ static void demand_add(demands *all, const hr_trace_process *process,
         HR_PUSH(*all, (demand){process, openmp, cpus, weight});
 }
 
-static uint64_t demand_key(const void *item, int level)
-{
-    (void)level;
-    return ((const demand *)item)->process->host;
-}
-
 /* By host, then process. */
 static demands demands_gather(const hr_recording *recording, const hr_openmp *openmp)
 {
@@ -84,7 +78,7 @@ static demands demands_gather(const hr_recording *recording, const hr_openmp *op
             demand_add(&all, process, of, thread->stream, fmin(1, inside_s / of->parallel_s));
         }
     }
-    HR_SORT(all, demand_key, 1);
+    HR_SORT_BY(each, all, each->process->host);
     return all;
 }
 

@@ -85,12 +85,6 @@ static hr_hybrid_kind hybrid_kind(const hr_parallel_facts *facts, const hr_call_
     return uses_non_blocking(calls) ? HR_HYBRID_SINGLE : HR_HYBRID_MASTER_ONLY;
 }
 
-static uint64_t call_key(const void *item, int level)
-{
-    (void)level;
-    return hr_sort_falling(((const hr_call_total *)item)->time_s);
-}
-
 void hr_parallel_sum_tallies(hr_parallel *parallel, const hr_parallel_facts *facts)
 {
     static const char *const levels[] = {"MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED",
@@ -123,7 +117,7 @@ void hr_parallel_sum_tallies(hr_parallel *parallel, const hr_parallel_facts *fac
         if (calls[call].calls > 0)
             HR_PUSH(parallel->calls, calls[call]);
     }
-    HR_SORT(parallel->calls, call_key, 1);
+    HR_SORT_BY(call, parallel->calls, hr_sort_falling(call->time_s));
     parallel->thread_level = level < HR_LENGTH(levels) ? levels[level] : NULL;
     parallel->hybrid_kind = parallel->has_openmp ? hybrid_kind(facts, calls) : HR_HYBRID_NONE;
 }

@@ -44,12 +44,6 @@ static void wait_add(hr_table *sites, hr_table *causes, uint32_t rank, const hr_
     }
 }
 
-static uint64_t site_key(const void *item, int level)
-{
-    (void)level;
-    return hr_sort_falling(((const hr_wait_site *)item)->time_s);
-}
-
 static hr_transfer_kind transfer_kind(hr_call_id id, double mean_ns)
 {
     static const double latency_bound_ns = 10000;
@@ -105,16 +99,10 @@ void hr_parallel_find_waits(hr_parallel *parallel, const hr_parallel_facts *fact
                                .cause = hr_stretch_of(recording, site->cause),
                                .is_same_work = site->same_work_ns > site->time_ns / 2});
     }
-    HR_SORT(parallel->wait_sites, site_key, 1);
+    HR_SORT_BY(site, parallel->wait_sites, hr_sort_falling(site->time_s));
     transfers_find(parallel, facts);
     free(sites.entries);
     free(causes.entries);
-}
-
-static uint64_t part_key(const void *item, int level)
-{
-    (void)level;
-    return hr_sort_falling(((const hr_path_part *)item)->time_s);
 }
 
 /* From the rank that ends last, each sample names the rank to look at for the one before. */
@@ -152,5 +140,5 @@ void hr_parallel_find_path(hr_parallel *parallel, hr_parallel_facts *facts)
                     (hr_path_part){hr_stretch_of(facts->recording, total->key.a),
                                    total->path_ns / 1e9,
                                    total->sum.compute_ns / 1e9 / (span->count - span->missing)});
-    HR_SORT(path->parts, part_key, 1);
+    HR_SORT_BY(part, path->parts, hr_sort_falling(part->time_s));
 }

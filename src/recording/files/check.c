@@ -17,204 +17,124 @@ static bool follows(position *at, uint32_t module, uint64_t start, uint64_t next
     return ordered;
 }
 
-static bool processes_valid(const hr_recording *recording)
+static bool is_module_or_none(const hr_recording *recording, uint32_t module)
+{
+    return module < recording->modules.count || module == HR_NO_MODULE;
+}
+
+/* Each of these returns the first fault of its tables, or NULL. */
+static const char *processes_check(const hr_recording *recording)
 {
     HR_EACH (process, recording->processes)
         if (process->end > HR_END_EXEC || process->cut >= HR_CUT_REASONS)
-            return false;
-    return true;
-}
-
-static bool threads_valid(const hr_recording *recording)
-{
+            return "a process ends in an unknown way";
     HR_EACH (thread, recording->threads)
         if (thread->process >= recording->processes.count)
-            return false;
-    return true;
+            return "a thread belongs to no process";
+    bool placed =
+        !recording->placements.count || recording->placements.count == recording->processes.count;
+    HR_EACH (placement, recording->placements)
+        placed &= placement->host < recording->hosts.count;
+    return placed ? NULL : "a process is on no host";
 }
 
-static bool blocks_valid(const hr_recording *recording)
+static const char *counts_check(const hr_recording *recording)
 {
-    position at = {0};
+    size_t modules = recording->modules.count;
+    position blocks = {0}, edges = {0}, reuses = {0}, targets = {0};
     HR_EACH (block, recording->blocks)
-        if (block->module >= recording->modules.count || block->count == 0 ||
+        if (block->module >= modules || block->count == 0 ||
             block->address + block->length <= block->address ||
             block->code > recording->code.count ||
             block->length > recording->code.count - block->code ||
-            !follows(&at, block->module, block->address, block->address))
-            return false;
-    return true;
-}
-
-static bool edges_valid(const hr_recording *recording)
-{
-    position at = {0};
+            !follows(&blocks, block->module, block->address, block->address))
+            return "a block is out of bounds or out of order";
     HR_EACH (edge, recording->edges)
-        if (edge->module >= recording->modules.count ||
-            !follows(&at, edge->module, edge->from_end, edge->from_end))
-            return false;
-    return true;
-}
-
-static bool samples_valid(const hr_recording *recording)
-{
-    position at = {0};
-    HR_EACH (sample, recording->samples)
-        if ((sample->module >= recording->modules.count && sample->module != HR_NO_MODULE) ||
-            sample->thread >= recording->threads.count || sample->kind >= HR_TIME_KINDS ||
-            !follows(&at, sample->module, sample->address, sample->address))
-            return false;
-    return true;
-}
-
-static bool reuses_valid(const hr_recording *recording)
-{
-    position at = {0};
+        if (edge->module >= modules ||
+            !follows(&edges, edge->module, edge->from_end, edge->from_end))
+            return "an edge is out of bounds or out of order";
     HR_EACH (reuse, recording->reuses)
-        if (reuse->module >= recording->modules.count || reuse->kind >= HR_REUSE_KINDS ||
-            !follows(&at, reuse->module, reuse->address, reuse->address))
-            return false;
-    return true;
-}
-
-static bool targets_valid(const hr_recording *recording)
-{
-    position at = {0};
+        if (reuse->module >= modules || reuse->kind >= HR_REUSE_KINDS ||
+            !follows(&reuses, reuse->module, reuse->address, reuse->address))
+            return "a simulated access is out of bounds or out of order";
     HR_EACH (target, recording->targets)
-        if (target->module >= recording->modules.count ||
-            target->to_module >= recording->modules.count ||
-            !follows(&at, target->module, target->from_end, target->from_end))
-            return false;
-    return true;
+        if (target->module >= modules || target->to_module >= modules ||
+            !follows(&targets, target->module, target->from_end, target->from_end))
+            return "a call's target is out of bounds or out of order";
+    return NULL;
 }
 
-static bool paths_valid(const hr_recording *recording)
+static const char *samples_check(const hr_recording *recording)
 {
+    position samples = {0}, epochs = {0};
+    HR_EACH (sample, recording->samples)
+        if (!is_module_or_none(recording, sample->module) ||
+            sample->thread >= recording->threads.count || sample->kind >= HR_TIME_KINDS ||
+            !follows(&samples, sample->module, sample->address, sample->address))
+            return "a sample is out of bounds or out of order";
     const hr_path_node *nodes = recording->paths.items;
     HR_EACH (node, recording->paths)
-        if ((node->module >= recording->modules.count && node->module != HR_NO_MODULE) ||
+        if (!is_module_or_none(recording, node->module) ||
             (node->kind >= HR_TIME_KINDS && node->kind != HR_PATH_CALLER) ||
             (node->parent != HR_NO_PATH &&
              (node->parent >= node - nodes || nodes[node->parent].kind != HR_PATH_CALLER)))
-            return false;
-    return true;
-}
-
-static bool epochs_valid(const hr_recording *recording)
-{
-    position at = {0};
+            return "a call path is out of bounds";
     HR_EACH (time, recording->epochs)
-        if ((time->module >= recording->modules.count && time->module != HR_NO_MODULE) ||
-            time->kind >= HR_TIME_KINDS || time->epoch >= HR_EPOCHS ||
-            !follows(&at, 0, time->epoch, time->epoch))
-            return false;
-    return true;
+        if (!is_module_or_none(recording, time->module) || time->kind >= HR_TIME_KINDS ||
+            time->epoch >= HR_EPOCHS || !follows(&epochs, 0, time->epoch, time->epoch))
+            return "an epoch is out of bounds or out of order";
+    return NULL;
 }
 
-static bool strings_valid(const hr_recording *recording)
+static const char *names_check(const hr_recording *recording)
 {
-    return recording->strings.count == 0 ||
-           recording->strings.items[recording->strings.count - 1] == '\0';
-}
-
-static bool symbols_valid(const hr_recording *recording)
-{
-    position at = {0};
+    size_t modules = recording->modules.count, strings = recording->strings.count;
+    position symbols = {0}, lines = {0};
+    if (strings && recording->strings.items[strings - 1] != '\0')
+        return "a name has no end";
     HR_EACH (symbol, recording->symbols)
-        if (symbol->module >= recording->modules.count ||
-            symbol->name >= recording->strings.count || symbol->start >= symbol->end ||
-            !follows(&at, symbol->module, symbol->start, symbol->end))
-            return false;
-    return true;
-}
-
-static bool lines_valid(const hr_recording *recording)
-{
-    position at = {0};
+        if (symbol->module >= modules || symbol->name >= strings || symbol->start >= symbol->end ||
+            !follows(&symbols, symbol->module, symbol->start, symbol->end))
+            return "a symbol is out of bounds or out of order";
     HR_EACH (line, recording->lines)
-        if (line->module >= recording->modules.count || line->place >= recording->places.count ||
-            line->start >= line->end || !follows(&at, line->module, line->start, line->end))
-            return false;
-    return true;
-}
-
-static bool places_valid(const hr_recording *recording)
-{
+        if (line->module >= modules || line->place >= recording->places.count ||
+            line->start >= line->end || !follows(&lines, line->module, line->start, line->end))
+            return "a line is out of bounds or out of order";
+    HR_EACH (site, recording->sites)
+        if (!is_module_or_none(recording, site->module))
+            return "a call site is in no module";
     HR_EACH (place, recording->places)
-        if (place->file >= recording->strings.count ||
-            place->function >= recording->strings.count ||
+        if (place->file >= strings || place->function >= strings ||
             (place->inlined_at != HR_NO_PLACE &&
              place->inlined_at >= place - recording->places.items))
-            return false;
-    return true;
+            return "a place in the source is out of bounds";
+    return NULL;
 }
 
-static bool sites_valid(const hr_recording *recording)
+static const char *regions_check(const hr_recording *recording)
 {
-    HR_EACH (site, recording->sites)
-        if (site->module >= recording->modules.count && site->module != HR_NO_MODULE)
-            return false;
-    return true;
-}
-
-static bool region_uses_valid(const hr_recording *recording)
-{
+    size_t threads = recording->threads.count;
     HR_EACH (use, recording->region_uses)
-        if (use->thread >= recording->threads.count ||
+        if (use->thread >= threads ||
             (use->parent != HR_NO_USER_REGION && use->parent >= use - recording->region_uses.items))
-            return false;
+            return "a marked region is out of bounds";
     HR_EACH (misuse, recording->misuses)
         if (misuse->kind >= HR_MISUSES)
-            return false;
-    return true;
-}
-
-static bool placements_valid(const hr_recording *recording)
-{
-    HR_EACH (placement, recording->placements)
-        if (placement->host >= recording->hosts.count)
-            return false;
-    return recording->placements.count == 0 ||
-           recording->placements.count == recording->processes.count;
-}
-
-static bool readings_valid(const hr_recording *recording)
-{
+            return "a marked region is out of bounds";
     HR_EACH (reading, recording->readings)
-        if (reading->thread >= recording->threads.count || reading->share > HR_PMU_ALWAYS ||
+        if (reading->thread >= threads || reading->share > HR_PMU_ALWAYS ||
             (reading->region != HR_NO_USER_REGION &&
              reading->region >= recording->region_uses.count))
-            return false;
-    return true;
+            return "a counter's reading is out of bounds";
+    return NULL;
 }
-
-static const struct {
-    bool (*holds)(const hr_recording *);
-    const char *fault;
-} promises[] = {
-    {processes_valid, "a process ends in an unknown way"},
-    {threads_valid, "a thread belongs to no process"},
-    {blocks_valid, "a block is out of bounds or out of order"},
-    {edges_valid, "an edge is out of bounds or out of order"},
-    {samples_valid, "a sample is out of bounds or out of order"},
-    {reuses_valid, "a simulated access is out of bounds or out of order"},
-    {targets_valid, "a call's target is out of bounds or out of order"},
-    {paths_valid, "a call path is out of bounds"},
-    {epochs_valid, "an epoch is out of bounds or out of order"},
-    {strings_valid, "a name has no end"},
-    {symbols_valid, "a symbol is out of bounds or out of order"},
-    {lines_valid, "a line is out of bounds or out of order"},
-    {sites_valid, "a call site is in no module"},
-    {placements_valid, "a process is on no host"},
-    {region_uses_valid, "a marked region is out of bounds"},
-    {readings_valid, "a counter's reading is out of bounds"},
-    {places_valid, "a place in the source is out of bounds"},
-};
 
 const char *hr_recording_check(const hr_recording *recording)
 {
-    for (size_t i = 0; i < HR_LENGTH(promises); i++)
-        if (!promises[i].holds(recording))
-            return promises[i].fault;
-    return NULL;
+    static const char *(*const checks[])(const hr_recording *) = {
+        processes_check, counts_check, samples_check, names_check, regions_check};
+    const char *fault = NULL;
+    for (size_t i = 0; !fault && i < HR_LENGTH(checks); i++)
+        fault = checks[i](recording);
+    return fault;
 }

@@ -38,7 +38,7 @@ static void chunk_write(FILE *out, uint32_t type, const void *payload, size_t by
 static uint64_t piece_key(const void *item, int level)
 {
     const piece *p = item;
-    return level == 0 ? p->thread : level == 1 ? p->type : (uintptr_t)p->bytes;
+    return (uint64_t[]){p->thread, p->type, (uintptr_t)p->bytes}[level];
 }
 
 /* Joins the pieces from `first` on that belong together, and returns the next. */
@@ -139,17 +139,17 @@ static bool module_take(reader *r, const hr_chunk *chunk)
     return true;
 }
 
-static uint32_t *site_index(hr_dictionary *sites, hr_event_site site)
+static uint32_t site_index(hr_dictionary *sites, hr_event_site site, size_t next)
 {
     const uint64_t key[] = {site.module, site.address};
-    return hr_dictionary_at(sites, key, sizeof key);
+    return hr_dictionary_index(sites, key, sizeof key, next);
 }
 
 hr_dictionary hr_event_file_sites(const hr_recording *recording)
 {
     hr_dictionary sites = {0};
     HR_EACH (site, recording->sites)
-        *site_index(&sites, *site) = (uint32_t)(site - recording->sites.items);
+        site_index(&sites, *site, (size_t)(site - recording->sites.items));
     return sites;
 }
 
@@ -159,12 +159,10 @@ static bool site_take(reader *r, const hr_chunk *chunk)
     bool known = stored->module < r->modules.count;
     hr_event_site site = {known ? r->modules.items[stored->module] : HR_NO_MODULE,
                           .address = stored->address};
-    uint32_t *index = site_index(r->sites, site);
-    if (*index == HR_DICTIONARY_NEW) {
-        *index = (uint32_t)r->recording->sites.count;
+    uint32_t index = site_index(r->sites, site, r->recording->sites.count);
+    if (index == r->recording->sites.count)
         HR_PUSH(r->recording->sites, site);
-    }
-    HR_PUSH(r->process->sites, *index);
+    HR_PUSH(r->process->sites, index);
     return known || stored->module == HR_NO_MODULE;
 }
 
@@ -192,9 +190,11 @@ static bool communicator_take(reader *r, const hr_chunk *chunk)
     }
     if (r->process->communicators.count == 0 && stored->size != ranks)
         return false;
-    HR_PUSH(r->process->communicators,
-            (hr_trace_communicator){stored->identity, stored->size, stored->remote_size,
-                                    stored->runs, count});
+    HR_PUSH(r->process->communicators, (hr_trace_communicator){.identity = stored->identity,
+                                                               .size = stored->size,
+                                                               .remote_size = stored->remote_size,
+                                                               .runs = stored->runs,
+                                                               .run_count = count});
     return stored->size > 0 && stored->size <= HR_MOST_RANKS &&
            stored->remote_size <= HR_MOST_RANKS &&
            members == (int64_t)stored->size + stored->remote_size;

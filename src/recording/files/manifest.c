@@ -72,7 +72,7 @@ bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr
     return ok;
 }
 
-static bool optional_hr_json_text_decode(const json_t *value, char **text)
+static bool optional_text_decode(const json_t *value, char **text)
 {
     return json_is_null(value) || hr_json_text_decode(value, text);
 }
@@ -133,10 +133,10 @@ static const char *fields_decode(const json_t *root, hr_run *run, char **live)
         {"format", json_integer_value(json_object_get(root, "format")) >= 1},
         {"command", command_decode(json_object_get(root, "command"), run)},
         {"host", hr_json_text_decode(json_object_get(root, "host"), &run->host)},
-        {"live", optional_hr_json_text_decode(json_object_get(root, "live"), live)},
+        {"live", optional_text_decode(json_object_get(root, "live"), live)},
         {"complete", json_is_boolean(complete)},
-        {"uncounted_reason", optional_hr_json_text_decode(json_object_get(root, "uncounted_reason"),
-                                                          &run->uncounted_reason)},
+        {"uncounted_reason",
+         optional_text_decode(json_object_get(root, "uncounted_reason"), &run->uncounted_reason)},
         {"exit_status",
          optional_code_decode(json_object_get(root, "exit_status"), 256, -1, &run->exit_status)},
         {"signal", optional_code_decode(json_object_get(root, "signal"), NSIG, 0, &run->signal)},

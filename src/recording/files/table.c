@@ -22,9 +22,9 @@ static inline void number_put(hr_bytes *out, uint64_t value)
 
 static uint64_t field_get(const char *field, size_t bytes)
 {
-    return bytes == 8   ? *(const uint64_t *)field
-           : bytes == 4 ? *(const uint32_t *)field
-                        : *(const bool *)field;
+    if (bytes == 8)
+        return *(const uint64_t *)field;
+    return bytes == 4 ? *(const uint32_t *)field : *(const bool *)field;
 }
 
 void hr_table_encode(const hr_table_layout *layout, hr_rows rows, hr_bytes *out)

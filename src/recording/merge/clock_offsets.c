@@ -6,11 +6,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Of each channel, the first few meetings are kept and then one in so many. */
+/* Of each channel, the first few exchanges are kept and then one in so many. */
 enum { KEPT_AT_FIRST = 64, KEPT_ONE_IN = 61 };
 static const double MOST_DRIFT = 1e-3; /* twice what NTP may slew a clock by */
 
-/* One side of the nth meeting on a channel: from one rank to another, or among a communicator's
+/* One side of the nth exchange on a channel: from one rank to another, or among a communicator's
  * members. However messages are matched, the nth to arrive does so after the nth was sent. */
 typedef struct {
     uint64_t channel, ordinal;
@@ -42,11 +42,12 @@ static bool synchronises(const hr_event *event)
             (call == HR_CALL_Allreduce || call == HR_CALL_Allgather || call == HR_CALL_Alltoall));
 }
 
-/* With `channel` 0 if the event is no meeting. */
+/* With `channel` 0 if the event is no exchange. */
 static mark mark_make(const hr_trace_process *process, const hr_event *event)
 {
-    mark m = {0, 0, hr_trace_ns(&process->clock, event->enter),
-              hr_trace_ns(&process->clock, event->leave), process->host};
+    mark m = {.before_ns = hr_trace_ns(&process->clock, event->enter),
+              .after_ns = hr_trace_ns(&process->clock, event->leave),
+              .host = process->host};
     uint64_t peer = event->values[HR_MPI_PEER], own = (uint64_t)process->rank + 1;
     uint64_t on = event->values[HR_MPI_COMMUNICATOR] - 1;
     hr_mpi_action action = hr_mpi_action_of(event->kind);
@@ -83,23 +84,23 @@ static void marks_add(const hr_trace_process *process, mark_list *marks)
     const hr_trace_thread *thread = process->rank == HR_NO_RANK ? NULL : mpi_thread(process);
     if (!thread)
         return;
-    hr_dictionary meetings = {0};
+    hr_dictionary exchanges = {0};
     hr_event_cursor cursor = hr_trace_events(thread);
     for (hr_event event; hr_event_decode(&cursor, &event);) {
         mark m = mark_make(process, &event);
         if (!m.channel)
             continue;
-        m.ordinal = ++*hr_dictionary_at(&meetings, &m.channel, sizeof m.channel); /* new: to 0 */
+        m.ordinal = ++*hr_dictionary_at(&exchanges, &m.channel, sizeof m.channel); /* new: to 0 */
         if (m.ordinal < KEPT_AT_FIRST || m.ordinal % KEPT_ONE_IN == 0)
             HR_PUSH(*marks, m);
     }
-    hr_dictionary_free(&meetings);
+    hr_dictionary_free(&exchanges);
 }
 
 static uint64_t mark_key(const void *item, int level)
 {
     const mark *m = item;
-    return level == 0 ? m->channel : level == 1 ? m->ordinal : m->host;
+    return (uint64_t[]){m->channel, m->ordinal, m->host}[level];
 }
 
 static void order_note(host_fit *fits, const mark *earlier, const mark *later)
@@ -112,7 +113,7 @@ static void order_note(host_fit *fits, const mark *earlier, const mark *later)
             (bound){later->after_ns, earlier->before_ns, earlier->host, false});
 }
 
-/* Relates each host of a meeting to the lowest, by their latest `before` and earliest `after`. */
+/* Relates each host of an exchange to the lowest, by their latest `before` and earliest `after`. */
 static void bounds_add(host_fit *fits, mark_list *marks)
 {
     HR_SORT(*marks, mark_key, 3);
@@ -181,10 +182,9 @@ static bool host_place(const host_fit *fits, host_fit *own, hr_host *host)
         allowed = offsets_allowed(fits, own, own->drift);
     }
     bool bounded = isfinite(allowed.most_ns - allowed.least_ns);
-    bool stands = allowed.least_ns <= 0 && allowed.most_ns >= 0;
-    own->offset_ns = stands    ? 0
-                     : bounded ? (allowed.least_ns + allowed.most_ns) / 2
-                               : fmin(fmax(0, allowed.least_ns), allowed.most_ns);
+    own->offset_ns = fmin(fmax(0, allowed.least_ns), allowed.most_ns);
+    if (bounded && (allowed.least_ns > 0 || allowed.most_ns < 0))
+        own->offset_ns = (allowed.least_ns + allowed.most_ns) / 2;
     own->placed = true;
     double error_ns =
         fmax(fabs(own->offset_ns - allowed.least_ns), fabs(allowed.most_ns - own->offset_ns));

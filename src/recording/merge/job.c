@@ -72,8 +72,8 @@ static double end_s(const hr_recording *recording, const hr_rank_run *rank)
     return fmax(0, (double)since_start_ns(host, rank->run.start_ns) * 1e-9) + rank->run.wall_s;
 }
 
-/* The first rank to fail is the likely cause, and the others its victims. A rank whose launcher was
- * killed too has no known end, and comes last. */
+/* The first rank to fail is the likely cause, and the others failed because of it. A rank whose
+ * launcher was killed too has no known end, and comes last. */
 static void failures_note(const hr_rank_runs *runs, hr_recording *recording)
 {
     hr_run *run = &recording->run;

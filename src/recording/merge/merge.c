@@ -1,9 +1,9 @@
 #include "recording/merge/merge.h"
 
+#include "base/dictionary.h"
 #include "base/sort.h"
 #include "decode/decoder.h"
 #include "recording/io.h"
-#include "recording/merge/calls.h"
 #include "recording/user_regions.h"
 
 #include <stdlib.h>
@@ -104,14 +104,13 @@ static void blocks_split(merger *m, const hr_block *first, const hr_block *end, 
     for (size_t start = 0; start < span; start++) {
         if (!tallies[start].count)
             continue;
-        hr_block block = {first->module,
-                          0,
-                          first->address + start,
-                          tallies[start].code,
-                          tallies[start].count,
-                          0,
-                          0,
-                          tallies[start].logged};
+        hr_block block = {.module = first->module,
+
+                          .address = first->address + start,
+                          .code = tallies[start].code,
+                          .count = tallies[start].count,
+
+                          .logged = tallies[start].logged};
         for (tally *t = &tallies[start];; t += t->length) {
             block.length += t->length;
             block.repeats += t->repeats;
@@ -165,13 +164,68 @@ static void blocks_merge(hr_recording *recording)
     free(m.decoder);
 }
 
+static uint32_t hits_sum(uint32_t a, uint32_t b)
+{
+    return a + b < a ? UINT32_MAX : a + b;
+}
+
+static void paths_merge(hr_recording *recording)
+{
+    hr_dictionary known = {0};
+    uint32_t *moved_to = hr_allocate(recording->paths.count, sizeof *moved_to), kept = 0;
+    for (size_t i = 0; i < recording->paths.count; i++) {
+        hr_path_node node = recording->paths.items[i];
+        node.parent = node.parent == HR_NO_PATH ? HR_NO_PATH : moved_to[node.parent];
+        const uint64_t key[] = {(uint64_t)node.parent << 32 | node.module, node.address, node.kind};
+        moved_to[i] = hr_dictionary_index(&known, key, sizeof key, kept);
+        if (moved_to[i] == kept) {
+            recording->paths.items[kept++] = node;
+        } else {
+            hr_path_node *sum = &recording->paths.items[moved_to[i]];
+            sum->hits = hits_sum(sum->hits, node.hits);
+            sum->time_ns += node.time_ns;
+            sum->page_faults += node.page_faults;
+        }
+    }
+    recording->paths.count = kept;
+    free(moved_to);
+    hr_dictionary_free(&known);
+}
+
+static uint64_t epoch_key(const void *item, int level)
+{
+    const hr_epoch_time *time = item;
+    return (uint64_t[]){time->epoch, time->module, time->address, time->kind}[level];
+}
+
+static uint64_t target_key(const void *item, int level)
+{
+    const hr_target *target = item;
+    return (uint64_t[]){target->module, target->from_end, target->to_module, target->to}[level];
+}
+
+static void epoch_add(void *sum, const void *item)
+{
+    hr_epoch_time *total = sum;
+    const hr_epoch_time *time = item;
+    total->hits = hits_sum(total->hits, time->hits);
+    total->time_ns += time->time_ns;
+}
+
+static void target_add(void *sum, const void *item)
+{
+    ((hr_target *)sum)->count += ((const hr_target *)item)->count;
+}
+
 void hr_recording_merge(hr_recording *recording)
 {
     blocks_merge(recording);
     HR_SORT_SUM(recording->edges, edge_key, 3, edge_add);
     HR_SORT_SUM(recording->samples, sample_key, 4, sample_add);
     HR_SORT_SUM(recording->reuses, reuse_key, 3, reuse_add);
-    hr_recording_merge_calls(recording);
+    paths_merge(recording);
+    HR_SORT_SUM(recording->epochs, epoch_key, 4, epoch_add);
+    HR_SORT_SUM(recording->targets, target_key, 4, target_add);
     hr_io_merge(recording);
     hr_misuses_merge(recording);
 }

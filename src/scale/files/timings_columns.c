@@ -162,7 +162,8 @@ static line_kind line_judge(hr_text_reader *reader, hr_cells *cells, const char 
 {
     for (const char *separator = SEPARATORS; *separator; separator++) {
         hr_text_reader trial = *reader;
-        trial.at += *trial.at == '#'; /* as gnuplot's files have it */
+        if (*trial.at == '#') /* as gnuplot's files have it */
+            trial.at++;
         hr_cells_take(cells, &trial, *separator);
         columns->separator = *separator;
         if (reader->line == 1 && !size_column && is_bare_row(cells))

@@ -2,6 +2,7 @@
 
 #include "base/dictionary.h"
 #include "base/files/duration.h"
+#include "base/string_list.h"
 #include "base/words.h"
 #include "scale/files/timings_columns.h"
 
@@ -54,11 +55,11 @@ static bool row_next(reader *r)
 {
     while (hr_text_line_next(&r->text)) {
         hr_cells_take(&r->cells, &r->text, r->columns.separator);
-        size_t content = 0;
+        bool content = false;
         for (size_t i = 0; i < r->cells.filled; i++)
-            content += hr_cell(&r->cells, i)[strspn(hr_cell(&r->cells, i), "-=+:_")] != '\0';
+            content |= hr_cell(&r->cells, i)[strspn(hr_cell(&r->cells, i), "-=+:_")] != '\0';
         const char *first = hr_cell(&r->cells, 0);
-        if (content && *first != '#' && strncmp(first, "```", 3) != 0 &&
+        if (content && *first != '#' && !hr_starts_with(first, "```") &&
             !is_one_of(SUMMARIES, first))
             return true;
     }
@@ -82,7 +83,9 @@ static char mark_find(reader *r)
     }
     r->text = start;
     char usual = r->columns.separator == ';' ? ',' : '.';
-    return (char)(mark ? mark : !doubtful || doubtful == usual ? usual : 0);
+    if (mark)
+        return mark;
+    return (char)(!doubtful || doubtful == usual ? usual : 0);
 }
 
 /* A count has no fraction, so a mark before three digits parts thousands. */
@@ -113,8 +116,10 @@ static bool shape_read(const reader *r, hr_study_point *point)
     long ranks = point->ranks, threads = point->threads, cores = point->cores;
     if (cores && !ranks && !threads)
         return true;
-    threads = threads ? threads : cores ? cores / ranks : 1;
-    ranks = ranks ? ranks : cores ? cores / threads : 1;
+    if (!threads)
+        threads = cores ? cores / ranks : 1;
+    if (!ranks)
+        ranks = cores ? cores / threads : 1;
     if (ranks * threads > MOST_CORES || (cores && ranks * threads != cores))
         return hr_text_fail(&r->text,
                             "ranks x threads is not the number of cores; correct the row");
@@ -140,12 +145,11 @@ static const char *case_find(reader *r)
     size_t length = strlen(key);
     for (size_t i = 0; i < length; i++)
         key[i] = (char)tolower((unsigned char)key[i]);
-    uint32_t *first = hr_dictionary_at(&r->index, key, length - (key[length - 1] == '.'));
+    size_t points = r->study->points.count; /* a new case is a new point */
+    uint32_t first =
+        hr_dictionary_index(&r->index, key, key[length - 1] == '.' ? length - 1 : length, points);
     free(key);
-    if (*first != HR_DICTIONARY_NEW)
-        return r->study->points.items[*first].group;
-    *first = (uint32_t)r->study->points.count; /* a new case is a new point */
-    return cell;
+    return first < points ? r->study->points.items[first].group : cell;
 }
 
 /* The point of this row, which is added if it is new; NULL on failure. */

@@ -127,13 +127,13 @@ static bool design_create(job *j, hr_trial_options *trial, hr_error *error)
     const hr_scale_request *asked = j->asked;
     if (asked->slurm || j->stored.slurm) /* each job asks for all that it needs */
         trial->plan.available_cores = HR_MOST_CORES;
-    j->design = (hr_study_design){&trial->space,
-                                  &trial->plan,
-                                  {0},
-                                  asked->repeats ? asked->repeats : USUAL_REPEATS,
-                                  !asked->no_record,
-                                  asked->weak,
-                                  asked->size_name};
+    j->design = (hr_study_design){.space = &trial->space,
+                                  .plan = &trial->plan,
+
+                                  .repeats = asked->repeats ? asked->repeats : USUAL_REPEATS,
+                                  .record = !asked->no_record,
+                                  .weak = asked->weak,
+                                  .size_name = asked->size_name};
     bool ok = hr_trial_space_expand(&trial->space, &j->design.configurations, error) &&
               (j->design.configurations.count <= MOST_POINTS ||
                hr_fail(error, "the lists make over %d points; shorten them", MOST_POINTS)) &&

@@ -31,7 +31,7 @@ static bool lacks_recording(const hr_study_design *design, const hr_study_point 
 int hr_study_runs_lacking(const hr_study_design *design, const hr_study_point *point)
 {
     int bare = is_given_up(point) ? 0 : design->repeats - runs_made(point);
-    return (bare > 0 ? bare : 0) + lacks_recording(design, point);
+    return (bare > 0 ? bare : 0) + (lacks_recording(design, point) ? 1 : 0);
 }
 
 static bool runs_store(const hr_study_point *point, hr_error *error)
@@ -61,7 +61,8 @@ static void failure_keep(hr_study_point *point, bool recorded, hr_trial_result r
     char **text = recorded ? &point->record_failure : &point->failure;
     free(*text);
     *text = hr_trial_failure(result);
-    point->failures += !recorded;
+    if (!recorded)
+        point->failures++;
     point->timed_out |= !recorded && result.status == HR_TRIAL_TIMED_OUT;
     char *from = hr_string_format("%s/" HR_TRIAL_OUTPUT, point->folder);
     char *to = hr_string_format("%s/" HR_STUDY_FAILED_OUTPUT, point->folder);

@@ -1,6 +1,7 @@
 #include "tune/run/space.h"
 
 #include "base/dictionary.h"
+#include "base/sort.h"
 #include "platform/affinity.h"
 
 #include <math.h>
@@ -123,8 +124,9 @@ static size_t start_find(const hr_configurations *all, int available, hr_tune_fa
     double most = -INFINITY;
     for (size_t i = 0; i < all->count; i++) {
         int cores = hr_configuration_cores(&all->items[i]);
-        double merit = (cores <= available ? cores : -cores) +
-                       4.0 * HR_MOST_CORES * (all->items[i].threads == untuned);
+        double merit = cores <= available ? cores : -cores;
+        if (all->items[i].threads == untuned)
+            merit += 4.0 * HR_MOST_CORES;
         if (merit > most) {
             most = merit;
             start = i;
@@ -155,7 +157,7 @@ static int by_rising_value(const void *left, const void *right, void *values)
 {
     double a = ((double *)values)[*(const uint32_t *)left];
     double b = ((double *)values)[*(const uint32_t *)right];
-    return (a > b) - (a < b);
+    return HR_ORDER(a, b);
 }
 
 /* Numbers the column's distinct cells, in rising order if all are numbers. Cores stand for ranks,
@@ -171,11 +173,11 @@ static hr_search_axis axis_create(const hr_configurations *all, size_t column, u
                                ? hr_string_format("%d", hr_configuration_cores(&all->items[i]))
                                : cell_create(&all->items[i], column);
         const char *text = cell ? cell : "";
-        uint32_t *level = hr_dictionary_at(&seen, text, strlen(text) + 1);
-        *level = *level == HR_DICTIONARY_NEW ? axis.levels++ : *level;
-        levels[i * stride] = *level;
-        values[*level] = strtod(text, &end);
-        axis.is_ordered &= *text && !*end && !isnan(values[*level]);
+        uint32_t level = hr_dictionary_index(&seen, text, strlen(text) + 1, seen.count);
+        axis.levels = (uint32_t)seen.count;
+        levels[i * stride] = level;
+        values[level] = strtod(text, &end);
+        axis.is_ordered &= *text && !*end && !isnan(values[level]);
         free(cell);
     }
     uint32_t *order = hr_allocate(2 * (size_t)axis.levels, sizeof *order),

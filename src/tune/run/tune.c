@@ -46,7 +46,8 @@ static char *output_tail(const hr_tuning *tuning)
         for (size_t i = file.size > TAIL_BYTES ? file.size - TAIL_BYTES : 0; i < file.size; i++)
             if (file.bytes[i] > ' ' || (length && tail[length - 1] != ' '))
                 tail[length++] = (char)(file.bytes[i] > ' ' ? file.bytes[i] : ' ');
-        tail[length - (length && tail[length - 1] == ' ')] = '\0';
+        if (length && tail[length - 1] == ' ')
+            tail[length - 1] = '\0';
         hr_file_unmap(&file);
     }
     free(path);
@@ -89,15 +90,12 @@ static void facts_learn(hr_tuning *tuning)
         tuning->facts.own_schedule = tuning->own_schedule = hr_schedule_text(row->leader.original);
     }
     hr_tuned_regions_free(&seen);
-    const char *note = !tuning->facts.has_openmp ? "No OpenMP region was seen on this host, so "
-                                                   "schedules and the binding of threads were "
-                                                   "not tried."
-                       : !tuning->facts.has_runtime_loops
-                           ? "No loop takes its schedule from OMP_SCHEDULE; write "
-                             "schedule(runtime) to have it tuned."
-                           : NULL;
-    if (note)
-        HR_PUSH(tuning->study.notes, hr_string_copy(note));
+    if (!tuning->facts.has_openmp)
+        HR_SAY(tuning->study.notes, "No OpenMP region was seen on this host, so schedules and the "
+                                    "binding of threads were not tried.");
+    else if (!tuning->facts.has_runtime_loops)
+        HR_SAY(tuning->study.notes, "No loop takes its schedule from OMP_SCHEDULE; write "
+                                    "schedule(runtime) to have it tuned.");
     if (tuning->facts.typed_ranks)
         HR_PUSH(tuning->study.notes,
                 hr_string_copy(
@@ -166,8 +164,11 @@ bool hr_tuning_search(hr_tuning *tuning, double budget_s, int pairs, hr_error *e
     study->command = hr_trial_words_masked(tuning->plan);
     study->has_timer = tuning->plan->timer != NULL;
     study->failures = hr_allocate(study->count, sizeof(char *));
-    hr_search_space searched = {space->axes.items, space->axes.count, space->all.count,
-                                space->levels.items, space->start};
+    hr_search_space searched = {.axes = space->axes.items,
+                                .axis_count = space->axes.count,
+                                .count = space->all.count,
+                                .levels = space->levels.items,
+                                .start = space->start};
     study->result =
         hr_search(&searched, (hr_search_request){candidate_run, tuning, budget_s, pairs});
     study->spent_s += study->result.spent_s;

@@ -132,7 +132,8 @@ int main(int argc, char **argv)
     threads = argc - 1;
     int pinned = 0;
 #pragma omp parallel num_threads(threads) reduction(+ : pinned) if (threads > 0)
-    pinned += threads > 0 && hr_pin(argv[1 + omp_get_thread_num()]);
+    if (threads > 0 && hr_pin(argv[1 + omp_get_thread_num()]))
+        pinned++;
     if (!threads || pinned != threads) {
         fprintf(stderr, "only %d of %d threads started on their CPUs\n", pinned, threads);
         return 1;

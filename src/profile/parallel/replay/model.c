@@ -3,17 +3,18 @@
 
 #include <math.h>
 
-static hr_price free_message(const hr_network *network, uint32_t from, uint32_t to, uint64_t bytes)
+static hr_transfer_cost free_message(const hr_network *network, uint32_t from, uint32_t to,
+                                     uint64_t bytes)
 {
     (void)network, (void)from, (void)to, (void)bytes;
-    return (hr_price){.is_held = true};
+    return (hr_transfer_cost){.is_held = true};
 }
 
-static hr_price free_collective(const hr_network *network, hr_mpi_call call,
-                                const hr_trace_communicator *communicator, uint64_t bytes)
+static hr_transfer_cost free_collective(const hr_network *network, hr_mpi_call call,
+                                        const hr_trace_communicator *communicator, uint64_t bytes)
 {
     (void)network, (void)call, (void)communicator, (void)bytes;
-    return (hr_price){0};
+    return (hr_transfer_cost){0};
 }
 
 const hr_network hr_ideal_network = {.message = free_message, .collective = free_collective};
@@ -34,14 +35,14 @@ void hr_model_call_begin(hr_player *player)
 }
 
 /* Returns when the message can set out. */
-static double link_take(hr_player *player, hr_price price)
+static double link_take(hr_player *player, hr_transfer_cost cost)
 {
     hr_model_clock *model = &player->model;
     double start_ns = model->call.busy_ns;
-    model->call.busy_ns += price.own_ns + price.shift_ns;
-    if (price.out_ns > 0) {
+    model->call.busy_ns += cost.own_ns + cost.shift_ns;
+    if (cost.out_ns > 0) {
         start_ns = hr_later(start_ns, model->out_free_ns);
-        model->out_free_ns = start_ns + price.out_ns;
+        model->out_free_ns = start_ns + cost.out_ns;
     }
     return start_ns;
 }
@@ -50,12 +51,12 @@ double hr_model_send(const hr_replayer *replayer, hr_player *player, const hr_mp
                      hr_ticket *ticket)
 {
     const hr_network *network = replayer->network;
-    hr_price price = network->message(network, player->rank, step->peer, step->bytes);
+    hr_transfer_cost cost = network->message(network, player->rank, step->peer, step->bytes);
     hr_mpi_call call = hr_call_id_call(step->call);
-    price.is_held |= call == HR_CALL_Ssend || call == HR_CALL_Issend;
-    double start_ns = link_take(player, price);
+    cost.is_held |= call == HR_CALL_Ssend || call == HR_CALL_Issend;
+    double start_ns = link_take(player, cost);
     if (ticket) {
-        ticket->price = price;
+        ticket->cost = cost;
         ticket->start_ns = start_ns;
     }
     return start_ns;
@@ -64,19 +65,19 @@ double hr_model_send(const hr_replayer *replayer, hr_player *player, const hr_mp
 void hr_model_access(const hr_replayer *replayer, hr_player *player, const hr_mpi_step *step)
 {
     const hr_network *network = replayer->network;
-    hr_price price = network->message(network, player->rank, step->peer, step->bytes);
+    hr_transfer_cost cost = network->message(network, player->rank, step->peer, step->bytes);
     player->model.accessed_ns =
-        hr_later(player->model.accessed_ns, link_take(player, price) + price.total_ns);
+        hr_later(player->model.accessed_ns, link_take(player, cost) + cost.total_ns);
 }
 
-static void message_receive(struct hr_model_call *call, hr_price price, double start_ns)
+static void message_receive(struct hr_model_call *call, hr_transfer_cost cost, double start_ns)
 {
-    double end_ns = start_ns + price.total_ns;
-    call->busy_ns = hr_later(call->busy_ns + price.own_ns - price.shift_ns, end_ns);
-    if (price.in_ns > 0) {
+    double end_ns = start_ns + cost.total_ns;
+    call->busy_ns = hr_later(call->busy_ns + cost.own_ns - cost.shift_ns, end_ns);
+    if (cost.in_ns > 0) {
         call->first_in_ns =
-            hr_earlier(call->first_in_ns, end_ns - hr_later(price.out_ns, price.in_ns));
-        call->link_ns += price.in_ns;
+            hr_earlier(call->first_in_ns, end_ns - hr_later(cost.out_ns, cost.in_ns));
+        call->link_ns += cost.in_ns;
     }
 }
 
@@ -84,25 +85,25 @@ void hr_model_meet(const hr_replayer *replayer, hr_player *player, const hr_mpi_
                    const hr_ticket *ticket)
 {
     struct hr_model_call *call = &player->model.call;
-    hr_price price = ticket->price;
+    hr_transfer_cost cost = ticket->cost;
     double partner_ns = ticket->arrival.model_ns, done_ns = 0;
     /* A library does nothing for a request while the program computes. */
     double served_ns = player->entry.model_ns - (player->model.in_calls_ns - ticket->in_calls_ns);
     if (ticket->kind == HR_WAIT_COLLECTIVE) {
-        done_ns = hr_later(partner_ns + price.total_ns, served_ns + price.own_ns);
+        done_ns = hr_later(partner_ns + cost.total_ns, served_ns + cost.own_ns);
     } else if (ticket->kind == HR_WAIT_LATE_RECEIVER) {
-        if (price.is_held)
-            done_ns = hr_later(hr_later(partner_ns, ticket->start_ns), served_ns) + price.total_ns;
+        if (cost.is_held)
+            done_ns = hr_later(hr_later(partner_ns, ticket->start_ns), served_ns) + cost.total_ns;
     } else {
         /* A probe sees the envelope alone, and leaves the message's costs to the receive. */
         bool probes = step->action == HR_MPI_PROBE;
-        price = replayer->network->message(replayer->network, ticket->arrival.rank, player->rank,
-                                           probes ? 0 : step->bytes);
+        cost = replayer->network->message(replayer->network, ticket->arrival.rank, player->rank,
+                                          probes ? 0 : step->bytes);
         if (probes)
-            done_ns = partner_ns + price.total_ns - (price.own_ns - price.shift_ns);
+            done_ns = partner_ns + cost.total_ns - (cost.own_ns - cost.shift_ns);
         else
-            message_receive(call, price,
-                            price.is_held ? hr_later(partner_ns, served_ns) : partner_ns);
+            message_receive(call, cost,
+                            cost.is_held ? hr_later(partner_ns, served_ns) : partner_ns);
     }
     call->done_ns = hr_later(call->done_ns, done_ns);
 }

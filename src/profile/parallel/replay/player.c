@@ -124,7 +124,7 @@ static uint32_t collective_begin(hr_replayer *replayer, hr_player *player, const
         return 0;
     hr_mpi_call call = hr_call_id_call(step->call);
     uint32_t ticket = hr_ticket_create(player, HR_WAIT_COLLECTIVE, HR_NO_RANK);
-    player->tickets.items[ticket].price =
+    player->tickets.items[ticket].cost =
         replayer->network->collective(replayer->network, call, communicator, step->bytes);
     hr_note note = {player->entry,
                     communicator->identity,

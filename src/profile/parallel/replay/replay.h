@@ -19,15 +19,15 @@ typedef struct {
     double out_ns, in_ns; /* for which a message takes up its sender's link, and its receiver's */
     double shift_ns;      /* of own_ns, from a message's receiver to its sender */
     bool is_held;         /* a message that moves only while its receiver is there for it */
-} hr_price;
+} hr_transfer_cost;
 
 /* Where the program is run again. */
 typedef struct hr_network {
-    hr_price (*message)(const struct hr_network *network, uint32_t from, uint32_t to,
-                        uint64_t bytes);
+    hr_transfer_cost (*message)(const struct hr_network *network, uint32_t from, uint32_t to,
+                                uint64_t bytes);
     /* `bytes` is the more of what a member sends and receives. */
-    hr_price (*collective)(const struct hr_network *network, hr_mpi_call call,
-                           const hr_trace_communicator *communicator, uint64_t bytes);
+    hr_transfer_cost (*collective)(const struct hr_network *network, hr_mpi_call call,
+                                   const hr_trace_communicator *communicator, uint64_t bytes);
     /* One pass through a stretch, of which `parallel_ns` were in OpenMP regions. May be NULL. */
     double (*compute_ns)(const struct hr_network *network, uint32_t rank, hr_stretch_id stretch,
                          double time_ns, double parallel_ns);

@@ -36,13 +36,13 @@ typedef struct {
 
 /* Something that a rank may have to wait for. Tickets count from 1. */
 typedef struct {
-    hr_arrival arrival; /* the partner's, once it is answered; before, the rank's own */
-    hr_price price;     /* of a send or a collective, on the modelled network */
-    double start_ns;    /* when a send sets out there */
-    double in_calls_ns; /* the modelled clock's sum when it began */
-    double computed_ns; /* the rank's sum when it began */
-    uint32_t next;      /* in its channel, or among the free */
-    uint32_t peer;      /* or HR_NO_RANK */
+    hr_arrival arrival;    /* the partner's, once it is answered; before, the rank's own */
+    hr_transfer_cost cost; /* of a send or a collective, on the modelled network */
+    double start_ns;       /* when a send sets out there */
+    double in_calls_ns;    /* the modelled clock's sum when it began */
+    double computed_ns;    /* the rank's sum when it began */
+    uint32_t next;         /* in its channel, or among the free */
+    uint32_t peer;         /* or HR_NO_RANK */
     uint32_t peer_ticket;
     uint8_t kind; /* hr_wait_kind */
     bool is_answered;
