@@ -6,14 +6,13 @@
 
 #include <linux/sysinfo.h>
 
-enum { PAGE_COUNTERS = HR_PAGE_BYTES / sizeof(uint64_t) };
 enum { LEAST_STEP = 1 << 13, MOST_STEP = 1 << 16 };
 
 /* Code whose counts nobody reads shares the first few. */
 enum { SCRATCH_COUNTERS = 16 };
 
 /* The CPU time from which a slot's counters are kept in the file. */
-enum { REAL_WORK_NS = 10000000 };
+enum { REAL_WORK_NS = 100000000 };
 
 /* One page of counters in plain memory, as the file has it. The list is in order. */
 typedef struct hr_counter_copy {
@@ -33,7 +32,7 @@ void hr_counters_start(void)
     if (hr_engine.mode == HR_MODE_COUNT)
         counters.most = (uint32_t)hr_min(hr_max(affordable, MOST_STEP), HR_MOST_COUNTERS);
     else
-        counters.most = HR_CAN_COUNT ? PAGE_COUNTERS : 0;
+        counters.most = HR_CAN_COUNT ? HR_PAGE_COUNTERS : 0;
     hr_counters_forget();
 }
 
@@ -63,10 +62,14 @@ static bool counters_map(const hr_thread *thread, uint32_t first, uint32_t end)
 {
     hr_live_extent extent = extent_of(thread, first, end);
     void *address = (void *)(hr_thread_counters(thread) + first);
-    if (thread->counters_in_file)
-        return hr_live_extend(HR_LIVE_COUNTERS, extent, address);
-    return first == end ||
-           hr_syscall(SYS_mprotect, address, extent.bytes, PROT_READ | PROT_WRITE) == 0;
+    if (!thread->counters_in_file)
+        return first == end ||
+               hr_syscall(SYS_mprotect, address, extent.bytes, PROT_READ | PROT_WRITE) == 0;
+    if (!hr_live_extend(HR_LIVE_COUNTERS, extent, address))
+        return false;
+    if (thread->index) /* it runs little of the code, so reading ahead would waste memory */
+        hr_syscall(SYS_madvise, address, extent.bytes, MADV_RANDOM);
+    return true;
 }
 
 bool hr_counters_provide(hr_thread *thread)
@@ -110,39 +113,42 @@ bool hr_counters_trim(void)
 static bool is_zero(const volatile uint64_t *page)
 {
     uint64_t any = 0;
-    for (size_t i = 0; i < PAGE_COUNTERS; i++)
+    for (size_t i = 0; i < HR_PAGE_COUNTERS; i++)
         any |= page[i];
     return any == 0;
 }
 
 /* Returns the first counter of the next page from `first` on that holds a count, or `counters.used`
- * or more. Reading a page that was never touched costs a fault, so `resident` passes over those. */
+ * or more. With `resident`, it reads only those pages. */
 static uint32_t counted_page_find(const hr_thread *thread, const uint8_t *resident, uint32_t first)
 {
-    while (first < counters.used &&
-           (!(resident[first / PAGE_COUNTERS] & 1) || is_zero(hr_thread_counters(thread) + first)))
-        first += PAGE_COUNTERS;
+    while (first < counters.used && ((resident && !(resident[first / HR_PAGE_COUNTERS] & 1)) ||
+                                     is_zero(hr_thread_counters(thread) + first)))
+        first += HR_PAGE_COUNTERS;
     return first;
 }
 
-/* For each page of the thread's counters, whether it may have been touched. */
-static const uint8_t *pages_survey(const hr_thread *thread)
+const uint8_t *hr_counters_resident(const hr_thread *thread)
 {
-    static uint8_t resident[HR_MOST_COUNTERS / PAGE_COUNTERS];
-    struct sysinfo memory = {0};
-    hr_syscall(SYS_sysinfo, &memory);
-    bool may_be_swapped = memory.freeswap != memory.totalswap;
-    if (may_be_swapped || hr_syscall(SYS_mincore, hr_thread_counters(thread),
-                                     counters.used * sizeof(uint64_t), resident) != 0)
+    static uint8_t resident[HR_MOST_COUNTERS / HR_PAGE_COUNTERS];
+    if (hr_syscall(SYS_mincore, hr_thread_counters(thread), counters.used * sizeof(uint64_t),
+                   resident) != 0)
         __builtin_memset(resident, 1, sizeof resident);
     return resident;
+}
+
+static bool is_swap_in_use(void)
+{
+    struct sysinfo memory = {0};
+    hr_syscall(SYS_sysinfo, &memory);
+    return memory.freeswap != memory.totalswap;
 }
 
 static counter_copy *copy_add(const hr_thread *thread, uint32_t first, counter_copy *next)
 {
     counter_copy *copy = hr_heap_take(sizeof *copy);
     uint64_t *values =
-        copy ? hr_live_embed(HR_LIVE_COUNTERS, extent_of(thread, first, first + PAGE_COUNTERS))
+        copy ? hr_live_embed(HR_LIVE_COUNTERS, extent_of(thread, first, first + HR_PAGE_COUNTERS))
              : NULL;
     if (!values)
         return NULL;
@@ -152,10 +158,10 @@ static counter_copy *copy_add(const hr_thread *thread, uint32_t first, counter_c
 
 static void copies_update(hr_thread *thread)
 {
-    const uint8_t *resident = pages_survey(thread);
+    const uint8_t *resident = is_swap_in_use() ? NULL : hr_counters_resident(thread);
     counter_copy **link = &thread->counter_copies;
     for (uint32_t first = 0; (first = counted_page_find(thread, resident, first)) < counters.used;
-         first += PAGE_COUNTERS) {
+         first += HR_PAGE_COUNTERS) {
         while (*link && (*link)->first < first)
             link = &(*link)->next;
         counter_copy *copy = *link;
@@ -172,11 +178,12 @@ static void copies_update(hr_thread *thread)
 /* The counts pass from the copies to the new place, so that the file has each once. */
 static void counters_move_to_file(hr_thread *thread)
 {
-    hr_live_extent extent = extent_of(thread, 0, counters.mapped);
-    uint64_t *stored = hr_live_extend(HR_LIVE_COUNTERS, extent, (void *)hr_thread_counters(thread));
-    thread->counters_in_file = stored != NULL;
-    for (counter_copy *copy = thread->counter_copies; stored && copy; copy = copy->next) {
-        __builtin_memcpy(stored + copy->first, copy->values, HR_PAGE_BYTES);
+    thread->counters_in_file = true;
+    if (!counters_map(thread, 0, counters.mapped))
+        return;
+    for (counter_copy *copy = thread->counter_copies; copy; copy = copy->next) {
+        __builtin_memcpy((void *)(hr_thread_counters(thread) + copy->first), copy->values,
+                         HR_PAGE_BYTES);
         __builtin_memset(copy->values, 0, HR_PAGE_BYTES);
     }
 }

@@ -60,7 +60,7 @@ typedef enum {
 } hr_cut_reason;
 
 /* The bounds behind HR_CUT_MEMORY and HR_CUT_TIME. */
-enum { HR_MOST_RUNTIME_MIB = 128, HR_MOST_EXCESS_S = 5 };
+enum { HR_MOST_RUNTIME_MIB = 256, HR_MOST_EXCESS_S = 5 };
 
 /* How a process image ended. */
 typedef enum {

@@ -50,17 +50,6 @@ static void switch_restore(const hr_thread *thread, greg_t registers[NGREG])
             (greg_t)(thread->stub ? hr_stub_at((uint32_t)thread->stub)->pc : thread->target);
 }
 
-static hr_mark mark_at(const hr_piece *piece, uintptr_t address)
-{
-    uint32_t offset = (uint32_t)(address - (uintptr_t)piece->code), low = 0;
-    for (uint32_t high = piece->mark_count; high - low > 1;) {
-        uint32_t middle = (low + high) / 2;
-        *(piece->marks[middle].offset <= offset ? &low : &high) = middle;
-    }
-    hr_mark mark = piece->marks[low];
-    return hr_mark_advance(mark, (mark.flags & HR_MARK_COPIED) ? offset - mark.offset : 0);
-}
-
 hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG])
 {
     hr_position position = {
@@ -74,7 +63,8 @@ hr_position hr_context_restore(const hr_thread *thread, greg_t registers[NGREG])
     position.mark = hr_mark_make((uintptr_t)registers[REG_RIP], HR_LIVE_NONE, 0, 0);
     position.piece = hr_piece_at((uintptr_t)registers[REG_RIP]);
     if (position.piece) {
-        position.mark = mark_at(position.piece, position.mark.pc);
+        uint32_t offset = (uint32_t)(position.mark.pc - (uintptr_t)position.piece->code);
+        position.mark = hr_marks_find(&position.piece->marks, offset);
         registers[REG_RIP] = (greg_t)position.mark.pc;
         spills_restore(thread, position.mark.flags, registers);
     }

@@ -2,39 +2,8 @@
 #ifndef HR_RUNTIME_X86_64_CACHE_ARENA_H
 #define HR_RUNTIME_X86_64_CACHE_ARENA_H
 
+#include "runtime/x86_64/cache/marks.h"
 #include "runtime/x86_64/cache/scan.h"
-
-enum {
-
-    HR_MARK_COPIED = 1,   /* the program's own bytes: pc and ran_bytes advance with the offset */
-    HR_MARK_INSERTED = 2, /* time here is the engine's */
-    HR_MARK_RCX_SPILLED = 4,
-    HR_MARK_R11_SPILLED = 8,
-    HR_MARK_PC_IN_R11 = 16, /* and the mark's pc only says where the time belongs */
-    HR_MARK_IN_LOOP = 32,   /* the node's register has moved by more than its counter shows */
-    HR_MARK_FAR_SHIFT = 6,  /* 1 + the register that is spilled to reach a far operand */
-};
-
-enum { HR_MOST_PIECE_BYTES = 1 << 20 };
-
-/* The program's state from this offset in a piece up to the next mark. */
-typedef struct {
-    uint32_t offset : 20, flags : 12;
-    uint16_t node;      /* the last that the counts have seen it enter, or HR_LIVE_NONE */
-    uint16_t ran_bytes; /* of that node */
-    uintptr_t pc;
-} hr_mark;
-
-static inline hr_mark hr_mark_make(uintptr_t pc, uint16_t node, size_t ran_bytes, unsigned flags)
-{
-    return (hr_mark){0, flags & 0xfffU, node, (uint16_t)ran_bytes, pc};
-}
-
-/* The state when the program has run this many more of its own bytes. */
-static inline hr_mark hr_mark_advance(hr_mark mark, size_t bytes)
-{
-    return hr_mark_make(mark.pc + bytes, mark.node, mark.ran_bytes + bytes, mark.flags);
-}
 
 /* A node that is counted by how far a register moves: a tight loop, or a `rep` instruction. */
 typedef struct hr_tracked_node {
@@ -65,12 +34,10 @@ typedef struct {
 typedef struct {
     uint8_t *code;
     const hr_tracked_node *tracked;
-    uint32_t code_bytes;
     uint32_t fragment : 30; /* in the live file */
     uint32_t hot : 1, counted : 1;
     uint32_t modules; /* those whose code it holds or leads straight to, by hr_module_bit() */
-    uint32_t mark_count;
-    hr_mark marks[];
+    hr_marks marks;
 } hr_piece;
 
 static inline uint32_t hr_module_bit(const hr_module *module)

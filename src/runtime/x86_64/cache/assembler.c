@@ -23,9 +23,11 @@ static struct {
 bool hr_asm_begin(hr_arena *arena, size_t most_marks)
 {
     hr_asm.arena = arena;
-    if (!hr_asm.arena || !hr_heap_reserve(sizeof *piece + most_marks * sizeof(hr_mark)))
+    size_t mark_bytes = hr_marks_most_bytes(most_marks);
+    if (!arena || mark_bytes == SIZE_MAX || !hr_heap_reserve(sizeof *piece + mark_bytes))
         return false;
     piece = hr_heap_take(sizeof *piece);
+    hr_marks_begin(&piece->marks);
     piece->modules = UINT32_MAX;
     piece->code = hr_asm.at = hr_asm.arena->at;
     hr_asm.inserted = 0;
@@ -58,34 +60,19 @@ hr_piece *hr_asm_finish(void)
         hr_rel32_set(literals.items[i].site, hr_asm.at);
         hr_asm_bytes(&literals.items[i].value, 8);
     }
-    piece->code_bytes = (uint32_t)(hr_asm.at - piece->code);
+    uint8_t *end = hr_asm.at;
     for (size_t i = 0; i < exits.count; i++)
         stub_write(&exits.items[i]);
-    hr_heap_take(piece->mark_count * sizeof(hr_mark));
-    hr_arena_commit(hr_asm.arena, piece, piece->code + piece->code_bytes);
+    hr_heap_take(hr_marks_finish());
+    hr_arena_commit(hr_asm.arena, piece, end);
     return piece;
-}
-
-/* Whether the latest mark already gives this state here. */
-static bool is_implied(const hr_mark *latest, const hr_mark *state)
-{
-    uint32_t bytes =
-        (latest->flags & HR_MARK_COPIED) ? (uint32_t)(state->offset - latest->offset) : 0;
-    hr_mark implied = hr_mark_advance(*latest, bytes);
-    return implied.flags == state->flags && implied.node == state->node &&
-           implied.pc == state->pc && implied.ran_bytes == state->ran_bytes;
 }
 
 void hr_asm_mark(hr_mark state)
 {
     state.offset = (uint32_t)(hr_asm.at - piece->code) % HR_MOST_PIECE_BYTES;
     hr_asm.state = state;
-    if (piece->mark_count && piece->marks[piece->mark_count - 1].offset == state.offset)
-        piece->mark_count--;
-    if (!piece->mark_count || !is_implied(&piece->marks[piece->mark_count - 1], &state))
-        piece->marks[piece->mark_count++] = state;
-    else
-        piece->marks[piece->mark_count] = (hr_mark){0}; /* the heap hands out zeroed memory */
+    hr_marks_add(state);
 }
 
 void hr_asm_reflag(unsigned set, unsigned cleared)

@@ -132,7 +132,7 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
     hr_emitter.jump_count = hr_emitter.aside_count = 0;
     body_emit();
     hr_piece *piece = hr_asm_finish();
-    if (piece->code_bytes >= HR_MOST_PIECE_BYTES || !hr_emit_tracked_nodes(piece) ||
+    if (hr_asm.arena->at - piece->code >= HR_MOST_PIECE_BYTES || !hr_emit_tracked_nodes(piece) ||
         (hr_engine.mode == HR_MODE_COUNT && !hr_graph_log(hr_emitter.first_counter)))
         return NULL;
     piece->fragment = hr_emitter.fragments++ & (INT32_MAX / 2);

@@ -85,10 +85,13 @@ static void watch_look(watch *item, uint64_t count)
 void hr_promote_review(const hr_thread *thread)
 {
     const volatile uint64_t *counters = hr_thread_counters(thread);
+    const uint8_t *resident = thread->index ? hr_counters_resident(thread) : NULL;
     hr_history_use(thread);
     for (size_t left = hr_min(watches.count, REVIEWED_AT_ONCE); left; left--) {
         watches.next = watches.next + 1 < watches.count ? watches.next + 1 : 0;
         watch *item = &watches.all[watches.next];
+        if (resident && !(resident[item->counter / HR_PAGE_COUNTERS] & 1))
+            continue;
         if (counters[item->counter] >= item->next_look)
             watch_look(item, counters[item->counter]);
     }
