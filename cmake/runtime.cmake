@@ -10,10 +10,11 @@ target_link_libraries(headroom-runtime PRIVATE hr_options)
 target_compile_options(headroom-runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:
   -O2 -mgeneral-regs-only -fvisibility=hidden -fno-stack-protector -fno-sanitize=all
   -fno-strict-aliasing -fcf-protection=none -U_FORTIFY_SOURCE>)
+set(whole_tls LINKER:--script=${PROJECT_SOURCE_DIR}/cmake/whole_tls.ld)
 # Its constructor runs first, so that the other libraries' constructors are counted too.
 # It names no library and no symbol version, so it loads beside any C library, or none.
 target_link_options(headroom-runtime PRIVATE -fno-sanitize=all -nostdlib
-  LINKER:-z,initfirst,-z,nodelete)
+  LINKER:-z,initfirst,-z,nodelete ${whole_tls})
 add_dependencies(libheadroom headroom-runtime)
 
 if(HR_PROCESSOR STREQUAL x86_64)

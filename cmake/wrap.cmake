@@ -19,7 +19,7 @@ set_target_properties(hr_wrap_base PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_source_files_properties(src/wrap/strings.c PROPERTIES COMPILE_OPTIONS -ffreestanding)
 target_link_libraries(hr_wrap_base PUBLIC hr_wrap_unlinked)
 target_compile_options(hr_wrap_base PUBLIC $<$<COMPILE_LANGUAGE:C>:-includewrap/libc.h>)
-target_link_options(hr_wrap_base INTERFACE LINKER:-z,defs)
+target_link_options(hr_wrap_base INTERFACE LINKER:-z,defs ${whole_tls})
 
 # The writer of events, and what else the wrappers share. They find it beside themselves.
 set(events_versions ${PROJECT_SOURCE_DIR}/src/wrap/versions.map)

@@ -1,5 +1,7 @@
 #include "runtime/descriptors.h"
 
+#include "wire/file_request.h"
+
 #include <linux/sched.h>
 #include <sys/stat.h>
 
@@ -46,15 +48,9 @@ void hr_with_descriptors(void (*job)(void *), void *argument)
         job(argument);
 }
 
-typedef struct {
-    const char *path;
-    char *text;
-    size_t bytes;
-} reading;
-
 static void file_read(void *argument)
 {
-    const reading *r = argument;
+    const hr_file_text *r = argument;
     long fd = hr_syscall(SYS_openat, AT_FDCWD, r->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return;
@@ -65,5 +61,5 @@ static void file_read(void *argument)
 void hr_text_file_read(const char *path, char *text, size_t bytes)
 {
     __builtin_memset(text, 0, bytes);
-    hr_with_descriptors(file_read, &(reading){path, text, bytes});
+    hr_with_descriptors(file_read, &(hr_file_text){path, text, bytes});
 }

@@ -11,6 +11,8 @@
 #define MOST_FILE_BYTES (4096 * HR_MIB)
 enum { SHARE_OF_FREE_SPACE = 8 };
 
+enum { RELEASED_SEGMENTS = 64 };
+
 hr_live_header *hr_live;
 
 static char path[PATH_MAX], *path_file_name, process_name[sizeof hr_live->name];
@@ -19,7 +21,11 @@ static bool has_ended; /* the file cannot grow */
 static struct {
     uint8_t *start, *at, *end;
     uint64_t offset; /* of `start` in the file */
-    size_t segment_bytes;
+    size_t segment_bytes, full_count;
+    struct segment {
+        uint8_t *start;
+        size_t bytes;
+    } full[RELEASED_SEGMENTS];
 } journal;
 
 static bool disk_allows(const char *file, uint64_t offset, size_t bytes)
@@ -63,8 +69,10 @@ static void part_map(void *argument)
     }
     if (part->flags & O_CREAT)
         hr_syscall(SYS_fchmod, fd, 0600); /* whatever the program's umask */
-    if (disk_allows(part->path, part->offset, part->bytes) &&
-        blocks_reserve(fd, part->offset, part->bytes)) {
+    if (!part->bytes) {
+        part->error = 0;
+    } else if (disk_allows(part->path, part->offset, part->bytes) &&
+               blocks_reserve(fd, part->offset, part->bytes)) {
         part->memory = hr_map_inherited(address, part->bytes, PROT_READ | PROT_WRITE,
                                         MAP_SHARED | (address ? MAP_FIXED : 0), fd, part->offset);
         part->error = part->memory ? 0 : ENOMEM;
@@ -159,7 +167,7 @@ bool hr_live_open(const char *folder, const char *name)
         hr_text_append(process_name, process_name + sizeof process_name, name);
     }
     uint32_t pid = (uint32_t)hr_syscall(SYS_getpid);
-    file_bytes = journal.offset = 0;
+    file_bytes = journal.offset = journal.full_count = 0;
     has_ended = false;
     journal.segment_bytes = 128 * HR_KIB;
     hr_live = file_create(pid, journal.segment_bytes).memory;
@@ -196,6 +204,16 @@ void hr_live_publish(hr_live_type type, size_t bytes)
     journal.at += hr_chunk_span(bytes);
 }
 
+/* The file keeps the full segments, so the program need not count them as resident. Records that
+ * are updated in place bring their neighbours back, so the earlier ones are released again. */
+static void full_segments_release(void)
+{
+    journal.full[journal.full_count++ % RELEASED_SEGMENTS] =
+        (struct segment){journal.start, (size_t)(journal.end - journal.start)};
+    for (size_t i = 0; i < hr_min(journal.full_count, RELEASED_SEGMENTS); i++)
+        hr_syscall(SYS_madvise, journal.full[i].start, journal.full[i].bytes, MADV_DONTNEED);
+}
+
 void *hr_live_reserve(size_t bytes)
 {
     size_t needed = hr_chunk_span(bytes) + hr_chunk_span(sizeof(hr_live_extent));
@@ -208,8 +226,7 @@ void *hr_live_reserve(size_t bytes)
         if (!has_ended) {
             __builtin_memcpy(journal.at + sizeof(hr_chunk), &next, sizeof next);
             hr_live_publish(HR_LIVE_CONTINUE, sizeof next);
-            /* The file keeps a full segment, so the program need not count it as resident. */
-            hr_syscall(SYS_madvise, journal.start, journal.end - journal.start, MADV_DONTNEED);
+            full_segments_release();
         }
         journal.start = journal.at = segment;
         journal.end = segment + next.bytes;

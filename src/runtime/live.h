@@ -4,7 +4,7 @@
 #define HR_RUNTIME_LIVE_H
 
 #include "runtime/sys.h"
-#include "wire/file_part.h"
+#include "wire/file_request.h"
 #include "wire/live.h"
 
 extern hr_live_header *hr_live;

@@ -19,4 +19,9 @@
 #define HR_GS_GATE 232
 #define HR_GS_COUNTERS 4096
 
+/* Two words of a signal's context that the kernel leaves unused. They keep the program's own
+ * restorer, and the thread's hidden mask. */
+#define HR_CONTEXT_RESTORER 280
+#define HR_CONTEXT_HIDDEN_MASK 288
+
 #endif

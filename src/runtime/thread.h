@@ -60,6 +60,8 @@ typedef struct {
     size_t room_bytes;
 } hr_exec_attempt;
 
+enum { HR_NESTED_HANDLERS = 8 };
+
 typedef struct hr_thread {
     /* On x86-64, inserted code and switch.S use these, by offsets.h. */
     uint64_t spill_rcx, spill_r11, spill_far;
@@ -82,6 +84,8 @@ typedef struct hr_thread {
     bool is_detached;     /* it runs natively for good */
     bool after_syscall;   /* the dispatcher last ran for a system call */
     uint64_t hidden_mask; /* signals that the program believes it has blocked, and that are open */
+    void *handler_frames[HR_NESTED_HANDLERS]; /* a ring: see x86_64/deliver.h */
+    size_t handler_count;
     hr_masked_wait wait;
     hr_exec_attempt exec;
     bool counters_in_file;

@@ -1,5 +1,6 @@
 #include "wrap/journal.h"
 
+#include "wire/file_request.h"
 #include "wire/kinds.h"
 #include "wrap/libc.h"
 
@@ -10,12 +11,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { FIRST_SEGMENT_BYTES = 32 << 10, LARGE_SEGMENT_BYTES = 2 << 20, MOST_MODULES = 1024 };
+
+/* The runtime's. */
+__attribute__((weak, visibility("default"))) void headroom_mark_v1(int request, const char *text,
+                                                                   size_t most_bytes);
 
 static char *folder;
 
@@ -54,25 +56,20 @@ __attribute__((constructor)) static void folder_note_early(int count, char **wor
             folder_set(*settings + sizeof start - 1);
 }
 
-/* The file is opened each time, as the program may close any descriptor. Its blocks are reserved
- * first, as a mapped write to a full disk raises SIGBUS. */
-static void *file_map(const char *path, int flags, size_t offset, size_t bytes)
+static hr_file_part file_map(const char *path, int flags, size_t offset, size_t bytes)
 {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || offset + bytes > limit.rlim_cur)
-        return NULL; /* trying would raise SIGXFSZ */
-    int fd = open(path, O_RDWR | O_CLOEXEC | flags, 0600);
-    if (fd < 0)
-        return NULL;
-    if (flags & O_CREAT)
-        fchmod(fd, 0600); /* whatever the program's umask */
-    int fault = EINTR;
-    while (fault == EINTR)
-        fault = posix_fallocate(fd, (off_t)offset, (off_t)bytes);
-    void *memory = fault ? MAP_FAILED
-                         : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
-    close(fd);
-    return memory == MAP_FAILED ? NULL : memory;
+    hr_file_part part = {.path = path, .flags = flags, .offset = offset, .bytes = bytes};
+    if (headroom_mark_v1)
+        headroom_mark_v1(HR_MARK_MAP_FILE, (const char *)&part, sizeof part);
+    return part;
+}
+
+void hr_journal_file_read(const char *path, char *text, size_t bytes)
+{
+    hr_file_text file = {path, text, bytes};
+    *text = '\0';
+    if (headroom_mark_v1)
+        headroom_mark_v1(HR_MARK_READ_FILE, (const char *)&file, sizeof file);
 }
 
 static bool segment_add(size_t least_bytes)
@@ -80,7 +77,7 @@ static bool segment_add(size_t least_bytes)
     size_t bytes = journal.segment_bytes;
     while (bytes < least_bytes)
         bytes *= 2;
-    uint8_t *segment = file_map(journal.path, 0, journal.file_bytes, bytes);
+    uint8_t *segment = file_map(journal.path, 0, journal.file_bytes, bytes).memory;
     if (!segment)
         return false;
     if (journal.at < journal.end)
@@ -99,13 +96,9 @@ static bool file_create(void)
         if (snprintf(journal.path, PATH_MAX, "%s/%d-%u.events", folder, getpid(), serial) >=
             PATH_MAX)
             return false;
-        int fd = open(journal.path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        if (fd >= 0) {
-            fchmod(fd, 0600); /* whatever the program's umask */
-            close(fd);
-        }
-        if (fd >= 0 || errno != EEXIST)
-            return fd >= 0;
+        /* This only makes the file. Whether that worked shows when it is mapped. */
+        if (file_map(journal.path, O_CREAT | O_EXCL, 0, 0).error != EEXIST)
+            return true;
     }
     return false;
 }
@@ -131,7 +124,7 @@ uint64_t *hr_journal_budget_map(void)
     static uint64_t unshared[2], *taken;
     char path[PATH_MAX];
     if (!taken && folder && snprintf(path, sizeof path, "%s/" HR_BUDGET_FILE, folder) < PATH_MAX)
-        taken = file_map(path, O_CREAT, 0, sizeof unshared);
+        taken = file_map(path, O_CREAT, 0, sizeof unshared).memory;
     return taken ? taken : unshared;
 }
 

@@ -19,4 +19,9 @@ uint32_t hr_journal_site_add(uintptr_t address);
 /* The counts of HR_BUDGET_FILE, mapped; in plain memory if there is no such file. */
 uint64_t *hr_journal_budget_map(void);
 
+/* Reads the start of a file as text, which is empty if it cannot be read. It takes no descriptor
+ * from the program. Any thread may call it at any time. */
+__attribute__((visibility("default"))) void hr_journal_file_read(const char *path, char *text,
+                                                                 size_t bytes);
+
 #endif

@@ -8,10 +8,9 @@
 
 #include <stdbool.h>
 
-__asm__(".weak __errno_location, __register_atfork, abort, clock_gettime, close, dl_iterate_phdr\n"
-        ".weak fchmod, getenv, getpagesize, getpid, getrlimit, madvise, mmap, mprotect, open\n"
-        ".weak posix_fallocate, pthread_mutex_lock, pthread_mutex_unlock, pthread_setcancelstate\n"
-        ".weak read, realpath, snprintf, syscall");
+__asm__(".weak __errno_location, __register_atfork, abort, clock_gettime, dl_iterate_phdr, getenv\n"
+        ".weak getpagesize, getpid, madvise, mmap, mprotect, pthread_mutex_lock\n"
+        ".weak pthread_mutex_unlock, pthread_setcancelstate, realpath, snprintf, syscall");
 
 __attribute__((weak)) const char *gnu_get_libc_version(void);
 

@@ -7,7 +7,6 @@
 #include "wrap/threads.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -77,15 +76,10 @@ uint64_t hr_stream_monotonic_ns(void)
  */
 static bool kernel_trusts_tsc(void)
 {
-    char name[32] = "";
-    int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                  O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    bool trusts =
-        read(fd, name, sizeof name - 1) > 0 && strcmp(name, HR_TICKS_CLOCKSOURCE "\n") == 0;
-    close(fd);
-    return trusts;
+    char name[32];
+    hr_journal_file_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", name,
+                         sizeof name);
+    return strcmp(name, HR_TICKS_CLOCKSOURCE "\n") == 0;
 }
 
 static void writer_retire(void *argument)

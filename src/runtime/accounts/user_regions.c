@@ -2,6 +2,7 @@
 
 #include "runtime/accounts/pause.h"
 #include "runtime/accounts/work_meter.h"
+#include "runtime/descriptors.h"
 #include "runtime/engine.h"
 #include "runtime/live.h"
 #include "runtime/memory.h"
@@ -260,22 +261,27 @@ static hr_thread *native_thread(void)
 }
 
 /* Without the lock, as the wrappers work in processes where the rest of the runtime does not. */
-static void file_part_serve(hr_file_part *part)
+static void file_request_serve(int request, void *argument)
 {
     uint64_t mask = hr_signals_set(UINT64_MAX);
-    hr_file_part_map(part, NULL);
+    const hr_file_text *file = argument;
+    if (request == HR_MARK_MAP_FILE)
+        hr_file_part_map(argument, NULL);
+    else
+        hr_text_file_read(file->path, file->text, file->bytes);
     hr_signals_set(mask);
 }
 
 hr_thread *hr_mark_serve(int request, const char *text, size_t most_bytes, hr_thread *thread)
 {
-    if (request == HR_MARK_MAP_FILE && !hr_engine.is_filtered)
-        file_part_serve((hr_file_part *)text);
+    bool is_for_file = request == HR_MARK_MAP_FILE || request == HR_MARK_READ_FILE;
+    if (is_for_file && !hr_engine.is_filtered)
+        file_request_serve(request, (void *)text);
     if (!thread && hr_engine.mode != HR_MODE_OFF)
         thread = hr_engine.mode == HR_MODE_COUNT ? hr_thread_current() : native_thread();
     if (!thread || hr_engine.mode == HR_MODE_OFF)
         return NULL;
-    if (request != HR_MARK_MAP_FILE)
+    if (!is_for_file)
         request_serve(thread, request, name_of(text, most_bytes));
     return thread;
 }

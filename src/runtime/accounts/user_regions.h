@@ -5,8 +5,8 @@
 
 #include "runtime/thread.h"
 
-/* Serves a call of include/headroom.h. `thread` is NULL if the caller runs natively. Returns the
- * calling thread, or NULL if it is not measured. */
+/* Serves a call of include/headroom.h or wire/file_request.h. `thread` is NULL if the caller runs
+ * natively. Returns the calling thread, or NULL if it is not measured. */
 hr_thread *hr_mark_serve(int request, const char *text, size_t most_bytes, hr_thread *thread);
 
 /* The rest needs the lock. */

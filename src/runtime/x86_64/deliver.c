@@ -1,4 +1,6 @@
 /* Enters the program's signal handlers, on the stack and with the context of a native run. */
+#include "runtime/x86_64/deliver.h"
+
 #include "runtime/engine.h"
 #include "runtime/processor.h"
 #include "runtime/x86_64/cache/cache.h"
@@ -15,6 +17,11 @@ typedef struct {
     uint8_t context[304];
     siginfo_t info;
 } signal_frame;
+
+static signal_frame *frame_around(ucontext_t *context)
+{
+    return (signal_frame *)((uintptr_t)context - offsetof(signal_frame, context));
+}
 
 /* Moves a frame from our signal stack to where the kernel would have built it for the program. */
 static signal_frame *frame_move(const hr_thread *thread, signal_frame *frame, bool on_stack)
@@ -56,6 +63,46 @@ static hr_delivery delivery_plan(int number, signal_frame *frame, uint64_t inter
     return hr_signal_plan(number, interrupted_mask);
 }
 
+static uintptr_t *restorer_word(signal_frame *frame)
+{
+    return (uintptr_t *)(frame->context + HR_CONTEXT_RESTORER);
+}
+
+/* A handler may leave by longjmp. While its frame holds this, nothing else has been put there. */
+static uintptr_t seal_of(const signal_frame *frame)
+{
+    return frame->return_address ^ (uintptr_t)frame;
+}
+
+static void frame_remember(hr_thread *thread, signal_frame *frame)
+{
+    *restorer_word(frame) = seal_of(frame);
+    thread->handler_frames[thread->handler_count++ % HR_NESTED_HANDLERS] = frame;
+}
+
+void hr_handlers_note_return(hr_thread *thread, ucontext_t *context)
+{
+    signal_frame *frame = frame_around(context);
+    *restorer_word(frame) = 0;
+    if (thread->handler_count &&
+        thread->handler_frames[(thread->handler_count - 1) % HR_NESTED_HANDLERS] == frame)
+        thread->handler_count--;
+}
+
+void hr_handlers_note_departure(hr_thread *thread)
+{
+    size_t count = hr_min(thread->handler_count, HR_NESTED_HANDLERS);
+    thread->handler_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        signal_frame *frame = thread->handler_frames[i];
+        if (hr_engine.mode == HR_MODE_OFF || !hr_is_readable(frame) ||
+            !hr_is_readable(restorer_word(frame)) || *restorer_word(frame) != seal_of(frame))
+            continue;
+        *restorer_word(frame) = frame->return_address;
+        frame->return_address = (uintptr_t)hr_signal_restorer_in_cache;
+    }
+}
+
 static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *frame)
 {
     const uint64_t flags_at_entry = 0x202;
@@ -70,10 +117,8 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
     bool was_in_cache = *pc != interrupted;
     frame = frame_move(thread, frame, hr_signal_action_of(number)->flags & SA_ONSTACK);
     hr_delivery delivery = delivery_plan(number, frame, mask);
-    if (was_in_cache && hr_engine.mode == HR_MODE_SAMPLE) { /* the wrapped call must go on there */
-        hr_program_restorer = frame->return_address;
-        frame->return_address = (uintptr_t)hr_signal_restorer_in_cache;
-    }
+    if (was_in_cache)
+        frame_remember(thread, frame);
     const uint8_t *code = hr_engine.mode == HR_MODE_COUNT
                               ? hr_cache_translate(thread, delivery.handler, false)
                               : NULL;
@@ -92,7 +137,7 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
  * other, the handler runs natively on the frame as it is. */
 hr_delivery hr_processor_deliver(hr_thread *thread, int number, ucontext_t *context)
 {
-    signal_frame *frame = (signal_frame *)((uintptr_t)context - offsetof(signal_frame, context));
+    signal_frame *frame = frame_around(context);
     return thread ? handler_enter(thread, number, frame)
                   : delivery_plan(number, frame, *hr_context_mask(context));
 }

@@ -1,7 +1,9 @@
 #include "runtime/x86_64/gate.h"
 
+#include "runtime/engine.h"
 #include "runtime/sampler.h"
 #include "runtime/x86_64/context.h"
+#include "runtime/x86_64/deliver.h"
 #include "runtime/x86_64/mappings.h"
 
 #include <linux/membarrier.h>
@@ -17,8 +19,10 @@ void hr_gates_prepare(void)
 
 uintptr_t hr_gate_pass(hr_thread *thread, uintptr_t pc, const uint8_t *code)
 {
-    if (!code)
-        hr_mappings_note_departure(thread, pc);
+    if (!code && !hr_range_holds(hr_engine.own_code, pc)) { /* which always leads back */
+        hr_mappings_note_departure(thread);
+        hr_handlers_note_departure(thread);
+    }
     thread->dropped_modules = 0;
     hr_gate_set(thread, code ? HR_GATE_OPEN : HR_GATE_AWAY);
     return code ? (uintptr_t)code : pc;

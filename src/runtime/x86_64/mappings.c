@@ -84,10 +84,9 @@ bool hr_mappings_hear_loader(void)
     return thread && (is_unloading || hr_engine.mode == HR_MODE_COUNT);
 }
 
-void hr_mappings_note_departure(const hr_thread *thread, uintptr_t pc)
+void hr_mappings_note_departure(const hr_thread *thread)
 {
-    /* The runtime's own code always leads back. */
-    if (thread == unloader && !hr_range_holds(hr_engine.own_code, pc))
+    if (thread == unloader)
         unloadable_files_drop();
 }
 

@@ -30,8 +30,8 @@ extern uintptr_t hr_mappings_breakpoint;
 /* Called from it; takes the lock itself. Says whether to return into the cache. */
 bool hr_mappings_hear_loader(void);
 
-/* The thread is about to run `pc` natively. */
-void hr_mappings_note_departure(const hr_thread *thread, uintptr_t pc);
+/* The thread is about to run natively. */
+void hr_mappings_note_departure(const hr_thread *thread);
 
 hr_call_handler hr_on_mmap, hr_on_munmap, hr_on_mremap, hr_on_mprotect;
 

@@ -2,11 +2,12 @@
 
 #include "runtime/signals.h"
 #include "runtime/x86_64/context.h"
+#include "runtime/x86_64/deliver.h"
 #include "runtime/x86_64/switch.h"
 
 #define MASK_BYTES sizeof(uint64_t)
 
-/* A hidden mask is kept in a word of the frame that the kernel does not use, under this disguise.
+/* Tells a kept mask from whatever a frame holds that we did not deliver.
  */
 #define KEPT_MASK_TAG UINT64_C(0x4852000000004d4b)
 
@@ -32,20 +33,26 @@ long hr_on_sigaltstack(const hr_system_call *call)
                            (void *)call->arguments[0], (void *)call->arguments[1]);
 }
 
+static uint64_t *kept_mask(ucontext_t *context)
+{
+    return (uint64_t *)((uint8_t *)context + HR_CONTEXT_HIDDEN_MASK);
+}
+
 void hr_hidden_mask_keep(const hr_thread *thread, ucontext_t *context)
 {
-    context->uc_mcontext.__reserved1[7] = thread->hidden_mask ^ KEPT_MASK_TAG;
+    *kept_mask(context) = thread->hidden_mask ^ KEPT_MASK_TAG;
 }
 
 long hr_on_sigreturn(const hr_system_call *call)
 {
     hr_thread *thread = call->thread;
     ucontext_t *context = (ucontext_t *)thread->registers[HR_RSP];
-    uint64_t kept = context->uc_mcontext.__reserved1[7] ^ KEPT_MASK_TAG;
+    uint64_t kept = *kept_mask(context) ^ KEPT_MASK_TAG;
     bool is_ours = !(kept & ~(hr_signal_bit(SIGURG) | hr_signal_bit(hr_sample_signal)));
     uint64_t *mask = hr_context_mask(context);
     *mask = hr_signal_mask_adopt(thread, *mask | (is_ours ? kept : 0));
-    context->uc_mcontext.__reserved1[7] = 0;
+    *kept_mask(context) = 0;
+    hr_handlers_note_return(thread, context);
     hr_context_enter(thread, context);
     hr_unlock();
     hr_signal_return_from(context);

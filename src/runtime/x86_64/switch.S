@@ -132,7 +132,7 @@ label hr_signal_restorer /* unwinders know a signal frame by these very bytes */
     .endr
     nop /* an unwinder looks a return address up less one */
 label hr_signal_restorer_in_cache
-    mov hr_program_restorer(%rip), %r11
+    mov HR_CONTEXT_RESTORER(%rsp), %r11
     jmp hr_enter_at_r11
     .cfi_endproc
 
@@ -201,8 +201,6 @@ all_signals:
     .balign 64
 vectors:
     .zero 4096
-label hr_program_restorer
-    .zero 8
 label hr_zydis_decode
     .zero 8
 

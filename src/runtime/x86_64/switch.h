@@ -30,9 +30,8 @@ long hr_fork(hr_thread *thread);
 /* Returns from the signal whose context lies at this address. */
 _Noreturn void hr_signal_return_from(void *context);
 
-/* For a native handler to return to: it runs hr_program_restorer in the cache. */
+/* For a handler to return to: it runs the program's own restorer in the cache. */
 void hr_signal_restorer_in_cache(void);
-extern uintptr_t hr_program_restorer;
 
 /* ZydisDecoderDecodeFull, by way of the pointer, with the vector registers saved. Needs the lock.
  */

@@ -3,10 +3,12 @@
 
 #include "wire/queued.h"
 #include "wrap/digits.h"
+#include "wrap/journal.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 // NOLINTBEGIN(performance-no-int-to-ptr): arguments are kept in words
 
@@ -44,15 +46,12 @@ void hr_record_write(hr_stream *stream, const hr_event *event)
 
 static void queued_note(hr_stream *stream, int sum)
 {
-    int saved_errno = errno;
-    char line[80];
-    FILE *file = fopen("/proc/thread-self/schedstat", "rce");
-    const char *second = file && fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    char path[64], line[80];
+    snprintf(path, sizeof path, "/proc/self/task/%ld/schedstat", syscall(SYS_gettid));
+    hr_journal_file_read(path, line, sizeof line);
+    const char *second = strchr(line, ' ');
     if (second)
         hr_stream_tally(stream, HR_TALLY_QUEUED, 0)->sums[sum] = hr_digits_read(second + 1);
-    if (file)
-        fclose(file);
-    errno = saved_errno;
 }
 
 static int init_record(hr_record *record)
