@@ -65,10 +65,11 @@ static OTF2_RegionRole role_of(hr_mpi_action action)
         OTF2_REGION_ROLE_COLL_ALL2ONE, OTF2_REGION_ROLE_COLL_OTHER,   OTF2_REGION_ROLE_COLL_OTHER};
     if (hr_action_is_collective(action))
         return collectives[action - HR_MPI_BARRIER];
-    return action >= HR_MPI_FILE   ? OTF2_REGION_ROLE_FILE_IO
-           : action >= HR_MPI_PUT  ? OTF2_REGION_ROLE_RMA
-           : action >= HR_MPI_SEND ? OTF2_REGION_ROLE_POINT2POINT
-                                   : OTF2_REGION_ROLE_FUNCTION;
+    if (action >= HR_MPI_FILE)
+        return OTF2_REGION_ROLE_FILE_IO;
+    if (action >= HR_MPI_PUT)
+        return OTF2_REGION_ROLE_RMA;
+    return action >= HR_MPI_SEND ? OTF2_REGION_ROLE_POINT2POINT : OTF2_REGION_ROLE_FUNCTION;
 }
 
 static void region_define(writer *w, uint32_t number, OTF2_StringRef name, OTF2_RegionRole role,

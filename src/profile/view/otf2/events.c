@@ -87,8 +87,11 @@ static envelope envelope_of(process_writer *p, const hr_event *event)
     if (index >= p->process->communicators.count)
         return (envelope){.peer = OTF2_UNDEFINED_UINT32};
     const hr_trace_communicator *c = &p->process->communicators.items[index];
-    return (envelope){true, hr_otf2_communicator(p->archive, c), peer_of(p, c, event),
-                      (uint32_t)event->values[HR_MPI_TAG], event->values[HR_MPI_BYTES]};
+    return (envelope){.is_known = true,
+                      .communicator = hr_otf2_communicator(p->archive, c),
+                      .peer = peer_of(p, c, event),
+                      .tag = (uint32_t)event->values[HR_MPI_TAG],
+                      .bytes = event->values[HR_MPI_BYTES]};
 }
 
 static void start_write(process_writer *p, thread_writer *t, hr_mpi_call call,
