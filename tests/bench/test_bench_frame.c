@@ -1,6 +1,7 @@
 #include "bench/bench.h"
 #include "bench/loops.h"
 #include "bench/products/loops.h"
+#include "near.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -27,10 +28,10 @@ static void a_slow_node_is_held_against_the_median_of_its_peers(void **state)
     hr_bench_laggards_find(&report, "stream", (double[]){1, 1, 1.05, 1.05, 1.5, 2.5, 0.5, 0.5});
     assert_int_equal(report.laggards.count, 1);
     assert_string_equal(report.laggards.items[0].host, "n4");
-    assert_float_equal(report.laggards.items[0].speed, 0.5, 1e-6);
+    assert_within(report.laggards.items[0].speed, 0.5, 1e-6);
     hr_bench_laggards_find(&report, "stream", (double[]){1, 1, 1, 1, 4, 4, 1, 1});
     assert_int_equal(report.laggards.count, 1);
-    assert_float_equal(report.laggards.items[0].speed, 0.25, 1e-6);
+    assert_within(report.laggards.items[0].speed, 0.25, 1e-6);
     hr_bench_report_free(&report);
 }
 
@@ -42,7 +43,7 @@ static void a_node_with_more_ranks_or_no_time_has_no_peers(void **state)
     assert_int_equal(report.laggards.count, 0);
     hr_bench_laggards_find(&report, "stream", (double[]){3, 3, 1, 1.25});
     assert_int_equal(report.laggards.count, 1);
-    assert_float_equal(report.laggards.items[0].speed, 0.8, 1e-6);
+    assert_within(report.laggards.items[0].speed, 0.8, 1e-6);
     hr_bench_report_free(&report);
 }
 
@@ -64,12 +65,12 @@ static void the_roof_is_that_of_the_level_that_feeds_the_loop(void **state)
     for (size_t i = 0; i < HR_LENGTH(cases); i++) {
         hr_bench_result result = {0};
         hr_bench_roof_traffic(&bench, &result, HR_FP_F64, cases[i].bytes, 0.25);
-        assert_float_equal(result.roof, cases[i].roof, 1e-4);
+        assert_within(result.roof, cases[i].roof, 1e-4);
         assert_string_equal(result.roof_name, cases[i].name);
     }
     hr_bench_result nearly_held = {0};
     hr_bench_roof_traffic(&bench, &nearly_held, HR_FP_F32, 110, 0.25);
-    assert_float_equal(nearly_held.roof, 200, 1e-4);
+    assert_within(nearly_held.roof, 200, 1e-4);
     assert_string_equal(nearly_held.roof_name, "l1");
 }
 

@@ -54,6 +54,7 @@ class Physics(Case):
         path = bodies_file([*ring, [1, 0, 0, 0]])
         words = "--input", path, "--softening", 0, "--dt", math.pi / 500, "--steps", 500
         _, bodies = self.simulate(*words)
+        self.assertEqual(len(bodies), 201)
         for before, after in zip(ring, bodies):
             self.assertLess(math.dist(after[1:4], [-x for x in before[1:4]]), 2e-3)
 

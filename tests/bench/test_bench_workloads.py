@@ -16,7 +16,9 @@ KINDS = ["master-only", "single-overlap", "multiple-overlap"]
 class Workload(Case):
     def results(self, *words, ranks=0, mpi="mpich", **options):
         launcher = launched(mpi, ranks) if ranks else ()
-        return self.answer(*words, launcher=launcher, **options)["results"]
+        results = self.answer(*words, launcher=launcher, **options)["results"]
+        self.assertTrue(results)
+        return results
 
     def result(self, *words, **options):
         (result,) = self.results(*words, "-t", 1, **options)

@@ -1,23 +1,17 @@
 #include "compare/compare.h"
 #include "sketch.h"
 
-static void assert_within(double actual, double expected, double fraction)
-{
-    if (!(fabs(actual - expected) <= fraction * fabs(expected)))
-        fail_msg("%.9g is not %.9g", actual, expected);
-}
-
 static void student_tails_match_closed_forms_and_tables(void **state)
 {
     (void)state;
     for (int step = 0; step < 12; step++) {
         double t = 0.05 * pow(2, step);
-        assert_within(hr_student_tails(t, 1), 1 - 2 / M_PI * atan(t), 1e-7);
-        assert_within(hr_student_tails(-t, 2), 1 - t / sqrt(2 + t * t), 1e-7);
+        assert_close(hr_student_tails(t, 1), 1 - 2 / M_PI * atan(t), 1e-7);
+        assert_close(hr_student_tails(-t, 2), 1 - t / sqrt(2 + t * t), 1e-7);
     }
-    assert_within(hr_student_tails(2.228139, 10), 0.05, 1e-5);
-    assert_within(hr_student_tails(2.580755, 1000), 0.01, 1e-5);
-    assert_within(hr_student_tails(1.959964, INFINITY), 0.05, 1e-5);
+    assert_close(hr_student_tails(2.228139, 10), 0.05, 1e-5);
+    assert_close(hr_student_tails(2.580755, 1000), 0.01, 1e-5);
+    assert_close(hr_student_tails(1.959964, INFINITY), 0.05, 1e-5);
 }
 
 static hr_estimate estimate_of(const double *values, int runs)
@@ -33,14 +27,14 @@ static void repeated_runs_get_welchs_test(void **state)
     (void)state;
     hr_estimate low = estimate_of((double[]){1, 2, 3}, 3);
     hr_change change = hr_change_test(low, estimate_of((double[]){4, 5, 6}, 3));
-    assert_within(change.error, 2.776445 * sqrt(2.0 / 3), 1e-5); /* 4 degrees of freedom */
+    assert_close(change.error, 2.776445 * sqrt(2.0 / 3), 1e-5); /* 4 degrees of freedom */
     assert_int_equal(change.verdict, HR_ROSE);
     change = hr_change_test(low, estimate_of((double[]){4, 4, 4}, 3));
-    assert_within(change.error, 4.302653 * sqrt(1.0 / 3), 1e-5); /* only 2 */
+    assert_close(change.error, 4.302653 * sqrt(1.0 / 3), 1e-5); /* only 2 */
     assert_int_equal(change.verdict, HR_WITHIN_NOISE);
     hr_estimate single = estimate_of((double[]){9}, 1);
     change = hr_change_test(single, low);
-    assert_within(change.error, 4.302653 * sqrt(1 + 1.0 / 3), 1e-5);
+    assert_close(change.error, 4.302653 * sqrt(1 + 1.0 / 3), 1e-5);
     assert_int_equal(change.verdict, HR_FELL);
     assert_int_equal(hr_change_test(single, single).verdict, HR_UNTESTED);
 }
@@ -226,7 +220,7 @@ static void single_runs_go_by_the_sampling_error(void **state)
     f->comparison = hr_comparison_create(f->sides);
     const hr_difference *slowed = function_find(f, HR_A, "slowed");
     assert_ptr_equal(f->comparison.functions.items[0], slowed);
-    assert_within(slowed->time.error, 1.959964e-3 * sqrt(1300), 1e-5);
+    assert_close(slowed->time.error, 1.959964e-3 * sqrt(1300), 1e-5);
     assert_int_equal(slowed->time.verdict, HR_ROSE);
     assert_int_equal(function_find(f, HR_A, "steady")->time.verdict, HR_WITHIN_NOISE);
     assert_int_equal(function_find(f, HR_A, "brief")->time.verdict, HR_UNTESTED);

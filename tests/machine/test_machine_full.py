@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from support import HEADROOM, TestCase, execute, headroom, new_folder, require, require_built
-from support import require_private_network, require_two_cpus
+from support import HEADROOM, TestCase, execute, headroom, linked_libraries, new_folder, require
+from support import require_built, require_private_network, require_two_cpus
 
 CPUS = sorted(os.sched_getaffinity(0))[:2]
 ON_TWO_CPUS = ["taskset", "-c", ",".join(map(str, CPUS))]
@@ -131,7 +131,7 @@ class TwoNodes(TestCase):
 
 class Unusual(TestCase):
     def test_the_command_links_no_parallel_runtime(self):
-        self.assertNotRegex(execute(["ldd", HEADROOM]).stdout, "libmpi|libg?omp")
+        self.assertNotRegex(linked_libraries(HEADROOM), "libmpi|libg?omp")
 
     def test_a_network_written_by_hand(self):
         piece = {"mpi": "mpich", "link": "between_nodes", "latency_s": 2e-6, "bytes_per_s": 1.024e9}

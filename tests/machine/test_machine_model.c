@@ -1,5 +1,6 @@
 /* Look-ups and the reading of latency curves, against arithmetic done by hand. */
 #include "machine/levels.h"
+#include "near.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -36,7 +37,7 @@ static void the_compute_roof_and_the_ridge(void **state)
     hr_machine m = hr_machine_unknown();
     HR_PUSH(m.bandwidths, (hr_bandwidth){HR_LEVEL_MEMORY, HR_STREAM_TRIAD, 1, 5.9e9, 0});
     HR_PUSH(m.peaks, (hr_peak){HR_FP_F64, HR_WIDTH_128, HR_PEAK_MUL_ADD, 1, 6.8e9});
-    assert_float_equal(hr_machine_ridge(&m, HR_FP_F64, HR_LEVEL_MEMORY, 1), 1.15, 0.005);
+    assert_within(hr_machine_ridge(&m, HR_FP_F64, HR_LEVEL_MEMORY, 1), 1.15, 0.005);
     HR_PUSH(m.peaks, (hr_peak){HR_FP_F64, HR_WIDTH_256, HR_PEAK_FMA, 1, 20e9});
     HR_PUSH(m.peaks, (hr_peak){HR_FP_F64, HR_WIDTH_256, HR_PEAK_FMA_ADD, 1, 30e9});
     assert_true(hr_machine_compute_roof(&m, HR_FP_F64, 1) == 20e9);

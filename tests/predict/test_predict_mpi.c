@@ -1,6 +1,7 @@
 /* Predictions for MPI runs, against arithmetic done by hand. Times are in milliseconds. Each run
  * spends 1000 before MPI_Init returns, and a message between nodes costs each rank 0.0025. */
 #include "base/noise.h"
+#include "near.h"
 #include "predict/predict.h"
 #include "trace_sketch.h"
 
@@ -10,12 +11,7 @@
 
 #include <cmocka.h>
 
-#define assert_ms(actual_ms, expected_ms)                                                          \
-    do {                                                                                           \
-        double found = (actual_ms);                                                                \
-        if (!(fabs(found - (expected_ms)) <= 1e-6))                                                \
-            fail_msg("%s is %.9g, not %.9g", #actual_ms, found, (double)(expected_ms));            \
-    } while (0)
+#define assert_ms(actual_ms, expected_ms) assert_within(actual_ms, expected_ms, 1e-6)
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 #define OWN 0.0025
 #define LINK(ms, bytes_per_ms)                                                                     \

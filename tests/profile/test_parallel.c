@@ -1,4 +1,5 @@
 /* The analysis of MPI runs, against arithmetic done by hand. Times are in milliseconds. */
+#include "near.h"
 #include "profile/parallel/replay/replay.h"
 #include "trace_sketch.h"
 #include "wire/openmp.h"
@@ -10,14 +11,8 @@
 
 #include <cmocka.h>
 
-#define assert_near(actual, expected, slack)                                                       \
-    do {                                                                                           \
-        double found = (actual);                                                                   \
-        if (!(fabs(found - (expected)) <= (slack)))                                                \
-            fail_msg("%s is %g, not %g", #actual, found, (double)(expected));                      \
-    } while (0)
-#define assert_is(actual, expected) assert_near(actual, expected, 1e-9)
-#define assert_ms(actual_s, expected_ms) assert_near((actual_s)*1e3, expected_ms, 1e-4)
+#define assert_is(actual, expected) assert_within(actual, expected, 1e-9)
+#define assert_ms(actual_s, expected_ms) assert_within((actual_s)*1e3, expected_ms, 1e-4)
 
 static trace_sketch *s;
 static hr_parallel p;
@@ -79,11 +74,11 @@ TEST(the_critical_path_crosses_to_the_sender)
 {
     chain_sketch();
     analyse(40, 0, 0);
-    assert_near(p.ranks.items[0].critical_s, 0.060, 1e-5);
-    assert_near(p.ranks.items[1].critical_s, 0.040, 1e-5);
-    assert_near(p.critical_path.mpi_s, 0.010, 1e-5);
+    assert_within(p.ranks.items[0].critical_s, 0.060, 1e-5);
+    assert_within(p.ranks.items[1].critical_s, 0.040, 1e-5);
+    assert_within(p.critical_path.mpi_s, 0.010, 1e-5);
     assert_int_equal(p.critical_path.parts.count, 2);
-    assert_near(p.critical_path.parts.items[0].time_s, 0.060, 1e-5);
+    assert_within(p.critical_path.parts.items[0].time_s, 0.060, 1e-5);
     assert_ms(p.critical_path.parts.items[0].average_s, 30);
     assert_int_equal(p.critical_path.parts.items[1].code.after.address, 2);
 }
@@ -452,7 +447,7 @@ TEST(the_timeline_is_bounded_and_loses_no_time)
     HR_EACH (slice, p.timeline.items[0].slices)
         mpi_s += slice->mpi_s;
     assert_in_range(p.timeline.items[0].slices.count, 10000, HR_TIMELINE_MOST_SLICES);
-    assert_near(mpi_s, CALLS / 1e3, 1e-3);
+    assert_within(mpi_s, CALLS / 1e3, 1e-3);
 }
 
 static uint64_t random_below(uint64_t limit)

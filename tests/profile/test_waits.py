@@ -6,8 +6,8 @@ import shutil
 from collections import Counter
 
 from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun
-from support import HEADROOM, TestCase, build, execute, for_each, headroom, load_report
-from support import new_folder, profile, require
+from support import HEADROOM, TestCase, build, execute, for_each, headroom, linked_libraries
+from support import load_report, new_folder, profile, require
 
 # The kind of wait, the call in which it shows, and the ranks that can have it.
 PLANTED = {
@@ -198,4 +198,4 @@ class Otf2(TestCase):
         self.assertIn("holds a trace already", headroom(*arguments).stderr)
 
     def test_the_command_needs_neither_library(self):
-        self.assertNotRegex(execute(["ldd", HEADROOM]).stdout, "mpi|otf2|trace-format")
+        self.assertNotRegex(linked_libraries(HEADROOM), "mpi|otf2|trace-format")

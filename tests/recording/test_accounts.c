@@ -1,4 +1,5 @@
 /* File I/O, marked regions and counters, from saved readings. */
+#include "near.h"
 #include "perf_probe.h"
 #include "platform/papi_presets.h"
 #include "recording/io.h"
@@ -14,12 +15,6 @@
 #include <cmocka.h>
 
 #define MS UINT64_C(1000000)
-
-static void assert_near(double actual, double expected)
-{
-    if (!(fabs(actual - expected) <= 1e-9 * fabs(expected)))
-        fail_msg("%.12g is not %.12g", actual, expected);
-}
 
 static void reading_add(hr_recording *recording, const char *event, uint32_t thread, uint32_t share,
                         uint64_t count)

@@ -1,5 +1,6 @@
 /* From counters to blocks: conservation of flow, merging, and the times that are taken out. */
 #include "base/sort.h"
+#include "near.h"
 #include "profile/overhead.h"
 #include "recording/conservation.h"
 #include "recording/merge/logged_time.h"
@@ -102,9 +103,9 @@ static void logged_runs_get_the_pace_of_the_others(void **state)
 static void inserted_instructions_cost_by_how_busy_the_core_is(void **state)
 {
     (void)state;
-    assert_float_equal(hr_overhead_s((hr_overhead_evidence){1, 4e9, 1e9}, 1e9), 0.2, 1e-6);
-    assert_float_equal(hr_overhead_s((hr_overhead_evidence){10, 4e9, 1e9}, 1e9), 0.2, 1e-6);
-    assert_float_equal(hr_overhead_s((hr_overhead_evidence){0.5, 4e9, 1e9}, 1e9), 0.1, 1e-6);
+    assert_within(hr_overhead_s((hr_overhead_evidence){1, 4e9, 1e9}, 1e9), 0.2, 1e-6);
+    assert_within(hr_overhead_s((hr_overhead_evidence){10, 4e9, 1e9}, 1e9), 0.2, 1e-6);
+    assert_within(hr_overhead_s((hr_overhead_evidence){0.5, 4e9, 1e9}, 1e9), 0.1, 1e-6);
 }
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* Several hosts' clocks and ranks' recordings, made by hand, become one. */
+#include "near.h"
 #include "profile/overlap.h"
 #include "recording/files/append.h"
 #include "recording/merge/clock_offsets.h"
@@ -136,8 +137,8 @@ static void a_job_spans_its_ranks_and_names_the_lost(void **state)
     assert_int_equal(ranks[2].host, 0);
     assert_int_equal(job.run.start_ns, 10000000000);
     assert_int_equal(job.threads.items[0].start_ns, 10500000000);
-    assert_float_equal(job.run.wall_s, 6, 1e-6);
-    assert_float_equal(job.run.user_s, 3, 0);
+    assert_within(job.run.wall_s, 6, 1e-6);
+    assert_within(job.run.user_s, 3, 0);
     assert_int_equal(job.run.signal, 11);
     assert_int_equal(job.run.dead_ranks.count, 2);
     assert_int_equal(job.run.dead_ranks.items[0], 1);

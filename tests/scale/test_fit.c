@@ -1,4 +1,5 @@
 #include "base/noise.h"
+#include "near.h"
 #include "scale/fit.h"
 
 #include <math.h>
@@ -65,7 +66,7 @@ static void four_points_get_two_terms_at_most(void **state)
 static void finds_the_lowest_point(void **state)
 {
     (void)state;
-    assert_float_equal(hr_curve_lowest(&(hr_curve){2, {{-1, 0}, {1, 0}}, {400, 1}}, 100), 20, 0);
+    assert_within(hr_curve_lowest(&(hr_curve){2, {{-1, 0}, {1, 0}}, {400, 1}}, 100), 20, 0);
     assert_true(isnan(hr_curve_lowest(&(hr_curve){2, {{-1, 0}, {0, 0}}, {400, 1}}, 100)));
 }
 

@@ -1,5 +1,6 @@
 /* The analysis of recorded points, on hand-made facts. Tables of timings are tested end to end. */
 #include "machine/files/machine_file.h"
+#include "near.h"
 #include "scale/scaling.h"
 
 #include <setjmp.h>
@@ -8,8 +9,6 @@
 #include <string.h>
 
 #include <cmocka.h>
-
-#define assert_near(actual, expected, within) assert_true(fabs((actual) - (expected)) <= (within))
 
 static const hr_scaling_options usual = {.least_efficiency = 0.8};
 
@@ -61,11 +60,11 @@ static void names_the_part_and_the_function_that_lose_most(void **state)
     hr_scaling scaling = hr_scaling_create(&study, &usual);
     const hr_scaling_loss *loss = &scaling.series.items->loss;
     assert_int_equal(loss->at->point->cores, 4);
-    assert_near(loss->lost_s, 7 - 12 / 4.0, 1e-6);
+    assert_within(loss->lost_s, 7 - 12 / 4.0, 1e-6);
     assert_int_equal(loss->part, HR_PART_SERIAL);
     assert_string_equal(loss->function->name, "write");
-    assert_near(loss->function_lost_s, 3, 1e-6);
-    assert_near(scaling.series.items->serial_fraction, (7 / 12.0 - 0.25) / 0.75, 1e-6);
+    assert_within(loss->function_lost_s, 3, 1e-6);
+    assert_within(scaling.series.items->serial_fraction, (7 / 12.0 - 0.25) / 0.75, 1e-6);
     hr_scaling_free(&scaling);
     hr_study_free(&study);
 }
@@ -83,12 +82,12 @@ static void names_what_decides_against_pure_mpi(void **state)
     const hr_hybrid_match *matches = scaling.series.items->hybrids.items;
     assert_int_equal(scaling.series.items->hybrids.count, 3);
     assert_int_equal(matches[0].factor, HR_PART_MESSAGES);
-    assert_near(matches[0].communication_ratio, 0.25, 1e-6);
+    assert_within(matches[0].communication_ratio, 0.25, 1e-6);
     assert_int_equal(matches[1].factor, HR_PART_BALANCE);
     assert_int_equal(matches[1].verdict, HR_FELL);
     assert_int_equal(matches[2].factor, HR_PART_OPENMP);
     assert_int_equal(matches[2].verdict, HR_ROSE);
-    assert_near(matches[2].thread_efficiency, 0.5, 1e-6);
+    assert_within(matches[2].thread_efficiency, 0.5, 1e-6);
     assert_int_equal(scaling.series.items->fastest->point->threads, 4);
     hr_scaling_free(&scaling);
     hr_study_free(&study);
@@ -113,9 +112,9 @@ static void the_same_instructions_running_slower_are_a_cost_of_threads(void **st
     hr_scaling scaling = hr_scaling_create(&study, &usual);
     const hr_hybrid_match *match = scaling.series.items->hybrids.items;
     assert_int_equal(match->factor, HR_PART_OPENMP);
-    assert_near(match->parts_s[HR_PART_OPENMP], 1 + 4, 1e-6);
-    assert_near(match->parts_s[HR_PART_COMPUTE], 2, 1e-6);
-    assert_near(match->thread_efficiency, 8 / 13.0, 1e-6);
+    assert_within(match->parts_s[HR_PART_OPENMP], 1 + 4, 1e-6);
+    assert_within(match->parts_s[HR_PART_COMPUTE], 2, 1e-6);
+    assert_within(match->thread_efficiency, 8 / 13.0, 1e-6);
     assert_string_equal(match->slowed->name, "columns");
     hr_scaling_free(&scaling);
     hr_study_free(&study);
@@ -179,7 +178,7 @@ static void counts_carry_a_cheap_square_far(void **state)
     hr_scaling scaling = hr_scaling_create(&study, &options);
     const hr_scaling_model *model = scaling.size_models.items;
     assert_true(model->by_counts);
-    assert_near(model->forecasts.items[0].time_s.value, 0.1 + 6.4 + 4.096, 1e-3);
+    assert_within(model->forecasts.items[0].time_s.value, 0.1 + 6.4 + 4.096, 1e-3);
     assert_non_null(model->forecasts.items[1].declined);
     hr_scaling_free(&scaling);
     hr_study_free(&study);
@@ -198,7 +197,7 @@ static void a_stream_that_leaves_the_cache_takes_longer_to_load(void **state)
     const hr_forecast *at = &scaling.size_models.items->forecasts.items[1];
     assert_int_equal(at->from, HR_LEVEL_L3);
     assert_int_equal(at->to, HR_LEVEL_MEMORY);
-    assert_near(at->time_s.value, 0.1 + (2 - pow(roof / l3_roof, 2)) * 1.6 + 0.256, 1e-3);
+    assert_within(at->time_s.value, 0.1 + (2 - pow(roof / l3_roof, 2)) * 1.6 + 0.256, 1e-3);
     hr_scaling_free(&scaling);
     hr_study_free(&study);
 }

@@ -3,6 +3,7 @@
 #define HR_TESTS_SKETCH_H
 
 #include "machine/machine.h"
+#include "near.h"
 #include "recording/recording.h"
 
 #include <math.h>
@@ -30,13 +31,6 @@
 #define JMP_RAX "\xff\xe0"
 #define CALL "\xe8\x01\x01\x01\x01"
 #define RET "\xc3"
-
-#define assert_near(actual, expected)                                                              \
-    do {                                                                                           \
-        double got = (actual), wanted = (expected);                                                \
-        if (!(fabs(got - wanted) <= 1e-9 * fabs(wanted)))                                          \
-            fail_msg("%s is %.12g, not %.12g", #actual, got, wanted);                              \
-    } while (0)
 
 typedef struct {
     hr_recording recording;

@@ -76,6 +76,13 @@ def require_built(*names):
             raise unittest.SkipTest(f"{name} was not built")
 
 
+def linked_libraries(program):
+    """What ldd lists. It fails where ldd does, so that an absent name means something."""
+    listed = execute(["ldd", program]).stdout
+    assert "libc.so" in listed, f"ldd cannot list the libraries of {program}"
+    return listed
+
+
 def require_perf():
     """Skips the test unless the kernel gives perf events to a program that is not Headroom."""
     if execute([build("perf_probe.c")]).status != 0:

@@ -20,7 +20,9 @@ def library(name):
 
 def readelf(option, path):
     require("readelf")
-    return execute(["readelf", "-W", option, path], env={"LC_ALL": "C"}).stdout
+    result = execute(["readelf", "-W", option, path], env={"LC_ALL": "C"})
+    assert result.status == 0, result.stderr
+    return result.stdout
 
 
 def symbols(path):
