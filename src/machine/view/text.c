@@ -120,20 +120,15 @@ static void bandwidth_rows_print(hr_sheet *sheet, const hr_machine *machine, int
     }
 }
 
-static bool has_streaming(const hr_machine *machine)
-{
-    return !isnan(hr_machine_kernel_bandwidth(machine, HR_LEVEL_MEMORY, HR_STREAM_STORE_NT, 1));
-}
-
-/* Each figure stands under the same kernel with ordinary stores. */
+/* To memory. Each figure stands under the same kernel with ordinary stores. */
 static void streaming_row_print(hr_sheet *sheet, const hr_machine *machine, int threads)
 {
     static const hr_stream_kernel streaming[] = {[HR_STREAM_STORE] = HR_STREAM_STORE_NT,
                                                  [HR_STREAM_COPY] = HR_STREAM_COPY_NT,
                                                  [HR_STREAM_TRIAD] = HR_STREAM_TRIAD_NT};
-    if (!has_streaming(machine))
+    if (isnan(hr_machine_kernel_bandwidth(machine, HR_LEVEL_MEMORY, HR_STREAM_STORE_NT, threads)))
         return;
-    bandwidth_row_start(sheet, "NT", threads);
+    bandwidth_row_start(sheet, "streaming", threads);
     for (size_t i = 0; i < HR_LENGTH(streaming); i++)
         HR_CELL(sheet, hr_machine_kernel_bandwidth(machine, HR_LEVEL_MEMORY, streaming[i], threads),
                 NULL, "", hr_word_giga, .blank = !streaming[i]);
@@ -149,8 +144,7 @@ static void bandwidths_print(FILE *out, const hr_machine *machine, int threads)
         streaming_row_print(&sheet, machine, threads);
     }
     hr_sheet_close(&sheet);
-    fprintf(out, "  * FLOP/B in f64. Below L1, bytes include write-allocates and write-backs.%s\n",
-            has_streaming(machine) ? " NT: streaming stores." : "");
+    fputs("  * FLOP/B in f64. Below L1, bytes include write-allocates and write-backs.\n", out);
 }
 
 static void levels_print(FILE *out, const hr_machine *machine)
