@@ -62,7 +62,7 @@ else()
 endif()
 
 file(GLOB bench_cli_sources CONFIGURE_DEPENDS src/cli/bench/*.c)
-add_library(bench_cli OBJECT ${bench_cli_sources} src/cli/options.c src/cli/tell.c)
+add_library(bench_cli OBJECT ${bench_cli_sources} src/cli/tell.c)
 target_link_libraries(bench_cli PUBLIC benchmarks)
 
 add_executable(headroom-bench ${bench_alone_sources})

@@ -1,7 +1,5 @@
 #include "bench/bench.h"
 
-#include "base/words.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,52 +71,8 @@ void hr_bench_roof_traffic(const hr_bench *bench, hr_bench_result *result,
         roof_set(bench, result, roof, hr_level_names[level]);
 }
 
-unsigned hr_bench_names_skipped(struct argp_state *state, const char *option, const char *list,
-                                const char *const *names, unsigned count)
-{
-    unsigned skipped = (1U << count) - 1;
-    char known[512] = "";
-    for (size_t length;; list += length + 1) {
-        length = strcspn(list, ",");
-        unsigned i = 0;
-        while (i < count && (strncmp(list, names[i], length) != 0 || names[i][length]))
-            i++;
-        if (i == count)
-            break;
-        skipped &= ~(1U << i);
-        if (!list[length])
-            return skipped;
-    }
-    for (unsigned i = 0; i < count; i++)
-        snprintf(known + strlen(known), sizeof known - strlen(known), ",%s", names[i]);
-    argp_error(state, "%s takes some of %s", option, known + 1);
-    return 0;
-}
-
 bool hr_bench_planted(const char *check)
 {
     const char *planted = getenv("HEADROOM_PLANT_ERROR");
     return planted && strcmp(planted, check) == 0;
-}
-
-unsigned hr_bench_choice_parse(struct argp_state *state, const char *name, const char *const *names,
-                               unsigned count, const char *rule)
-{
-    for (unsigned i = 0; i < count; i++)
-        if (strcmp(name, names[i]) == 0)
-            return i;
-    argp_error(state, "%s, not \"%s\"", rule, hr_words_printable(name, 40));
-    return count;
-}
-
-double hr_bench_number_parse(struct argp_state *state, const char *option, const char *text,
-                             double least, double most, bool whole)
-{
-    char *end;
-    double value = strtod(text, &end);
-    if (end == text || *end || !(value >= least && value <= most) ||
-        (whole && value != floor(value)))
-        argp_error(state, "%s takes a %snumber from %g to %g, not \"%s\"", option,
-                   whole ? "whole " : "", least, most, hr_words_printable(text, 40));
-    return value;
 }

@@ -3,11 +3,10 @@
 #ifndef HR_BENCH_BENCH_H
 #define HR_BENCH_BENCH_H
 
+#include "base/options/options.h"
 #include "bench/ranks/ranks.h"
 #include "bench/result.h"
 #include "machine/machine.h"
-
-#include <argp.h>
 
 typedef struct hr_benchmark hr_benchmark;
 
@@ -41,10 +40,11 @@ struct hr_benchmark {
     const char *size_doc; /* what --size counts */
     double seconds;       /* the default of --seconds */
 
-    /* May be NULL. Its input is `options_bytes` of zeros; set defaults at ARGP_KEY_INIT. Keys from
-     * 256 to 511 are free, and all letters but n and t. */
-    const struct argp *parser;
+    /* Its own, which may have any letter but h, n and t. Their input is `options_bytes` long, and
+     * starts as `defaults`, or as zeros if that is NULL. */
+    hr_option_table options;
     size_t options_bytes;
+    const void *defaults;
 
     /* Each rank runs a copy of its own and gives its own rates and roof. The result is then the
      * slowest rank's rate times the ranks, and nodes are compared. */
@@ -104,19 +104,6 @@ hr_level hr_bench_level(const hr_bench *bench, double working_set_bytes);
 
 /* A rank's share of the last level of cache. */
 double hr_bench_last_cache_bytes(const hr_bench *bench);
-
-/* For an option that takes one of some names: its index. `rule` is said of any other. */
-unsigned hr_bench_choice_parse(struct argp_state *state, const char *name, const char *const *names,
-                               unsigned count, const char *rule);
-
-/* For an option that takes a number from `least` to `most`. */
-double hr_bench_number_parse(struct argp_state *state, const char *option, const char *text,
-                             double least, double most, bool whole);
-
-/* For an option that takes a list such as "tuned,blas": the bits of the names that it leaves out.
- */
-unsigned hr_bench_names_skipped(struct argp_state *state, const char *option, const char *list,
-                                const char *const *names, unsigned count);
 
 /* For tests of the checks: whether HEADROOM_PLANT_ERROR is this word. If so, spoil the computation
  * in a way that the check of that name must find. */

@@ -1,101 +1,84 @@
 #include "base/directory.h"
+#include "base/options/options.h"
 #include "cli/cli.h"
-#include "cli/options.h"
 #include "compare/view/report.h"
 #include "compare/view/words.h"
 #include "launch/folder.h"
 #include "launch/open.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-typedef void writer(FILE *out, const hr_comparison *comparison, hr_compare_options options);
+typedef enum { TEXT, JSON, CSV } form;
 
 typedef struct {
     HR_ARRAY(const char *) names;
     size_t split;  /* how many of the names are A's */
     bool is_split; /* by "vs" */
-    writer *write;
+    form form;
     hr_compare_options options;
 } request;
 
-enum { OPTION_JSON = 256, OPTION_CSV, OPTION_TOP, OPTION_GATE /* plus its hr_total */ };
+/* The sign is required, since 0.05 could mean either 5% or a hundredth of that. */
+static void gate_read(const hr_option_use *use)
+{
+    char *end;
+    double percent = strtod(use->text, &end);
+    if (end == use->text || !(percent >= 0) || isinf(percent) ||
+        !(strcmp(end, "%") == 0 || (percent == 0 && !*end)))
+        hr_option_expect(use, "a percentage such as 5%% or 0.5%%");
+    request *asked = use->input;
+    HR_PUSH(asked->options.gates, (hr_gate){use->option->constant, percent / 100});
+}
 
-static const struct argp_option options[] = {
-    {"json", OPTION_JSON, NULL, 0, "Every function and loop, as JSON", 0},
-    {"csv", OPTION_CSV, NULL, 0, "Every function and loop, as CSV", 0},
-    {"top", OPTION_TOP, "N", 0, "The N functions that changed most", 0},
-    {NULL, 0, NULL, 0, "Exit with status 1 if this grew by more than P, such as 5%:", 1},
-    {"fail-slower", OPTION_GATE + HR_TOTAL_WALL, "P", 0, "The wall time", 1},
-    {"fail-flops", OPTION_GATE + HR_TOTAL_FLOPS, "P", 0, "The FLOPs", 1},
-    {"fail-bytes", OPTION_GATE + HR_TOTAL_BYTES, "P", 0, "The bytes loaded and stored", 1},
-    {"fail-instructions", OPTION_GATE + HR_TOTAL_INSTRUCTIONS, "P", 0, "The instructions", 1},
-    {"fail-memory", OPTION_GATE + HR_TOTAL_PEAK_MEMORY, "P", 0, "The peak memory", 1},
+static void name_read(const hr_option_use *use)
+{
+    request *asked = use->input;
+    if (strcmp(use->text, "vs") != 0) {
+        HR_PUSH(asked->names, use->text);
+        return;
+    }
+    if (asked->is_split)
+        hr_option_refuse(use, "\"vs\" comes once; write a folder of that name as ./vs");
+    asked->is_split = true;
+    asked->split = asked->names.count;
+}
+
+static void names_check(const hr_option_use *use)
+{
+    request *asked = use->input;
+    if (!asked->is_split && asked->names.count > 2)
+        hr_option_refuse(use, "put \"vs\" between the runs of A and those of B");
+    asked->split = asked->is_split ? asked->split : 1;
+    if (asked->split == 0 || asked->split >= asked->names.count)
+        hr_option_refuse(use, "give two recordings: the baseline, then the one to judge");
+}
+
+#define INTO(member) HR_INTO(request, member)
+
+static const hr_option options[] = {
+    {"json", NULL, "Every function and loop, as JSON", HR_ONE_OF(JSON), INTO(form)},
+    {"csv", NULL, "Every function and loop, as CSV", HR_ONE_OF(CSV), INTO(form)},
+    {"top", "N", "The N functions that changed most", HR_WHOLE(1, INT_MAX), INTO(options.top)},
+    {.doc = "Exit with status 1 if this grew by more than P, such as 5%:", .group = 1},
+    {"fail-slower", "P", "The wall time", .read = gate_read, .constant = HR_TOTAL_WALL},
+    {"fail-flops", "P", "The FLOPs", .read = gate_read, .constant = HR_TOTAL_FLOPS},
+    {"fail-bytes", "P", "The bytes loaded and stored", .read = gate_read,
+     .constant = HR_TOTAL_BYTES},
+    {"fail-instructions", "P", "The instructions", .read = gate_read,
+     .constant = HR_TOTAL_INSTRUCTIONS},
+    {"fail-memory", "P", "The peak memory", .read = gate_read, .constant = HR_TOTAL_PEAK_MEMORY},
     {0},
 };
 
-/* The sign is required, since 0.05 could mean either 5% or a hundredth of that. */
-static double limit_parse(const char *text, struct argp_state *state)
-{
-    char *end;
-    double percent = strtod(text, &end);
-    if (end == text || !(percent >= 0) || isinf(percent) ||
-        !(strcmp(end, "%") == 0 || (percent == 0 && !*end)))
-        argp_error(state, "a limit is a percentage such as 5%% or 0.5%%, not \"%s\"", text);
-    return percent / 100;
-}
-
-static void names_check(request *asked, struct argp_state *state)
-{
-    if (!asked->is_split && asked->names.count > 2)
-        argp_error(state, "put \"vs\" between the runs of A and those of B");
-    asked->split = asked->is_split ? asked->split : 1;
-    if (asked->split == 0 || asked->split >= asked->names.count)
-        argp_error(state, "give two recordings: the baseline, then the one to judge");
-}
-
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    request *asked = state->input;
-    writer *write = key == OPTION_JSON ? hr_compare_write_json : hr_compare_write_csv;
-    switch (key) {
-    case OPTION_JSON:
-    case OPTION_CSV:
-        if (asked->write != hr_compare_write_text && asked->write != write)
-            argp_error(state, "choose one of --json and --csv");
-        asked->write = write;
-        return 0;
-    case OPTION_TOP:
-        asked->options.top = hr_cli_top(argument, state);
-        return 0;
-    case ARGP_KEY_ARG:
-        if (strcmp(argument, "vs") != 0) {
-            HR_PUSH(asked->names, argument);
-            return 0;
-        }
-        if (asked->is_split)
-            argp_error(state, "\"vs\" comes once; write a folder of that name as ./vs");
-        asked->is_split = true;
-        asked->split = asked->names.count;
-        return 0;
-    case ARGP_KEY_END:
-        names_check(asked, state);
-        return 0;
-    default:
-        if (key < OPTION_GATE || key >= OPTION_GATE + HR_TOTALS)
-            return ARGP_ERR_UNKNOWN;
-        HR_PUSH(asked->options.gates,
-                (hr_gate){(hr_total)(key - OPTION_GATE), limit_parse(argument, state)});
-        return 0;
-    }
-}
-
-static const struct argp parser = {
-    .options = options,
-    .parser = option_parse,
-    .args_doc = "A B\nA1 A2... vs B1 B2...",
+static const hr_option_table table = {
+    .rows = options,
+    .operands.read = name_read,
+    .check = names_check,
+    .usage = "A B\nA1 A2... vs B1 B2...",
     .doc = "What changed from the baseline A to B, by function and loop, in time and in counts? "
            "Each is a recording, or a folder of recordings of repeated runs, which tell a change "
            "from noise.\v"
@@ -169,8 +152,12 @@ static void remark_print(char *sentence)
 /* Data goes to a file or a pipe, so the log of a failed job gets its reasons on stderr. */
 static int answer(const request *asked, const hr_comparison *comparison)
 {
-    asked->write(stdout, comparison, asked->options);
-    if (asked->write == hr_compare_write_csv) {
+    static void (*const writers[])(FILE *, const hr_comparison *,
+                                   hr_compare_options) = {[TEXT] = hr_compare_write_text,
+                                                          [JSON] = hr_compare_write_json,
+                                                          [CSV] = hr_compare_write_csv};
+    writers[asked->form](stdout, comparison, asked->options);
+    if (asked->form == CSV) {
         hr_strings notes = hr_compare_notes_create(comparison);
         HR_EACH (note, notes)
             remark_print(*note);
@@ -181,7 +168,7 @@ static int answer(const request *asked, const hr_comparison *comparison)
         if (hr_gate_judge(comparison, *gate).passed)
             continue;
         status = HR_EXIT_FAILURE;
-        if (asked->write != hr_compare_write_text)
+        if (asked->form != TEXT)
             remark_print(hr_gate_sentence(comparison, *gate));
     }
     return status;
@@ -189,8 +176,8 @@ static int answer(const request *asked, const hr_comparison *comparison)
 
 int hr_cmd_compare(int argc, char **argv)
 {
-    request asked = {.write = hr_compare_write_text};
-    hr_cli_parse(&parser, argc, argv, 0, &asked);
+    request asked = {.form = TEXT};
+    hr_options_parse(&table, argc, argv, &asked);
     hr_side sides[HR_SIDES] = {0};
     hr_error error;
     int status;

@@ -1,8 +1,9 @@
 #include "estimate/run/estimate.h"
+#include "base/options/options.h"
 #include "cli/cli.h"
-#include "cli/options.h"
 #include "estimate/view/report.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,99 +19,77 @@ typedef struct {
 
 typedef HR_ARRAY(hr_machine) machine_list;
 
-enum {
-    OPTION_JSON = 256,
-    OPTION_TOP,
-    OPTION_SET,
-    OPTION_MACHINE,
-    OPTION_ROUTINE,
-    OPTION_ISA,
-    OPTION_FLAG,
-    OPTION_CC,
-    OPTION_FC
-};
-
-static const struct argp_option options[] = {
-    {"set", OPTION_SET, "NAME=N", 0,
-     "The value of a variable that the source leaves open, or the extents of an array, as "
-     "grid=400,300",
-     0},
-    {"routine", OPTION_ROUTINE, "NAME", 0, "One call of this routine, not the main program", 0},
-    {"machine", OPTION_MACHINE, "FILE", 0,
-     "A machine file or a shipped machine; several are ranked (default: this one)", 0},
-    {"isa", OPTION_ISA, "NAME", 0,
-     "Time a build that vectorises for sse2, avx2 or avx512, or a scalar one (default: as GCC's "
-     "-O2)",
-     0},
-    {"json", OPTION_JSON, NULL, 0, "Every routine, loop and guess, as JSON", 0},
-    {"top", OPTION_TOP, "N", 0, "The rows of each list (default: 8)", 0},
-    {NULL, 0, NULL, 0, "For the compiler:", 1},
-    {NULL, 'I', "DIR", 0, "Look for included files and modules in DIR", 1},
-    {NULL, 'D', "NAME[=VALUE]", 0, "Define a macro", 1},
-    {"flag", OPTION_FLAG, "OPTION", 0, "Pass an option, as --flag=-fdefault-real-8", 1},
-    {"cc", OPTION_CC, "PROGRAM", 0, "GCC for C, or a wrapper such as mpicc", 1},
-    {"fc", OPTION_FC, "PROGRAM", 0, "GCC for Fortran, or a wrapper such as mpifort", 1},
-    {0},
-};
-
-static void argument_check(int key, const char *argument, struct argp_state *state)
+static void setting_read(const hr_option_use *use)
 {
     hr_source_setting setting;
     hr_error error;
-    if (key == OPTION_ISA)
-        hr_cli_choice(argument, "--isa", hr_isa_names, HR_WIDTHS, state);
-    if (key == OPTION_SET && !hr_source_setting_parse(argument, &setting, &error))
-        argp_error(state, "--set: %s", error.message);
-    if (key == OPTION_FLAG && *argument != '-')
-        argp_error(state, "--flag takes one option of the compiler's, such as -std=c99, not \"%s\"",
-                   argument);
-    if ((key == 'D' || key == 'I') && (!*argument || (key == 'D' && *argument == '@')))
-        argp_error(state, "-%c needs a name, not \"%s\"", key, argument);
+    if (!hr_source_setting_parse(use->text, &setting, &error))
+        hr_option_refuse(use, "--set: %s", error.message);
+    hr_option_texts_read(use);
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
+static void isa_read(const hr_option_use *use)
 {
-    request *asked = state->input;
-    hr_source_request *source = &asked->source;
-    const struct {
-        int key;
-        hr_source_words *list;
-        const char **word;
-    } places[] = {{ARGP_KEY_ARG, &source->files, NULL},
-                  {'I', &source->include_folders, NULL},
-                  {'D', &source->macros, NULL},
-                  {OPTION_FLAG, &source->flags, NULL},
-                  {OPTION_SET, &source->settings, NULL},
-                  {OPTION_MACHINE, &asked->machine_files, NULL},
-                  {OPTION_ROUTINE, NULL, &source->routine},
-                  {OPTION_ISA, NULL, &source->isa},
-                  {OPTION_CC, NULL, &source->c_compiler},
-                  {OPTION_FC, NULL, &source->fortran_compiler}};
-    argument_check(key, argument, state);
-    for (size_t i = 0; i < HR_LENGTH(places); i++) {
-        if (places[i].key != key)
-            continue;
-        if (places[i].list)
-            HR_PUSH(*places[i].list, argument);
-        else if (places[i].word)
-            *places[i].word = argument;
-        return 0;
-    }
-    if (key == OPTION_JSON)
-        asked->wants_json = true;
-    else if (key == OPTION_TOP)
-        asked->top = hr_cli_top(argument, state);
-    else if (key == ARGP_KEY_NO_ARGS)
-        argp_error(state, "give the sources, in Fortran or C");
-    else
-        return ARGP_ERR_UNKNOWN;
-    return 0;
+    hr_option_choice(use, hr_isa_names, HR_WIDTHS);
+    hr_option_text_read(use);
 }
 
-static const struct argp parser = {
-    .options = options,
-    .parser = option_parse,
-    .args_doc = "FILE...",
+static void flag_read(const hr_option_use *use)
+{
+    if (*use->text != '-')
+        hr_option_expect(use, "one option of the compiler's, such as -std=c99");
+    hr_option_texts_read(use);
+}
+
+/* Of -D and -I. GCC would take a macro that starts with @ for a file of options. */
+static void name_read(const hr_option_use *use)
+{
+    if (!*use->text || (use->option->letter == 'D' && *use->text == '@'))
+        hr_option_expect(use, "a name");
+    hr_option_texts_read(use);
+}
+
+static void request_check(const hr_option_use *use)
+{
+    if (!((const request *)use->input)->source.files.count)
+        hr_option_refuse(use, "give the sources, in Fortran or C");
+}
+
+#define INTO(member) HR_INTO(request, member)
+
+static const hr_option options[] = {
+    {"set", "NAME=N",
+     "The value of a variable that the source leaves open, or the extents of an array, as "
+     "grid=400,300",
+     .read = setting_read, INTO(source.settings)},
+    {"routine", "NAME", "One call of this routine, not the main program", HR_TEXT,
+     INTO(source.routine)},
+    {"machine", "FILE",
+     "A machine file or a shipped machine; several are ranked (default: this one)", HR_TEXTS,
+     INTO(machine_files)},
+    {"isa", "NAME",
+     "Time a build that vectorises for sse2, avx2 or avx512, or a scalar one (default: as GCC's "
+     "-O2)",
+     .read = isa_read, INTO(source.isa)},
+    {"json", NULL, "Every routine, loop and guess, as JSON", HR_FLAG, INTO(wants_json)},
+    {"top", "N", "The rows of each list (default: 8)", HR_WHOLE(1, INT_MAX), INTO(top)},
+    {.doc = "For the compiler:", .group = 1},
+    {NULL, "DIR", "Look for included files and modules in DIR", .read = name_read,
+     INTO(source.include_folders), .letter = 'I'},
+    {NULL, "NAME[=VALUE]", "Define a macro", .read = name_read, INTO(source.macros), .letter = 'D'},
+    {"flag", "OPTION", "Pass an option, as --flag=-fdefault-real-8", .read = flag_read,
+     INTO(source.flags)},
+    {"cc", "PROGRAM", "GCC for C, or a wrapper such as mpicc", HR_TEXT, INTO(source.c_compiler)},
+    {"fc", "PROGRAM", "GCC for Fortran, or a wrapper such as mpifort", HR_TEXT,
+     INTO(source.fortran_compiler)},
+    {0},
+};
+
+static const hr_option_table table = {
+    .rows = options,
+    .operands = {HR_TEXTS, INTO(source.files)},
+    .check = request_check,
+    .usage = "FILE...",
     .doc = "What do these Fortran and C sources cost, before they run, and on which machine least? "
            "GCC reads them, in any order. Nothing in them is run.\v"
            "Example:  headroom estimate --set n=1000 solver.f90 grid.f90\n"
@@ -151,7 +130,7 @@ static void answer(const request *asked, const hr_source_estimate *estimate)
 int hr_cmd_estimate(int argc, char **argv)
 {
     request asked = {.top = DEFAULT_TOP};
-    hr_cli_parse(&parser, argc, argv, 0, &asked);
+    hr_options_parse(&table, argc, argv, &asked);
     machine_list machines = {0};
     hr_source_estimate estimate = {0};
     hr_error error;

@@ -1,6 +1,6 @@
 #include "base/file.h"
+#include "base/options/options.h"
 #include "cli/cli.h"
-#include "cli/options.h"
 #include "machine/files/machine_file.h"
 #include "machine/files/names.h"
 #include "machine/probe/cache.h"
@@ -18,76 +18,36 @@ typedef struct {
     hr_mpi_library mpi; /* HR_MPI_LIBRARIES leaves it to the launcher */
 } request;
 
-enum {
-    OPTION_JSON = 256,
-    OPTION_FRESH,
-    OPTION_HTML,
-    OPTION_MACHINE,
-    OPTION_LIST,
-    OPTION_FULL,
-    OPTION_FOLDER,
-    OPTION_MPI
-};
+static void request_check(const hr_option_use *use)
+{
+    const request *asked = use->input;
+    if (asked->fresh && asked->file)
+        hr_option_refuse(use, "--fresh measures this machine, so it cannot go with --machine");
+    if (hr_options_given(use, "folder mpi") && (!asked->full || asked->file))
+        hr_option_refuse(use, "--folder and --mpi go with --full, and not with --machine");
+}
 
-static const struct argp_option options[] = {
-    {"json", OPTION_JSON, NULL, 0, "Print the machine file, which is JSON", 0},
-    {"output", 'o', "FILE", 0, "Also write the machine file to FILE", 0},
-    {"html", OPTION_HTML, "FILE", 0, "Also draw the roofs and curves, as a page in FILE", 0},
-    {"fresh", OPTION_FRESH, NULL, 0, "Measure again, even if there is a cached result", 0},
-    {"machine", OPTION_MACHINE, "FILE", 0, "Only show this file or shipped machine", 0},
-    {"list", OPTION_LIST, NULL, 0, "Name the machines that come with Headroom", 0},
-    {"full", OPTION_FULL, NULL, 0, "Add OpenMP, cores, NUMA, messages, files and GPUs (10 s)", 1},
-    {"folder", OPTION_FOLDER, "DIR", 0, "With --full, time files in DIR (default: here)", 2},
-    {"mpi", OPTION_MPI, "NAME", 0, "With --full, the launcher's MPI: openmpi or mpich", 2},
+#define INTO(member) HR_INTO(request, member)
+
+static const hr_option options[] = {
+    {"json", NULL, "Print the machine file, which is JSON", HR_FLAG, INTO(json)},
+    {"output", "FILE", "Also write the machine file to FILE", HR_TEXT, INTO(output), .letter = 'o'},
+    {"html", "FILE", "Also draw the roofs and curves, as a page in FILE", HR_TEXT, INTO(page)},
+    {"fresh", NULL, "Measure again, even if there is a cached result", HR_FLAG, INTO(fresh)},
+    {"machine", "FILE", "Only show this file or shipped machine", HR_TEXT, INTO(file)},
+    {"list", NULL, "Name the machines that come with Headroom", HR_FLAG, INTO(list)},
+    {"full", NULL, "Add OpenMP, cores, NUMA, messages, files and GPUs (10 s)", HR_FLAG, INTO(full),
+     .group = 1},
+    {"folder", "DIR", "With --full, time files in DIR (default: here)", HR_TEXT, INTO(folder),
+     .group = 2},
+    {"mpi", "NAME", "With --full, the launcher's MPI: openmpi or mpich",
+     HR_CHOICE(hr_mpi_library_names, HR_MPI_LIBRARIES), INTO(mpi)},
     {0},
 };
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    request *asked = state->input;
-    switch (key) {
-    case OPTION_JSON:
-        asked->json = true;
-        return 0;
-    case OPTION_FRESH:
-        asked->fresh = true;
-        return 0;
-    case OPTION_MACHINE:
-        asked->file = argument;
-        return 0;
-    case OPTION_LIST:
-        asked->list = true;
-        return 0;
-    case OPTION_HTML:
-        asked->page = argument;
-        return 0;
-    case OPTION_FULL:
-        asked->full = true;
-        return 0;
-    case OPTION_FOLDER:
-        asked->folder = argument;
-        return 0;
-    case OPTION_MPI:
-        asked->mpi =
-            hr_cli_choice(argument, "--mpi", hr_mpi_library_names, HR_MPI_LIBRARIES, state);
-        return 0;
-    case 'o':
-        asked->output = argument;
-        return 0;
-    case ARGP_KEY_END:
-        if (asked->fresh && asked->file)
-            argp_error(state, "--fresh measures this machine, so it cannot go with --machine");
-        if ((asked->folder || asked->mpi < HR_MPI_LIBRARIES) && (!asked->full || asked->file))
-            argp_error(state, "--folder and --mpi go with --full, and not with --machine");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp parser = {
-    .options = options,
-    .parser = option_parse,
+static const hr_option_table table = {
+    .rows = options,
+    .check = request_check,
     .doc = "What can this computer do? Measures the peak FLOP/s, bandwidths and latencies of the "
            "allowed CPUs in about four seconds, and caches them.\v"
            "Example:  taskset -c 0-3 headroom machine -o four_cores.json\n"
@@ -148,7 +108,7 @@ static int shipped_list(bool json)
 int hr_cmd_machine(int argc, char **argv)
 {
     request asked = {.mpi = HR_MPI_LIBRARIES};
-    hr_cli_parse(&parser, argc, argv, 0, &asked);
+    hr_options_parse(&table, argc, argv, &asked);
     if (asked.list)
         return shipped_list(asked.json);
     int rank;

@@ -1,7 +1,6 @@
 #include "base/array.h"
 #include "cli/cli.h"
 
-#include <argp.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
@@ -62,7 +61,6 @@ static int command_run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    argp_err_exit_status = HR_EXIT_MISUSE;
     /* Finishing a recording makes and drops arrays of a few megabytes. Keeping their pages saves
      * most of its page faults. */
     mallopt(M_MMAP_THRESHOLD, 16 << 20);

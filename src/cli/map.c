@@ -1,6 +1,6 @@
 #include "base/file.h"
+#include "base/options/options.h"
 #include "cli/cli.h"
-#include "cli/options.h"
 #include "map/files/tasks_file.h"
 #include "map/run/rank_plan.h"
 #include "map/run/workflow_costs.h"
@@ -13,114 +13,59 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    OPTION_JSON = 256,
-    OPTION_METHOD,
-    OPTION_LIMIT,
-    OPTION_ALL,
-    OPTION_HTML,
-    OPTION_HOSTS, /* from here on, for a recording */
-    OPTION_TOPOLOGY,
-    OPTION_RANKFILE,
-    OPTION_LAUNCHER
-};
-
-static const struct argp_option options[] = {
-    {"json", OPTION_JSON, NULL, 0, "The whole answer, as JSON", 0},
-    {NULL, 0, NULL, 0, "For a file of tasks:", 1},
-    {"method", OPTION_METHOD, "NAME", 0,
-     "auto (the default: all three), exact (branch and bound), local (local search) or heft "
-     "(greedy)",
-     0},
-    {"time-limit", OPTION_LIMIT, "TIME", 0,
-     "Search for 90 (seconds), 5m or 2h (default: 1 s, and 1 more for each 50,000 tasks)", 0},
-    {"all", OPTION_ALL, NULL, 0, "List every task and machine, however many", 0},
-    {"html", OPTION_HTML, "FILE", 0, "Also write a page with the Gantt chart", 0},
-    {NULL, 0, NULL, 0, "For the recording of an MPI run:", 2},
-    {"hosts", OPTION_HOSTS, "HOSTS", 0,
-     "A list such as a:32,b:32, or a host file (default: as recorded)", 0},
-    {"topology", OPTION_TOPOLOGY, "NODE", 0,
-     "One host, as lstopo's XML file or like \"package:2 core:16\"", 0},
-    {"rankfile", OPTION_RANKFILE, "FILE", 0, "Write the placement for the launcher", 0},
-    {"launcher", OPTION_LAUNCHER, "NAME", 0, "openmpi (default), mpich or slurm", 0},
-    {0},
-};
-
 typedef struct {
     const char *path, *page, *hosts, *topology, *rank_file;
     bool json, all, is_recording;
-    bool has_task_option, has_rank_option;
     hr_map_method method;
     hr_launcher launcher;
     double limit_s; /* NAN for the default */
 } request;
 
-static void request_check(request *asked, struct argp_state *state)
+static void request_check(const hr_option_use *use)
 {
+    request *asked = use->input;
     struct stat status;
-    if (!asked->path) {
-        argp_error(state, "give a file of tasks, or the folder that `headroom run` wrote");
-    } else if (stat(asked->path, &status) == 0) {
-        asked->is_recording = S_ISDIR(status.st_mode);
-        if (asked->is_recording && asked->has_task_option)
-            argp_error(state, "--method, --time-limit, --all and --html are for a file of tasks");
-        if (!asked->is_recording && asked->has_rank_option)
-            argp_error(state, "--hosts, --topology, --rankfile and --launcher are for a recording");
-    }
+    if (!asked->path)
+        hr_option_refuse(use, "give a file of tasks, or the folder that `headroom run` wrote");
+    if (stat(asked->path, &status) != 0)
+        return;
+    asked->is_recording = S_ISDIR(status.st_mode);
+    if (asked->is_recording && hr_options_given(use, "method time-limit all html"))
+        hr_option_refuse(use, "--method, --time-limit, --all and --html are for a file of tasks");
+    if (!asked->is_recording && hr_options_given(use, "hosts topology rankfile launcher"))
+        hr_option_refuse(use, "--hosts, --topology, --rankfile and --launcher are for a recording");
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    request *asked = state->input;
-    asked->has_task_option |= key >= OPTION_METHOD && key < OPTION_HOSTS;
-    asked->has_rank_option |= key >= OPTION_HOSTS && key <= OPTION_LAUNCHER;
-    switch (key) {
-    case OPTION_JSON:
-        asked->json = true;
-        return 0;
-    case OPTION_METHOD:
-        asked->method =
-            hr_cli_choice(argument, "--method", hr_map_method_names, HR_MAP_METHODS, state);
-        return 0;
-    case OPTION_LIMIT:
-        asked->limit_s = hr_cli_duration_s(argument, "--time-limit", true, state);
-        return 0;
-    case OPTION_ALL:
-        asked->all = true;
-        return 0;
-    case OPTION_HTML:
-        asked->page = argument;
-        return 0;
-    case OPTION_HOSTS:
-        asked->hosts = argument;
-        return 0;
-    case OPTION_TOPOLOGY:
-        asked->topology = argument;
-        return 0;
-    case OPTION_RANKFILE:
-        asked->rank_file = argument;
-        return 0;
-    case OPTION_LAUNCHER:
-        asked->launcher =
-            hr_cli_choice(argument, "--launcher", hr_launcher_names, HR_LAUNCHERS, state);
-        return 0;
-    case ARGP_KEY_ARG:
-        if (asked->path)
-            argp_error(state, "give one file of tasks, or one recording");
-        asked->path = argument;
-        return 0;
-    case ARGP_KEY_END:
-        request_check(asked, state);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
+#define INTO(member) HR_INTO(request, member)
 
-static const struct argp parser = {
-    .options = options,
-    .parser = option_parse,
-    .args_doc = "TASKS\nDIR",
+static const hr_option options[] = {
+    {"json", NULL, "The whole answer, as JSON", HR_FLAG, INTO(json)},
+    {.doc = "For a file of tasks:", .group = 1},
+    {"method", "NAME",
+     "auto (the default: all three), exact (branch and bound), local (local search) or heft "
+     "(greedy)",
+     HR_CHOICE(hr_map_method_names, HR_MAP_METHODS), INTO(method)},
+    {"time-limit", "TIME",
+     "Search for 90 (seconds), 5m or 2h (default: 1 s, and 1 more for each 50,000 tasks)",
+     HR_TIME_OR_ZERO(INFINITY), INTO(limit_s)},
+    {"all", NULL, "List every task and machine, however many", HR_FLAG, INTO(all)},
+    {"html", "FILE", "Also write a page with the Gantt chart", HR_TEXT, INTO(page)},
+    {.doc = "For the recording of an MPI run:", .group = 2},
+    {"hosts", "HOSTS", "A list such as a:32,b:32, or a host file (default: as recorded)", HR_TEXT,
+     INTO(hosts)},
+    {"topology", "NODE", "One host, as lstopo's XML file or like \"package:2 core:16\"", HR_TEXT,
+     INTO(topology)},
+    {"rankfile", "FILE", "Write the placement for the launcher", HR_TEXT, INTO(rank_file)},
+    {"launcher", "NAME", "openmpi (default), mpich or slurm",
+     HR_CHOICE(hr_launcher_names, HR_LAUNCHERS), INTO(launcher)},
+    {0},
+};
+
+static const hr_option_table table = {
+    .rows = options,
+    .operands = {HR_ONE_OPERAND("give one file of tasks, or one recording"), INTO(path)},
+    .check = request_check,
+    .usage = "TASKS\nDIR",
     .doc =
         "Which task goes where? Schedules tasks, given in JSON or Graphviz DOT, on unlike "
         "machines. Given a recording, it places the MPI ranks on hosts and cores.\v"
@@ -197,7 +142,7 @@ static bool ranks_map(const request *asked, hr_error *error)
 int hr_cmd_map(int argc, char **argv)
 {
     request asked = {.limit_s = NAN};
-    hr_cli_parse(&parser, argc, argv, 0, &asked);
+    hr_options_parse(&table, argc, argv, &asked);
     hr_error error;
     return (asked.is_recording ? ranks_map : tasks_map)(&asked, &error) ? 0 : hr_cli_fail(&error);
 }

@@ -1,5 +1,5 @@
+#include "base/options/options.h"
 #include "cli/cli.h"
-#include "cli/options.h"
 #include "launch/open.h"
 #include "machine/files/names.h"
 #include "predict/view/report.h"
@@ -13,41 +13,6 @@ typedef struct {
     bool json;
     hr_what_if what_if;
 } request;
-
-enum {
-    OPTION_JSON = 256,
-    OPTION_MACHINE,
-    OPTION_MEMORY,
-    OPTION_THREADS,
-    OPTION_RANKS_PER_NODE,
-    OPTION_NETWORK,
-    OPTION_LATENCY,
-    OPTION_BANDWIDTH,
-    OPTION_IDEAL,
-    OPTION_FASTER,
-    OPTION_BALANCE
-};
-
-static const struct argp_option options[] = {
-    {NULL, 0, NULL, 0, "Another computer:", 1},
-    {"machine", OPTION_MACHINE, "FILE", 0, "A machine file, or a name from `machine --list`", 1},
-    {"memory-bandwidth", OPTION_MEMORY, "RATE", 0, "Of a whole node, such as 400GB/s", 1},
-    {"ranks-per-node", OPTION_RANKS_PER_NODE, "N", 0, "Fill nodes with the ranks, in order", 1},
-    {"threads", OPTION_THREADS, "N", 0, "OpenMP threads in each process", 1},
-    {NULL, 0, NULL, 0, "Another network:", 2},
-    {"network", OPTION_NETWORK, "FILE", 0, "Take message costs from this file or name", 2},
-    {"latency", OPTION_LATENCY, "TIME", 0, "Of a message, one way, such as 2us", 2},
-    {"bandwidth", OPTION_BANDWIDTH, "RATE", 0, "Of a node's link: 12GB/s or 100Gbit/s", 2},
-    {"ideal-network", OPTION_IDEAL, NULL, 0, "Messages cost nothing", 2},
-    {NULL, 0, NULL, 0, "A better program:", 3},
-    {"faster", OPTION_FASTER, "NAME=X", 0,
-     "A function with its callees, a loop's FILE:LINE or a marked region runs X times as fast; "
-     "may be repeated",
-     3},
-    {"balance", OPTION_BALANCE, NULL, 0, "All ranks, and all threads, have equal work", 3},
-    {"json", OPTION_JSON, NULL, 0, "Every figure, as JSON", -1},
-    {0},
-};
 
 typedef struct {
     const char *name; /* NULL ends a list */
@@ -86,104 +51,77 @@ static double quantity_parse(const char *text, const unit *units)
     return NAN;
 }
 
-static double rate_parse(const char *text, const struct argp_state *state)
+static void rate_read(const hr_option_use *use)
 {
-    double bytes_per_s = quantity_parse(text, rates);
+    double bytes_per_s = quantity_parse(use->text, rates);
     if (!(bytes_per_s >= 1e3 && bytes_per_s <= 1e18))
-        argp_error(state,
-                   "a bandwidth is at least 1kB/s, and written as 12GB/s or 100Gbit/s, "
-                   "not \"%s\"",
-                   text);
-    return bytes_per_s;
+        hr_option_expect(use, "a bandwidth of at least 1kB/s, written as 12GB/s or 100Gbit/s");
+    hr_option_store(use, bytes_per_s);
 }
 
-static double latency_parse(const char *text, const struct argp_state *state)
+static void latency_read(const hr_option_use *use)
 {
-    double latency_s = hr_cli_time_s(text);
-    if (!(latency_s >= 0 && latency_s < 1))
-        argp_error(state, "--latency takes a time under a second, such as 2us or 0.5ms, not \"%s\"",
-                   text);
-    return latency_s;
+    hr_what_if *what_if = use->value;
+    what_if->sets_latency = true;
+    what_if->latency_s = hr_option_time_s(use);
+    if (!(what_if->latency_s >= 0 && what_if->latency_s < 1))
+        hr_option_expect(use, "a time under a second, such as 2us or 0.5ms");
 }
 
-static hr_speedup speedup_parse(char *text, const struct argp_state *state)
+static void speedup_read(const hr_option_use *use)
 {
-    char *equals = strrchr(text, '=');
-    double factor = equals && equals > text ? quantity_parse(equals + 1, factors) : NAN;
-    if (equals && factor >= 1e-6)
-        *equals = '\0';
-    else
-        argp_error(state, "--faster takes a name and a factor, such as forces=2, not \"%s\"", text);
-    return (hr_speedup){text, factor};
+    char *equals = strrchr(use->text, '=');
+    double factor = equals && equals > use->text ? quantity_parse(equals + 1, factors) : NAN;
+    if (!equals || !(factor >= 1e-6))
+        hr_option_expect(use, "a name and a factor, such as forces=2");
+    *equals = '\0';
+    hr_what_if *what_if = use->value;
+    HR_PUSH(what_if->speedups, (hr_speedup){use->text, factor});
 }
 
-static void request_check(const request *asked, const struct argp_state *state)
+static void request_check(const hr_option_use *use)
 {
-    const hr_what_if *what_if = &asked->what_if;
+    const request *asked = use->input;
     if (!asked->folder)
-        argp_error(state, "name the folder that `headroom run` wrote");
-    if (what_if->ideal_network &&
-        (asked->network || what_if->sets_latency || what_if->bytes_per_s > 0))
-        argp_error(state, "--ideal-network cannot go with --network, --latency or --bandwidth");
+        hr_option_refuse(use, "name the folder that `headroom run` wrote");
+    if (asked->what_if.ideal_network && hr_options_given(use, "network latency bandwidth"))
+        hr_option_refuse(use, "--ideal-network cannot go with --network, --latency or --bandwidth");
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    request *asked = state->input;
-    hr_what_if *what_if = &asked->what_if;
-    switch (key) {
-    case OPTION_JSON:
-        asked->json = true;
-        return 0;
-    case OPTION_MACHINE:
-        asked->machine = argument;
-        return 0;
-    case OPTION_MEMORY:
-        what_if->memory_bytes_per_s = rate_parse(argument, state);
-        return 0;
-    case OPTION_THREADS:
-        what_if->threads = hr_cli_whole(argument, "--threads", 1, HR_MOST_RANKS, state);
-        return 0;
-    case OPTION_RANKS_PER_NODE:
-        what_if->ranks_per_node =
-            (uint32_t)hr_cli_whole(argument, "--ranks-per-node", 1, HR_MOST_RANKS, state);
-        return 0;
-    case OPTION_NETWORK:
-        asked->network = argument;
-        return 0;
-    case OPTION_LATENCY:
-        what_if->latency_s = latency_parse(argument, state);
-        what_if->sets_latency = true;
-        return 0;
-    case OPTION_BANDWIDTH:
-        what_if->bytes_per_s = rate_parse(argument, state);
-        return 0;
-    case OPTION_IDEAL:
-        what_if->ideal_network = true;
-        return 0;
-    case OPTION_FASTER:
-        HR_PUSH(what_if->speedups, speedup_parse(argument, state));
-        return 0;
-    case OPTION_BALANCE:
-        what_if->balanced = true;
-        return 0;
-    case ARGP_KEY_ARG:
-        if (asked->folder)
-            argp_error(state, "give one recording; a machine goes after --machine");
-        asked->folder = argument;
-        return 0;
-    case ARGP_KEY_END:
-        request_check(asked, state);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
+#define INTO(member) HR_INTO(request, member)
 
-static const struct argp parser = {
-    .options = options,
-    .parser = option_parse,
-    .args_doc = "DIR",
+static const hr_option options[] = {
+    {.doc = "Another computer:", .group = 1},
+    {"machine", "FILE", "A machine file, or a name from `machine --list`", HR_TEXT, INTO(machine)},
+    {"memory-bandwidth", "RATE", "Of a whole node, such as 400GB/s", .read = rate_read,
+     INTO(what_if.memory_bytes_per_s)},
+    {"ranks-per-node", "N", "Fill nodes with the ranks, in order", HR_WHOLE(1, HR_MOST_RANKS),
+     INTO(what_if.ranks_per_node)},
+    {"threads", "N", "OpenMP threads in each process", HR_WHOLE(1, HR_MOST_RANKS),
+     INTO(what_if.threads)},
+    {.doc = "Another network:", .group = 2},
+    {"network", "FILE", "Take message costs from this file or name", HR_TEXT, INTO(network)},
+    {"latency", "TIME", "Of a message, one way, such as 2us", .read = latency_read, INTO(what_if)},
+    {"bandwidth", "RATE", "Of a node's link: 12GB/s or 100Gbit/s", .read = rate_read,
+     INTO(what_if.bytes_per_s)},
+    {"ideal-network", NULL, "Messages cost nothing", HR_FLAG, INTO(what_if.ideal_network)},
+    {.doc = "A better program:", .group = 3},
+    {"faster", "NAME=X",
+     "A function with its callees, a loop's FILE:LINE or a marked region runs X times as fast; "
+     "may be repeated",
+     .read = speedup_read, INTO(what_if)},
+    {"balance", NULL, "All ranks, and all threads, have equal work", HR_FLAG,
+     INTO(what_if.balanced)},
+    {"json", NULL, "Every figure, as JSON", HR_FLAG, INTO(json), .group = -1},
+    {0},
+};
+
+static const hr_option_table table = {
+    .rows = options,
+    .operands = {HR_ONE_OPERAND("give one recording; a machine goes after --machine"),
+                 INTO(folder)},
+    .check = request_check,
+    .usage = "DIR",
     .doc = "How long would this recorded run take on another machine or network, or with the "
            "program changed? The options combine.\v"
            "Example:  headroom predict solver.headroom --machine cluster.json\n"
@@ -211,7 +149,7 @@ static bool answer(const request *asked, hr_error *error)
 int hr_cmd_predict(int argc, char **argv)
 {
     request asked = {0};
-    hr_cli_parse(&parser, argc, argv, 0, &asked);
+    hr_options_parse(&table, argc, argv, &asked);
     hr_machine machine = hr_machine_unknown(), network = hr_machine_unknown();
     asked.what_if.machine = asked.machine ? &machine : NULL;
     asked.what_if.network = asked.network ? &network : NULL;

@@ -1,66 +1,40 @@
+#include "base/options/options.h"
 #include "cli/cli.h"
-#include "cli/options.h"
 #include "launch/open.h"
 #include "platform/module.h"
 #include "profile/parallel/run/shared_replay.h"
 #include "profile/view/answer.h"
 #include "profile/view/otf2/otf2_trace.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
-/* The option for a form is OPTION_FORM plus the form. */
-enum { OPTION_TOP = 256, OPTION_HTML, OPTION_OTF2, OPTION_FORM = 512 };
+static void request_check(const hr_option_use *use)
+{
+    if (!((const hr_answer_request *)use->input)->folder)
+        hr_option_refuse(use, "give the folder that `headroom run` wrote");
+}
 
-static const struct argp_option options[] = {
-    {"json", OPTION_FORM + HR_ANSWER_JSON, NULL, 0, "Every function and loop, as JSON", 0},
-    {"csv", OPTION_FORM + HR_ANSWER_CSV, NULL, 0, "Every function and loop, as CSV", 0},
-    {"calls", OPTION_FORM + HR_ANSWER_CALLS, NULL, 0, "Callers, callees and allocation, as text",
-     0},
-    {"dot", OPTION_FORM + HR_ANSWER_DOT, NULL, 0, "The call graph, for Graphviz", 0},
-    {"folded", OPTION_FORM + HR_ANSWER_FOLDED, NULL, 0, "Call paths, for flame graph tools", 0},
-    {"html", OPTION_HTML, "FILE", 0, "Also write the page, with charts and source, to FILE", 0},
-    {"otf2", OPTION_OTF2, "DIR", 0, "Also write the MPI and OpenMP events as an OTF2 trace", 0},
-    {"top", OPTION_TOP, "N", 0, "Only the N hottest rows, or functions", 0},
+#define INTO(member) HR_INTO(hr_answer_request, member)
+
+static const hr_option options[] = {
+    {"json", NULL, "Every function and loop, as JSON", HR_ONE_OF(HR_ANSWER_JSON), INTO(form)},
+    {"csv", NULL, "Every function and loop, as CSV", HR_ONE_OF(HR_ANSWER_CSV), INTO(form)},
+    {"calls", NULL, "Callers, callees and allocation, as text", HR_ONE_OF(HR_ANSWER_CALLS),
+     INTO(form)},
+    {"dot", NULL, "The call graph, for Graphviz", HR_ONE_OF(HR_ANSWER_DOT), INTO(form)},
+    {"folded", NULL, "Call paths, for flame graph tools", HR_ONE_OF(HR_ANSWER_FOLDED), INTO(form)},
+    {"html", "FILE", "Also write the page, with charts and source, to FILE", HR_TEXT, INTO(page)},
+    {"otf2", "DIR", "Also write the MPI and OpenMP events as an OTF2 trace", HR_TEXT, INTO(otf2)},
+    {"top", "N", "Only the N hottest rows, or functions", HR_WHOLE(1, INT_MAX), INTO(top)},
     {0},
 };
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    hr_answer_request *asked = state->input;
-    if (key > OPTION_FORM && key < OPTION_FORM + HR_ANSWER_FORMS) {
-        hr_answer_form form = (hr_answer_form)(key - OPTION_FORM);
-        if (asked->form != HR_ANSWER_TEXT && asked->form != form)
-            argp_error(state, "choose one of --json, --csv, --calls, --dot and --folded");
-        asked->form = form;
-        return 0;
-    }
-    switch (key) {
-    case OPTION_HTML:
-        asked->page = argument;
-        return 0;
-    case OPTION_OTF2:
-        asked->otf2 = argument;
-        return 0;
-    case OPTION_TOP:
-        asked->top = hr_cli_top(argument, state);
-        return 0;
-    case ARGP_KEY_ARG:
-        if (asked->folder)
-            argp_error(state, "give one recording");
-        asked->folder = argument;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "give the folder that `headroom run` wrote");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp parser = {
-    .options = options,
-    .parser = option_parse,
-    .args_doc = "DIR",
+static const hr_option_table table = {
+    .rows = options,
+    .operands = {HR_ONE_OPERAND("give one recording"), INTO(folder)},
+    .check = request_check,
+    .usage = "DIR",
     .doc = "Where did the time go, and how far is each loop from its ceiling? Prints the answer of "
            "`headroom run` again, from its recording. Under mpirun, the processes share the work "
            "on a large MPI run.\v"
@@ -86,7 +60,7 @@ static bool otf2_export(const char *folder, hr_recording *recording, hr_replayed
 int hr_cmd_report(int argc, char **argv)
 {
     hr_answer_request asked = {.form = HR_ANSWER_TEXT};
-    hr_cli_parse(&parser, argc, argv, 0, &asked);
+    hr_options_parse(&table, argc, argv, &asked);
     hr_recording recording = {0};
     hr_machine machine;
     hr_error error;

@@ -1,99 +1,61 @@
 #include "launch/run.h"
+#include "base/options/options.h"
 #include "cli/cli.h"
-#include "cli/options.h"
 #include "profile/view/answer.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    OPTION_NO_COUNT = 256,
-    OPTION_NO_TRAFFIC,
-    OPTION_EVENTS,
-    OPTION_MACHINE,
-    OPTION_JSON,
-    OPTION_TRACE,
-    OPTION_JOB
-};
 
 enum { MOST_TRACE_MB = 4000 }; /* a thread's events are one chunk */
 
 typedef struct {
     hr_run_settings settings;
     hr_answer_form form;
+    bool no_count;
+    int trace_mb;
 } request;
 
-static void trace_budget_set(int megabytes)
+static void request_complete(const hr_option_use *use)
 {
-    char *bytes = hr_string_format("%lu", (unsigned long)megabytes << 20);
-    setenv(HR_ENV_TRACE_BUDGET, bytes, 1);
-    free(bytes);
-}
-
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    request *asked = state->input;
-    hr_run_settings *chosen = &asked->settings;
-    switch (key) {
-    case 'o':
-        if (!*argument)
-            argp_error(state, "the name of the folder is empty");
-        chosen->request.folder = argument;
-        return 0;
-    case OPTION_NO_COUNT:
-        chosen->request.count = false;
-        return 0;
-    case OPTION_NO_TRAFFIC:
-        chosen->no_traffic = true;
-        return 0;
-    case OPTION_EVENTS:
-        chosen->events = argument;
-        return 0;
-    case OPTION_MACHINE:
-        chosen->machine_path = argument;
-        return 0;
-    case OPTION_JSON:
-        asked->form = HR_ANSWER_JSON;
-        return 0;
-    case OPTION_TRACE:
-        trace_budget_set(hr_cli_whole(argument, "--trace-mb", 0, MOST_TRACE_MB, state));
-        return 0;
-    case OPTION_JOB:
-        chosen->job = argument;
-        return 0;
-    case ARGP_KEY_ARG: /* all that follows is the program's, options too */
-        chosen->request.command = state->argv + state->next - 1;
-        state->next = state->argc;
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name the program to run, as in: headroom run -- ./solver");
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
+    request *asked = use->input;
+    if (!asked->settings.request.command)
+        hr_option_refuse(use, "name the program to run, as in: headroom run -- ./solver");
+    asked->settings.request.count = !asked->no_count;
+    if (hr_options_given(use, "trace-mb")) {
+        char *bytes = hr_string_format("%lu", (unsigned long)asked->trace_mb << 20);
+        setenv(HR_ENV_TRACE_BUDGET, bytes, 1);
+        free(bytes);
     }
 }
 
-static const struct argp_option options[] = {
-    {"output", 'o', "DIR", 0, "Record into DIR, new or empty (default: PROGRAM.headroom)", 0},
-    {"no-count", OPTION_NO_COUNT, NULL, 0, "Sample time only; count no FLOPs or bytes", 0},
-    {"no-traffic", OPTION_NO_TRAFFIC, NULL, 0, "Count, but do not simulate the caches", 0},
-    {"events", OPTION_EVENTS, "LIST", 0,
+#define INTO(member) HR_INTO(request, member)
+
+static const hr_option options[] = {
+    {"output", "DIR", "Record into DIR, new or empty (default: PROGRAM.headroom)", HR_FILLED_TEXT,
+     INTO(settings.request.folder), .letter = 'o'},
+    {"no-count", NULL, "Sample time only; count no FLOPs or bytes", HR_FLAG, INTO(no_count)},
+    {"no-traffic", NULL, "Count, but do not simulate the caches", HR_FLAG,
+     INTO(settings.no_traffic)},
+    {"events", "LIST",
      "Read these counters: PAPI presets, native events, cycles, ref-cycles, instructions, "
      "cache-references, cache-misses, branches, branch-misses, task-clock, page-faults, "
      "minor-faults, major-faults, context-switches; or none",
-     0},
-    {"machine", OPTION_MACHINE, "FILE", 0, "Take the roofs from this file or shipped machine", 0},
-    {"json", OPTION_JSON, NULL, 0, "Print the answer as JSON", 0},
-    {"trace-mb", OPTION_TRACE, "N", 0,
-     "Keep N MiB of MPI and OpenMP events a rank, or a run without MPI (default: 64)", 0},
-    {"job", OPTION_JOB, "DIR", OPTION_HIDDEN, NULL, 0},
+     HR_TEXT, INTO(settings.events)},
+    {"machine", "FILE", "Take the roofs from this file or shipped machine", HR_TEXT,
+     INTO(settings.machine_path)},
+    {"json", NULL, "Print the answer as JSON", HR_ONE_OF(HR_ANSWER_JSON), INTO(form)},
+    {"trace-mb", "N",
+     "Keep N MiB of MPI and OpenMP events a rank, or a run without MPI (default: 64)",
+     HR_WHOLE(0, MOST_TRACE_MB), INTO(trace_mb)},
+    {"job", "DIR", NULL, HR_TEXT, INTO(settings.job)},
     {0},
 };
 
-static const struct argp parser = {
-    .options = options,
-    .parser = option_parse,
-    .args_doc = "-- PROGRAM [ARGUMENT...]",
+static const hr_option_table table = {
+    .rows = options,
+    .operands = {HR_COMMAND, INTO(settings.request.command)},
+    .check = request_complete,
+    .usage = "-- PROGRAM [ARGUMENT...]",
     .doc = "Run a program, unmodified, and tell where its time goes and how far each loop is from "
            "the machine's limits.\vThe answer goes to standard error, and the exit status is the "
            "program's.\n\nExample:  headroom run -- ./solver --steps 400\n"
@@ -118,8 +80,8 @@ static void answer(void *context, const char *folder, const hr_recording *record
 
 int hr_cmd_run(int argc, char **argv)
 {
-    request asked = {.settings.request.count = true, .form = HR_ANSWER_TEXT};
-    hr_cli_parse(&parser, argc, argv, ARGP_IN_ORDER, &asked);
+    request asked = {.form = HR_ANSWER_TEXT};
+    hr_options_parse(&table, argc, argv, &asked);
     asked.settings.options = argv + 1;
     asked.settings.listener = (hr_run_listener){.fail = hr_cli_fail,
                                                 .tell = hr_cli_tell,

@@ -9,7 +9,7 @@
 
 extern const char hr_roofs_cl[];
 
-enum { CHAINS = 12, TRIALS = 7, TRANSFER_BYTES = 32 << 20, MOST_TRIPS = 1 << 24, OPTION_ON = 511 };
+enum { CHAINS = 12, TRIALS = 7, TRANSFER_BYTES = 32 << 20, MOST_TRIPS = 1 << 24 };
 
 static const double trial_s = 0.01;
 
@@ -127,20 +127,13 @@ hr_device_roofs hr_device_roofs_measure(const hr_device *device)
     return roofs;
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    if (key != OPTION_ON)
-        return ARGP_ERR_UNKNOWN;
-    ((hr_device_choice *)state->input)->wanted = hr_bench_choice_parse(
-        state, argument, hr_device_use_names, HR_ON_BOTH, "--on takes cpu or gpu");
-    return 0;
-}
+static const hr_option option_rows[] = {
+    {"on", "WHERE", "cpu (the default), or gpu: one OpenCL device a rank",
+     HR_CHOICE(hr_device_use_names, HR_ON_BOTH), HR_INTO(hr_device_choice, wanted)},
+    {0},
+};
 
-static const struct argp_option on_options[] = {
-    {"on", OPTION_ON, "WHERE", 0, "cpu (the default), or gpu: one OpenCL device a rank", 0}, {0}};
-
-const struct argp hr_device_parser = {.options = on_options, .parser = option_parse};
-const struct argp_child hr_device_parsers[] = {{.argp = &hr_device_parser}, {0}};
+const hr_option_table hr_device_option_table = {.rows = option_rows};
 
 bool hr_device_choice_load(const hr_bench *bench, hr_error *error)
 {

@@ -16,8 +16,7 @@ typedef struct {
     hr_devices devices;
 } hr_device_choice;
 
-extern const struct argp hr_device_parser;
-extern const struct argp_child hr_device_parsers[]; /* a list of that alone */
+extern const hr_option_table hr_device_option_table;
 bool hr_device_choice_load(const hr_bench *bench, hr_error *error);
 void hr_device_choice_unload(void *options);
 

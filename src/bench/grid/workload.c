@@ -1,45 +1,33 @@
 #include "bench/grid/workload.h"
 
 #include "base/clock.h"
-#include "base/words.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { OPTION_STEPS = 511, MOST_PARTS = 1024 };
+enum { MOST_PARTS = 1024 };
 
-static const double most_steps = 1e9;
+static const hr_option option_rows[] = {
+    {"steps", "N", "A fixed amount of work (default: what fills --seconds)", HR_COUNT(1, 1e9),
+     HR_INTO(hr_workload_options, steps)},
+    {0},
+};
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    if (key != OPTION_STEPS)
-        return ARGP_ERR_UNKNOWN;
-    ((hr_workload_options *)state->input)->steps =
-        (size_t)hr_bench_number_parse(state, "--steps", argument, 1, most_steps, true);
-    return 0;
-}
-
-static const struct argp_option known[] = {
-    {"steps", OPTION_STEPS, "N", 0, "A fixed amount of work (default: what fills --seconds)", 0},
-    {0}};
-
-const struct argp hr_workload_parser = {.options = known, .parser = option_parse};
-const struct argp_child hr_workload_parsers[] = {{&hr_workload_parser, 0, NULL, 0}, {0}};
+const hr_option_table hr_workload_option_table = {.rows = option_rows};
 
 bool hr_workload_has_steps(const void *options)
 {
     return ((const hr_workload_options *)options)->steps > 0;
 }
 
-hr_tiling hr_tiling_parse(struct argp_state *state, const char *option, const char *text)
+hr_tiling hr_option_tiling(const hr_option_use *use)
 {
     char *end;
-    hr_tiling parts = {.x = strtol(text, &end, 10)};
+    hr_tiling parts = {.x = strtol(use->text, &end, 10)};
     if (tolower((unsigned char)*end) == 'x')
         parts.y = strtol(end + 1, &end, 10);
     if (*end || parts.x < 1 || parts.y < 1 || parts.x > MOST_PARTS || parts.y > MOST_PARTS)
-        argp_error(state, "%s takes two counts from 1 to %d, as in 2x3, not \"%s\"", option,
-                   MOST_PARTS, hr_words_printable(text, 40));
+        hr_option_expect(use, "two counts from 1 to %d, as in 2x3", MOST_PARTS);
     return parts;
 }
 

@@ -12,15 +12,13 @@ typedef struct {
     size_t steps; /* 0 fills --seconds */
 } hr_workload_options;
 
-/* Their parser; and it as the `children` of another, which passes its input on at ARGP_KEY_INIT. */
-extern const struct argp hr_workload_parser;
-extern const struct argp_child hr_workload_parsers[];
+extern const hr_option_table hr_workload_option_table;
 
 /* For `work_is_fixed`. */
 bool hr_workload_has_steps(const void *options);
 
 /* For an option that takes a word such as 2x3. */
-hr_tiling hr_tiling_parse(struct argp_state *state, const char *option, const char *text);
+hr_tiling hr_option_tiling(const hr_option_use *use);
 
 /* For `plan`. Takes `usual` if no size is given, and refuses one below `least`, which `reason`
  * explains: "to give each rank a row". */

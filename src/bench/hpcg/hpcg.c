@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { GRAIN = 1 << (HR_HPCG_LEVELS - 1), LEAST_SIZE = 16, LARGEST_SIZE = 1280, MOST_ASPECT = 8 };
-enum { USUAL_SIZE = 104, BRIEF_SIZE = 56, CACHE_MULTIPLE = 4, OPTION_INPUT = 256 };
+enum { USUAL_SIZE = 104, BRIEF_SIZE = 56, CACHE_MULTIPLE = 4 };
 
 static const double usual_s = 5, official_s = 1800, stored_row_bytes = 260;
 static const char usual_path[] = "hpcg.dat";
@@ -202,18 +202,11 @@ static bool hpcg_run(const hr_bench *bench, hr_bench_report *report, hr_error *e
     return true;
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    if (key != OPTION_INPUT)
-        return ARGP_ERR_UNKNOWN;
-    ((settings *)state->input)->path = argument;
-    return 0;
-}
-
-static const struct argp_option options[] = {
-    {"input", OPTION_INPUT, "FILE", 0,
-     "An hpcg.dat (default: the one in this folder, unless --size is given)", 0},
-    {0}};
+static const hr_option options[] = {
+    {"input", "FILE", "An hpcg.dat (default: the one in this folder, unless --size is given)",
+     HR_TEXT, HR_INTO(settings, path)},
+    {0},
+};
 
 const hr_benchmark hr_hpcg_benchmark = {
     .name = "hpcg",
@@ -223,7 +216,7 @@ const hr_benchmark hr_hpcg_benchmark = {
            "Example:  mpirun -n 8 headroom bench hpcg --size 104 --seconds 60",
     .size_doc = "Points along each side of a rank's cube, a multiple of 8 (default: 104, or more "
                 "where the caches are large)",
-    .parser = &(const struct argp){.options = options, .parser = option_parse},
+    .options = {.rows = options},
     .options_bytes = sizeof(settings),
     .in_suite = true,
     .load = hpcg_load,

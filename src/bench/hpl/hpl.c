@@ -96,7 +96,7 @@ const hr_benchmark hr_hpl_benchmark = {
            "Example:  mpirun -n 4 headroom bench hpl --memory 80",
     .size_doc = "N, the order of the matrix (default: one that takes about --seconds)",
     .seconds = 20,
-    .parser = &hr_hpl_parser,
+    .options.rows = hr_hpl_option_rows,
     .options_bytes = sizeof(hr_hpl_options),
     .in_suite = true,
     .load = hr_hpl_load,

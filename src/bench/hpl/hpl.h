@@ -20,7 +20,7 @@ typedef struct {
 } hr_hpl_test;
 
 /* options.c */
-extern const struct argp hr_hpl_parser;
+extern const hr_option hr_hpl_option_rows[];
 bool hr_hpl_load(const hr_bench *bench, hr_error *error);
 
 /* plan.c: each grid with each order and block, as HPL goes through them. */

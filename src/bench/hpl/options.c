@@ -6,49 +6,42 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { OPTION_INPUT = 256, OPTION_BLOCK, OPTION_GRID, OPTION_MEMORY, MOST_PERCENT = 95 };
+enum { MOST_PERCENT = 95 };
 
 static hr_hpl_list single(size_t value)
 {
     return (hr_hpl_list){1, {value}};
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
+static void block_read(const hr_option_use *use)
 {
-    hr_hpl_options *self = state->input;
-    switch (key) {
-    case OPTION_INPUT:
-        self->path = argument;
-        return 0;
-    case OPTION_BLOCK:
-        self->input.blocks = single(
-            (size_t)hr_bench_number_parse(state, "--nb", argument, 1, HR_HPL_LARGEST_VALUE, true));
-        return 0;
-    case OPTION_GRID: {
-        hr_tiling grid = hr_tiling_parse(state, "--grid", argument);
-        self->input.grid_rows = single((size_t)grid.x);
-        self->input.grid_columns = single((size_t)grid.y);
-        return 0;
-    }
-    case OPTION_MEMORY:
-        self->memory_share =
-            hr_bench_number_parse(state, "--memory", argument, 1, MOST_PERCENT, true) / 100;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    *(hr_hpl_list *)use->value = single((size_t)hr_option_count(use, 1, HR_HPL_LARGEST_VALUE));
 }
 
-static const struct argp_option options[] = {
-    {"input", OPTION_INPUT, "FILE", 0,
-     "Take N, NB, P and Q from this file (default: HPL.dat, if it is there and no size is given)",
-     0},
-    {"nb", OPTION_BLOCK, "NB", 0, "The block size", 0},
-    {"grid", OPTION_GRID, "PxQ", 0, "The grid of ranks (default: the squarest, with P <= Q)", 0},
-    {"memory", OPTION_MEMORY, "PERCENT", 0, "Choose N to fill this much of the free memory", 0},
-    {0}};
+static void grid_read(const hr_option_use *use)
+{
+    hr_hpl_input *input = use->value;
+    hr_tiling grid = hr_option_tiling(use);
+    input->grid_rows = single((size_t)grid.x);
+    input->grid_columns = single((size_t)grid.y);
+}
 
-const struct argp hr_hpl_parser = {.options = options, .parser = option_parse};
+static void share_read(const hr_option_use *use)
+{
+    hr_option_store(use, hr_option_count(use, 1, MOST_PERCENT) / 100);
+}
+
+const hr_option hr_hpl_option_rows[] = {
+    {"input", "FILE",
+     "Take N, NB, P and Q from this file (default: HPL.dat, if it is there and no size is given)",
+     HR_TEXT, HR_INTO(hr_hpl_options, path)},
+    {"nb", "NB", "The block size", .read = block_read, HR_INTO(hr_hpl_options, input.blocks)},
+    {"grid", "PxQ", "The grid of ranks (default: the squarest, with P <= Q)", .read = grid_read,
+     HR_INTO(hr_hpl_options, input)},
+    {"memory", "PERCENT", "Choose N to fill this much of the free memory", .read = share_read,
+     HR_INTO(hr_hpl_options, memory_share)},
+    {0},
+};
 
 static bool grids_check(const hr_hpl_input *input, const char *path, int ranks, hr_error *error)
 {

@@ -10,7 +10,7 @@
 
 HR_LOOPS_DECLARE(hr_jacobi_loops, hr_jacobi_f64);
 
-enum { USUAL_SIZE = 4096, OPTION_KIND = 256, OPTION_UNBALANCED };
+enum { USUAL_SIZE = 4096 };
 
 static const char *const kind_names[HR_JACOBI_KINDS] = {"master-only", "single-overlap",
                                                         "multiple-overlap"};
@@ -184,32 +184,14 @@ static bool jacobi_plan(hr_bench *bench, hr_error *error)
                : hr_workload_size_settle(bench, USUAL_SIZE, 3, "to hold its wave", error);
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    settings *asked = state->input;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = asked;
-        return 0;
-    case OPTION_KIND:
-        asked->kind =
-            hr_bench_choice_parse(state, argument, kind_names, HR_JACOBI_KINDS,
-                                  "--kind takes master-only, single-overlap or multiple-overlap");
-        return 0;
-    case OPTION_UNBALANCED:
-        asked->unbalanced = true;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"kind", OPTION_KIND, "NAME", 0,
-     "How MPI and threads meet: master-only (the default), single-overlap or multiple-overlap", 0},
-    {"unbalanced", OPTION_UNBALANCED, NULL, 0, "Give the ranks rows in proportion 1 : 2 : 3 ...",
-     0},
-    {0}};
+static const hr_option options[] = {
+    {"kind", "NAME",
+     "How MPI and threads meet: master-only (the default), single-overlap or multiple-overlap",
+     HR_CHOICE(kind_names, HR_JACOBI_KINDS), HR_INTO(settings, kind)},
+    {"unbalanced", NULL, "Give the ranks rows in proportion 1 : 2 : 3 ...", HR_FLAG,
+     HR_INTO(settings, unbalanced)},
+    {0},
+};
 
 const hr_benchmark hr_jacobi_benchmark = {
     .name = "jacobi",
@@ -219,9 +201,7 @@ const hr_benchmark hr_jacobi_benchmark = {
            "Example:  mpirun -n 2 headroom bench jacobi --steps 200 --unbalanced",
     .size_doc = "Cells along a side of the whole square (default: 4096)",
     .seconds = 1,
-    .parser = &(const struct argp){.options = options,
-                                   .parser = option_parse,
-                                   .children = hr_workload_parsers},
+    .options = {.rows = options, .shared = &hr_workload_option_table},
     .options_bytes = sizeof(settings),
     .work_is_fixed = hr_workload_has_steps,
     .plan = jacobi_plan,

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { DEFAULT_ORDER = 1000, OPTION_GAUSS = 256, OPTION_LAPACK };
+enum { DEFAULT_ORDER = 1000 };
 
 typedef struct {
     bool gauss, lapack;
@@ -80,20 +80,13 @@ static bool linpack_plan(hr_bench *bench, hr_error *error)
     return true;
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    (void)argument;
-    comparisons *asked = state->input;
-    if (key != OPTION_GAUSS && key != OPTION_LAPACK)
-        return ARGP_ERR_UNKNOWN;
-    *(key == OPTION_GAUSS ? &asked->gauss : &asked->lapack) = true;
-    return 0;
-}
-
-static const struct argp_option options[] = {
-    {"gauss", OPTION_GAUSS, NULL, 0, "Also time textbook Gaussian elimination, on one thread", 0},
-    {"lapack", OPTION_LAPACK, NULL, 0, "Also time the installed LAPACK's dgesv", 0},
-    {0}};
+static const hr_option options[] = {
+    {"gauss", NULL, "Also time textbook Gaussian elimination, on one thread", HR_FLAG,
+     HR_INTO(comparisons, gauss)},
+    {"lapack", NULL, "Also time the installed LAPACK's dgesv", HR_FLAG,
+     HR_INTO(comparisons, lapack)},
+    {0},
+};
 
 const hr_benchmark hr_linpack_benchmark = {
     .name = "linpack",
@@ -102,7 +95,7 @@ const hr_benchmark hr_linpack_benchmark = {
            "Example:  headroom bench linpack -n 100,1000 --threads 1 --lapack",
     .size_doc = "The order of the matrix (default: 1000)",
     .seconds = 1,
-    .parser = &(const struct argp){.options = options, .parser = option_parse},
+    .options = {.rows = options},
     .options_bytes = sizeof(comparisons),
     .copies = true,
     .plan = linpack_plan,

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { PAIR_BYTES = 4 << 20, COLLECTIVE_BYTES = 1 << 20, MOST_BYTES = 1 << 30, BRIEF_BYTES = 8 };
-enum { OPTION_ONLY = 256, OPTION_PEER, LISTED_RANKS = 16 };
+enum { LISTED_RANKS = 16 };
 
 static const hr_mpi_test tests[] = {
     {"latency", "Latency", HR_PING_PONG, true, true},
@@ -183,33 +183,23 @@ static bool mpi_plan(hr_bench *bench, hr_error *error)
     return true;
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
+static void tests_read(const hr_option_use *use)
 {
-    choice *chosen = state->input;
     const char *names[HR_LENGTH(tests)];
-    switch (key) {
-    case OPTION_ONLY:
-        for (size_t i = 0; i < HR_LENGTH(tests); i++)
-            names[i] = tests[i].name;
-        chosen->skipped =
-            hr_bench_names_skipped(state, "--only", argument, names, HR_LENGTH(tests));
-        return 0;
-    case OPTION_PEER:
-        chosen->peer = (int)hr_bench_number_parse(state, "--peer", argument, 1, INT_MAX, true);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    for (size_t i = 0; i < HR_LENGTH(tests); i++)
+        names[i] = tests[i].name;
+    hr_option_store(use, hr_option_some_of(use, names, HR_LENGTH(tests)));
 }
 
-static const struct argp_option options[] = {
-    {"only", OPTION_ONLY, "LIST", 0,
+static const hr_option options[] = {
+    {"only", "LIST",
      "Some of latency, bw, bibw, bcast, scatter, reduce, allreduce, alltoall and barrier. An i in "
      "front, as in ibcast or ilatency, is the non-blocking form",
-     0},
-    {"peer", OPTION_PEER, "RANK", 0, "Rank 0's partner (default: the first on another node, or 1)",
-     0},
-    {0}};
+     .read = tests_read, HR_INTO(choice, skipped)},
+    {"peer", "RANK", "Rank 0's partner (default: the first on another node, or 1)",
+     HR_COUNT(1, INT_MAX), HR_INTO(choice, peer)},
+    {0},
+};
 
 const hr_benchmark hr_mpi_benchmark = {
     .name = "mpi",
@@ -219,7 +209,7 @@ const hr_benchmark hr_mpi_benchmark = {
            "Example:  mpirun -n 2 --map-by node headroom bench mpi --only latency,bw",
     .size_doc = "Bytes in a message (default: up to 4Mi, and closer where the curve bends)",
     .seconds = 0.4,
-    .parser = &(const struct argp){.options = options, .parser = option_parse},
+    .options = {.rows = options},
     .options_bytes = sizeof(choice),
     .in_suite = true,
     .only_messages = true,

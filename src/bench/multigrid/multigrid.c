@@ -136,7 +136,7 @@ const hr_benchmark hr_multigrid_benchmark = {
            "Example:  mpirun -n 2 headroom bench multigrid --size 512 --steps 500",
     .size_doc = "Cells along a side of the whole square (default: 512)",
     .seconds = 1,
-    .parser = &hr_workload_parser,
+    .options.shared = &hr_workload_option_table,
     .options_bytes = sizeof(hr_workload_options),
     .work_is_fixed = hr_workload_has_steps,
     .plan = multigrid_plan,

@@ -10,7 +10,6 @@
 HR_LOOPS_DECLARE(hr_zone_loops, hr_zone_f64);
 
 enum { LAYERS = HR_ZONE_LAYERS, USUAL_SIZE = 256, USUAL_ZONES = 4, MOST_ZONES = 4096 };
-enum { OPTION_ZONES = 256, OPTION_UNEVEN };
 
 typedef struct {
     hr_workload_options workload;
@@ -156,31 +155,21 @@ static bool multizone_plan(hr_bench *bench, hr_error *error)
     return hr_workload_size_settle(bench, USUAL_SIZE, least, "to fill its zones", error);
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
+static void zones_read(const hr_option_use *use)
 {
-    settings *asked = state->input;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        asked->zones = (hr_tiling){USUAL_ZONES, USUAL_ZONES};
-        state->child_inputs[0] = asked;
-        return 0;
-    case OPTION_ZONES:
-        asked->zones = hr_tiling_parse(state, "--zones", argument);
-        if (asked->zones.x * asked->zones.y > MOST_ZONES)
-            argp_error(state, "--zones makes at most %d zones", MOST_ZONES);
-        return 0;
-    case OPTION_UNEVEN:
-        asked->uneven = true;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    hr_tiling *zones = use->value;
+    *zones = hr_option_tiling(use);
+    if (zones->x * zones->y > MOST_ZONES)
+        hr_option_refuse(use, "--zones makes at most %d zones", MOST_ZONES);
 }
 
-static const struct argp_option options[] = {
-    {"zones", OPTION_ZONES, "IxJ", 0, "Zones in each direction (default: 4x4)", 0},
-    {"uneven", OPTION_UNEVEN, NULL, 0, "Make the largest zone about 20 times the smallest", 0},
-    {0}};
+static const hr_option options[] = {
+    {"zones", "IxJ", "Zones in each direction (default: 4x4)", .read = zones_read,
+     HR_INTO(settings, zones)},
+    {"uneven", NULL, "Make the largest zone about 20 times the smallest", HR_FLAG,
+     HR_INTO(settings, uneven)},
+    {0},
+};
 
 const hr_benchmark hr_multizone_benchmark = {
     .name = "multizone",
@@ -190,10 +179,9 @@ const hr_benchmark hr_multizone_benchmark = {
            "Example:  mpirun -n 2 headroom bench multizone --zones 2x2 --uneven",
     .size_doc = "Cells along a side of the whole slab, which has 16 layers (default: 256)",
     .seconds = 1,
-    .parser = &(const struct argp){.options = options,
-                                   .parser = option_parse,
-                                   .children = hr_workload_parsers},
+    .options = {.rows = options, .shared = &hr_workload_option_table},
     .options_bytes = sizeof(settings),
+    .defaults = &(const settings){.zones = {USUAL_ZONES, USUAL_ZONES}},
     .work_is_fixed = hr_workload_has_steps,
     .plan = multizone_plan,
     .memory_bytes = multizone_memory_bytes,

@@ -264,8 +264,9 @@ const hr_benchmark hr_nbody_benchmark = {
            "Example:  headroom bench nbody --method tree --start galaxies --steps 1200 \\\n"
            "              --html galaxies.html",
     .size_doc = "Bodies, of all ranks together",
-    .parser = &hr_nbody_parser,
+    .options.shared = &hr_nbody_option_table,
     .options_bytes = sizeof(hr_nbody_options),
+    .defaults = &hr_nbody_defaults,
     .in_suite = true,
     .load = nbody_load,
     .unload = nbody_unload,

@@ -18,6 +18,7 @@ typedef struct {
     hr_devices devices;
 } hr_nbody_options;
 
-extern const struct argp hr_nbody_parser;
+extern const hr_option_table hr_nbody_option_table;
+extern const hr_nbody_options hr_nbody_defaults;
 
 #endif

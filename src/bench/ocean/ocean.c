@@ -10,7 +10,6 @@
 HR_LOOPS_DECLARE(hr_ocean_loops, hr_ocean_f64);
 
 enum { USUAL_SIZE = 512, LEAST_SIZE = 8, USUAL_EVERY = 100, STAGES = 2 };
-enum { OPTION_TILES = 256, OPTION_OUTPUT, OPTION_EVERY };
 enum { HALF = 2, TIMES }; /* the first two take turns as now and before */
 
 typedef struct {
@@ -162,37 +161,26 @@ static bool ocean_plan(hr_bench *bench, hr_error *error)
     return hr_workload_size_settle(bench, USUAL_SIZE, least, "to hold its wave and tiles", error);
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
+static void tiles_read(const hr_option_use *use)
 {
-    settings *asked = state->input;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = asked;
-        return 0;
-    case OPTION_TILES:
-        asked->tiles = hr_tiling_parse(state, "--tiles", argument);
-        return 0;
-    case OPTION_OUTPUT:
-        asked->output = argument;
-        return 0;
-    case OPTION_EVERY:
-        asked->every = (size_t)hr_bench_number_parse(state, "--every", argument, 1, 1e9, true);
-        return 0;
-    case ARGP_KEY_END:
-        if (asked->every && !asked->output)
-            argp_error(state, "--every goes with --output FILE");
-        asked->every = asked->every ? asked->every : USUAL_EVERY;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    *(hr_tiling *)use->value = hr_option_tiling(use);
 }
 
-static const struct argp_option options[] = {
-    {"tiles", OPTION_TILES, "IxJ", 0, "Tiles in x and y, one a rank (default: nearly square)", 0},
-    {"output", OPTION_OUTPUT, "FILE", 0, "Write the surface to FILE, as raw doubles", 0},
-    {"every", OPTION_EVERY, "N", 0, "Write --output every N steps (default: 100)", 0},
-    {0}};
+static void options_check(const hr_option_use *use)
+{
+    if (hr_options_given(use, "every") && !hr_options_given(use, "output"))
+        hr_option_refuse(use, "--every goes with --output FILE");
+}
+
+static const hr_option options[] = {
+    {"tiles", "IxJ", "Tiles in x and y, one a rank (default: nearly square)", .read = tiles_read,
+     HR_INTO(settings, tiles)},
+    {"output", "FILE", "Write the surface to FILE, as raw doubles", HR_TEXT,
+     HR_INTO(settings, output)},
+    {"every", "N", "Write --output every N steps (default: 100)", HR_COUNT(1, 1e9),
+     HR_INTO(settings, every)},
+    {0},
+};
 
 const hr_benchmark hr_ocean_benchmark = {
     .name = "ocean",
@@ -202,10 +190,9 @@ const hr_benchmark hr_ocean_benchmark = {
            "Example:  mpirun -n 4 headroom bench ocean --tiles 1x4 --output zeta.bin",
     .size_doc = "Cells along a side of the whole channel (default: 512)",
     .seconds = 1,
-    .parser = &(const struct argp){.options = options,
-                                   .parser = option_parse,
-                                   .children = hr_workload_parsers},
+    .options = {.rows = options, .shared = &hr_workload_option_table, .check = options_check},
     .options_bytes = sizeof(settings),
+    .defaults = &(const settings){.every = USUAL_EVERY},
     .work_is_fixed = hr_workload_has_steps,
     .plan = ocean_plan,
     .memory_bytes = ocean_memory_bytes,

@@ -94,7 +94,7 @@ const hr_benchmark hr_dot_benchmark = {
            "Example:  headroom bench dot --size 1Ki..16Mi --threads 1 --html dot.html",
     .size_doc = "Elements in a vector (default: a size in each cache, and one in memory)",
     .seconds = 0.1,
-    .parser = &hr_product_parser,
+    .options.rows = hr_product_option_rows,
     .options_bytes = sizeof(hr_product_choice),
     .copies = true,
     .size_of_bytes = dot_size,

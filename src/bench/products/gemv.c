@@ -68,19 +68,12 @@ static bool gemv_run(const hr_bench *bench, hr_bench_report *report, hr_error *e
     return !hr_device_chosen(bench) || hr_device_wait(hr_device_chosen(bench), NULL, error);
 }
 
-static error_t option_parse(int key, char *argument __attribute__((unused)),
-                            struct argp_state *state)
+static void options_complete(const hr_option_use *use)
 {
-    hr_product_choice *choice = state->input;
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = state->child_inputs[1] = choice;
-    if (key == ARGP_KEY_END && choice->device.wanted)
+    hr_product_choice *choice = use->input;
+    if (choice->device.wanted)
         choice->skipped_ways = ~1U; /* a device has only the tuned way */
-    return ARGP_ERR_UNKNOWN;
 }
-
-static const struct argp_child parsers[] = {
-    {.argp = &hr_product_parser}, {.argp = &hr_device_parser}, {0}};
 
 const hr_benchmark hr_gemv_benchmark = {
     .name = "gemv",
@@ -89,7 +82,9 @@ const hr_benchmark hr_gemv_benchmark = {
            "Example:  headroom bench gemv --size 32..8192 --precision f64",
     .size_doc = "Rows of the matrix (default: a size in each cache, and one in memory)",
     .seconds = 0.1,
-    .parser = &(const struct argp){.parser = option_parse, .children = parsers},
+    .options = {.rows = hr_product_option_rows,
+                .shared = &hr_device_option_table,
+                .check = options_complete},
     .load = hr_device_choice_load,
     .unload = hr_device_choice_unload,
     .options_bytes = sizeof(hr_product_choice),

@@ -13,7 +13,7 @@ HR_LOOPS_DECLARE(hr_product_loops, hr_products_f32);
 
 /* A thread's work pays for a barrier somewhere between these, depending on the machine. */
 enum { LEAST_THREAD_BYTES = 48 << 10, AMPLE_THREAD_BYTES = 1 << 20 };
-enum { ROUNDS = 2, OPTION_PRECISION = 256, OPTION_ONLY };
+enum { ROUNDS = 2 };
 
 static const char *const way_names[] = {"tuned", "plain", "blas"};
 
@@ -241,26 +241,11 @@ double hr_product_far_bytes(const hr_bench *bench)
     return fmin(fmax(128e6, 10 * cache_bytes), bench->memory_bytes / 2);
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    hr_product_choice *choice = state->input;
-    switch (key) {
-    case OPTION_PRECISION:
-        choice->skipped_precisions = hr_bench_names_skipped(state, "--precision", argument,
-                                                            hr_peak_precision_names, HR_FP_F32 + 1);
-        return 0;
-    case OPTION_ONLY:
-        choice->skipped_ways =
-            hr_bench_names_skipped(state, "--only", argument, way_names, HR_PRODUCT_WAYS);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"precision", OPTION_PRECISION, "NAME", 0, "f64 or f32 (default: both)", 0},
-    {"only", OPTION_ONLY, "LIST", 0, "Some of tuned, plain and blas (default: all)", 0},
-    {0}};
-
-const struct argp hr_product_parser = {.options = options, .parser = option_parse};
+const hr_option hr_product_option_rows[] = {
+    {"precision", "NAME", "f64 or f32 (default: both)",
+     HR_SOME_OF(hr_peak_precision_names, HR_FP_F32 + 1),
+     HR_INTO(hr_product_choice, skipped_precisions)},
+    {"only", "LIST", "Some of tuned, plain and blas (default: all)",
+     HR_SOME_OF(way_names, HR_PRODUCT_WAYS), HR_INTO(hr_product_choice, skipped_ways)},
+    {0},
+};

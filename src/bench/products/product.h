@@ -37,8 +37,8 @@ typedef struct {
     void (*run)(void *product, size_t calls); /* takes an hr_product */
 } hr_product_kind;
 
-/* Its input is an hr_product_choice. */
-extern const struct argp hr_product_parser;
+/* Their input is an hr_product_choice. */
+extern const hr_option hr_product_option_rows[];
 
 typedef struct {
     hr_device_choice device;                   /* for gemv */

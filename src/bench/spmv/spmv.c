@@ -11,7 +11,6 @@
 #include <string.h>
 
 enum { USUAL_ROWS = 1000000, CACHE_MULTIPLE = 4, ROUNDS = 3 };
-enum { OPTION_MATRIX = 256, OPTION_PATTERN };
 
 typedef struct {
     const char *path;
@@ -164,33 +163,27 @@ static void spmv_unload(void *options)
 
 #define PATTERNS "27-point, 7-point, banded, random or skewed"
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
+static void pattern_read(const hr_option_use *use)
 {
-    settings *asked = state->input;
-    switch (key) {
-    case OPTION_MATRIX:
-        asked->path = argument;
-        return 0;
-    case OPTION_PATTERN:
-        for (asked->pattern = hr_spmv_patterns; asked->pattern->name; asked->pattern++)
-            if (strcmp(argument, asked->pattern->name) == 0)
-                return 0;
-        argp_error(state, "--pattern takes " PATTERNS);
-        return 0;
-    case ARGP_KEY_END:
-        if (asked->path && asked->pattern)
-            argp_error(state, "give --matrix or --pattern, not both");
-        asked->pattern = asked->pattern ? asked->pattern : hr_spmv_patterns;
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+    settings *asked = use->input;
+    for (asked->pattern = hr_spmv_patterns; asked->pattern->name; asked->pattern++)
+        if (strcasecmp(use->text, asked->pattern->name) == 0)
+            return;
+    hr_option_expect(use, PATTERNS);
 }
 
-static const struct argp_option options[] = {
-    {"matrix", OPTION_MATRIX, "FILE", 0, "Take the matrix from a Matrix Market file", 0},
-    {"pattern", OPTION_PATTERN, "NAME", 0, "Generate it: " PATTERNS " (default: the first)", 0},
-    {0}};
+static void options_check(const hr_option_use *use)
+{
+    if (hr_options_given(use, "matrix") && hr_options_given(use, "pattern"))
+        hr_option_refuse(use, "give --matrix or --pattern, not both");
+}
+
+static const hr_option options[] = {
+    {"matrix", "FILE", "Take the matrix from a Matrix Market file", HR_TEXT,
+     HR_INTO(settings, path)},
+    {"pattern", "NAME", "Generate it: " PATTERNS " (default: the first)", .read = pattern_read},
+    {0},
+};
 
 const hr_benchmark hr_spmv_benchmark = {
     .name = "spmv",
@@ -200,8 +193,9 @@ const hr_benchmark hr_spmv_benchmark = {
     .size_doc =
         "Rows of a generated matrix (default: a million, or more where the caches are large)",
     .seconds = 1,
-    .parser = &(const struct argp){.options = options, .parser = option_parse},
+    .options = {.rows = options, .check = options_check},
     .options_bytes = sizeof(settings),
+    .defaults = &(const settings){.pattern = hr_spmv_patterns},
     .copies = true,
     .in_suite = true,
     .load = spmv_load,

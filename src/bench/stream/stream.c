@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { A, B, C, ARRAYS };
-enum { ROUNDS = 3, LEAST_SIZE = 1000000, CACHE_MULTIPLE = 4, OPTION_STORES = 256 };
+enum { ROUNDS = 3, LEAST_SIZE = 1000000, CACHE_MULTIPLE = 4 };
 
 static const double scalar = HR_STREAM_SCALAR, tolerance = 1e-13;
 
@@ -21,7 +21,7 @@ static const struct kernel {
                               {"add", C, A, B, 3, 1, 1},
                               {"triad", A, B, C, 3, 1, HR_STREAM_SCALAR}};
 
-typedef enum { STORES_BY_SIZE, STORES_PLAIN, STORES_STREAMING } store_choice;
+typedef enum { STORES_PLAIN, STORES_STREAMING, STORES_BY_SIZE } store_choice;
 
 typedef struct {
     hr_device_choice device;
@@ -180,23 +180,14 @@ static bool stream_plan(hr_bench *bench, hr_error *error)
     return true;
 }
 
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    if (key == ARGP_KEY_INIT)
-        state->child_inputs[0] = state->input;
-    if (key != OPTION_STORES)
-        return ARGP_ERR_UNKNOWN;
-    ((stream_options *)state->input)->stores =
-        STORES_PLAIN + hr_bench_choice_parse(state, argument,
-                                             (const char *[]){"plain", "streaming"}, 2,
-                                             "--stores takes plain or streaming");
-    return 0;
-}
+static const char *const store_names[] = {
+    [STORES_PLAIN] = "plain", [STORES_STREAMING] = "streaming"};
 
-static const struct argp_option options[] = {
-    {"stores", OPTION_STORES, "KIND", 0,
-     "plain or streaming (default: streaming beyond the caches)", 0},
-    {0}};
+static const hr_option options[] = {
+    {"stores", "KIND", "plain or streaming (default: streaming beyond the caches)",
+     HR_CHOICE(store_names, HR_LENGTH(store_names)), HR_INTO(stream_options, stores)},
+    {0},
+};
 
 const hr_benchmark hr_stream_benchmark = {
     .name = "stream",
@@ -205,10 +196,9 @@ const hr_benchmark hr_stream_benchmark = {
            "Example:  headroom bench stream --threads 1..16",
     .size_doc = "Doubles in each of a rank's three arrays (default: four times its caches)",
     .seconds = 1,
-    .parser = &(const struct argp){.options = options,
-                                   .parser = option_parse,
-                                   .children = hr_device_parsers},
+    .options = {.rows = options, .shared = &hr_device_option_table},
     .options_bytes = sizeof(stream_options),
+    .defaults = &(const stream_options){.stores = STORES_BY_SIZE},
     .load = hr_device_choice_load,
     .unload = hr_device_choice_unload,
     .copies = true,

@@ -1,6 +1,8 @@
 /* STREAM's arrays and kernels on a device. */
 #include "bench/stream/stream_device.h"
 
+#include <stdio.h>
+
 extern const char hr_stream_cl[];
 
 void hr_stream_device_open(hr_stream_device *self, double *const arrays[3], size_t size)

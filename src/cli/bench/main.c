@@ -211,7 +211,6 @@ static hr_bench_request request_parse(int argc, char **argv, int rank)
     FILE *out = stdout, *err = stderr, *nowhere = rank ? fopen("/dev/null", "we") : NULL;
     if (nowhere)
         stdout = stderr = nowhere;
-    argp_err_exit_status = HR_EXIT_MISUSE;
     hr_bench_request asked = hr_bench_request_parse(argc, argv);
     stdout = out;
     stderr = err;

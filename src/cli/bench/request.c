@@ -5,62 +5,20 @@
 #include "cli/cli.h"
 #include "machine/kernels/kernels.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { OPTION_SECONDS = 512, OPTION_JSON, OPTION_HTML, OPTION_MACHINE, OPTION_ISA, OPTION_MPI };
 enum { MOST_THREADS = 4096 };
 
 static const double largest_size = 1e15, most_seconds = 1e6;
 
-static hr_width width_parse(const char *name, const struct argp_state *state)
+static void width_read(const hr_option_use *use)
 {
-    unsigned isa = hr_cli_choice(name, "--isa", hr_isa_names, HR_ISA_NEON + 1, state);
+    unsigned isa = hr_option_choice(use, hr_isa_names, HR_ISA_NEON + 1);
     if (hr_isa_of(hr_isa_width(isa), HR_HAS_NEON) != isa)
-        argp_error(state, "--isa %s is for another kind of processor", hr_isa_names[isa]);
-    return hr_isa_width(isa);
-}
-
-static error_t option_parse(int key, char *argument, struct argp_state *state)
-{
-    hr_bench_request *asked = state->input;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        if (!asked->suite && asked->entries.items[0].benchmark->parser)
-            state->child_inputs[0] = asked->entries.items[0].options;
-        return 0;
-    case 'n':
-        free(asked->sizes.items);
-        asked->sizes = hr_cli_counts(argument, "--size", largest_size, state);
-        return 0;
-    case 't':
-        free(asked->threads.items);
-        asked->threads = hr_cli_counts(argument, "--threads", MOST_THREADS, state);
-        return 0;
-    case OPTION_SECONDS:
-        asked->seconds = hr_cli_duration_s(argument, "--seconds", false, state);
-        if (asked->seconds > most_seconds)
-            argp_error(state, "--seconds takes at most %.0f", most_seconds);
-        return 0;
-    case OPTION_JSON:
-        asked->json = true;
-        return 0;
-    case OPTION_HTML:
-        asked->page = argument;
-        return 0;
-    case OPTION_MACHINE:
-        asked->machine_file = argument;
-        return 0;
-    case OPTION_ISA:
-        asked->width = width_parse(argument, state);
-        return 0;
-    case OPTION_MPI:
-        asked->mpi =
-            hr_cli_choice(argument, "--mpi", hr_mpi_library_names, HR_MPI_LIBRARIES, state);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
+        hr_option_refuse(use, "--isa %s is for another kind of processor", hr_isa_names[isa]);
+    hr_option_store(use, hr_isa_width(isa));
 }
 
 static char *suite_doc(void)
@@ -81,38 +39,45 @@ static char *suite_doc(void)
 static void entry_add(hr_bench_request *asked, const hr_benchmark *benchmark)
 {
     hr_bench_entry entry = {benchmark, hr_allocate(benchmark->options_bytes + 1, 1)};
-    if (asked->suite && benchmark->parser)
-        argp_parse(benchmark->parser, 1, (char *[]){"headroom bench", NULL}, 0, NULL,
-                   entry.options);
+    if (benchmark->defaults)
+        memcpy(entry.options, benchmark->defaults, benchmark->options_bytes);
+    if (asked->suite)
+        hr_options_parse(&benchmark->options, 1, (char *[]){"headroom bench", NULL}, entry.options);
     HR_PUSH(asked->entries, entry);
 }
+
+#define INTO(member) HR_INTO(hr_bench_request, member)
 
 static void options_parse(int argc, char **argv, hr_bench_request *asked)
 {
     const hr_benchmark *named = asked->suite ? NULL : asked->entries.items[0].benchmark;
-    const struct argp_option options[] = {
-        {"size", 'n', "LIST", 0, named ? named->size_doc : "", 1},
-        {"threads", 't', "LIST", 0,
+    const hr_option options[] = {
+        {"size", "LIST", named ? named->size_doc : "", HR_COUNTS(largest_size), INTO(sizes),
+         .letter = 'n', .group = 1},
+        {"threads", "LIST",
          "Threads of each rank (default: one a core). A LIST such as 1,2,6 or 1-4 (each) or 1..64 "
          "(doubling) is a sweep",
-         1},
-        {"seconds", OPTION_SECONDS, "S", 0, "Time each point for about S seconds", 1},
-        {"isa", OPTION_ISA, "NAME", 0, "Hold the loops to scalar, sse2, avx2, avx512 or neon", 1},
-        {"json", OPTION_JSON, NULL, 0, "Print the results as JSON", 2},
-        {"html", OPTION_HTML, "FILE", 0, "Also draw the results, as a page in FILE", 2},
-        {"machine", OPTION_MACHINE, "FILE", 0, "Take the roofs from this file or shipped machine",
-         2},
-        {"mpi", OPTION_MPI, "NAME", 0, "The launcher's MPI: openmpi or mpich", 2},
+         HR_COUNTS(MOST_THREADS), INTO(threads), .group = 1, .letter = 't'},
+        {"seconds", "S", "Time each point for about S seconds", HR_TIME(most_seconds),
+         INTO(seconds)},
+        {"isa", "NAME", "Hold the loops to scalar, sse2, avx2, avx512 or neon", .read = width_read,
+         INTO(width)},
+        {"json", NULL, "Print the results as JSON", HR_FLAG, INTO(json), .group = 2},
+        {"html", "FILE", "Also draw the results, as a page in FILE", HR_TEXT, INTO(page)},
+        {"machine", "FILE", "Take the roofs from this file or shipped machine", HR_TEXT,
+         INTO(machine_file)},
+        {"mpi", "NAME", "The launcher's MPI: openmpi or mpich",
+         HR_CHOICE(hr_mpi_library_names, HR_MPI_LIBRARIES), INTO(mpi)},
         {0},
     };
     char *doc = suite_doc();
-    const struct argp_child children[] = {{named ? named->parser : NULL, 0, NULL, 0}, {0}};
-    const struct argp parser = {.options = named ? options : options + 1,
-                                .parser = option_parse,
-                                .args_doc = named ? NULL : "\nNAME [OPTION...]",
-                                .doc = named ? named->doc : doc,
-                                .children = children};
-    hr_cli_parse(&parser, argc, argv, 0, asked);
+    hr_option_table table = {.rows = options + 1, .usage = "\nNAME [OPTION...]", .doc = doc};
+    if (named)
+        table = (hr_option_table){.rows = options,
+                                  .doc = named->doc,
+                                  .shared = &named->options,
+                                  .shared_input = asked->entries.items[0].options};
+    hr_options_parse(&table, argc, argv, asked);
     free(doc);
 }
 

@@ -3,7 +3,6 @@
 #define HR_CLI_BENCH_REQUEST_H
 
 #include "bench/bench.h"
-#include "cli/options.h"
 
 typedef struct {
     const hr_benchmark *benchmark;
