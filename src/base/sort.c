@@ -59,9 +59,13 @@ static uint32_t *order_sort(uint32_t *order, const uint64_t *keys, size_t count)
     return order;
 }
 
-void hr_sort_by_keys(void *items, size_t count, size_t item_bytes, uint64_t *keys)
+void hr_sort_by_keys(void *items, size_t count, size_t item_bytes, uint64_t *keys, size_t levels)
 {
-    uint32_t *order = order_sort(NULL, keys, count);
+    uint32_t *order = NULL;
+    do {
+        levels--;
+        order = order_sort(order, keys + levels * count, count);
+    } while (levels > 0);
     free(keys);
     permute(items, count, item_bytes, order);
     free(order);

@@ -31,16 +31,23 @@ static inline uint64_t hr_sort_falling(double value)
 #define HR_SORT(array, key, levels)                                                                \
     hr_sort((array).items, (array).count, sizeof *(array).items, key, levels)
 
-/* The same by one key an item. It frees the keys. */
-void hr_sort_by_keys(void *items, size_t count, size_t item_bytes, uint64_t *keys);
+/* The same by keys at hand: `count` of level 0, then those of level 1, and so on. It frees them. */
+void hr_sort_by_keys(void *items, size_t count, size_t item_bytes, uint64_t *keys, size_t levels);
 
-/* Sorts an HR_ARRAY by `key`, an expression in the pointer `item`. */
-#define HR_SORT_BY(item, array, key)                                                               \
+/* Sorts an HR_ARRAY by one key or more, each an expression in the pointer `item`. The first decides
+ * first. */
+#define HR_SORT_BY(item, array, ...)                                                               \
     do {                                                                                           \
-        uint64_t *hr_keys = hr_allocate((array).count, sizeof *hr_keys);                           \
-        HR_EACH (item, array)                                                                      \
-            hr_keys[(item) - (array).items] = (key);                                               \
-        hr_sort_by_keys((array).items, (array).count, sizeof *(array).items, hr_keys);             \
+        __typeof__((array).items)(item) = (array).items;                                           \
+        const size_t hr_count = (array).count,                                                     \
+                     hr_levels = sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t);             \
+        uint64_t *hr_keys = hr_allocate(hr_levels * hr_count, sizeof *hr_keys);                    \
+        for (size_t hr_at = 0; hr_at < hr_count; hr_at++, (item)++) {                              \
+            const uint64_t hr_own[] = {__VA_ARGS__};                                               \
+            for (size_t hr_depth = 0; hr_depth < hr_levels; hr_depth++)                            \
+                hr_keys[hr_depth * hr_count + hr_at] = hr_own[hr_depth];                           \
+        }                                                                                          \
+        hr_sort_by_keys((array).items, hr_count, sizeof *(array).items, hr_keys, hr_levels);       \
     } while (0)
 
 typedef void hr_sort_add(void *sum, const void *item);

@@ -5,17 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int by_thread(const void *left, const void *right)
-{
-    const hr_thread_time *a = left, *b = right;
-    return HR_ORDER(a->thread, b->thread);
-}
-
 void hr_thread_times_compact(hr_thread_times *times)
 {
     if (times->count < 2)
         return;
-    HR_QSORT(*times, by_thread);
+    HR_SORT_BY(time, *times, time->thread);
     hr_thread_time *last = times->items;
     for (size_t i = 1; i < times->count; i++) {
         if (times->items[i].thread == last->thread)

@@ -20,11 +20,6 @@ static const hr_interpreter interpreters[HR_MODULE_KINDS] = {
                      .cores_step = "parallel::mclapply"},
 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return hr_starts_with(text, prefix);
-}
-
 bool hr_module_is_packaged(const hr_recording *recording, uint32_t module)
 {
     static const char *const roots[] = {"/usr/bin/", "/usr/lib", "/lib/", "/lib64/", "/nix/store/"};
@@ -33,7 +28,7 @@ bool hr_module_is_packaged(const hr_recording *recording, uint32_t module)
     const char *path = module == HR_NO_MODULE ? "" : recording->modules.items[module].path;
     bool found = false;
     for (size_t i = 0; i < HR_LENGTH(roots); i++)
-        found |= starts_with(path, roots[i]);
+        found |= hr_starts_with(path, roots[i]);
     for (size_t i = 0; i < HR_LENGTH(folders); i++)
         found |= strstr(path, folders[i]) != NULL;
     return found;

@@ -19,16 +19,9 @@ void hr_tuned_regions_add(hr_tuned_regions *all, const hr_tuned_region *regions,
                                           .saved_s = regions[i].saved_s});
 }
 
-static uint64_t place_key(const void *item, int level)
-{
-    const hr_tuned_row *row = item;
-    const uint64_t keys[] = {row->module, row->leader.address, hr_sort_falling(row->saved_s)};
-    return keys[level];
-}
-
 void hr_tuned_regions_merge(hr_tuned_regions *all)
 {
-    HR_SORT(all->rows, place_key, 3);
+    HR_SORT_BY(row, all->rows, row->module, row->leader.address, hr_sort_falling(row->saved_s));
     size_t count = 0;
     HR_EACH (row, all->rows) {
         hr_tuned_row *last = count ? &all->rows.items[count - 1] : NULL;

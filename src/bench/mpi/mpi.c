@@ -1,4 +1,5 @@
 /* The times of messages and collectives, defined as OSU's benchmarks do. */
+#include "base/sort.h"
 #include "bench/mpi/lines.h"
 
 #include <limits.h>
@@ -37,13 +38,6 @@ static bool is_chosen(const hr_bench *bench, const hr_mpi_test *test)
                         : !(((const choice *)bench->options)->skipped >> (test - tests) & 1);
 }
 
-static int point_compare(const void *a, const void *b)
-{
-    size_t left = ((const hr_exchange_point *)a)->bytes,
-           right = ((const hr_exchange_point *)b)->bytes;
-    return (left > right) - (left < right);
-}
-
 /* Collectives stop sooner, unless the user gave the sizes. */
 static size_t largest_size(const hr_bench *bench, const hr_mpi_test *test)
 {
@@ -70,7 +64,7 @@ static hr_exchange_curve sizes_choose(const hr_bench *bench, const hr_mpi_test *
              bytes += bytes + !bytes)
             HR_PUSH(curve, (hr_exchange_point){.bytes = bytes});
     if (curve.count)
-        qsort(curve.items, curve.count, sizeof *curve.items, point_compare);
+        HR_SORT_BY(point, curve, point->bytes);
     return curve;
 }
 

@@ -29,12 +29,6 @@ void hr_zones_deal(hr_grid_block *zones, size_t count, int takers)
     free(cells);
 }
 
-static uint64_t size_key(const void *block, int level)
-{
-    (void)level;
-    return hr_sort_falling(hr_zone_cells(block));
-}
-
 hr_layout hr_zones_lay_out(long size, hr_tiling zones, bool uneven, int ranks)
 {
     hr_layout layout = {.period_x = size * HR_ZONE_LAYERS, .period_y = size};
@@ -46,7 +40,7 @@ hr_layout hr_zones_lay_out(long size, hr_tiling zones, bool uneven, int ranks)
                                zone_start(size, j + 1, zones.y, uneven) - y};
             HR_PUSH(layout.blocks, (hr_grid_block){.box = box});
         }
-    HR_SORT(layout.blocks, size_key, 1);
+    HR_SORT_BY(block, layout.blocks, hr_sort_falling(hr_zone_cells(block)));
     hr_zones_deal(layout.blocks.items, layout.blocks.count, ranks);
     return layout;
 }

@@ -313,12 +313,6 @@ static bool folder_use(build *self)
     return ok;
 }
 
-static uint64_t unit_key(const void *routine, int level)
-{
-    (void)level;
-    return ((const hr_code_routine *)routine)->unit;
-}
-
 bool hr_source_compile(const hr_source_request *request, hr_code *code, char **said,
                        hr_error *error)
 {
@@ -337,7 +331,7 @@ bool hr_source_compile(const hr_source_request *request, hr_code *code, char **s
     }
     hr_names_free(&seen);
     ok = ok && folder_use(&self);
-    HR_SORT(code->routines, unit_key, 1);
+    HR_SORT_BY(routine, code->routines, routine->unit);
     HR_EACH (source, self.units) {
         free(source->path);
         free(source->modules.defined.items);

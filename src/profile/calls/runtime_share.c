@@ -2,6 +2,7 @@
 
 #include "profile/calls/charges.h"
 #include "profile/calls/routines.h"
+#include "recording/library.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@ static bool calls_bodies(const hr_recording *recording, const hr_path_node *call
 {
     const char *module = hr_module_name(recording, caller->module);
     const hr_symbol *symbol = hr_symbol_at(recording, caller->module, caller->address);
-    return (module && strcmp(module, "libheadroom-openmp.so") == 0) ||
+    return hr_module_kind_of(module) == HR_MODULE_OPENMP_WRAPPER ||
            (symbol && strstr(recording->strings.items + symbol->name, "invoke_microtask"));
 }
 

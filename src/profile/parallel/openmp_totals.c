@@ -133,17 +133,11 @@ static life life_find(const images *all, const process_tallies *p, double wall_s
     return found;
 }
 
-static uint64_t thread_tally_key(const void *item, int level)
-{
-    const thread_tally *seen = item;
-    return level == 0 ? seen->number : seen->sums[HR_OMP_THREAD_SEEN];
-}
-
 static void totals_add(process_tallies *p, uint32_t index, hr_openmp *openmp,
                        hr_openmp_totals *totals)
 {
     HR_SORT_BY(next, p->terms, next->detail);
-    HR_SORT(p->thread_tallies, thread_tally_key, 2);
+    HR_SORT_BY(seen, p->thread_tallies, seen->number, seen->sums[HR_OMP_THREAD_SEEN]);
     const thread_tally *seen = p->thread_tallies.items, *seen_end = seen + p->thread_tallies.count;
     uint32_t numbered = 0; /* the stored numbers have gaps */
     HR_EACH (next, p->terms) {

@@ -42,18 +42,13 @@ static double edge_repetitions(const edge *e)
     return e->total->sum.count / e->total->ranks;
 }
 
-static uint64_t edge_key(const void *item, int level)
-{
-    return level == 0 ? hr_sort_falling(edge_ns(item)) : ((const edge *)item)->total->key.a;
-}
-
 static graph graph_create(const hr_table *stretches)
 {
     graph g = {0};
     HR_EACH_IN_TABLE (hr_stretch_total, total, *stretches)
         HR_PUSH(g.edges, (edge){total, .ends = {(hr_call_id)(total->key.a >> 32),
                                                 (hr_call_id)total->key.a}});
-    HR_SORT(g.edges, edge_key, 2);
+    HR_SORT_BY(each, g.edges, hr_sort_falling(edge_ns(each)), each->total->key.a);
     HR_EACH (e, g.edges)
         for (size_t way = 0; way < WAYS; way++) {
             node *from =

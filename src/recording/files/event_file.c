@@ -35,12 +35,6 @@ static void chunk_write(FILE *out, uint32_t type, const void *payload, size_t by
     fwrite(&(uint64_t){0}, 1, -bytes % 8, out);
 }
 
-static uint64_t piece_key(const void *item, int level)
-{
-    const piece *p = item;
-    return (uint64_t[]){p->thread, p->type, (uintptr_t)p->bytes}[level];
-}
-
 /* Joins the pieces from `first` on that belong together, and returns the next. */
 static const piece *pieces_join(FILE *out, const piece *first, const piece *limit)
 {
@@ -80,7 +74,7 @@ static bool process_write(FILE *out, hr_mapped_file file, bool same_boot)
             whole = false;
         }
     }
-    HR_SORT(pieces, piece_key, 3);
+    HR_SORT_BY(each, pieces, each->thread, each->type, (uintptr_t)each->bytes);
     for (size_t i = 0; i < pieces.count;)
         i = (size_t)(pieces_join(out, pieces.items + i, pieces.items + pieces.count) -
                      pieces.items);

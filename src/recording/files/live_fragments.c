@@ -185,17 +185,11 @@ static void fragment_add(reader *r, const fragment *f, const hr_live_sample *dep
         block_add(recording, f, *block);
 }
 
-static uint64_t departure_key(const void *item, int level)
-{
-    (void)level;
-    return ((const hr_live_sample *)item)->module;
-}
-
 void hr_live_fragments_add(hr_live_fragments *all, const hr_live_calls *calls,
                            hr_recording *recording)
 {
     reader r = {.all = all, .calls = calls};
-    HR_SORT(all->departures, departure_key, 1);
+    HR_SORT_BY(departure, all->departures, departure->module);
     HR_PUSH(all->departures, (hr_live_sample){.module = UINT32_MAX});
     HR_RESERVE(recording->blocks, all->node_total);
     HR_RESERVE(recording->edges, all->node_total);

@@ -97,12 +97,6 @@ static void marks_add(const hr_trace_process *process, mark_list *marks)
     hr_dictionary_free(&exchanges);
 }
 
-static uint64_t mark_key(const void *item, int level)
-{
-    const mark *m = item;
-    return (uint64_t[]){m->channel, m->ordinal, m->host}[level];
-}
-
 static void order_note(host_fit *fits, const mark *earlier, const mark *later)
 {
     if (isnan(earlier->before_ns) || isnan(later->after_ns))
@@ -116,7 +110,7 @@ static void order_note(host_fit *fits, const mark *earlier, const mark *later)
 /* Relates each host of an exchange to the lowest, by their latest `before` and earliest `after`. */
 static void bounds_add(host_fit *fits, mark_list *marks)
 {
-    HR_SORT(*marks, mark_key, 3);
+    HR_SORT_BY(each, *marks, each->channel, each->ordinal, each->host);
     const mark *lowest = NULL;
     for (size_t i = 0; i < marks->count;) {
         mark *m = &marks->items[i++];

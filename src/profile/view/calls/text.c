@@ -5,6 +5,7 @@
 #include "output/prose.h"
 #include "profile/calls/charges.h"
 #include "profile/calls/startup.h"
+#include "recording/library.h"
 #include "recording/source.h"
 
 #include <math.h>
@@ -110,7 +111,7 @@ static bool only_starts(const printer *p, uint32_t index)
         if (strstr(p->tree->routines.items[p->graph.arcs.items[i].callee].name,
                    "__libc_start_main"))
             return true;
-    return (module && strncmp(module, "libc.", 5) == 0 &&
+    return (hr_module_kind_of(module) == HR_MODULE_LIBC &&
             (strstr(routine->name, "start") || strstr(routine->name, "clone")));
 }
 
