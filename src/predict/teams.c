@@ -31,7 +31,7 @@ static double fork_join_s(const hr_machine *machine, hr_openmp_library library, 
         near[1] = near[0], apart[1] = apart[0];
         near[place] = row, apart[place] = distance;
     }
-    if (!near[1])
+    if (!near[0] || !near[1])
         return NAN;
     double slope =
         (near[1]->time_s - near[0]->time_s) / log2(1.0 * near[1]->threads / near[0]->threads);

@@ -42,7 +42,7 @@ static void caller_add(builder *b, hr_dictionary *known, caller part)
 {
     const uint32_t key[] = {part.body, part.step};
     uint32_t index = hr_dictionary_index(known, key, sizeof key, b->callers.count);
-    if (index == b->callers.count)
+    if (index >= b->callers.count)
         HR_PUSH(b->callers, (caller){part.body, part.step, 0});
     b->callers.items[index].time_s += part.time_s;
 }
