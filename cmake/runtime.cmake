@@ -14,15 +14,14 @@ set(whole_tls LINKER:--script=${PROJECT_SOURCE_DIR}/cmake/whole_tls.ld)
 # Its constructor runs first, so that the other libraries' constructors are counted too.
 # It names no library and no symbol version, so it loads beside any C library, or none.
 target_link_options(headroom-runtime PRIVATE -fno-sanitize=all -nostdlib
-  LINKER:-z,initfirst,-z,nodelete ${whole_tls})
+  LINKER:-z,initfirst,-z,now,-z,defs,-z,nodelete ${whole_tls})
 add_dependencies(libheadroom headroom-runtime)
 
 if(HR_PROCESSOR STREQUAL x86_64)
   target_sources(headroom-runtime PRIVATE
     src/decode/access.c src/decode/decoder.c src/decode/work.c)
   set(runtime_versions ${PROJECT_SOURCE_DIR}/src/runtime/x86_64/versions.map)
-  target_link_options(headroom-runtime PRIVATE
-    LINKER:-z,now,-z,defs,--version-script=${runtime_versions})
+  target_link_options(headroom-runtime PRIVATE LINKER:--version-script=${runtime_versions})
   set_target_properties(headroom-runtime PROPERTIES LINK_DEPENDS ${runtime_versions})
 
   execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${ZYDIS_LIBRARY} OUTPUT_VARIABLE zydis_headers)
@@ -38,5 +37,7 @@ if(HR_PROCESSOR STREQUAL x86_64)
   install(FILES ${CMAKE_BINARY_DIR}/${decoder_name} DESTINATION lib/headroom)
   target_compile_definitions(headroom-runtime PRIVATE HR_DECODER_NAME="${decoder_name}")
 else()
-  target_compile_options(headroom-runtime PRIVATE $<$<COMPILE_LANGUAGE:C>:-mno-outline-atomics>)
+  target_sources(headroom-runtime PRIVATE src/wrap/strings.c)
+  target_compile_options(headroom-runtime PRIVATE
+    $<$<COMPILE_LANGUAGE:C>:-ffreestanding -mno-outline-atomics>)
 endif()

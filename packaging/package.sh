@@ -14,6 +14,9 @@ core=(bin/headroom lib/headroom/{headroom-bench,libheadroom-{runtime,events,mpi,
 
 tree_install() {
     cmake --install "$build" --prefix "$1" --strip >/dev/null
+    # libheadroom-decoder.so is a copy of Zydis.
+    [[ ! -e $1/lib/headroom/libheadroom-decoder.so ]] ||
+        cp -L /usr/share/doc/libzydis-dev/copyright "$1/share/doc/headroom/zydis.copyright"
 }
 
 # The packages that these files link to, in the form of a control field.

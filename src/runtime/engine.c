@@ -69,6 +69,8 @@ bool hr_runtime_start(int argc, char **argv, char **environment)
 {
     (void)argc;
     hr_startup_note(argv, environment);
+    if (!hr_loader_has_list())
+        return false;
     hr_processor_wrappers_resolve();
     const char *folder = hr_startup_setting(HR_ENV_LIVE);
     hr_memory_start();

@@ -43,13 +43,41 @@ static hr_dynamic dynamic_of(const struct link_map *map)
     return (hr_dynamic){map->l_addr, map->l_ld};
 }
 
-static const namespace *first_namespace(void)
+/* For a program that uses no library, and so cannot see the loader's symbols. */
+static hr_dynamic program_dynamic(void)
+{
+    const Elf64_Phdr *headers = (const Elf64_Phdr *)hr_startup_auxiliary(AT_PHDR);
+    hr_dynamic section = {0};
+    for (size_t i = 0, count = hr_startup_auxiliary(AT_PHNUM); i < count; i++) {
+        if (headers[i].p_type == PT_PHDR) /* which comes first */
+            section.bias = (uintptr_t)headers - headers[i].p_vaddr;
+        if (headers[i].p_type == PT_DYNAMIC)
+            section.entries = (const Elf64_Dyn *)(section.bias + headers[i].p_vaddr);
+    }
+    return section;
+}
+
+static const namespace *first_namespace_find(void)
 {
     if (hr_loader_is_musl())
         return _dl_debug_addr;
     /* A program that names _r_debug has its own copy, in which only the list's head holds. */
-    uintptr_t original = hr_dynamic_value(dynamic_of(_r_debug.r_map), DT_DEBUG);
+    hr_dynamic program = &_r_debug ? dynamic_of(_r_debug.r_map) : program_dynamic();
+    uintptr_t original = hr_dynamic_value(program, DT_DEBUG);
     return original ? (const namespace *)original : (const namespace *)&_r_debug;
+}
+
+static const namespace *first_namespace(void)
+{
+    static const namespace *first;
+    if (!first)
+        first = first_namespace_find();
+    return first;
+}
+
+bool hr_loader_has_list(void)
+{
+    return first_namespace() != NULL;
 }
 
 static const namespace *next_namespace(const namespace *space)

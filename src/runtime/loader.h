@@ -15,9 +15,12 @@ typedef struct {
     bool is_permanent; /* the loader never unloads it */
 } hr_loaded_file;
 
-/* These four work before the runtime has started, and need no lock. */
+/* These work before the runtime has started, and need no lock. */
 
 bool hr_loader_is_musl(void);
+
+/* False only for a program with neither a C library nor DT_DEBUG. The rest needs the list. */
+bool hr_loader_has_list(void);
 
 /* The function that the program would have reached, had the runtime none of this name; or NULL. */
 void *hr_loader_function(const char *name);

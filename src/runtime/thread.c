@@ -127,7 +127,7 @@ hr_thread *hr_thread_take(void)
     threads.ids[thread->index] = UNBORN;
     thread->ended = thread->logged = thread->is_process = thread->is_detached = false;
     thread->exec.is_underway = false;
-    thread->handler_count = 0;
+    __builtin_memset(thread->handlers, 0, sizeof thread->handlers);
     thread->hidden_mask = thread->wait.return_address = 0;
     thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};
     return thread;

@@ -60,6 +60,12 @@ typedef struct {
     size_t room_bytes;
 } hr_exec_attempt;
 
+/* A signal handler of the program's that may not have returned yet: see x86_64/deliver.h. */
+typedef struct {
+    void *frame;
+    bool must_be_seen; /* when it returns */
+} hr_running_handler;
+
 enum { HR_NESTED_HANDLERS = 8 };
 
 typedef struct hr_thread {
@@ -84,8 +90,8 @@ typedef struct hr_thread {
     bool is_detached;     /* it runs natively for good */
     bool after_syscall;   /* the dispatcher last ran for a system call */
     uint64_t hidden_mask; /* signals that the program believes it has blocked, and that are open */
-    void *handler_frames[HR_NESTED_HANDLERS]; /* a ring: see x86_64/deliver.h */
-    size_t handler_count;
+    hr_running_handler handlers[HR_NESTED_HANDLERS];
+    size_t handlers_replaced;
     hr_masked_wait wait;
     hr_exec_attempt exec;
     bool counters_in_file;

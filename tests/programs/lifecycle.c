@@ -191,7 +191,8 @@ static void descriptors(void)
 {
     printf("first descriptor %d\n", open("/dev/null", O_RDONLY));
     work();
-    closefrom(3);
+    for (int fd = 3; fd < 4096; fd++)
+        close(fd);
     for (int expected = 3; expected < 40; expected++)
         CHECK(open("own", O_RDWR | O_CREAT, 0600) == expected);
     CHECK(chdir("/") == 0);

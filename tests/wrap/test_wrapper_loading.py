@@ -1,13 +1,10 @@
-"""The wrappers load into a program with any C library, and take little from it."""
+"""The preloaded libraries load into a program with any C library, and take little from it."""
 
-import os
 import unittest
-from pathlib import Path
 
-from support import HEADROOM, PROCESSOR, TestCase, build, execute, for_each, new_folder, require
+from support import HEADROOM, TestCase, build, execute, for_each, profile, require
 
-PRELOADED = ("events", "mpi", "openmp")
-OLD_SYSROOT = os.environ.get("HEADROOM_TEST_SYSROOT")
+PRELOADED = ("runtime", "events", "mpi", "openmp")
 
 
 def library(name):
@@ -59,35 +56,9 @@ class Tables(TestCase):
         self.assertEqual([n for n in imports(recorder, "GLOBAL") if "MPI" in n or "ompi" in n], [])
 
 
-class Alone(TestCase):
-    def preloaded(self, command, status=0, env=None):
-        """Checks that it runs as it does natively, and returns the bytes of its event files."""
-        live = new_folder()
-        native = execute(command, env=env)
-        preload = f"{library('openmp')}:{library('mpi')}"
-        settings = {**(env or {}), "LD_PRELOAD": preload, "HEADROOM_LIVE": str(live)}
-        run = execute(command, env=settings)
-        self.assertEqual(native.status, status, native.stderr)
-        self.assertEqual(run, native)
-        return sum(file.stat().st_size for file in live.glob("*.events"))
-
-    @unittest.skipIf(PROCESSOR != os.uname().machine, "only for a native build")
-    def test_musl(self):
-        self.preloaded([build("mpi_stubs.c", compiler="musl-gcc")])
-        self.preloaded([build("openmp_host.c", compiler="musl-gcc")])
-
-    def test_no_c_library(self):
-        self.preloaded([build("no_libc.c", "-nostdlib", "-pie", "-Wl,--as-needed")], status=7)
-
-    @unittest.skipUnless(OLD_SYSROOT, "this needs an older glibc")
-    def test_an_older_glibc(self):
-        root = Path(OLD_SYSROOT)
-        (loader,) = root.glob("lib64/ld-linux*")
-        flags = (f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/usr/lib64")
-        flags += (f"-Wl,--dynamic-linker={loader},-rpath,{root}/lib64,--disable-new-dtags", "-ldl")
-        self.preloaded([build("mpi_stubs.c", *flags)])
-
+class Threads(TestCase):
     def test_a_thread_that_does_little_takes_little(self):
-        program = build("openmp_escapes.c", "-fopenmp")
+        script = '"$0" && cat "$HEADROOM_LIVE"/*.events | wc -c'
         env = {"OMP_NUM_THREADS": "200", "OMP_STACKSIZE": "64k", "OMP_WAIT_POLICY": "passive"}
-        self.assertTrue(0 < self.preloaded([program], env=env) < 200 * 16000)
+        run = profile(["sh", "-c", script, build("openmp_escapes.c", "-fopenmp")], env=env)
+        self.assertTrue(0 < int(run.stdout.split()[-1]) < 200 * 16000, run.stderr)

@@ -5,6 +5,9 @@
 
 #include "runtime/thread.h"
 
+/* The runtime is linked with no C library, and a program that has none calls no wrapper. */
+__asm__(".weak __errno_location, environ");
+
 #define HR_WRAPPER __attribute__((visibility("default")))
 
 // clang-format off

@@ -74,27 +74,45 @@ static uintptr_t seal_of(const signal_frame *frame)
     return frame->return_address ^ (uintptr_t)frame;
 }
 
-static void frame_remember(hr_thread *thread, signal_frame *frame)
+static hr_running_handler *handler_find(hr_thread *thread, const signal_frame *frame)
 {
+    for (size_t i = 0; i < HR_NESTED_HANDLERS; i++)
+        if (thread->handlers[i].frame == frame)
+            return &thread->handlers[i];
+    return NULL;
+}
+
+static void handler_remember(hr_thread *thread, signal_frame *frame, bool interrupted_cache)
+{
+    hr_running_handler *handler = handler_find(thread, frame);
+    if (!handler)
+        handler = handler_find(thread, NULL);
+    if (!handler)
+        handler = &thread->handlers[thread->handlers_replaced++ % HR_NESTED_HANDLERS];
+    *handler = (hr_running_handler){frame, interrupted_cache};
     *restorer_word(frame) = seal_of(frame);
-    thread->handler_frames[thread->handler_count++ % HR_NESTED_HANDLERS] = frame;
 }
 
 void hr_handlers_note_return(hr_thread *thread, ucontext_t *context)
 {
-    signal_frame *frame = frame_around(context);
-    *restorer_word(frame) = 0;
-    if (thread->handler_count &&
-        thread->handler_frames[(thread->handler_count - 1) % HR_NESTED_HANDLERS] == frame)
-        thread->handler_count--;
+    hr_running_handler *handler = handler_find(thread, frame_around(context));
+    if (handler)
+        *handler = (hr_running_handler){0};
+}
+
+void hr_handlers_note_new_mask(hr_thread *thread)
+{
+    for (size_t i = 0; i < HR_NESTED_HANDLERS; i++)
+        thread->handlers[i].must_be_seen = thread->handlers[i].frame != NULL;
 }
 
 void hr_handlers_note_departure(hr_thread *thread)
 {
-    size_t count = hr_min(thread->handler_count, HR_NESTED_HANDLERS);
-    thread->handler_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        signal_frame *frame = thread->handler_frames[i];
+    for (size_t i = 0; i < HR_NESTED_HANDLERS; i++) {
+        if (!thread->handlers[i].must_be_seen)
+            continue;
+        signal_frame *frame = thread->handlers[i].frame;
+        thread->handlers[i] = (hr_running_handler){0};
         if (hr_engine.mode == HR_MODE_OFF || !hr_is_readable(frame) ||
             !hr_is_readable(restorer_word(frame)) || *restorer_word(frame) != seal_of(frame))
             continue;
@@ -117,8 +135,7 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
     bool was_in_cache = *pc != interrupted;
     frame = frame_move(thread, frame, hr_signal_action_of(number)->flags & SA_ONSTACK);
     hr_delivery delivery = delivery_plan(number, frame, mask);
-    if (was_in_cache)
-        frame_remember(thread, frame);
+    handler_remember(thread, frame, was_in_cache);
     const uint8_t *code = hr_engine.mode == HR_MODE_COUNT
                               ? hr_cache_translate(thread, delivery.handler, false)
                               : NULL;

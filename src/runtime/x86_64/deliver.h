@@ -11,6 +11,9 @@
 /* The thread is about to run natively. */
 void hr_handlers_note_departure(hr_thread *thread);
 
+/* The thread has changed its hidden mask, which a return from a handler must undo. */
+void hr_handlers_note_new_mask(hr_thread *thread);
+
 /* The handler that was given this context returns. */
 void hr_handlers_note_return(hr_thread *thread, ucontext_t *context);
 

@@ -24,7 +24,11 @@ long hr_on_sigprocmask(const hr_system_call *call)
     const uint64_t *a = call->arguments;
     if (a[3] != MASK_BYTES)
         return HR_CALL_NOT_MADE;
-    return hr_signal_mask(call->thread, (int)a[0], (void *)a[1], (void *)a[2]);
+    uint64_t hidden_before = call->thread->hidden_mask;
+    long result = hr_signal_mask(call->thread, (int)a[0], (void *)a[1], (void *)a[2]);
+    if (call->thread->hidden_mask != hidden_before)
+        hr_handlers_note_new_mask(call->thread);
+    return result;
 }
 
 long hr_on_sigaltstack(const hr_system_call *call)
