@@ -51,18 +51,29 @@ void hr_output_precise(hr_output *stream, double value, const char *unknown)
     hr_output_text(stream, isfinite(value) ? text : unknown);
 }
 
-/* The ASCII that JSON takes as it is, which is nearly all keys and texts. */
-static const bool is_plain[256] = {
-    [' ' ... '!'] = true, ['#' ... '['] = true, [']' ... '~'] = true};
+typedef signed char chunk __attribute__((vector_size(16)));
 
-/* Copies plain text while there is room. Returns what is left. */
-static inline const char *plain_put(hr_output *stream, const char *text)
+/* Writes a string that needs no escape, as nearly all keys and texts are, or else returns false.
+ * Most of a report is keys, so it tests a chunk at a time, in the buffer and padded with spaces. */
+static inline bool plain_string_put(hr_output *stream, const char *text)
 {
-    char *at = stream->buffer + stream->used, *end = stream->buffer + sizeof stream->buffer;
-    while (is_plain[(unsigned char)*text] && at < end)
-        *at++ = *text++;
-    stream->used = (size_t)(at - stream->buffer);
-    return text;
+    size_t length = strlen(text);
+    if (stream->used + 1 + length + sizeof(chunk) > sizeof stream->buffer)
+        return false;
+    char *start = stream->buffer + stream->used + 1;
+    memset(mempcpy(start, text, length), ' ', sizeof(chunk));
+    for (size_t at = 0; at < length; at += sizeof(chunk)) {
+        chunk c;
+        memcpy(&c, start + at, sizeof c);
+        chunk special = (c < ' ') | (c > '~') | (c == '"') | (c == '\\');
+        uint64_t halves[2];
+        memcpy(halves, &special, sizeof halves);
+        if (halves[0] | halves[1])
+            return false;
+    }
+    start[-1] = start[length] = '"';
+    stream->used += length + 2;
+    return true;
 }
 
 void hr_output_json_string(hr_output *stream, const char *text)
@@ -71,8 +82,10 @@ void hr_output_json_string(hr_output *stream, const char *text)
         hr_output_text(stream, "null");
         return;
     }
-    hr_output_put(stream, "\"", 1);
-    for (text = plain_put(stream, text); *text; text = plain_put(stream, text)) {
+    if (plain_string_put(stream, text))
+        return;
+    hr_output_text(stream, "\"");
+    while (*text) {
         uint32_t c;
         size_t length = hr_utf8_read(text, &c);
         if (c == '"' || c == '\\')
