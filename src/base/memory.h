@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* Ends a process whose allocation has failed. The library's is weak, and aborts. */
+_Noreturn void hr_out_of_memory(void);
+
 /* Zeroed room for `count` items. */
 void *hr_allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 /* The same with every bit set, as in an index that stands for none. */

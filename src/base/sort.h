@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* For comparison functions: -1, 0 or 1 as `a` is below, equal to or above `b`. */
 #define HR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
@@ -14,50 +15,59 @@
 #define HR_QSORT(array, compare)                                                                   \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
-/* The key of an item at a level; level 0 decides first. */
-typedef uint64_t hr_sort_key(const void *item, int level);
-
-/* A stable radix sort into rising order, for arrays on which qsort's comparisons cost too much. */
-void hr_sort(void *items, size_t count, size_t item_bytes, hr_sort_key *key, int levels);
-
-/* A key that puts quantities, which are not negative, in falling order. */
-static inline uint64_t hr_sort_falling(double value)
+/* Keys that put quantities, which are not negative, in rising and in falling order. */
+static inline uint64_t hr_sort_rising(double value)
 {
     uint64_t bits;
-    __builtin_memcpy(&bits, &value, sizeof bits);
-    return ~bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
 }
 
-#define HR_SORT(array, key, levels)                                                                \
-    hr_sort((array).items, (array).count, sizeof *(array).items, key, levels)
+#define hr_sort_falling(value) (~hr_sort_rising(value))
 
-/* The same by keys at hand: `count` of level 0, then those of level 1, and so on. It frees them. */
-void hr_sort_by_keys(void *items, size_t count, size_t item_bytes, uint64_t *keys, size_t levels);
+/* Returns `order`, stably sorted by the keys of its items. NULL stands for 0, 1, 2 and so on. */
+uint32_t *hr_sort_order(uint32_t *order, const uint64_t *keys, size_t count);
+/* Moves item order[i] to place i. */
+void hr_sort_permute(void *items, size_t count, size_t item_bytes, const uint32_t *order);
 
-/* Sorts an HR_ARRAY by one key or more, each an expression in the pointer `item`. The first decides
- * first. */
-#define HR_SORT_BY(item, array, ...)                                                               \
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression)
+/* A stable radix sort into rising order. The keys are unsigned expressions in the pointer `item`,
+ * and the first decides first:  HR_SORT_BY(edge, edges, edge->module, edge->address); */
+#define HR_SORT_BY(item, array, ...) HR_SORT_ITEMS(item, (array).items, (array).count, __VA_ARGS__)
+
+#define HR_SORT_ITEMS(item, items, count, ...)                                                     \
     do {                                                                                           \
-        __typeof__((array).items)(item) = (array).items;                                           \
-        const size_t hr_count = (array).count,                                                     \
-                     hr_levels = sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t);             \
-        uint64_t *hr_keys = hr_allocate(hr_levels * hr_count, sizeof *hr_keys);                    \
-        for (size_t hr_at = 0; hr_at < hr_count; hr_at++, (item)++) {                              \
-            const uint64_t hr_own[] = {__VA_ARGS__};                                               \
-            for (size_t hr_depth = 0; hr_depth < hr_levels; hr_depth++)                            \
-                hr_keys[hr_depth * hr_count + hr_at] = hr_own[hr_depth];                           \
+        __typeof__(*(items)) *item;                                                                \
+        uint64_t *hr_keys = hr_allocate(count, sizeof *hr_keys);                                   \
+        uint32_t *hr_order = NULL;                                                                 \
+        for (size_t hr_key = sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t); hr_key--;) {    \
+            for (size_t hr_i = 0; hr_i < (count); hr_i++) {                                        \
+                item = &(items)[hr_i];                                                             \
+                hr_keys[hr_i] = (uint64_t[]){__VA_ARGS__}[hr_key];                                 \
+            }                                                                                      \
+            hr_order = hr_sort_order(hr_order, hr_keys, count);                                    \
         }                                                                                          \
-        hr_sort_by_keys((array).items, hr_count, sizeof *(array).items, hr_keys, hr_levels);       \
+        free(hr_keys);                                                                             \
+        hr_sort_permute(items, count, sizeof *(items), hr_order);                                  \
+        free(hr_order);                                                                            \
     } while (0)
 
-typedef void hr_sort_add(void *sum, const void *item);
-
-/* Sorts, and adds items of equal keys into the first of them. Returns how many are left. */
-size_t hr_sort_sum(void *items, size_t count, size_t item_bytes, hr_sort_key *key, int levels,
-                   hr_sort_add *add);
-
-#define HR_SORT_SUM(array, key, levels, add)                                                       \
-    ((array).count =                                                                               \
-         hr_sort_sum((array).items, (array).count, sizeof *(array).items, key, levels, add))
+/* Sorts by up to four keys, and has add(first, item) join each item to the first of its keys. */
+#define HR_SORT_SUM(item, array, add, ...)                                                         \
+    do {                                                                                           \
+        HR_SORT_BY(item, array, __VA_ARGS__);                                                      \
+        size_t hr_kept = 0;                                                                        \
+        uint64_t hr_before[4];                                                                     \
+        HR_EACH (item, array) {                                                                    \
+            const uint64_t hr_own[4] = {__VA_ARGS__};                                              \
+            if (hr_kept && memcmp(hr_own, hr_before, sizeof hr_own) == 0)                          \
+                add(&(array).items[hr_kept - 1], item);                                            \
+            else                                                                                   \
+                (array).items[hr_kept++] = *item;                                                  \
+            memcpy(hr_before, hr_own, sizeof hr_own);                                              \
+        }                                                                                          \
+        (array).count = hr_kept;                                                                   \
+    } while (0)
+// NOLINTEND(bugprone-macro-parentheses,bugprone-sizeof-expression)
 
 #endif

@@ -1,6 +1,5 @@
 #include "base/words.h"
 
-#include "base/array.h"
 #include "base/string_list.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What every command says on stderr, and how it ends. */
-#include "base/out_of_memory.h"
+#include "base/memory.h"
 #include "base/string_list.h"
 #include "base/words.h"
 #include "cli/cli.h"

@@ -2,7 +2,6 @@
 
 #include "base/array.h"
 #include "base/memory.h"
-#include "base/out_of_memory.h"
 #include "base/string_list.h"
 #include "base/words.h"
 

@@ -1,5 +1,5 @@
 /* Rows and headings, the renderers of JSON and CSV, and the choice of a renderer. */
-#include "base/out_of_memory.h"
+#include "base/memory.h"
 #include "output/sheet_render.h"
 
 #include <math.h>

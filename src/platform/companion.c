@@ -1,7 +1,6 @@
 #include "platform/companion.h"
 
 #include "base/array.h"
-#include "base/string_list.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -3,7 +3,6 @@
 #include "recording/library.h"
 
 #include <math.h>
-#include <string.h>
 
 /* From shared memory to Ethernet, links move about 10 kB in the time of their latency. So one of
  * unknown speed is these, scaled until it explains the recording. */

@@ -1,5 +1,4 @@
 /* Which code a name stands for, and which runs in OpenMP regions. Both follow the call paths. */
-#include "base/words.h"
 #include "predict/parts.h"
 #include "profile/calls/tree.h"
 

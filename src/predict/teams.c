@@ -3,7 +3,6 @@
 #include "recording/library.h"
 
 #include <math.h>
-#include <string.h>
 
 /* For a machine with no measured overheads: what each doubling of a team adds to a fork and join.
  */

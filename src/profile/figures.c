@@ -43,7 +43,6 @@ static double levels_set(hr_figures *f, const hr_machine *machine, int threads, 
             f->limit = HR_BOUND_L1 + level;
         }
     }
-    f->memory_bytes_per_s = f->level_bytes_per_s[HR_LEVEL_MEMORY];
     /* The clock contradicts the simulation: the caches held more than it allowed them. */
     f->traffic.memory_at_most |= f->level_fraction[HR_LEVEL_MEMORY] > 1.25;
     return longest_s;
@@ -98,7 +97,7 @@ hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
     hr_figures f = {.time_s = hr_figures_time_s(function, tally)};
     f.flops = f.bytes = f.flops_per_byte = f.flops_per_s = f.bytes_per_s = NAN;
     f.peak_flops_per_s = f.mix_flops_per_s = f.l1_flops_per_s = f.ceiling_flops_per_s = NAN;
-    f.ceiling_fraction = f.memory_bytes_per_s = f.could_save_s = NAN;
+    f.ceiling_fraction = f.could_save_s = NAN;
     f.traffic = hr_traffic_unknown();
     f.compute_fraction = NAN;
     for (hr_level level = 0; level < HR_LEVELS; level++)

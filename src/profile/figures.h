@@ -26,7 +26,6 @@ typedef struct {
     double l1_flops_per_s;      /* the L1 roof at its intensity */
     double ceiling_flops_per_s; /* the lowest of its mix's and the levels' roofs */
     double ceiling_fraction;
-    double memory_bytes_per_s;                          /* the memory roof */
     hr_traffic traffic;                                 /* simulated */
     double level_bytes_per_s[HR_LEVELS];                /* each level's roof */
     double compute_fraction, level_fraction[HR_LEVELS]; /* how busy each resource is */

@@ -4,7 +4,6 @@
 #include "recording/source.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* NULL where the address has no line. */

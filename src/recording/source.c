@@ -3,7 +3,6 @@
 #include "base/bisect.h"
 #include "base/string_list.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_system_header(const char *path)

@@ -10,13 +10,12 @@
 #define HR_NO_RANK UINT32_MAX
 
 /* From a process's ticks to the run's one time line: nanoseconds since hr_run.start_ns. Processes
- * on one host agree exactly. Between hosts a message may still seem to arrive up to `error_ns`
- * before it was sent. */
+ * on one host agree exactly. Between hosts a message may still seem to arrive up to
+ * hr_host.error_ns before it was sent. */
 typedef struct {
     uint64_t ticks; /* one moment, on both scales */
     double ns;
     double ns_per_tick;
-    double error_ns; /* against the first host; NAN if only the time of day relates them */
 } hr_trace_clock;
 
 static inline double hr_trace_ns(const hr_trace_clock *clock, uint64_t ticks)

@@ -113,11 +113,6 @@ typedef struct {
     size_t place;
 } item;
 
-static uint64_t item_key(const void *at, int level)
-{
-    return ((const item *)at)->keys[level];
-}
-
 static void the_sort_is_ordered_and_stable(void **state)
 {
     (void)state;
@@ -127,7 +122,7 @@ static void the_sort_is_ordered_and_stable(void **state)
     for (size_t i = 0; i < COUNT; i++)
         items[i] =
             (item){{(uint64_t)rand_r(&seed) % 7 << 60, (uint64_t)rand_r(&seed) % 300 * 4099}, i};
-    hr_sort(items, COUNT, sizeof *items, item_key, 2);
+    HR_SORT_ITEMS(each, items, COUNT, each->keys[0], each->keys[1]);
     for (const item *a = items, *b = a + 1; b < items + COUNT; a++, b++)
         assert_true(a->keys[0] != b->keys[0]   ? a->keys[0] < b->keys[0]
                     : a->keys[1] != b->keys[1] ? a->keys[1] < b->keys[1]

@@ -146,16 +146,9 @@ static bool entries_read(reader *self)
                         self->announced);
 }
 
-static uint64_t place_key(const void *item, int level)
+static void entry_add(hr_matrix_entry *sum, const hr_matrix_entry *entry)
 {
-    (void)level;
-    const hr_matrix_entry *entry = item;
-    return (uint64_t)entry->row << 32 | entry->column;
-}
-
-static void entry_add(void *sum, const void *item)
-{
-    ((hr_matrix_entry *)sum)->value += ((const hr_matrix_entry *)item)->value;
+    sum->value += entry->value;
 }
 
 bool hr_matrix_market_read(const char *path, double memory_bytes, hr_matrix_market *matrix,
@@ -168,6 +161,6 @@ bool hr_matrix_market_read(const char *path, double memory_bytes, hr_matrix_mark
     bool ok = banner_read(&self) && sizes_read(&self, memory_bytes) && entries_read(&self);
     hr_text_close(&self.text);
     if (ok)
-        HR_SORT_SUM(matrix->entries, place_key, 1, entry_add);
+        HR_SORT_SUM(entry, matrix->entries, entry_add, (uint64_t)entry->row << 32 | entry->column);
     return ok;
 }

@@ -52,15 +52,9 @@ static triple *sample_gather(const hr_bench *bench, const hr_bodies *bodies,
     return sample;
 }
 
-static uint64_t error_key(const void *item, int level)
-{
-    (void)level;
-    return ~hr_sort_falling(*(const double *)item);
-}
-
 static hr_force_errors errors_summarise(double *errors, size_t count)
 {
-    hr_sort(errors, count, sizeof *errors, error_key, 1);
+    HR_SORT_ITEMS(error, errors, count, hr_sort_rising(*error));
     double squares = 0;
     for (size_t i = 0; i < count; i++)
         squares += errors[i] * errors[i];

@@ -71,12 +71,6 @@ typedef struct {
     hr_particle body;
 } numbered;
 
-static uint64_t place_key(const void *item, int level)
-{
-    (void)level;
-    return ((const place *)item)->id;
-}
-
 static numbered body_get(const hr_bodies *bodies, size_t i)
 {
     double *const *x = bodies->position, *const *v = bodies->velocity;
@@ -90,7 +84,7 @@ static void bodies_write(const hr_bench *bench, const hr_bodies *bodies, FILE *o
     place *order = hr_allocate(bodies->count + 1, sizeof *order);
     for (size_t i = 0; i < bodies->count; i++)
         order[i] = (place){bodies->id[i], i};
-    hr_sort(order, bodies->count, sizeof *order, place_key, 1);
+    HR_SORT_ITEMS(body, order, bodies->count, body->id);
     numbered *own = hr_allocate(BATCH, sizeof *own), *all = hr_allocate(BATCH, sizeof *all);
     size_t *counts = hr_allocate((size_t)bench->ranks->count, sizeof *counts);
     for (size_t first = 0, next = 0; first < bench->size; first += BATCH) {

@@ -1,4 +1,4 @@
-#include "base/out_of_memory.h"
+#include "base/memory.h"
 #include "bench/view/report.h"
 #include "bench/view/words.h"
 #include "output/prose.h"

@@ -2,7 +2,6 @@
 #include "estimate/cost/plan.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Where a size is not known, these keep neighbours apart. */
 enum { ASSUMED_STRUCT_BYTES = 64, ASSUMED_ROW_ITEMS = 1024 };

@@ -114,13 +114,6 @@ typedef struct {
     double constant, reach_bytes;
 } candidate;
 
-static uint64_t candidate_key(const void *item, int level)
-{
-    const candidate *self = item;
-    return level ? (uint64_t)(fmax(fmin(self->constant, 0x1p60), -0x1p60) + 0x1p61)
-                 : (uint64_t)self->root << 32 | self->row;
-}
-
 /* A loop that walks along rows has a group for each row. One that also walks across has one. */
 static candidate candidate_create(hr_walk *walk, const hr_plan_loop *loop, uint32_t number)
 {
@@ -151,7 +144,8 @@ static void references_find(hr_walk *walk, uint32_t number, const hr_indices *ac
     HR_ARRAY(candidate) all = {0};
     HR_EACH (access, *accesses)
         HR_PUSH(all, candidate_create(walk, loop, *access));
-    HR_SORT(all, candidate_key, 2);
+    HR_SORT_BY(each, all, (uint64_t)each->root << 32 | each->row,
+               (uint64_t)(fmax(fmin(each->constant, 0x1p60), -0x1p60) + 0x1p61));
     hr_table seen = {0};
     uint32_t group = 0;
     HR_EACH (at, all) {

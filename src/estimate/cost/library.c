@@ -3,7 +3,6 @@
 #include "estimate/cost/plan.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 

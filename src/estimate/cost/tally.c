@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { CALL_DEPTH_LIMIT = 1500, RECURSION_STEPS = 50000000, LOOP_STEPS = 60 };
 

@@ -2,7 +2,6 @@
  * changes is a carried value there, so the pass is repeated until all that it writes is known. */
 #include "estimate/cost/junction.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 

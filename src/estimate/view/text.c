@@ -21,12 +21,6 @@ typedef struct {
 
 typedef HR_ARRAY(row) rows;
 
-static uint64_t row_key(const void *item, int level)
-{
-    (void)level;
-    return hr_sort_falling(fmax(((const row *)item)->weight, 0));
-}
-
 /* Appends a user's text, cut to so many columns. */
 static void cut_append(char **line, const char *before, const char *text, size_t columns)
 {
@@ -219,7 +213,7 @@ static void routines_print(FILE *out, const hr_cost_report *report, size_t machi
         if (routine->calls > 0)
             HR_PUSH(all,
                     (row){routine->calls * routine->figures.times_s[machine], .routine = routine});
-    HR_SORT(all, row_key, 1);
+    HR_SORT_BY(each, all, hr_sort_falling(fmax(each->weight, 0)));
     size_t shown = all.count > 1 ? report->top : 0;
     fputs(shown ? "\n" : "", out);
     hr_sheet sheet = hr_sheet_text(out);
@@ -235,12 +229,6 @@ static void routines_print(FILE *out, const hr_cost_report *report, size_t machi
     free(all.items);
 }
 
-static uint64_t loop_key(const void *item, int level)
-{
-    const row *self = item;
-    return level ? (uintptr_t)self->loop : (uintptr_t)self->routine;
-}
-
 /* The costliest, in the source's order, so that their nesting shows. What a driver costs
  * shows in the routines. */
 static void loops_print(FILE *out, const hr_cost_report *report, size_t machine)
@@ -251,10 +239,10 @@ static void loops_print(FILE *out, const hr_cost_report *report, size_t machine)
             if (routine->calls * loop->entries > 0 && !loop->is_driver)
                 HR_PUSH(all, (row){routine->calls * loop->entries * loop->figures.times_s[machine],
                                    routine, .loop = loop});
-    HR_SORT(all, row_key, 1);
+    HR_SORT_BY(each, all, hr_sort_falling(fmax(each->weight, 0)));
     size_t count = all.count;
     all.count = count < report->top ? count : report->top;
-    HR_SORT(all, loop_key, 2);
+    HR_SORT_BY(each, all, (uintptr_t)each->routine, (uintptr_t)each->loop);
     fputs(count ? "\n" : "", out);
     hr_sheet sheet = hr_sheet_text(out);
     HR_EACH (at, all) {
@@ -303,7 +291,7 @@ static void guesses_print(FILE *out, const hr_cost_report *report, size_t machin
         if (routine->calls > 0)
             HR_PUSH(all, (row){routine->calls * time_s, routine, .guess = guess});
     }
-    HR_SORT(all, row_key, 1);
+    HR_SORT_BY(each, all, hr_sort_falling(fmax(each->weight, 0)));
     fputs(all.count ? "\n  Guesses, the weightiest first:\n"
                     : "\n  The source fixes every count; nothing is guessed.\n",
           out);

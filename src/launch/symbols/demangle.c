@@ -1,6 +1,5 @@
 #include "launch/symbols/demangle.h"
 
-#include "base/array.h"
 #include "base/string_list.h"
 #include "base/words.h"
 

@@ -5,12 +5,6 @@
 
 #include <stdlib.h>
 
-uint64_t hr_sample_address_key(const void *item, int level)
-{
-    const hr_sample *sample = item;
-    return level == 0 ? sample->module : sample->address;
-}
-
 hr_sampled_code hr_sampled_code_of(const hr_recording *recording)
 {
     hr_sampled_code code = {0};
@@ -30,7 +24,7 @@ hr_sampled_code hr_sampled_code_of(const hr_recording *recording)
         HR_PUSH(
             code.samples,
             (hr_sample){.module = time->module, .address = time->address, .kind = HR_PATH_CALLER});
-    HR_SORT(code.samples, hr_sample_address_key, 2);
+    HR_SORT_BY(sample, code.samples, sample->module, sample->address);
     free(below_ns);
     return code;
 }

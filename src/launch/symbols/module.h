@@ -49,9 +49,6 @@ typedef struct {
 
 hr_sampled_code hr_sampled_code_of(const hr_recording *recording);
 
-/* For hr_sort(), in two levels: the module, and the address. */
-uint64_t hr_sample_address_key(const void *item, int level);
-
 uint32_t hr_intern_string(hr_interner *interner, const char *text);
 
 /* Fills in `functions`, with only `found` set, and `bounds` and `executed`. */

@@ -2,7 +2,6 @@
 #include "launch/symbols/symbolize.h"
 
 #include "base/sort.h"
-#include "launch/symbols/module.h"
 
 #include <stdlib.h>
 
@@ -32,7 +31,7 @@ void hr_symbolize_with_sites(hr_recording *recording)
             call_times_add(process, recording->samples.items);
         if (real.count > 0)
             HR_APPEND(recording->samples, real.items, real.count);
-        HR_SORT(recording->samples, hr_sample_address_key, 2);
+        HR_SORT_BY(sample, recording->samples, sample->module, sample->address);
     }
     hr_symbolize(recording);
     if (recording->sites.count > 0)

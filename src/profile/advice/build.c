@@ -2,9 +2,6 @@
  * so it looks past the hotspots. */
 #include "base/words.h"
 #include "profile/advice/rules.h"
-#include "profile/roofline.h"
-
-#include <stdlib.h>
 
 enum { MOST_FUNCTIONS = 256 };
 

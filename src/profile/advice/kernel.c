@@ -4,7 +4,6 @@
 #include "recording/io.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const double page_bytes = 4096;
 

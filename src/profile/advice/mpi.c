@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 static double longest_useful_s(const hr_parallel *parallel)
 {

@@ -2,7 +2,6 @@
 
 #include "base/dictionary.h"
 #include "base/sort.h"
-#include "base/string_list.h"
 #include "profile/calls/routines.h"
 #include "recording/library.h"
 

@@ -4,7 +4,6 @@
 #include "base/string_list.h"
 #include "recording/library.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static uint32_t *routine_slot(const hr_call_tree *tree, uint32_t module, const hr_symbol *symbol)

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Logged code takes about twice as long. */
 static const double LOGGED_WEIGHT = 0.5;

@@ -6,7 +6,6 @@
 #include "recording/origin.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A system call's number is gone when it returns, so it is known by the function that made it. */
 static void mappings_mark(hr_call_tree *tree)

@@ -8,7 +8,6 @@
 #include "recording/library.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A region that is reached by more paths than this is shared among the heaviest. */
 enum { MOST_CALLERS = 16 };

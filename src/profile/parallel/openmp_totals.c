@@ -59,16 +59,11 @@ static void span_add(process_tallies *p, const uint64_t *frame, uint64_t sum, ui
             (term){frame[HR_OMP_FRAME_REGION], (uint32_t)sum, fmax(0, to_s - moment_s(p, from))});
 }
 
-static uint64_t frame_key(const void *item, int level)
-{
-    const uint64_t *frame = *(const uint64_t *const *)item;
-    return level == 0 ? frame[HR_OMP_FRAME_STATE] >> 32 : frame[HR_OMP_FRAME_STARTED];
-}
-
 /* Ends the calls that were unfinished. By crew and start, a master comes before its workers. */
 static void frames_close(process_tallies *p, double end_s)
 {
-    HR_SORT(p->frames, frame_key, 2);
+    HR_SORT_BY(frame, p->frames, (*frame)[HR_OMP_FRAME_STATE] >> 32,
+               (*frame)[HR_OMP_FRAME_STARTED]);
     const uint64_t *master = NULL;
     HR_EACH (next, p->frames) {
         const uint64_t *frame = *next, started = frame[HR_OMP_FRAME_STARTED];

@@ -9,47 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t block_key(const void *item, int level)
-{
-    const hr_block *block = item;
-    return level == 0 ? block->module : block->address;
-}
-
-static uint64_t edge_key(const void *item, int level)
-{
-    const hr_recorded_edge *edge = item;
-    return (uint64_t[]){edge->module, edge->from_end, edge->to}[level];
-}
-
-static uint64_t sample_key(const void *item, int level)
-{
-    const hr_sample *sample = item;
-    return (uint64_t[]){sample->module, sample->address, sample->thread, sample->kind}[level];
-}
-
-static uint64_t reuse_key(const void *item, int level)
-{
-    const hr_reuse *reuse = item;
-    return (uint64_t[]){reuse->module, reuse->address,
-                        (uint64_t)reuse->kind << 32 | reuse->detail}[level];
-}
-
-static void edge_add(void *sum, const void *item)
-{
-    ((hr_recorded_edge *)sum)->count += ((const hr_recorded_edge *)item)->count;
-}
-
-static void sample_add(void *sum, const void *item)
-{
-    ((hr_sample *)sum)->hits += ((const hr_sample *)item)->hits;
-    ((hr_sample *)sum)->time_ns += ((const hr_sample *)item)->time_ns;
-}
-
-static void reuse_add(void *sum, const void *item)
-{
-    ((hr_reuse *)sum)->amount += ((const hr_reuse *)item)->amount;
-}
-
 /* What overlapping blocks say of the instruction that starts at one byte. */
 typedef struct {
     uint64_t count, repeats, inserted, logged, code;
@@ -149,7 +108,7 @@ static void blocks_merge(hr_recording *recording)
 {
     if (!recording->blocks.count)
         return;
-    HR_SORT(recording->blocks, block_key, 2);
+    HR_SORT_BY(block, recording->blocks, block->module, block->address);
     merger m = {.old_code = recording->code.items, .decoder = hr_decoder_create()};
     HR_RESERVE(m.blocks, recording->blocks.count);
     HR_RESERVE(m.code, recording->code.count);
@@ -192,40 +151,46 @@ static void paths_merge(hr_recording *recording)
     hr_dictionary_free(&known);
 }
 
-static uint64_t epoch_key(const void *item, int level)
+static void edge_add(hr_recorded_edge *sum, const hr_recorded_edge *edge)
 {
-    const hr_epoch_time *time = item;
-    return (uint64_t[]){time->epoch, time->module, time->address, time->kind}[level];
+    sum->count += edge->count;
 }
 
-static uint64_t target_key(const void *item, int level)
+static void sample_add(hr_sample *sum, const hr_sample *sample)
 {
-    const hr_target *target = item;
-    return (uint64_t[]){target->module, target->from_end, target->to_module, target->to}[level];
+    sum->hits += sample->hits;
+    sum->time_ns += sample->time_ns;
 }
 
-static void epoch_add(void *sum, const void *item)
+static void reuse_add(hr_reuse *sum, const hr_reuse *reuse)
 {
-    hr_epoch_time *total = sum;
-    const hr_epoch_time *time = item;
-    total->hits = hits_sum(total->hits, time->hits);
-    total->time_ns += time->time_ns;
+    sum->amount += reuse->amount;
 }
 
-static void target_add(void *sum, const void *item)
+static void epoch_add(hr_epoch_time *sum, const hr_epoch_time *time)
 {
-    ((hr_target *)sum)->count += ((const hr_target *)item)->count;
+    sum->hits = hits_sum(sum->hits, time->hits);
+    sum->time_ns += time->time_ns;
+}
+
+static void target_add(hr_target *sum, const hr_target *target)
+{
+    sum->count += target->count;
 }
 
 void hr_recording_merge(hr_recording *recording)
 {
     blocks_merge(recording);
-    HR_SORT_SUM(recording->edges, edge_key, 3, edge_add);
-    HR_SORT_SUM(recording->samples, sample_key, 4, sample_add);
-    HR_SORT_SUM(recording->reuses, reuse_key, 3, reuse_add);
+    HR_SORT_SUM(edge, recording->edges, edge_add, edge->module, edge->from_end, edge->to);
+    HR_SORT_SUM(sample, recording->samples, sample_add, sample->module, sample->address,
+                sample->thread, sample->kind);
+    HR_SORT_SUM(reuse, recording->reuses, reuse_add, reuse->module, reuse->address,
+                (uint64_t)reuse->kind << 32 | reuse->detail);
     paths_merge(recording);
-    HR_SORT_SUM(recording->epochs, epoch_key, 4, epoch_add);
-    HR_SORT_SUM(recording->targets, target_key, 4, target_add);
+    HR_SORT_SUM(time, recording->epochs, epoch_add, time->epoch, time->module, time->address,
+                time->kind);
+    HR_SORT_SUM(target, recording->targets, target_add, target->module, target->from_end,
+                target->to_module, target->to);
     hr_io_merge(recording);
     hr_misuses_merge(recording);
 }

@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -17,9 +16,9 @@ static hr_trace_clock clock_make(readings span, hr_host host)
     double ns_per_tick = passed ? (double)(span.last.ns - span.first.ns) /
                                       (double)(span.last.ticks - span.first.ticks)
                                 : 1;
-    return (hr_trace_clock){
-        span.first.ticks, (double)(int64_t)(span.first.ns - host.start_ns) * rate,
-        ns_per_tick * rate, host.error_ns == HR_UNKNOWN_ERROR ? NAN : (double)host.error_ns};
+    return (hr_trace_clock){span.first.ticks,
+                            (double)(int64_t)(span.first.ns - host.start_ns) * rate,
+                            ns_per_tick * rate};
 }
 
 /* All processes of a host share its widest pair of readings, so that they agree exactly. */
@@ -41,12 +40,6 @@ static void clocks_set(hr_recording *recording)
                        recording->hosts.count ? recording->hosts.items[process->host]
                                               : (hr_host){.start_ns = recording->run.start_ns});
     free(spans);
-}
-
-static uint64_t process_key(const void *item, int level)
-{
-    const hr_trace_process *process = item;
-    return level == 0 ? process->rank : process->record->first.ns;
 }
 
 static double init_ns(const hr_trace_process *process)
@@ -73,7 +66,7 @@ static void first_job_keep(hr_trace *trace)
 void hr_timeline_settle(hr_recording *recording)
 {
     clocks_set(recording);
-    HR_SORT(recording->trace.processes, process_key, 2);
+    HR_SORT_BY(process, recording->trace.processes, process->rank, process->record->first.ns);
     first_job_keep(&recording->trace);
-    HR_SORT(recording->trace.processes, process_key, 2);
+    HR_SORT_BY(process, recording->trace.processes, process->rank, process->record->first.ns);
 }

@@ -3,7 +3,6 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/files/duration.h"
-#include "base/string_list.h"
 #include "base/subprocess/run.h"
 #include "base/words.h"
 #include "platform/companion.h"

@@ -75,12 +75,6 @@ static void row_print(hr_sheet *sheet, const hr_tune_study *study, size_t candid
     HR_CELL_TAKE(sheet, hr_words_printable(remark, REMARK_COLUMNS), NULL, "", .gap = 3);
 }
 
-static uint64_t rank_key(const void *item, int level)
-{
-    (void)level;
-    return ~hr_sort_falling(((const ranked *)item)->time_s);
-}
-
 static void table_print(FILE *out, const hr_tune_study *study)
 {
     const hr_search_result *result = &study->result;
@@ -89,7 +83,7 @@ static void table_print(FILE *out, const hr_tune_study *study)
     for (size_t i = 0; i < study->count; i++)
         if (result->scores[i].runs && !study->failures[i])
             HR_PUSH(order, (ranked){i == result->best ? 0 : result->scores[i].time_s, i});
-    HR_SORT(order, rank_key, 1);
+    HR_SORT_BY(each, order, hr_sort_rising(each->time_s));
     HR_EACH (row, order)
         if (row < order.items + MOST_ROWS || row->candidate == study->start)
             row_print(&sheet, study, row->candidate);

@@ -1,7 +1,6 @@
 /* The module that cuts graphs with Scotch. */
 #include "map/ranks/map.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include <scotch.h>

@@ -231,12 +231,6 @@ static bool event_next(const process_writer *p, hr_event_cursor *cursor, hr_even
     return false;
 }
 
-static uint64_t outer_key(const void *item, int level)
-{
-    const outer_region *outer = item;
-    return level == 0 ? outer->enter : ~outer->leave;
-}
-
 /* A region is stored after the events within it, and has to be entered before them. */
 static void thread_open(process_writer *p, thread_writer *t, const hr_trace_thread *thread)
 {
@@ -245,7 +239,7 @@ static void thread_open(process_writer *p, thread_writer *t, const hr_trace_thre
     for (uint64_t last_leave = 0; event_next(p, &ahead, &event); last_leave = event.leave)
         if (event.kind == HR_EVENT_OMP_REGION && event.enter < last_leave)
             HR_PUSH(t->outers, (outer_region){event.enter, event.leave, region_of(p, &event)});
-    HR_SORT(t->outers, outer_key, 2);
+    HR_SORT_BY(outer, t->outers, outer->enter, ~outer->leave);
     event_next(p, &t->cursor, &t->next);
 }
 
