@@ -1,4 +1,7 @@
-/* Errors as values: a function that can fail returns false and says why in an hr_error. */
+/* Errors as values: a function that can fail returns false and says why in an hr_error.
+ *
+ * base/ holds what every feature uses, and knows none of them: errors, memory, containers, sorting,
+ * statistics and words for numbers. files/ reads text, and subprocess/ starts programs. */
 #ifndef HR_BASE_ERROR_H
 #define HR_BASE_ERROR_H
 

@@ -1,5 +1,8 @@
 /* A benchmark is a folder here, an hr_benchmark, and a row in benchmarks.c. All ranks call its
- * functions together, once for each size and thread count. Rank 0's results are the ones shown. */
+ * functions together, once for each size and thread count. Rank 0's results are the ones shown.
+ *
+ * bench.c sweeps, point.h runs one size on the job.h's CPUs, and each benchmark adds to a result.h,
+ * which view/ shows. ranks/, device/, dense/, sparse/, grid/ and files/ are shared. */
 #ifndef HR_BENCH_BENCH_H
 #define HR_BENCH_BENCH_H
 

@@ -1,4 +1,7 @@
-/* What the commands share. */
+/* What the commands share.
+ *
+ * main.c picks a command. Each has a file here, which turns its options into a request to its
+ * feature, and hands the result and a stream to that feature's view. */
 #ifndef HR_CLI_CLI_H
 #define HR_CLI_CLI_H
 

@@ -1,4 +1,7 @@
-/* What changed from a baseline A to B, and whether that is within the limits set for it. */
+/* What changed from a baseline A to B, and whether that is within the limits set for it.
+ *
+ * Each run's profile is added to a side.h, match.h pairs the sides' functions and loops, and
+ * compare.c tests each pair's change against its noise. view/ shows the result. */
 #ifndef HR_COMPARE_COMPARE_H
 #define HR_COMPARE_COMPARE_H
 

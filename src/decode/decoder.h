@@ -1,7 +1,10 @@
 /* x86-64 instructions, decoded by Zydis once for each encoding and then remembered.
  *
  * Everything in an hr_insn follows from the bytes before the displacement and the immediates. A
- * program has few such prefixes, so nearly every look-up is a few probes of a hash table. */
+ * program has few such prefixes, so nearly every look-up is a few probes of a hash table.
+ *
+ * decode/ takes bytes to an hr_insn here, with its work (work.h) and addressing (access.h). For hot
+ * loops, operands.h decodes in full, and chain.h and features.h read the result. */
 #ifndef HR_DECODE_DECODER_H
 #define HR_DECODE_DECODER_H
 

@@ -1,5 +1,8 @@
 /* Fortran and C after the compiler's front end: routines as blocks of three-address statements.
- * Scalars whose address is never taken are registers, each set once; the rest is memory. */
+ * Scalars whose address is never taken are registers, each set once; the rest is memory.
+ *
+ * run/ has GCC dump the sources, and files/ reads the dumps into this. cost/ walks it into
+ * formula/'s terms, and evaluates those to counts and times, which view/ shows. */
 #ifndef HR_ESTIMATE_CODE_H
 #define HR_ESTIMATE_CODE_H
 

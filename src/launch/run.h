@@ -1,4 +1,8 @@
-/* The whole of `headroom run`: one program, an MPI launcher, or one rank under a launcher. */
+/* The whole of `headroom run`: one program, an MPI launcher, or one rank under a launcher.
+ *
+ * launch.h takes a folder.h and starts a child.h in an environment.h. collector.h gathers the live
+ * files as it runs, and finish.h names and stores the sum. job.h and job_finish.h do that for
+ * ranks. open.h is the way back from a folder to a recording. */
 #ifndef HR_LAUNCH_RUN_H
 #define HR_LAUNCH_RUN_H
 

@@ -1,5 +1,8 @@
 /* What a computer can do: a plain value, with the look-ups that analyses need.
- * Any part may be missing. An unknown rate or time is NAN; an unknown count or size is 0. */
+ * Any part may be missing. An unknown rate or time is NAN; an unknown count or size is 0.
+ *
+ * probe/ times the loops of kernels/ to fill one in, and levels.h and message_fit.h derive the
+ * rest. files/ stores it, and view/ shows it. */
 #ifndef HR_MACHINE_MACHINE_H
 #define HR_MACHINE_MACHINE_H
 

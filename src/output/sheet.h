@@ -10,7 +10,10 @@
  *
  * The heading comes from the first row, so every row has the same columns, except in JSON. A sheet
  * without rows writes nothing, or in JSON an empty array. Users' text is made safe for the format.
- */
+ *
+ * output/ knows no feature. A view hands it tables here, JSON (json.h), sentences (prose.h) and
+ * pages (html.h), whose charts (chart.h) are drawn with svg.h. page/ has their styles and
+ * scripts. */
 #ifndef HR_OUTPUT_SHEET_H
 #define HR_OUTPUT_SHEET_H
 

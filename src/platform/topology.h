@@ -1,4 +1,7 @@
-/* The part of the computer that a process may use, as hwloc reports it. */
+/* The part of the computer that a process may use, as hwloc reports it.
+ *
+ * platform/ asks the system, a subject a file: CPUs and their limits, ranks, ELF files, perf and
+ * PAPI. Each gives plain values, so that analysis needs none of it. */
 #ifndef HR_PLATFORM_TOPOLOGY_H
 #define HR_PLATFORM_TOPOLOGY_H
 

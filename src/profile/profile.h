@@ -1,5 +1,9 @@
 /* A recording, by function. This is the cheap first step of every analysis: a function's loops
- * and full figures come from hr_scopes_find, for those that an output needs. */
+ * and full figures come from hr_scopes_find, for those that an output needs.
+ *
+ * create.c groups blocks and samples into a tally.h a function, and loops/ into one a loop.
+ * figures.h sets a tally against the roofs, with bytes from traffic/. calls/ and parallel/ analyse
+ * the paths and the trace. advice/ draws conclusions from all that, and view/ shows it. */
 #ifndef HR_PROFILE_PROFILE_H
 #define HR_PROFILE_PROFILE_H
 

@@ -1,7 +1,10 @@
 /* What a program did: the facts of a run, before any analysis.
  *
  * An address is a module and a virtual address as that module's ELF file states it. Counts are
- * summed over all threads and processes; time is kept by thread. */
+ * summed over all threads and processes; time is kept by thread.
+ *
+ * files/ reads each process's live file into one, merge/ adds up processes and ranks, and files/
+ * stores the sum. The other headers here are look-ups on it. */
 #ifndef HR_RECORDING_RECORDING_H
 #define HR_RECORDING_RECORDING_H
 

@@ -1,4 +1,7 @@
-/* What a scaling study found, before any analysis. Unknown figures are NAN. */
+/* What a scaling study found, before any analysis. Unknown figures are NAN.
+ *
+ * run/ measures one, or files/ reads it. scaling.h analyses it, with explain.c for the losses and
+ * forecast.c for the curves of fit.h. view/ shows the result. */
 #ifndef HR_SCALE_STUDY_H
 #define HR_SCALE_STUDY_H
 

@@ -1,4 +1,7 @@
-/* One run of the user's command in one configuration: what `scale` and `tune` repeat. */
+/* One run of the user's command in one configuration: what `scale` and `tune` repeat.
+ *
+ * The user's options.h span a space of configuration.h. For one of them, fill.h and launcher.h make
+ * the command, which trial.c runs and times. */
 #ifndef HR_TRIAL_TRIAL_H
 #define HR_TRIAL_TRIAL_H
 

@@ -1,7 +1,10 @@
 /* Finds the fastest of many candidates in few noisy runs, and then tests the gain on fresh ones.
  *
  * From the best so far it tries one axis at a time, until none helps. Then it tries the likeliest
- * of the rest, since axes interact. Those that noise could hide run again, in a race. */
+ * of the rest, since axes interact. Those that noise could hide run again, in a race.
+ *
+ * run/ makes the candidates and times those that this asks for, and scores.h weighs the runs.
+ * tuned_regions.h sums up `tune --live` instead. view/ shows either. */
 #ifndef HR_TUNE_SEARCH_H
 #define HR_TUNE_SEARCH_H
 

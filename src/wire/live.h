@@ -2,7 +2,10 @@
  * is whole at any moment.
  *
  * After the header comes a log of chunks (chunk.h), ended by one of type 0. The log names extents
- * elsewhere in the file: counters, sample tables, and its own continuation. */
+ * elsewhere in the file: counters, sample tables, and its own continuation.
+ *
+ * wire/ holds only formats. The runtime writes this file and the wrappers write event_file.h;
+ * recording/files reads both. The other headers define their chunks. */
 #ifndef HR_WIRE_LIVE_H
 #define HR_WIRE_LIVE_H
 

@@ -1,5 +1,8 @@
 /* Solves a system by right-looking block LU with partial pivoting, looking one panel ahead. All
- * ranks of its grid call these together. */
+ * ranks of its grid call these together.
+ *
+ * It takes a system.h. lu_panel.c factors a panel, lu_rows.c exchanges rows and lu_update.c updates
+ * the rest, with the kernels of dense.h. score.h judges the solution. */
 #ifndef HR_BENCH_DENSE_LU_H
 #define HR_BENCH_DENSE_LU_H
 

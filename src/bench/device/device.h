@@ -2,7 +2,9 @@
  * and done in order. A device keeps its first failure and ignores what follows, so only
  * hr_device_wait() needs checking. One thread at a time may use a device.
  *
- * Each src/bench/FOLDER/NAME.cl is built in as `extern const char hr_NAME_cl[]`. */
+ * Each src/bench/FOLDER/NAME.cl is built in as `extern const char hr_NAME_cl[]`.
+ *
+ * devices.c finds devices through opencl.h, or absent.c stands in. roofs.h measures one. */
 #ifndef HR_BENCH_DEVICE_DEVICE_H
 #define HR_BENCH_DEVICE_DEVICE_H
 

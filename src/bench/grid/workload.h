@@ -1,4 +1,6 @@
-/* What jacobi, multizone, multigrid and ocean share: --steps, the timing, and their figures. */
+/* What jacobi, multizone, multigrid and ocean share: --steps, the timing, and their figures.
+ *
+ * Each keeps its values in a field.h, and exchanges the edges by a halo.h. */
 #ifndef HR_BENCH_GRID_WORKLOAD_H
 #define HR_BENCH_GRID_WORKLOAD_H
 

@@ -1,4 +1,7 @@
-/* An HPCG run from set-up to rating. */
+/* An HPCG run from set-up to rating.
+ *
+ * problem.h generates the system, reorder.h tunes its form, checks.h tests that, and solver.h is
+ * timed. */
 #ifndef HR_BENCH_HPCG_RATING_H
 #define HR_BENCH_HPCG_RATING_H
 

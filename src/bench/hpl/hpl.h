@@ -1,4 +1,7 @@
-/* What the files of hpl share. */
+/* What the files of hpl share.
+ *
+ * options.c and plan.c list the runs, hpl.c solves each with dense/lu.h, and lines.c prints HPL's
+ * lines. */
 #ifndef HR_BENCH_HPL_HPL_H
 #define HR_BENCH_HPL_HPL_H
 

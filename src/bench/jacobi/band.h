@@ -1,4 +1,6 @@
-/* A rank's rows, and a sweep over them in each of the three hybrid kinds. */
+/* A rank's rows, and a sweep over them in each of the three hybrid kinds.
+ *
+ * jacobi.c times the sweeps, whose inner loop is in loops/. */
 #ifndef HR_BENCH_JACOBI_BAND_H
 #define HR_BENCH_JACOBI_BAND_H
 

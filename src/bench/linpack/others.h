@@ -1,4 +1,6 @@
-/* The solvers that linpack is compared with. They take the system by columns, b last. */
+/* The solvers that linpack is compared with. They take the system by columns, b last.
+ *
+ * linpack.c times them beside dense/lu.h. */
 #ifndef HR_BENCH_LINPACK_OTHERS_H
 #define HR_BENCH_LINPACK_OTHERS_H
 

@@ -1,4 +1,6 @@
-/* The time of one pattern of messages over a range of sizes. */
+/* The time of one pattern of messages over a range of sizes.
+ *
+ * mpi.c measures one for each test, and lines.h reports it. */
 #ifndef HR_BENCH_MPI_CURVE_H
 #define HR_BENCH_MPI_CURVE_H
 

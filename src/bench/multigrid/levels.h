@@ -1,5 +1,7 @@
 /* V-cycles for Poisson's equation on a square with zero edges. Each level keeps all the rows and
- * every second column of the one before, and is smoothed by solving whole columns. */
+ * every second column of the one before, and is smoothed by solving whole columns.
+ *
+ * multigrid.c times the cycles; lines.h and loops/ do their arithmetic. */
 #ifndef HR_BENCH_MULTIGRID_LEVELS_H
 #define HR_BENCH_MULTIGRID_LEVELS_H
 

@@ -1,4 +1,6 @@
-/* A rank's zones, and a step of them. */
+/* A rank's zones, and a step of them.
+ *
+ * zones.h deals the zones out, multizone.c times the steps, and loops/ has their solves. */
 #ifndef HR_BENCH_MULTIZONE_SLAB_H
 #define HR_BENCH_MULTIZONE_SLAB_H
 

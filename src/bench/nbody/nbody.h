@@ -1,7 +1,10 @@
 /* The bodies, and what a force method must do. G is 1. A body j pulls a body i with
  * m_j d / (d^2 + softening^2)^(3/2), where d = x_j - x_i, and adds -m_j / (d^2 + softening^2)^(1/2)
  * to its potential. A body does nothing to itself, and with no softening nothing to one at the same
- * place. The state is always kept in double precision; `precision` is that of the interactions. */
+ * place. The state is always kept in double precision; `precision` is that of the interactions.
+ *
+ * starts.h makes the bodies, simulation.h moves them by the forces of direct.h or tree.h, and
+ * checks.h measures the errors. */
 #ifndef HR_BENCH_NBODY_NBODY_H
 #define HR_BENCH_NBODY_NBODY_H
 

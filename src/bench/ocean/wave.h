@@ -1,5 +1,7 @@
 /* A Kelvin wave that runs along the channel's south wall. It solves the discrete equations exactly,
- * but for their terms that are quadratic in its height. */
+ * but for their terms that are quadratic in its height.
+ *
+ * ocean.c starts from it, steps with loops/, writes a history.h and checks the end against it. */
 #ifndef HR_BENCH_OCEAN_WAVE_H
 #define HR_BENCH_OCEAN_WAVE_H
 

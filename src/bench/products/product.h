@@ -1,4 +1,6 @@
-/* What `dot` and `gemv` share: both precisions, each done three ways and checked exactly. */
+/* What `dot` and `gemv` share: both precisions, each done three ways and checked exactly.
+ *
+ * dot.c and gemv.c give it their data and their ways, of which the tuned are in loops/. */
 #ifndef HR_BENCH_PRODUCTS_PRODUCT_H
 #define HR_BENCH_PRODUCTS_PRODUCT_H
 

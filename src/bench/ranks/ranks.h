@@ -1,5 +1,7 @@
 /* The little of MPI that the benchmarks use. mpi.c implements it, and alone.c does for one process.
- * Only a process's first thread may call these. Sizes are in bytes and may pass 2 GiB. */
+ * Only a process's first thread may call these. Sizes are in bytes and may pass 2 GiB.
+ *
+ * exchange.h has the timed patterns of `bench mpi`. */
 #ifndef HR_BENCH_RANKS_RANKS_H
 #define HR_BENCH_RANKS_RANKS_H
 

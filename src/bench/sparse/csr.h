@@ -1,4 +1,6 @@
-/* Sparse matrices in compressed rows. */
+/* Sparse matrices in compressed rows.
+ *
+ * sliced.h makes the tuned form of one, which loops/ multiplies, for spmv and hpcg. */
 #ifndef HR_BENCH_SPARSE_CSR_H
 #define HR_BENCH_SPARSE_CSR_H
 

@@ -1,4 +1,6 @@
-/* The ways to compute y = A x with all threads. */
+/* The ways to compute y = A x with all threads.
+ *
+ * spmv.c times each on the matrices.h. */
 #ifndef HR_BENCH_SPMV_PRODUCTS_H
 #define HR_BENCH_SPMV_PRODUCTS_H
 

@@ -1,4 +1,5 @@
-/* The command line of `headroom bench`. */
+/* The command line of `headroom bench`. That command executes headroom-bench, whose main.c reads
+ * the line into a request, checks the ranks with launch.h, and runs the benchmarks. */
 #ifndef HR_CLI_BENCH_REQUEST_H
 #define HR_CLI_BENCH_REQUEST_H
 

@@ -1,4 +1,7 @@
-/* What a source costs, before it runs: operations by loop and routine, and time on each machine. */
+/* What a source costs, before it runs: operations by loop and routine, and time on each machine.
+ *
+ * walk.c makes a plan.h of each routine, with count.c for its work and trips.c for its loops.
+ * tally.h puts numbers in, time.c turns work into time, and cost.c gathers the result. */
 #ifndef HR_ESTIMATE_COST_COST_H
 #define HR_ESTIMATE_COST_COST_H
 

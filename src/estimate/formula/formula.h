@@ -1,5 +1,8 @@
 /* Formulas for the integers and addresses of a program. Each is kept once, and sums and products
- * have one spelling, so two formulas with the same polynomial have the same number. */
+ * have one spelling, so two formulas with the same polynomial have the same number.
+ *
+ * formula.c builds them, rewrite.c substitutes, apply.c computes and text.c prints. store.h keeps
+ * those that a routine has in memory. */
 #ifndef HR_ESTIMATE_FORMULA_FORMULA_H
 #define HR_ESTIMATE_FORMULA_FORMULA_H
 

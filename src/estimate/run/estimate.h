@@ -1,4 +1,7 @@
-/* The cost of source files, found with GCC's front end. Nothing in them is run. */
+/* The cost of source files, found with GCC's front end. Nothing in them is run.
+ *
+ * compile.h runs a command.h for each source, in the order that modules.h suggests, and object.h
+ * adds what the dumps lack. The code then goes to cost/. */
 #ifndef HR_ESTIMATE_RUN_ESTIMATE_H
 #define HR_ESTIMATE_RUN_ESTIMATE_H
 

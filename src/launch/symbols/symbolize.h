@@ -1,3 +1,6 @@
+/* From a recording's addresses to names and lines, one module.h at a time. functions.h finds the
+ * bounds from symbols, unwind_table.h and plt.h; source_units.h reads DWARF; demangle.h spells
+ * names. */
 #ifndef HR_LAUNCH_SYMBOLS_SYMBOLIZE_H
 #define HR_LAUNCH_SYMBOLS_SYMBOLIZE_H
 

@@ -1,4 +1,7 @@
-/* The tuned loops, in the builds that this CPU can run. */
+/* The tuned loops, in the builds that this CPU can run.
+ *
+ * loops/ has the peak and stream loops, written over vec.h and compiled for each instruction set;
+ * kernels.c lists those builds. chains.c has the loops for latencies. */
 #ifndef HR_MACHINE_KERNELS_KERNELS_H
 #define HR_MACHINE_KERNELS_KERNELS_H
 

@@ -1,4 +1,7 @@
-/* Measuring the computer that this process runs on. */
+/* Measuring the computer that this process runs on.
+ *
+ * plan.h lists the probes, probe.h times each on a team.h, and the plan turns the results into
+ * roofs. full.h adds the parallel costs, some from programs/. cache.h keeps the result. */
 #ifndef HR_MACHINE_PROBE_MEASURE_H
 #define HR_MACHINE_PROBE_MEASURE_H
 

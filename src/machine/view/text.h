@@ -1,3 +1,5 @@
+/* A machine as text. html.h has its page, and roofline_chart.h the chart that a run's page
+ * shares. */
 #ifndef HR_MACHINE_VIEW_TEXT_H
 #define HR_MACHINE_VIEW_TEXT_H
 

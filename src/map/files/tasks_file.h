@@ -1,4 +1,7 @@
-/* The tasks file of `headroom map`, in JSON or Graphviz DOT, laid out in docs/map.md. */
+/* The tasks file of `headroom map`, in JSON or Graphviz DOT, laid out in docs/map.md.
+ *
+ * tasks_json.c or cgraph/ reads it into an hr_workflow. host_list.h is the input for placing
+ * ranks. */
 #ifndef HR_MAP_FILES_TASKS_FILE_H
 #define HR_MAP_FILES_TASKS_FILE_H
 

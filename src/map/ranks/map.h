@@ -1,4 +1,7 @@
-/* Which rank goes on which host and core, so that little of its traffic leaves either. */
+/* Which rank goes on which host and core, so that little of its traffic leaves either.
+ *
+ * graph.c sums a trace's messages by pair of ranks, and map.c cuts that graph by host and then
+ * within each. map/run/rank_plan.h brings the hosts, and Scotch for the cuts. */
 #ifndef HR_MAP_RANKS_MAP_H
 #define HR_MAP_RANKS_MAP_H
 

@@ -1,5 +1,8 @@
 /* Which task goes where, and when: the shortest schedule of a graph of tasks on unlike machines.
- * A lane runs one task at a time, to its end. A machine is one lane, or several alike. */
+ * A lane runs one task at a time, to its end. A machine is one lane, or several alike.
+ *
+ * solve.c shares the time among list.c, which gives a first schedule; anneal.c, which shortens it;
+ * and tree.c, which proves it the best against the lower limits of bounds.c. */
 #ifndef HR_MAP_SCHEDULE_MAP_H
 #define HR_MAP_SCHEDULE_MAP_H
 

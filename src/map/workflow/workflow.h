@@ -1,5 +1,8 @@
 /* Tasks, machines and links as a user states them, before any name is looked up. docs/map.md has
- * the keys. */
+ * the keys.
+ *
+ * map/files reads one, and map/run fills in the costs that it leaves to other files. problem.c and
+ * links.c turn it into the problem that map/schedule solves, and map/view shows the schedule. */
 #ifndef HR_MAP_WORKFLOW_WORKFLOW_H
 #define HR_MAP_WORKFLOW_WORKFLOW_H
 

@@ -1,5 +1,8 @@
 /* What to fix first: a verdict, actions ranked by the seconds that they may save, and remarks on
- * what needs no fixing. Every text holds users' names as they are: escape it to show it. */
+ * what needs no fixing. Every text holds users' names as they are: escape it to show it.
+ *
+ * advice.c tries the rules on the whole run (rules.h) and loops.c those on each hotspot (loops.h).
+ * The rules are in a file a subject, and report through add.c; verdict.c sums up. */
 #ifndef HR_PROFILE_ADVICE_ADVICE_H
 #define HR_PROFILE_ADVICE_ADVICE_H
 

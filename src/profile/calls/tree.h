@@ -1,5 +1,8 @@
 /* The sampled call paths of a run, merged over threads and processes, with their times brought
- * into agreement with the profile's. */
+ * into agreement with the profile's.
+ *
+ * steps.c turns addresses into routines.h, workers.c puts OpenMP's workers under their callers, and
+ * tree.c merges the paths. graph.h, charges.h and runtime_share.h are sums over them. */
 #ifndef HR_PROFILE_CALLS_TREE_H
 #define HR_PROFILE_CALLS_TREE_H
 

@@ -1,4 +1,7 @@
-/* One function and its loops, as a tree of scopes. */
+/* One function and its loops, as a tree of scopes.
+ *
+ * flow_graph.h joins the blocks, and this sums them by loop. hotspots.h chooses among the scopes of
+ * all functions; body.h and reason.h say what a chosen one's code shows. */
 #ifndef HR_PROFILE_LOOPS_SCOPES_H
 #define HR_PROFILE_LOOPS_SCOPES_H
 

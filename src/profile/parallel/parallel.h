@@ -1,6 +1,9 @@
 /* What a parallel run lost, where, and to whom: the result of analysing its MPI events and its
  * OpenMP totals. Times are in seconds and unknown figures are NAN. Moments count from the start
- * of the span, which runs from the first return of MPI_Init to the last call of MPI_Finalize. */
+ * of the span, which runs from the first return of MPI_Init to the last call of MPI_Finalize.
+ *
+ * Exact totals come from tallies.c and openmp.h. mpi_steps.h feeds the events to replay/, whose
+ * results become waits.c, phases.c and efficiency.c. run/ shares a replay among processes. */
 #ifndef HR_PROFILE_PARALLEL_PARALLEL_H
 #define HR_PROFILE_PARALLEL_PARALLEL_H
 

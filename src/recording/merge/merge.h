@@ -1,3 +1,5 @@
+/* From many processes and ranks to one recording. This adds up the rows that their files have in
+ * common. job.h joins the ranks' outcomes; clock_offsets.h and timeline.h, their clocks. */
 #ifndef HR_RECORDING_MERGE_MERGE_H
 #define HR_RECORDING_MERGE_MERGE_H
 

@@ -1,5 +1,7 @@
 /* The files of a study's folder: study.json, which says what was asked for, and each point's
- * runs.json. Both are replaced whole, so a study may be stopped at any moment. */
+ * runs.json. Both are replaced whole, so a study may be stopped at any moment.
+ *
+ * timings_file.h makes a study of a user's own table instead. */
 #ifndef HR_SCALE_FILES_STUDY_FILE_H
 #define HR_SCALE_FILES_STUDY_FILE_H
 

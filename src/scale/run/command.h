@@ -1,4 +1,7 @@
-/* The whole of `headroom scale`. */
+/* The whole of `headroom scale`.
+ *
+ * folder.h lists the points and runs those that are missing, each in point.c, or slurm.h leaves
+ * them to batch jobs. The study then goes to the analysis. */
 #ifndef HR_SCALE_RUN_COMMAND_H
 #define HR_SCALE_RUN_COMMAND_H
 

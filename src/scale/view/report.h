@@ -1,4 +1,7 @@
-/* The answer of `headroom scale`. */
+/* The answer of `headroom scale`.
+ *
+ * findings.c and notes.c have its sentences, and points.c and causes.c its tables; text.c, json.c
+ * and html.c lay them out. progress.h speaks while the study runs. */
 #ifndef HR_SCALE_VIEW_REPORT_H
 #define HR_SCALE_VIEW_REPORT_H
 

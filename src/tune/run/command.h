@@ -1,4 +1,6 @@
-/* The whole of `headroom tune`: its search (command_search.c) and --live (command_live.c). */
+/* The whole of `headroom tune`: its search (command_search.c) and --live (command_live.c).
+ *
+ * The first runs a space.h with tune.h; the second runs the program once, with tuner.h in it. */
 #ifndef HR_TUNE_RUN_COMMAND_H
 #define HR_TUNE_RUN_COMMAND_H
 

@@ -3,7 +3,10 @@
  *
  * Each rank goes on until it needs something from another, and ranks tell each other only by
  * notes. So time is linear in events, memory holds only what is in flight, and the result is the
- * same however the ranks are shared out over a crew of processes. */
+ * same however the ranks are shared out over a crew of processes.
+ *
+ * player.c takes a rank through its calls, match.c and collective.c find its partners, model.c
+ * keeps its modelled clock and account.c its sums. threads.c and share.c replay in parallel. */
 #ifndef HR_PROFILE_PARALLEL_REPLAY_REPLAY_H
 #define HR_PROFILE_PARALLEL_REPLAY_REPLAY_H
 
