@@ -63,7 +63,9 @@ static int folder_take(hr_folder *folder, bool may_exist)
     if (!folder->created && !(errno == EEXIST && may_exist))
         return errno;
     int fd = hr_file_create_private(folder->lock, O_RDWR | O_EXCL);
-    int fault = fd < 0 ? errno : hr_folder_entries_under(folder->path, 2) ? 0 : EEXIST;
+    int fault = fd < 0 ? errno : 0;
+    if (fd >= 0 && !hr_folder_entries_under(folder->path, 2))
+        fault = EEXIST;
     if (!fault) {
         flock(fd, LOCK_EX); /* where there are no locks, no reader gets one either */
         folder->lock_fd = fd;

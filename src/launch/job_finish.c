@@ -101,9 +101,9 @@ static void events_add(gathering *self, const part *from, const hr_rank_run *run
     char *path = hr_string_format("%s/events-%u.bin", self->folder->path, run->rank);
     if (self->stores)
         rename(from->folder.events, path);
-    const char *stored = access(path, F_OK) == 0                  ? path
-                         : access(from->folder.events, F_OK) == 0 ? from->folder.events
-                                                                  : NULL;
+    const char *stored = access(path, F_OK) == 0 ? path : NULL;
+    if (!stored && access(from->folder.events, F_OK) == 0)
+        stored = from->folder.events;
     hr_trace *trace = &self->recording->trace;
     size_t before = trace->processes.count;
     hr_error ignored;

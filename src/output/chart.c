@@ -179,10 +179,9 @@ void hr_chart_label(hr_chart *chart, hr_point at, double radius, const char *tex
         for (const hr_point *way = directions; way < directions + HR_LENGTH(directions); way++) {
             double reach = edge + 6 + ring * RING_STEP;
             hr_point end = {at.x + reach * way->x, at.y + reach * way->y};
-            hr_font font = {.anchor = way->x > 0   ? HR_START
-                                      : way->x < 0 ? HR_END
-                                                   : HR_MIDDLE,
-                            .halo = true};
+            hr_font font = {.anchor = HR_MIDDLE, .halo = true};
+            if (way->x != 0)
+                font.anchor = way->x > 0 ? HR_START : HR_END;
             hr_point middle = {end.x, end.y + way->y * HEIGHT / 2};
             hr_box box = {end.x - width * (int)font.anchor / 2, middle.y - HEIGHT / 2.0, width,
                           HEIGHT};

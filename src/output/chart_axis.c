@@ -19,9 +19,11 @@ void hr_axis_cover(hr_axis *axis, double value)
 static double round_number(double value, bool upwards)
 {
     double decade = pow(10, floor(log10(value))), digit = value / decade;
-    if (upwards)
-        return decade * (digit > 5.0001 ? 10 : digit > 2.0001 ? 5 : digit > 1.0001 ? 2 : 1);
-    return decade * (digit >= 4.9999 ? 5 : digit >= 1.9999 ? 2 : 1);
+    static const double steps[] = {1, 2, 5, 10};
+    size_t i = 0;
+    while (upwards ? i < 3 && digit > steps[i] + 1e-4 : i < 2 && digit >= steps[i + 1] - 1e-4)
+        i++;
+    return decade * steps[i];
 }
 
 void hr_axis_round(hr_axis *axis)

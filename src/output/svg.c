@@ -65,11 +65,14 @@ double hr_svg_text_width(const char *text)
 {
     double ems = 0;
     for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-        ems += *c >= 0x80                          ? 0.35 /* for each byte of a character */
-               : strchr(" .,:;!|/()[]fijlrtI", *c) ? 0.33
-               : strchr("mwMW%@", *c)              ? 0.9
-               : *c >= 'A' && *c <= 'Z'            ? 0.73
-                                                   : 0.57;
+        if (*c >= 0x80)
+            ems += 0.35; /* for each byte of a character */
+        else if (strchr(" .,:;!|/()[]fijlrtI", *c))
+            ems += 0.33;
+        else if (strchr("mwMW%@", *c))
+            ems += 0.9;
+        else
+            ems += *c >= 'A' && *c <= 'Z' ? 0.73 : 0.57;
     return ems * HR_FONT_SIZE;
 }
 

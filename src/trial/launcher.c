@@ -117,6 +117,13 @@ static void openmp_set(hr_settings *environment, int threads, hr_binding binding
     }
 }
 
+static const char *binding_options(const dialect *speaks, hr_binding binding)
+{
+    if (binding == HR_BIND_NONE)
+        return speaks->unbound;
+    return binding == HR_BIND_SPREAD ? speaks->spread : speaks->bound;
+}
+
 size_t hr_trial_launcher_complete(const hr_trial_plan *plan, const hr_configuration *configuration,
                                   hr_trial_command *command)
 {
@@ -134,11 +141,7 @@ size_t hr_trial_launcher_complete(const hr_trial_plan *plan, const hr_configurat
     if (speaks && speaks->width && !crowded && !option_find(command, " c cpus-per-task "))
         options_add(&added, speaks->width, configuration->threads);
     if (speaks && !option_find(command, SET_BINDING))
-        options_add(&added,
-                    crowded                     ? speaks->oversubscribed
-                    : binding == HR_BIND_NONE   ? speaks->unbound
-                    : binding == HR_BIND_SPREAD ? speaks->spread
-                                                : speaks->bound,
+        options_add(&added, crowded ? speaks->oversubscribed : binding_options(speaks, binding),
                     configuration->threads);
     HR_EACH (setting, command->environment) {
         if (speaks && speaks->export) {

@@ -16,10 +16,9 @@ static const double trial_s = 0.01;
 static hr_device_kernel *kernel_build(const hr_device *device, const char *name,
                                       hr_fp_precision precision)
 {
-    char *defines = hr_string_format("-DCHAINS=%d -DUNIT=real%s", CHAINS,
-                                     !device->is_cpu          ? ""
-                                     : precision == HR_FP_F64 ? "8"
-                                                              : "16");
+    const char *cpu_lanes = precision == HR_FP_F64 ? "8" : "16";
+    char *defines =
+        hr_string_format("-DCHAINS=%d -DUNIT=real%s", CHAINS, device->is_cpu ? cpu_lanes : "");
     hr_device_kernel *kernel =
         hr_device_kernel_build(device, hr_roofs_cl, name, precision, defines);
     free(defines);

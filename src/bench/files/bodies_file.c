@@ -110,8 +110,10 @@ static bool body_read(const reader *self, hr_particle *body)
 /* The first row names the columns, unless it starts with a number. */
 static bool row_read(reader *self, char *line, hr_particle *body, bool *is_body)
 {
-    if (!self->columns)
-        self->separator = *(strchr(line, ',') ? "," : strchr(line, ';') ? ";" : "\t");
+    if (!self->columns && strchr(line, ','))
+        self->separator = ',';
+    else if (!self->columns)
+        self->separator = strchr(line, ';') ? ';' : '\t';
     int columns = cells_split(self, line);
     double number;
     *is_body = self->columns || number_read(self->cells[0], &number);

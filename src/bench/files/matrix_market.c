@@ -83,10 +83,10 @@ static bool sizes_read(reader *self, double memory_bytes)
         return false;
     if (self->symmetry != GENERAL && *rows != *columns)
         return hr_text_fail(text, "only a square matrix has a symmetry; write general on line 1");
-    if (self->layout == ARRAY)
-        self->announced = self->symmetry == GENERAL ? *rows * *columns
-                          : self->symmetry == SKEW  ? *rows * (*rows - 1) / 2
-                                                    : *rows * (*rows + 1) / 2;
+    if (self->layout == ARRAY && self->symmetry == GENERAL)
+        self->announced = *rows * *columns;
+    else if (self->layout == ARRAY)
+        self->announced = *rows * (self->symmetry == SKEW ? *rows - 1 : *rows + 1) / 2;
     if (self->announced > HR_MATRIX_MOST_ROWS)
         return hr_text_fail(text, "the limit is %d entries", HR_MATRIX_MOST_ROWS);
     double bytes =

@@ -48,7 +48,9 @@ void hr_workload_checksum_add(const hr_bench *bench, hr_bench_result *result, ui
 /* The larger of `largest` and the size of `deviation`. NAN is infinite, so no maximum loses it. */
 static inline double hr_deviation_larger(double largest, double deviation)
 {
-    return fabs(deviation) <= largest ? largest : isnan(deviation) ? INFINITY : fabs(deviation);
+    if (fabs(deviation) <= largest)
+        return largest;
+    return isnan(deviation) ? INFINITY : fabs(deviation);
 }
 
 #endif

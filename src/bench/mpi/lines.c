@@ -48,9 +48,9 @@ void hr_mpi_heading_add(const hr_mpi_test *test, hr_bench_report *report)
         {"Latency (us)", "Min Latency(us)", "Max Latency(us)", "Iterations"},
         {"Bandwidth (MB/s)", "Min (MB/s)", "Max (MB/s)", "Iterations"},
         {"Avg Latency(us)", "Min Latency(us)", "Max Latency(us)", "Iterations"}};
-    const char *const *title = titles[hr_mpi_is_bandwidth(test)       ? 1
-                                      : test->pattern == HR_PING_PONG ? 0
-                                                                      : 2];
+    const char *const *title = titles[test->pattern == HR_PING_PONG ? 0 : 2];
+    if (hr_mpi_is_bandwidth(test))
+        title = titles[1];
     hr_bench_line_add(report, "%s", "");
     hr_bench_line_add(report, "# MPI %s Test", test->title);
     if (has_overlap(test))

@@ -16,9 +16,9 @@ static void *array_grow(void *old, size_t kept, size_t capacity)
 static double **array_at(hr_bodies *bodies, int index)
 {
     double **triples[] = {bodies->position, bodies->velocity, bodies->acceleration};
-    return index < 9    ? &triples[index / 3][index % 3]
-           : index == 9 ? &bodies->mass
-                        : &bodies->potential;
+    if (index < 9)
+        return &triples[index / 3][index % 3];
+    return index == 9 ? &bodies->mass : &bodies->potential;
 }
 
 void hr_bodies_resize(hr_bodies *bodies, size_t count)

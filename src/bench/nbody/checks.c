@@ -85,7 +85,8 @@ hr_force_errors hr_force_errors_measure(const hr_gravity *gravity, const hr_bodi
             found[i][k] -= exact[i][k];
         double miss = length(found[i]),
                size = fmax(length(exact[i]), least_net_fraction * exact[i][3]);
-        errors[i] = miss == 0 ? 0 : isnan(miss / size) ? INFINITY : miss / size;
+        double error = miss == 0 ? 0 : miss / size;
+        errors[i] = isnan(error) ? INFINITY : error;
     }
     hr_force_errors summary = errors_summarise(errors, count);
     free(errors);

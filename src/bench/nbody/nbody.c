@@ -62,11 +62,12 @@ static bool steps_choose(hr_simulation *self, double *steps, hr_error *error)
     const hr_nbody_options *asked = bench->options;
     bool by_time = isnan(asked->steps) && bench->seconds > 0;
     *steps = either(asked->steps, STEPS);
-    int rounds = !self->gravity.devices ? by_time
-                 : self->gravity.on_cpu ||
-                         hr_ranks_reduced(bench->ranks, (double)asked->devices.count, HR_MAX) > 1
-                     ? BALANCING_ROUNDS
-                     : 1;
+    int rounds = by_time ? 1 : 0;
+    if (self->gravity.devices) {
+        bool shares = self->gravity.on_cpu ||
+                      hr_ranks_reduced(bench->ranks, (double)asked->devices.count, HR_MAX) > 1;
+        rounds = shares ? BALANCING_ROUNDS : 1;
+    }
     for (int round = 0; round<rounds && * steps> 0; round++) {
         double start_s = hr_clock_s();
         if (!hr_simulation_evaluate(self, false, error))
@@ -241,10 +242,9 @@ static bool nbody_plan(hr_bench *bench, hr_error *error)
     const hr_nbody_options *asked = bench->options;
     if (asked->input && bench->size && bench->size != asked->file.total)
         return hr_fail(error, "the input has %zu bodies; leave out --size", asked->file.total);
+    size_t usual_size = bench->brief ? asked->method->brief_size : asked->method->default_size;
     if (!bench->size)
-        bench->size = asked->input   ? asked->file.total
-                      : bench->brief ? asked->method->brief_size
-                                     : asked->method->default_size;
+        bench->size = asked->input ? asked->file.total : usual_size;
     return true;
 }
 

@@ -24,7 +24,8 @@ static size_t stencil_row(const extent *size, size_t row, int reach, uint32_t *i
             continue;
         if (indices) {
             indices[length] = (uint32_t)((to_z * n + to_y) * n + to_x);
-            values[length] = indices[length] != row ? -1 : reach == 1 ? 6 : 26;
+            double diagonal = reach == 1 ? 6 : 26;
+            values[length] = indices[length] == row ? diagonal : -1;
         }
         length++;
     }

@@ -59,16 +59,20 @@ static void span_add(process_tallies *p, const uint64_t *frame, uint64_t sum, ui
             (term){frame[HR_OMP_FRAME_REGION], (uint32_t)sum, fmax(0, to_s - moment_s(p, from))});
 }
 
+static uint64_t crew_of(const uint64_t *frame)
+{
+    return frame[HR_OMP_FRAME_STATE] >> 32;
+}
+
 /* Ends the calls that were unfinished. By crew and start, a master comes before its workers. */
 static void frames_close(process_tallies *p, double end_s)
 {
-    HR_SORT_BY(frame, p->frames, (*frame)[HR_OMP_FRAME_STATE] >> 32,
-               (*frame)[HR_OMP_FRAME_STARTED]);
+    HR_SORT_BY(frame, p->frames, crew_of(*frame), (*frame)[HR_OMP_FRAME_STARTED]);
     const uint64_t *master = NULL;
     HR_EACH (next, p->frames) {
         const uint64_t *frame = *next, started = frame[HR_OMP_FRAME_STARTED];
         master = started && frame[HR_OMP_FRAME_STATE] & HR_OMP_AS_MASTER ? frame : master;
-        if (!started || !master || frame_key(&master, 0) != frame_key(next, 0))
+        if (!started || !master || crew_of(master) != crew_of(frame))
             continue;
         if (frame == master)
             span_add(p, frame, HR_OMP_WALL, started, end_s);
