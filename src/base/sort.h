@@ -11,6 +11,7 @@
 /* For comparison functions: -1, 0 or 1 as `a` is below, equal to or above `b`. */
 #define HR_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression): types and declarators
 /* qsort() of an HR_ARRAY, which may be empty. */
 #define HR_QSORT(array, compare)                                                                   \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
@@ -30,7 +31,6 @@ uint32_t *hr_sort_order(uint32_t *order, const uint64_t *keys, size_t count);
 /* Moves item order[i] to place i. */
 void hr_sort_permute(void *items, size_t count, size_t item_bytes, const uint32_t *order);
 
-// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-sizeof-expression)
 /* A stable radix sort into rising order. The keys are unsigned expressions in the pointer `item`,
  * and the first decides first:  HR_SORT_BY(edge, edges, edge->module, edge->address); */
 #define HR_SORT_BY(item, array, ...) HR_SORT_ITEMS(item, (array).items, (array).count, __VA_ARGS__)

@@ -57,7 +57,7 @@ static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formul
         found = carried_need(plans, plan, formula);
     } else if (term.op >= HR_F_NAMED && term.op != HR_F_HEAP) {
         const hr_formula operands[] = {term.a, term.b, term.c};
-        for (int i = 0; i < hr_term_arity(&term); i++)
+        for (int i = 0; i < (int)HR_LENGTH(operands) && i < hr_term_arity(&term); i++)
             found = either(found, need(plans, plan, operands[i]));
         /* A tally notices for itself where these are clipped at zero. */
         double b = hr_formula_value(&plans->all, term.b);

@@ -20,7 +20,7 @@ static hr_formula term_rewrite(hr_rewriter *self, hr_formula formula)
     if (self->cause && (is_blank || is_costly))
         return hr_formula_unknown(all, self->cause, formula, term.is_pointer);
     hr_formula *operands[] = {&term.a, &term.b, &term.c};
-    for (int i = 0; i < hr_term_arity(&term); i++) {
+    for (int i = 0; i < (int)HR_LENGTH(operands) && i < hr_term_arity(&term); i++) {
         *operands[i] = term_rewrite(self, *operands[i]);
         if (term.op == HR_F_SELECT && TERM(term.a).op == HR_F_CONSTANT) {
             done = term_rewrite(self, TERM(term.a).value != 0 ? term.b : term.c);

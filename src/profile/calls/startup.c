@@ -40,7 +40,7 @@ static double slices_find(timeline *m, const hr_call_tree *tree)
         if (function == HR_NO_INDEX)
             continue;
         uint32_t *activity = &m->activity_of[2 * (size_t)function + kernel_offset];
-        if (!*activity) {
+        if (!*activity || !m->totals_s.items) {
             HR_PUSH(m->totals_s, 0);
             *activity = (uint32_t)m->totals_s.count;
         }

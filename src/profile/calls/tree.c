@@ -145,6 +145,7 @@ void hr_call_tree_free(hr_call_tree *tree)
     free(tree->entries);
     free(tree->symbol_routines);
     free(tree->module_routines);
+    free(tree->module_kinds);
     *tree = (hr_call_tree){0};
 }
 

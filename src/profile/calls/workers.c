@@ -33,8 +33,7 @@ typedef struct {
 
 static bool starts_threads(const hr_call_tree *tree, const hr_routine *routine)
 {
-    const char *module = hr_module_name(tree->profile->recording, routine->module);
-    return hr_module_kind_of(module) == HR_MODULE_LIBC;
+    return hr_call_tree_module_kind(tree, routine->module) == HR_MODULE_LIBC;
 }
 
 static void caller_add(builder *b, hr_dictionary *known, caller part)
