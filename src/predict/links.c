@@ -17,7 +17,7 @@ typedef struct {
 static hr_mpi_library library_of(const hr_recording *recording)
 {
     for (uint32_t i = 0; i < recording->modules.count; i++)
-        if (hr_module_kind_of(hr_module_name(recording, i)) == HR_MODULE_OPEN_MPI)
+        if (hr_module_kind_at(recording, i) == HR_MODULE_OPEN_MPI)
             return HR_LIBRARY_OPENMPI;
     return HR_LIBRARY_MPICH;
 }

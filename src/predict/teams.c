@@ -11,7 +11,7 @@ static const double usual_doubling_s = 0.5e-6;
 static hr_openmp_library library_of(const hr_recording *recording)
 {
     for (uint32_t i = 0; i < recording->modules.count; i++)
-        if (hr_module_kind_of(hr_module_name(recording, i)) == HR_MODULE_GNU_OPENMP)
+        if (hr_module_kind_at(recording, i) == HR_MODULE_GNU_OPENMP)
             return HR_OPENMP_GNU;
     return HR_OPENMP_LLVM;
 }

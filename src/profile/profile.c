@@ -21,7 +21,7 @@ char *hr_module_label(const hr_recording *recording, uint32_t module)
 
 hr_role hr_module_role(const hr_recording *recording, uint32_t module)
 {
-    switch (hr_module_kind_of(hr_module_name(recording, module))) {
+    switch (hr_module_kind_at(recording, module)) {
     case HR_MODULE_GNU_OPENMP:
     case HR_MODULE_OPENMP:
     case HR_MODULE_OPENMP_WRAPPER:

@@ -36,9 +36,7 @@ bool hr_module_is_packaged(const hr_recording *recording, uint32_t module)
 
 const hr_interpreter *hr_module_interpreter(const hr_recording *recording, uint32_t module)
 {
-    if (module == HR_NO_MODULE)
-        return NULL;
-    hr_module_kind kind = hr_module_kind_of(basename(recording->modules.items[module].path));
+    hr_module_kind kind = hr_module_kind_at(recording, module);
     return interpreters[kind].name ? &interpreters[kind] : NULL;
 }
 

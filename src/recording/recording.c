@@ -34,8 +34,9 @@ uint32_t hr_recording_module(hr_recording *recording, const char *path, const ch
     uint32_t known = *module_number(recording, path, build_id);
     if (known != HR_DICTIONARY_NEW)
         return known;
-    HR_PUSH(recording->modules,
-            (hr_recorded_module){hr_string_copy(path), hr_string_copy(build_id)});
+    HR_PUSH(recording->modules, (hr_recorded_module){.path = hr_string_copy(path),
+                                                     .build_id = hr_string_copy(build_id),
+                                                     .kind = hr_module_kind_of(basename(path))});
     return (uint32_t)recording->modules.count - 1;
 }
 

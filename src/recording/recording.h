@@ -11,6 +11,7 @@
 #include "base/array.h"
 #include "base/dictionary.h"
 #include "base/string_list.h"
+#include "recording/library.h"
 #include "recording/trace.h"
 #include "wire/io.h"
 #include "wire/kinds.h"
@@ -20,8 +21,9 @@
 
 /* An executable or a library. */
 typedef struct {
-    char *path;     /* absolute, or "[vdso]" */
-    char *build_id; /* in hex; empty where it has none */
+    char *path;          /* absolute, or "[vdso]" */
+    char *build_id;      /* in hex; empty where it has none */
+    hr_module_kind kind; /* follows from the path; not stored */
 } hr_recorded_module;
 
 /* Instructions that ran the same number of times, entered at the first and left at the last. */
@@ -255,6 +257,11 @@ uint32_t hr_recording_module(hr_recording *recording, const char *path, const ch
 /* The same, but one with this build id will do under any path. */
 uint32_t hr_recording_module_by_build(hr_recording *recording, const char *path,
                                       const char *build_id);
+
+static inline hr_module_kind hr_module_kind_at(const hr_recording *recording, uint32_t module)
+{
+    return module == HR_NO_MODULE ? HR_MODULE_UNKNOWN : recording->modules.items[module].kind;
+}
 
 void hr_run_free(hr_run *run);
 void hr_recording_free(hr_recording *recording);

@@ -41,8 +41,9 @@ static bool is_container(const hr_routine *routine)
     return false;
 }
 
-static hr_charge_kind charge_for(hr_module_kind kind)
+hr_charge_kind hr_library_kind(const hr_recording *recording, uint32_t module)
 {
+    hr_module_kind kind = hr_module_kind_at(recording, module);
     if (kind == HR_MODULE_MATHS)
         return HR_CHARGE_MATHS;
     if (kind == HR_MODULE_BLAS)
@@ -53,16 +54,11 @@ static hr_charge_kind charge_for(hr_module_kind kind)
     return serves ? HR_CHARGE_OTHER : HR_CHARGE_NONE;
 }
 
-hr_charge_kind hr_library_kind(const char *module)
-{
-    return charge_for(hr_module_kind_of(module));
-}
-
 static uint8_t kind_find(const hr_call_tree *tree, const hr_routine *routine)
 {
     if (hr_routine_is_one_of(routine, allocators))
         return HR_CHARGE_ALLOCATION;
-    hr_charge_kind kind = charge_for(hr_call_tree_module_kind(tree, routine->module));
+    hr_charge_kind kind = hr_library_kind(tree->profile->recording, routine->module);
     if (kind != HR_CHARGE_NONE)
         return (uint8_t)kind;
     return routine->is_stub || is_container(routine) ? HR_CHARGE_OTHER : HR_CHARGE_NONE;

@@ -31,14 +31,14 @@ static uint32_t function_add(hr_call_tree *tree, uint32_t module, const hr_symbo
                              hr_role role)
 {
     const char *name = symbol ? tree->profile->recording->strings.items + symbol->name : "";
+    hr_module_kind kind = hr_module_kind_at(tree->profile->recording, module);
     HR_PUSH(tree->routines, (hr_routine){.name = name,
                                          .symbol = symbol,
                                          .module = module,
                                          .leads_to = HR_NO_INDEX,
                                          .role = role,
                                          .is_stub = hr_ends_with(name, "@plt"),
-                                         .is_wrapper = hr_module_is_headroom(
-                                             hr_call_tree_module_kind(tree, module))});
+                                         .is_wrapper = hr_module_is_headroom(kind)});
     return (uint32_t)tree->routines.count - 1;
 }
 
@@ -78,9 +78,6 @@ void hr_routines_find(hr_call_tree *tree)
     tree->symbol_routines = hr_allocate_ones(profile->recording->symbols.count, sizeof(uint32_t));
     tree->module_routines =
         hr_allocate_ones(profile->recording->modules.count + 1, sizeof(uint32_t));
-    tree->module_kinds = hr_allocate(profile->recording->modules.count, sizeof(hr_module_kind));
-    for (uint32_t i = 0; i < profile->recording->modules.count; i++)
-        tree->module_kinds[i] = hr_module_kind_of(hr_module_name(profile->recording, i));
     HR_RESERVE(tree->routines, profile->functions.count + 256);
     HR_EACH (function, profile->functions) {
         const hr_symbol *first = profile->pieces.items[function->first_piece].symbol;

@@ -13,9 +13,8 @@ typedef hr_call_cost role_costs[HR_ROLES];
 /* What a frame here calls is a region's body, even if that has left by a jump into memset. */
 static bool calls_bodies(const hr_recording *recording, const hr_path_node *caller)
 {
-    const char *module = hr_module_name(recording, caller->module);
     const hr_symbol *symbol = hr_symbol_at(recording, caller->module, caller->address);
-    return hr_module_kind_of(module) == HR_MODULE_OPENMP_WRAPPER ||
+    return hr_module_kind_at(recording, caller->module) == HR_MODULE_OPENMP_WRAPPER ||
            (symbol && strstr(recording->strings.items + symbol->name, "invoke_microtask"));
 }
 
@@ -35,7 +34,7 @@ static uint8_t *node_roles_find(const hr_recording *recording)
         bool is_system;
     } *modules = hr_allocate(recording->modules.count + 1, sizeof *modules);
     for (uint32_t i = 0; i < recording->modules.count; i++) {
-        hr_charge_kind kind = hr_library_kind(hr_module_name(recording, i));
+        hr_charge_kind kind = hr_library_kind(recording, i);
         modules[i + 1].role = hr_module_role(recording, i);
         modules[i + 1].is_system = kind == HR_CHARGE_OTHER || kind == HR_CHARGE_ALLOCATION;
     }

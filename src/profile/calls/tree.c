@@ -145,7 +145,6 @@ void hr_call_tree_free(hr_call_tree *tree)
     free(tree->entries);
     free(tree->symbol_routines);
     free(tree->module_routines);
-    free(tree->module_kinds);
     *tree = (hr_call_tree){0};
 }
 
@@ -165,7 +164,7 @@ const char *hr_named_caller(const hr_call_tree *tree, const hr_function *functio
             hr_module_interpreter(tree->profile->recording, caller->module))
             return NULL;
         if (*caller->name && module && caller->role == HR_ROLE_PROGRAM &&
-            hr_library_kind(module) != HR_CHARGE_OTHER)
+            hr_library_kind(tree->profile->recording, caller->module) != HR_CHARGE_OTHER)
             return caller->name;
     }
     return NULL;

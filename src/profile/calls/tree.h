@@ -7,7 +7,6 @@
 #define HR_PROFILE_CALLS_TREE_H
 
 #include "profile/profile.h"
-#include "recording/library.h"
 
 #define HR_NO_INDEX UINT32_MAX
 
@@ -83,13 +82,7 @@ typedef struct hr_call_tree {
     HR_ARRAY(hr_call_transfer) transfers; /* by module and address */
     double *entries; /* of each function of the profile: its calls, or NAN if it was not counted */
     uint32_t *symbol_routines, *module_routines; /* the second for code in no symbol */
-    hr_module_kind *module_kinds;                /* for hr_call_tree_module_kind() */
 } hr_call_tree;
-
-static inline hr_module_kind hr_call_tree_module_kind(const hr_call_tree *tree, uint32_t module)
-{
-    return module == HR_NO_MODULE ? HR_MODULE_UNKNOWN : tree->module_kinds[module];
-}
 
 /* The tree borrows the profile. */
 hr_call_tree hr_call_tree_create(const hr_profile *profile);

@@ -33,7 +33,7 @@ typedef struct {
 
 static bool starts_threads(const hr_call_tree *tree, const hr_routine *routine)
 {
-    return hr_call_tree_module_kind(tree, routine->module) == HR_MODULE_LIBC;
+    return hr_module_kind_at(tree->profile->recording, routine->module) == HR_MODULE_LIBC;
 }
 
 static void caller_add(builder *b, hr_dictionary *known, caller part)

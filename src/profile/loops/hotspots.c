@@ -21,8 +21,7 @@ static bool is_opaque(const hr_profile *profile, const hr_function *function, hr
             strchr(profile->recording->strings.items +
                        profile->pieces.items[function->first_piece].symbol->name,
                    '@') ||
-            hr_library_kind(hr_module_name(profile->recording, function->module)) ==
-                HR_CHARGE_BLAS);
+            hr_library_kind(profile->recording, function->module) == HR_CHARGE_BLAS);
 }
 
 /* A loop stands alone unless it takes little time, or cannot be judged apart from what holds it: a

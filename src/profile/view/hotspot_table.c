@@ -12,8 +12,7 @@ enum { WHERE_COLUMNS = 44 };
 /* A line of source or, without one, an address, a module or a caller. For free(). */
 static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
 {
-    hr_charge_kind kind =
-        hr_library_kind(hr_module_name(profile->recording, spot->function->module));
+    hr_charge_kind kind = hr_library_kind(profile->recording, spot->function->module);
     if (spot->source.file && kind != HR_CHARGE_NONE && kind != HR_CHARGE_BLAS)
         return hr_module_label(profile->recording, spot->function->module);
     if (spot->source.file)

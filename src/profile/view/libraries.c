@@ -19,7 +19,7 @@ static double *module_times(const hr_profile *profile)
         uint32_t module = function->module;
         if (module == HR_NO_MODULE || function->role != HR_ROLE_PROGRAM || function->time_s == 0)
             continue;
-        if (hr_library_kind(hr_module_name(profile->recording, module)) == HR_CHARGE_BLAS)
+        if (hr_library_kind(profile->recording, module) == HR_CHARGE_BLAS)
             module = blas = blas == HR_NO_MODULE ? module : blas;
         time_s[module] += function->time_s;
     }
@@ -45,7 +45,7 @@ static char *module_text(const hr_profile *profile, const hr_advice *advice, uin
                          double time_s)
 {
     const char *file = hr_module_name(profile->recording, module);
-    hr_charge_kind kind = hr_library_kind(file);
+    hr_charge_kind kind = hr_library_kind(profile->recording, module);
     char *stem = hr_string_format("%.*s", (int)strcspn(file, "."), file);
     char *name = hr_words_printable(kind == HR_CHARGE_BLAS ? "BLAS" : stem, NAME_COLUMNS), *text;
     double entry_s = 0, total_s = profile->time.total_s;
@@ -97,8 +97,7 @@ char *hr_lineless_note(const hr_profile *profile)
     HR_EACH (line, recording->lines)
         time_s[line->module] = 0;
     for (uint32_t i = 0; i < recording->modules.count; i++)
-        if (hr_library_kind(hr_module_name(recording, i)) != HR_CHARGE_NONE ||
-            hr_module_interpreter(recording, i))
+        if (hr_library_kind(recording, i) != HR_CHARGE_NONE || hr_module_interpreter(recording, i))
             time_s[i] = 0;
     uint32_t module = (uint32_t)hr_greatest(time_s, recording->modules.count + 1);
     bool matters = time_s[module] > notable_share * profile->time.total_s;

@@ -193,6 +193,8 @@ static const char *chunks_read(hr_mapped_file file, hr_recording *recording, hr_
     }
     if (offset != file.size)
         return "a chunk runs past its end";
+    HR_EACH (module, recording->modules)
+        module->kind = hr_module_kind_of(basename(module->path));
     return hr_recording_check(recording); /* a table that is newer than the file stays empty */
 }
 

@@ -106,12 +106,11 @@ static void function_add(hr_sheet *sheet, const printer *p, uint32_t index)
 static bool only_starts(const printer *p, uint32_t index)
 {
     const hr_routine *routine = &p->tree->routines.items[index];
-    const char *module = hr_module_name(p->tree->profile->recording, routine->module);
     for (size_t i = p->graph.first_arcs[index]; i < p->graph.first_arcs[index + 1]; i++)
         if (strstr(p->tree->routines.items[p->graph.arcs.items[i].callee].name,
                    "__libc_start_main"))
             return true;
-    return (hr_module_kind_of(module) == HR_MODULE_LIBC &&
+    return (hr_module_kind_at(p->tree->profile->recording, routine->module) == HR_MODULE_LIBC &&
             (strstr(routine->name, "start") || strstr(routine->name, "clone")));
 }
 
