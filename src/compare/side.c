@@ -187,7 +187,7 @@ void hr_side_add(hr_side *side, const hr_profile *profile, const char *folder)
                                 [HR_TOTAL_OFF_CPU] = profile->time.sleep_s,
                                 [HR_TOTAL_MEMORY_BYTES] = memory_bytes_of(&profile->total),
                                 [HR_TOTAL_PAGE_FAULTS] = run->page_faults,
-                                [HR_TOTAL_PEAK_MEMORY] = run->peak_memory_bytes};
+                                [HR_TOTAL_PEAK_MEMORY] = hr_run_memory_bytes(run)};
     if (profile->total.instructions == 0)
         for (hr_total total = HR_TOTAL_FLOPS; total <= HR_TOTAL_MEMORY_BYTES; total++)
             totals[total] = NAN;

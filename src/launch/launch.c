@@ -135,6 +135,7 @@ hr_run hr_run_describe(char *const *command)
         .page_faults = NAN,
         .peak_memory_bytes = NAN,
         .preemptions = NAN,
+        .job_memory_bytes = NAN,
     };
     start_note(&run);
     for (char *const *word = command; *word; word++)

@@ -1,9 +1,11 @@
 #include "profile/figures.h"
 
+#include "base/string_list.h"
 #include "profile/roofline.h"
 #include "recording/user_regions.h"
 
 #include <math.h>
+#include <string.h>
 
 /* From this share of a ceiling on, no other resource can be much busier. */
 static const double sure_share = 0.75;
@@ -128,6 +130,34 @@ bool hr_is_partly_counted(const hr_profile *profile)
 {
     return profile->counted_fraction < 0.95 &&
            hr_user_part(profile->total.hits) >= HR_RATE_MIN_HITS;
+}
+
+static bool starts_mpi(const char *function)
+{
+    return hr_string_listed("MPI_Init MPI_Init_thread MPI_Session_init PMPI_Init PMPI_Init_thread "
+                            "PMPI_Session_init",
+                            function, strlen(function));
+}
+
+bool hr_mpi_went_unrecorded(const hr_profile *profile)
+{
+    const hr_recording *recording = profile->recording;
+    if (recording->trace.ranks || !recording->run.complete)
+        return false;
+    HR_EACH (symbol, recording->symbols) {
+        const char *name = recording->strings.items + symbol->name;
+        if (starts_mpi(name) && hr_module_role(recording, symbol->module) == HR_ROLE_MPI)
+            return true;
+    }
+    return false;
+}
+
+bool hr_profile_is_whole(const hr_profile *profile)
+{
+    const hr_recording *recording = profile->recording;
+    bool lacks_counts = recording->departures.count ||
+                        (!recording->run.uncounted_reason && hr_is_partly_counted(profile));
+    return recording->run.complete && !lacks_counts && !hr_mpi_went_unrecorded(profile);
 }
 
 bool hr_is_partly_recorded(const hr_profile *profile)

@@ -13,6 +13,12 @@ enum { HR_RATE_MIN_HITS = 10 };
 bool hr_is_partly_counted(const hr_profile *profile);
 bool hr_is_partly_recorded(const hr_profile *profile);
 
+/* Whether MPI was started, and the wrappers saw none of its calls. */
+bool hr_mpi_went_unrecorded(const hr_profile *profile);
+
+/* False if the run was cut short, or some of its counts or calls are known to be missing. */
+bool hr_profile_is_whole(const hr_profile *profile);
+
 /* Whatever is unknown is NAN. Rates and roofs are for all the threads that run the code at once. */
 typedef struct {
     double time_s, time_error_s; /* in user code, summed over threads, less the engine's cost */

@@ -20,13 +20,19 @@ static double cpus_usable(const hr_profile *profile, double cpu_s)
 static void io_set_apart(const hr_recording *recording, hr_time_split *time)
 {
     hr_io_counts total = hr_io_total(recording);
-    double calls_s = hr_io_time_s(&total);
+    double launcher_s = 0;
+    HR_EACH (file, recording->files)
+        launcher_s += hr_io_launcher_wait_s(recording, file);
+    double calls_s = fmax(0, hr_io_time_s(&total) - launcher_s);
     double busy_s =
         fmin(fmin((double)total.kernel_ns / 1e9, calls_s), time->kernel_s - time->fault_s);
     double blocked_s = fmin(calls_s - busy_s, time->sleep_s);
     time->kernel_s -= busy_s;
     time->sleep_s -= blocked_s;
     time->io_s = busy_s + blocked_s;
+    launcher_s = fmin(launcher_s, time->sleep_s);
+    time->sleep_s -= launcher_s;
+    time->user_s[HR_ROLE_MPI] += launcher_s;
 }
 
 void hr_time_split_finish(hr_profile *profile)

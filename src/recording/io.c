@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "base/string_list.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +64,30 @@ hr_io_counts hr_io_total(const hr_recording *recording)
     HR_EACH (file, recording->files)
         counts_add(&total, &file->counts);
     return total;
+}
+
+static double starting_and_ending_s(const hr_trace_process *process)
+{
+    double ticks = 0;
+    HR_EACH (thread, process->threads)
+        for (size_t i = 0; i < thread->tally_count; i++) {
+            hr_mpi_action action = hr_mpi_action_of(thread->tallies[i].kind);
+            if (hr_event_is_mpi_call(thread->tallies[i].kind) &&
+                (action == HR_MPI_INIT || action == HR_MPI_FINALIZE))
+                ticks += (double)thread->tallies[i].sums[HR_SUM_TICKS];
+        }
+    return ticks * process->clock.ns_per_tick / 1e9;
+}
+
+/* They talk to it through sockets, in MPI_Init and MPI_Finalize. */
+double hr_io_launcher_wait_s(const hr_recording *recording, const hr_file_use *file)
+{
+    if (!hr_starts_with(file->path, "[sockets"))
+        return 0;
+    double most_s = 0;
+    HR_EACH (process, recording->trace.processes)
+        most_s += starting_and_ending_s(process);
+    return fmin(most_s, hr_io_time_s(&file->counts));
 }
 
 /* Rows from `named` on lose their names. */

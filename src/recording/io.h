@@ -26,6 +26,9 @@ double hr_io_calls(const hr_io_counts *counts);
 
 hr_io_counts hr_io_total(const hr_recording *recording);
 
+/* Of the time in this file's calls, what ranks spent waiting for their launcher. */
+double hr_io_launcher_wait_s(const hr_recording *recording, const hr_file_use *file);
+
 /* Leaves one row a path, by falling time. Past a limit, the least go into HR_IO_OTHER_FILES. */
 void hr_io_merge(hr_recording *recording);
 

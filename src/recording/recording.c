@@ -71,6 +71,7 @@ static void uses_free(hr_recording *recording)
     free(recording->region_uses.items);
     free(recording->misuses.items);
     free(recording->pauses.items);
+    free(recording->departures.items);
     free(recording->readings.items);
 }
 

@@ -191,6 +191,12 @@ typedef struct {
     uint64_t count, wall_ns, user_ns, kernel_ns;
 } hr_pauses;
 
+/* A thread left counted code, so the counts lack what it did until it came back. */
+typedef struct {
+    uint32_t thread;
+    uint64_t count;
+} hr_departures;
+
 /* A hardware counter or a software event, over a thread's life or in a region. */
 typedef struct {
     char *event;
@@ -212,8 +218,9 @@ typedef struct {
     double start_unix_s;    /* the same moment, since 1970 */
     double wall_s;
     double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
-    double preemptions; /* the times that another task took a CPU from those, or NAN */
-    uint32_t ranks;     /* of the launcher's job; 0 without an MPI launcher */
+    double preemptions;      /* the times that another task took a CPU from those, or NAN */
+    double job_memory_bytes; /* the sum of the ranks' peaks, or NAN */
+    uint32_t ranks;          /* of the launcher's job; 0 without an MPI launcher */
     HR_ARRAY(uint32_t) missing_ranks; /* that recorded nothing */
     HR_ARRAY(uint32_t) dead_ranks;    /* that were killed, in the order of their ends where known */
 } hr_run;
@@ -247,6 +254,7 @@ typedef struct {
     HR_ARRAY(hr_misuse) misuses;
     HR_ARRAY(hr_pauses) pauses;
     HR_ARRAY(hr_reading) readings;
+    HR_ARRAY(hr_departures) departures;
     hr_dictionary module_numbers; /* for the look-ups below; not stored */
     uint32_t indexed_modules;
 } hr_recording;
@@ -261,6 +269,12 @@ uint32_t hr_recording_module_by_build(hr_recording *recording, const char *path,
 static inline hr_module_kind hr_module_kind_at(const hr_recording *recording, uint32_t module)
 {
     return module == HR_NO_MODULE ? HR_MODULE_UNKNOWN : recording->modules.items[module].kind;
+}
+
+/* The peak memory of all ranks together, or of the largest process where there are none; or NAN. */
+static inline double hr_run_memory_bytes(const hr_run *run)
+{
+    return run->ranks > 1 ? run->job_memory_bytes : run->peak_memory_bytes;
 }
 
 void hr_run_free(hr_run *run);

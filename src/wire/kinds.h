@@ -56,6 +56,7 @@ typedef enum {
     HR_CUT_GS_REFUSED = 9,    /* by the system */
     HR_CUT_SHADOW_STACK = 10,
     HR_CUT_NO_CACHE = 11, /* the decoder cannot be loaded, or executable memory is refused */
+    HR_CUT_OUTLIVED = 12, /* it was still running when the program ended */
     HR_CUT_REASONS
 } hr_cut_reason;
 

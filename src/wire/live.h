@@ -67,6 +67,9 @@ typedef struct {
  * the number of times. */
 enum { HR_LIVE_LEFT = 255 };
 
+/* The kind of a sample whose amount is the times that a thread went on in uncounted code. */
+enum { HR_LIVE_DEPARTED = 253 };
+
 /* This + an hr_reuse_kind (reuse.h) is the kind of a note of the cache simulation. Its address is
  * the instruction's << HR_REUSE_DETAIL_BITS | the detail. */
 enum { HR_LIVE_REUSE = 1024 };

@@ -12,7 +12,7 @@
  *   1    type of one item, each way         s  status            S    statuses
  *   p P  peer                               f  flag of success   m    message matched
  *   g G  tag                                R  root              l    thread level asked for
- *   O    operation that may be MPI_NO_OP    .  anything else */
+ *   O    operation that may be MPI_NO_OP    u  partitions        .    anything else */
 HR_CALL(Send, send, SEND, ".ntpgc")
 HR_CALL(Ssend, ssend, SEND, ".ntpgc")
 HR_CALL(Bsend, bsend, SEND, ".ntpgc")
@@ -211,3 +211,9 @@ HR_CALL(File_write_at_all_begin, file_write_at_all_begin, FILE_WRITE, "h..nt")
 HR_CALL(File_write_at_all_end, file_write_at_all_end, FILE, "h..")
 HR_CALL(File_write_ordered_begin, file_write_ordered_begin, FILE_WRITE, "h.nt")
 HR_CALL(File_write_ordered_end, file_write_ordered_end, FILE, "h..")
+HR_CALL(Psend_init, psend_init, SEND, ".untpgc.z")
+HR_CALL(Precv_init, precv_init, POST, ".uNTPGc.z")
+HR_CALL(Pready, pready, OTHER, "..")
+HR_CALL(Pready_range, pready_range, OTHER, "...")
+HR_CALL(Pready_list, pready_list, OTHER, "...")
+HR_CALL(Parrived, parrived, OTHER, "..f")

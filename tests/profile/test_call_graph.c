@@ -225,9 +225,10 @@ static void workers_are_shared_among_the_ways_to_their_region(void **state)
 }
 
 /* Functions take turns, each until its epoch; the run ends with the last. */
-static double startup_s_of(const uint32_t *until, size_t count)
+static double startup_s_in(hr_module_kind kind, const uint32_t *until, size_t count)
 {
     sketch s = sketch_create((double)hr_epoch_start_ns(until[count - 1]) / 1e9);
+    s.recording.modules.items[0].kind = kind;
     for (uint32_t i = 0, epoch = 0; i < count; i++) {
         size_t block = leaf_add(&s, (const char *[]){"a", "b", "c"}[i], 1);
         for (; epoch < until[i]; epoch++) {
@@ -245,6 +246,17 @@ static double startup_s_of(const uint32_t *until, size_t count)
     hr_startup_free(&startup);
     analysis_free(&s, &a);
     return startup.wall_s;
+}
+
+static double startup_s_of(const uint32_t *until, size_t count)
+{
+    return startup_s_in(HR_MODULE_UNKNOWN, until, count);
+}
+
+static void a_script_s_first_loop_is_no_start_up(void **state)
+{
+    (void)state;
+    assert_true(startup_s_in(HR_MODULE_R, (uint32_t[]){48, 64}, 2) == 0);
 }
 
 /* Epochs 40, 48, 56 and 64 start after 2^29, 2^30, 2^31 and 2^32 ns. */
@@ -267,6 +279,7 @@ int main(void)
         cmocka_unit_test(sites_that_share_callees_are_estimated_from_samples),
         cmocka_unit_test(libraries_are_charged_to_the_call_through_its_stub),
         cmocka_unit_test(workers_are_shared_among_the_ways_to_their_region),
+        cmocka_unit_test(a_script_s_first_loop_is_no_start_up),
         cmocka_unit_test(start_up_ends_where_the_steady_mix_begins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -245,6 +245,22 @@ TEST(each_collective_waits_for_whom_it_needs)
     assert_true(p.wait_sites.items[0].waiting_rank == 0 && p.wait_sites.items[0].late_rank == 2);
 }
 
+/* Rank 0 waits 20 for a send at each of two sites, and rank 1 waits 30 once. */
+TEST(who_waits_most_follows_from_the_sums)
+{
+    s = sketch_create(2);
+    CALL(s, Recv, 0, 20, .site = 1, .peer = 1);
+    CALL(s, Recv, 20, 40, .site = 1, .peer = 1);
+    CALL(s, Send, 70, 70, .site = 2, .peer = 1);
+    sketch_finalize(s, 70);
+    CALL(s, Send, 20, 20, .site = 2, .peer = 0);
+    CALL(s, Send, 40, 40, .site = 3, .peer = 0);
+    CALL(s, Recv, 40, 70, .site = 1, .peer = 0);
+    sketch_finalize(s, 70);
+    analyse(70, 0, 0);
+    assert_true(p.wait_sites.items[0].waiting_rank == 0 && p.wait_sites.items[0].late_rank == 1);
+}
+
 TEST(blame_goes_past_short_calls_and_down_a_chain)
 {
     s = sketch_create(3);
@@ -511,6 +527,7 @@ int main(void)
         cmocka_unit_test_teardown(probing_and_polling_are_waiting, clean_up),
         cmocka_unit_test_teardown(work_between_polls_is_useful_however_short, clean_up),
         cmocka_unit_test_teardown(each_collective_waits_for_whom_it_needs, clean_up),
+        cmocka_unit_test_teardown(who_waits_most_follows_from_the_sums, clean_up),
         cmocka_unit_test_teardown(blame_goes_past_short_calls_and_down_a_chain, clean_up),
         cmocka_unit_test_teardown(a_message_never_arrives_before_it_is_sent, clean_up),
         cmocka_unit_test_teardown(dead_and_missing_ranks_are_named_and_passed_over, clean_up),

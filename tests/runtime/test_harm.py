@@ -5,6 +5,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+from stored import Stored
 from support import (
     HEADROOM,
     TestCase,
@@ -107,7 +108,7 @@ class Resources(TestCase):
             + run_command(self.case("lowest_descriptor"), recording := new_folder() / "run")
         )
         self.assertEqual(run.status, 0, run.stderr)
-        self.assertTrue(load_report(recording)["complete"])
+        self.assertTrue(Stored(recording).manifest["complete"])  # its generated code is uncounted
 
     def test_dlopen_has_the_same_room_for_static_tls(self):
         folder = new_folder()

@@ -237,7 +237,7 @@ static const char *hotspot_explain(const hr_candidate *c, effort possible, hr_re
         remark->text = hr_string_format("far under its roofs. The likely cause is %s.", reason);
         return reason;
     }
-    if (isnan(f->flops))
+    if (isnan(f->flops) || f->counted_fraction < 0.5)
         return "code that was not counted";
     return f->ceiling_fraction > 0 ? "arithmetic under its roofs" : "code with few FLOPs";
 }

@@ -1,6 +1,7 @@
 #include "profile/calls/startup.h"
 
 #include "profile/calls/routines.h"
+#include "recording/origin.h"
 #include "wire/epoch.h"
 
 #include <math.h>
@@ -91,6 +92,32 @@ static uint32_t cut_find(const timeline *m, uint32_t last)
     return best;
 }
 
+/* While an interpreter loads packages, the kernel, the loader and other libraries work too. Where
+ * it runs alone up to the cut, that is a phase of the script. Returns the epoch at which it begins.
+ */
+static uint32_t script_start(const hr_recording *recording, uint32_t cut)
+{
+    const double least_loading_share = 0.1;
+    double alone_s = 0, most_s = 0, hits = 0;
+    uint32_t start = cut;
+    for (size_t i = recording->epochs.count; i-- > 0;) {
+        const hr_epoch_time *time = &recording->epochs.items[i];
+        if (time->epoch >= cut)
+            continue;
+        hr_call_cost cost = hr_sampled_cost(time->kind, time->hits, time->time_ns);
+        if (hr_module_interpreter(recording, time->module))
+            alone_s += cost.user_s;
+        alone_s -= (1 - least_loading_share) * (double)time->time_ns / 1e9;
+        hits += time->hits;
+        bool ends_epoch = i == 0 || time[-1].epoch != time->epoch;
+        if (ends_epoch && alone_s > most_s && hits >= LEAST_HITS) {
+            most_s = alone_s;
+            start = time->epoch;
+        }
+    }
+    return start;
+}
+
 static double epoch_start_s(uint32_t epoch)
 {
     return (double)hr_epoch_start_ns(epoch) / 1e9;
@@ -134,6 +161,7 @@ hr_startup hr_startup_find(const hr_call_tree *tree)
     uint32_t cut = cut_find(&m, epoch_at(wall_s / 2) + 1);
     if (hits >= LEAST_HITS &&
         cut_score_s(&m, cut, epoch_at((epoch_start_s(cut) + wall_s) / 2)) < 0) {
+        cut = script_start(tree->profile->recording, cut);
         startup.wall_s = epoch_start_s(cut);
         startup.wall_error_s = epoch_start_s(cut + 1) - startup.wall_s;
         times_find(&startup, &m, tree, cut);

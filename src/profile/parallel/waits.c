@@ -9,7 +9,7 @@
 typedef struct {
     hr_table_key key; /* a: the hr_call_id; b: the kind */
     double time_ns, count, same_work_ns;
-    double pair_ns, cause_ns; /* the most that one rank's entry, and one cause, stand for */
+    double pair_ns, cause_ns; /* the most that one pair of ranks, and one cause, stand for */
     uint32_t waiting_rank, late_rank;
     hr_call_id late_call;
     hr_stretch_id cause;
@@ -20,9 +20,17 @@ typedef struct {
     double time_ns[HR_WAIT_MPI_KINDS];
 } cause_sum;
 
-static void wait_add(hr_table *sites, hr_table *causes, uint32_t rank, const hr_wait_sum *wait)
+typedef struct {
+    hr_table_key key; /* a: the hr_call_id that waited; b: the late rank */
+    double time_ns[HR_WAIT_MPI_KINDS];
+} pair_sum;
+
+/* `pairs` are this rank's. */
+static void wait_add(hr_table *sites, hr_table *causes, hr_table *pairs, uint32_t rank,
+                     const hr_wait_sum *wait)
 {
     cause_sum *cause = HR_TABLE_AT(cause_sum, *causes, wait->key.a, wait->key.b);
+    pair_sum *pair = HR_TABLE_AT(pair_sum, *pairs, wait->key.a >> 32, wait->late_rank);
     for (size_t kind = 0; kind < HR_WAIT_MPI_KINDS; kind++) {
         if (wait->count[kind] == 0)
             continue;
@@ -30,8 +38,9 @@ static void wait_add(hr_table *sites, hr_table *causes, uint32_t rank, const hr_
         site->time_ns += wait->time_ns[kind];
         site->count += wait->count[kind];
         site->same_work_ns += fmin(wait->same_work_ns, wait->time_ns[kind]);
-        if (wait->time_ns[kind] > site->pair_ns) {
-            site->pair_ns = wait->time_ns[kind];
+        pair->time_ns[kind] += wait->time_ns[kind];
+        if (pair->time_ns[kind] > site->pair_ns) {
+            site->pair_ns = pair->time_ns[kind];
             site->waiting_rank = rank;
             site->late_rank = wait->late_rank;
         }
@@ -83,9 +92,12 @@ void hr_parallel_find_waits(hr_parallel *parallel, const hr_parallel_facts *fact
 {
     const hr_recording *recording = facts->recording;
     hr_table sites = {0}, causes = {0};
-    for (uint32_t rank = 0; rank < facts->replayed->span.count; rank++)
+    for (uint32_t rank = 0; rank < facts->replayed->span.count; rank++) {
+        hr_table pairs = {0};
         HR_EACH_IN_TABLE (hr_wait_sum, wait, facts->replayed->ranks[rank].waits)
-            wait_add(&sites, &causes, rank, wait);
+            wait_add(&sites, &causes, &pairs, rank, wait);
+        free(pairs.entries);
+    }
     HR_EACH_IN_TABLE (site_sum, site, sites) {
         parallel->waits_s[site->key.b] += site->time_ns / 1e9;
         HR_PUSH(parallel->wait_sites,

@@ -98,7 +98,8 @@ char *hr_io_summary(const hr_profile *profile)
     HR_EACH (file, recording->files) {
         bool eligible =
             hr_file_kind_of(file) == HR_FILE_STORED || stored_s < profile->time.io_s / 2;
-        if (eligible && hr_io_time_s(&file->counts) >= profile->time.io_s / 5 && lines++ < 2)
+        double time_s = hr_io_time_s(&file->counts) - hr_io_launcher_wait_s(recording, file);
+        if (eligible && time_s >= profile->time.io_s / 5 && lines++ < 2)
             file_line_append(&text, file);
     }
     hr_io_counts total = hr_io_total(recording);

@@ -32,13 +32,14 @@ static void run_write(hr_json *json, const hr_profile *profile)
     hr_json_strings(json, "command", run->command.items, run->command.count);
     hr_json_string(json, "host", run->host);
     hr_json_string(json, "machine", profile->machine->name);
-    hr_json_flag(json, "complete", run->complete);
+    hr_json_flag(json, "complete", hr_profile_is_whole(profile));
     hr_json_number(json, "exit_status", run->exit_status >= 0 ? (double)run->exit_status : NAN);
     hr_json_number(json, "signal", run->signal ? (double)run->signal : NAN);
     hr_json_string(json, "uncounted_reason", run->uncounted_reason);
     hr_json_number(json, "wall_s", run->wall_s);
     hr_json_number(json, "page_faults", run->page_faults);
-    hr_json_number(json, "peak_memory_bytes", run->peak_memory_bytes);
+    hr_json_number(json, "peak_memory_bytes", hr_run_memory_bytes(run));
+    hr_json_number(json, "process_peak_memory_bytes", run->peak_memory_bytes);
     double started = 0;
     HR_EACH (thread, recording->threads)
         started += thread->started;

@@ -33,6 +33,8 @@ static const char *const cut_reasons[HR_CUT_REASONS] = {
                             "GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK.",
     [HR_CUT_NO_CACHE] = "Headroom could not load libheadroom-decoder.so, so nothing was measured. "
                         "Install Headroom again.",
+    [HR_CUT_OUTLIVED] = "work went on after the command had ended, and is not recorded. Have the "
+                        "script `wait` for each process that is still running.",
 };
 
 static char *cut_note(const hr_process *process)
@@ -85,13 +87,31 @@ static char *failed(const hr_profile *profile)
     return status > 0 ? hr_string_format("The program exited with status %d.", status) : NULL;
 }
 
+/* A thread that leaves counted code may be back before any sample sees it. */
+static char *departures(const hr_profile *profile)
+{
+    if (!profile->recording->departures.count)
+        return NULL;
+    return hr_string_copy("The program ran code that Headroom cannot count, such as generated "
+                          "code, and counting resumed a little later. FLOPs are a lower limit.");
+}
+
+static char *unrecorded_mpi(const hr_profile *profile)
+{
+    if (!hr_mpi_went_unrecorded(profile))
+        return NULL;
+    return hr_string_copy("The program's MPI calls were not recorded, so there are no messages, "
+                          "waits or efficiencies. Link it dynamically with Open MPI's or MPICH's "
+                          "own library, not with the standard ABI's libmpi_abi.");
+}
+
 static char *uncounted(const hr_profile *profile)
 {
     const char *reason = profile->recording->run.uncounted_reason;
     if (reason)
         return hr_string_format("FLOPs and loops were not counted. %s", reason);
     if (!hr_is_partly_counted(profile))
-        return NULL;
+        return departures(profile);
     return hr_string_format("Only %s of the program's time was in counted code; the rest, such as "
                             "generated code, ran uncounted. FLOPs are a lower limit.",
                             hr_word_percent(profile->counted_fraction).text);
@@ -104,10 +124,10 @@ static char *too_short(const hr_profile *profile)
                            profile->time.user_s[HR_ROLE_PROGRAM] < 0.05 * profile->time.total_s;
     if (hits >= 5 * HR_RATE_MIN_HITS || computes_little || !profile->recording->threads.count)
         return NULL;
+    bool is_exact = profile->total.instructions > 0 && hr_profile_is_whole(profile);
     return hr_string_format("Too short to time well (%.0f sample%s): compute for a second or "
                             "more.%s",
-                            hits, hits == 1 ? "" : "s",
-                            profile->total.instructions > 0 ? " Counts are still exact." : "");
+                            hits, hits == 1 ? "" : "s", is_exact ? " Counts are still exact." : "");
 }
 
 static char *unrecorded(const hr_profile *profile)
@@ -147,6 +167,7 @@ hr_strings hr_profile_notes(const hr_profile *profile)
     static char *(*const rules[])(const hr_profile *) = {incomplete,
                                                          first_death,
                                                          missing_ranks,
+                                                         unrecorded_mpi,
                                                          hr_parallel_note_lost_ranks,
                                                          hr_parallel_note_coverage,
                                                          hr_parallel_note_polling,

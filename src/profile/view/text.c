@@ -32,6 +32,22 @@ typedef struct {
     hr_strings summaries, notes;
 } answer;
 
+static void ranks_print(FILE *out, const hr_parallel *parallel)
+{
+    uint32_t least = UINT32_MAX, most = 1;
+    HR_EACH (rank, parallel->ranks) {
+        if (rank->fate == HR_RANK_MISSING)
+            continue;
+        least = rank->threads < least ? rank->threads : least;
+        most = rank->threads > most ? rank->threads : most;
+    }
+    if (least < most)
+        fprintf(out, ", %zu ranks of %u to %u threads", parallel->ranks.count, least, most);
+    else
+        fprintf(out, ", %zu ranks x %u thread%s", parallel->ranks.count, most,
+                most == 1 ? "" : "s");
+}
+
 static void headline_print(FILE *out, const hr_profile *profile, hr_report_options options)
 {
     hr_totals totals = hr_totals_of(profile);
@@ -40,17 +56,13 @@ static void headline_print(FILE *out, const hr_profile *profile, hr_report_optio
     fprintf(out, options.bold ? "\033[1m%s\033[0m" : "%s", command);
     free(command);
     fprintf(out, "    %s", hr_word_seconds(profile->recording->run.wall_s).text);
-    int ranks = (int)profile->parallel.ranks.count, threads = ranks > 1 ? 1 : profile->threads;
-    HR_EACH (rank, profile->parallel.ranks)
-        if (ranks > 1 && (int)rank->threads > threads)
-            threads = (int)rank->threads;
-    if (ranks > 1)
-        fprintf(out, ", %d ranks x %d thread%s", ranks, threads, threads == 1 ? "" : "s");
+    if (profile->parallel.ranks.count > 1)
+        ranks_print(out, &profile->parallel);
     else if (profile->recording->threads.count)
-        fprintf(out, ", %d thread%s", threads, threads == 1 ? "" : "s");
+        fprintf(out, ", %d thread%s", profile->threads, profile->threads == 1 ? "" : "s");
     if (totals.flops_per_s >= 5e6) {
-        fprintf(out, ", %s%s", profile->counted_fraction < 0.95 ? "at least " : "",
-                hr_word_giga(totals.flops_per_s).text);
+        bool is_short = profile->counted_fraction < 0.95 || profile->recording->departures.count;
+        fprintf(out, ", %s%s", is_short ? "at least " : "", hr_word_giga(totals.flops_per_s).text);
         if (!isnan(totals.peak_flops_per_s))
             fprintf(out, " of %s", hr_word_giga(totals.peak_flops_per_s).text);
         fputs(" GFLOP/s", out);

@@ -126,6 +126,9 @@ static const char *regions_check(const hr_recording *recording)
             (reading->region != HR_NO_USER_REGION &&
              reading->region >= recording->region_uses.count))
             return "a counter's reading is out of bounds";
+    HR_EACH (departures, recording->departures)
+        if (departures->thread >= threads)
+            return "a thread's departures are out of bounds";
     return NULL;
 }
 

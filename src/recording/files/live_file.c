@@ -133,6 +133,9 @@ static void samples_add(reader *r, hr_recording *recording)
                 s->module < r->modules.count ? r->modules.items[s->module].index : HR_NO_MODULE;
             if (s->hits && s->kind == HR_LIVE_LEFT)
                 HR_PUSH(r->fragments.departures, *s);
+            else if (s->hits && s->kind == HR_LIVE_DEPARTED)
+                HR_PUSH(recording->departures,
+                        (hr_departures){first_thread + extent->thread, s->amount});
             else if (s->hits && s->kind - HR_LIVE_REUSE < HR_REUSE_KINDS && in != HR_NO_MODULE)
                 HR_PUSH(recording->reuses,
                         (hr_reuse){in, s->kind - HR_LIVE_REUSE, s->address >> HR_REUSE_DETAIL_BITS,

@@ -18,14 +18,16 @@ enum { MOST_BYTES = 64 << 20 };
 static const struct figure {
     const char *key;
     size_t offset;
+    bool is_optional; /* older recordings lack it */
 } figures[] = {
-    {"start_unix_s", offsetof(hr_run, start_unix_s)},
-    {"wall_s", offsetof(hr_run, wall_s)},
-    {"user_s", offsetof(hr_run, user_s)},
-    {"kernel_s", offsetof(hr_run, kernel_s)},
-    {"page_faults", offsetof(hr_run, page_faults)},
-    {"peak_memory_bytes", offsetof(hr_run, peak_memory_bytes)},
-    {"preemptions", offsetof(hr_run, preemptions)},
+    {"start_unix_s", .offset = offsetof(hr_run, start_unix_s)},
+    {"wall_s", .offset = offsetof(hr_run, wall_s)},
+    {"user_s", .offset = offsetof(hr_run, user_s)},
+    {"kernel_s", .offset = offsetof(hr_run, kernel_s)},
+    {"page_faults", .offset = offsetof(hr_run, page_faults)},
+    {"peak_memory_bytes", .offset = offsetof(hr_run, peak_memory_bytes)},
+    {"preemptions", .offset = offsetof(hr_run, preemptions), .is_optional = true},
+    {"job_memory_bytes", .offset = offsetof(hr_run, job_memory_bytes), .is_optional = true},
 };
 
 static json_t *ranks_encode(const uint32_t *ranks, size_t count)
@@ -148,7 +150,7 @@ static const char *fields_decode(const json_t *root, hr_run *run, char **live)
             return fields[i].key;
     for (size_t i = 0; i < HR_LENGTH(figures); i++) {
         const json_t *value = json_object_get(root, figures[i].key);
-        if (!value && figures[i].offset == offsetof(hr_run, preemptions))
+        if (!value && figures[i].is_optional)
             value = json_null();
         if (!json_is_null(value) && !(json_is_number(value) && json_number_value(value) >= 0))
             return figures[i].key;

@@ -113,6 +113,8 @@ static const hr_stored_table tables[] = {
     TABLE(34, readings, hr_reading, COLUMN(hr_reading, event, TEXT),
           COLUMN(hr_reading, thread, PLAIN), COLUMN(hr_reading, region, PLAIN),
           COLUMN(hr_reading, share, PLAIN), COLUMN(hr_reading, count, PLAIN)),
+    TABLE(40, departures, hr_departures, COLUMN(hr_departures, thread, PLAIN),
+          COLUMN(hr_departures, count, PLAIN)),
 };
 
 const hr_stored_table *const hr_stored_tables = tables;

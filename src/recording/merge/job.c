@@ -124,6 +124,7 @@ void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
         run->user_s += rank->run.user_s;
         run->kernel_s += rank->run.kernel_s;
         run->page_faults += rank->run.page_faults;
+        run->job_memory_bytes += rank->run.peak_memory_bytes;
         run->preemptions += rank->run.preemptions;
         run->peak_memory_bytes = rank == runs->items
                                      ? rank->run.peak_memory_bytes
@@ -131,4 +132,6 @@ void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
     }
     failures_note(runs, recording);
     run->complete &= run->missing_ranks.count == 0;
+    if (run->missing_ranks.count)
+        run->job_memory_bytes = NAN;
 }

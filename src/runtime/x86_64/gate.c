@@ -22,6 +22,8 @@ uintptr_t hr_gate_pass(hr_thread *thread, uintptr_t pc, const uint8_t *code)
     if (!code && !hr_range_holds(hr_engine.own_code, pc)) { /* which always leads back */
         hr_mappings_note_departure(thread);
         hr_handlers_note_departure(thread);
+        if (hr_engine.mode == HR_MODE_COUNT)
+            hr_sampler_note(thread, (hr_live_sample){.amount = 1, .kind = HR_LIVE_DEPARTED});
     }
     thread->dropped_modules = 0;
     hr_gate_set(thread, code ? HR_GATE_OPEN : HR_GATE_AWAY);

@@ -218,7 +218,7 @@ static void heading_print(const printer *p)
     char *caveat = hr_calls_caveat(p->tree);
     hr_startup startup = hr_startup_find(p->tree);
     fprintf(p->out, "%s    %s of CPU time, peak memory %s", command,
-            hr_word_seconds(p->total_s).text, hr_word_bytes(run->peak_memory_bytes).text);
+            hr_word_seconds(p->total_s).text, hr_word_bytes(hr_run_memory_bytes(run)).text);
     if (startup.wall_s > 0)
         fprintf(p->out, ", start-up %s", hr_word_seconds(startup.wall_s).text);
     fputs("\n  Times are sampled, and include the kernel's. Calls are counted; ~ marks an "

@@ -49,7 +49,7 @@ static void tiles_write(const hr_page *page)
     hr_html_tile(out, "FLOPs", HR_COUNTED, hr_word_fine_count(totals.flops).text,
                  profile->counted_fraction > 0 ? remark : "");
     snprintf(remark, sizeof remark, "%s page faults", hr_word_fine_count(run->page_faults).text);
-    hr_html_tile(out, "Peak memory", HR_MEASURED, hr_word_fine_bytes(run->peak_memory_bytes).text,
+    hr_html_tile(out, "Peak memory", HR_MEASURED, hr_word_fine_bytes(hr_run_memory_bytes(run)).text,
                  run->page_faults >= 0 ? remark : "");
     hr_markup(out, "</dl>\n");
 }

@@ -23,13 +23,21 @@ static inline uint64_t buffer_bytes(const hr_record *record, char count, char ty
     return items_bytes(count_of(record, count), HR_ARGUMENT(MPI_Datatype, record, type));
 }
 
+/* The count of a partitioned send is that of each partition, and always an MPI_Count. */
+static uint64_t partitions_bytes(const hr_record *record)
+{
+    return items_bytes(HR_ARGUMENT(int, record, 'u') * HR_ARGUMENT(MPI_Count, record, 'n'),
+                       HR_ARGUMENT(MPI_Datatype, record, 't'));
+}
+
 void hr_amounts_of_send(const hr_record *record, const hr_communicator *on, uint64_t *values)
 {
     int peer = HR_ARGUMENT(int, record, 'p');
     if (peer == MPI_PROC_NULL)
         return;
     values[HR_MPI_PEER] = hr_communicator_peer(on, peer);
-    values[HR_MPI_BYTES] = buffer_bytes(record, 'n', 't');
+    values[HR_MPI_BYTES] =
+        HR_HAS(record, 'u') ? partitions_bytes(record) : buffer_bytes(record, 'n', 't');
     values[HR_MPI_TAG] = (uint64_t)HR_ARGUMENT(int, record, 'g');
 }
 

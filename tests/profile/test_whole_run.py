@@ -1,0 +1,66 @@
+"""A part of a run is not shown as the whole."""
+
+import functools
+import shutil
+import unittest
+
+from mpi_support import around, mpirun
+from support import PROCESSOR, TestCase, build, new_folder, profile
+
+counts = unittest.skipIf(PROCESSOR != "x86_64", "only x86-64 counts")
+
+
+def notes(run):
+    return " ".join(run.report["notes"])
+
+
+class Missing(TestCase):
+    def test_a_process_that_outlives_the_script_is_named(self):
+        run = profile(["sh", "-c", "sleep 5 >/dev/null 2>&1 & sleep 1"])
+        self.assertFalse(run.report["complete"])
+        self.assertIn("in sleep, work went on after the command had ended", notes(run))
+        self.assertTrue(profile(["sh", "-c", "sleep 0.1 & wait"]).report["complete"])
+
+    @counts
+    def test_uncounted_code_that_no_sample_sees(self):
+        program = build("profile/leaves_counted_code.c")
+        whole, short = profile([program]), profile([program, "leave"])
+        self.assertEqual((whole.report["complete"], whole.report["flops"]), (True, 2000000))
+        self.assertFalse(short.report["complete"])
+        self.assertIn("lower limit", notes(short))
+        self.assertNotIn("exact", notes(short))
+
+    @counts
+    def test_an_mpi_with_the_standard_abi(self):
+        flags = ("-DLIBRARY", "-shared", "-fPIC")
+        library = new_folder() / "libmpi_abi.so"
+        shutil.copy(build("profile/standard_abi.c", *flags), library)
+        run = profile([build("profile/standard_abi.c", "-Wl,--no-as-needed", str(library))])
+        self.assertFalse(run.report["complete"])
+        self.assertIn("MPI calls were not recorded", notes(run))
+
+
+@functools.lru_cache(maxsize=None)
+def job():
+    program = build("profile/mpi_whole.c", "-fopenmp", compiler="mpicc.mpich")
+    return around([*mpirun("mpich", 2), program], count=True)
+
+
+class Job(TestCase):
+    def test_peak_memory_is_that_of_all_ranks(self):
+        total, largest = (job().report[f"{of}peak_memory_bytes"] for of in ("", "process_"))
+        self.assertGreater(largest, 200e6)
+        self.assertAlmostEqual(total, 2 * largest - 100e6, delta=20e6)
+
+    def test_ranks_with_different_numbers_of_threads(self):
+        self.assertIn("2 ranks of 1 to 3 threads", job().stderr)
+
+    def test_partitioned_sends(self):
+        calls = {call["name"]: call for call in job().report["mpi_calls"]}
+        self.assertEqual(calls["MPI_Psend_init"]["sent_bytes"], 3 * 4 * 100 * 8)
+        self.assertEqual(calls["MPI_Precv_init"]["received_bytes"], 3 * 4 * 100 * 8)
+        self.assertEqual(calls["MPI_Pready"]["calls"], 12)
+        self.assertEqual(job().report["mpi"]["unmatched"], 0)
+
+    def test_waiting_for_the_launcher_is_no_io(self):
+        self.assertNotIn("[sockets]", job().stderr)
