@@ -14,7 +14,7 @@ endif()
 
 pkg_check_modules(CGRAPH IMPORTED_TARGET libcgraph)
 if(CGRAPH_FOUND)
-  add_library(headroom-cgraph MODULE src/map/files/cgraph/tasks_dot.c)
+  add_library(headroom-cgraph MODULE src/map/files/cgraph/labels.c src/map/files/cgraph/tasks_dot.c)
   target_link_libraries(headroom-cgraph PRIVATE hr_options PkgConfig::CGRAPH)
   add_dependencies(headroom headroom-cgraph)
 endif()

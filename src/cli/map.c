@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 
 typedef struct {
-    const char *path, *page, *hosts, *topology, *rank_file;
+    const char *path, *machines, *page, *hosts, *topology, *rank_file;
     bool json, all, is_recording;
     hr_map_method method;
     hr_launcher launcher;
@@ -30,8 +30,9 @@ static void request_check(const hr_option_use *use)
     if (stat(asked->path, &status) != 0)
         return;
     asked->is_recording = S_ISDIR(status.st_mode);
-    if (asked->is_recording && hr_options_given(use, "method time-limit all html"))
-        hr_option_refuse(use, "--method, --time-limit, --all and --html are for a file of tasks");
+    if (asked->is_recording && hr_options_given(use, "machines method time-limit all html"))
+        hr_option_refuse(
+            use, "--machines, --method, --time-limit, --all and --html are for a file of tasks");
     if (!asked->is_recording && hr_options_given(use, "hosts topology rankfile launcher"))
         hr_option_refuse(use, "--hosts, --topology, --rankfile and --launcher are for a recording");
 }
@@ -41,6 +42,8 @@ static void request_check(const hr_option_use *use)
 static const hr_option options[] = {
     {"json", NULL, "The whole answer, as JSON", HR_FLAG, INTO(json)},
     {.doc = "For a file of tasks:", .group = 1},
+    {"machines", "FILE", "Take the machines and links, and any times of tasks, from this JSON file",
+     HR_TEXT, INTO(machines)},
     {"method", "NAME",
      "auto (the default: all three), exact (branch and bound), local (local search) or heft "
      "(greedy)",
@@ -67,9 +70,11 @@ static const hr_option_table table = {
     .check = request_check,
     .usage = "TASKS\nDIR",
     .doc =
-        "Which task goes where? Schedules tasks, given in JSON or Graphviz DOT, on unlike "
+        "Which task goes where? Schedules tasks, given in JSON, WfCommons' JSON or Graphviz DOT, "
+        "on unlike "
         "machines. Given a recording, it places the MPI ranks on hosts and cores.\v"
         "Example:  headroom map tasks.json --html gantt.html\n"
+        "          headroom map dag.dot --machines ours.json\n"
         "          headroom map solver.headroom --hosts a:32,b:32 --rankfile ranks\n\n"
         "A file of tasks, where \"after\" has the bytes from each predecessor:\n"
         "  {\"machines\": [\"a\", \"b\"],\n"
@@ -102,6 +107,7 @@ static bool tasks_map(const request *asked, hr_error *error)
     hr_workflow workflow;
     hr_map_problem problem = {0};
     bool ok = hr_tasks_file_read(asked->path, dot_read, &workflow, error) &&
+              (!asked->machines || hr_machines_file_read(asked->machines, &workflow, error)) &&
               hr_workflow_complete(&workflow, error) &&
               hr_workflow_problem(&workflow, &problem, error);
     if (ok) {

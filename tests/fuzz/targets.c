@@ -52,7 +52,9 @@ static const struct target {
                       "scale --from input --predict cores=64,4096")},
     {"tasks", .file = "input",
      .commands = LIST("map --html page.html --time-limit 0.002 input",
-                      "map --json --time-limit 0.002 input")},
+                      "map --json --time-limit 0.002 input",
+                      "map --method heft input --machines machines.json")},
+    {"machines", .file = "input", .commands = LIST("map --method heft dag.dot --machines input")},
     {"hosts", .file = "input",
      .commands =
          LIST("map ranks --hosts input --rankfile ranks.txt", "map --json ranks --hosts @")},
@@ -114,6 +116,11 @@ void fuzz_start(void)
     fuzz_sample_copy("ranks", "ranks");
     fuzz_sample_copy("ranks", "run");
     study_create();
+    text_put("dag.dot", "digraph { 0 [label=all]; 1 [label=\"align\\nsample: A\"]; 2 [size=50]; "
+                        "1 -> 0; 2 -> 0 [size=9] }");
+    text_put("machines.json",
+             "{\"machines\": [{\"name\": \"a\", \"slots\": 2, \"flops_per_s\": 9}], \"tasks\": "
+             "[{\"name\": \"*\", \"time_s\": 2}]}");
     text_put("sizes.csv", "cores,size,seconds\n1,1,8\n2,1,5\n4,1,3\n8,1,2\n8,2,5\n8,4,9\n8,8,20\n");
 }
 

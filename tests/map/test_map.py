@@ -127,9 +127,7 @@ class Errors(Case):
                 "t:3: these tasks form a cycle, so none can start: mesh -> solve -> mesh;",
             ),
             "own_predecessor": spoilt('{"mesh"', '{"solve"', "t:4: .* solve -> solve;"),
-            "no_time": spoilt(
-                '{"b": 2}', "{}", 't:4: task "solve" can run nowhere: a has no time_s'
-            ),
+            "no_time": spoilt('{"b": 2}', "{}", 't:4: task "solve" has no time; give it time_s'),
             "software": spoilt(
                 ": 9}", ': 9}, "software": "cuda"', 't:3: task "mesh" .* b lacks the software cuda'
             ),

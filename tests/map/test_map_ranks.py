@@ -33,6 +33,9 @@ class Ranks(TestCase):
             "list": "a:2,b:2",
             "bare_names": "a,b",
             "open_mpi_file": "\ufeff# ours\r\na slots=2 max_slots=8\r\n\r\nb\tSLOTS=4\r\n",
+            "other_counts": "me@a cpu = 2 port=22 // near\n/* c slots=9\n*/ b count=2\n",
+            "only_a_most": "a max_slots=2\nb slots-max=9\n",
+            "unusable_hosts": "c slots=0\nd slots=4\na:2\nb:2 binding=user:0,1\n^d\n",
             "pbs_file": "a\na\nb\nb\n",
         }
     )
@@ -118,6 +121,21 @@ class Ranks(TestCase):
     )
     def check_refuses(self, case):
         result = headroom("map", recording(), *case[0])
+        self.assertEqual(result.status, 1)
+        self.assertIn(case[1], result.stderr)
+
+    @for_each(
+        {
+            "unknown_key": ("a slot=4", 'hosts:1: a host has no key "slot"'),
+            "over_its_most": ("a\nb slots=4 max_slots=2", "hosts:2: b has more slots than its max"),
+            "two_counts": ("a slots=4 cpu=2", "hosts:1: cpu repeats a count"),
+            "bare_count": ("a 4", "write slots=4"),
+            "few_slots": ("a max_slots=1\nb count=2", "3 slots for 4 ranks"),
+        }
+    )
+    def check_refuses_a_host_file(self, case):
+        (path := new_folder() / "hosts").write_text(case[0])
+        result = headroom("map", recording(), "--hosts", path)
         self.assertEqual(result.status, 1)
         self.assertIn(case[1], result.stderr)
 

@@ -210,12 +210,13 @@ static bool file_member_read(parser *self, uint32_t word)
     for (self->kind = 0; self->kind < HR_ENTRY_KINDS; self->kind++)
         if (strcmp(name, lists[self->kind]) == 0)
             return array_read(self, entry_read);
-    return FAIL(self, "a tasks file has no key \"%s\"; it has machines, links, tasks, and comment",
-                name);
+    return FAIL(self, "a %s file has no key \"%s\"; it has machines, links, tasks, and comment",
+                self->workflow->machines_path ? "machines" : "tasks", name);
 }
 
 bool hr_tasks_json_read(const char *text, const char *end, hr_workflow *workflow, hr_error *error)
 {
-    parser self = {.at = text, .end = end, .line = 1, .workflow = workflow, .error = error};
+    uint32_t line = workflow->machines_path ? HR_IN_MACHINES_FILE + 1 : 1;
+    parser self = {.at = text, .end = end, .line = line, .workflow = workflow, .error = error};
     return object_read(&self, file_member_read) && (!peek(&self) || refuse(&self, "nothing more"));
 }

@@ -7,12 +7,12 @@
 
 bool hr_tasks_number_read(const char *text, size_t size, hr_workflow_key key, double *number)
 {
-    static const double most = 1e24; /* so that no sum overflows */
     char copy[64], *end;
     if (size == 0 || size >= sizeof copy)
         return false;
     memcpy(copy, text, size);
     copy[size] = '\0';
     *number = strtod(copy, &end) + 0.0; /* -0 becomes 0 */
-    return end == copy + size && fabs(*number) <= most && (*number >= 0 || key == HR_KEY_SET);
+    return end == copy + size && fabs(*number) <= HR_TASKS_MOST_NUMBER &&
+           (*number >= 0 || key == HR_KEY_SET);
 }

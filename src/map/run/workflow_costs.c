@@ -23,9 +23,9 @@ typedef struct {
 } completer;
 
 /* For free(). It never starts like an option. */
-static char *path_resolve(const hr_workflow *workflow, const char *path)
+static char *path_resolve(const hr_workflow *workflow, uint32_t line, const char *path)
 {
-    const char *own = workflow->path, *slash = strrchr(own, '/');
+    const char *own = hr_workflow_path(workflow, line), *slash = strrchr(own, '/');
     if (*path == '/')
         return hr_string_copy(path);
     return hr_string_format("%s%.*s%s", *own == '/' ? "" : "./", slash ? (int)(slash + 1 - own) : 0,
@@ -38,7 +38,7 @@ static bool machine_complete(completer *self, hr_workflow_entry *entry)
     const char *file = hr_workflow_text(workflow, entry, HR_KEY_FILE);
     if (!file || !entry->values[HR_KEY_NAME].count)
         return true;
-    char *path = path_resolve(workflow, file);
+    char *path = path_resolve(workflow, entry->line, file);
     hr_machine machine;
     bool ok = hr_machine_load(access(path, F_OK) == 0 || strchr(file, '.') ? path : file, &machine,
                               &self->cause);
@@ -58,8 +58,9 @@ static bool machine_complete(completer *self, hr_workflow_entry *entry)
 
 static bool recording_times(completer *self, const hr_workflow_entry *task, double *times_s)
 {
+    const hr_workflow_term *term = hr_workflow_terms(self->workflow, task, HR_KEY_RECORDING).items;
     char *folder =
-        path_resolve(self->workflow, hr_workflow_text(self->workflow, task, HR_KEY_RECORDING));
+        path_resolve(self->workflow, term->line, self->workflow->words.items[term->word]);
     hr_recording recording;
     hr_machine recorded_on;
     bool ok = hr_recording_open(folder, &recording, &recorded_on, &self->cause);
@@ -78,14 +79,15 @@ static bool request_fill(completer *self, const hr_workflow_entry *task, hr_sour
 {
     const hr_workflow *workflow = self->workflow;
     HR_EACH (term, hr_workflow_terms(workflow, task, HR_KEY_SOURCE))
-        HR_PUSH(request->files, path_resolve(workflow, workflow->words.items[term->word]));
+        HR_PUSH(request->files,
+                path_resolve(workflow, term->line, workflow->words.items[term->word]));
     HR_EACH (term, hr_workflow_terms(workflow, task, HR_KEY_SET))
         HR_PUSH(request->settings,
                 hr_string_format("%s=%.17g", workflow->words.items[term->word], term->number));
     HR_EACH (term, hr_workflow_terms(workflow, task, HR_KEY_FLAGS)) {
         const char *flag = workflow->words.items[term->word];
         if (hr_starts_with(flag, "-I") && flag[2])
-            HR_PUSH(request->include_folders, path_resolve(workflow, flag + 2));
+            HR_PUSH(request->include_folders, path_resolve(workflow, term->line, flag + 2));
         else if (hr_starts_with(flag, "-D") && (isalpha((unsigned char)flag[2]) || flag[2] == '_'))
             HR_PUSH(request->macros, hr_string_copy(flag + 2));
         else
@@ -125,7 +127,8 @@ static const double *times_obtain(completer *self, const hr_workflow_entry *task
     for (hr_workflow_key key = HR_KEY_SOURCE; key <= HR_KEY_RECORDING; key++) {
         HR_PUSH(question, (double)task->values[key].count);
         HR_EACH (term, hr_workflow_terms(self->workflow, task, key))
-            HR_APPEND(question, ((double[]){term->word, term->number}), 2);
+            HR_APPEND(question,
+                      ((double[]){term->word, term->number, term->line & HR_IN_MACHINES_FILE}), 3);
     }
     uint32_t *row = hr_dictionary_at(&self->known, question.items, question.count * sizeof(double));
     free(question.items);

@@ -30,7 +30,7 @@ static void task_draw(gantt *self, uint32_t task)
 {
     const hr_map_report *report = self->report;
     const hr_schedule *schedule = &report->mapping->schedule;
-    const char *name = hr_workflow_name(report->workflow, HR_ENTRY_TASK, task);
+    const char *name = hr_workflow_label(report->workflow, task);
     hr_box box = task_box(self, task);
     box.width = box.width > 3 ? box.width - 1 : fmax(1, box.width);
     char *tip = hr_string_format(

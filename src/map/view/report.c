@@ -106,7 +106,7 @@ static const char *machine_of(const hr_map_report *report, uint32_t task)
 static void task_write(hr_sheet *sheet, const hr_map_report *report, uint32_t task)
 {
     const hr_schedule *schedule = &report->mapping->schedule;
-    const char *name = hr_workflow_name(report->workflow, HR_ENTRY_TASK, task);
+    const char *label = hr_workflow_label(report->workflow, task);
     uint32_t lane = schedule->lane[task];
     double start_s = schedule->start_s[task],
            end_s = hr_schedule_end_s(report->problem, schedule, task);
@@ -116,11 +116,12 @@ static void task_write(hr_sheet *sheet, const hr_map_report *report, uint32_t ta
         HR_CELL(sheet, end_s, NULL, "end", hr_word_fine_seconds, .width = 10);
         HR_CELL_TEXT(sheet, report->lanes[lane].label, NULL, "machine");
         HR_CELL_TEXT(sheet, report->is_critical[task] ? "*" : " ", NULL, "");
-        HR_CELL_TAKE(sheet, hr_words_printable(name, NAME_COLUMNS), NULL, "task (* sets the end)",
+        HR_CELL_TAKE(sheet, hr_words_printable(label, NAME_COLUMNS), NULL, "task (* sets the end)",
                      .gap = 1);
         return;
     }
-    HR_CELL_TEXT(sheet, name, "task", "Task", .code = true);
+    HR_CELL_TEXT(sheet, hr_workflow_name(report->workflow, HR_ENTRY_TASK, task), "task");
+    HR_CELL_TEXT(sheet, label, "label", "Task", .code = true);
     HR_CELL_TEXT(sheet, report->lanes[lane].label, NULL, "Machine", .code = true);
     HR_CELL_TEXT(sheet, machine_of(report, task), "machine");
     HR_CELL(sheet, report->lanes[lane].slot, "slot");

@@ -37,7 +37,7 @@ static void chart_print(FILE *out, const hr_map_report *report, bool all)
         int from = (int)lround(schedule->start_s[task] * scale);
         int to = (int)lround(hr_schedule_end_s(problem, schedule, task) * scale);
         bar_draw(rows[schedule->lane[task]] + from, to - from,
-                 hr_workflow_name(report->workflow, HR_ENTRY_TASK, task));
+                 hr_workflow_label(report->workflow, task));
     }
     hr_word end = hr_word_fine_seconds(schedule->makespan_s);
     char *axis =

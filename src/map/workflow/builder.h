@@ -25,7 +25,7 @@ static inline const char *machine_name(const builder *self, uint32_t machine)
 
 static inline const char *task_name(const builder *self, uint32_t task)
 {
-    return hr_workflow_name(self->workflow, HR_ENTRY_TASK, task);
+    return hr_workflow_label(self->workflow, task);
 }
 
 static inline bool name_find(builder *self, hr_entry_kind kind, const hr_workflow_entry *owner,

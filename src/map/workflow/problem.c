@@ -23,7 +23,53 @@ static bool names_index(builder *self, hr_entry_kind kind)
                         workflow->words.items[name.items->word]);
         index[name.items->word] = ++count;
     }
-    return count || FAIL(self, 0, "there are no %ss; `headroom map --help` has an example", noun);
+    return true;
+}
+
+static bool machines_require(builder *self)
+{
+    return self->machine_count ||
+           FAIL(self, 0,
+                "there are no machines; give --machines FILE, with a file like {\"machines\": "
+                "[{\"name\": \"a\", \"slots\": 4}, \"b\"], \"links\": [{\"bytes_per_s\": 1e9}]}");
+}
+
+/* The word by which the file of machines gives a time to the task and its like. */
+static uint32_t group_of(const builder *self, const hr_workflow_entry *task)
+{
+    hr_workflow_key key = task->values[HR_KEY_KIND].count ? HR_KEY_KIND : HR_KEY_NAME;
+    return hr_workflow_terms(self->workflow, task, key).items->word;
+}
+
+static bool times_require(builder *self)
+{
+    uint32_t first = 0, others = 0, listed = 0;
+    while (first < self->task_count && hr_workflow_has_cost(&self->tasks[first]))
+        first++;
+    if (first == self->task_count)
+        return true;
+    char *const *words = self->workflow->words.items, *text = hr_string_copy("");
+    bool *is_listed = hr_allocate(self->workflow->words.count, sizeof *is_listed);
+    for (uint32_t task = first + 1; task < self->task_count; task++) {
+        uint32_t group = group_of(self, &self->tasks[task]);
+        if (hr_workflow_has_cost(&self->tasks[task]))
+            continue;
+        others++;
+        if (!is_listed[group] && listed++ <= MOST_LISTED)
+            hr_string_append(&text, "%s%.70s", listed > 1 ? ", " : "",
+                             listed > MOST_LISTED ? "and so on" : words[group]);
+        is_listed[group] = true;
+    }
+    char *more =
+        others ? hr_string_format(", like %u more (%s)", others, text) : hr_string_copy("");
+    hr_workflow_error_set(self->workflow, self->tasks[first].line, self->error,
+                          "task \"%s\" has no time%s; give it time_s, here or in the file of "
+                          "--machines, as in \"tasks\": [{\"name\": \"%s\", \"time_s\": 60}]",
+                          task_name(self, first), more, words[group_of(self, &self->tasks[first])]);
+    free(more);
+    free(text);
+    free(is_listed);
+    return false;
 }
 
 static bool lanes_make(builder *self)
@@ -38,6 +84,9 @@ static bool lanes_make(builder *self)
                         machine_name(self, i));
         if (hr_workflow_number(self->workflow, machine, HR_KEY_SPEED, 1) < 1e-9)
             return FAIL(self, machine->line, "speed of machine \"%s\" must be above 0",
+                        machine_name(self, i));
+        if (hr_workflow_number(self->workflow, machine, HR_KEY_FLOP_RATE, 1) < 1e-9)
+            return FAIL(self, machine->line, "flops_per_s of machine \"%s\" must be above 0",
                         machine_name(self, i));
         if (self->first_lane[i] + slots > MOST_LANES)
             return FAIL(self, machine->line,
@@ -120,6 +169,23 @@ static bool unplaceable_refuse(builder *self, uint32_t task)
     return false;
 }
 
+/* Of a task that has no time_s. */
+static bool flops_time(builder *self, uint32_t task, double *by_machine_s)
+{
+    double flops = hr_workflow_number(self->workflow, &self->tasks[task], HR_KEY_FLOPS, 0);
+    for (uint32_t i = 0; i < self->machine_count; i++) {
+        double rate = hr_workflow_number(self->workflow, &self->machines[i], HR_KEY_FLOP_RATE, 0);
+        if (rate > 0)
+            by_machine_s[i] = flops / rate;
+        else if (!is_excluded(self, &self->tasks[task], &self->machines[i], NULL))
+            return FAIL(self, self->machines[i].line,
+                        "task \"%s\" has no time, only a size of %g FLOPs; give machine \"%s\" "
+                        "its flops_per_s",
+                        task_name(self, task), flops, machine_name(self, i));
+    }
+    return true;
+}
+
 static bool times_find(builder *self, uint32_t task, double *by_machine_s)
 {
     const hr_workflow *workflow = self->workflow;
@@ -131,6 +197,9 @@ static bool times_find(builder *self, uint32_t task, double *by_machine_s)
             plain_s == INFINITY
                 ? plain_s
                 : plain_s / hr_workflow_number(workflow, &self->machines[machine], HR_KEY_SPEED, 1);
+    if (entry->values[HR_KEY_FLOPS].count && !entry->values[HR_KEY_TIME].count &&
+        !flops_time(self, task, by_machine_s))
+        return false;
     HR_EACH (term, hr_workflow_terms(workflow, entry, HR_KEY_TIME)) {
         if (term->word == HR_MAP_NONE)
             continue;
@@ -200,9 +269,10 @@ bool hr_workflow_problem(const hr_workflow *workflow, hr_map_problem *problem, h
                     .tasks = workflow->entries[HR_ENTRY_TASK].items,
                     .machine_count = (uint32_t)workflow->entries[HR_ENTRY_MACHINE].count,
                     .task_count = (uint32_t)workflow->entries[HR_ENTRY_TASK].count};
-    bool ok = names_index(&self, HR_ENTRY_MACHINE) && names_index(&self, HR_ENTRY_TASK) &&
-              lanes_make(&self) && hr_workflow_links_make(&self) && tasks_make(&self) &&
-              graph_make(&self) && hr_workflow_links_check(&self);
+    bool ok = machines_require(&self) && names_index(&self, HR_ENTRY_MACHINE) &&
+              names_index(&self, HR_ENTRY_TASK) && times_require(&self) && lanes_make(&self) &&
+              hr_workflow_links_make(&self) && tasks_make(&self) && graph_make(&self) &&
+              hr_workflow_links_check(&self);
     for (int kind = 0; kind < HR_ENTRY_KINDS; kind++)
         free(self.index[kind]);
     free(self.first_lane);

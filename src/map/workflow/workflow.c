@@ -18,7 +18,10 @@ const char *const hr_entry_kind_names[HR_ENTRY_KINDS] = {"machine", "link", "tas
 
 const hr_workflow_key_rule hr_workflow_keys[HR_WORKFLOW_KEYS] = {
     [HR_KEY_NAME] = {"name", MACHINE | TASK, HR_FORM_WORD, "\"mesh\""},
+    [HR_KEY_LABEL] = {"label", TASK, HR_FORM_WORD, "\"mesh the wing\""},
+    [HR_KEY_KIND] = {"kind", TASK, HR_FORM_WORD, "\"align\""},
     [HR_KEY_TIME] = {"time_s", TASK, HR_FORM_NUMBER | HR_FORM_PAIRS, "{\"a\": 4, \"b\": 9.5}"},
+    [HR_KEY_FLOPS] = {"flops", TASK, HR_FORM_NUMBER, "3e12"},
     [HR_KEY_AFTER] = {"after", TASK, LIST | HR_FORM_PAIRS, "{\"mesh\": 5e8}"},
     [HR_KEY_CORES] = {"cores", MACHINE | TASK, HR_FORM_NUMBER, "16"},
     [HR_KEY_MEMORY] = {"memory_bytes", MACHINE | TASK, HR_FORM_NUMBER, "64e9"},
@@ -31,6 +34,7 @@ const hr_workflow_key_rule hr_workflow_keys[HR_WORKFLOW_KEYS] = {
     [HR_KEY_RECORDING] = {"recording", TASK, HR_FORM_WORD, "\"solver.headroom\""},
     [HR_KEY_SLOTS] = {"slots", MACHINE, HR_FORM_NUMBER, "4"},
     [HR_KEY_SPEED] = {"speed", MACHINE, HR_FORM_NUMBER, "2.5"},
+    [HR_KEY_FLOP_RATE] = {"flops_per_s", MACHINE, HR_FORM_NUMBER, "2e10"},
     [HR_KEY_FILE] = {"file", MACHINE, HR_FORM_WORD, "\"cluster.json\""},
     [HR_KEY_BETWEEN] = {"between", LINK, HR_FORM_WORDS, "[\"a\", \"b\"]"},
     [HR_KEY_LATENCY] = {"latency_s", LINK, HR_FORM_NUMBER, "0.001"},
@@ -45,6 +49,7 @@ void hr_workflow_free(hr_workflow *workflow)
     hr_strings_free(&workflow->notes);
     free(workflow->terms.items);
     free(workflow->path);
+    free(workflow->machines_path);
     hr_dictionary_free(&workflow->index);
     *workflow = (hr_workflow){0};
 }
@@ -71,6 +76,15 @@ void hr_workflow_add(hr_workflow *workflow, hr_workflow_entry *entry, hr_workflo
     workflow->terms.items[workflow->terms.count++] = term;
 }
 
+void hr_workflow_text_set(hr_workflow *workflow, hr_workflow_entry *entry, hr_workflow_key key,
+                          const char *text)
+{
+    entry->values[key].count = 0;
+    if (text && *text)
+        hr_workflow_add(workflow, entry, key,
+                        (hr_workflow_term){.word = hr_workflow_word(workflow, text, strlen(text))});
+}
+
 double hr_workflow_number(const hr_workflow *workflow, const hr_workflow_entry *entry,
                           hr_workflow_key key, double otherwise)
 {
@@ -93,8 +107,10 @@ void hr_workflow_error_set(const hr_workflow *workflow, uint32_t line, hr_error 
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    char *whole = line ? hr_string_format("%s:%u: %s", workflow->path, line, message)
-                       : hr_string_format("%s: %s", workflow->path, message);
+    const char *path = hr_workflow_path(workflow, line);
+    line &= ~HR_IN_MACHINES_FILE;
+    char *whole = line ? hr_string_format("%s:%u: %s", path, line, message)
+                       : hr_string_format("%s: %s", path, message);
     char *printable = hr_words_printable(whole, SIZE_MAX);
     hr_error_set(error, "%s", printable);
     free(printable);

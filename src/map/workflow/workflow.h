@@ -15,7 +15,10 @@ typedef enum { HR_ENTRY_MACHINE, HR_ENTRY_LINK, HR_ENTRY_TASK, HR_ENTRY_KINDS } 
 
 typedef enum {
     HR_KEY_NAME,
+    HR_KEY_LABEL,
+    HR_KEY_KIND,
     HR_KEY_TIME,
+    HR_KEY_FLOPS,
     HR_KEY_AFTER,
     HR_KEY_CORES,
     HR_KEY_MEMORY,
@@ -28,6 +31,7 @@ typedef enum {
     HR_KEY_RECORDING,
     HR_KEY_SLOTS,
     HR_KEY_SPEED,
+    HR_KEY_FLOP_RATE,
     HR_KEY_FILE,
     HR_KEY_BETWEEN,
     HR_KEY_LATENCY,
@@ -48,6 +52,9 @@ typedef struct {
 extern const hr_workflow_key_rule hr_workflow_keys[HR_WORKFLOW_KEYS];
 extern const char *const hr_entry_kind_names[HR_ENTRY_KINDS];
 
+/* Added to a line that is in the file of machines. */
+#define HR_IN_MACHINES_FILE UINT32_C(0x80000000)
+
 /* A word, a number, or a pair of the two. */
 typedef struct {
     uint32_t word; /* in the workflow's words, or HR_MAP_NONE */
@@ -66,6 +73,7 @@ typedef struct {
 /* A zeroed one is empty. */
 typedef struct {
     char *path;
+    char *machines_path; /* or NULL */
     HR_ARRAY(hr_workflow_entry) entries[HR_ENTRY_KINDS];
     HR_ARRAY(hr_workflow_term) terms;
     hr_strings words; /* each once */
@@ -86,6 +94,24 @@ uint32_t hr_workflow_word(hr_workflow *workflow, const char *text, size_t size);
 /* Adds to a value. Terms go stale. */
 void hr_workflow_add(hr_workflow *workflow, hr_workflow_entry *entry, hr_workflow_key key,
                      hr_workflow_term term);
+
+/* Replaces a value by one word, or by nothing if the text is NULL or empty. */
+void hr_workflow_text_set(hr_workflow *workflow, hr_workflow_entry *entry, hr_workflow_key key,
+                          const char *text);
+
+/* Whether the task has a time, or something that gives it one. */
+bool hr_workflow_has_cost(const hr_workflow_entry *task);
+
+/* Takes away the tasks from `first` on, which is 1 or more, and gives their values to the earlier
+ * tasks with that kind, label or name. One called "*" gives every task the values that it still
+ * lacks. */
+bool hr_workflow_amend(hr_workflow *workflow, size_t first, hr_error *error);
+
+/* The file that a line is in. */
+static inline const char *hr_workflow_path(const hr_workflow *workflow, uint32_t line)
+{
+    return line & HR_IN_MACHINES_FILE ? workflow->machines_path : workflow->path;
+}
 
 static inline hr_workflow_value
 hr_workflow_terms(const hr_workflow *workflow, const hr_workflow_entry *entry, hr_workflow_key key)
@@ -115,6 +141,14 @@ static inline const char *hr_workflow_name(const hr_workflow *workflow, hr_entry
                                            uint32_t index)
 {
     return hr_workflow_text(workflow, &workflow->entries[kind].items[index], HR_KEY_NAME);
+}
+
+/* What people call a task: its label, or else its name. */
+static inline const char *hr_workflow_label(const hr_workflow *workflow, uint32_t task)
+{
+    const char *label =
+        hr_workflow_text(workflow, &workflow->entries[HR_ENTRY_TASK].items[task], HR_KEY_LABEL);
+    return label ? label : hr_workflow_name(workflow, HR_ENTRY_TASK, task);
 }
 
 #endif
