@@ -1,17 +1,12 @@
 #include "launch/pmu_events.h"
 
-#include "platform/papi_presets.h"
+#include "base/string_list.h"
+#include "platform/affinity.h"
 #include "recording/pmu.h"
 
-#include <errno.h>
-#include <glob.h>
 #include <inttypes.h>
-#include <linux/perf_event.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 static const char USUAL_EVENTS[] = "cycles,instructions,cache-misses,branch-misses";
 
@@ -49,46 +44,46 @@ static bool event_resolve(const char *name, hr_pmu_formula *formula, hr_error *e
     return hr_papi_resolve(name, formula, error);
 }
 
-/* Asking perf for an event costs milliseconds, and this does not. */
-static bool has_pmu(void)
+static bool formula_check(const hr_pmu_system *system, const char *name,
+                          const hr_pmu_formula *formula, hr_error *error)
 {
-    glob_t found;
-    bool any = glob("/sys/bus/event_source/devices/cpu*/events", GLOB_NOSORT, NULL, &found) == 0;
-    globfree(&found);
-    return any;
-}
-
-static bool term_try(const char *name, hr_pmu_term term, hr_error *error)
-{
-    if (!hr_pmu_needs_perf(term.type, term.config))
+    static const char *const reasons[] = {
+        [HR_PMU_FORBIDDEN] = "this system forbids perf events; set kernel.perf_event_paranoid to 2 "
+                             "or less, or allow them in the container",
+        [HR_PMU_ABSENT] = "this machine has no such counter; leave it out of --events",
+        [HR_PMU_TOO_MANY] = "its counters do not fit on this processor at once; set "
+                            "kernel.nmi_watchdog to 0, or ask for its native "
+                            "events, which `papi_avail -e` lists",
+        [HR_PMU_UNREADABLE] = "this system forbids programs to read counters with rdpmc; as root, "
+                              "write 1 to " HR_PMU_DEVICES "/cpu*/rdpmc, or use `perf stat`"};
+    if (!hr_pmu_needs_perf(formula->terms[0].type, formula->terms[0].config))
         return true;
-    struct perf_event_attr attributes = {.type = term.type,
-                                         .size = sizeof attributes,
-                                         .config = term.config,
-                                         .config1 = term.config1,
-                                         .exclude_kernel = 1,
-                                         .exclude_hv = 1};
-    long fd = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, 0);
-    if (fd >= 0) {
-        close((int)fd);
-        return true;
-    }
-    if (errno == EACCES || errno == EPERM || errno == ENOSYS)
-        return hr_fail(error,
-                       "%s: this system forbids perf events; set kernel.perf_event_paranoid "
-                       "to 2 or less, or allow them in the container",
+    hr_pmu_verdict verdict = system->formula_try(formula);
+    if (verdict == HR_PMU_ABSENT && !system->pmus.count)
+        return hr_fail(error, "%s: this machine has no hardware counters; leave it out of --events",
                        name);
-    return hr_fail(error, "%s: this machine has %s; leave it out of --events", name,
-                   has_pmu() ? "no such counter" : "no hardware counters");
+    return verdict == HR_PMU_COUNTS || hr_fail(error, "%s: %s", name, reasons[verdict]);
 }
 
-static bool setting_write(FILE *out, char *list, bool tries, hr_error *error)
+static void event_append(char **setting, const char *name, const hr_pmu_formula *formula)
+{
+    hr_string_append(setting, "%s ", name);
+    for (const hr_pmu_term *t = formula->terms; t < formula->terms + formula->count; t++)
+        hr_string_append(setting, "%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", t->type,
+                         t->config, t->config1, (uint64_t)t->weight);
+    hr_string_append(setting, ";");
+}
+
+/* Events that were not asked for by name are left out if they cannot be counted. */
+static bool events_append(const hr_pmu_system *system, char *list, bool is_asked, char **setting,
+                          hr_error *error)
 {
     const char *names[HR_PMU_EVENTS];
     size_t count = 0, terms = 0;
     for (const char *name; (name = strsep(&list, ","));) {
         hr_pmu_formula formula;
-        if (!event_resolve(name, &formula, error))
+        if (!event_resolve(name, &formula, error) ||
+            !hr_pmu_formula_spread(&system->pmus, system->allowed_cpus, name, &formula, error))
             return false;
         terms += formula.count;
         if (count == HR_PMU_EVENTS || terms > HR_PMU_TERMS)
@@ -99,34 +94,37 @@ static bool setting_write(FILE *out, char *list, bool tries, hr_error *error)
         for (size_t i = 0; i < count; i++)
             if (strcmp(hr_pmu_canonical(names[i]), hr_pmu_canonical(name)) == 0)
                 return hr_fail(error, "--events: %s repeats %s; leave one out", name, names[i]);
-        fprintf(out, "%s ", names[count++] = name);
-        for (const hr_pmu_term *t = formula.terms; t < formula.terms + formula.count; t++) {
-            if (tries && !term_try(name, *t, error))
-                return false;
-            fprintf(out, "%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", t->type, t->config,
-                    t->config1, (uint64_t)t->weight);
-        }
-        fputc(';', out);
+        names[count++] = name;
+        if (formula_check(system, name, &formula, error))
+            event_append(setting, name, &formula);
+        else if (is_asked)
+            return false;
     }
     return true;
 }
 
+bool hr_pmu_setting_make(const hr_pmu_system *system, const char *list, char **setting,
+                         hr_error *error)
+{
+    *setting = NULL;
+    if (list ? strcmp(list, "none") == 0 : !system->pmus.count)
+        return true;
+    char *names = hr_string_copy(list ? list : USUAL_EVENTS);
+    bool ok = events_append(system, names, list != NULL, setting, error);
+    free(names);
+    return ok;
+}
+
 bool hr_pmu_events_export(const char *list, hr_error *error)
 {
-    unsetenv(HR_ENV_PMU);
-    if (list ? strcmp(list, "none") == 0 : !has_pmu())
-        return true;
-    char *setting = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&setting, &size);
-    if (!out)
-        return hr_fail(error, "out of memory");
-    char *names = hr_string_copy(list ? list : USUAL_EVENTS);
-    bool ok = setting_write(out, names, list != NULL, error);
-    fclose(out);
-    if (ok)
+    char *allowed = hr_affinity_list(), *setting;
+    hr_pmu_system system = {hr_core_pmus_find(HR_PMU_DEVICES), allowed, hr_pmu_formula_try};
+    bool ok = hr_pmu_setting_make(&system, list, &setting, error);
+    if (ok && setting)
         setenv(HR_ENV_PMU, setting, 1);
-    free(names);
+    else
+        unsetenv(HR_ENV_PMU);
     free(setting);
+    free(allowed);
     return ok;
 }

@@ -74,20 +74,68 @@ hr_pmu_events hr_pmu_events_of(const hr_recording *recording)
     return events;
 }
 
-void hr_pmu_sum_add(hr_pmu_sum *sum, const hr_pmu_events *events, const hr_reading *reading)
+static void coverage_add(hr_pmu_sum *sum, size_t event, hr_pmu_coverage part)
+{
+    hr_pmu_coverage *whole = &sum->coverage[event];
+    whole->count += part.count;
+    whole->counted_s += part.counted_s;
+    whole->missed_s += part.missed_s;
+    whole->has_counted |= part.has_counted;
+    whole->has_missed |= part.has_missed;
+    if (whole->has_missed && (!whole->has_counted || whole->missed_s > whole->counted_s))
+        sum->counts[event] = NAN;
+    else if (whole->missed_s > 0)
+        sum->counts[event] = round(whole->count * (1 + whole->missed_s / whole->counted_s));
+    else
+        sum->counts[event] = whole->count;
+}
+
+double hr_pmu_filled_share(const hr_pmu_sum *sum)
+{
+    double most = 0;
+    for (size_t i = 0; i < HR_PMU_EVENTS; i++) {
+        hr_pmu_coverage event = sum->coverage[i];
+        if (event.missed_s > 0 && !isnan(sum->counts[i]))
+            most = fmax(most, event.missed_s / (event.missed_s + event.counted_s));
+    }
+    return most;
+}
+
+static double cpu_time_s(const hr_recorded_thread *thread)
+{
+    return ((double)thread->user_ns + (double)thread->kernel_ns) / 1e9;
+}
+
+/* Nothing can stand in for a region that was not seen to end. */
+static double reading_time_s(const hr_recording *recording, const hr_reading *reading)
+{
+    if (reading->region == HR_NO_USER_REGION)
+        return cpu_time_s(&recording->threads.items[reading->thread]);
+    const hr_user_region_use *use = &recording->region_uses.items[reading->region];
+    return use->cut && !reading->share ? INFINITY : (double)use->sums.time_ns / 1e9;
+}
+
+void hr_pmu_sum_add(hr_pmu_sum *sum, const hr_recording *recording, const hr_pmu_events *events,
+                    const hr_reading *reading)
 {
     size_t event = event_find(events, reading->event);
-    if (event < events->count)
-        sum->counts[event] +=
-            reading->share
-                ? round((double)reading->count * ((double)HR_PMU_ALWAYS / reading->share))
-                : NAN;
+    if (event == events->count)
+        return;
+    double time_s = reading_time_s(recording, reading);
+    /* A preset that subtracts can end a little below zero. */
+    double count = reading->count > INT64_MAX ? 0 : (double)reading->count;
+    hr_pmu_coverage part = {.missed_s = time_s, .has_missed = true};
+    if (reading->share)
+        part = (hr_pmu_coverage){.count = round(count * ((double)HR_PMU_ALWAYS / reading->share)),
+                                 .counted_s = time_s,
+                                 .has_counted = true};
+    coverage_add(sum, event, part);
 }
 
 void hr_pmu_sum_join(hr_pmu_sum *sum, const hr_pmu_sum *part)
 {
     for (size_t i = 0; i < HR_PMU_EVENTS; i++)
-        sum->counts[i] += part->counts[i];
+        coverage_add(sum, i, part->coverage[i]);
     sum->wall_s = fmax(sum->wall_s, part->wall_s);
     sum->cpu_s += part->cpu_s;
 }
@@ -99,13 +147,11 @@ hr_pmu_sum *hr_pmu_by_thread(const hr_recording *recording, const hr_pmu_events 
         const hr_recorded_thread *thread = &recording->threads.items[i];
         /* The counts leave out pauses and a thread's times do not, so there are no rates then. */
         sums[i].wall_s = (double)thread->alive_ns / 1e9;
-        sums[i].cpu_s = recording->pauses.count
-                            ? NAN
-                            : ((double)thread->user_ns + (double)thread->kernel_ns) / 1e9;
+        sums[i].cpu_s = recording->pauses.count ? NAN : cpu_time_s(thread);
     }
     HR_EACH (reading, recording->readings)
         if (reading->region == HR_NO_USER_REGION)
-            hr_pmu_sum_add(&sums[reading->thread], events, reading);
+            hr_pmu_sum_add(&sums[reading->thread], recording, events, reading);
     return sums;
 }
 

@@ -13,14 +13,27 @@ typedef struct {
 
 hr_pmu_events hr_pmu_events_of(const hr_recording *recording);
 
-/* What some threads did, or a region. A zeroed sum is empty. */
+/* Of one event: the count of the threads that counted it, their time, and that of the others. */
 typedef struct {
-    double counts[HR_PMU_EVENTS]; /* scaled to all the time; NAN if any part was not counted */
-    double wall_s;                /* the longest of the threads' */
-    double cpu_s; /* summed; in a region, their wall time stands for it; may be NAN */
+    double count, counted_s, missed_s;
+    bool has_counted, has_missed;
+} hr_pmu_coverage;
+
+/* What some threads did, or a region. A zeroed sum is empty. Threads that never counted an event
+ * are taken to have had the others' rate, unless they ran for longer than those: then the count is
+ * NAN. */
+typedef struct {
+    double counts[HR_PMU_EVENTS]; /* scaled to all the time */
+    hr_pmu_coverage coverage[HR_PMU_EVENTS];
+    double wall_s; /* the longest of the threads' */
+    double cpu_s;  /* summed; in a region, their wall time stands for it; may be NAN */
 } hr_pmu_sum;
 
-void hr_pmu_sum_add(hr_pmu_sum *sum, const hr_pmu_events *events, const hr_reading *reading);
+/* The most of any known count that stands for threads that never counted. */
+double hr_pmu_filled_share(const hr_pmu_sum *sum);
+
+void hr_pmu_sum_add(hr_pmu_sum *sum, const hr_recording *recording, const hr_pmu_events *events,
+                    const hr_reading *reading);
 void hr_pmu_sum_join(hr_pmu_sum *sum, const hr_pmu_sum *part);
 
 /* One for each of the recording's threads, for free(). */

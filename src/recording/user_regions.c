@@ -89,7 +89,8 @@ static hr_user_regions uses_join(const hr_recording *recording)
     hr_pmu_events events = hr_pmu_events_of(recording);
     HR_EACH (reading, recording->readings)
         if (reading->region != HR_NO_USER_REGION)
-            hr_pmu_sum_add(&regions.items[region_of[reading->region]].pmu, &events, reading);
+            hr_pmu_sum_add(&regions.items[region_of[reading->region]].pmu, recording, &events,
+                           reading);
     free(slowdowns_s);
     free(region_of);
     hr_dictionary_free(&known);

@@ -61,10 +61,38 @@ static void metrics_follow_from_readings(void **state)
     assert_near(metric("instructions_per_s", &events, sums), 2.25e9);
     assert_near(metric("cpus_utilised", &events, sums), 0.5);
     assert_true(isnan(metric("l1_data_miss_ratio", &events, sums)));
-    hr_pmu_sum_join(&sums[0], &sums[1]); /* one thread's instructions are unknown */
-    assert_true(isnan(metric("instructions_per_cycle", &events, sums)));
+    assert_true(isnan(sums[1].counts[1]));
     free(sums);
     hr_recording_free(&recording);
+}
+
+/* Two threads count 6e9 instructions in 3 s. A third, which had no turn, runs for `missed_ms`. */
+static hr_pmu_sum total_beside_a_missed_thread(uint64_t missed_ms)
+{
+    hr_recording recording = {0};
+    HR_PUSH(recording.threads, (hr_recorded_thread){.user_ns = missed_ms * MS});
+    HR_PUSH(recording.threads, (hr_recorded_thread){.user_ns = 2000 * MS});
+    HR_PUSH(recording.threads, (hr_recorded_thread){.user_ns = 1000 * MS});
+    reading_add(&recording, "instructions", 0, 0, 0);
+    reading_add(&recording, "instructions", 1, HR_PMU_ALWAYS / 4, 1250000000);
+    reading_add(&recording, "instructions", 2, HR_PMU_ALWAYS, 1000000000);
+    hr_pmu_events events = hr_pmu_events_of(&recording);
+    hr_pmu_sum *sums = hr_pmu_by_thread(&recording, &events);
+    hr_pmu_sum total = hr_pmu_total(&recording, sums);
+    assert_true(isnan(sums[0].counts[0]));
+    free(sums);
+    hr_recording_free(&recording);
+    return total;
+}
+
+static void a_thread_with_no_turn_gets_the_others_rate(void **state)
+{
+    (void)state;
+    assert_near(total_beside_a_missed_thread(0).counts[0], 6e9);
+    hr_pmu_sum total = total_beside_a_missed_thread(1000);
+    assert_near(total.counts[0], 8e9);
+    assert_near(hr_pmu_filled_share(&total), 0.25);
+    assert_true(isnan(total_beside_a_missed_thread(3001).counts[0]));
 }
 
 static void postfix_formulas_become_weights(void **state)
@@ -176,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(metrics_follow_from_readings),
+        cmocka_unit_test(a_thread_with_no_turn_gets_the_others_rate),
         cmocka_unit_test(postfix_formulas_become_weights),
         cmocka_unit_test(a_preset_resolves_for_a_named_processor),
         cmocka_unit_test(regions_join_over_threads_in_tree_order),

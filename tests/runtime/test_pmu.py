@@ -35,6 +35,17 @@ class Counters(TestCase):
         self.assertTrue(7000 < total < 12000, "the paused 5000 are left out")
         self.assertRegex(run.stderr, f"Counters.*: {faults} ")
 
+    def test_the_terms_of_an_event_count_as_a_group(self):
+        """Page faults, once with weight 1 and once with 2, stand in for a preset's counters."""
+        require_perf()
+        setting = "HEADROOM_PMU=thrice 1,2,0,1,1,2,0,2,;once 1,2,0,1,;"
+        command = [build("marked.c"), "events"]
+        run = count("none", "env", setting, *command)
+        self.assertEqual(run.stdout, execute(command).stdout, "the program sees a descriptor")
+        touch = next(region for region in run.report["regions"] if region["name"] == "touch")
+        self.assertGreaterEqual(touch["counts"]["once"], 7000)
+        self.assertAlmostEqual(touch["counts"]["thrice"], 3 * touch["counts"]["once"], delta=30)
+
     def test_none_turns_them_off(self):
         self.assertIsNone(count("none", "true").report["counters"])
 

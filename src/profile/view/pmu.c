@@ -9,6 +9,7 @@
 void hr_pmu_sum_write_json(hr_json *json, const hr_pmu_events *events, const hr_pmu_sum *sum)
 {
     hr_json_group(json, "counts", events->names, sum->counts, events->count);
+    hr_json_number(json, "filled_share", hr_pmu_filled_share(sum));
     HR_JSON_OBJECT (json, "metrics")
         for (size_t i = 0; i < HR_PMU_METRICS; i++) {
             hr_pmu_metric metric = hr_pmu_metric_of(i, events, sum);
@@ -74,11 +75,16 @@ void hr_pmu_write_json(hr_json *json, const hr_profile *profile)
     free(sums);
 }
 
+static bool is_estimated(const hr_pmu_events *events, const hr_pmu_sum *whole, double tolerance)
+{
+    return events->least_share < 1 - tolerance || hr_pmu_filled_share(whole) > tolerance;
+}
+
 /* The events, then those metrics that the whole run has. */
 static void counter_cells(hr_sheet *sheet, const hr_pmu_events *events, const hr_pmu_sum *whole,
                           const hr_pmu_sum *sum)
 {
-    hr_basis basis = events->least_share < 1 ? HR_SAMPLED : HR_MEASURED;
+    hr_basis basis = is_estimated(events, whole, 0) ? HR_SAMPLED : HR_MEASURED;
     for (size_t i = 0; i < events->count; i++)
         HR_CELL(sheet, sum->counts[i], NULL, events->names[i], hr_word_fine_count, basis);
     for (size_t i = 0; i < HR_PMU_METRICS; i++) {
@@ -98,7 +104,7 @@ void hr_page_counters(const hr_page *page)
     hr_user_regions regions = hr_user_regions_find(recording);
     hr_pmu_sum *sums = hr_pmu_by_thread(recording, &events), whole = hr_pmu_total(recording, sums);
     hr_html_section_open(page->out, "counters", "Counters",
-                         events.least_share < 1
+                         is_estimated(&events, &whole, 0)
                              ? "These include Headroom's own work. The events took turns on the "
                                "counters, and are scaled to all the time."
                              : "These include Headroom's own work.");
@@ -139,7 +145,7 @@ char *hr_pmu_summary(const hr_profile *profile)
     hr_pmu_sum *sums = hr_pmu_by_thread(recording, &events), total = hr_pmu_total(recording, sums);
     char *text = hr_string_format(
         "Counters%s%s: ", recording->run.uncounted_reason ? "" : ", with Headroom's own work",
-        events.least_share < 0.99 ? ", estimated from turns" : "");
+        is_estimated(&events, &total, 0.01) ? ", estimated from turns" : "");
     bool known = false;
     for (size_t i = 0; i < events.count; i++) {
         known |= !isnan(total.counts[i]);

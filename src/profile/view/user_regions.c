@@ -22,7 +22,7 @@ static hr_pmu_sum *readings_by_use(const hr_recording *recording, const hr_pmu_e
         sums[i].wall_s = sums[i].cpu_s = (double)recording->region_uses.items[i].sums.time_ns / 1e9;
     HR_EACH (reading, recording->readings)
         if (reading->region != HR_NO_USER_REGION)
-            hr_pmu_sum_add(&sums[reading->region], events, reading);
+            hr_pmu_sum_add(&sums[reading->region], recording, events, reading);
     return sums;
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/memory.h"
 #include "runtime/processor.h"
 #include "runtime/startup.h"
+#include "wire/pmu_page.h"
 
 #include <elf.h>
 #include <sys/resource.h>
@@ -15,8 +16,6 @@ typedef struct {
     uint64_t type, config, config1, weight;
     size_t event;
 } term;
-
-typedef const volatile struct perf_event_mmap_page page;
 
 size_t hr_pmu_event_count;
 static size_t term_count, page_bytes;
@@ -78,15 +77,15 @@ static size_t mapping_bytes(const term *t)
     return page_bytes << has_ring(t);
 }
 
-typedef struct {
-    hr_thread *thread;
-    size_t term;
-} opening;
-
-static void page_open(void *argument)
+static bool starts_group(size_t index)
 {
-    const opening *o = argument;
-    const term *t = &terms[o->term];
+    const term *t = &terms[index];
+    return !index || t->event != t[-1].event ||
+           hr_pmu_core_kind(t->type, t->config) != hr_pmu_core_kind(t[-1].type, t[-1].config);
+}
+
+static long term_open(const hr_thread *thread, const term *t, long leader)
+{
     struct perf_event_attr attributes = {.type = (uint32_t)t->type,
                                          .size = PERF_ATTR_SIZE_VER1,
                                          .config = t->config,
@@ -94,32 +93,40 @@ static void page_open(void *argument)
                                          .sample_period = has_ring(t),
                                          .exclude_kernel = 1,
                                          .exclude_hv = 1};
-    long fd = hr_syscall(SYS_perf_event_open, &attributes, hr_thread_id(o->thread), -1, -1,
-                         PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0)
-        return;
-    page *mapping = hr_map(NULL, mapping_bytes(t), PROT_READ, MAP_SHARED, fd, 0);
-    hr_syscall(SYS_close, fd);
-    if (!mapping || has_ring(t) || mapping->cap_user_rdpmc)
-        o->thread->accounts.pmu.pages[o->term] = mapping;
-    else
-        hr_unmap((void *)mapping, mapping_bytes(t));
+    return hr_syscall(SYS_perf_event_open, &attributes, hr_thread_id(thread), -1, leader,
+                      PERF_FLAG_FD_CLOEXEC);
 }
 
-static uint64_t hardware_read(page *p)
+static hr_pmu_page *page_map(const term *t, long fd)
 {
-    uint32_t serial;
-    uint64_t count;
-    do {
-        serial = p->lock;
-        uint32_t index = p->index;
-        unsigned spare_bits = (64U - p->pmc_width) % 64;
-        count = (uint64_t)p->offset;
-        if (index && p->cap_user_rdpmc)
-            count +=
-                (uint64_t)((int64_t)(hr_processor_counter(index - 1) << spare_bits) >> spare_bits);
-    } while (p->lock != serial);
-    return count;
+    hr_pmu_page *page = hr_map(NULL, mapping_bytes(t), PROT_READ, MAP_SHARED, fd, 0);
+    if (!page || has_ring(t) || page->cap_user_rdpmc)
+        return page;
+    hr_unmap((void *)page, mapping_bytes(t));
+    return NULL;
+}
+
+/* The others of a group name its first term by its descriptor, which stays open until then. */
+static void pages_open(void *argument)
+{
+    hr_thread *thread = argument;
+    long leader = -1;
+    for (size_t i = 0; i < term_count; i++) {
+        bool leads = starts_group(i);
+        if (!has_page(&terms[i]) || (!leads && leader < 0))
+            continue;
+        if (leads && leader >= 0)
+            hr_syscall(SYS_close, leader);
+        long fd = term_open(thread, &terms[i], leads ? -1 : leader);
+        if (fd >= 0)
+            thread->accounts.pmu.pages[i] = page_map(&terms[i], fd);
+        if (leads)
+            leader = fd;
+        else if (fd >= 0)
+            hr_syscall(SYS_close, fd);
+    }
+    if (leader >= 0)
+        hr_syscall(SYS_close, leader);
 }
 
 static uint64_t software_read(uint64_t config)
@@ -128,24 +135,27 @@ static uint64_t software_read(uint64_t config)
         return hr_sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct rusage usage = {0};
     hr_syscall(SYS_getrusage, RUSAGE_THREAD, &usage);
-    return (uint64_t)(config == PERF_COUNT_SW_CONTEXT_SWITCHES  ? usage.ru_nvcsw + usage.ru_nivcsw
-                      : config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? usage.ru_majflt
-                                                                : usage.ru_minflt);
+    if (config == PERF_COUNT_SW_CONTEXT_SWITCHES)
+        return (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+    return (uint64_t)(config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ? usage.ru_majflt : usage.ru_minflt);
+}
+
+static uint64_t term_read(const term *t, hr_pmu_page *page)
+{
+    if (!has_page(t))
+        return software_read(t->config);
+    if (!page)
+        return 0;
+    return has_ring(t) ? page->data_head / sizeof(struct perf_event_header)
+                       : hr_pmu_page_count(page, hr_processor_counter);
 }
 
 static void counters_read(const hr_pmu_thread *pmu, uint64_t counts[HR_PMU_EVENTS])
 {
     for (size_t i = 0; i < hr_pmu_event_count; i++)
         counts[i] = 0;
-    for (size_t i = 0; i < term_count; i++) {
-        const term *t = &terms[i];
-        page *p = pmu->pages[i];
-        uint64_t count = !has_page(t)  ? software_read(t->config)
-                         : !p          ? 0
-                         : has_ring(t) ? p->data_head / sizeof(struct perf_event_header)
-                                       : hardware_read(p);
-        counts[t->event] += t->weight * count;
-    }
+    for (size_t i = 0; i < term_count; i++)
+        counts[terms[i].event] += terms[i].weight * term_read(&terms[i], pmu->pages[i]);
 }
 
 void hr_pmu_read(const hr_thread *thread, uint64_t totals[HR_PMU_EVENTS])
@@ -184,33 +194,42 @@ void hr_pmu_begin(hr_thread *thread)
         __builtin_memcpy(pmu->records[i]->name, names[i], sizeof names[i]);
         hr_live_publish(HR_LIVE_READING, sizeof(hr_live_reading));
     }
-    for (size_t i = 0; i < term_count; i++) {
-        if (has_page(&terms[i]))
-            hr_with_descriptors(page_open, &(opening){thread, i});
+    bool has_pages = false;
+    for (size_t i = 0; i < term_count; i++)
+        has_pages |= has_page(&terms[i]);
+    if (has_pages)
+        hr_with_descriptors(pages_open, thread);
+    for (size_t i = 0; i < term_count; i++)
         if (has_page(&terms[i]) && !pmu->pages[i])
             pmu->records[terms[i].event]->share = 0;
-    }
     pmu->counting = hr_pmu_event_count > 0;
     offsets_set(pmu);
 }
 
-/* With more events than counters the kernel takes them in turn. */
-static void shares_update(const hr_pmu_thread *pmu)
+/* Counters are read on x86-64 alone. */
+static uint64_t cycles_read(void)
 {
-    uint32_t shares[HR_PMU_EVENTS];
-    for (size_t i = 0; i < hr_pmu_event_count; i++)
-        shares[i] = HR_PMU_ALWAYS;
+#ifdef __x86_64__
+    return __builtin_ia32_rdtsc();
+#else
+    return 0;
+#endif
+}
+
+/* With more events than counters the kernel takes them in turn. */
+static uint32_t share_read(const hr_pmu_thread *pmu, size_t event)
+{
+    hr_pmu_times groups[HR_PMU_TERMS];
+    size_t count = 0;
     for (size_t i = 0; i < term_count; i++) {
-        page *p = pmu->pages[i];
-        uint32_t *share = &shares[terms[i].event];
-        uint64_t enabled_us = p ? p->time_enabled / 1000 : 0;
-        if (has_page(&terms[i]) && !p)
-            *share = 0;
-        else if (enabled_us)
-            *share = (uint32_t)hr_min(*share, p->time_running / 1000 * HR_PMU_ALWAYS / enabled_us);
+        if (terms[i].event != event || !has_page(&terms[i]))
+            continue;
+        if (!pmu->pages[i])
+            return 0;
+        if (starts_group(i) && !has_ring(&terms[i]))
+            groups[count++] = hr_pmu_page_times(pmu->pages[i], cycles_read);
     }
-    for (size_t i = 0; i < hr_pmu_event_count; i++)
-        pmu->records[i]->share = shares[i];
+    return count ? hr_pmu_share(groups, count) : HR_PMU_ALWAYS;
 }
 
 void hr_pmu_update(hr_thread *thread)
@@ -222,7 +241,8 @@ void hr_pmu_update(hr_thread *thread)
         offsets_set(pmu);
     uint64_t totals[HR_PMU_EVENTS];
     hr_pmu_read(thread, totals);
-    shares_update(pmu);
+    for (size_t i = 0; i < hr_pmu_event_count; i++)
+        pmu->records[i]->share = share_read(pmu, i);
 }
 
 void hr_pmu_end(hr_thread *thread)
