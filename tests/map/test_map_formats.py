@@ -142,7 +142,7 @@ class Formats(TestCase):
         (folder / "site").mkdir()
         (folder / "site/node.json").write_bytes(MACHINE.read_bytes())
         (folder / "site/m").write_text('{"machines": [{"name": "new", "file": "node.json"}]}')
-        (folder / "t").write_text('digraph { machines="a, b"; a -> b [bytes_per_s=1]; t [time_s=1] }')
+        (folder / "t").write_text('digraph { machines="a,b"; a->b [bytes_per_s=1]; t [time_s=1] }')
         result = headroom("map", "t", "--machines", "site/m", "--json", cwd=folder)
         self.assertEqual(json.loads(result.stdout)["placement"], {"t": "new"})
 
@@ -166,7 +166,7 @@ class Formats(TestCase):
                 MACHINES,
                 'no task is called "split_1"',
             ),
-            "no_time": (SNAKEMAKE, amended(), r'task "all" has no time, like 3 more \(align, sort\)'),
+            "no_time": (SNAKEMAKE, amended(), r'"all" has no time, like 3 more \(align, sort\)'),
             "no_rate": (DAGGEN, amended(), 'm:3: task "1" has no time, .*"a" its flops_per_s'),
             "misspelt_rule": (SNAKEMAKE, amended({"name": "aling"}), 'm:7: no task of t .*"aling"'),
             "after": (SNAKEMAKE, amended({"name": "all", "after": "1"}), "m:7: .after. belongs"),

@@ -58,7 +58,8 @@ static bool machine_complete(completer *self, hr_workflow_entry *entry)
 
 static bool recording_times(completer *self, const hr_workflow_entry *task, double *times_s)
 {
-    const hr_workflow_term *term = hr_workflow_terms(self->workflow, task, HR_KEY_RECORDING).items;
+    const hr_workflow_term *term =
+        &self->workflow->terms.items[task->values[HR_KEY_RECORDING].first];
     char *folder =
         path_resolve(self->workflow, term->line, self->workflow->words.items[term->word]);
     hr_recording recording;

@@ -38,7 +38,7 @@ static bool machines_require(builder *self)
 static uint32_t group_of(const builder *self, const hr_workflow_entry *task)
 {
     hr_workflow_key key = task->values[HR_KEY_KIND].count ? HR_KEY_KIND : HR_KEY_NAME;
-    return hr_workflow_terms(self->workflow, task, key).items->word;
+    return self->workflow->terms.items[task->values[key].first].word;
 }
 
 static bool times_require(builder *self)

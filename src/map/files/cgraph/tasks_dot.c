@@ -227,6 +227,9 @@ static bool nodes_read(reader *self)
     for (Agnode_t *node = agfstnode(self->graph); ok && node; node = agnxtnode(self->graph, node))
         ok = node_read(self, node);
     free(self->seen_by);
+    if (ok && self->junctions && !self->workflow->entries[HR_ENTRY_TASK].count)
+        return FAIL(self, "there are no tasks, only points and operators as Nextflow draws them; "
+                          "write the graph from a run that reaches its processes");
     if (self->sized_tasks)
         HR_SAY(self->workflow->notes, "A node's size is taken as its FLOPs and an edge's as its "
                                       "bytes, as DAGGEN writes them.");
