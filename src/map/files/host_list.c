@@ -92,8 +92,8 @@ static bool setting_read(const hr_text_reader *text, const char *key, const char
     if (count && *count != UNSTATED)
         return hr_text_fail(text, "%s repeats a count of this host; leave one out", key);
     return !count || count_read(value, count) ||
-           hr_text_fail(text, "%s is \"%s\"; write a whole number up to %d", key, value,
-                        MOST_SLOTS);
+           hr_text_fail(text, "\"%s\" stands in place of a count of slots; write %s=4, up to %d",
+                        value, key, MOST_SLOTS);
 }
 
 /* The line's words, parted by one space, and by none around "=". It leaves out C's comments, which
@@ -127,7 +127,8 @@ static bool line_read(reader *self, const hr_text_reader *text, char *line)
     if (!word)
         return true;
     if (!mention_read(word, &host))
-        return hr_text_fail(text, "\"%s\" is no host, or has no count; %s", word, remedy);
+        return hr_text_fail(text, "\"%.40s\" stands in place of a host and its slots; %s", word,
+                            remedy);
     while ((word = strtok_r(NULL, " ", &rest))) {
         char *sign = strchr(word, '=');
         if (!sign)
