@@ -93,6 +93,8 @@ static void request_check(const hr_option_use *use)
         hr_option_refuse(use, "--dry-run prints commands for a shell; leave out --json and --csv");
     if ((asked->retry || asked->point) && asked->mode != HR_SCALE_RESUME)
         hr_option_refuse(use, "--retry and --point go with --resume");
+    if (asked->columns && asked->mode != HR_SCALE_TABLE)
+        hr_option_refuse(use, "--columns goes with --from");
     if (asked->mode != HR_SCALE_NEW)
         return;
     if (!asked->trial.plan.command)
@@ -131,6 +133,8 @@ static const hr_option options[] = {
      .constant = HR_SCALE_REPORT, INTO(path)},
     {"from", "FILE", "Answer from a table with columns such as cores, seconds", .read = mode_read,
      .constant = HR_SCALE_TABLE, INTO(path)},
+    {"columns", "LIST", "Those of --from, as threads=2,time=mean,unit=ms", HR_FILLED_TEXT,
+     INTO(columns)},
     {.doc = "The answer:", .group = 40},
     {"predict", "WHAT=LIST", "At cores=256,512 or size=1e6 (default: 2 and 4 times the last)",
      .read = targets_read, INTO(analysis)},

@@ -80,6 +80,7 @@ typedef struct {
     hr_strings parameters;
     char *size_name; /* NULL if no parameter is the size */
     char *case_name; /* the parameter that looked like the size, and is not; or NULL */
+    const struct hr_input_columns *columns; /* borrowed: how its table was read; or NULL */
     HR_ARRAY(hr_study_point) points;
     hr_machine *machine; /* of the recorded point with the most cores; or NULL */
 } hr_study;

@@ -162,6 +162,41 @@ class Files(Case):
             _, bodies = simulate("--input", file_of(text.replace(",", separator)), "--steps", 0)
             self.assertEqual(bodies, [(4, 1, 2, 3, 0, 0, 0), (8, 5, 6, 7, 0, 0, 0)])
 
+    def test_tables_as_people_save_them(self):
+        for text in (
+            "2 1 -2.5 3 4 5 6\n",
+            "1\nSun\t2\t1\t-2.5\t3\t4\t5\t6\n",
+            "# x,y,z,vx,vy,vz,mass\n1 -2.5 3 4 5 6 2\n",
+            "Bodies\nm;x;y;z;v_x;v_y;v_z\n2;1;-2,5;3;4;5;6\n",
+            "|Mass|PosX|PosY|PosZ|VelX|VelY|VelZ|\n|-|-|\n|**2**|1|-2.5|3|4|5|6.0D+00|\n",
+            "mass_kg,x_m,y_m,z_m,vx_m_s,vy_m_s,vz_m_s\n2,1,-2.5,3,4,5,6\n",
+        ):
+            with self.subTest(text=text):
+                _, bodies = simulate("--input", file_of(text), "--steps", 0)
+                self.assertEqual(bodies, [(2, 1, -2.5, 3, 4, 5, 6)])
+
+    def test_the_answer_names_columns_and_units(self):
+        path = file_of("x (au),y (au),mass (kg)\n1,2,3\n")
+        found = answer("--input", path, "--steps", 0)
+        self.assertEqual((found["mass_column"], found["mass_unit"], found["y_unit"]), (3, "kg", "au"))
+        notes = " ".join(json.loads(attempt("--input", path, "--steps", 0).stdout)["notes"])
+        self.assertIn('mass from "mass (kg)", in kg', notes)
+        self.assertIn("no column: z, vx, vy, vz", notes)
+
+    def test_a_doubt_shows_the_option_that_settles_it(self):
+        for text, option, body in (
+            ("m,x,y,z,a,b,c\n2,1,0,0,4,5,6\n", "vx=a,vy=b,vz=c", (2, 1, 0, 0, 4, 5, 6)),
+            ("0 -1 0 2\n", "mass=4,x=1,y=2,z=3,vx=none,vy=none,vz=none", (2, 0, -1, 0, 0, 0, 0)),
+            ("2,1,-1,4,5\n", "mass=1,x=2,y=3,z=none,vx=4,vy=5,vz=none", (2, 1, -1, 0, 4, 5, 0)),
+        ):
+            path = file_of(text)
+            self.assertTrue(attempt("--input", path).stderr.endswith(f" --columns {option}\n"))
+            self.assertEqual(simulate("--input", path, "--columns", option, "--steps", 0)[1], [body])
+
+    def test_columns_in_order(self):
+        options = ["--input", file_of("1 2 9 3 4\n"), "--columns", "x,y,-,z,mass", "--steps", 0]
+        self.assertEqual(simulate(*options, ranks=2)[1], [(4, 1, 2, 3, 0, 0, 0)])
+
     def test_bad_input_is_refused_with_its_line(self):
         row = "1,0,0,0,0,0,0\n"
         mark = "# headroom nbody snapshot: bodies=2 step=0 time=0 dt=1 softening=0\n"
@@ -173,7 +208,9 @@ class Files(Case):
             (row + "1,0,0\n", ":2: this line has 3 values"),
             ("x,y,z\n1,2,3\n", ':1: "mass" is not among'),
             ("name,m,x,y,z\nSun,1,0,0,0\nTotal,1,0,0,0\n", ':3: "Total" marks a row of totals'),
-            ("m;x;y;z\n1,5;0;0;0\n", ':2: "1,5" has a comma'),
+            ("m;x;y;z\n1,5;0;0;0\n2.5;0;0;0\n", ':3: "2.5" has another decimal mark'),
+            ("m,x (km),y (m),z (m)\n1,0,0,0\n", '"y (m)" has another unit'),
+            ("step,m,x,y,z\n0,1,0,0,0\n1,1,2,0,0\n", ':3: "step" changes here'),
             (HEADER, "no bodies"),
             (mark + HEADER + row, "1 whole bodies, not 2"),
         ):

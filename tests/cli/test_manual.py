@@ -53,6 +53,9 @@ exec mpirun -n 2 "$@"
 
 FILES = {
     "input.dat": "",
+    "schedules.csv": "team,static,dynamic\n1,80,82\n2,50,42\n",
+    "planets.txt": "0 0 0 0 0 0 1\n1 0 0 0 1 0 3e-6\n",
+    "stars.csv": "x,y,z,u,v,w,weight\n0,0,0,0,0,0,1\n1,0,0,0,1,0,1\n",
     "old.json": MACHINE.read_text(),
     "new.json": MACHINE.read_text(),
     "include/size.h": "enum { SIZE = 100 };\n",

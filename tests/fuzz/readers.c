@@ -32,7 +32,16 @@ static bool body_take(void *context, const hr_particle *body)
 bool fuzz_bodies_read(fuzz_input input, hr_error *error)
 {
     (void)input;
-    return hr_bodies_file_read("input", body_take, NULL, &(hr_bodies_state){0}, error);
+    static const char *const options[] = {"x,y,-,mass,vx=none,decimal=comma", NULL};
+    bool ok = false;
+    for (size_t i = 0; i < HR_LENGTH(options); i++) {
+        hr_bodies_request asked = {.path = "input", .columns = options[i], .take = body_take};
+        hr_input_columns columns;
+        ok = hr_bodies_file_read(&asked, &(hr_bodies_state){0}, &columns, error);
+        free(hr_columns_sentence(&columns));
+        hr_columns_free(&columns);
+    }
+    return ok;
 }
 
 bool fuzz_hpcg_read(fuzz_input input, hr_error *error)

@@ -49,6 +49,7 @@ static const struct target {
     {"timings", .file = "input",
      .commands = LIST("scale --html page.html --from input", "scale --json --from input",
                       "scale --csv --from input", "scale --from input --weak",
+                      "scale --from input --columns threads=1,time=2,time=3,unit=h:mm",
                       "scale --from input --predict cores=64,4096")},
     {"tasks", .file = "input",
      .commands = LIST("map --html page.html --time-limit 0.002 input",

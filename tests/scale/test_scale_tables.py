@@ -1,6 +1,7 @@
 """headroom scale --from: the figures of a table of timings, and the ways that people save one."""
 
 import json
+import shlex
 
 import support
 from support import DATA, for_each, headroom
@@ -39,6 +40,48 @@ SAVED = {
     "gnuplot": "# cores time (s)\n 1  3725.5\n# a remark\n 2  90\n",
     "markdown": "| cores | seconds |\n| --- | --: |\n| 1 | 3725.5 |\n| 2 | 90 |\n",
     "sacct": "NCPUS|Elapsed|State\n2|00:01:30|COMPLETED\n1|01:02:05.5|COMPLETED\n2|00:00:03|FAILED",
+    "statistics": "threads,time_min,time_avg,time_max\n1,7,3725.5,9e3\n2,3,90,95\n",
+    "bare_statistics": "threads,min,mean,max\n1,7,3725.5,9e3\n2,3,90,95\n",
+    "part": "n_procs,mpi_time,time_taken\n1,0,3725.5\n2,3,90\n",
+    "baseline": "np,serial_time,omp_time,ops_per_sec\n1,7,3725.5,1\n2,7,90,2\n",
+    "twice_alike": "NCPUS|Elapsed|ElapsedRaw\n1|01:02:05.5|3725\n2|00:01:30|90\n",
+    "model": "MPI,Time(s)\n1,3725.5\n2,90\n",
+    "per_node": "nodes,tasks_per_node,time\n1,1,3725.5\n2,1,90\n",
+    "unit_by_row": "threads,real_time,time_unit\n1,3725.5,s\n2,90000,ms\n",
+    "numpy": "# threads, time\n1.0e+00 3.7255e+03\n2.0e+00 9.0e+01\n",
+    "aligned": "Number of threads   Wall time (s)\n1   3725.5\n2   90\n",
+    "tabs": "threads\t\ttime\n1\t3725.5\n2\t90\n",
+    "short_row": "cores time speedup\n1 3725.5\n2 90 41\n",
+    "header_again": "threads,time\n1,3725.5\nthreads,time\n2,90\n",
+    "by_heading": "size,1 thread,2 threads\n100,3725.5,90\n",
+    "page": "# Runs\n\nSee:\n\n|Threads|`Time (s)`|\n|-|-|\n|1|3725.5|\n|**2**|**90**|\n\nGood.\n",
+    "sacct_widths": (
+        "JobID       MaxRSS  AllocCPUS    Elapsed \n"
+        "---------- ------- ---------- ---------- \n"
+        "7                           1 01:02:05.5 \n"
+        "7.batch        12K          1   01:02:09 \n"
+        "8                           2   00:01:30 \n"
+    ),
+    "hyperfine_csv": (
+        "command,mean,stddev,median,user,system,min,max,parameter_threads\n"
+        "a1 -j1,3800,1,3725.5,8,0.1,7,4000,1\na1 -j2,91,1,90,8,0.1,3,99,2\n"
+    ),
+    "hyperfine_json": (
+        '{"results": [\n'
+        '{"command": "a 1", "times": [3725.5], "parameters": {"np": "1"}},\n'
+        '{"command": "a 2", "times": [89, 1, 91], "exit_codes": [0, 1, 0],'
+        ' "parameters": {"np": "2"}}]}'
+    ),
+    "extrap_text": (
+        "# runs\nPARAMETER p n\nPOINTS (1 5) ((2) (5))\nREGION main\n"
+        "METRIC visits\nDATA 1\nDATA 2\nMETRIC time\nDATA 3725.5\nDATA 89 91\n"
+    ),
+    "extrap_lines": (
+        '{"params": {"p": 1}, "metric": "time", "value": 3725.5}\n'
+        '{"params": {"p": 2}, "metric": "bytes", "value": 7}\n'
+        '{"params": {"p": 2}, "metric": "time", "value": [89, 91]}\n'
+    ),
+    "objects": '[{"threads": 1, "seconds": 3725.5}, {"seconds": 90, "threads": 2}]',
     "repeats": "ranks,run 1,run 2,run 3,mean\n1,3725.5,9000,3700,0\n2,89,91,,0\nTotal,1,1,1,1\n",
 }
 
@@ -46,13 +89,33 @@ REFUSED = {
     "word": ("cores,seconds\n1,10\n2,fast\n", 'times.csv:3: "fast" is not a time'),
     "negative": ("cores,seconds\n1,-3\n", "times.csv:2:"),
     "cores": ("cores,seconds\n1.5,3\n", "whole number"),
-    "header": ("cores,speed\n1,3\n", "head those columns"),
-    "twice": ("cores,time,seconds\n1,3,4\n", "means the same"),
+    "header": ("cores,speedup\n1,3\n", "head those columns"),
+    "twice": ("cores,time,seconds\n1,3,4\n", '"time", "seconds"'),
     "comma": ("cores,seconds\n1,12,5\n", "put it in quotes"),
     "doubtful": ('cores,seconds\n1,"1,234"\n2,700\n', "decimal mark or with thousands"),
     "product": ("cores,ranks,threads,seconds\n8,2,2,1\n", "ranks x threads"),
     "utf16": ("cores,seconds\n1,3\n".encode("utf-16"), "UTF-8"),
     "empty": ("", "no line names"),
+    "shifted": ("cores size time speedup\n1 5 2\n2 5 1 2\n", "3 cells, not 4"),
+    "json": ('{"p": 1, "t": 2}\n{"p": 2,\n', "times.csv:3: not valid JSON"),
+    "other_json": ('{"measurements": {}}', "not hyperfine's"),
+    "extrap": ("PARAMETER p\nPOINTS 1 2\nDATA 1\n", "DATA for 1 of the 2 points"),
+}
+
+# The option that the message shows, and the cores and seconds of each point once it is given.
+DOUBTFUL = {
+    "times": ("p,a time,b time\n1,8,6\n2,4,3\n", "time=a time", [(1, 8), (2, 4)]),
+    "names": ("hilos,coste\n1,8.5\n2,4\n", "cores=hilos,time=coste", [(1, 8.5), (2, 4)]),
+    "headless": ("1 7 8.5\n2 7 4\n", "cores=1,time=3", [(1, 8.5), (2, 4)]),
+    "phases": ("p,phase1_s,phase2_s\n1,8,6\n2,4,3\n", "time=phase1_s", [(1, 8), (2, 4)]),
+    "minutes": ("p,time_min\n1,2\n2,1\n", "unit=min", [(1, 120), (2, 60)]),
+    "titled": ("Times in ms\np,time\n1,8000\n2,4000\n", "unit=ms", [(1, 8), (2, 4)]),
+    "huge": ("p,time\n1,8e9\n2,4e9\n", "unit=ns", [(1, 8), (2, 4)]),
+    "mark": ("p;time\n1;8.125\n2;4.250\n", "decimal=point", [(1, 8.125), (2, 4.25)]),
+    "nodes": ("nodes,threads,time\n1,32,8\n2,32,4\n", "ranks=nodes", [(32, 8), (64, 4)]),
+    "tasks": ("nodes,tasks,time\n1,4,8\n2,4,4\n", "nodes=nodes,per_node=tasks", [(4, 8), (8, 4)]),
+    "machine": ("cores,threads,time\n8,1,8\n8,2,4\n", "ignore=cores", [(1, 8), (2, 4)]),
+    "setting": ("p,chunk,time\n4,1,8\n4,2,7\n", "case=chunk", [(4, 8), (4, 7)]),
 }
 
 
@@ -67,6 +130,67 @@ class Tables(support.TestCase):
         result = scale(case[0])
         self.assertEqual(result.status, 1)
         self.assertIn(case[1], result.stderr)
+
+    @for_each(DOUBTFUL)
+    def check_asks(self, case):
+        text, option, points = case
+        result = scale(text)
+        self.assertEqual(result.status, 1)
+        self.assertEqual(shlex.split(result.stderr.split("as in ")[1]), ["--columns", option])
+        found = answer(text, "--columns", option)
+        self.assertEqual(list(zip(column(found, "cores"), column(found, "time_s"))), points)
+
+    def test_says_which_columns_it_took(self):
+        text = "Threads,host,Walltime (hh:mm)\n1,a,8:00\n2,a,0:30\n"
+        found = answer(text)
+        self.assertEqual(column(found, "time_s"), [28800, 1800])
+        self.assertEqual(
+            [(each["name"], each["role"], each["unit"]) for each in found["columns"]],
+            [("Threads", "threads", None), ("host", None, None), ("Walltime (hh:mm)", "time", "h")],
+        )
+        self.assertIn('time from "Walltime (hh:mm)", in h.', " ".join(scale(text).stdout.split()))
+
+    def test_the_option_outranks_the_headings(self):
+        text = "cores,time,a,b\n9,9,1000,3000\n"
+        found = answer(text, "--columns", "time=A,time=4,unit=ms")
+        self.assertEqual((column(found, "case"), column(found, "time_s")), (["a", "b"], [1, 3]))
+        for option, words in (
+            ("time=c", 'has "cores", "time", "a", "b"'),
+            ("speed=a", 'does not know "speed"'),
+            ("cores=a,cores=b", "cores twice"),
+            ("unit=weeks", "takes unit="),
+        ):
+            self.assertIn(words, scale(text, "--columns", option).stderr)
+
+    def test_a_setting_parts_rows_and_a_result_does_not(self):
+        rows = "1,8,1,10,.1\n1,8,2,12,.2\n2,8,1,5,.3\n1,64,1,100,.4\n2,64,1,50,.5\n"
+        found = answer("threads,tile,run,time,mlups\n" + rows)
+        self.assertEqual(column(found, "case"), ["tile=8", "tile=8", "tile=64", "tile=64"])
+        self.assertEqual(column(found, "time_s"), [11, 5, 100, 50])
+
+    def test_a_setting_may_have_the_name_of_a_result(self):
+        for name in ("time_steps", "rate", "t"):
+            found = answer(f"p,{name},time\n1,5,8\n2,5,4\n1,50,80\n2,50,40\n")
+            self.assertEqual(column(found, "time_s"), [8, 4, 80, 40])
+
+    def test_a_series_may_be_called_sum(self):
+        found = answer("case,cores,seconds\nsum,1,10\nsum,2,5\nmax,1,9\nTotal,4,24\n")
+        self.assertEqual(column(found, "case"), ["max", "sum", "sum"])
+        self.assertIn("Totals are left out (1 row, from line 5).", found["notes"])
+
+    def test_steps_of_a_job_are_no_runs(self):
+        rows = "1|1|10:00|TIMEOUT\n1.extern|1|10:00|COMPLETED\n2|2|05:00|COMPLETED\n2.0|1|04:00|\n"
+        found = answer("JobID|NCPUS|Elapsed|State\n" + rows)
+        self.assertEqual(column(found, "times_s"), [[], [300]])
+
+    def test_each_command_of_hyperfine_is_a_case(self):
+        rows = [f"{name} -t {t},{8 / t},0,0,{t}\n" for t in (1, 2) for name in "ab"]
+        found = answer("command,mean,stddev,system,parameter_nt\n" + "".join(rows))
+        self.assertEqual(column(found, "case"), ["a -t {nt}"] * 2 + ["b -t {nt}"] * 2)
+
+    def test_a_serial_run_is_no_repeat(self):
+        found = answer("threads,time\nserial,7\n1,8\n2,4\n")
+        self.assertEqual(column(found, "times_s"), [[8], [4], [7]])
 
     def test_roms_wc13(self):
         found = answer((DATA / "roms_wc13.csv").read_text())

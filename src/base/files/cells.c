@@ -34,6 +34,13 @@ static bool is_before_bracket(const char *next, const char *end)
     return next < end && (*next == '(' || *next == '[');
 }
 
+static bool is_gap(char separator, const char *at, const char *next, const char *end)
+{
+    if (separator == HR_WIDE_GAP)
+        return *at == '\t' || (next < end && blank_length(next, end));
+    return !is_before_bracket(next, end);
+}
+
 static void cell_end(hr_cells *cells, size_t start)
 {
     if (cells->text.count > start && cells->text.items[cells->text.count - 1] == ' ')
@@ -43,11 +50,10 @@ static void cell_end(hr_cells *cells, size_t start)
     HR_PUSH(cells->text, '\0');
 }
 
-void hr_cells_take(hr_cells *cells, hr_text_reader *reader, char separator)
+static void cells_add(hr_cells *cells, hr_text_reader *reader, char separator)
 {
-    cells->text.count = cells->starts.count = cells->filled = 0;
-    size_t start = 0;
-    bool quoted = false;
+    size_t start = cells->text.count;
+    bool quoted = false, by_blanks = separator == ' ' || separator == HR_WIDE_GAP;
     const char *at = reader->at,
                *end = reader->end - at > LONGEST_ROW ? at + LONGEST_ROW : reader->end;
     for (size_t length; at < end && (quoted || (*at != '\n' && *at != '\r')); at += length) {
@@ -63,8 +69,8 @@ void hr_cells_take(hr_cells *cells, hr_text_reader *reader, char separator)
                    (quoted || (is_empty && memchr(at + 1, '"', (size_t)(end - at - 1))))) {
             quoted = !quoted;
         } else if (!quoted &&
-                   (separator == ' ' ? blank && !is_empty && !is_before_bracket(at + blank, end)
-                                     : *at == separator)) {
+                   (by_blanks ? blank && !is_empty && is_gap(separator, at, at + blank, end)
+                              : *at == separator)) {
             cell_end(cells, start);
             start = cells->text.count;
         } else if (!blank || (!is_empty && cells->text.items[cells->text.count - 1] != ' ')) {
@@ -74,6 +80,39 @@ void hr_cells_take(hr_cells *cells, hr_text_reader *reader, char separator)
     }
     cell_end(cells, start);
     reader->at = at;
+}
+
+void hr_cells_take(hr_cells *cells, hr_text_reader *reader, char separator)
+{
+    cells->text.count = cells->starts.count = cells->filled = 0;
+    cells_add(cells, reader, separator);
+}
+
+void hr_cells_cut(hr_cells *cells, hr_text_reader *reader, const size_t *ends, size_t count)
+{
+    cells->text.count = cells->starts.count = cells->filled = 0;
+    hr_text_reader part = *reader;
+    while (reader->at < reader->end && *reader->at != '\n' && *reader->at != '\r')
+        reader->at++;
+    const char *line = part.at;
+    for (size_t i = 0; i < count; i++) {
+        bool is_last = i + 1 == count || ends[i] > (size_t)(reader->at - line);
+        part.end = is_last ? reader->at : line + ends[i];
+        cells_add(cells, &part, '\n');
+    }
+}
+
+void hr_cells_unmark(hr_cells *cells)
+{
+    HR_EACH (start, cells->starts) {
+        char *cell = cells->text.items + *start;
+        for (size_t length = strlen(cell);
+             length > 2 && strchr("*_`", *cell) && cell[length - 1] == *cell; length -= 2) {
+            cell[length - 1] = '\0';
+            cell++;
+            (*start)++;
+        }
+    }
 }
 
 void hr_cells_free(hr_cells *cells)

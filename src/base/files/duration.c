@@ -59,15 +59,56 @@ double hr_number_read(const char *text, char mark)
     return *text ? NAN : value;
 }
 
+/* Also the minus sign of typesetters. */
+static size_t minus_length(const char *text)
+{
+    if (strncmp(text, "−", strlen("−")) == 0)
+        return strlen("−");
+    return *text == '-' ? 1 : 0;
+}
+
+double hr_signed_number_read(const char *text, char mark)
+{
+    char *end;
+    double value = strtod(text, &end);
+    if (mark == '.' && end > text && !*end)
+        return isfinite(value) ? value : NAN;
+    size_t sign = minus_length(text);
+    char own = hr_decimal_mark(text + sign);
+    if (own && own != '?' && own != mark)
+        return NAN;
+    value = hr_number_read(text + sign, mark);
+    return sign ? -value : value;
+}
+
+void hr_decimal_marks_add(hr_decimal_marks *marks, const char *cell)
+{
+    if (marks->shown || !strpbrk(cell, DIGITS))
+        return;
+    char own = hr_decimal_mark(cell + minus_length(cell));
+    if (own == '?')
+        marks->doubtful = *strpbrk(cell, ".,");
+    else
+        marks->shown = own;
+}
+
+char hr_decimal_marks_settle(hr_decimal_marks marks, char separator)
+{
+    char usual = separator == ';' ? ',' : '.';
+    if (marks.shown)
+        return marks.shown;
+    return (char)(!marks.doubtful || marks.doubtful == usual ? usual : 0);
+}
+
 double hr_unit_seconds(const char *unit)
 {
     static const struct {
         const char *names;
         double seconds;
-    } units[] = {{" s sec secs second seconds ", 1},
-                 {" ms msec millisecond milliseconds ", 1e-3},
-                 {" us usec µs μs microseconds ", 1e-6},
-                 {" ns nanoseconds ", 1e-9},
+    } units[] = {{" s sec secs second seconds segundos secondi secondes sekunden ", 1},
+                 {" ms msec msecs milli millis millisec millisecond milliseconds ", 1e-3},
+                 {" us usec usecs µs μs micro micros microsec microsecond microseconds ", 1e-6},
+                 {" ns nsec nano nanos nanosec nanosecond nanoseconds ", 1e-9},
                  {" m min mins minute minutes ", 60},
                  {" h hr hrs hour hours ", 3600},
                  {" d day days ", 86400}};

@@ -9,6 +9,19 @@ char hr_decimal_mark(const char *text);
 /* A number with that mark, and perhaps with its thousands parted; NAN if it is none. */
 double hr_number_read(const char *text, char mark);
 
+/* The same for one that may be negative. */
+double hr_signed_number_read(const char *text, char mark);
+
+/* What the numbers of a table say of its decimal mark. A zeroed one has seen none. */
+typedef struct {
+    char shown, doubtful;
+} hr_decimal_marks;
+
+void hr_decimal_marks_add(hr_decimal_marks *marks, const char *cell);
+
+/* One number that shows its mark settles the others. Else the separator does, if it can; else 0. */
+char hr_decimal_marks_settle(hr_decimal_marks marks, char separator);
+
 /* The seconds in a unit such as "ms" or "hours"; NAN if it is none. */
 double hr_unit_seconds(const char *unit);
 

@@ -1,7 +1,7 @@
 /* A text file as lines of words, for inputs that people edit. Lines end in LF, CRLF or CR.
  *
- * This folder has what the readers of formats share: lines of words here, tables in cells.h, their
- * numbers in duration.h, and JSON in json_file.h and json_text.h. */
+ * This folder has what the readers of formats share: lines of words here, tables in text_table.h,
+ * their numbers in duration.h, and JSON in json_file.h and json_text.h. */
 #ifndef HR_BASE_FILES_TEXT_READER_H
 #define HR_BASE_FILES_TEXT_READER_H
 

@@ -1,8 +1,8 @@
-/* Bodies as CSV, which is also what a snapshot is; see docs/nbody.md. */
+/* Bodies as a table, which is also what a snapshot is; see docs/nbody.md. */
 #ifndef HR_BENCH_FILES_BODIES_FILE_H
 #define HR_BENCH_FILES_BODIES_FILE_H
 
-#include "base/error.h"
+#include "base/columns/columns.h"
 
 #include <stdio.h>
 
@@ -18,9 +18,17 @@ typedef struct {
     double bodies, step, time, dt, softening;
 } hr_bodies_state;
 
-/* Calls `take` for each body in turn. If that returns false, the file has too many for memory. */
-bool hr_bodies_file_read(const char *path, bool (*take)(void *context, const hr_particle *body),
-                         void *context, hr_bodies_state *state, hr_error *error);
+typedef struct {
+    const char *path;
+    const char *columns; /* the option, or NULL */
+    /* Gets each body in turn. If it returns false, the file has too many for memory. */
+    bool (*take)(void *context, const hr_particle *body);
+    void *context;
+} hr_bodies_request;
+
+/* The caller frees the columns either way. */
+bool hr_bodies_file_read(const hr_bodies_request *asked, hr_bodies_state *state,
+                         hr_input_columns *columns, hr_error *error);
 
 /* A snapshot is a head and then the bodies, which read back exactly. */
 void hr_bodies_head_write(FILE *out, const hr_bodies_state *state);

@@ -38,13 +38,16 @@ static bool body_take(void *context, const hr_particle *body)
     return (double)self->file->own.count * BODY_BYTES <= self->bench->memory_bytes;
 }
 
-bool hr_start_file_read(const hr_bench *bench, const char *path, hr_start_file *file,
-                        hr_error *error)
+bool hr_start_file_read(const hr_bench *bench, const char *path, const char *columns,
+                        hr_start_file *file, hr_error *error)
 {
     dealer *self = hr_allocate(1, sizeof *self);
     self->bench = bench;
     self->file = file;
-    bool ok = bench->ranks->rank || hr_bodies_file_read(path, body_take, self, &file->state, error);
+    hr_bodies_request asked = {
+        .path = path, .columns = columns, .take = body_take, .context = self};
+    bool ok =
+        bench->ranks->rank || hr_bodies_file_read(&asked, &file->state, &file->columns, error);
     while (batch_deal(self))
         continue;
     free(self);

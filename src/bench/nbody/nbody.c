@@ -133,6 +133,31 @@ static void settings_add(const hr_simulation *self, hr_bench_result *result)
     hr_bench_figure_add(result, "simulated_time", "reached time", "", self->clock.time);
 }
 
+/* How the input was read. Rank 0 alone knows. */
+static void columns_add(const hr_input_columns *columns, hr_bench_result *result,
+                        hr_bench_report *report)
+{
+    static const char *const keys[][2] = {{"mass_column", "mass_unit"}, {"x_column", "x_unit"},
+                                          {"y_column", "y_unit"},       {"z_column", "z_unit"},
+                                          {"vx_column", "vx_unit"},     {"vy_column", "vy_unit"},
+                                          {"vz_column", "vz_unit"}};
+    if (!columns->all.count)
+        return;
+    for (size_t role = 0; role < HR_LENGTH(keys); role++) {
+        size_t place = hr_column_of(columns, (int)role);
+        if (place == HR_NO_COLUMN)
+            continue;
+        hr_bench_figure_add(result, keys[role][0], NULL, "", (double)place + 1);
+        if (columns->all.items[place].unit)
+            hr_bench_text_add(result, keys[role][1], NULL, "%s", columns->all.items[place].unit);
+    }
+    char *sentence = hr_columns_sentence(columns);
+    hr_bench_note_add(report, "%s", sentence);
+    free(sentence);
+    HR_EACH (note, columns->notes)
+        hr_bench_note_add(report, "%s", *note);
+}
+
 /* What 99% of the errors must stay within: rounding, or the tree's approximation. */
 static double error_limit(const hr_simulation *self)
 {
@@ -198,6 +223,7 @@ static bool simulate(hr_simulation *self, hr_bench_report *report, hr_error *err
     free(variant);
     rates_add(self, steps, result, report);
     settings_add(self, result);
+    columns_add(&asked->file.columns, result, report);
     forces_check(self, result);
     if (steps > 0 && !hr_simulation_evaluate(self, true, error))
         return false;
@@ -222,7 +248,8 @@ static bool nbody_load(const hr_bench *bench, hr_error *error)
     hr_nbody_options *asked = bench->options;
     asked->file.state = (hr_bodies_state){NAN, NAN, NAN, NAN, NAN};
     return (!asked->snapshot || hr_snapshot_try(bench, asked->snapshot, error)) &&
-           (!asked->input || hr_start_file_read(bench, asked->input, &asked->file, error)) &&
+           (!asked->input ||
+            hr_start_file_read(bench, asked->input, asked->columns, &asked->file, error)) &&
            (asked->use == HR_ON_CPU ||
             hr_ranks_agree(
                 bench->ranks,
@@ -235,6 +262,7 @@ static void nbody_unload(void *options)
     hr_nbody_options *asked = options;
     hr_devices_close(&asked->devices);
     free(asked->file.own.items);
+    hr_columns_free(&asked->file.columns);
 }
 
 static bool nbody_plan(hr_bench *bench, hr_error *error)

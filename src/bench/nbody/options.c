@@ -33,6 +33,8 @@ static void combination_check(const hr_option_use *use)
         hr_option_refuse(use, "--theta goes with --method tree");
     if (!isnan(asked->every) && !asked->snapshot)
         hr_option_refuse(use, "--every goes with --snapshot FILE");
+    if (asked->columns && !asked->input)
+        hr_option_refuse(use, "--columns goes with --input FILE");
     if (asked->input && hr_options_given(use, "start seed"))
         hr_option_refuse(use, "--input gives the bodies, so it cannot go with --start or --seed");
 }
@@ -56,8 +58,10 @@ static const hr_option options[] = {
     {"start", "NAME", "plummer (the default), uniform or galaxies",
      HR_CHOICE(hr_start_names, HR_STARTS), INTO(start)},
     {"seed", "N", "Of the start (default: 1)", HR_COUNT(0, 1e15), INTO(seed)},
-    {"input", "FILE", "Start from a CSV file of bodies, or resume from a snapshot", HR_TEXT,
+    {"input", "FILE", "Start from a table of bodies, or resume from a snapshot", HR_TEXT,
      INTO(input), .alias = "resume"},
+    {"columns", "LIST", "Those of --input, as x,y,z,mass or mass=GM,x=2", HR_FILLED_TEXT,
+     INTO(columns)},
     {"snapshot", "FILE", "Save the bodies at the end; {step} in FILE is filled in", HR_TEXT,
      INTO(snapshot)},
     {"every", "N", "With --snapshot, also save every N steps", HR_COUNT(1, 1e12), INTO(every)},

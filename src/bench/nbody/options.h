@@ -11,7 +11,7 @@ typedef struct {
     hr_device_use use;
     hr_start start;
     double steps, dt, softening, theta, seed, sample, every;
-    const char *input, *snapshot;
+    const char *input, *columns, *snapshot;
 
     /* What loading adds. */
     hr_start_file file;

@@ -18,11 +18,12 @@ typedef struct {
     HR_ARRAY(hr_particle) own;
     size_t total;
     hr_bodies_state state;
+    hr_input_columns columns; /* on rank 0 */
 } hr_start_file;
 
 /* Rank 0 alone needs to see the file. */
-bool hr_start_file_read(const hr_bench *bench, const char *path, hr_start_file *file,
-                        hr_error *error);
+bool hr_start_file_read(const hr_bench *bench, const char *path, const char *columns,
+                        hr_start_file *file, hr_error *error);
 void hr_start_file_place(const hr_bench *bench, const hr_start_file *file, hr_bodies *bodies);
 
 /* Rank 0 writes all bodies in the order of their numbers. "{step}" in the pattern is replaced. */

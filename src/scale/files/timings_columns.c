@@ -1,208 +1,254 @@
 #include "scale/files/timings_columns.h"
 
 #include "base/files/duration.h"
-#include "base/string_list.h"
-#include "base/words.h"
 
-#include <ctype.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-enum { MOST_TITLE_LINES = 100, LONGEST_NAME = 64 };
-
-static const char SEPARATORS[] = "\t;,| ";
-
-/* A name is known without its case, its punctuation, its unit and these words. */
-static const char FILLERS[] = " number num no of in total count mpi omp openmp per rank problem ";
-static const char TIME_NAMES[] =
-    " time t wall walltime wallclock wallclocktime elapsed elapsedtime elapsedraw runtime duration "
-    "real realtime executiontime exectime ";
-static const char *const names[HR_TIMING_ROLES] = {
-    [HR_TIMING_CORES] = " cores core ncores cpus cpu ncpus alloccpus processors nprocessors p ",
-    [HR_TIMING_RANKS] = " ranks nranks processes procs nprocs nproc np tasks ntasks ",
-    [HR_TIMING_THREADS] = " threads nthreads nt ",
-    [HR_TIMING_SIZE] = " size n ",
-    [HR_TIMING_CASE] = " case series group program application variant version machine ",
-    [HR_TIMING_STATUS] = " status state ",
-    [HR_TIMING_TIME] = TIME_NAMES,
-};
-
-typedef struct {
-    char key[LONGEST_NAME + 3]; /* between blanks */
-    double unit_s;              /* NAN if it names none */
-    bool is_numbered;
-} heading;
-
-static bool is_listed(const char *list, const char *word)
+static bool has(const hr_input_columns *columns, int role)
 {
-    return hr_string_listed(list, word, strlen(word));
+    return hr_column_of(columns, role) != HR_NO_COLUMN;
 }
 
-/* The next run of letters or of digits, in lower case. A capital after a small letter starts one.
- */
-static bool word_take(const char **text, char *word)
+static bool has_any_up_to(const hr_input_columns *columns, int last_role)
 {
-    const unsigned char *at = (const unsigned char *)*text;
-    while (*at && *at < 0x80 && !isalnum(*at))
-        at++;
-    size_t length = 0;
-    for (bool digits = isdigit(*at); *at >= 0x80 || isalnum(*at);) {
-        if (!isdigit(*at) == digits || (length > 1 && isupper(*at) && islower(at[-1])))
-            break;
-        word[length++] = (char)tolower(*at++);
-    }
-    word[length] = '\0';
-    *text = (const char *)at;
-    return length > 0;
-}
-
-static heading heading_read(const char *cell)
-{
-    heading h = {" ", NAN, false};
-    bool is_clock = strchr(cell, ':') != NULL; /* as in "time (h:mm:ss)" */
-    char word[LONGEST_NAME + 1], *end = h.key + 1;
-    for (const char *at = strlen(cell) > LONGEST_NAME ? "?" : cell; word_take(&at, word);) {
-        double unit_s = hr_unit_seconds(word);
-        if (isdigit((unsigned char)*word))
-            h.is_numbered = true;
-        else if (is_clock && (unit_s > 0 || is_listed(" hh mm ss ", word)))
-            continue;
-        else if (unit_s > 0 && (end > h.key + 1 || strlen(word) > 1 || *word == 's'))
-            h.unit_s = unit_s;
-        else if (!is_listed(FILLERS, word))
-            end = stpcpy(end, word);
-    }
-    stpcpy(end, " ");
-    return h;
-}
-
-static hr_timing_role role_of(const char *cell, const heading *h, const char *size_column)
-{
-    if (size_column && strcasecmp(cell, size_column) == 0)
-        return HR_TIMING_SIZE;
-    bool is_bare = strcmp(h->key, "  ") == 0;
-    if ((is_bare && h->unit_s > 0) || (h->is_numbered && strstr(" run trial repeat ", h->key)))
-        return HR_TIMING_TIME;
-    for (hr_timing_role role = 0; role < HR_TIMING_ROLES; role++)
-        if (strstr(names[role], h->key) && (role == HR_TIMING_TIME || !(h->unit_s > 0)) &&
-            !(role == HR_TIMING_SIZE && size_column))
-            return role;
-    return HR_TIMING_ROLES;
-}
-
-typedef struct {
-    bool has_cores;
-    size_t twice; /* a column whose role an earlier one has */
-} finding;
-
-static finding columns_find(hr_timings_columns *columns, const hr_cells *cells,
-                            const char *size_column)
-{
-    finding found = {false, HR_NO_COLUMN};
-    for (hr_timing_role role = 0; role < HR_TIMING_TIME; role++)
-        columns->places[role] = HR_NO_COLUMN;
-    columns->times.count = 0;
-    columns->count = cells->starts.count;
-    for (size_t i = 0; i < cells->filled; i++) {
-        heading h = heading_read(hr_cell(cells, i));
-        hr_timing_role role = role_of(hr_cell(cells, i), &h, size_column);
-        found.has_cores |= role <= HR_TIMING_SIZE;
-        if (role == HR_TIMING_TIME ? columns->times.count && !h.is_numbered
-                                   : role < HR_TIMING_TIME && columns->places[role] != HR_NO_COLUMN)
-            found.twice = i;
-        if (role == HR_TIMING_TIME)
-            HR_PUSH(columns->times, (hr_time_column){i, h.unit_s > 0 ? h.unit_s : 1});
-        else if (role < HR_TIMING_TIME)
-            columns->places[role] = i;
-    }
-    return found;
-}
-
-static bool is_bare_row(const hr_cells *cells)
-{
-    const char *first = hr_cell(cells, 0);
-    return cells->filled == 2 && *first && !first[strspn(first, "0123456789")] &&
-           isdigit((unsigned char)*hr_cell(cells, 1));
-}
-
-static bool header_check(const hr_text_reader *reader, const hr_cells *cells, finding found,
-                         const hr_timings_columns *columns, const char *size_column)
-{
-    if (size_column && columns->places[HR_TIMING_SIZE] == HR_NO_COLUMN)
-        return hr_text_fail(reader, "no column has the name that --size gives");
-    if (found.twice == HR_NO_COLUMN)
-        return true;
-    char *shown = hr_words_printable(hr_cell(cells, found.twice), LONGEST_NAME);
-    hr_text_error_set(reader, "the column \"%s\" means the same as an earlier one; rename one",
-                      shown);
-    free(shown);
+    for (int role = 0; role <= last_role; role++)
+        if (has(columns, role))
+            return true;
     return false;
 }
 
-/* Whether the next line with a digit has as many words, one of them a number. */
-static bool row_follows(hr_text_reader reader, size_t words)
+static bool holds_units(const hr_timings_grid *grid, size_t column)
 {
-    hr_cells cells = {0};
-    bool has_number = false;
-    for (int tries = 0; tries < 3 && !has_number && hr_text_line_next(&reader); tries++) {
-        hr_cells_take(&cells, &reader, ' ');
-        for (size_t i = 0; i < cells.filled; i++)
-            has_number |= isdigit((unsigned char)*hr_cell(&cells, i)) != 0;
-    }
-    hr_cells_free(&cells);
-    return has_number && cells.filled == words;
+    return hr_time_unit_read(hr_grid_cell(grid, grid->rows.items, column)) > 0;
 }
 
-typedef enum { NOT_IT, HEADER, BAD_HEADER, BARE } line_kind;
-
-static line_kind line_judge(hr_text_reader *reader, hr_cells *cells, const char *size_column,
-                            hr_timings_columns *columns, size_t *near_line)
+/* A column called MPI may hold times, and sizes such as 64x64 are cases. A few words among counts
+ * stand for a serial run. */
+static bool values_suit(const hr_timings_grid *grid, size_t column, hr_named_role named, bool weak)
 {
-    for (const char *separator = SEPARATORS; *separator; separator++) {
-        hr_text_reader trial = *reader;
-        if (*trial.at == '#') /* as gnuplot's files have it */
-            trial.at++;
-        hr_cells_take(cells, &trial, *separator);
-        columns->separator = *separator;
-        if (reader->line == 1 && !size_column && is_bare_row(cells))
-            return BARE;
-        finding found = columns_find(columns, cells, size_column);
-        /* A title such as "Time against cores" has other words than the columns' names. */
-        bool is_prose = *separator == ' ' && !row_follows(trial, cells->filled);
-        if (found.has_cores && columns->times.count && !is_prose) {
-            *reader = trial;
-            return header_check(reader, cells, found, columns, size_column) ? HEADER : BAD_HEADER;
+    hr_column_values values = hr_column_values_of(grid, column);
+    if (named.role < HR_TIMING_SIZE)
+        return named.is_weak ? values.wholes == values.numbers && 2 * values.wholes > values.filled
+                             : values.filled > 0;
+    if (named.role == HR_TIMING_SIZE)
+        return values.filled && (weak || values.numbers == grid->rows.count) &&
+               (values.varies || !named.is_weak);
+    if (named.role == HR_TIMING_CASE)
+        return named.is_weak ? values.varies : values.filled > 0;
+    return named.role != HR_TIMING_TIME_UNIT || holds_units(grid, column);
+}
+
+static bool columns_equal(const hr_timings_grid *grid, size_t a, size_t b)
+{
+    HR_EACH (row, grid->rows)
+        if (hr_grid_place(grid, row, a) != hr_grid_place(grid, row, b))
+            return false;
+    return true;
+}
+
+/* Workers are ranks beside threads, threads beside ranks, and else cores. */
+static int worker_role(const hr_input_columns *columns)
+{
+    if (has(columns, HR_TIMING_THREADS))
+        return HR_TIMING_RANKS;
+    return has(columns, HR_TIMING_RANKS) ? HR_ROLE_OPEN : HR_TIMING_CORES;
+}
+
+static void names_apply(hr_timings_grid *grid, bool weak_names, bool weak_study)
+{
+    hr_input_columns *columns = grid->columns;
+    size_t count = grid->first_metric ? grid->first_metric : columns->all.count;
+    for (size_t i = 0; i < count; i++) {
+        hr_named_role named = hr_timings_role_named(columns->all.items[i].name);
+        if (columns->all.items[i].role != HR_ROLE_OPEN || named.is_weak != weak_names)
+            continue;
+        if (named.role == HR_TIMING_CORES && named.is_weak)
+            named.role = worker_role(columns);
+        if (named.role < 0 || columns->absent & 1U << named.role ||
+            !values_suit(grid, i, named, weak_study))
+            continue;
+        size_t earlier = hr_column_of(columns, named.role);
+        if (earlier == HR_NO_COLUMN || named.role == HR_TIMING_CASE) {
+            columns->all.items[i].role = named.role;
+        } else if (!named.is_weak && named.role < HR_TIMING_SIZE &&
+                   !columns->all.items[earlier].is_chosen && !columns_equal(grid, earlier, i)) {
+            hr_columns_doubt(columns, "%s and %s could each be the %s",
+                             hr_column_shown(columns, earlier).text,
+                             hr_column_shown(columns, i).text, hr_timing_roles.names[named.role]);
+            hr_columns_propose(columns, named.role, earlier);
+            columns->all.items[earlier].is_chosen = true;
         }
-        if (!*near_line && !is_prose && cells->filled > 1 &&
-            (found.has_cores || columns->times.count))
-            *near_line = reader->line;
     }
-    return NOT_IT;
 }
 
-bool hr_timings_header_read(hr_text_reader *reader, const char *size_column,
-                            hr_timings_columns *columns)
+static void guess_drop(hr_input_columns *columns, int role)
 {
-    *columns = (hr_timings_columns){0};
-    hr_text_reader start = *reader;
-    hr_cells cells = {0};
-    line_kind kind = NOT_IT;
-    size_t near_line = 0;
-    while (kind == NOT_IT && reader->line < MOST_TITLE_LINES && hr_text_line_next(reader))
-        kind = line_judge(reader, &cells, size_column, columns, &near_line);
-    if (kind == BARE) {
-        columns_find(columns, &cells, NULL);
-        columns->places[HR_TIMING_CORES] = 0;
-        columns->times.count = 0;
-        HR_PUSH(columns->times, (hr_time_column){1, 1});
-        *reader = start;
+    size_t column = hr_column_of(columns, role);
+    if (column != HR_NO_COLUMN && !columns->all.items[column].is_chosen)
+        columns->all.items[column].role = HR_ROLE_OPEN;
+}
+
+static bool is_chosen(const hr_input_columns *columns, int role)
+{
+    return has(columns, role) && columns->all.items[hr_column_of(columns, role)].is_chosen;
+}
+
+/* Nodes count with the tasks on each, or alone. A column of all cores or ranks outranks both. */
+static void nodes_settle(hr_input_columns *columns)
+{
+    bool has_totals = has(columns, HR_TIMING_CORES) || has(columns, HR_TIMING_RANKS);
+    if (is_chosen(columns, HR_TIMING_NODES) || is_chosen(columns, HR_TIMING_PER_NODE)) {
+        guess_drop(columns, HR_TIMING_CORES);
+        guess_drop(columns, HR_TIMING_RANKS);
+    } else if (has_totals ||
+               (has(columns, HR_TIMING_THREADS) && !has(columns, HR_TIMING_PER_NODE))) {
+        guess_drop(columns, HR_TIMING_NODES);
+        guess_drop(columns, HR_TIMING_PER_NODE);
     }
-    hr_cells_free(&cells);
-    if (kind != NOT_IT)
-        return kind != BAD_HEADER;
-    reader->line = near_line ? near_line : 1;
-    return hr_text_fail(reader, "no line names both the cores and the time; head those columns "
-                                "\"cores\" (or \"ranks\" and \"threads\") and \"seconds\"");
+    if (has(columns, HR_TIMING_NODES) && !has(columns, HR_TIMING_PER_NODE))
+        HR_SAY(columns->notes, "The table does not give the tasks on each node, so each node "
+                               "counts as one.");
+}
+
+/* Whether the cores can be ranks x threads. A column that never changes may be the machine's. */
+static bool cores_are_product(const hr_timings_grid *grid)
+{
+    size_t cores = hr_column_of(grid->columns, HR_TIMING_CORES),
+           ranks = hr_column_of(grid->columns, HR_TIMING_RANKS),
+           threads = hr_column_of(grid->columns, HR_TIMING_THREADS);
+    bool has_both = ranks != HR_NO_COLUMN && threads != HR_NO_COLUMN;
+    size_t factor = ranks == HR_NO_COLUMN ? threads : ranks;
+    HR_EACH (row, grid->rows) {
+        double rest = hr_cell_value(hr_grid_cell(grid, row, cores)) /
+                      hr_cell_value(hr_grid_cell(grid, row, factor));
+        double other = has_both ? hr_cell_value(hr_grid_cell(grid, row, threads)) : floor(rest);
+        if (isfinite(rest) && other >= 0 && rest != other && !(has_both && other == 0))
+            return false;
+    }
+    return has_both || hr_column_values_of(grid, cores).varies ||
+           !hr_column_values_of(grid, factor).varies;
+}
+
+static void cores_settle(hr_timings_grid *grid)
+{
+    hr_input_columns *columns = grid->columns;
+    bool chose_factor =
+        is_chosen(columns, HR_TIMING_RANKS) || is_chosen(columns, HR_TIMING_THREADS);
+    if (!has(columns, HR_TIMING_CORES) ||
+        !(has(columns, HR_TIMING_RANKS) || has(columns, HR_TIMING_THREADS)) ||
+        (chose_factor && is_chosen(columns, HR_TIMING_CORES)) || cores_are_product(grid))
+        return;
+    size_t cores = hr_column_of(columns, HR_TIMING_CORES);
+    if (is_chosen(columns, HR_TIMING_CORES)) {
+        guess_drop(columns, HR_TIMING_RANKS);
+        guess_drop(columns, HR_TIMING_THREADS);
+    } else if (chose_factor) {
+        guess_drop(columns, HR_TIMING_CORES);
+    } else {
+        hr_columns_doubt(columns, "%s may not be ranks x threads, but what the machine has",
+                         hr_column_shown(columns, cores).text);
+        hr_columns_propose(columns, HR_ROLE_IGNORED, cores);
+    }
+}
+
+/* Takes columns such as "1 thread" and "2 threads" as the times, if nothing else gives the cores.
+ */
+static bool counted_times_take(hr_input_columns *columns)
+{
+    size_t counted = 0;
+    bool has_times = has(columns, HR_TIMING_TIME);
+    int wanted = has_times ? HR_TIMING_TIME : HR_ROLE_OPEN;
+    HR_EACH (column, columns->all) {
+        bool is_counted = hr_timings_count_named(column->name).count > 0;
+        if (column->role == HR_TIMING_TIME && !is_counted)
+            return false;
+        counted += is_counted && column->role == wanted ? 1 : 0;
+    }
+    if (counted < 2 || has_any_up_to(columns, HR_TIMING_PER_NODE))
+        return false;
+    HR_EACH (column, columns->all)
+        if (column->role == wanted && hr_timings_count_named(column->name).count > 0)
+            column->role = HR_TIMING_TIME;
+    HR_SAY(columns->notes, "The heading of each time gives its cores.");
+    return true;
+}
+
+/* False if no column could be the cores. */
+static bool cores_doubt(hr_timings_grid *grid)
+{
+    hr_input_columns *columns = grid->columns;
+    char *list = NULL;
+    size_t first = HR_NO_COLUMN;
+    for (size_t i = 0; i < (grid->first_metric ? grid->first_metric : columns->all.count); i++) {
+        hr_column_values values = hr_column_values_of(grid, i);
+        if (columns->all.items[i].role != HR_ROLE_OPEN || !values.numbers ||
+            values.wholes < values.filled || hr_timings_names_result(columns->all.items[i].name))
+            continue;
+        hr_column_list_add(&list, columns, i);
+        if (first == HR_NO_COLUMN || (values.varies && !hr_column_values_of(grid, first).varies))
+            first = i;
+    }
+    if (!list)
+        return false;
+    hr_columns_doubt(columns, "the cores, or the size (size=), could be in %s", list);
+    bool is_large = hr_column_values_of(grid, first).most > 1e5;
+    hr_columns_propose(columns, is_large ? HR_TIMING_SIZE : HR_TIMING_CORES, first);
+    free(list);
+    return true;
+}
+
+static bool options_apply(hr_timings_grid *grid, hr_timings_options options, hr_error *why)
+{
+    hr_input_columns *columns = grid->columns;
+    if (!hr_columns_choose(columns, options.columns, why))
+        return false;
+    if (columns->unit && !(hr_time_unit_read(columns->unit) > 0))
+        return hr_fail(why, "--columns takes unit=ns, us, ms, s, min, h, d, h:mm or m:ss");
+    if (options.size_column) {
+        size_t size = hr_column_named(columns, options.size_column);
+        if (size == HR_NO_COLUMN)
+            return hr_fail(why, "no column has the name that --size gives");
+        if (has(columns, HR_TIMING_SIZE))
+            return hr_fail(why, "--size and --columns both give the size; keep one");
+        columns->all.items[size].role = HR_TIMING_SIZE;
+        columns->all.items[size].is_chosen = true;
+    }
+    /* Two columns with no header are the cores and the time. */
+    hr_input_column *all = columns->all.items;
+    if (columns->all.count == 2 && !*all[0].name && !*all[1].name) {
+        if (all[0].role == HR_ROLE_OPEN && !has_any_up_to(columns, HR_TIMING_SIZE))
+            all[0].role = HR_TIMING_CORES;
+        if (all[1].role == HR_ROLE_OPEN && !has(columns, HR_TIMING_TIME))
+            all[1].role = HR_TIMING_TIME;
+    }
+    return true;
+}
+
+static bool roles_find(hr_timings_grid *grid, hr_timings_options options, hr_time_columns *times,
+                       hr_error *why)
+{
+    hr_input_columns *columns = grid->columns;
+    if (!options_apply(grid, options, why))
+        return false;
+    names_apply(grid, false, options.weak);
+    names_apply(grid, true, options.weak);
+    nodes_settle(columns);
+    cores_settle(grid);
+    if (counted_times_take(columns))
+        times->differ = HR_TIMES_BY_CORES;
+    bool has_cores = times->differ == HR_TIMES_BY_CORES || has_any_up_to(columns, HR_TIMING_SIZE);
+    if (!(has_cores || cores_doubt(grid)) || !hr_time_columns_find(grid, times))
+        return hr_fail(why, "no line names both the cores and the time; head those columns "
+                            "\"cores\" (or \"ranks\" and \"threads\") and \"seconds\"");
+    hr_case_columns_find(grid, times);
+    return hr_columns_are_settled(columns, why);
+}
+
+bool hr_timings_columns_find(hr_timings_grid *grid, hr_timings_options options,
+                             hr_time_columns *times)
+{
+    *times = (hr_time_columns){0};
+    grid->text.line = grid->header_line;
+    hr_error why;
+    return roles_find(grid, options, times, &why) || hr_text_fail(&grid->text, "%s", why.message);
 }

@@ -76,10 +76,13 @@ static bool table_answer(const job *j, hr_error *error)
 {
     const hr_scale_request *asked = j->asked;
     hr_study study;
-    bool ok = hr_timings_read(asked->path, (hr_timings_options){asked->size_name, asked->weak},
-                              &study, error) &&
-              answer(j, &study, error);
+    hr_input_columns columns;
+    hr_timings_options options = {
+        .columns = asked->columns, .size_column = asked->size_name, .weak = asked->weak};
+    bool ok =
+        hr_timings_read(asked->path, options, &study, &columns, error) && answer(j, &study, error);
     hr_study_free(&study);
+    hr_columns_free(&columns);
     return ok;
 }
 

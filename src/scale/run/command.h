@@ -21,7 +21,7 @@ typedef struct {
     int repeats; /* 0 if not given */
     bool no_record, weak, slurm, retry, dry_run;
     int point; /* from 1: the only one to run, in a batch job; or 0 */
-    const char *size_name, *page;
+    const char *size_name, *columns, *page;
     hr_words sbatch_options;
     hr_scaling_options analysis;
     void (*write)(FILE *file, const hr_scaling *scaling, const char *page);

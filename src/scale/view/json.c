@@ -1,3 +1,4 @@
+#include "base/columns/columns.h"
 #include "profile/view/rows.h"
 #include "scale/view/report.h"
 #include "scale/view/words.h"
@@ -214,6 +215,15 @@ static void joint_write(hr_json *json, const hr_joint_forecast *joint)
     hr_json_string(json, "case", joint->group);
 }
 
+static void column_write(hr_json *json, const hr_input_columns *columns,
+                         const hr_input_column *column)
+{
+    hr_json_number(json, "number", (double)(column - columns->all.items) + 1);
+    hr_json_string(json, "name", *column->name ? column->name : NULL);
+    hr_json_string(json, "role", column->role < 0 ? NULL : columns->roles->names[column->role]);
+    hr_json_string(json, "unit", column->unit);
+}
+
 void hr_scale_write_json(FILE *file, const hr_scaling *scaling, const char *page)
 {
     const hr_study *study = scaling->study;
@@ -225,6 +235,10 @@ void hr_scale_write_json(FILE *file, const hr_scaling *scaling, const char *page
     hr_json_string(json, "folder", study->folder);
     hr_json_string(json, "page", page);
     hr_json_string(json, "size_name", study->size_name);
+    if (study->columns) {
+        HR_JSON_EACH (json, "columns", column, study->columns->all)
+            column_write(json, study->columns, column);
+    }
     choice_write(json, "fastest", last->fastest);
     choice_write(json, "economical", last->economical);
     hr_scale_points_write(hr_sheet_json(json, "points"), scaling);

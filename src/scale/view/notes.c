@@ -1,4 +1,5 @@
 /* What limits a study's figures. Each rule is said once, of the first point that it holds for. */
+#include "base/columns/columns.h"
 #include "scale/view/words.h"
 
 #include <stdlib.h>
@@ -137,5 +138,11 @@ hr_strings hr_scale_notes(const hr_scaling *scaling)
         if (note)
             HR_PUSH(notes, note);
     }
+    const hr_input_columns *columns = scaling->study->columns;
+    if (!columns)
+        return notes;
+    HR_PUSH(notes, hr_columns_sentence(columns));
+    HR_EACH (note, columns->notes)
+        HR_PUSH(notes, hr_string_copy(*note));
     return notes;
 }
