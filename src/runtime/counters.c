@@ -101,6 +101,14 @@ bool hr_counters_take(uint32_t count, uint32_t *first)
     return true;
 }
 
+void hr_counters_release(void)
+{
+    for (uint32_t i = 0; !hr_live->cut && hr_thread_at(i); i++)
+        if (hr_thread_at(i)->counters_in_file)
+            hr_syscall(SYS_madvise, hr_thread_counters(hr_thread_at(i)),
+                       counters.used * sizeof(uint64_t), MADV_DONTNEED);
+}
+
 bool hr_counters_trim(void)
 {
     size_t spare_bytes = (counters.most - counters.mapped) * sizeof(uint64_t);

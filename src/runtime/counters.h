@@ -8,7 +8,7 @@
 
 #include "runtime/thread.h"
 
-enum { HR_MOST_COUNTERS = 1 << 21, HR_PAGE_COUNTERS = HR_PAGE_BYTES / sizeof(uint64_t) };
+enum { HR_MOST_COUNTERS = 1 << 22, HR_PAGE_COUNTERS = HR_PAGE_BYTES / sizeof(uint64_t) };
 
 /* For a new process image, whose mode is set; and for a forked child. */
 void hr_counters_start(void);
@@ -33,6 +33,9 @@ void hr_counters_settle(void);
 /* A byte for each page of the thread's counters, whose lowest bit says whether it is in memory.
  * Reading any other page would cost a fault and memory. Valid until the next call. */
 const uint8_t *hr_counters_resident(const hr_thread *thread);
+
+/* Lets the counters that the file keeps leave memory, as their code has been dropped. */
+void hr_counters_release(void);
 
 /* Gives back the address space that is kept for more counters. False if there was none. */
 bool hr_counters_trim(void);

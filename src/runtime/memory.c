@@ -2,10 +2,13 @@
 
 #include <sys/resource.h>
 
-static struct {
-    uint8_t *at;
-    size_t left, total;
-} heap;
+/* The start of each of a pool's mappings. */
+typedef struct hr_pool_block {
+    struct hr_pool_block *next;
+    size_t bytes;
+} block;
+
+hr_pool hr_heap;
 
 static size_t allowed_bytes, mapped_bytes;
 
@@ -19,7 +22,7 @@ void hr_memory_start(void)
 
 void hr_memory_forget(void)
 {
-    __builtin_memset(&heap, 0, sizeof heap);
+    hr_heap = (hr_pool){0};
     mapped_bytes = 0;
     hr_memory_start();
 }
@@ -67,36 +70,43 @@ void *hr_map_zeroed(size_t bytes)
                   -1, 0);
 }
 
-bool hr_heap_reserve(size_t bytes)
+bool hr_pool_reserve(hr_pool *pool, size_t bytes)
 {
-    if (bytes <= heap.left)
+    if (bytes <= pool->left)
         return true;
     /* Page faults are most of the cost of translating a large program, and zeroing a huge page
      * would be most of the cost of a small one. */
-    size_t step = heap.total ? 2 * HR_HUGE_PAGE_BYTES : HR_MIB;
-    size_t size = hr_round_up(bytes, step);
-    uint8_t *memory = hr_map_zeroed(size);
-    if (!memory)
+    size_t step = pool->total ? 2 * HR_HUGE_PAGE_BYTES : HR_MIB;
+    size_t size = hr_round_up(sizeof(block) + bytes, step);
+    block *added = hr_map_zeroed(size);
+    if (!added)
         return false;
-    if (heap.total)
-        hr_syscall(SYS_madvise, memory, size, MADV_HUGEPAGE);
-    heap.at = memory;
-    heap.left = size;
-    heap.total += size;
+    if (pool->total)
+        hr_syscall(SYS_madvise, added, size, MADV_HUGEPAGE);
+    *added = (block){pool->blocks, size};
+    pool->blocks = added;
+    pool->at = (uint8_t *)(added + 1);
+    pool->left = size - sizeof *added;
+    pool->total += size;
     return true;
 }
 
-void *hr_heap_take(size_t bytes)
+void *hr_pool_take(hr_pool *pool, size_t bytes)
 {
     bytes = hr_round_up(bytes, 8);
-    if (!hr_heap_reserve(bytes))
+    if (!hr_pool_reserve(pool, bytes))
         return NULL;
-    heap.at += bytes;
-    heap.left -= bytes;
-    return heap.at - bytes;
+    pool->at += bytes;
+    pool->left -= bytes;
+    return pool->at - bytes;
 }
 
-size_t hr_heap_bytes(void)
+void hr_pool_free(hr_pool *pool)
 {
-    return heap.total - heap.left;
+    for (block *next = pool->blocks; next;) {
+        block *freed = next;
+        next = freed->next;
+        hr_unmap(freed, freed->bytes);
+    }
+    *pool = (hr_pool){0};
 }

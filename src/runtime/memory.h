@@ -21,12 +21,33 @@ void hr_unmap(void *address, size_t bytes);
 /* Zeroed pages, or NULL. */
 void *hr_map_zeroed(size_t bytes);
 
-/* Zeroed and never freed; NULL when the system has no more. Needs the lock. */
-void *hr_heap_take(size_t bytes);
+/* Memory that is taken bit by bit, and freed all at once. A zeroed one is empty. All of this needs
+ * the lock. */
+typedef struct {
+    uint8_t *at;
+    size_t left, total;
+    struct hr_pool_block *blocks;
+} hr_pool;
 
-/* Makes sure that the heap can give this much. */
-bool hr_heap_reserve(size_t bytes);
+/* Zeroed; NULL when the system has no more. */
+void *hr_pool_take(hr_pool *pool, size_t bytes);
 
-size_t hr_heap_bytes(void);
+/* Makes sure that the pool can give this much in one stretch. */
+bool hr_pool_reserve(hr_pool *pool, size_t bytes);
+
+void hr_pool_free(hr_pool *pool);
+
+static inline size_t hr_pool_bytes(const hr_pool *pool)
+{
+    return pool->total - pool->left;
+}
+
+/* The pool that is never freed. */
+extern hr_pool hr_heap;
+
+static inline void *hr_heap_take(size_t bytes)
+{
+    return hr_pool_take(&hr_heap, bytes);
+}
 
 #endif

@@ -66,7 +66,8 @@ static void exit_follow(hr_thread *thread, hr_stub *stub)
     if (stub->kind == HR_STUB_FULL)
         hr_window_drain(thread);
     uintptr_t pc = hr_wrapped_skip(stub->pc);
-    if (pc != stub->pc || stub->kind == HR_STUB_FULL || stub->kind == HR_STUB_UNLINKED)
+    bool is_linkable = stub->kind != HR_STUB_FULL && stub->kind != HR_STUB_UNLINKED;
+    if (pc != stub->pc || !is_linkable || thread->dropped_modules) /* the stub may be gone soon */
         resume_unlinked(thread, pc);
     else
         resume_at(thread, pc, hr_cache_link(stub));
@@ -74,7 +75,7 @@ static void exit_follow(hr_thread *thread, hr_stub *stub)
 
 void hr_dispatch(hr_thread *thread)
 {
-    hr_gate_set(thread, HR_GATE_AWAY);
+    hr_gate_set(thread, HR_GATE_DISPATCHING);
     hr_lock();
     if (thread->exec.is_underway) {
         hr_exec_undo(thread, &thread->registers[thread->exec.environment_register]);

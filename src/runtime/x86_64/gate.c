@@ -49,12 +49,28 @@ static bool gate_close(hr_thread *thread)
     return false;
 }
 
+static bool may_be_in_cache(const hr_thread *thread)
+{
+    return hr_thread_id(thread) && !thread->ended;
+}
+
+bool hr_gates_all_answered(void)
+{
+    for (uint32_t i = 0; hr_thread_at(i); i++) {
+        const hr_thread *thread = hr_thread_at(i);
+        if (may_be_in_cache(thread) && thread->dropped_modules &&
+            __atomic_load_n(&thread->gate, __ATOMIC_SEQ_CST) != HR_GATE_CLOSED)
+            return false;
+    }
+    return true;
+}
+
 void hr_gates_close(uint32_t modules)
 {
     bool signalled = false;
     for (uint32_t i = 0; hr_thread_at(i); i++) {
         hr_thread *thread = hr_thread_at(i);
-        if (!hr_thread_id(thread) || thread->ended || thread->is_detached)
+        if (!may_be_in_cache(thread))
             continue;
         thread->dropped_modules |= modules;
         if (gate_close(thread)) {
@@ -70,7 +86,8 @@ void hr_gates_close(uint32_t modules)
 
 void hr_gate_answer(hr_thread *thread, ucontext_t *context)
 {
-    if (thread->gate != HR_GATE_SIGNALLED)
+    bool is_in_cache = thread->gate == HR_GATE_SIGNALLED || thread->gate == HR_GATE_OPEN;
+    if (!is_in_cache || !thread->dropped_modules)
         return;
     greg_t registers[NGREG];
     __builtin_memcpy(registers, context->uc_mcontext.gregs, sizeof registers);

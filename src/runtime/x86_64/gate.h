@@ -12,10 +12,11 @@
 #include <ucontext.h>
 
 typedef enum {
-    HR_GATE_OPEN,      /* it runs in the cache */
-    HR_GATE_AWAY,      /* in a system call, the dispatcher or native code */
-    HR_GATE_CLOSED,    /* code was dropped while it was away */
-    HR_GATE_SIGNALLED, /* or while it ran */
+    HR_GATE_OPEN,        /* it runs in the cache */
+    HR_GATE_AWAY,        /* in a system call or native code */
+    HR_GATE_CLOSED,      /* code was dropped while it was away */
+    HR_GATE_SIGNALLED,   /* or while it ran */
+    HR_GATE_DISPATCHING, /* it looks at `dropped_modules` before it goes on */
 } hr_gate_state;
 
 /* Needs no lock. */
@@ -39,6 +40,9 @@ void hr_gate_pass_to_call(hr_thread *thread);
 /* After this, no thread runs the program's instructions in a piece that has one of these modules
  * (hr_module_bit). No way may lead to such a piece any more. */
 void hr_gates_close(uint32_t modules);
+
+/* Whether no thread is in dropped code any more, other than in a system call. */
+bool hr_gates_all_answered(void);
 
 /* Called at each signal of the sampler's. */
 void hr_gate_answer(hr_thread *thread, ucontext_t *context);

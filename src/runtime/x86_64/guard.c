@@ -29,8 +29,8 @@ void hr_guard_check(const hr_thread *thread)
 {
     if (hr_engine.mode != HR_MODE_COUNT || thread->is_process)
         return;
-    size_t counter_bytes = hr_counters_used() * sizeof(uint64_t);
-    if (hr_heap_bytes() + hr_arenas_bytes() + counter_bytes > HR_MOST_RUNTIME_MIB * HR_MIB)
+    hr_cache_recycle();
+    if (hr_arenas_total_bytes() > HR_MOST_RUNTIME_MIB * HR_MIB)
         hr_live_cut(HR_CUT_MEMORY);
     if (hr_engine.excess_ns > HR_MOST_EXCESS_S * UINT64_C(1000000000))
         hr_live_cut(HR_CUT_TIME);

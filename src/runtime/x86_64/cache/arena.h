@@ -2,6 +2,7 @@
 #ifndef HR_RUNTIME_X86_64_CACHE_ARENA_H
 #define HR_RUNTIME_X86_64_CACHE_ARENA_H
 
+#include "runtime/memory.h"
 #include "runtime/x86_64/cache/marks.h"
 #include "runtime/x86_64/cache/scan.h"
 
@@ -45,7 +46,12 @@ static inline uint32_t hr_module_bit(const hr_module *module)
     return UINT32_C(1) << module->id % 32;
 }
 
+/* For what describes translations, and goes when the cache is emptied. */
+extern hr_pool hr_cache_pool;
+
 struct hr_arena {
+    hr_pool *pool;      /* of its pieces: hr_cache_pool, or hr_heap if it is never emptied */
+    bool is_retired;    /* it takes no more, and a thread may still be in it */
     uintptr_t made_for; /* the code that it was to be near, as far as there was room */
     uint8_t *start, *at, *end;
     hr_stub *stubs; /* they grow down from the end, so that the code that runs is dense */
@@ -63,6 +69,10 @@ static inline bool hr_within_reach(uintptr_t from, uintptr_t to)
 /* An arena with this much room, as near to the code as can be had; NULL if there is none.
  * `*usual` remembers it for the next time. */
 hr_arena *hr_arena_near(hr_range code, size_t bytes, hr_arena **usual);
+
+/* The same, but one that is never emptied. It is for pieces in which a thread may stay for any
+ * length of time, as in a system call, and for those that belong to no module. */
+hr_arena *hr_arena_lasting(hr_range code, size_t bytes);
 
 /* An arena with a little room, within reach of this address in the cache; or NULL. */
 hr_arena *hr_arena_for_bridge(uintptr_t site, size_t bytes);
@@ -85,7 +95,17 @@ static inline uint8_t *hr_stub_site(const hr_stub *stub)
     return (uint8_t *)stub - stub->site_distance;
 }
 
-size_t hr_arenas_bytes(void);
+/* Emptying takes two steps: when no way leads to the pieces any more, and when no thread is in
+ * them.
+ */
+void hr_arenas_retire(void);
+bool hr_arenas_are_retiring(void);
+void hr_arenas_empty(void);
+
+/* The memory that emptying would free; and all that the cache and the heap hold. */
+size_t hr_arenas_transient_bytes(void);
+size_t hr_arenas_total_bytes(void);
+
 void hr_arenas_forget(void);
 
 #endif

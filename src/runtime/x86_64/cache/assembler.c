@@ -13,7 +13,7 @@ typedef struct {
     uint8_t kind;
 } pending;
 
-/* The marks are written straight into the heap, which nothing else uses meanwhile. */
+/* The marks are written straight into the pool, which nothing else uses meanwhile. */
 static hr_piece *piece;
 static struct {
     size_t count;
@@ -24,9 +24,10 @@ bool hr_asm_begin(hr_arena *arena, size_t most_marks)
 {
     hr_asm.arena = arena;
     size_t mark_bytes = hr_marks_most_bytes(most_marks);
-    if (!arena || mark_bytes == SIZE_MAX || !hr_heap_reserve(sizeof *piece + mark_bytes))
+    if (!arena || mark_bytes == SIZE_MAX ||
+        !hr_pool_reserve(arena->pool, sizeof *piece + mark_bytes))
         return false;
-    piece = hr_heap_take(sizeof *piece);
+    piece = hr_pool_take(arena->pool, sizeof *piece);
     hr_marks_begin(&piece->marks);
     piece->modules = UINT32_MAX;
     piece->code = hr_asm.at = hr_asm.arena->at;
@@ -63,7 +64,7 @@ hr_piece *hr_asm_finish(void)
     uint8_t *end = hr_asm.at;
     for (size_t i = 0; i < exits.count; i++)
         stub_write(&exits.items[i]);
-    hr_heap_take(hr_marks_finish());
+    hr_pool_take(hr_asm.arena->pool, hr_marks_finish());
     hr_arena_commit(hr_asm.arena, piece, end);
     return piece;
 }

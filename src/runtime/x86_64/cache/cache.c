@@ -1,5 +1,6 @@
 #include "runtime/x86_64/cache/cache.h"
 
+#include "runtime/counters.h"
 #include "runtime/engine.h"
 #include "runtime/memory.h"
 #include "runtime/x86_64/cache/assembler.h"
@@ -14,6 +15,8 @@
 #include "runtime/x86_64/syscalls.h"
 #include "runtime/x86_64/traffic/window.h"
 #include "runtime/x86_64/wrapped.h"
+
+#define MOST_TRANSIENT_BYTES (72 * HR_MIB)
 
 struct hr_link {
     hr_link *next;
@@ -160,7 +163,8 @@ static bool has_mapped_table(const hr_module *module)
 static bool table_provide(hr_module *module)
 {
     size_t bytes = table_bytes(module);
-    module->buckets = has_mapped_table(module) ? hr_map_zeroed(bytes) : hr_heap_take(bytes);
+    module->buckets =
+        has_mapped_table(module) ? hr_map_zeroed(bytes) : hr_pool_take(&hr_cache_pool, bytes);
     if (module->buckets)
         module->spans = (uint8_t *)(module->buckets + bucket_count(module));
     else
@@ -177,7 +181,7 @@ static hr_entry *entry_create(hr_module *module, uintptr_t pc, bool by_lookup, b
         hr_lookup_start_logged();
     hr_graph_clear(module, tier_of(logged));
     hr_node *node = hr_graph_add_node(module, pc);
-    hr_entry *entry = node ? hr_heap_take(sizeof *entry) : NULL;
+    hr_entry *entry = node ? hr_pool_take(&hr_cache_pool, sizeof *entry) : NULL;
     if (!entry)
         return NULL;
     hr_edge *way_in = hr_graph_add_edge(HR_EDGE_ENTRY, NULL, node, pc);
@@ -251,7 +255,7 @@ const uint8_t *hr_cache_link(hr_stub *stub)
     const uint8_t *code =
         reachable(hr_stub_site(stub), stub->pc, hot ? best_code(entry) : entry->code);
     if (code && (hot || stub->leaves_module)) {
-        hr_link *link = free_links ? free_links : hr_heap_take(sizeof *link);
+        hr_link *link = free_links ? free_links : hr_pool_take(&hr_cache_pool, sizeof *link);
         if (!link)
             return best_code(entry);
         free_links = link->next;
@@ -299,7 +303,7 @@ static void entry_demote(hr_entry *entry)
 static void entry_promote(hr_entry *entry, const hr_edge *way_in, uint32_t modules)
 {
     const uint8_t *code = reachable(entry->code, entry->pc, way_in->code);
-    hr_hot_entry *hot = code ? hr_heap_take(sizeof *hot) : NULL;
+    hr_hot_entry *hot = code ? hr_pool_take(&hr_cache_pool, sizeof *hot) : NULL;
     if (!hot)
         return;
     entry_demote(entry);
@@ -351,4 +355,18 @@ void hr_cache_drop(hr_range range)
     }
     if (modules)
         hr_gates_close(modules);
+}
+
+void hr_cache_recycle(void)
+{
+    if (!hr_arenas_are_retiring() && hr_arenas_transient_bytes() > MOST_TRANSIENT_BYTES) {
+        hr_cache_drop((hr_range){0, UINTPTR_MAX});
+        hot_entries = NULL;
+        free_links = NULL;
+        hr_promote_forget();
+        hr_arenas_retire();
+        hr_counters_release();
+    }
+    if (hr_arenas_are_retiring() && hr_gates_all_answered())
+        hr_arenas_empty();
 }

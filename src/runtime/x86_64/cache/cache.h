@@ -53,6 +53,11 @@ void hr_cache_adopt_hot(const hr_piece *piece);
  * afterwards. */
 void hr_cache_drop(hr_range range);
 
+/* Most of a large program's code runs only as it starts. So a cache that has grown large is dropped
+ * whole, and its memory is used again once all threads have left it. What still runs is translated
+ * anew. Called between translations. */
+void hr_cache_recycle(void);
+
 /* The entries that start in a range of a module: `for (e = first(&w); e; e = next(&w, e))`. */
 typedef struct {
     const hr_module *module;

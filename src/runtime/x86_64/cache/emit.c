@@ -103,6 +103,14 @@ static void body_emit(void)
         hr_rel32_set(jump->site, hr_emitter.labels[jump->index]);
 }
 
+/* A system call is the last node of its fragment. */
+static hr_arena *arena_choose(size_t bytes)
+{
+    if (hr_graph.nodes[hr_graph.node_count - 1].last.flow == HR_FLOW_SYSCALL)
+        return hr_arena_lasting(hr_graph.home->code, bytes);
+    return hr_arena_near(hr_graph.home->code, bytes, &hr_graph.home->arena);
+}
+
 hr_piece *hr_emit_graph(uint32_t *first_counter)
 {
     enum { EDGE_BYTES = 248, EDGE_MARKS = 10, FAR_OPERAND_BYTES = 28, FAR_OPERAND_MARKS = 5 };
@@ -124,7 +132,7 @@ hr_piece *hr_emit_graph(uint32_t *first_counter)
     }
     if (!hr_counters_take(hr_graph.counter_count, &hr_emitter.first_counter) ||
         !hr_meter_add_graph(hr_emitter.fragments, hr_emitter.first_counter) ||
-        !hr_asm_begin(hr_arena_near(hr_graph.home->code, bytes, &hr_graph.home->arena), marks)) {
+        !hr_asm_begin(arena_choose(bytes), marks)) {
         if (hr_graph.tier != HR_TIER_HOT) /* which the program can do without */
             hr_guard_note_shortage();
         return NULL;
@@ -164,7 +172,11 @@ uint8_t *hr_emit_bridge(const uint8_t *site, uintptr_t pc, const uint8_t *code)
 
 static uint8_t *landing_begin(uintptr_t pc)
 {
-    hr_arena *arena = hr_arena_near((hr_range){pc, pc}, PASSAGE_BYTES, &(hr_arena *){NULL});
+    hr_range near = {pc, pc};
+    /* The runtime's own addresses are never dropped. */
+    hr_arena *arena = hr_range_holds(hr_engine.own_code, pc)
+                          ? hr_arena_lasting(near, PASSAGE_BYTES)
+                          : hr_arena_near(near, PASSAGE_BYTES, &(hr_arena *){NULL});
     return hr_asm_begin(arena, PASSAGE_MARKS) ? hr_lookup_emit_landing(pc) : NULL;
 }
 

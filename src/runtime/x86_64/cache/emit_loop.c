@@ -75,7 +75,7 @@ bool hr_emit_tracked_nodes(hr_piece *piece)
     for (const hr_node *n = hr_graph.nodes; n < hr_graph.nodes + hr_graph.node_count; n++) {
         if (!n->induction.step && n->last.flow != HR_FLOW_REPEAT)
             continue;
-        hr_tracked_node *tracked = hr_heap_take(sizeof *tracked);
+        hr_tracked_node *tracked = hr_pool_take(hr_asm.arena->pool, sizeof *tracked);
         if (!tracked)
             return false;
         uint16_t counter = n->induction.step ? hr_graph.edges[n->edges[1]].counter : n->slots;

@@ -12,6 +12,7 @@
  */
 enum { ENTRIES_A_BUILD = 16384, ENTRIES_A_BLOCK = 1536, FIRST_LOOK = 4096 };
 enum { WINDOW_BYTES = 1 << 16, REVIEWED_AT_ONCE = 1 << 16, MOST_BUILDS = 24 };
+enum { MOST_WATCHES = 1 << 20 }; /* more entries than the cache holds at once */
 
 typedef struct {
     hr_entry *entry;
@@ -21,19 +22,25 @@ typedef struct {
 
 static struct {
     watch *all;
-    size_t count, next;
+    size_t count, most, next;
 } watches;
+
+void hr_promote_forget(void)
+{
+    watches.count = watches.next = 0;
+}
 
 bool hr_promote_start(void)
 {
-    watches.count = watches.next = 0;
-    watches.all = hr_map_zeroed(hr_counters_room_bytes() / sizeof(uint64_t) * sizeof(watch));
+    hr_promote_forget();
+    watches.most = hr_min(hr_counters_room_bytes() / sizeof(uint64_t), MOST_WATCHES);
+    watches.all = hr_map_zeroed(watches.most * sizeof(watch));
     return watches.all != NULL;
 }
 
 void hr_promote_watch(hr_entry *entry)
 {
-    if (hr_engine.mode == HR_MODE_COUNT) /* so each has a counter of its own */
+    if (watches.count < watches.most)
         watches.all[watches.count++] = (watch){entry, entry->first_counter, FIRST_LOOK};
 }
 

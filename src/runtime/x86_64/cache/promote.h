@@ -5,6 +5,7 @@
 #include "runtime/thread.h"
 
 bool hr_promote_start(void);
+void hr_promote_forget(void);
 void hr_promote_watch(hr_entry *entry);
 
 /* Looks over what the thread has counted in plain fragments, and makes hot what has earned it. */

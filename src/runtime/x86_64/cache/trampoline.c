@@ -81,8 +81,7 @@ const uint8_t *hr_trampoline_translate(const hr_thread *thread, uintptr_t pc)
     uintptr_t found[PARTS] = {0};
     if (hr_engine.mode != HR_MODE_COUNT || stand_in_count == MOST_STAND_INS ||
         !hr_is_readable((const void *)pc) || !hr_is_readable((const void *)(pc + MOST_BYTES - 8)) ||
-        !parts_find(pc, found) ||
-        !hr_asm_begin(hr_arena_near(hr_engine.own_code, 768, &(hr_arena *){NULL}), 8))
+        !parts_find(pc, found) || !hr_asm_begin(hr_arena_lasting(hr_engine.own_code, 768), 8))
         return NULL;
     stand_in_count++;
     uint8_t *landing = hr_lookup_emit_landing(pc);

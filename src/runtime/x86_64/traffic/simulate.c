@@ -119,7 +119,7 @@ static uint64_t resident_lines(void)
         return UINT32_MAX;
     uint64_t pages[3]; /* mapped, resident, and of those the files' */
     hr_text_numbers(text, pages, 3);
-    return hr_excess(pages[1], pages[2] + (hr_heap_bytes() + hr_arenas_bytes()) / HR_PAGE_BYTES);
+    return hr_excess(pages[1], pages[2] + hr_arenas_total_bytes() / HR_PAGE_BYTES);
 }
 
 bool hr_simulation_begin(hr_cache_shape shape)
