@@ -103,7 +103,7 @@ bool hr_counters_take(uint32_t count, uint32_t *first)
 
 void hr_counters_release(void)
 {
-    for (uint32_t i = 0; !hr_live->cut && hr_thread_at(i); i++)
+    for (uint32_t i = 0; !hr_live_has_ended() && hr_thread_at(i); i++)
         if (hr_thread_at(i)->counters_in_file)
             hr_syscall(SYS_madvise, hr_thread_counters(hr_thread_at(i)),
                        counters.used * sizeof(uint64_t), MADV_DONTNEED);
@@ -187,8 +187,8 @@ static void copies_update(hr_thread *thread)
 static void counters_move_to_file(hr_thread *thread)
 {
     thread->counters_in_file = true;
-    if (!counters_map(thread, 0, counters.mapped))
-        return;
+    if (!counters_map(thread, 0, counters.mapped) || hr_live_has_ended())
+        return; /* the file has ended, and its copies are all that it will have */
     for (counter_copy *copy = thread->counter_copies; copy; copy = copy->next) {
         __builtin_memcpy((void *)(hr_thread_counters(thread) + copy->first), copy->values,
                          HR_PAGE_BYTES);

@@ -193,6 +193,11 @@ bool hr_live_folder_holds(const char *file)
     return true;
 }
 
+bool hr_live_has_ended(void)
+{
+    return has_ended;
+}
+
 bool hr_live_has_room(size_t bytes)
 {
     return !has_ended && disk_allows(path, file_bytes, 2 * bytes);

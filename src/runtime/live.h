@@ -15,6 +15,8 @@ bool hr_live_open(const char *folder, const char *name);
 /* Notes why the file lacks what comes after now. The first reason stands. */
 void hr_live_cut(hr_cut_reason reason);
 
+bool hr_live_has_ended(void);
+
 /* Whether the file can take this much more, with room to spare. */
 bool hr_live_has_room(size_t bytes);
 

@@ -1,7 +1,7 @@
 #include "runtime/loader.h"
 
-#include "runtime/dynamic.h"
 #include "runtime/startup.h"
+#include "wire/dynamic.h"
 
 #include <link.h>
 #include <linux/limits.h>
@@ -19,6 +19,7 @@ namespace;
 typedef struct {
     uintptr_t bias;
     const char *name;
+    uintptr_t code_end; /* 0 until its headers have been read */
 } library;
 
 HR_IF_PRESENT extern struct r_debug _r_debug;         // NOLINT(readability-redundant-declaration)
@@ -97,7 +98,7 @@ void *hr_loader_function(const char *name)
 {
     void *function = NULL;
     for (const struct link_map *map = own_entry()->l_next; map && !function; map = map->l_next)
-        function = hr_dynamic_function(dynamic_of(map), name);
+        function = hr_dynamic_symbol(dynamic_of(map), name);
     return function;
 }
 
@@ -120,7 +121,7 @@ static void libraries_list(void)
     for (const namespace *space = first_namespace(); space; space = next_namespace(space))
         for (const struct link_map *map = space->base.r_map; map; map = map->l_next)
             if (map->l_addr && loader.count < MOST_LIBRARIES)
-                loader.libraries[loader.count++] = (library){map->l_addr, map->l_name};
+                loader.libraries[loader.count++] = (library){map->l_addr, map->l_name, 0};
 }
 
 void hr_loader_start(void)
@@ -140,16 +141,21 @@ void hr_loader_start(void)
     loader.permanent_count = hr_loader_is_musl() ? MOST_LIBRARIES : loader.count;
 }
 
-bool hr_loader_is_unloading(void)
+hr_loader_state hr_loader_state_now(void)
 {
-    for (const namespace *space = first_namespace(); space; space = next_namespace(space))
+    hr_loader_state state = HR_LOADER_AT_REST;
+    for (const namespace *space = first_namespace(); space; space = next_namespace(space)) {
         if (space->base.r_state == RT_DELETE)
-            return true;
-    return false;
+            return HR_LOADER_UNLOADING;
+        if (space->base.r_state == RT_ADD)
+            state = HR_LOADER_LOADING;
+    }
+    return state;
 }
 
 void hr_loader_freeze(void)
 {
+    loader.frozen = false;
     libraries_list();
     loader.frozen = true;
 }
@@ -168,17 +174,6 @@ const Elf64_Phdr *hr_segment_at(const hr_loaded_file *file, uintptr_t address, u
     return NULL;
 }
 
-/* The one that starts closest below the address, or NULL. */
-static const library *library_below(uintptr_t address)
-{
-    const library *best = NULL;
-    libraries_list();
-    for (const library *l = loader.libraries; l < loader.libraries + loader.count; l++)
-        if (l->bias <= address && (!best || l->bias > best->bias))
-            best = l;
-    return best;
-}
-
 /* Tools that rewrite a library may move its program headers. These then describe themselves. */
 static bool has_mapped_headers(const Elf64_Ehdr *elf)
 {
@@ -189,23 +184,49 @@ static bool has_mapped_headers(const Elf64_Ehdr *elf)
            headers->p_type == PT_PHDR && headers->p_vaddr == elf->e_phoff;
 }
 
-bool hr_loader_file_at(uintptr_t address, bool any, hr_loaded_file *file)
+/* Also finds where the file's code ends. */
+static bool code_overlaps(const hr_loaded_file *file, hr_range range, uintptr_t *code_end)
+{
+    bool overlaps = false;
+    for (const Elf64_Phdr *s = file->headers; s < file->headers + file->header_count; s++) {
+        if (s->p_type != PT_LOAD || !(s->p_flags & PF_X))
+            continue;
+        hr_range code = {file->bias + s->p_vaddr, file->bias + s->p_vaddr + s->p_memsz};
+        overlaps |= hr_ranges_overlap(code, range);
+        *code_end = hr_max(*code_end, code.end);
+    }
+    return overlaps;
+}
+
+static bool library_has_code(library *l, hr_range range, bool any, hr_loaded_file *file)
+{
+    bool is_permanent = (size_t)(l - loader.libraries) < loader.permanent_count;
+    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)l->bias;
+    if (!(any || is_permanent) || (l->code_end && l->code_end <= range.start) ||
+        !hr_is_readable(elf) || *(const uint32_t *)elf->e_ident != *(const uint32_t *)ELFMAG ||
+        !has_mapped_headers(elf))
+        return false;
+    *file = (hr_loaded_file){.bias = l->bias,
+                             .headers = (const Elf64_Phdr *)(l->bias + elf->e_phoff),
+                             .header_count = elf->e_phnum,
+                             .name = l->bias == loader.vdso ? "[vdso]" : l->name,
+                             .is_permanent = is_permanent};
+    return code_overlaps(file, range, &l->code_end);
+}
+
+/* It can be only a library that starts within the range, or the closest below it. */
+bool hr_loader_code_find(hr_range range, bool any, hr_loaded_file *file)
 {
     *file = loader.program;
-    if (hr_segment_at(file, address, PF_X))
+    if (code_overlaps(file, range, &(uintptr_t){0}))
         return true;
-    const library *found = library_below(address);
-    if (!found)
-        return false;
-    bool is_permanent = (size_t)(found - loader.libraries) < loader.permanent_count;
-    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)found->bias;
-    if (!(any || is_permanent) || !hr_is_readable(elf) ||
-        *(const uint32_t *)elf->e_ident != *(const uint32_t *)ELFMAG || !has_mapped_headers(elf))
-        return false;
-    *file = (hr_loaded_file){.bias = found->bias,
-                             .headers = (const Elf64_Phdr *)(found->bias + elf->e_phoff),
-                             .header_count = elf->e_phnum,
-                             .name = found->bias == loader.vdso ? "[vdso]" : found->name,
-                             .is_permanent = is_permanent};
-    return hr_segment_at(file, address, PF_X) != NULL;
+    libraries_list();
+    library *below = NULL;
+    for (library *l = loader.libraries; l < loader.libraries + loader.count; l++) {
+        if (l->bias < range.start && (!below || l->bias > below->bias))
+            below = l;
+        if (hr_range_holds(range, l->bias) && library_has_code(l, range, any, file))
+            return true;
+    }
+    return below && library_has_code(below, range, any, file);
 }

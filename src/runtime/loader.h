@@ -35,16 +35,19 @@ uintptr_t hr_loader_breakpoint(void);
 
 void hr_loader_start(void);
 
-/* Whether the loader has announced that it unloads files, and not yet that it has done so. */
-bool hr_loader_is_unloading(void);
+typedef enum { HR_LOADER_AT_REST, HR_LOADER_LOADING, HR_LOADER_UNLOADING } hr_loader_state;
 
-/* Entries of the list are about to be freed, so a copy stands for it until it is thawed. */
+/* What the loader has announced at its breakpoint. */
+hr_loader_state hr_loader_state_now(void);
+
+/* A copy stands for the list until it is thawed: while nothing changes, or entries are being freed.
+ */
 void hr_loader_freeze(void);
 void hr_loader_thaw(void);
 
-/* The file whose executable segments hold this address. With `any`, it may be one that is not
+/* A file with an executable segment that overlaps the range. With `any`, it may be one that is not
  * permanent. */
-bool hr_loader_file_at(uintptr_t address, bool any, hr_loaded_file *file);
+bool hr_loader_code_find(hr_range range, bool any, hr_loaded_file *file);
 
 /* The file's segment with this flag (PF_R, PF_W or PF_X) that holds the address, or NULL. */
 const Elf64_Phdr *hr_segment_at(const hr_loaded_file *file, uintptr_t address, uint32_t flag);

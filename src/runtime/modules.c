@@ -90,17 +90,12 @@ static const int32_t *unwind_index_find(const hr_loaded_file *file)
     return index[0] == usual_encodings ? index : NULL;
 }
 
-static bool ranges_overlap(hr_range a, hr_range b)
-{
-    return a.start < b.end && b.start < a.end;
-}
-
 bool hr_code_is_unsafe(hr_range code)
 {
     if (hr_range_holds(unsafe_pages.protector, code.start))
         return false;
     for (size_t i = 0; i < unsafe_pages.count; i++)
-        if (ranges_overlap(unsafe_pages.ranges[i], code))
+        if (hr_ranges_overlap(unsafe_pages.ranges[i], code))
             return true;
     return unsafe_pages.overflowed;
 }
@@ -139,7 +134,8 @@ static hr_module *module_add(uintptr_t address)
 {
     hr_loaded_file file;
     if (hr_engine.mode == HR_MODE_OFF || modules.count == MOST_MODULES ||
-        !hr_loader_file_at(address, hr_modules_unloading != HR_UNLOADING_UNDERWAY, &file))
+        !hr_loader_code_find((hr_range){address, address + 1},
+                             hr_modules_unloading != HR_UNLOADING_UNDERWAY, &file))
         return NULL;
     const Elf64_Phdr *segment = hr_segment_at(&file, address, PF_X);
     hr_module *module = hr_heap_take(sizeof *module);
@@ -163,7 +159,7 @@ static hr_module *module_add(uintptr_t address)
 hr_module *hr_module_within(hr_range range)
 {
     for (size_t i = 0; i < modules.count; i++)
-        if (ranges_overlap(modules.all[i]->code, range))
+        if (hr_ranges_overlap(modules.all[i]->code, range))
             return modules.all[i];
     return NULL;
 }
@@ -197,7 +193,7 @@ void hr_modules_prune(void)
     for (size_t i = modules.count; i-- > 0;) {
         const hr_module *module = modules.all[i];
         hr_loaded_file file;
-        if (!hr_loader_file_at(module->code.start, true, &file) || file.bias != module->bias ||
+        if (!hr_loader_code_find(module->code, true, &file) || file.bias != module->bias ||
             name_hash(file.name) != module->name_hash)
             hr_module_remove(module);
     }

@@ -8,10 +8,6 @@
 typedef struct hr_entry hr_entry;
 typedef struct hr_arena hr_arena;
 
-typedef struct {
-    uintptr_t start, end;
-} hr_range;
-
 enum { HR_BUCKET_BYTES = 256 };
 
 typedef struct hr_module {
@@ -66,10 +62,5 @@ bool hr_module_holds(const hr_module *module, uintptr_t address, size_t bytes);
 
 /* The function around an address, by the unwind tables; a page where there are none. */
 hr_range hr_module_function(const hr_module *module, uintptr_t address);
-
-static inline bool hr_range_holds(hr_range range, uintptr_t address)
-{
-    return address - range.start < range.end - range.start;
-}
 
 #endif

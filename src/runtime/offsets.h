@@ -17,10 +17,13 @@
 #define HR_GS_REGISTERS 96
 #define HR_GS_NEXT_ACCESS 224
 #define HR_GS_GATE 232
+#define HR_GS_CALL_NUMBER 240
+#define HR_GS_LEAVE_CALL 248
 #define HR_GS_COUNTERS 4096
 
-/* Two words of a signal's context that the kernel leaves unused. They keep the program's own
- * restorer, and the thread's hidden mask. */
+/* Words of a signal's context that the kernel leaves unused. They keep the program's signal stack,
+ * its restorer, and the thread's hidden mask. */
+#define HR_CONTEXT_SIGNAL_STACK 256
 #define HR_CONTEXT_RESTORER 280
 #define HR_CONTEXT_HIDDEN_MASK 288
 

@@ -38,6 +38,10 @@ void hr_signal_restorer(void);
 /* When the sampling signal has changed, and those on their way are lost. Needs the lock. */
 void hr_processor_signal_changed(void);
 
+/* After a signal that the program would not have got: has a system call that it interrupted made
+ * again, where that can be done. Needs the lock. */
+void hr_processor_resume_call(const hr_thread *thread, ucontext_t *context);
+
 /* Passes a sample on to hr_sampler_sample. Needs the lock. */
 void hr_processor_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *context);
 

@@ -14,6 +14,11 @@ int hr_sample_signal = SIGURG;
 
 static hr_action actions[HR_SIGNALS + 1];
 
+uint64_t hr_signals_kept_open(void)
+{
+    return hr_signal_bit(hr_sample_signal) | hr_signal_bit(LIBRARY_SIGNAL);
+}
+
 static bool is_handler(uintptr_t handler)
 {
     return handler != (uintptr_t)SIG_DFL && handler != (uintptr_t)SIG_IGN;
@@ -102,7 +107,7 @@ long hr_signal_action(const hr_thread *thread, int number, const hr_action *want
 
 uint64_t hr_signal_mask_adopt(hr_thread *thread, uint64_t mask)
 {
-    thread->hidden_mask = thread->is_process ? 0 : mask & hr_signal_bit(hr_sample_signal);
+    thread->hidden_mask = thread->is_process ? 0 : mask & hr_signals_kept_open();
     return mask & ~thread->hidden_mask;
 }
 
@@ -196,7 +201,7 @@ static void signal_postpone(hr_thread *thread, int number, const siginfo_t *info
 hr_delivery hr_signal_plan(int number, uint64_t interrupted_mask)
 {
     hr_action action = actions[number];
-    uint64_t added = action.mask & ~hr_signal_bit(hr_sample_signal);
+    uint64_t added = action.mask & ~hr_signals_kept_open();
     if (!(action.flags & SA_NODEFER))
         added |= hr_signal_bit(number);
     return (hr_delivery){action.handler, interrupted_mask | added};
@@ -213,14 +218,19 @@ hr_delivery hr_signal_handle(hr_thread *thread, int number, siginfo_t *info, uco
     hr_lock();
     if (number == SIGURG && !is_sample && !thread->is_process)
         hr_signals_yield();
-    if (is_sample)
+    bool is_hidden = !is_sample && (thread->hidden_mask & hr_signal_bit(number));
+    if (is_sample) {
+        hr_processor_resume_call(thread, context);
         hr_processor_sample(thread, info, context);
-    else if (thread->hidden_mask & hr_signal_bit(number))
-        signal_postpone(thread, number, info, context);
-    else if (is_handler(actions[number].handler))
+    } else if (!is_hidden && is_handler(actions[number].handler)) {
         delivery = hr_processor_deliver(thread, number, context);
-    else if (!is_held(number)) /* another thread has just taken the handler away */
-        hr_syscall(SYS_tkill, hr_thread_id(thread), number);
+    } else {
+        if (is_hidden)
+            signal_postpone(thread, number, info, context);
+        else if (!is_held(number)) /* another thread has just taken the handler away */
+            hr_syscall(SYS_tkill, hr_thread_id(thread), number);
+        hr_processor_resume_call(thread, context);
+    }
     hr_unlock();
     return delivery;
 }

@@ -27,15 +27,23 @@ static inline uint64_t hr_signal_bit(int number)
     return UINT64_C(1) << (number - 1);
 }
 
+static inline bool hr_stack_disarms(const stack_t *stack)
+{
+    return stack->ss_flags < 0; /* SS_AUTODISARM */
+}
+
 static inline bool hr_is_on_stack(const stack_t *stack, uintptr_t pointer)
 {
-    return pointer - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
+    return !hr_stack_disarms(stack) && pointer - (uintptr_t)stack->ss_sp - 1 < stack->ss_size;
 }
 
 static inline uint64_t *hr_context_mask(ucontext_t *context)
 {
     return (uint64_t *)&context->uc_sigmask;
 }
+
+/* The sampling signal, and the one that may take its place. No mask of a known thread has them. */
+uint64_t hr_signals_kept_open(void);
 
 /* Takes over an action that was set unseen. */
 void hr_signal_adopt(int number);

@@ -31,6 +31,20 @@
 #define HR_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
     hr_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
+typedef struct {
+    uintptr_t start, end;
+} hr_range;
+
+static inline bool hr_range_holds(hr_range range, uintptr_t address)
+{
+    return address - range.start < range.end - range.start;
+}
+
+static inline bool hr_ranges_overlap(hr_range a, hr_range b)
+{
+    return a.start < b.end && b.start < a.end;
+}
+
 static inline size_t hr_round_up(size_t bytes, size_t power_of_two)
 {
     return (bytes + power_of_two - 1) & ~(power_of_two - 1);

@@ -25,12 +25,14 @@ static struct {
 hr_thread *hr_thread_current(void)
 {
     uint32_t count = __atomic_load_n(&threads.count, __ATOMIC_ACQUIRE);
-    int id = count ? (int)hr_syscall(SYS_gettid) : 0;
+    if (!count || hr_engine.is_filtered)
+        return NULL;
+    /* A child in a new pid namespace may have the id of its parent. */
+    int id = (int)hr_syscall(SYS_gettid);
     for (uint32_t i = 0; i < count; i++) {
-        if (threads.ids[i] != id)
-            continue;
         hr_thread *thread = threads.all[i];
-        return !thread->is_detached && hr_processor_is_bound(thread) ? thread : NULL;
+        if (threads.ids[i] == id && !thread->is_detached && hr_processor_is_bound(thread))
+            return thread;
     }
     return NULL;
 }
@@ -128,7 +130,7 @@ hr_thread *hr_thread_take(void)
     thread->ended = thread->logged = thread->is_process = thread->is_detached = false;
     thread->exec.is_underway = false;
     __builtin_memset(thread->handlers, 0, sizeof thread->handlers);
-    thread->hidden_mask = thread->wait.return_address = 0;
+    thread->hidden_mask = 0;
     thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};
     return thread;
 }
@@ -136,8 +138,8 @@ hr_thread *hr_thread_take(void)
 void hr_thread_begin(hr_thread *thread)
 {
     int id = (int)hr_syscall(SYS_gettid);
-    for (uint32_t i = 0; i < threads.count; i++)
-        if (threads.ids[i] == id)
+    for (uint32_t i = 0; !thread->is_process && i < threads.count; i++)
+        if (threads.ids[i] == id && !threads.all[i]->is_process)
             threads.ids[i] = 0;
     threads.ids[thread->index] = id;
     hr_processor_bind(thread);

@@ -45,13 +45,6 @@ typedef struct {
     struct hr_stack *deep_stack;         /* the last that was deep, or NULL */
 } hr_sampler;
 
-/* A system call that waits with a signal mask of its own, as sigsuspend does. */
-typedef struct {
-    uintptr_t return_address; /* in the cache; 0 if the thread is in no such call */
-    uint64_t mask;
-    long number;
-} hr_masked_wait;
-
 typedef struct {
     bool is_underway;
     uint8_t environment_register;
@@ -83,6 +76,8 @@ typedef struct hr_thread {
     uint8_t *next_access; /* the next record in access_log */
     uint32_t gate;        /* see x86_64/gate.h, as for the next */
     uint32_t dropped_modules;
+    uint64_t call_number;     /* of the system call that it made last in the cache */
+    void (*leave_call)(void); /* where it goes, with its pc in r11, if its gate closed meanwhile */
 
     uint32_t index;
     bool ended;
@@ -92,7 +87,6 @@ typedef struct hr_thread {
     uint64_t hidden_mask; /* signals that the program believes it has blocked, and that are open */
     hr_running_handler handlers[HR_NESTED_HANDLERS];
     size_t handlers_replaced;
-    hr_masked_wait wait;
     hr_exec_attempt exec;
     bool counters_in_file;
     struct hr_counter_copy *counter_copies;

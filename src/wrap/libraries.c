@@ -1,5 +1,7 @@
 #include "wrap/libraries.h"
 
+#include "wire/dynamic.h"
+
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -61,75 +63,14 @@ bool hr_library_at(uintptr_t address, hr_library *found)
     return hr_library_find(holds, (const void *)address, found);
 }
 
-static uintptr_t dynamic_value(const hr_library *library, Elf64_Sxword tag)
+static hr_dynamic dynamic_of(const hr_library *library)
 {
-    for (const Elf64_Dyn *entry = library->dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    return 0;
-}
-
-/* The loader has made the addresses absolute, unless the dynamic section is read-only. */
-static const void *dynamic_table(const hr_library *library, Elf64_Sxword tag)
-{
-    uintptr_t address = dynamic_value(library, tag);
-    if (address && !hr_library_holds(library, address) &&
-        hr_library_holds(library, library->base + address))
-        address += library->base;
-    return (const void *)address;
-}
-
-static void *symbol_match(const hr_library *library, uint32_t index, const char *name)
-{
-    enum { VERSION_HIDDEN = 0x8000 };
-    const Elf64_Sym *symbol = (const Elf64_Sym *)dynamic_table(library, DT_SYMTAB) + index;
-    const Elf64_Half *versions = dynamic_table(library, DT_VERSYM);
-    if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ||
-        (versions && versions[index] & VERSION_HIDDEN) ||
-        strcmp((const char *)dynamic_table(library, DT_STRTAB) + symbol->st_name, name) != 0)
-        return NULL;
-    return (void *)(library->base + symbol->st_value);
-}
-
-static void *gnu_hash_search(const hr_library *library, const uint32_t *table, const char *name)
-{
-    uint32_t bucket_count = table[0], first_hashed = table[1], filter_words = table[2];
-    const uint32_t *buckets = table + 4 + 2 * (size_t)filter_words;
-    const uint32_t *hashes = buckets + bucket_count;
-    uint32_t hash = 5381;
-    for (const char *letter = name; *letter; letter++)
-        hash = 33 * hash + (uint8_t)*letter;
-    void *found = NULL;
-    for (uint32_t i = bucket_count ? buckets[hash % bucket_count] : 0; i && !found;) {
-        uint32_t stored = hashes[i - first_hashed]; /* its lowest bit ends the chain */
-        if (stored >> 1 == hash >> 1)
-            found = symbol_match(library, i, name);
-        i = stored & 1 ? 0 : i + 1;
-    }
-    return found;
-}
-
-static void *sysv_hash_search(const hr_library *library, const uint32_t *table, const char *name)
-{
-    uint32_t bucket_count = table[0], hash = 0;
-    const uint32_t *buckets = table + 2, *chain = buckets + bucket_count;
-    for (const char *letter = name; *letter; letter++) {
-        hash = 16 * hash + (uint8_t)*letter;
-        hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
-    }
-    void *found = NULL;
-    for (uint32_t i = bucket_count ? buckets[hash % bucket_count] : 0; i && !found; i = chain[i])
-        found = symbol_match(library, i, name);
-    return found;
+    return (hr_dynamic){library->base, library->dynamic};
 }
 
 void *hr_library_symbol(const hr_library *library, const char *name)
 {
-    const uint32_t *table = dynamic_table(library, DT_GNU_HASH);
-    if (table)
-        return gnu_hash_search(library, table, name);
-    table = dynamic_table(library, DT_HASH);
-    return table ? sysv_hash_search(library, table, name) : NULL;
+    return hr_dynamic_symbol(dynamic_of(library), name);
 }
 
 static bool defines(const hr_library *library, const void *name)
@@ -151,14 +92,15 @@ static const char *last_part(const char *path)
 
 const char *hr_library_name(const hr_library *library)
 {
-    uintptr_t offset = dynamic_value(library, DT_SONAME);
-    return last_part(offset ? (const char *)dynamic_table(library, DT_STRTAB) + offset
-                            : library->path);
+    uintptr_t offset = hr_dynamic_value(dynamic_of(library), DT_SONAME);
+    return last_part(offset
+                         ? (const char *)hr_dynamic_table(dynamic_of(library), DT_STRTAB) + offset
+                         : library->path);
 }
 
 bool hr_library_needs(const hr_library *library, const char *name)
 {
-    const char *names = dynamic_table(library, DT_STRTAB);
+    const char *names = hr_dynamic_table(dynamic_of(library), DT_STRTAB);
     for (const Elf64_Dyn *entry = library->dynamic; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_NEEDED && strcmp(last_part(names + entry->d_un.d_val), name) == 0)
             return true;
@@ -168,15 +110,17 @@ bool hr_library_needs(const hr_library *library, const char *name)
 bool hr_library_references_visit(const hr_library *library, hr_reference_visitor *visit,
                                  void *argument)
 {
-    const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
-    const char *names = dynamic_table(library, DT_STRTAB);
+    const Elf64_Sym *symbols = hr_dynamic_table(dynamic_of(library), DT_SYMTAB);
+    const char *names = hr_dynamic_table(dynamic_of(library), DT_STRTAB);
     const struct {
         const Elf64_Rela *entries;
         size_t first, bytes;
     } tables[] = {
-        {dynamic_table(library, DT_JMPREL), 0, dynamic_value(library, DT_PLTRELSZ)},
-        {dynamic_table(library, DT_RELA), dynamic_value(library, DT_RELACOUNT),
-         dynamic_value(library, DT_RELASZ)},
+        {hr_dynamic_table(dynamic_of(library), DT_JMPREL), 0,
+         hr_dynamic_value(dynamic_of(library), DT_PLTRELSZ)},
+        {hr_dynamic_table(dynamic_of(library), DT_RELA),
+         hr_dynamic_value(dynamic_of(library), DT_RELACOUNT),
+         hr_dynamic_value(dynamic_of(library), DT_RELASZ)},
     };
     for (size_t t = 0; t < sizeof tables / sizeof *tables; t++) {
         size_t count = tables[t].entries ? tables[t].bytes / sizeof(Elf64_Rela) : 0;

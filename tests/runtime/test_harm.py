@@ -40,6 +40,10 @@ class Mappings(TestCase):
             "inlined_and_unloaded",
             "patched_natively",
             "patched_natively_by_number",
+            "patched_in_a_child",
+            "patch_discarded",
+            "patched_by_a_stranger",
+            "unloaded_with_all_blocked",
             "handlers_that_end_natively",
             "unloaded_beside_others",
         ]
@@ -60,15 +64,21 @@ class Signals(TestCase):
             "sigurg_awaited",
             "masked_waits",
             "mask_after_a_handler",
+            "stack_that_disarms",
             "cancelled_by_a_native_thread",
         ]
     )
     def check_unharmed(self, case):
         self.assert_unharmed([build("harm/own_signals.c", "-fexceptions"), case])
 
+    def test_sigurg_leaves_a_sleep_alone(self):
+        program = build("harm/own_signals.c", "-fexceptions")
+        self.assert_unharmed([program, "sigurg_leaves_a_sleep_alone"], modes=[True])
+
     @for_each({"sampled": False, "counted": True})
     def check_sampling_goes_on_with_the_other_signal(self, count):
-        run = profile([build("harm/own_signals.c", "-fexceptions"), "setuid_after_sigurg"], count=count)
+        program = build("harm/own_signals.c", "-fexceptions")
+        run = profile([program, "setuid_after_sigurg"], count=count)
         self.assertEqual(run.status, 0, run.stderr)
         self.assertGreater(run.function("burn")["time_s"], 0.04)  # the main thread burns 0.09 s
 
@@ -128,6 +138,12 @@ class Guard(TestCase):
         self.assertIn(reason, notes(run))
         self.assertFalse(run.report["complete"])
         return run
+
+    def test_a_cache_that_fills_is_emptied_and_counts_on(self):
+        run = profile([build("harm/resources.c", "-fopenmp", "-ldl"), "much_translation"])
+        self.assert_flops(run)
+        self.assertTrue(run.report["complete"])
+        self.assertLess(run.report["peak_memory_bytes"], 120 << 20)
 
     def test_memory(self):
         run = self.assert_gave_up("endless_translation", "limit of memory")
@@ -190,6 +206,22 @@ class Systems(TestCase):
     def test_a_filter_that_would_kill_the_runtime_in_a_child(self):
         run = self.assert_unharmed([build("harm/confined.c"), "timers_kill", *self.work()])
         self.assertIn("seccomp", notes(run))
+
+    @for_each(["only_its_own_calls", "parent_waits_for_a_copy"])
+    def check_unharmed(self, case):
+        self.assert_unharmed([build("harm/confined.c"), case])
+
+    @for_each({"glibc": "gcc", "musl": "musl-gcc"})
+    def check_wrappers_are_not_taken_for_variables_or_absent_functions(self, compiler):
+        folder = new_folder()
+        (folder / "library.c").write_text(
+            "int daemon, sigset; __attribute__((weak)) int __ppoll_chk(void);"
+            "int check(void) { daemon = sigset = 1; return !__ppoll_chk; }"
+        )
+        (folder / "main.c").write_text("int check(void); int main(void) { return check(); }")
+        library = build(folder / "library.c", "-shared", "-fPIC", "-w", compiler=compiler)
+        program = build(folder / "main.c", library, compiler=compiler)
+        self.assert_unharmed([program], status=1 if compiler == "musl-gcc" else 0)
 
     def test_gs_is_taken_among_threads(self):
         run = self.assert_unharmed([build("harm/confined.c"), "gs_taken_among_threads"])

@@ -101,6 +101,12 @@ hr_delivery hr_processor_deliver(hr_thread *thread, int number, ucontext_t *cont
     return hr_signal_plan(number, *hr_context_mask(context));
 }
 
+/* The number of an interrupted call is not known here. */
+void hr_processor_resume_call(const hr_thread *thread, ucontext_t *context)
+{
+    (void)thread, (void)context;
+}
+
 void hr_signal_take(int number, siginfo_t *info, ucontext_t *context);
 
 void hr_signal_take(int number, siginfo_t *info, ucontext_t *context)

@@ -78,6 +78,9 @@ long hr_on_clone(const hr_system_call *call)
         flags = arguments->flags;
         stack_top = arguments->stack + arguments->stack_size;
     }
+    /* The parent would wait with the lock held. So such a child is not seen, and not recorded. */
+    if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VFORK)
+        return HR_CALL_NATIVE;
     return (flags & CLONE_VM) ? memory_share(call, flags) : memory_copy(call->thread, stack_top);
 }
 

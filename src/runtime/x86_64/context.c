@@ -106,7 +106,6 @@ void hr_context_leave(hr_thread *thread, ucontext_t *context)
     if (hr_engine.mode == HR_MODE_COUNT)
         *pc = (greg_t)hr_wrapped_skip((uintptr_t)*pc);
     hr_io_leave(thread, context->uc_mcontext.gregs);
-    thread->wait.return_address = 0;
     if (thread->exec.is_underway)
         hr_exec_undo(thread, (uint64_t *)&context->uc_mcontext
                                  .gregs[context_index[thread->exec.environment_register]]);

@@ -82,14 +82,14 @@ static hr_running_handler *handler_find(hr_thread *thread, const signal_frame *f
     return NULL;
 }
 
-static void handler_remember(hr_thread *thread, signal_frame *frame, bool interrupted_cache)
+static void handler_remember(hr_thread *thread, signal_frame *frame, bool must_be_seen)
 {
     hr_running_handler *handler = handler_find(thread, frame);
     if (!handler)
         handler = handler_find(thread, NULL);
     if (!handler)
         handler = &thread->handlers[thread->handlers_replaced++ % HR_NESTED_HANDLERS];
-    *handler = (hr_running_handler){frame, interrupted_cache};
+    *handler = (hr_running_handler){frame, must_be_seen};
     *restorer_word(frame) = seal_of(frame);
 }
 
@@ -126,16 +126,13 @@ static hr_delivery handler_enter(hr_thread *thread, int number, signal_frame *fr
     const uint64_t flags_at_entry = 0x202;
     ucontext_t *context = (ucontext_t *)frame->context;
     greg_t *pc = &context->uc_mcontext.gregs[REG_RIP], interrupted = *pc;
-    /* The frame has the mask to go back to, which is the one from before a wait. */
-    uint64_t mask = hr_wait_was_interrupted(thread, context)
-                        ? thread->wait.mask & ~hr_signal_bit(hr_sample_signal)
-                        : *hr_context_mask(context);
-    hr_hidden_mask_keep(thread, context);
+    uint64_t mask = hr_interrupted_mask(thread, context);
     context_show(thread, frame);
     bool was_in_cache = *pc != interrupted;
     frame = frame_move(thread, frame, hr_signal_action_of(number)->flags & SA_ONSTACK);
     hr_delivery delivery = delivery_plan(number, frame, mask);
-    handler_remember(thread, frame, was_in_cache);
+    bool has_disarmed = hr_signal_state_keep(thread, (ucontext_t *)frame->context);
+    handler_remember(thread, frame, was_in_cache || has_disarmed);
     const uint8_t *code = hr_engine.mode == HR_MODE_COUNT
                               ? hr_cache_translate(thread, delivery.handler, false)
                               : NULL;

@@ -53,12 +53,16 @@ static void call_follow(hr_thread *thread, const hr_stub *stub)
 {
     uintptr_t pc = stub->pc; /* the stub is gone in a forked child */
     thread->next = (uintptr_t)hr_stub_site(stub) + sizeof(int32_t);
-    if (hr_engine.mode != HR_MODE_OFF && hr_syscall_handle(thread, pc + 2))
+    long result =
+        hr_engine.mode == HR_MODE_OFF ? HR_CALL_NATIVE : hr_syscall_handle(thread, pc + 2);
+    if (result != HR_CALL_NOT_MADE && result != HR_CALL_NATIVE) {
+        thread->registers[HR_RAX] = (uint64_t)result;
         resume_unlinked(thread, pc + 2);
-    else if (hr_engine.mode == HR_MODE_OFF || thread->is_detached)
+    } else if (result == HR_CALL_NATIVE || hr_engine.mode == HR_MODE_OFF || thread->is_detached) {
         resume_at(thread, pc, NULL);
-    else
+    } else {
         hr_gate_pass_to_call(thread);
+    }
 }
 
 static void exit_follow(hr_thread *thread, hr_stub *stub)
@@ -81,7 +85,6 @@ void hr_dispatch(hr_thread *thread)
         hr_exec_undo(thread, &thread->registers[thread->exec.environment_register]);
         thread->mask = hr_signal_mask_adopt(thread, thread->mask);
     }
-    thread->wait.return_address = 0;
     hr_guard_check(thread);
     hr_stub *stub = thread->stub ? hr_stub_at((uint32_t)thread->stub) : NULL;
     thread->after_syscall = stub && stub->kind == HR_STUB_SYSCALL;

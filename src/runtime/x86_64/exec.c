@@ -7,6 +7,7 @@
 #include "runtime/signals.h"
 #include "runtime/unwind/peek.h"
 
+#include <linux/limits.h>
 #include <unistd.h>
 
 static const char preload_name[] = "LD_PRELOAD=", library_prefix[] = "libheadroom-";
@@ -101,11 +102,26 @@ static char **environment_copy(hr_exec_attempt *exec, char *const *settings)
     return copy;
 }
 
+/* The program that a call names, in a form that any thread can open. */
+static const char *program_path(const hr_system_call *call)
+{
+    static char path[PATH_MAX];
+    if (call->number != SYS_execveat)
+        return (const char *)call->arguments[0];
+    const char *name = (const char *)call->arguments[1], *end = path + sizeof path;
+    hr_peek_begin();
+    if ((int)call->arguments[0] < 0 || text_length(name) < 0 || *name == '/')
+        return name;
+    char *at = hr_text_append(path, end, "/proc/self/fd/");
+    at = hr_text_append_number(at, end, (uint32_t)call->arguments[0]);
+    hr_text_append(hr_text_append(at, end, *name ? "/" : ""), end, name);
+    return path;
+}
+
 long hr_on_exec(const hr_system_call *call)
 {
     hr_thread *thread = call->thread;
     bool is_at = call->number == SYS_execveat;
-    const char *path = (const char *)call->arguments[is_at ? 1 : 0];
     hr_exec_attempt *exec = &thread->exec;
     exec->is_underway = true;
     exec->environment_register = is_at ? HR_R10 : HR_RDX;
@@ -114,7 +130,7 @@ long hr_on_exec(const hr_system_call *call)
     if (!thread->is_process)
         hr_process_settle(thread, HR_END_EXEC);
     hr_signals_lend(thread);
-    if (is_out_of_reach() || is_foreign_program(path)) {
+    if (is_out_of_reach() || is_foreign_program(program_path(call))) {
         char **copy = environment_copy(exec, (char *const *)*environment);
         *environment = copy ? (uintptr_t)copy : *environment;
     }

@@ -5,8 +5,13 @@
 #include "runtime/live.h"
 #include "runtime/memory.h"
 #include "runtime/sampler.h"
+#include "runtime/signals.h"
 #include "runtime/x86_64/cache/cache.h"
+#include "runtime/x86_64/gate.h"
+#include "runtime/x86_64/switch.h"
 #include "runtime/x86_64/traffic/window.h"
+
+#include <time.h>
 
 void hr_guard_note_shortage(void)
 {
@@ -38,6 +43,36 @@ void hr_guard_check(const hr_thread *thread)
         mode_lower(HR_MODE_SAMPLE);
 }
 
+static bool is_any_other_in_cache(const hr_thread *thread)
+{
+    for (uint32_t i = 0; hr_thread_at(i); i++) {
+        const hr_thread *other = hr_thread_at(i);
+        if (other != thread && !other->ended && !other->is_detached &&
+            other->gate != HR_GATE_CLOSED)
+            return true;
+    }
+    return false;
+}
+
+void hr_guard_yield_to_filter(hr_thread *thread, bool binds_all)
+{
+    const struct timespec a_moment = {.tv_nsec = 1000000};
+    hr_guard_retire(thread, HR_CUT_FILTER);
+    if (thread->is_process)
+        return;
+    for (int moments = 0; moments < 1000 && is_any_other_in_cache(thread); moments++) {
+        hr_unlock();
+        hr_syscall(SYS_nanosleep, &a_moment);
+        hr_lock();
+    }
+    if (binds_all && hr_thread_at(1)) /* the last has yet to return from its signal */
+        hr_syscall(SYS_nanosleep, &a_moment);
+    for (uint32_t i = 0; binds_all && hr_thread_at(i); i++)
+        hr_thread_at(i)->leave_call = hr_jump_to_r11;
+    hr_engine.is_filtered = true;
+    hr_signals_hand_back();
+}
+
 void hr_guard_retire(hr_thread *thread, hr_cut_reason reason)
 {
     if (thread->is_process) { /* its parent is not concerned */
@@ -47,7 +82,6 @@ void hr_guard_retire(hr_thread *thread, hr_cut_reason reason)
     }
     hr_process_settle(thread, HR_END_UNSEEN);
     hr_live_cut(reason);
-    hr_engine.is_filtered = reason == HR_CUT_FILTER;
     for (uint32_t i = 0; hr_thread_at(i); i++)
         hr_sampler_stop(hr_thread_at(i));
     mode_lower(HR_MODE_OFF);

@@ -15,4 +15,8 @@ void hr_guard_check(const hr_thread *thread);
  * runtime cannot live with. Each other thread is detached when it next comes by. */
 void hr_guard_retire(hr_thread *thread, hr_cut_reason reason);
 
+/* The same before a seccomp filter, after which the runtime must make no system call: in this
+ * thread, or with `binds_all` in any. It waits for the threads that are running to leave. */
+void hr_guard_yield_to_filter(hr_thread *thread, bool binds_all);
+
 #endif

@@ -42,7 +42,10 @@ static bool breakpoint_take(void)
 static void unloading_end(void)
 {
     unloader = NULL;
-    hr_loader_thaw();
+    if (hr_mappings_breakpoint && hr_loader_state_now() != HR_LOADER_LOADING)
+        hr_loader_freeze();
+    else
+        hr_loader_thaw();
     hr_modules_unloading = hr_mappings_breakpoint ? HR_UNLOADING_SEEN : HR_UNLOADING_UNSEEN;
 }
 
@@ -71,7 +74,7 @@ bool hr_mappings_hear_loader(void)
         return false;
     const hr_thread *thread = hr_thread_current();
     uint64_t mask = hr_lock_blocking();
-    bool is_unloading = hr_loader_is_unloading();
+    bool is_unloading = hr_loader_state_now() == HR_LOADER_UNLOADING;
     if (is_unloading) {
         hr_loader_freeze();
         unloader = thread;
@@ -97,7 +100,9 @@ static hr_range pages_of(uint64_t address, uint64_t bytes)
 
 static bool holds_code(hr_range range)
 {
-    return hr_module_at(range.start) || hr_module_within(range);
+    hr_loaded_file file;
+    return hr_module_within(range) ||
+           hr_loader_code_find(range, hr_modules_unloading != HR_UNLOADING_UNDERWAY, &file);
 }
 
 /* Code that the program can write, or that is no longer there, runs natively until it is read-only
@@ -148,7 +153,7 @@ long hr_on_mmap(const hr_system_call *call)
 long hr_on_munmap(const hr_system_call *call)
 {
     hr_range range = pages_of(call->arguments[0], call->arguments[1]);
-    if (call->thread == unloader || hr_module_within(range))
+    if (call->thread == unloader || holds_code(range))
         return code_change(call, range, PROT_NONE);
     return HR_CALL_NOT_MADE;
 }
@@ -161,9 +166,21 @@ long hr_on_mremap(const hr_system_call *call)
     bool replaces_code = (call->arguments[3] & MREMAP_FIXED) && hr_module_within(to);
     if (replaces_code)
         hr_cache_drop(to);
-    if (hr_module_within(from))
+    if (holds_code(from))
         return code_change(call, from, PROT_NONE);
     return replaces_code ? hr_call_make(call) : data_map(call);
+}
+
+/* Pages that were patched get the file's bytes back. */
+long hr_on_madvise(const hr_system_call *call)
+{
+    const uint64_t discards_locked = 24; /* MADV_DONTNEED_LOCKED */
+    hr_range range = pages_of(call->arguments[0], call->arguments[1]);
+    if ((call->arguments[2] != MADV_DONTNEED && call->arguments[2] != discards_locked) ||
+        !hr_module_within(range))
+        return HR_CALL_NOT_MADE;
+    hr_cache_drop(range);
+    return hr_call_make(call);
 }
 
 long hr_on_mprotect(const hr_system_call *call)

@@ -33,6 +33,6 @@ bool hr_mappings_hear_loader(void);
 /* The thread is about to run natively. */
 void hr_mappings_note_departure(const hr_thread *thread);
 
-hr_call_handler hr_on_mmap, hr_on_munmap, hr_on_mremap, hr_on_mprotect;
+hr_call_handler hr_on_mmap, hr_on_munmap, hr_on_mremap, hr_on_madvise, hr_on_mprotect;
 
 #endif

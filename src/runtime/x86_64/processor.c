@@ -35,6 +35,8 @@ PLACED(self, HR_GS_SELF);
 PLACED(registers, HR_GS_REGISTERS);
 PLACED(next_access, HR_GS_NEXT_ACCESS);
 PLACED(gate, HR_GS_GATE);
+PLACED(call_number, HR_GS_CALL_NUMBER);
+PLACED(leave_call, HR_GS_LEAVE_CALL);
 
 bool hr_engine_translates(const hr_module *module)
 {
@@ -97,6 +99,7 @@ void hr_processor_settle(void)
 bool hr_processor_bind(hr_thread *thread)
 {
     thread->enter = hr_enter_from_stub;
+    thread->leave_call = hr_enter_at_r11;
     hr_gate_set(thread, HR_GATE_AWAY);
     return hr_syscall(SYS_arch_prctl, ARCH_SET_GS, thread) == 0;
 }

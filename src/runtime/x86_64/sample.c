@@ -10,7 +10,6 @@
 #include "runtime/x86_64/context.h"
 #include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/guard.h"
-#include "runtime/x86_64/signal_calls.h"
 #include "runtime/x86_64/traffic/window.h"
 
 #include <time.h>
@@ -118,7 +117,6 @@ static void thread_detach(hr_thread *thread, ucontext_t *context)
 
 void hr_processor_sample(hr_thread *thread, const siginfo_t *info, ucontext_t *context)
 {
-    hr_wait_resume(thread, context);
     if (hr_engine.mode == HR_MODE_OFF && !thread->is_process) {
         thread_detach(thread, context);
         return;

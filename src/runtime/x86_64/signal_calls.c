@@ -1,8 +1,10 @@
 #include "runtime/x86_64/signal_calls.h"
 
+#include "runtime/processor.h"
 #include "runtime/signals.h"
 #include "runtime/x86_64/context.h"
 #include "runtime/x86_64/deliver.h"
+#include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/switch.h"
 
 #define MASK_BYTES sizeof(uint64_t)
@@ -42,9 +44,19 @@ static uint64_t *kept_mask(ucontext_t *context)
     return (uint64_t *)((uint8_t *)context + HR_CONTEXT_HIDDEN_MASK);
 }
 
-void hr_hidden_mask_keep(const hr_thread *thread, ucontext_t *context)
+static stack_t *kept_stack(ucontext_t *context)
+{
+    return (stack_t *)((uint8_t *)context + HR_CONTEXT_SIGNAL_STACK);
+}
+
+bool hr_signal_state_keep(hr_thread *thread, ucontext_t *context)
 {
     *kept_mask(context) = thread->hidden_mask ^ KEPT_MASK_TAG;
+    *kept_stack(context) = thread->signal_stack;
+    if (!hr_stack_disarms(&thread->signal_stack))
+        return false;
+    thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};
+    return true;
 }
 
 long hr_on_sigreturn(const hr_system_call *call)
@@ -52,7 +64,9 @@ long hr_on_sigreturn(const hr_system_call *call)
     hr_thread *thread = call->thread;
     ucontext_t *context = (ucontext_t *)thread->registers[HR_RSP];
     uint64_t kept = *kept_mask(context) ^ KEPT_MASK_TAG;
-    bool is_ours = !(kept & ~(hr_signal_bit(SIGURG) | hr_signal_bit(hr_sample_signal)));
+    bool is_ours = !(kept & ~(hr_signal_bit(SIGURG) | hr_signals_kept_open()));
+    if (is_ours && hr_stack_disarms(kept_stack(context)))
+        thread->signal_stack = *kept_stack(context);
     uint64_t *mask = hr_context_mask(context);
     *mask = hr_signal_mask_adopt(thread, *mask | (is_ours ? kept : 0));
     *kept_mask(context) = 0;
@@ -78,72 +92,73 @@ static bool word_read(uintptr_t address, uint64_t *value)
     return true;
 }
 
-/* A thread whose hidden mask is from before the sampler changed its signal makes it real. */
-static void mask_renew(hr_thread *thread)
-{
-    thread->mask = hr_signal_mask_adopt(thread, hr_signal_mask_shown(thread, thread->mask));
-}
-
 long hr_on_signals_awaited(const hr_system_call *call)
 {
     uint64_t set;
     if (word_read(call->arguments[call->number == SYS_rt_sigtimedwait ? 0 : 1], &set) &&
         (set & hr_signal_bit(SIGURG)) && !call->thread->is_process)
         hr_signals_yield();
-    mask_renew(call->thread);
+    /* What it hid from before that is now blocked in earnest. */
+    hr_thread *thread = call->thread;
+    thread->mask = hr_signal_mask_adopt(thread, hr_signal_mask_shown(thread, thread->mask));
     return HR_CALL_NOT_MADE;
 }
 
-/* Where the call has its mask; 0 if it has none. Some have a structure that starts with that. */
-static uintptr_t wait_mask_find(const hr_system_call *call)
+/* Whether the thread is just back from a system call in the cache that a signal has made fail. */
+static bool is_call_interrupted(const hr_thread *thread, const greg_t *registers)
 {
-    const uint64_t *a = call->arguments;
-    const uint64_t has_structure = 1 << 3; /* IORING_ENTER_EXT_ARG */
+    bool is_away = thread->gate == HR_GATE_AWAY || thread->gate == HR_GATE_CLOSED;
+    return is_away && registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP] &&
+           hr_piece_at((uintptr_t)registers[REG_RIP]);
+}
+
+/* Where a call has the mask that it waits with, or 0. Some have a structure that starts with that.
+ */
+static uintptr_t wait_mask_find(uint64_t number, const greg_t *registers)
+{
+    const greg_t has_structure = 1 << 3; /* IORING_ENTER_EXT_ARG */
     uint64_t inner = 0;
-    switch (call->number) {
+    switch ((int)number) {
     case SYS_rt_sigsuspend:
-        return a[0];
+        return (uintptr_t)registers[REG_RDI];
     case SYS_ppoll:
-        return a[3];
+        return (uintptr_t)registers[REG_R10];
+    case SYS_epoll_pwait:
+    case HR_SYS_EPOLL_PWAIT2:
+        return (uintptr_t)registers[REG_R8];
     case SYS_pselect6:
     case SYS_io_pgetevents:
-        return word_read(a[5], &inner) ? inner : 0;
+        return word_read((uintptr_t)registers[REG_R9], &inner) ? inner : 0;
     case HR_SYS_IO_URING_ENTER:
-        if (a[3] & has_structure)
-            return word_read(a[4], &inner) ? inner : 0;
-        return a[4];
+        if (registers[REG_R10] & has_structure)
+            return word_read((uintptr_t)registers[REG_R8], &inner) ? inner : 0;
+        return (uintptr_t)registers[REG_R8];
     default:
-        return a[4];
+        return 0;
     }
 }
 
-long hr_on_masked_wait(const hr_system_call *call)
-{
-    hr_thread *thread = call->thread;
-    if (word_read(wait_mask_find(call), &thread->wait.mask)) {
-        thread->wait.number = call->number;
-        thread->wait.return_address = thread->next + 2;
-        mask_renew(thread);
-    }
-    return HR_CALL_NOT_MADE;
-}
-
-bool hr_wait_was_interrupted(const hr_thread *thread, const ucontext_t *context)
+uint64_t hr_interrupted_mask(const hr_thread *thread, ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
-    return (uintptr_t)registers[REG_RIP] == thread->wait.return_address &&
-           registers[REG_RAX] == -EINTR;
+    uint64_t mask;
+    if (is_call_interrupted(thread, registers) &&
+        word_read(wait_mask_find(thread->call_number, registers), &mask))
+        return mask & ~hr_signals_kept_open();
+    return *hr_context_mask(context);
 }
 
-void hr_wait_resume(const hr_thread *thread, ucontext_t *context)
+/* That includes a wait which another signal has ended: returning would block that signal again,
+ * before its handler had run. */
+void hr_processor_resume_call(const hr_thread *thread, ucontext_t *context)
 {
-    if (!hr_wait_was_interrupted(thread, context))
+    if (!is_call_interrupted(thread, context->uc_mcontext.gregs))
         return;
-    uint64_t pending = 0, blocked = *hr_context_mask(context);
+    uint64_t pending = 0;
     hr_syscall(SYS_rt_sigpending, &pending, MASK_BYTES);
-    pending &= ~thread->wait.mask & ~hr_signal_bit(hr_sample_signal);
-    if (pending & ~blocked) /* its handler runs all the same */
+    pending &= ~hr_interrupted_mask(thread, context) & ~hr_signal_bit(hr_sample_signal);
+    if (pending & ~*hr_context_mask(context)) /* its handler runs all the same */
         return;
     context->uc_mcontext.gregs[REG_RIP] -= 2;
-    context->uc_mcontext.gregs[REG_RAX] = thread->wait.number;
+    context->uc_mcontext.gregs[REG_RAX] = (greg_t)thread->call_number;
 }

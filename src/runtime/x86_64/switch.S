@@ -77,6 +77,9 @@ label hr_resume_unblocked
     jmp *%gs:HR_GS_NEXT
 label hr_resume_end
 
+label hr_jump_to_r11
+    jmp *%r11
+
 .macro syscall_from_registers
     mov %rdi, %rbx
     mov REGISTER(0)(%rbx), %rax

@@ -16,6 +16,9 @@ void hr_enter_blocked(void);
 void hr_resume_unblocked(void);
 void hr_resume_end(void);
 
+/* Goes on natively, with no system call. */
+void hr_jump_to_r11(void);
+
 /* Decides where the thread resumes. Runs on the thread's private stack with signals blocked. */
 void hr_dispatch(hr_thread *thread);
 

@@ -32,7 +32,8 @@ static long on_restriction(const hr_system_call *call)
     else
         restricts = a[0] == dispatch_to_user && a[1];
     if (restricts)
-        hr_guard_retire(call->thread, HR_CUT_FILTER);
+        hr_guard_yield_to_filter(call->thread,
+                                 call->number == SYS_seccomp && (a[1] & SECCOMP_FILTER_FLAG_TSYNC));
     return HR_CALL_NOT_MADE;
 }
 
@@ -47,16 +48,10 @@ static hr_call_handler *const handlers[] = {
     [SYS_rt_sigtimedwait] = hr_on_signals_awaited,
     [SYS_signalfd] = hr_on_signals_awaited,
     [SYS_signalfd4] = hr_on_signals_awaited,
-    [SYS_rt_sigsuspend] = hr_on_masked_wait,
-    [SYS_ppoll] = hr_on_masked_wait,
-    [SYS_pselect6] = hr_on_masked_wait,
-    [SYS_epoll_pwait] = hr_on_masked_wait,
-    [HR_SYS_EPOLL_PWAIT2] = hr_on_masked_wait,
-    [SYS_io_pgetevents] = hr_on_masked_wait,
-    [HR_SYS_IO_URING_ENTER] = hr_on_masked_wait,
     [SYS_mmap] = hr_on_mmap,
     [SYS_munmap] = hr_on_munmap,
     [SYS_mremap] = hr_on_mremap,
+    [SYS_madvise] = hr_on_madvise,
     [SYS_mprotect] = hr_on_mprotect,
     [SYS_pkey_mprotect] = hr_on_mprotect,
     [SYS_clone] = hr_on_clone,
@@ -86,17 +81,13 @@ void hr_syscalls_watch(void)
             hr_lookup_route_syscall(number, HR_SYSCALL_DISPATCHED);
 }
 
-bool hr_syscall_handle(hr_thread *thread, uintptr_t return_pc)
+long hr_syscall_handle(hr_thread *thread, uintptr_t return_pc)
 {
-    uint64_t *r = thread->registers;
+    const uint64_t *r = thread->registers;
     hr_system_call call = {thread,
                            return_pc,
                            (int)r[HR_RAX],
                            {r[HR_RDI], r[HR_RSI], r[HR_RDX], r[HR_R10], r[HR_R8], r[HR_R9]}};
     hr_io_prepare(thread);
-    long result =
-        hr_syscall_is_watched(call.number) ? handlers[call.number](&call) : HR_CALL_NOT_MADE;
-    if (result != HR_CALL_NOT_MADE)
-        r[HR_RAX] = (uint64_t)result;
-    return result != HR_CALL_NOT_MADE;
+    return hr_syscall_is_watched(call.number) ? handlers[call.number](&call) : HR_CALL_NOT_MADE;
 }

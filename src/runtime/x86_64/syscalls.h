@@ -11,9 +11,10 @@ typedef struct {
     uint64_t arguments[6];
 } hr_system_call;
 
-/* Returns the call's result, or leaves the call to the program. No call has that result. */
+/* Returns the call's result; or leaves the call to the program, in the cache or natively. No call
+ * has those results. */
 typedef long hr_call_handler(const hr_system_call *call);
-enum { HR_CALL_NOT_MADE = -4096 };
+enum { HR_CALL_NOT_MADE = -4096, HR_CALL_NATIVE = -4097 };
 
 static inline long hr_call_make(const hr_system_call *call)
 {
@@ -27,8 +28,8 @@ void hr_syscalls_watch(void);
 /* Needs no lock. */
 bool hr_syscall_is_watched(long number);
 
-/* Deals with the call in the thread's registers, which returns to `return_pc`. True if it has been
- * made and its result is in rax; false if the program is to make it itself. */
-bool hr_syscall_handle(hr_thread *thread, uintptr_t return_pc);
+/* Deals with the call in the thread's registers, which returns to `return_pc`, as a handler does.
+ */
+long hr_syscall_handle(hr_thread *thread, uintptr_t return_pc);
 
 #endif

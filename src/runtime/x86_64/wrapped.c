@@ -7,14 +7,15 @@
 #include "runtime/x86_64/mappings.h"
 #include "runtime/x86_64/switch.h"
 
+#include <asm/prctl.h>
+
 /* An address in the C library, which a sanitiser's functions may stand before. */
 static uintptr_t library_address;
 
-/* For a function that this C library lacks, and that a program found only because of its wrapper.
- */
+/* Before 2.34, glibc has the pthread functions only in programs that load its libpthread. */
 static long absent(void)
 {
-    return -1;
+    return ENOSYS;
 }
 
 void hr_processor_wrappers_resolve(void)
@@ -39,13 +40,44 @@ static bool must_enter(const hr_wrapped *call, const uint64_t arguments[6])
     }
 }
 
+/* A thread inherits gs from the one that starts it. Any other value is the program's. */
+static bool is_gs_free(void)
+{
+    const hr_thread *base = NULL;
+    hr_syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
+    for (uint32_t i = 0; base && hr_thread_at(i); i++)
+        if (base == hr_thread_at(i))
+            return true;
+    return !base;
+}
+
+/* Makes a thread known that was started unseen, so that its system calls are seen. */
+static bool stranger_adopt(void)
+{
+    if (!hr_engine_runs_here())
+        return false;
+    uint64_t mask = hr_lock_blocking();
+    stack_t stack = {0};
+    hr_syscall(SYS_sigaltstack, NULL, &stack);
+    bool may = hr_engine.mode != HR_MODE_OFF && !(stack.ss_flags & SS_ONSTACK) && is_gs_free();
+    hr_thread *thread = may ? hr_thread_take() : NULL;
+    if (thread) {
+        thread->signal_stack = stack;
+        hr_thread_begin(thread);
+        mask = hr_signal_mask_adopt(thread, mask);
+    }
+    hr_unlock_unblocking(mask);
+    return thread != NULL;
+}
+
 hr_handover hr_wrapped_resolve(hr_wrapped *call, const uint64_t arguments[6])
 {
     if (!call->real) /* a constructor has run before ours, or its library was loaded later */
         call->real = hr_loader_function(call->name);
     if (!call->real)
         return (hr_handover){(uintptr_t)absent, false};
-    return (hr_handover){(uintptr_t)call->real, must_enter(call, arguments) && hr_thread_current()};
+    bool enters = must_enter(call, arguments) && (hr_thread_current() || stranger_adopt());
+    return (hr_handover){(uintptr_t)call->real, enters};
 }
 
 bool hr_wrapped_module(const hr_module *module)

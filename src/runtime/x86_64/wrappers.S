@@ -5,57 +5,42 @@
 
 #include "runtime/x86_64/wrapped.h"
 
-/* Applies a macro to each wrapped call, and to when it enters the cache. */
-.macro each_call action
-    .irp name, pthread_create, thrd_create, pthread_cancel, clone, fork, _Fork, vfork, daemon, forkpty
-        \action \name, HR_ENTERS_ALWAYS
-    .endr
-    .irp name, execve, execv, execvp, execvpe, execl, execle, execlp, fexecve, posix_spawn
-        \action \name, HR_ENTERS_ALWAYS
-    .endr
-    .irp name, posix_spawnp, system, popen, _exit, _Exit, mprotect, pkey_mprotect, prctl
-        \action \name, HR_ENTERS_ALWAYS
-    .endr
-    .irp name, sigaction, __sigaction, signal, bsd_signal, sysv_signal, __sysv_signal, sigset
-        \action \name, HR_ENTERS_ALWAYS
-    .endr
-    .irp name, sigignore, sighold, sigrelse, sigblock, sigsetmask, sigprocmask, pthread_sigmask
-        \action \name, HR_ENTERS_ALWAYS
-    .endr
-    .irp name, sigaltstack, sigsuspend, sigwait, sigwaitinfo, sigtimedwait, signalfd
-        \action \name, HR_ENTERS_ALWAYS
-    .endr
-    .irp name, mmap, mmap64, munmap, mremap
-        \action \name, HR_ENTERS_IF_COUNTING
-    .endr
-    \action syscall, HR_ENTERS_IF_WATCHED
-    \action ppoll, 4
-    \action __ppoll_chk, 4
-    \action epoll_pwait, 5
-    \action epoll_pwait2, 5
-    \action pselect, 6
-.endm
-
-.macro row name, enters
-.Lcall_\name:
-    .quad .Lname_\name, 0, .Lwrapper_\name, \enters, 0
-.endm
-
-.macro text name, enters
+/* Defines a wrapper, and its row of hr_wrapped_calls. Without versions it stands for its name in
+ * any C library. With them, it is found only by a reference to one of those versions of glibc's. So
+ * it is not taken for a variable of the program's, nor for a function that this glibc lacks. */
+.macro wrapper name, enters, versions:vararg
+    .pushsection .rodata
 .Lname_\name:
     .asciz "\name"
-.endm
+    .popsection
+    .pushsection .data
+.Lcall_\name:
+    .quad .Lname_\name, 0, .Lwrapper_\name, \enters, 0
+    .popsection
 
-/* With room for a library such as UCX to write a jump over it. */
-.macro wrapper name, enters
-    .globl \name
-    .type \name, @function
-    .balign 32
-\name:
+    .balign 32 /* room for a library such as UCX to write a jump over it */
+    .ifb \versions
+        entry \name
+    .else
+        .irp version, \versions
+            versioned_entry \name, \version
+        .endr
+    .endif
 .Lwrapper_\name:
     lea .Lcall_\name(%rip), %r11
     jmp hand_over
-    .size \name, . - \name
+.endm
+
+.macro entry symbol
+    .globl \symbol
+    .type \symbol, @function
+    .size \symbol, 12
+\symbol:
+.endm
+
+.macro versioned_entry name, version
+    entry hr_wrapper_\name\()_\version
+    .symver hr_wrapper_\name\()_\version, \name\()@GLIBC_\version
 .endm
 
 .macro push_all names:vararg
@@ -77,15 +62,61 @@
     .globl hr_wrapped_calls
     .hidden hr_wrapped_calls
 hr_wrapped_calls:
-    each_call row
-    .quad 0, 0, 0, 0, 0
-
-    .section .rodata
-    each_call text
 
     .text
     .cfi_startproc
-    each_call wrapper
+    /* Threads and processes. The C library starts threads of its own for the last group. */
+    .irp name, pthread_create, fork, _exit, _Exit
+        wrapper \name, HR_ENTERS_ALWAYS
+    .endr
+    .irp name, execve, execv, execvp, execvpe, execl, execle, execlp, fexecve
+        wrapper \name, HR_ENTERS_ALWAYS
+    .endr
+    .irp name, clone, vfork, daemon, system, popen, prctl
+        wrapper \name, HR_ENTERS_ALWAYS, 2.2.5
+    .endr
+    wrapper _Fork, HR_ENTERS_ALWAYS, 2.34
+    wrapper posix_spawn, HR_ENTERS_ALWAYS, 2.15
+    wrapper posix_spawnp, HR_ENTERS_ALWAYS, 2.15
+    wrapper thrd_create, HR_ENTERS_ALWAYS, 2.28, 2.34
+    wrapper pthread_cancel, HR_ENTERS_ALWAYS, 2.2.5, 2.34
+    wrapper forkpty, HR_ENTERS_ALWAYS, 2.2.5, 2.34
+    wrapper timer_create, HR_ENTERS_ALWAYS, 2.3.3, 2.34
+    wrapper mq_notify, HR_ENTERS_ALWAYS, 2.3.4, 2.34
+    .irp name, aio_read, aio_read64, aio_write, aio_write64, getaddrinfo_a
+        wrapper \name, HR_ENTERS_ALWAYS, 2.2.5, 2.34
+    .endr
+
+    /* Signals. */
+    .irp name, sigaction, sigprocmask, pthread_sigmask, sigaltstack
+        wrapper \name, HR_ENTERS_ALWAYS
+    .endr
+    .irp name, __sigaction, signal, bsd_signal, sysv_signal, __sysv_signal, sigset, sigignore
+        wrapper \name, HR_ENTERS_ALWAYS, 2.2.5
+    .endr
+    .irp name, sighold, sigrelse, sigblock, sigsetmask, sigsuspend, sigwait, sigwaitinfo, sigtimedwait
+        wrapper \name, HR_ENTERS_ALWAYS, 2.2.5
+    .endr
+    wrapper signalfd, HR_ENTERS_ALWAYS, 2.7
+    wrapper ppoll, 4, 2.4
+    wrapper __ppoll_chk, 4, 2.16
+    wrapper epoll_pwait, 5, 2.6
+    wrapper epoll_pwait2, 5, 2.35
+    wrapper pselect, 6, 2.2.5
+
+    /* Mappings. */
+    wrapper mprotect, HR_ENTERS_ALWAYS
+    wrapper pkey_mprotect, HR_ENTERS_ALWAYS, 2.27
+    .irp name, mmap, munmap, mremap, madvise
+        wrapper \name, HR_ENTERS_IF_COUNTING
+    .endr
+    wrapper mmap64, HR_ENTERS_IF_COUNTING, 2.2.5
+
+    wrapper syscall, HR_ENTERS_IF_WATCHED, 2.2.5
+
+    .pushsection .data
+    .quad 0, 0, 0, 0, 0
+    .popsection
 
     .balign 32
 hand_over:

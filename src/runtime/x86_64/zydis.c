@@ -1,10 +1,10 @@
 #include "runtime/x86_64/zydis.h"
 
 #include "runtime/descriptors.h"
-#include "runtime/dynamic.h"
 #include "runtime/loader.h"
 #include "runtime/memory.h"
 #include "runtime/x86_64/switch.h"
+#include "wire/dynamic.h"
 
 #include <cpuid.h>
 #include <linux/limits.h>
@@ -143,8 +143,8 @@ hr_decoder *hr_zydis_load(void)
         !relocations_apply(section, DT_JMPREL, DT_PLTRELSZ))
         return NULL;
     packed_relocations_apply(section);
-    hr_zydis_decode = hr_dynamic_function(section, "ZydisDecoderDecodeFull");
-    void *init = hr_dynamic_function(section, "ZydisDecoderInit");
+    hr_zydis_decode = hr_dynamic_symbol(section, "ZydisDecoderDecodeFull");
+    void *init = hr_dynamic_symbol(section, "ZydisDecoderInit");
     void *memory = hr_map_inherited(NULL, hr_decoder_bytes(), PROT_READ | PROT_WRITE,
                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (!hr_zydis_decode || !init || !memory)

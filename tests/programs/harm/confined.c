@@ -65,6 +65,64 @@ static void timers_kill(void)
     command_exec();
 }
 
+#define ALLOW(call)                                                                                \
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1),                                         \
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+static int question[2], answer[2];
+
+static void *echo_run(void *unused)
+{
+    for (char byte; read(question[0], &byte, 1) == 1;)
+        CHECK(write(answer[1], &byte, 1) == 1);
+    return unused;
+}
+
+static void echo_await(int number)
+{
+    char byte = (char)number;
+    CHECK(write(question[1], &byte, 1) == 1 && read(answer[0], &byte, 1) == 1);
+}
+
+/* Any call but these kills it: in the sleeping thread, in a handler, in a wrapper and at the end.
+ */
+static void only_its_own_calls(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        ALLOW(read),
+        ALLOW(write),
+        ALLOW(kill),
+        ALLOW(rt_sigreturn),
+        ALLOW(exit_group),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    pthread_t echo;
+    pid_t self = getpid();
+    CHECK(pipe(question) == 0 && pipe(answer) == 0 && signal(SIGUSR1, echo_await) != SIG_ERR);
+    CHECK(pthread_create(&echo, NULL, echo_run, NULL) == 0);
+    echo_await(0);
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+                &(struct sock_fprog){LENGTH(rules), rules}))
+        case_skip("this system lacks seccomp");
+    CHECK(syscall(SYS_kill, self, SIGUSR1) == 0);
+}
+
+/* The child shares no memory, and waits for the parent's other thread. */
+static void parent_waits_for_a_copy(void)
+{
+    pthread_t echo;
+    CHECK(pipe(question) == 0 && pipe(answer) == 0);
+    CHECK(pthread_create(&echo, NULL, echo_run, NULL) == 0);
+    if (syscall(SYS_clone, CLONE_VFORK | SIGCHLD, NULL, NULL, NULL, 0) == 0) {
+        echo_await(0);
+        _exit(0);
+    }
+    int status;
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
 static atomic_bool is_confined;
 
 /* Each finds its own mask and signal stack afterwards. */
@@ -128,6 +186,8 @@ int main(int argc, char **argv)
         {"gs_ignored", gs_ignored},
         {"no_close_range", no_close_range},
         {"timers_kill", timers_kill},
+        {"only_its_own_calls", only_its_own_calls},
+        {"parent_waits_for_a_copy", parent_waits_for_a_copy},
         {"gs_taken_among_threads", gs_taken_among_threads},
         {"folder_hidden", folder_hidden},
     };

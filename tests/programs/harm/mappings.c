@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/wait.h>
 
 static generated_function *generated;
 static int (*_Atomic add)(int);
@@ -118,6 +119,64 @@ static void patched_natively_by_number(void)
     rounds_run(text_patch);
 }
 
+/* The child knows no code yet, and the range starts before the plug-in's. */
+static void patched_in_a_child(void)
+{
+    plugin_load(0);
+    Dl_info plugin;
+    CHECK(dladdr((void *)add, &plugin));
+    size_t bytes = (size_t)((char *)add - (char *)plugin.dli_fbase) + 16;
+    int status;
+    if (fork()) {
+        CHECK(wait(&status) > 0 && status == 0);
+        return;
+    }
+    CHECK(mprotect(plugin.dli_fbase, bytes, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
+    CHECK(add(10) == 11);
+    memcpy((void *)add, "\x89\xf8\xc3", 3); /* mov %edi, %eax; ret */
+    CHECK(add(10) == 10);
+}
+
+static void patch_discarded(void)
+{
+    text_patch(5);
+    CHECK(add(10) == 15);
+    CHECK(madvise((void *)patched_add, 4096, MADV_DONTNEED) == 0 && add(10) == 11);
+}
+
+static void *patcher_run(void *unused)
+{
+    text_patch(7);
+    return unused;
+}
+
+/* The C library's own pthread_create is no wrapper, so a native thread starts this one unseen. */
+static void patched_by_a_stranger(void)
+{
+    __typeof__(pthread_create) *start = dlsym(dlopen("libc.so.6", RTLD_NOW), "pthread_create");
+    pthread_t patcher;
+    text_patch(1);
+    CHECK(start && add(10) == 11);
+    generated();
+    CHECK(start(&patcher, NULL, patcher_run, NULL) == 0 && pthread_join(patcher, NULL) == 0);
+    CHECK(sigprocmask(SIG_BLOCK, NULL, NULL) == 0); /* which leads back into the cache */
+    CHECK(add(10) == 17);
+}
+
+/* The caller inherits a mask of every signal, and then the sampler changes its signal. */
+static void plugin_swap_after_sigurg(int round)
+{
+    if (round > 1)
+        CHECK(signal(SIGURG, exit) != SIG_ERR);
+    plugin_swap(round);
+}
+
+static void unloaded_with_all_blocked(void)
+{
+    CHECK(syscall(SYS_rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, NULL, 8) == 0);
+    rounds_run(plugin_swap_after_sigurg);
+}
+
 static void handler_leave(int number)
 {
     (void)number;
@@ -198,6 +257,10 @@ int main(int argc, char **argv)
         {"inlined_and_unloaded", inlined_and_unloaded},
         {"patched_natively", patched_natively},
         {"patched_natively_by_number", patched_natively_by_number},
+        {"patched_in_a_child", patched_in_a_child},
+        {"patch_discarded", patch_discarded},
+        {"patched_by_a_stranger", patched_by_a_stranger},
+        {"unloaded_with_all_blocked", unloaded_with_all_blocked},
         {"handlers_that_end_natively", handlers_that_end_natively},
         {"unloaded_beside_others", unloaded_beside_others},
         {"counted_through_drops", counted_through_drops},

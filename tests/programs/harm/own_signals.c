@@ -9,6 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 
 static atomic_long received;
 static atomic_bool stop;
@@ -150,6 +151,48 @@ static void mask_after_a_handler(void)
     CHECK(sigprocmask(SIG_BLOCK, NULL, &after) == 0 && !sigismember(&after, SIGURG));
 }
 
+static void *sender_run(void *unused)
+{
+    usleep(30000);
+    CHECK(kill(getpid(), SIGURG) == 0);
+    return unused;
+}
+
+/* The signal is ignored the first time, and blocked the second. */
+static void sigurg_leaves_a_sleep_alone(void)
+{
+    sigset_t urgent = set_of(SIGURG);
+    for (int round = 0; round < 2; round++) {
+        if (fork()) {
+            int status;
+            CHECK(wait(&status) > 0 && status == 0);
+            continue;
+        }
+        pthread_t sender;
+        CHECK(round == 0 || sigprocmask(SIG_BLOCK, &urgent, NULL) == 0);
+        CHECK(pthread_create(&sender, NULL, sender_run, NULL) == 0 && usleep(100000) == 0);
+        _exit(0);
+    }
+}
+
+static void on_signal_disarmed(int number)
+{
+    stack_t now;
+    CHECK(sigaltstack(NULL, &now) == 0 && now.ss_flags == SS_DISABLE);
+    on_signal(number);
+}
+
+static void stack_that_disarms(void)
+{
+    static char room[65536];
+    const int disarms = INT32_MIN; /* SS_AUTODISARM */
+    stack_t stack = {room, disarms, sizeof room};
+    struct sigaction action = {.sa_handler = on_signal_disarmed, .sa_flags = SA_ONSTACK};
+    CHECK(sigaltstack(&stack, NULL) == 0 && sigaction(SIGUSR1, &action, NULL) == 0);
+    CHECK(raise(SIGUSR1) == 0 && received == 1);
+    CHECK(sigaltstack(NULL, &stack) == 0 && stack.ss_sp == room && stack.ss_flags == disarms);
+}
+
 static void cleanup_note(void *unused)
 {
     (void)unused;
@@ -185,6 +228,8 @@ int main(int argc, char **argv)
         {"setuid_after_sigurg", setuid_after_sigurg},
         {"masked_waits", masked_waits},
         {"mask_after_a_handler", mask_after_a_handler},
+        {"sigurg_leaves_a_sleep_alone", sigurg_leaves_a_sleep_alone},
+        {"stack_that_disarms", stack_that_disarms},
         {"cancelled_by_a_native_thread", cancelled_by_a_native_thread},
     };
     return case_run(cases, LENGTH(cases), argc > 1 ? argv[1] : NULL);

@@ -150,14 +150,40 @@ static void static_tls(void)
     }
 }
 
-/* Each round drops the program's translations, so they are made again. */
-static void endless_translation(void)
+/* Each round drops the program's translations, so they are made again: about 9 MB of them. */
+static void translation_repeat(int rounds)
 {
     void *page = (void *)((uintptr_t)many_blocks_run & ~(uintptr_t)4095);
-    for (int round = 0; round < 60; round++) {
+    for (int round = 0; round < rounds; round++) {
         many_blocks_run();
         CHECK(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
     }
+}
+
+static void *burner_run(void *flops)
+{
+    while (!stop)
+        *(long *)flops += burn(10000);
+    return NULL;
+}
+
+/* Beside a thread that computes, and some that sleep throughout. */
+static void much_translation(void)
+{
+    long flops = 2L * LITTLE_WORK;
+    pthread_t burner;
+    idlers_start(2);
+    CHECK(pthread_create(&burner, NULL, burner_run, &flops) == 0);
+    translation_repeat(22);
+    stop = true;
+    CHECK(pthread_join(burner, NULL) == 0);
+    pthread_barrier_wait(&dismissed);
+    flops_expect("burn", flops);
+}
+
+static void endless_translation(void)
+{
+    translation_repeat(100);
     burn_ms(200);
 }
 
@@ -184,6 +210,7 @@ int main(int argc, char **argv)
         {"nearly_all_the_address_space", nearly_all_the_address_space},
         {"lowest_descriptor", lowest_descriptor},
         {"static_tls", static_tls},
+        {"much_translation", much_translation},
         {"endless_translation", endless_translation},
         {"endless_switching", endless_switching},
     };

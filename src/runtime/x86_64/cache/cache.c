@@ -16,7 +16,9 @@
 #include "runtime/x86_64/traffic/window.h"
 #include "runtime/x86_64/wrapped.h"
 
-#define MOST_TRANSIENT_BYTES (72 * HR_MIB)
+/* A cache that keeps filling may hold code that is all in use, so it is then let grow. */
+#define FULL_CACHE_BYTES (72 * HR_MIB)
+enum { EMPTYINGS_BEFORE_GROWTH = 4 };
 
 struct hr_link {
     hr_link *next;
@@ -33,9 +35,11 @@ struct hr_hot_entry {
 
 static hr_hot_entry *hot_entries;
 static hr_link *free_links;
+static unsigned emptyings;
 
 bool hr_cache_start(void)
 {
+    emptyings = 0;
     hot_entries = NULL;
     free_links = NULL;
     hr_arenas_forget();
@@ -359,7 +363,9 @@ void hr_cache_drop(hr_range range)
 
 void hr_cache_recycle(void)
 {
-    if (!hr_arenas_are_retiring() && hr_arenas_transient_bytes() > MOST_TRANSIENT_BYTES) {
+    size_t full_bytes = FULL_CACHE_BYTES * (1 + hr_excess(emptyings, EMPTYINGS_BEFORE_GROWTH - 1));
+    if (!hr_arenas_are_retiring() && hr_arenas_transient_bytes() > full_bytes) {
+        emptyings++;
         hr_cache_drop((hr_range){0, UINTPTR_MAX});
         hot_entries = NULL;
         free_links = NULL;

@@ -61,7 +61,9 @@ static void gate_reopen(uintptr_t next_pc)
     gate_exchange(HR_GATE_OPEN);
     HR_ASM(0x8d, 0x49, (uint8_t)-HR_GATE_AWAY); /* lea -away(%rcx), %ecx */
     uint8_t *undisturbed = short_jump(JRCXZ);
-    hr_asm_exit(HR_ALWAYS, HR_STUB_UNLINKED, next_pc, NULL);
+    hr_asm_move_immediate(HR_R11, next_pc);
+    HR_ASM(0x65, 0xff, 0x24, 0x25); /* jmp *%gs:leave_call */
+    hr_asm_u32(HR_GS_LEAVE_CALL);
     short_land(undisturbed);
     hr_asm.inserted += 2;
 }
@@ -96,23 +98,15 @@ static void timed_call_emit(hr_mark before, hr_mark after)
     hr_asm_gs(HR_OPCODE_STORE, HR_R11, LOG_AT);
 }
 
-/* Returns the jump that follows it. */
-static uint8_t *plain_call_emit(hr_mark before, hr_mark after)
-{
-    hr_asm_mark(before);
-    HR_ASM(0x0f, 0x05);
-    hr_asm_mark(after);
-    return hr_asm_jump(HR_ALWAYS);
-}
-
 /* rcx holds the call's hr_syscall_route, and each `loop` takes one off. The dispatcher resumes
- * after the jump that led to it, at a `syscall` that nothing else leads to. */
+ * after the jump that led to it. */
 void hr_emit_syscall(const hr_node *node)
 {
     uintptr_t pc = hr_node_last_pc(node);
     hr_mark before = hr_mark_make(pc, hr_node_index(node), pc - node->pc, 0);
     hr_mark after = hr_mark_advance(before, node->last.length);
     hr_asm_mark(before);
+    hr_asm_gs(HR_OPCODE_STORE, HR_RAX, HR_GS_CALL_NUMBER);
     uint8_t *unwatched = hr_lookup_emit_syscall_test(), *timed = short_jump(LOOP);
     uint8_t *dispatched = short_jump(JMP);
     short_land(unwatched);
@@ -120,12 +114,12 @@ void hr_emit_syscall(const hr_node *node)
     uint8_t *was_open = short_jump(JRCXZ);
     short_land(dispatched);
     hr_asm_exit(HR_ALWAYS, HR_STUB_SYSCALL, after.pc - 2, NULL);
-    uint8_t *dispatched_done = plain_call_emit(before, after);
     short_land(was_open);
-    uint8_t *unwatched_done = plain_call_emit(before, after);
+    HR_ASM(0x0f, 0x05);
+    hr_asm_mark(after);
+    uint8_t *done = hr_asm_jump(HR_ALWAYS);
     short_land(timed);
     timed_call_emit(before, after);
-    hr_rel32_set(dispatched_done, hr_asm.at);
-    hr_rel32_set(unwatched_done, hr_asm.at);
+    hr_rel32_set(done, hr_asm.at);
     gate_reopen(after.pc);
 }
