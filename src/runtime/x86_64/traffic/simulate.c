@@ -23,7 +23,8 @@ typedef struct {
 /* The part that few accesses need. */
 typedef struct {
     uintptr_t pc, address, last_address;
-    uint64_t last_move, stride, followed;
+    uint64_t last_move, other_move; /* the latest two that differ */
+    uint64_t stride, followed;
     uint32_t module, feed;
     uint32_t moves, coarse_moves;
     uint32_t seen[HR_REUSE_KINDS - HR_REUSE_REGULAR];
@@ -223,12 +224,16 @@ static void pattern_watch(uint32_t index, uintptr_t address)
     seen[HR_REUSE_SPLIT - HR_REUSE_REGULAR] += address % HR_LINE_BYTES + bytes > HR_LINE_BYTES;
     if (!move)
         return;
-    hr_reuse_kind kind = move == details->last_move ? HR_REUSE_REGULAR
-                         : size < 2 * HR_LINE_BYTES ? HR_REUSE_NEARBY
-                                                    : HR_REUSE_SCATTERED;
+    /* An unrolled loop of a few trips takes turns between its long step and that to the next row.
+     */
+    hr_reuse_kind kind = size < 2 * HR_LINE_BYTES ? HR_REUSE_NEARBY : HR_REUSE_SCATTERED;
+    if (move == details->last_move || (kind == HR_REUSE_SCATTERED && move == details->other_move))
+        kind = HR_REUSE_REGULAR;
     seen[kind - HR_REUSE_REGULAR]++;
     if (kind == HR_REUSE_REGULAR && (!details->stride || size < details->stride))
         details->stride = size;
+    if (move != details->last_move)
+        details->other_move = details->last_move;
     details->last_move = move;
     details->coarse_moves += size % COARSE_BYTES == 0;
     if (++details->moves == 32)
