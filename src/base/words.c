@@ -114,6 +114,15 @@ static void operands_append(const char *parameters, char *out)
     *out = '\0';
 }
 
+/* The line that is shown beside a name tells an OpenMP region as well as its number does. */
+static void region_suffix_drop(char *name)
+{
+    char *suffix = strstr(name, "._omp_fn.");
+    suffix = suffix ? suffix : strstr(name, ".omp_outlined");
+    if (suffix && suffix > name)
+        *suffix = '\0';
+}
+
 char *hr_words_short_name(const char *name, size_t columns)
 {
     char *bare = hr_allocate(2 * strlen(name) + 1, 1);
@@ -121,9 +130,12 @@ char *hr_words_short_name(const char *name, size_t columns)
     const char *parameters = operator_end(name) ? strchr(operator_end(name), '(') : NULL;
     if (parameters && hr_words_arithmetic_operator(bare) && !strchr(bare, '('))
         operands_append(parameters, bare);
+    if (strlen(bare) > columns)
+        region_suffix_drop(bare);
     const char *start = *bare ? bare : name;
     for (const char *scope; strlen(start) > columns && (scope = strstr(start, "::"));) {
-        if (columns >= 20 && !strstr(scope + 2, "::") && strlen(scope) < 2 * columns / 3)
+        if (columns >= 20 && !strstr(scope + 2, "::") && strlen(scope) < 2 * columns / 3 &&
+            !memmem(start, (size_t)(scope - start), scope + 2, strlen(scope + 2)))
             break; /* part of a class's name says more than a bare `build` */
         start = scope + 2;
     }

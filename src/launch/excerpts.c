@@ -1,17 +1,15 @@
 #include "launch/excerpts.h"
 
-#include "base/file.h"
+#include "launch/symbols/source_file.h"
 #include "recording/line_costs.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     MOST_HOT_LINES = 120,
     CONTEXT_LINES = 8, /* on either side of a hot line */
     MOST_LINE_BYTES = 240,
-    MOST_FILE_BYTES = 32 << 20,
 };
 
 /* A line is hot from this share of the user time, and with more than a chance sample. */
@@ -70,26 +68,16 @@ static char *lines_pass(reader *self, uint64_t to, bool wanted)
     return text.items;
 }
 
-static bool is_newer(const struct stat *source, const char *binary_path)
-{
-    struct stat binary;
-    return stat(binary_path, &binary) == 0 && source->st_mtim.tv_sec > binary.st_mtim.tv_sec;
-}
-
 /* For the hot lines of one file, from `hot` up to `end`. */
 static void file_excerpts_add(hr_recording *recording, const hr_line_cost *hot,
                               const hr_line_cost *end)
 {
-    struct stat status;
-    hr_mapped_file file;
-    hr_error ignored; /* the page says that the source was not found */
-    /* The look comes first, because to open a device may have effects. */
-    if (hot->file[0] != '/' || stat(hot->file, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_size > MOST_FILE_BYTES || !hr_file_map(hot->file, &file, &ignored) || !file.size)
+    hr_source_file file;
+    if (!hr_source_file_map(hot->file, recording->modules.items[hot->module].path, &file))
         return;
-    bool newer = is_newer(&status, recording->modules.items[hot->module].path);
-    reader text = {(const char *)file.bytes, (const char *)file.bytes + file.size, 1};
-    for (bool binary = memchr(file.bytes, 0, file.size); !binary && hot < end; hot++) {
+    const char *start = (const char *)file.text.bytes;
+    reader text = {start, start + file.text.size, 1};
+    for (; hot < end; hot++) {
         uint32_t first = hot->line > CONTEXT_LINES ? hot->line - CONTEXT_LINES : 1;
         while (hot + 1 < end && hot[1].line - hot->line <= 2 * CONTEXT_LINES + 1)
             hot++;
@@ -97,9 +85,9 @@ static void file_excerpts_add(hr_recording *recording, const hr_line_cost *hot,
         char *lines = lines_pass(&text, (uint64_t)hot->line + CONTEXT_LINES + 1, true);
         if (lines)
             HR_PUSH(recording->excerpts,
-                    (hr_excerpt){hr_string_copy(hot->file), lines, first, newer});
+                    (hr_excerpt){hr_string_copy(hot->file), lines, first, file.newer});
     }
-    hr_file_unmap(&file);
+    hr_file_unmap(&file.text);
 }
 
 void hr_excerpts_add(hr_recording *recording)

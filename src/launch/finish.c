@@ -2,6 +2,7 @@
 
 #include "launch/excerpts.h"
 #include "launch/live_folder.h"
+#include "launch/symbols/source_loops.h"
 #include "launch/symbols/symbolize.h"
 #include "platform/host.h"
 #include "recording/files/manifest.h"
@@ -19,6 +20,7 @@ void hr_recording_finish(hr_recording *recording, hr_progress *progress)
     hr_logged_time_replace(recording);
     hr_timeline_settle(recording);
     hr_symbolize_with_sites(recording);
+    hr_source_loops_add(recording);
     hr_excerpts_add(recording);
     HR_EACH (process, recording->processes)
         progress->lost |= process->cut != HR_CUT_NONE;

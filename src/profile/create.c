@@ -74,15 +74,16 @@ static bool piece_next(const hr_recording *recording, cursor *at, hr_function_pi
     return true;
 }
 
-/* `latest` holds the latest piece of each name in the module. Code in no symbol goes by "". */
+/* `latest` holds the latest piece of each stored name in the module, and of its code in no symbol.
+ */
 static void piece_add(hr_profile *profile, hr_dictionary *latest, hr_function owner,
                       hr_function_piece piece)
 {
     owner.first_piece = (uint32_t)profile->pieces.count;
     HR_PUSH(profile->pieces, piece);
-    const char *name = piece.symbol ? profile->recording->strings.items + piece.symbol->name : "";
-    if (*name || !piece.symbol) {
-        uint32_t *slot = hr_dictionary_at(latest, name, strlen(name) + 1), before = *slot;
+    uint32_t name = piece.symbol ? piece.symbol->name : UINT32_MAX;
+    if (!piece.symbol || profile->recording->strings.items[name]) {
+        uint32_t *slot = hr_dictionary_at(latest, &name, sizeof name), before = *slot;
         *slot = owner.first_piece;
         if (before != HR_DICTIONARY_NEW) {
             profile->pieces.items[before].next = owner.first_piece;

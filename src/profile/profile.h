@@ -24,7 +24,8 @@ typedef struct {
     uint32_t next; /* the same function's next piece by address, or HR_NO_PIECE */
 } hr_function_piece;
 
-/* The symbols of one module and name; one nameless symbol; or a module's code in no symbol. */
+/* The symbols of one module and stored name; one nameless symbol; or a module's code in no symbol.
+ */
 typedef struct {
     uint32_t module; /* or HR_NO_MODULE */
     uint32_t first_piece;

@@ -34,6 +34,19 @@ bool hr_module_is_packaged(const hr_recording *recording, uint32_t module)
     return found;
 }
 
+const char *hr_lineless_remedy(const hr_recording *recording, uint32_t module)
+{
+    HR_EACH (lost, recording->lost_modules)
+        if (lost->module == module)
+            return lost->replaced
+                       ? "its file was replaced before it could be read; leave it until the run "
+                         "ends"
+                       : "its file was deleted before it could be read; keep it until the run ends";
+    return hr_module_is_packaged(recording, module)
+               ? "install its debug symbols (-dbgsym or -debuginfo)"
+               : "build with -g, and do not strip it";
+}
+
 const hr_interpreter *hr_module_interpreter(const hr_recording *recording, uint32_t module)
 {
     hr_module_kind kind = hr_module_kind_at(recording, module);

@@ -7,6 +7,9 @@
 /* Whether a package manager installed the module. False for HR_NO_MODULE. */
 bool hr_module_is_packaged(const hr_recording *recording, uint32_t module);
 
+/* What to do about a module that has no source lines, as the end of a sentence. */
+const char *hr_lineless_remedy(const hr_recording *recording, uint32_t module);
+
 typedef struct {
     const char *name; /* "Python's interpreter" */
     const char *profiler, *bulk_step, *cores_step;

@@ -105,6 +105,8 @@ void hr_recording_free(hr_recording *recording)
     free(recording->symbols.items);
     free(recording->lines.items);
     free(recording->places.items);
+    free(recording->source_loops.items);
+    free(recording->lost_modules.items);
     free(recording->strings.items);
     HR_EACH (host, recording->hosts)
         free(host->name);

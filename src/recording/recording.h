@@ -133,7 +133,8 @@ typedef struct {
     bool spins; /* its loop is seen to do nothing but call MPI and test the result */
 } hr_event_site;
 
-/* A function that ran, or a part of one: `f.cold` has the name of `f`. */
+/* A function that ran, or a part of one: `f.cold` has the name of `f`. Two static functions of one
+ * name have a copy of it each. */
 typedef struct {
     uint32_t module;
     uint32_t name; /* in strings, as people write it; "" where only its bounds are known */
@@ -155,6 +156,23 @@ typedef struct {
     uint32_t function;   /* in strings: the function that this line is written in */
     uint32_t inlined_at; /* an earlier place, or HR_NO_PLACE */
 } hr_source_place;
+
+#define HR_NO_SOURCE_LOOP UINT32_MAX
+
+/* A loop as it is written. */
+typedef struct {
+    uint32_t file;       /* in strings */
+    uint32_t first_line; /* of OpenMP's directives before it, or else `line` */
+    uint32_t line;       /* of its `for`, `while` or `do` */
+    uint32_t last_line;
+    uint32_t parent; /* an earlier loop that holds it, or HR_NO_SOURCE_LOOP */
+} hr_source_loop;
+
+/* A module whose file could not be read for names and lines when the run ended. */
+typedef struct {
+    uint32_t module;
+    bool replaced; /* by another file; or else it was gone */
+} hr_lost_module;
 
 /* Consecutive lines of a source file, as they were when the run ended. */
 typedef struct {
@@ -243,6 +261,8 @@ typedef struct {
     HR_ARRAY(hr_symbol) symbols;    /* disjoint */
     HR_ARRAY(hr_line) lines;        /* disjoint; first for code that did FLOPs or took time */
     HR_ARRAY(hr_source_place) places;
+    HR_ARRAY(hr_source_loop) source_loops; /* by file, then by first line */
+    HR_ARRAY(hr_lost_module) lost_modules;
     HR_ARRAY(char) strings; /* each ends in a NUL, and is known by its offset */
     HR_ARRAY(hr_excerpt) excerpts;
     HR_ARRAY(hr_event_site) sites;     /* distinct, in no order */

@@ -12,10 +12,24 @@ typedef struct {
     const char *inlined; /* the inlined function that the line is written in, or NULL */
 } hr_source;
 
+/* False where either is unknown. */
+bool hr_source_is_same(hr_source a, hr_source b);
+
+/* Whether the file is part of a language's library, or a header of the system's. */
+bool hr_source_is_library(const char *path);
+
+/* The index of the first line that does not end before the address. */
+size_t hr_lines_seek(const hr_recording *recording, uint32_t module, uint64_t address);
+
+/* The innermost loop that is written around a line, or HR_NO_SOURCE_LOOP. */
+uint32_t hr_source_loop_at(const hr_recording *recording, uint32_t file, uint32_t line);
+
+hr_source hr_source_of(const hr_recording *recording, const hr_source_place *place);
+
 /* The innermost place of an instruction, or HR_NO_PLACE. */
 uint32_t hr_place_at(const hr_recording *recording, uint32_t module, uint64_t address);
 
-/* Code inlined from a system header, such as std::transform, is placed at its call. */
+/* Code inlined from a library, such as std::transform, is placed at its call. */
 hr_source hr_source_at(const hr_recording *recording, uint32_t module, uint64_t address);
 
 /* The line in the function itself, past all inlining. */

@@ -9,6 +9,7 @@
 #include "estimate/view/report.h"
 #include "fuzz.h"
 #include "launch/symbols/demangle.h"
+#include "launch/symbols/source_loops.h"
 #include "machine/files/machine_file.h"
 #include "scale/files/study_file.h"
 
@@ -77,7 +78,7 @@ bool fuzz_order_read(fuzz_input input, hr_error *error)
     return ok;
 }
 
-/* The text is a symbol, a --set of `estimate`, and Fortran to scan for modules. */
+/* The text is a symbol, a --set of `estimate`, and source to scan for modules and loops. */
 bool fuzz_symbol_read(fuzz_input input, hr_error *error)
 {
     char *text = text_of(input);
@@ -88,6 +89,10 @@ bool fuzz_symbol_read(fuzz_input input, hr_error *error)
         free(shown);
         free(name);
     }
+    const char *source = (const char *)input.bytes;
+    free(hr_c_loops_find(source, input.size).items);
+    free(hr_fortran_loops_find(source, input.size, true).items);
+    free(hr_fortran_loops_find(source, input.size, false).items);
     hr_names names = {0};
     hr_source_modules modules =
         hr_source_modules_scan(&(hr_mapped_file){input.bytes, input.size}, &names);

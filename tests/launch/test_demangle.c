@@ -56,6 +56,7 @@ static void clones_have_their_function_s_name_and_regions_their_own(void **state
         {"inner.3", "inner"},
         {"_Z1fv.cold", "f"},
         {"f._omp_fn.0", "f._omp_fn.0"},
+        {"f.15._omp_fn.0", "f._omp_fn.0"},
         {"_ZN1a1fEv._omp_fn.1.cold", "a::f._omp_fn.1"},
         {"__m_MOD_f._omp_fn.2", "m::f._omp_fn.2"},
         {".omp_outlined..4", ".omp_outlined..4"},

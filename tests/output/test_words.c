@@ -22,6 +22,8 @@ static void names_are_shortened_and_made_safe(void **state)
                  "la::operator*(Sparse, double)");
     assert_takes(hr_words_short_name("V::operator+=(V const&)", 99), "V::operator+=");
     assert_takes(hr_words_short_name("MD::Pair::eval(int)", 12), "Pair::eval");
+    assert_takes(hr_words_short_name("cells::advect_cells._omp_fn.0", 16), "advect_cells");
+    assert_takes(hr_words_short_name("advect_cells_module::advect_cells", 30), "advect_cells");
     assert_takes(hr_words_short_name("(anonymous namespace)::V::operator<(V)", 99), "V::operator<");
     assert_takes(hr_words_quoted("it's here"), "'it'\\''s here'");
 }

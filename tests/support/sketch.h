@@ -63,6 +63,9 @@ static inline uint32_t sketch_latest_module(const sketch *s)
 static inline void sketch_function(sketch *s, const char *name)
 {
     uint32_t offset = sketch_string(s, name);
+    HR_EACH (other, s->recording.symbols)
+        if (strcmp(s->recording.strings.items + other->name, name) == 0)
+            offset = other->name;
     HR_PUSH(s->recording.symbols,
             (hr_symbol){sketch_latest_module(s), offset, s->address, s->address + 1});
 }

@@ -42,6 +42,15 @@ static void suffixes_drop(char *name)
     }
 }
 
+/* The number of a nested function, before the suffix of a region in it. */
+static void nesting_number_drop(char *name)
+{
+    char *number = strchr(name, '.');
+    size_t digits = number ? strspn(number + 1, "0123456789") : 0;
+    if (digits && hr_starts_with(number + 1 + digits, "._omp_fn."))
+        memmove(number, number + 1 + digits, strlen(number + 1 + digits) + 1);
+}
+
 /* `name[abi:cxx11]` is written `name` in the source. */
 static char *abi_tags_drop(char *name)
 {
@@ -76,6 +85,7 @@ char *hr_demangle(const char *name, const char *fortran_program)
     char *own = hr_string_copy(name);
     own[strcspn(own, "@")] = '\0';
     suffixes_drop(own);
+    nesting_number_drop(own);
     /* Rust's older names pass for C++, but for the hash at their end. */
     bool may_be_rust = hr_starts_with(own, "_R") || strstr(own, "17h");
     char *result = may_be_rust ? rust_demangle(own, DMGL_NO_OPTS) : NULL;

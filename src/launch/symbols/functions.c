@@ -18,6 +18,7 @@ struct hr_elf_functions {
     size_t names; /* the section of its strings */
     bool stripped;
     hr_keyed_array symbols; /* a start -> its size and row, 32 bits each; aliases lie together */
+    hr_keyed_array files;   /* the row of each file's symbol -> that row, or 0 if it has no name */
     HR_ARRAY(code_section) sections;
     hr_unwind_table *unwind;
     hr_plt plt;
@@ -55,10 +56,13 @@ static bool is_function(const GElf_Sym *symbol)
 static void symbols_index(hr_elf_functions *self)
 {
     GElf_Sym symbol;
-    for (int row = 0; gelf_getsym(self->table, row, &symbol); row++)
+    for (int row = 0; gelf_getsym(self->table, row, &symbol); row++) {
         if (is_function(&symbol))
             HR_PUSH(self->symbols,
                     (hr_keyed){symbol.st_value, symbol.st_size << 32 | (unsigned)row});
+        else if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            HR_PUSH(self->files, (hr_keyed){(unsigned)row, symbol.st_name ? (unsigned)row : 0});
+    }
     hr_keyed_sort(&self->symbols);
     /* A symbol inside a function is only a way into it. */
     size_t kept = 0;
@@ -104,6 +108,17 @@ static size_t alias_rank(const char *name, const GElf_Sym *symbol)
     return *name ? strspn(name, "_") << 33 | is_local << 32 | strcspn(name, "@") : SIZE_MAX;
 }
 
+/* A file's local symbols follow its own. Those that the linker made local are hidden, or follow a
+ * file with no name. */
+static uint32_t file_of(const hr_elf_functions *self, uint32_t row, const GElf_Sym *symbol)
+{
+    if (GELF_ST_BIND(symbol->st_info) != STB_LOCAL ||
+        GELF_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT)
+        return 0;
+    size_t before = hr_keyed_rank(&self->files, row);
+    return before ? (uint32_t)self->files.items[before - 1].value : 0;
+}
+
 /* The best of the aliases that end before this index. Its span is empty if none has a size. */
 static hr_elf_function symbol_before(const hr_elf_functions *self, size_t index)
 {
@@ -112,11 +127,13 @@ static hr_elf_function symbol_before(const hr_elf_functions *self, size_t index)
     size_t best_rank = SIZE_MAX;
     for (; index > 0 && self->symbols.items[index - 1].key == start; index--) {
         GElf_Sym symbol;
-        gelf_getsym(self->table, (int)(uint32_t)self->symbols.items[index - 1].value, &symbol);
+        uint32_t row = (uint32_t)self->symbols.items[index - 1].value;
+        gelf_getsym(self->table, (int)row, &symbol);
         const char *name = name_of(self, &symbol);
         size_t rank = alias_rank(name, &symbol);
         if (rank < best_rank || (rank == best_rank && strcmp(name, best.name) < 0)) {
             best.name = name;
+            best.file = file_of(self, row, &symbol);
             best_rank = rank;
         }
         if (start + symbol.st_size > best.span.end)
@@ -187,6 +204,7 @@ void hr_elf_functions_close(hr_elf_functions *functions)
     hr_unwind_table_close(functions->unwind);
     free(functions->plt.slots.items);
     free(functions->symbols.items);
+    free(functions->files.items);
     free(functions->sections.items);
     free(functions);
 }

@@ -10,6 +10,7 @@
 typedef struct {
     hr_span span;
     const char *name; /* as the linker has it, valid while the files are open; "" if unknown */
+    uint32_t file;    /* the same for the local symbols of one source file; 0 for others */
     bool is_stub;     /* it only jumps to the function of that name */
     /* The span is only the gap between known neighbours, and may hold several functions. The name
      * is that of the first. */

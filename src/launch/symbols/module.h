@@ -54,6 +54,9 @@ uint32_t hr_intern_string(hr_interner *interner, const char *text);
 /* Fills in `functions`, with only `found` set, and `bounds` and `executed`. */
 void hr_module_functions_find(hr_ran_module *module, hr_elf_functions *finder);
 
+/* Sets each function's `stored_name`, which is the same for all the parts of one function. */
+void hr_module_names_store(hr_ran_module *module, hr_interner *interner);
+
 /* Adds the module's lines to the recording, once its functions have their stored names. */
 void hr_module_lines_add(hr_ran_module *module, hr_interner *interner);
 

@@ -119,7 +119,42 @@ static const char *function_name(Dwarf_Die *die)
     if (!name ||
         !(hr_starts_with(name, "_Z") || hr_starts_with(name, "_R") || strstr(name, "_MOD_")))
         name = dwarf_diename(die);
-    return name ? name : "";
+    return name && !hr_starts_with(name, HR_CLANG_REGION) ? name : "";
+}
+
+typedef struct {
+    const char *file, *unit_file, *name;
+    int line, latest_line;
+} function_search;
+
+static int function_offer(Dwarf_Die *die, void *context)
+{
+    function_search *search = context;
+    const char *name = dwarf_diename(die);
+    int line;
+    if (!name || name[0] == '.' || hr_starts_with(name, "operator()") ||
+        dwarf_decl_line(die, &line) != 0 || line <= search->latest_line || line > search->line)
+        return DWARF_CB_OK;
+    /* dwarf_decl_file() takes file 0 for none, though clang gives that number to the unit's own. */
+    const char *file = dwarf_decl_file(die);
+    file = file ? file : search->unit_file;
+    if (file && strcmp(basename(file), search->file) == 0) {
+        search->name = function_name(die);
+        search->latest_line = line;
+    }
+    return DWARF_CB_OK;
+}
+
+const char *hr_source_function_around(hr_source_unit *unit, uint64_t address)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    Dwarf_Die root = unit_root(unit);
+    function_search search = {.file = file ? basename(file) : NULL,
+                              .unit_file = dwarf_diename(&root)};
+    if (file && dwarf_lineno(row, &search.line) == 0)
+        dwarf_getfuncs(&root, function_offer, &search, 0);
+    return search.name;
 }
 
 /* Returns NULL if none of the call's code is wanted. */

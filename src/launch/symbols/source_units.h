@@ -26,6 +26,12 @@ void hr_debug_info_close(hr_debug_info *source);
 /* The name in the unit's PROGRAM statement, or NULL. */
 const char *hr_source_program(hr_source_unit *unit);
 
+/* How clang up to version 16 begins the name of an OpenMP region's body. */
+#define HR_CLANG_REGION ".omp_outlined."
+
+/* The function in whose text the region at this address is written, for hr_demangle(); or NULL. */
+const char *hr_source_function_around(hr_source_unit *unit, uint64_t address);
+
 /* A line of source. Its strings last until the source is closed. */
 typedef struct hr_source_frame {
     const char *folder, *file; /* the folder is NULL if the file needs none */

@@ -1,11 +1,13 @@
 #include "launch/symbols/symbolize.h"
 
+#include "base/string_list.h"
 #include "launch/symbols/demangle.h"
 #include "launch/symbols/module.h"
 #include "platform/elf_file.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The distribution's debug files are compressed, and libdw inflates all of one to read any of it.
  * That is done only if it takes less than a tenth of the time that the run spent in the module. */
@@ -75,6 +77,18 @@ static void units_assign(hr_ran_module *module)
                     module->functions.items[i].unit = unit;
 }
 
+/* ".omp_outlined..5" becomes "solve.omp_outlined.5", as later versions of clang have it. */
+static void region_name(hr_ran_function *region)
+{
+    const char *around = hr_source_function_around(region->unit, region->found.span.start);
+    if (!around)
+        return;
+    const char *number = region->found.name + strlen(HR_CLANG_REGION);
+    free(region->name);
+    region->name = hr_demangle(around, NULL);
+    hr_string_append(&region->name, ".omp_outlined%s", number);
+}
+
 static void functions_name(hr_ran_module *module, const hr_elf_functions *finder)
 {
     int uses_fortran = -1; /* not yet known */
@@ -90,6 +104,8 @@ static void functions_name(hr_ran_module *module, const hr_elf_functions *finder
                 program = "main program";
         }
         function->name = hr_demangle(name, program);
+        if (function->unit && hr_starts_with(name, HR_CLANG_REGION))
+            region_name(function);
         if (function->found.is_stub) {
             char *callee = function->name;
             function->name = hr_string_format("%s@plt", callee);
@@ -142,8 +158,8 @@ typedef struct {
 
 static void module_store(hr_ran_module *module, run_totals totals, hr_interner *interner)
 {
+    hr_module_names_store(module, interner);
     HR_EACH (function, module->functions) {
-        function->stored_name = hr_intern_string(interner, function->name);
         HR_PUSH(interner->recording->symbols,
                 (hr_symbol){module->index, function->stored_name, function->found.span.start,
                             function->found.span.end});
@@ -155,6 +171,14 @@ static void module_store(hr_ran_module *module, run_totals totals, hr_interner *
     HR_EACH (sample, module->samples)
         share_add(module, sample->address, (double)sample->time_ns / totals.time_ns);
     hr_module_lines_add(module, interner);
+}
+
+static void loss_note(const hr_ran_module *module, hr_recording *recording)
+{
+    const char *path = recording->modules.items[module->index].path;
+    bool exists = access(path, F_OK) == 0;
+    if (!module->elf && path[0] == '/' && (!exists || access(path, R_OK) == 0))
+        HR_PUSH(recording->lost_modules, (hr_lost_module){module->index, .replaced = exists});
 }
 
 static void module_free(hr_ran_module *module)
@@ -200,6 +224,7 @@ void hr_symbolize(hr_recording *recording)
         module_read(module);
         module_store(module, totals, &interner);
         hr_module_spins_mark(module, recording);
+        loss_note(module, recording);
         module_free(module);
     }
     hr_dictionary_free(&interner.strings);

@@ -8,11 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool same_line(hr_source a, hr_source b)
-{
-    return a.file && b.file && a.line == b.line && strcmp(a.file, b.file) == 0;
-}
-
 /* Nobody can find a loop in a package's nameless function, or would tune one in a BLAS. */
 static bool is_opaque(const hr_profile *profile, const hr_function *function, hr_source source)
 {
@@ -33,7 +28,7 @@ static bool stands_alone(const hr_profile *profile, const hr_function *function,
     double parent_s = hr_figures_time_s(function, &parent->all);
     if (time_s < 0.02 * profile->time.total_s && time_s < 0.5 * parent_s)
         return false;
-    if ((parent->depth > 0 && same_line(loop->source, parent->source)) ||
+    if ((parent->depth > 0 && hr_source_is_same(loop->source, parent->source)) ||
         is_opaque(profile, function, loop->source))
         return false;
     return loop->iterations >= 4 * loop->entries || time_s > 0.8 * parent_s ||

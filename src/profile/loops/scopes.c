@@ -1,6 +1,7 @@
 #include "profile/loops/scopes.h"
 
 #include "profile/loops/flow_graph.h"
+#include "profile/loops/places.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -43,9 +44,27 @@ static void tallies_fill(const analysis *a)
             hr_tally_add_sample(&scope->own, sample);
         }
     }
+}
+
+/* A remainder is a loop beside the main one, on its line, or else part of the scope around that. */
+static void remainder_join(const analysis *a, hr_scope *scope)
+{
+    hr_traffic_sums *own = &scope->own.traffic;
+    hr_traffic_join_remainder(own, &scope->all.traffic);
+    for (size_t i = 1; own->stride_weight > 0 && scope->depth && i <= a->forest.loops.count; i++) {
+        const hr_scope *other = &a->scopes[i];
+        if (other != scope && other->parent == scope->parent &&
+            hr_source_is_same(other->source, scope->source))
+            hr_traffic_join_remainder(own, &other->own.traffic);
+    }
+}
+
+static void tallies_sum(const analysis *a)
+{
     for (size_t i = a->forest.loops.count + 1; i-- > 0;) {
         hr_scope *scope = &a->scopes[i];
         hr_thread_times_compact(&scope->own.threads);
+        remainder_join(a, scope);
         hr_tally_add(&scope->all, &scope->own);
         hr_thread_times_compact(&scope->all.threads);
         if (i > 0)
@@ -90,36 +109,12 @@ static void iterations_count(const analysis *a)
     }
 }
 
-/* Keeps the line that is least inlined and, of those, comes first in its file. */
-static void source_offer(const analysis *a, size_t node, hr_source *best)
-{
-    const hr_block *block = a->graph.nodes.items[node].block;
-    hr_source source =
-        hr_source_at(a->profile->recording, block->module, block->address + block->length - 1);
-    if (source.file && (!best->file || source.inlined_depth < best->inlined_depth ||
-                        (source.inlined_depth == best->inlined_depth && source.line < best->line)))
-        *best = source;
-}
-
-/* Compilers give the branches that repeat or leave a loop the line of its `for` or `do`, or that of
- * a `break` or `continue` further down. A loop with no such line takes any of its own blocks'. */
 static void sources_find(const analysis *a)
 {
-    for (size_t i = 0; i < a->graph.arcs.count; i++) {
-        const hr_arc *arc = &a->graph.arcs.items[i];
-        uint32_t loop = a->forest.node_loop[arc->from];
-        if (loop != HR_NO_LOOP && a->graph.nodes.items[arc->from].shape.flow == HR_FLOW_BRANCH &&
-            (a->forest.arc_loop[i] != loop || arc->to == a->forest.loops.items[loop].header))
-            source_offer(a, arc->from, &node_scope(a, arc->from)->source);
-    }
-    hr_source *fallbacks = hr_allocate(a->forest.loops.count, sizeof *fallbacks);
-    for (size_t i = 0; i < a->graph.block_count; i++)
-        if (a->forest.node_loop[i] != HR_NO_LOOP && !node_scope(a, i)->source.file)
-            source_offer(a, i, &fallbacks[a->forest.node_loop[i]]);
+    hr_source *sources = hr_loop_places_find(a->profile->recording, &a->graph, &a->forest);
     for (uint32_t loop = 0; loop < a->forest.loops.count; loop++)
-        if (fallbacks[loop].file)
-            a->scopes[loop_scope(a, loop)].source = fallbacks[loop];
-    free(fallbacks);
+        a->scopes[loop_scope(a, loop)].source = sources[loop];
+    free(sources);
 }
 
 /* Its address is where it is called most, since a cold part often lies before it. */
@@ -158,10 +153,11 @@ hr_scopes hr_scopes_find(const hr_profile *profile, const hr_function *function)
         a.scopes[i].depth = a.scopes[a.scopes[i].parent].depth + 1;
         a.scopes[i].address = a.graph.nodes.items[loop->header].block->address;
     }
+    sources_find(&a);
     tallies_fill(&a);
+    tallies_sum(&a);
     entries_count(&a);
     iterations_count(&a);
-    sources_find(&a);
     function_describe(&a);
     hr_loop_forest_free(&a.forest);
     hr_flow_graph_free(&a.graph);

@@ -11,7 +11,7 @@ static const double least_simulated = 0.9;
 typedef struct {
     const hr_reuse *first, *end;
     double amounts[HR_REUSE_KINDS];
-    double stride_sum; /* of logarithms */
+    const hr_reuse *usual_step; /* the first trip of a loop is seen apart, and steps by rows */
 } observations;
 
 static const hr_reuse *reuses_from(const hr_recording *recording, const hr_block *block)
@@ -30,8 +30,9 @@ static observations observations_gather(const hr_reuse *from, const hr_reuse *li
     observations n = {.first = from, .end = from};
     for (; n.end < limit && n.end->module == module && n.end->address == address; n.end++) {
         n.amounts[n.end->kind] += (double)n.end->amount;
-        if (n.end->kind == HR_REUSE_REGULAR && n.end->detail)
-            n.stride_sum += (double)n.end->amount * log(n.end->detail);
+        if (n.end->kind == HR_REUSE_REGULAR && n.end->detail &&
+            (!n.usual_step || n.end->amount > n.usual_step->amount))
+            n.usual_step = n.end;
     }
     return n;
 }
@@ -117,7 +118,7 @@ static void pattern_add(hr_traffic_sums *sums, walks *regular, const observation
         regular->items[regular->count++] =
             (walk){.access = insn->access,
                    .displacement = hr_insn_displacement(insn, code),
-                   .stride_bytes = exp(n->stride_sum / seen[HR_REUSE_REGULAR]),
+                   .stride_bytes = n->usual_step ? n->usual_step->detail : 1,
                    .width_bytes = insn->access.lanes ? width / insn->access.lanes : width,
                    .weight = weight};
 }
@@ -204,6 +205,16 @@ void hr_traffic_add(hr_traffic_sums *sum, const hr_traffic_sums *part)
     hr_values_add(sum->reused, part->reused, HR_TRAFFIC_OCTAVES);
     hr_values_add(sum->unseen, part->unseen, HR_TRAFFIC_OCTAVES);
     hr_values_add(sum->pattern_weights, part->pattern_weights, HR_PATTERNS);
+}
+
+void hr_traffic_join_remainder(hr_traffic_sums *remainder, const hr_traffic_sums *bulk)
+{
+    double *own = remainder->pattern_weights;
+    if (bulk->pattern_weights[HR_PATTERN_UNIT] <=
+        own[HR_PATTERN_STRIDED] + bulk->pattern_weights[HR_PATTERN_STRIDED])
+        return;
+    own[HR_PATTERN_UNIT] += own[HR_PATTERN_STRIDED];
+    own[HR_PATTERN_STRIDED] = remainder->stride_weight = 0;
 }
 
 /* The least cache that leaves a twentieth of the fills, or a thousandth of the bytes. */

@@ -64,6 +64,10 @@ void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEV
                           const hr_block *block);
 void hr_traffic_add(hr_traffic_sums *sum, const hr_traffic_sums *part);
 
+/* The code for the few elements that a vectorised or unrolled loop leaves of each row steps from
+ * row to row. That is no stride, where the loop walks the bulk in order. */
+void hr_traffic_join_remainder(hr_traffic_sums *remainder, const hr_traffic_sums *bulk);
+
 /* `l1_bytes` is all that the code loads and stores. */
 hr_traffic hr_traffic_of(const hr_traffic_sums *sums, double l1_bytes);
 

@@ -31,6 +31,14 @@ static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
     return text;
 }
 
+/* Such a file's name, in full, says more than both names cut short. */
+static bool file_has_name(hr_source source, const char *function)
+{
+    const char *scope = strrchr(function, ':'), *name = scope ? scope + 1 : function;
+    size_t length = strcspn(name, ".");
+    return source.file && length && strncasecmp(basename(source.file), name, length) == 0;
+}
+
 static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
 {
     char *full_place = place_text(profile, spot),
@@ -41,8 +49,16 @@ static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
     size_t room = used + 11 < WHERE_COLUMNS ? WHERE_COLUMNS - used : 11;
     const char *offset = strlen(function) > room ? strstr(function, "+0x") : NULL;
     const char *own = offset ? offset + 1 : function;
-    char *name = hr_words_short_name(spot->source.inlined ? spot->source.inlined : own, room);
-    char *where = hr_string_format("%s%s%s%s", name, *place ? "  " : "", place, remark);
+    own = spot->source.inlined ? spot->source.inlined : own;
+    char *name = hr_words_short_name(own, room), *where;
+    if (strstr(name, "..") && file_has_name(spot->source, own) &&
+        strlen(full_place) + strlen(remark) <= WHERE_COLUMNS) {
+        free(place);
+        place = hr_words_printable(full_place, WHERE_COLUMNS);
+        where = hr_string_format("%s%s", place, remark);
+    } else {
+        where = hr_string_format("%s%s%s%s", name, *place ? "  " : "", place, remark);
+    }
     free(full_place);
     free(place);
     free(function);

@@ -105,10 +105,8 @@ char *hr_lineless_note(const hr_profile *profile)
     if (!matters)
         return NULL;
     char *name = hr_module_label(recording, module);
-    char *note = hr_string_format("No source lines in %s: %s.", name,
-                                  hr_module_is_packaged(recording, module)
-                                      ? "install its debug symbols (-dbgsym or -debuginfo)"
-                                      : "build with -g, and do not strip it");
+    char *note =
+        hr_string_format("No source lines in %s: %s.", name, hr_lineless_remedy(recording, module));
     free(name);
     return note;
 }

@@ -108,6 +108,13 @@ static const char *names_check(const hr_recording *recording)
             (place->inlined_at != HR_NO_PLACE &&
              place->inlined_at >= place - recording->places.items))
             return "a place in the source is out of bounds";
+    HR_EACH (loop, recording->source_loops)
+        if (loop->file >= strings || (loop->parent != HR_NO_SOURCE_LOOP &&
+                                      loop->parent >= loop - recording->source_loops.items))
+            return "a loop in the source is out of bounds";
+    HR_EACH (lost, recording->lost_modules)
+        if (lost->module >= modules)
+            return "a lost module is out of bounds";
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "profile/line_costs.h"
 #include "profile/view/html/page.h"
 #include "profile/view/loop_columns.h"
+#include "recording/origin.h"
 
 #include <stdlib.h>
 
@@ -158,10 +159,9 @@ static void absence_write(const hr_page *page)
         hr_markup(page->out, "<p class=\"note\">The recording has no text of %s.</p>\n",
                   spot->source.file);
     else if (!spot->source.file && spot->function->module != HR_NO_MODULE)
-        hr_markup(page->out,
-                  "<p class=\"note\">%s has no source lines: build it with -g, or install its "
-                  "debug symbols.</p>\n",
-                  hr_module_name(recording, spot->function->module));
+        hr_markup(page->out, "<p class=\"note\">%s has no source lines: %s.</p>\n",
+                  hr_module_name(recording, spot->function->module),
+                  hr_lineless_remedy(recording, spot->function->module));
 }
 
 void hr_page_source(const hr_page *page)
