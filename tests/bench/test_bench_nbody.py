@@ -165,7 +165,7 @@ class Files(Case):
     def test_tables_as_people_save_them(self):
         for text in (
             "2 1 -2.5 3 4 5 6\n",
-            "1\nSun\t2\t1\t-2.5\t3\t4\t5\t6\n",
+            "1\n2\t1\t-2.5\t3\t4\t5\t6\n",
             "# x,y,z,vx,vy,vz,mass\n1 -2.5 3 4 5 6 2\n",
             "Bodies\nm;x;y;z;v_x;v_y;v_z\n2;1;-2,5;3;4;5;6\n",
             "|Mass|PosX|PosY|PosZ|VelX|VelY|VelZ|\n|-|-|\n|**2**|1|-2.5|3|4|5|6.0D+00|\n",
@@ -187,6 +187,7 @@ class Files(Case):
         for text, option, body in (
             ("m,x,y,z,a,b,c\n2,1,0,0,4,5,6\n", "vx=a,vy=b,vz=c", (2, 1, 0, 0, 4, 5, 6)),
             ("0 -1 0 2\n", "mass=4,x=1,y=2,z=3,vx=none,vy=none,vz=none", (2, 0, -1, 0, 0, 0, 0)),
+            ("a,2,1,0,0\n", "mass=2,x=3,y=4,z=5,vx=none,vy=none,vz=none", (2, 1, 0, 0, 0, 0, 0)),
             ("2,1,-1,4,5\n", "mass=1,x=2,y=3,z=none,vx=4,vy=5,vz=none", (2, 1, -1, 0, 4, 5, 0)),
         ):
             path = file_of(text)
@@ -210,6 +211,7 @@ class Files(Case):
             ("name,m,x,y,z\nSun,1,0,0,0\nTotal,1,0,0,0\n", ':3: "Total" marks a row of totals'),
             ("m;x;y;z\n1,5;0;0;0\n2.5;0;0;0\n", ':3: "2.5" has another decimal mark'),
             ("m,x (km),y (m),z (m)\n1,0,0,0\n", '"y (m)" has another unit'),
+            ("date (JD),m,x,y\n0,1,0,0\n1,1,2,0\n", "several moments"),
             ("step,m,x,y,z\n0,1,0,0,0\n1,1,2,0,0\n", ':3: "step" changes here'),
             (HEADER, "no bodies"),
             (mark + HEADER + row, "1 whole bodies, not 2"),

@@ -54,7 +54,7 @@ SAVED = {
     "short_row": "cores time speedup\n1 3725.5\n2 90 41\n",
     "header_again": "threads,time\n1,3725.5\nthreads,time\n2,90\n",
     "by_heading": "size,1 thread,2 threads\n100,3725.5,90\n",
-    "page": "# Runs\n\nSee:\n\n|Threads|`Time (s)`|\n|-|-|\n|1|3725.5|\n|**2**|**90**|\n\nGood.\n",
+    "page": "[![b](u)](v)\n# Runs\n\nSee:\n\n|Threads|`Time (s)`|\n|-|-|\n|1|3725.5|\n|**2**|**90**|\n\nGood.\n",
     "sacct_widths": (
         "JobID       MaxRSS  AllocCPUS    Elapsed \n"
         "---------- ------- ---------- ---------- \n"
@@ -108,6 +108,13 @@ DOUBTFUL = {
     "names": ("hilos,coste\n1,8.5\n2,4\n", "cores=hilos,time=coste", [(1, 8.5), (2, 4)]),
     "headless": ("1 7 8.5\n2 7 4\n", "cores=1,time=3", [(1, 8.5), (2, 4)]),
     "phases": ("p,phase1_s,phase2_s\n1,8,6\n2,4,3\n", "time=phase1_s", [(1, 8), (2, 4)]),
+    "letters": ("p,t,time\n1,1,8\n1,2,4\n", "ranks=p,threads=t", [(1, 8), (2, 4)]),
+    "likeliest": ("seq,gpus,time\n7,1,8\n9,2,4\n", "cores=gpus", [(1, 8), (2, 4)]),
+    "numbering": (
+        "p,k,time\n1,1,7\n1,2,8\n1,3,9\n2,1,4\n2,2,4\n2,3,5\n",
+        "ignore=k",
+        [(1, 8), (2, 4)],
+    ),
     "minutes": ("p,time_min\n1,2\n2,1\n", "unit=min", [(1, 120), (2, 60)]),
     "titled": ("Times in ms\np,time\n1,8000\n2,4000\n", "unit=ms", [(1, 8), (2, 4)]),
     "huge": ("p,time\n1,8e9\n2,4e9\n", "unit=ns", [(1, 8), (2, 4)]),
@@ -169,7 +176,7 @@ class Tables(support.TestCase):
         self.assertEqual(column(found, "time_s"), [11, 5, 100, 50])
 
     def test_a_setting_may_have_the_name_of_a_result(self):
-        for name in ("time_steps", "rate", "t"):
+        for name in ("time_steps", "rate"):
             found = answer(f"p,{name},time\n1,5,8\n2,5,4\n1,50,80\n2,50,40\n")
             self.assertEqual(column(found, "time_s"), [8, 4, 80, 40])
 

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_TITLE_LINES = 100 };
+enum { MOST_TITLE_LINES = 1000 };
 
 static const char SEPARATORS[] = {'\t', ';', ',', '|', ' ', HR_WIDE_GAP, '\0'};
 
@@ -215,7 +215,7 @@ static candidate header_find(search *s, hr_text_reader text, hr_text_reader *bef
         row_separator_find(text, &s->row);
         if (c.line.line || numbers_count(&s->row) < s->format->least_numbers)
             continue;
-        if (best.fit == HR_NAMES_ALL)
+        if (best.fit == HR_NAMES_ALL && best.agrees != ROW_DIFFERS)
             break;
         if (!bare->line) {
             *before = above;

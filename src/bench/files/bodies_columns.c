@@ -48,7 +48,7 @@ static meaning meaning_of(const char *name)
     for (const char *at = heading.outer.text; hr_heading_word_take(&at, &word);)
         if (*key.text && (*found.unit.text || hr_heading_word_is(&word, UNITS))) {
             unit_end = stpcpy(stpcpy(unit_end, *found.unit.text ? " " : ""), word.text);
-            if (!hr_heading_word_is(&word, UNITS))
+            if (!hr_heading_word_is(&word, UNITS) && !hr_heading_word_is(&word, "1 2 3"))
                 return (meaning){.role = HR_ROLE_OPEN};
         } else if (!hr_heading_word_is(&word, FILLERS)) {
             key_end = stpcpy(key_end, word.text);
@@ -186,19 +186,31 @@ static size_t spare_take(column_list *spares, size_t place)
     return column;
 }
 
-/* The mass is likeliest in the first column that is above 0 throughout. Where there are columns to
- * spare, others of that kind are likely to be radii. */
+/* Of the columns that are above 0 throughout: one as large as a planet's kilograms, or the one
+ * after six coordinates, or the first. */
+static size_t mass_place(column_list spares, const sample *samples)
+{
+    size_t place = spares.count;
+    for (size_t i = 0; i < spares.count; i++) {
+        const sample *s = &samples[spares.items[i]];
+        if (s->least > 0 && s->most > 1e20)
+            return i;
+        if (s->least > 0 && (place == spares.count || i == 6))
+            place = i;
+    }
+    return place < spares.count ? place : 0;
+}
+
+/* Where there are columns to spare, those above 0 throughout are likely to be radii. */
 static void rest_propose(hr_input_columns *columns, column_list *spares, const sample *samples)
 {
     if (spares->count > 4 && is_index(&samples[*spares->items]))
         spare_take(spares, 0);
-    size_t place = 0;
-    while (place < spares->count && samples[spares->items[place]].least <= 0)
-        place++;
     if (hr_role_is_open(columns, HR_BODY_MASS))
-        hr_columns_propose(columns, HR_BODY_MASS,
-                           spare_take(spares, place < spares->count ? place : 0));
+        hr_columns_propose(columns, HR_BODY_MASS, spare_take(spares, mass_place(*spares, samples)));
     size_t open = open_count(columns, HR_BODY_X, HR_BODY_VZ);
+    if (open == 6 && spares->count == 5) /* in a plane */
+        open = 4;
     for (size_t i = spares->count; i-- && spares->count > open;)
         if (samples[spares->items[i]].least > 0)
             spare_take(spares, i);
@@ -219,9 +231,7 @@ static void rest_doubt(hr_input_columns *columns, column_list spares, size_t nee
 {
     if (!*columns->all.items[*spares.items].name && !columns->option) {
         hr_columns_doubt(columns,
-                         "there is no header, and the %zu columns of numbers do not look like "
-                         "mass,x,y,z or mass,x,y,z,vx,vy,vz",
-                         spares.count);
+                         "there is no header, and the columns may not be mass,x,y,z,vx,vy,vz");
         return;
     }
     char *open = NULL, *unused = NULL;
@@ -267,7 +277,8 @@ static bool rest_settle(hr_input_columns *columns, const sample *samples, hr_err
 static void usual_order_apply(hr_input_columns *columns, const sample *samples)
 {
     column_list spares = spares_find(columns, samples);
-    if (open_count(columns, 0, HR_BODY_VZ) == HR_BODY_VALUES && is_usual_order(spares, samples)) {
+    if (spares.count == columns->all.count &&
+        open_count(columns, 0, HR_BODY_VZ) == HR_BODY_VALUES && is_usual_order(spares, samples)) {
         for (size_t i = 0; i < spares.count; i++)
             columns->all.items[spares.items[i]].role = (int)i;
         HR_SAY(columns->notes, "The file has no header, so its columns are taken in the usual "
@@ -350,7 +361,8 @@ size_t hr_bodies_moment_column(const hr_input_columns *columns)
         hr_heading heading = hr_heading_read(columns->all.items[i].name);
         hr_heading_words key = hr_heading_key(&heading.outer, UNITS);
         if (columns->all.items[i].role == HR_ROLE_OPEN &&
-            hr_heading_word_is(&key, "t time step timestep frame iteration snapshot"))
+            hr_heading_word_is(&key,
+                               "t time date jd mjd epoch step timestep frame iteration snapshot"))
             return i;
     }
     return HR_NO_COLUMN;

@@ -77,7 +77,7 @@ static effect effect_of(const grouping *g, size_t column)
     return found;
 }
 
-typedef enum { SAME, RESULT, SETTING, DOUBTFUL } verdict;
+typedef enum { SAME, RESULT, SETTING, DOUBTFUL, NUMBERING } verdict;
 
 /* People write the settings to the left of the results. */
 static verdict column_judge(const grouping *g, size_t column)
@@ -91,7 +91,12 @@ static verdict column_judge(const grouping *g, size_t column)
         return RESULT;
     hr_column_values values = hr_column_values_of(g->grid, column);
     bool is_text = values.numbers < values.filled;
-    if (e.recurs || hr_starts_with(name, "parameter_") || column < g->grid->first_metric ||
+    if (hr_starts_with(name, "parameter_") || column < g->grid->first_metric)
+        return SETTING;
+    bool counts_up = values.wholes == values.filled && values.most <= (double)e.distinct;
+    if (counts_up && e.recurs && e.distinct > 2 && !e.parts_times)
+        return NUMBERING;
+    if (e.recurs || (is_text && is_left && e.parts_times) ||
         ((is_text || is_left) && 2 * e.distinct <= g->rows.count))
         return SETTING;
     if (!is_text && !is_left && (values.wholes < values.numbers || !e.parts_times))
@@ -130,7 +135,7 @@ static bool counts_nodes(const hr_input_columns *columns, size_t column)
             hr_column_of(columns, HR_TIMING_THREADS) != HR_NO_COLUMN);
 }
 
-/* Takes the columns with this verdict as cases, from the left. */
+/* Acts on the columns that have this verdict, from the left. */
 static void cases_take(grouping *g, hr_input_columns *columns, verdict wanted, char **list)
 {
     for (size_t i = 0; i < columns->all.count; i++) {
@@ -138,6 +143,11 @@ static void cases_take(grouping *g, hr_input_columns *columns, verdict wanted, c
             continue;
         if (counts_nodes(columns, i)) {
             nodes_doubt(columns, i);
+        } else if (wanted == NUMBERING) {
+            hr_columns_doubt(columns, "%s could number the repeats, or be a setting (case=%zu)",
+                             hr_column_shown(columns, i).text, i + 1);
+            hr_columns_propose(columns, HR_ROLE_IGNORED, i);
+            continue;
         } else if (wanted == DOUBTFUL) {
             hr_columns_doubt(columns,
                              "rows that differ in %s could be cases, or repeats (ignore=%zu)",
@@ -160,6 +170,7 @@ void hr_case_columns_find(hr_timings_grid *grid, const hr_time_columns *times)
             grouping_refine(&g, i);
     char *settings = NULL, *results = NULL;
     cases_take(&g, columns, SETTING, &settings);
+    cases_take(&g, columns, NUMBERING, &settings);
     cases_take(&g, columns, DOUBTFUL, &settings);
     for (size_t i = 0; i < columns->all.count; i++)
         if (is_open(&g, i) && effect_of(&g, i).parts_rows &&

@@ -1,6 +1,6 @@
 #include "scale/files/timings_columns.h"
 
-#include "base/files/duration.h"
+#include "base/columns/heading.h"
 
 #include <math.h>
 
@@ -32,7 +32,8 @@ static bool values_suit(const hr_timings_grid *grid, size_t column, hr_named_rol
                              : values.filled > 0;
     if (named.role == HR_TIMING_SIZE)
         return values.filled && (weak || values.numbers == grid->rows.count) &&
-               (values.varies || !named.is_weak);
+               (values.varies || !named.is_weak ||
+                !has_any_up_to(grid->columns, HR_TIMING_PER_NODE));
     if (named.role == HR_TIMING_CASE)
         return named.is_weak ? values.varies : values.filled > 0;
     return named.role != HR_TIMING_TIME_UNIT || holds_units(grid, column);
@@ -173,26 +174,61 @@ static bool counted_times_take(hr_input_columns *columns)
     return true;
 }
 
+/* Beside p and a time, t is likely to be the threads of each of p ranks. */
+static void letters_doubt(hr_timings_grid *grid)
+{
+    hr_input_columns *columns = grid->columns;
+    size_t p = hr_column_named(columns, "p"), t = hr_column_named(columns, "t");
+    if (p == HR_NO_COLUMN || t == HR_NO_COLUMN || columns->all.items[p].role != HR_TIMING_CORES ||
+        columns->all.items[t].role != HR_ROLE_OPEN ||
+        !hr_role_is_open(columns, HR_TIMING_THREADS) ||
+        hr_column_values_of(grid, t).wholes < grid->rows.count)
+        return;
+    hr_columns_doubt(columns,
+                     "\"t\" could be the threads of each rank, or something else (threads=none)");
+    hr_columns_propose(columns, HR_TIMING_RANKS, p);
+    hr_columns_propose(columns, HR_TIMING_THREADS, t);
+}
+
+/* How likely a column of whole numbers is to be what a study varies. */
+typedef enum { CONSTANT, VARYING, SIZE_LIKE, CORES_LIKE } likeness;
+
+static likeness likeness_of(const char *name, hr_column_values values)
+{
+    hr_heading heading = hr_heading_read(name);
+    if (!values.varies)
+        return CONSTANT;
+    if (values.most <= 1e6 &&
+        hr_heading_words_have(&heading.outer, "thread* rank* proc* core* cpu* node* worker* gpu*"))
+        return CORES_LIKE;
+    return hr_heading_words_have(&heading.outer, "size width length rows") ? SIZE_LIKE : VARYING;
+}
+
 /* False if no column could be the cores. */
 static bool cores_doubt(hr_timings_grid *grid)
 {
     hr_input_columns *columns = grid->columns;
     char *list = NULL;
     size_t first = HR_NO_COLUMN;
+    likeness best = CONSTANT;
     for (size_t i = 0; i < (grid->first_metric ? grid->first_metric : columns->all.count); i++) {
         hr_column_values values = hr_column_values_of(grid, i);
         if (columns->all.items[i].role != HR_ROLE_OPEN || !values.numbers ||
             values.wholes < values.filled || hr_timings_names_result(columns->all.items[i].name))
             continue;
         hr_column_list_add(&list, columns, i);
-        if (first == HR_NO_COLUMN || (values.varies && !hr_column_values_of(grid, first).varies))
+        likeness own = likeness_of(columns->all.items[i].name, values);
+        if (first == HR_NO_COLUMN || own > best) {
             first = i;
+            best = own;
+        }
     }
     if (!list)
         return false;
     hr_columns_doubt(columns, "the cores, or the size (size=), could be in %s", list);
-    bool is_large = hr_column_values_of(grid, first).most > 1e5;
-    hr_columns_propose(columns, is_large ? HR_TIMING_SIZE : HR_TIMING_CORES, first);
+    bool is_size =
+        best == SIZE_LIKE || (best != CORES_LIKE && hr_column_values_of(grid, first).most > 1e5);
+    hr_columns_propose(columns, is_size ? HR_TIMING_SIZE : HR_TIMING_CORES, first);
     free(list);
     return true;
 }
@@ -240,6 +276,7 @@ static bool roles_find(hr_timings_grid *grid, hr_timings_options options, hr_tim
     if (!(has_cores || cores_doubt(grid)) || !hr_time_columns_find(grid, times))
         return hr_fail(why, "no line names both the cores and the time; head those columns "
                             "\"cores\" (or \"ranks\" and \"threads\") and \"seconds\"");
+    letters_doubt(grid);
     hr_case_columns_find(grid, times);
     return hr_columns_are_settled(columns, why);
 }

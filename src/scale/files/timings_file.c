@@ -282,6 +282,14 @@ static bool rows_read(reader *r, hr_timings_options options)
     return true;
 }
 
+/* With an object, or an array of them. A page of Markdown may start with a bracket too. */
+static bool starts_as_json(hr_text_reader text)
+{
+    while (text.at < text.end && *text.at && strchr("[ \t\r\n", *text.at))
+        text.at++;
+    return text.at < text.end && *text.at == '{';
+}
+
 static bool grid_read(hr_timings_grid *grid)
 {
     hr_text_reader first = grid->text;
@@ -290,9 +298,7 @@ static bool grid_read(hr_timings_grid *grid)
     hr_text_word_next(&first);
     if (strcmp(first.word, "PARAMETER") == 0)
         return hr_grid_extrap_read(grid);
-    bool is_json =
-        *first.word == '{' || strcmp(first.word, "[") == 0 || hr_starts_with(first.word, "[{");
-    return is_json ? hr_grid_json_read(grid) : hr_grid_table_read(grid);
+    return starts_as_json(grid->text) ? hr_grid_json_read(grid) : hr_grid_table_read(grid);
 }
 
 bool hr_timings_read(const char *path, hr_timings_options options, hr_study *study,

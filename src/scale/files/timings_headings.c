@@ -46,7 +46,8 @@ static const struct {
      {.role = HR_TIMING_PER_NODE}},
     {"size n", {.role = HR_TIMING_SIZE}},
     {"matrixsize inputsize datasize datasetsize arraysize vectorsize gridsize imagesize meshsize "
-     "elements particles nparticles bodies nbodies points npoints dimension dim",
+     "pixels vertices atoms elements particles nparticles bodies nbodies points npoints dimension "
+     "dim",
      {.role = HR_TIMING_SIZE, .is_weak = true}},
     {"case series group program application variant version machine", {.role = HR_TIMING_CASE}},
     {"mode method algorithm algo implementation impl backend benchmark kernel experiment command "
@@ -92,7 +93,7 @@ bool hr_timings_names_repeat(const char *name)
     hr_heading_words key = hr_heading_key(&heading.outer, "number num no nr id idx index");
     return (!*key.text && *heading.outer.text) ||
            hr_heading_word_is(&key, "run runs rep reps repeat repetition replicate trial attempt "
-                                    "iteration iter sample epoch round seed job jobraw");
+                                    "iteration iter itr sample epoch round seed job jobraw");
 }
 
 bool hr_timings_names_result(const char *name)

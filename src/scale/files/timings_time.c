@@ -61,7 +61,7 @@ static bool columns_agree(const hr_timings_grid *grid, const hr_time_heading *he
     HR_EACH (row, grid->rows) {
         double first = hr_cell_value(hr_grid_cell(grid, row, a)) * unit_or_second(&headings[a]),
                second = hr_cell_value(hr_grid_cell(grid, row, b)) * unit_or_second(&headings[b]);
-        if (!isnan(first) != !isnan(second) || fabs(first - second) > 0.01 * first)
+        if (!isnan(first) != !isnan(second) || fabs(first - second) > 0.05 * first)
             return false;
     }
     return true;
@@ -108,7 +108,8 @@ static column_list numbers_find(const hr_timings_grid *grid)
         const hr_input_column *column = &grid->columns->all.items[i];
         hr_column_values values = hr_column_values_of(grid, i);
         if (column->role != HR_ROLE_OPEN || !values.numbers ||
-            hr_timings_names_result(column->name))
+            hr_timings_names_result(column->name) || strchr(column->name, '/') ||
+            hr_timings_role_named(column->name).role >= 0)
             continue;
         if (values.wholes < values.numbers)
             HR_PUSH(fractions, i);
