@@ -107,7 +107,7 @@ DOUBTFUL = {
     "times": ("p,a time,b time\n1,8,6\n2,4,3\n", "time=a time", [(1, 8), (2, 4)]),
     "names": ("hilos,coste\n1,8.5\n2,4\n", "cores=hilos,time=coste", [(1, 8.5), (2, 4)]),
     "headless": ("1 7 8.5\n2 7 4\n", "cores=1,time=3", [(1, 8.5), (2, 4)]),
-    "phases": ("p,phase1_s,phase2_s\n1,8,6\n2,4,3\n", "time=phase1_s", [(1, 8), (2, 4)]),
+    "phases": ("p,phase1_s,phase2_s\n1,6,8\n2,3,4\n", "time=phase2_s", [(1, 8), (2, 4)]),
     "letters": ("p,t,time\n1,1,8\n1,2,4\n", "ranks=p,threads=t", [(1, 8), (2, 4)]),
     "likeliest": ("seq,gpus,time\n7,1,8\n9,2,4\n", "cores=gpus", [(1, 8), (2, 4)]),
     "numbering": (

@@ -212,7 +212,7 @@ static void rest_propose(hr_input_columns *columns, column_list *spares, const s
     if (open == 6 && spares->count == 5) /* in a plane */
         open = 4;
     for (size_t i = spares->count; i-- && spares->count > open;)
-        if (samples[spares->items[i]].least > 0)
+        if (samples[spares->items[i]].least > 0 || i >= 6)
             spare_take(spares, i);
     bool is_flat =
         hr_role_is_open(columns, HR_BODY_Z) &&

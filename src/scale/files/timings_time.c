@@ -122,6 +122,22 @@ static column_list numbers_find(const hr_timings_grid *grid)
     return fractions;
 }
 
+/* A whole is longer than its parts. */
+static size_t longest_of(const hr_timings_grid *grid, const hr_time_heading *headings,
+                         column_list rivals)
+{
+    size_t longest = *rivals.items;
+    double most_s = 0;
+    HR_EACH (rival, rivals) {
+        double own_s = hr_column_values_of(grid, *rival).most * unit_or_second(&headings[*rival]);
+        if (headings[*rival].kind != HR_CLAIM_NONE && own_s > most_s) {
+            most_s = own_s;
+            longest = *rival;
+        }
+    }
+    return longest;
+}
+
 static bool time_guess(hr_timings_grid *grid, const hr_time_heading *headings)
 {
     hr_input_columns *columns = grid->columns;
@@ -139,11 +155,11 @@ static bool time_guess(hr_timings_grid *grid, const hr_time_heading *headings)
             columns->all.items[rivals.items[i]].role = HR_TIMING_TIME;
     } else if (rivals.count) {
         char *list = NULL;
-        HR_EACH (rival, rivals)
-            hr_column_list_add(&list, columns, *rival);
+        for (size_t i = 0; i < rivals.count; i++)
+            hr_column_list_add(&list, columns, rivals.items[i]);
         hr_columns_doubt(columns, "the time of a run could be in %s%s", list,
                          rivals.count > 1 ? " (give time= for each to compare several)" : "");
-        hr_columns_propose(columns, HR_TIMING_TIME, *rivals.items);
+        hr_columns_propose(columns, HR_TIMING_TIME, longest_of(grid, headings, rivals));
         free(list);
     }
     free(rivals.items);
