@@ -22,6 +22,7 @@ import openmp
 import page
 import predict
 import programs
+import roofs
 import scale
 import sparse
 import suite
@@ -41,6 +42,7 @@ CHECKS: dict[str, Check] = {
     "flops": accuracy.flops,
     "advice": advice.main,
     "traffic": traffic.main,
+    **roofs.CHECKS,
     "openmp": openmp.main,
     "waits": waits.main,
     **predict.CHECKS,

@@ -52,17 +52,20 @@ double hr_bench_last_cache_bytes(const hr_bench *bench)
 
 void hr_bench_roof_traffic(const hr_bench *bench, hr_bench_result *result,
                            hr_fp_precision precision, double working_set_bytes,
-                           double score_per_byte)
+                           double score_per_byte, hr_traffic_mix mix)
 {
     hr_level level = hr_bench_level(bench, working_set_bytes);
-    double bytes_per_s = bench->roof_bytes_per_s[level], held_bytes = 0;
+    double bytes_per_s = hr_mixed_roof(&bench->levels[level], mix), held_bytes = 0;
     for (hr_level above = 0; above < level; above++)
         held_bytes += bench->cache_bytes[above];
     /* Caches may keep part of a set that is a little too large, and that part need not cross. */
     if (level && working_set_bytes < SPILL_MULTIPLE * held_bytes && !isnan(bytes_per_s)) {
         bytes_per_s /= fmax(0, 1 - held_bytes / working_set_bytes);
-        if (bench->roof_bytes_per_s[level - 1] < bytes_per_s)
-            bytes_per_s = bench->roof_bytes_per_s[--level];
+        double above_bytes_per_s = hr_mixed_roof(&bench->levels[level - 1], mix);
+        if (above_bytes_per_s < bytes_per_s) {
+            bytes_per_s = above_bytes_per_s;
+            level--;
+        }
     }
     double roof = score_per_byte * bytes_per_s;
     if (result->score == HR_RATE_FLOPS && bench->peak_flops_per_s[precision] < roof)

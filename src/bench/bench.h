@@ -9,7 +9,7 @@
 #include "base/options/options.h"
 #include "bench/ranks/ranks.h"
 #include "bench/result.h"
-#include "machine/machine.h"
+#include "machine/mixed_roof.h"
 
 typedef struct hr_benchmark hr_benchmark;
 
@@ -33,7 +33,8 @@ typedef struct {
 
     /* Known in `run` only. The roofs are of all ranks together, and NAN if unknown. */
     const hr_machine *machine; /* this host */
-    double peak_flops_per_s[HR_FP_F32 + 1], roof_bytes_per_s[HR_LEVELS];
+    double peak_flops_per_s[HR_FP_F32 + 1];
+    hr_level_kernels levels[HR_LEVELS];
 } hr_bench;
 
 struct hr_benchmark {
@@ -100,7 +101,7 @@ void hr_bench_roof_compute(const hr_bench *bench, hr_bench_result *result,
  * `score_per_byte`; otherwise FLOPs a byte. */
 void hr_bench_roof_traffic(const hr_bench *bench, hr_bench_result *result,
                            hr_fp_precision precision, double working_set_bytes,
-                           double score_per_byte);
+                           double score_per_byte, hr_traffic_mix mix);
 
 /* The first level that holds a rank's working set. */
 hr_level hr_bench_level(const hr_bench *bench, double working_set_bytes);

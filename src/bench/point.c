@@ -62,11 +62,14 @@ static void roofs_find(const hr_bench_job *job, hr_bench *bench)
                 : hr_machine_peak(bench->machine, precision, bench->width, kernel, threads);
         bench->peak_flops_per_s[precision] = peak / job->host.count;
     }
-    for (hr_level level = 0; level < HR_LEVELS; level++)
-        bench->roof_bytes_per_s[level] =
-            hr_machine_bandwidth(bench->machine, level, threads) / job->host.count;
     hr_ranks_allreduce(bench->ranks, bench->peak_flops_per_s, HR_FP_F32 + 1, HR_SUM);
-    hr_ranks_allreduce(bench->ranks, bench->roof_bytes_per_s, HR_LEVELS, HR_SUM);
+    for (hr_level level = 0; level < HR_LEVELS; level++) {
+        hr_level_kernels *kernels = &bench->levels[level];
+        *kernels = hr_level_kernels_of(bench->machine, level, threads);
+        for (hr_stream_kernel kernel = 0; kernel < HR_STREAM_KERNELS; kernel++)
+            kernels->bytes_per_s[kernel] /= job->host.count;
+        hr_ranks_allreduce(bench->ranks, kernels->bytes_per_s, HR_STREAM_KERNELS, HR_SUM);
+    }
 }
 
 static void copies_join(const hr_ranks *ranks, hr_bench_result *result)

@@ -173,6 +173,9 @@ static hr_insn describe(const ZydisDecodedInstruction *zydis, const ZydisDecoded
             insn.registers |= register_bit(o->reg.value);
             if (o->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
                 insn.written |= register_bit(o->reg.value);
+            if (o->reg.value >= ZYDIS_REGISTER_K0 && o->reg.value <= ZYDIS_REGISTER_K7 &&
+                (o->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+                insn.written_mask = (uint8_t)(o->reg.value - ZYDIS_REGISTER_K0);
             if (o->reg.value == ZYDIS_REGISTER_GS && (o->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
                 insn.flow = HR_FLOW_USES_GS;
         } else if (o->type == ZYDIS_OPERAND_TYPE_MEMORY) {

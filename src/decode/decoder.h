@@ -49,6 +49,7 @@ typedef struct {
     uint8_t traits; /* HR_INSN_* */
     uint8_t modrm_offset, immediate_bytes;
     uint8_t flags_read, flags_set; /* within HR_FLAGS_ALL */
+    uint8_t written_mask;          /* the AVX-512 mask register that it sets; 0 for k0 or none */
 } hr_insn;
 
 /* The arithmetic flags, and those that an `inc` changes: all but the carry. */

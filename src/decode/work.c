@@ -161,6 +161,11 @@ static void flops_set(hr_work *work, unsigned flops_per_lane,
     unsigned bits = computed_bits(instruction, operands, lane_bits);
     work->width = bits < 128 ? HR_WIDTH_SCALAR : (uint8_t)(HR_WIDTH_128 + bits / 256);
     work->flops = (uint8_t)(flops_per_lane * bits / lane_bits);
+    if (instruction->avx.mask.reg > ZYDIS_REGISTER_K0 &&
+        instruction->avx.mask.reg <= ZYDIS_REGISTER_K7) {
+        work->mask = (uint8_t)(instruction->avx.mask.reg - ZYDIS_REGISTER_K0);
+        work->lanes = (uint8_t)(bits / lane_bits);
+    }
 }
 
 /* Whether its memory operand is only an address, or a hint to the caches. */

@@ -32,6 +32,8 @@ typedef struct {
     uint8_t width;     /* hr_width, where there are FLOPs */
     uint8_t flops;
     uint16_t loaded_bytes, stored_bytes; /* of one repeat, for a `rep` string instruction */
+    uint8_t mask;  /* the AVX-512 register that picks the lanes of its FLOPs, or 0 */
+    uint8_t lanes; /* where there is such a mask */
 } hr_work;
 
 struct ZydisDecodedInstruction_;

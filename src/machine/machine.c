@@ -106,24 +106,33 @@ double hr_machine_compute_roof(const hr_machine *machine, hr_fp_precision precis
     return isnan(roof) ? brackets_best(separate, HR_WIDTHS) : roof;
 }
 
-double hr_machine_kernel_bandwidth(const hr_machine *machine, hr_level level,
-                                   hr_stream_kernel kernel, int threads)
-{
-    bracket near = {.threads = threads > 1 ? threads : 1};
-    HR_EACH (bandwidth, machine->bandwidths)
-        if (bandwidth->level == level && bandwidth->kernel == kernel)
-            bracket_add(&near, bandwidth->threads, bandwidth->bytes_per_s);
-    return bracket_roof(&near);
-}
-
-double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threads)
+void hr_machine_kernel_bandwidths(const hr_machine *machine, hr_level level, int threads,
+                                  double bytes_per_s[HR_STREAM_KERNELS])
 {
     bracket near[HR_STREAM_KERNELS];
     brackets_clear(near, HR_STREAM_KERNELS, threads);
     HR_EACH (bandwidth, machine->bandwidths)
         if (bandwidth->level == level)
             bracket_add(&near[bandwidth->kernel], bandwidth->threads, bandwidth->bytes_per_s);
-    return brackets_best(near, HR_STREAM_KERNELS);
+    for (hr_stream_kernel kernel = 0; kernel < HR_STREAM_KERNELS; kernel++)
+        bytes_per_s[kernel] = bracket_roof(&near[kernel]);
+}
+
+double hr_machine_kernel_bandwidth(const hr_machine *machine, hr_level level,
+                                   hr_stream_kernel kernel, int threads)
+{
+    double bytes_per_s[HR_STREAM_KERNELS];
+    hr_machine_kernel_bandwidths(machine, level, threads, bytes_per_s);
+    return bytes_per_s[kernel];
+}
+
+double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threads)
+{
+    double bytes_per_s[HR_STREAM_KERNELS], best = NAN;
+    hr_machine_kernel_bandwidths(machine, level, threads, bytes_per_s);
+    for (hr_stream_kernel kernel = 0; kernel < HR_STREAM_KERNELS; kernel++)
+        best = fmax(best, bytes_per_s[kernel]);
+    return best;
 }
 
 void hr_machine_cache_bytes(const hr_machine *machine, int threads, double bytes[HR_LEVEL_MEMORY])

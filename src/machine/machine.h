@@ -117,10 +117,13 @@ double hr_machine_compute_roof(const hr_machine *machine, hr_fp_precision precis
 /* The narrowest vectors that come close to the compute roof. */
 hr_width hr_machine_best_width(const hr_machine *machine, hr_fp_precision precision);
 
-/* A level's roof in bytes a second: its best kernel. */
+/* A level's roof in bytes a second: its best kernel. mixed_roof.h has the one that a given
+ * loop can reach. */
 double hr_machine_bandwidth(const hr_machine *machine, hr_level level, int threads);
 double hr_machine_kernel_bandwidth(const hr_machine *machine, hr_level level,
                                    hr_stream_kernel kernel, int threads);
+void hr_machine_kernel_bandwidths(const hr_machine *machine, hr_level level, int threads,
+                                  double bytes_per_s[HR_STREAM_KERNELS]);
 
 /* What each of this many threads can keep in its core's caches, and all of them in one L3; NAN if
  * the caches are unknown. Where there is no L3, it is as large as L2. */

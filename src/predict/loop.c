@@ -3,6 +3,7 @@
  * The second follows the speed of the loop's own bound. */
 #include "predict/loop.h"
 
+#include "profile/figures.h"
 #include "profile/roofline.h"
 #include "wire/reuse.h"
 
@@ -10,9 +11,6 @@
 
 /* Instructions a cycle, which few cores exceed. */
 static const double issue_rate = 5;
-
-/* Under this share of every roof a loop waits for something else, as in a report. */
-static const double least_share = 0.3;
 
 /* Least times, summed over threads, by hr_bound. */
 typedef struct {
@@ -70,10 +68,8 @@ static demands demands_of(const hr_tally *tally, hr_loop_place at, bool *narrowe
 {
     demands least = {.of[HR_BOUND_COMPUTE] = arithmetic_s(tally, at, narrowed)};
     for (hr_level level = 0; level < HR_LEVELS; level++) {
-        double bytes_per_s = hr_machine_bandwidth(at.machine, level, at.threads) / at.threads *
-                             (level == HR_LEVEL_MEMORY ? at.memory_scale : 1);
-        double bytes = at.traffic.bytes[level];
-        least.of[HR_BOUND_L1 + level] = bytes == 0 ? 0 : bytes / bytes_per_s;
+        double least_s = hr_roofline_level_s(at.machine, tally, &at.traffic, level, at.threads);
+        least.of[HR_BOUND_L1 + level] = least_s / (level == HR_LEVEL_MEMORY ? at.memory_scale : 1);
     }
     return least;
 }
@@ -86,13 +82,25 @@ static bool gaps_fill(demands *before, demands *after, double core_factor, doubl
     for (hr_bound bound = HR_BOUND_COMPUTE; bound < HR_BOUND_LATENCY; bound++) {
         double *old = &before->of[bound], *new = &after->of[bound];
         double factor = bound == HR_BOUND_MEMORY ? 1 : core_factor;
-        matters |= isnan(*old + *new) && fmax(*old, *new) > least_share * time_s;
+        matters |= isnan(*old + *new) && fmax(*old, *new) > HR_LEAST_BOUND_SHARE * time_s;
         if (isnan(*old))
             *old = isnan(*new) ? 0 : fmin(time_s, *new / factor);
         if (isnan(*new))
             *new = *old *factor;
     }
     return matters;
+}
+
+/* A loop that beat a roof needs less of that resource than it seems to, on either machine. That
+ * says nothing of its other needs. */
+static void excess_remove(demands *before, demands *after, double time_s)
+{
+    for (hr_bound bound = HR_BOUND_COMPUTE; bound < HR_BOUND_LATENCY; bound++) {
+        if (before->of[bound] > time_s) {
+            after->of[bound] *= time_s / before->of[bound];
+            before->of[bound] = time_s;
+        }
+    }
 }
 
 static hr_bound busiest_of(const demands *least)
@@ -154,21 +162,21 @@ hr_loop_scale hr_loop_rescale(const hr_tally *tally, double time_s, hr_loop_plac
     double issue_s = tally->instructions / issue_rate / from.machine->clock_hz;
     before.of[HR_BOUND_COMPUTE] = fmax(before.of[HR_BOUND_COMPUTE], issue_s);
     after.of[HR_BOUND_COMPUTE] = fmax(after.of[HR_BOUND_COMPUTE], issue_s * core_factor);
+    excess_remove(&before, &after, time_s);
 
     hr_loop_scale scale = {.before = busiest_of(&before), .after = busiest_of(&after)};
     double least_s = before.of[scale.before], new_least_s = after.of[scale.after];
     double rest_factor = after.of[HR_BOUND_COMPUTE] / before.of[HR_BOUND_COMPUTE];
-    if (least_s < least_share * time_s) {
+    if (least_s < HR_LEAST_BOUND_SHARE * time_s) {
         scale.before = HR_BOUND_LATENCY;
         rest_factor = waiting_factor(from, to, core_factor, time_s);
     } else if (scale.before != HR_BOUND_COMPUTE) {
         rest_factor = data_factor(tally, from, to, core_factor, time_s);
     }
-    time_s = fmax(time_s, least_s);
     /* A difference of squares can fall below 0 where the compiler fuses it. */
     double new_s = hypot(new_least_s, rest_factor * sqrt((time_s - least_s) * (time_s + least_s)));
     scale.factor = new_s / time_s;
-    if (new_least_s < least_share * new_s)
+    if (new_least_s < HR_LEAST_BOUND_SHARE * new_s)
         scale.after = HR_BOUND_LATENCY;
     return scale;
 }

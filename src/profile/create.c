@@ -154,6 +154,7 @@ hr_profile hr_profile_create_for_code(const hr_recording *recording, const hr_ma
         .recording = recording, .machine = machine, .decoder = hr_decoder_create()};
     profile.openmp = hr_openmp_create(recording);
     profile.calls = hr_allocate(1, sizeof *profile.calls);
+    profile.callee_times = hr_callee_times_find(recording);
     functions_find(&profile);
     double own_s[HR_TIME_KINDS] = {0};
     HR_EACH (function, profile.functions)
@@ -187,6 +188,7 @@ void hr_profile_free(hr_profile *profile)
         hr_call_tree_free(profile->calls);
     free(profile->calls);
     free(profile->decoder);
+    free(profile->callee_times.items);
     free(profile->pieces.items);
     free(profile->functions.items);
     hr_tally_free(&profile->total);

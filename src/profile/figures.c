@@ -10,9 +10,9 @@
 /* From this share of a ceiling on, no other resource can be much busier. */
 static const double sure_share = 0.75;
 
-/* Code that is under this share of every ceiling waits for something, unless the core is kept busy
- * by this many instructions a cycle of other kinds. */
-static const double least_share = 0.3, busy_issue_rate = 3.5;
+/* A roof is the best of many short trials. A later run may differ by this much, as with a higher
+ * clock, and its sampled time by this many standard errors. */
+static const double roof_error = 0.1, time_errors = 2.5;
 
 /* Code with fewer floating-point instructions than this has no FLOP ceiling that means anything. */
 static const double arithmetic_share = 0.01;
@@ -31,58 +31,82 @@ static bool is_arithmetic(const hr_tally *tally)
     return instructions >= arithmetic_share * tally->instructions;
 }
 
-/* Sets how busy each resource is, and returns the time that the busiest level of memory needs. */
-static double levels_set(hr_figures *f, const hr_machine *machine, int threads, double counted_s)
+/* How busy a resource is that needs `least_s`. No code is faster than its roof: within the errors
+ * of both it is at the roof, and beyond them the roof or the simulated traffic is wrong. */
+static double share_of(hr_figures *f, const hr_tally *tally, double least_s)
+{
+    double share = least_s / f->span_s;
+    if (!(share > 1))
+        return share;
+    if (share <= 1 + roof_error + time_errors / sqrt(hr_counted_part(tally->hits)))
+        return 1;
+    f->beats_roof = true;
+    return NAN;
+}
+
+/* Sets how busy each level of memory is, and returns the time that the busiest needs. */
+static double levels_set(hr_figures *f, const hr_machine *machine, const hr_tally *tally)
 {
     double longest_s = NAN;
     for (hr_level level = 0; level < HR_LEVELS; level++) {
-        double bytes_per_s = hr_machine_bandwidth(machine, level, threads) / threads;
-        double least_s = f->traffic.bytes[level] == 0 ? 0 : f->traffic.bytes[level] / bytes_per_s;
-        f->level_bytes_per_s[level] = bytes_per_s * f->threads;
-        f->level_fraction[level] = least_s / counted_s;
+        double least_s = hr_roofline_level_s(machine, tally, &f->traffic, level, f->host_threads);
+        f->level_fraction[level] = share_of(f, tally, least_s);
         if (least_s > longest_s || level == HR_LEVEL_L1) {
             longest_s = least_s;
             f->limit = HR_BOUND_L1 + level;
         }
+        /* The clock contradicts the simulation: the caches held more than it allowed them. */
+        if (level == HR_LEVEL_MEMORY && least_s > f->span_s && isnan(f->level_fraction[level]))
+            f->traffic.memory_at_most = true;
     }
-    /* The clock contradicts the simulation: the caches held more than it allowed them. */
-    f->traffic.memory_at_most |= f->level_fraction[HR_LEVEL_MEMORY] > 1.25;
     return longest_s;
 }
 
-static hr_bound bound_of(const hr_figures *f, double busiest, double instructions_per_cycle)
+static hr_bound bound_of(const hr_figures *f)
 {
-    if (busiest >= sure_share)
+    if (f->roof_fraction >= sure_share)
         return f->limit;
-    if (isnan(busiest + f->level_fraction[HR_LEVEL_MEMORY]))
+    if (isnan(f->roof_fraction + f->level_fraction[HR_LEVEL_MEMORY]))
         return HR_BOUND_UNKNOWN;
-    if (busiest >= least_share)
-        return f->limit;
-    return instructions_per_cycle >= busy_issue_rate ? HR_BOUND_COMPUTE : HR_BOUND_LATENCY;
+    return f->roof_fraction >= HR_LEAST_BOUND_SHARE ? f->limit : HR_BOUND_LATENCY;
 }
 
-/* `counted_s` is the time that the tally's work took, or NAN. */
+/* Wall seconds, if the work took only `roofline_s` of its `counted_s`. */
+static double saving_s(const hr_figures *f, double roofline_s, double counted_s)
+{
+    if (isnan(counted_s))
+        return NAN;
+    double share = roofline_s / counted_s;
+    return share >= HR_AT_ROOF_SHARE ? 0 : (1 - share) * f->time_s / f->threads;
+}
+
+/* `counted_s` is the time sampled in the tally's work, or NAN. */
 static void ceilings_set(hr_figures *f, const hr_machine *machine, const hr_tally *tally,
                          double counted_s)
 {
-    int threads = f->host_threads;
-    hr_least_times least = hr_roofline_least_times(machine, tally, threads);
-    double levels_s = levels_set(f, machine, threads, counted_s);
-    double ceiling_s = fmax(least.mix_s, levels_s);
-    f->compute_fraction = least.mix_s / counted_s;
+    hr_least_times least = hr_roofline_least_times(machine, tally, f->host_threads);
+    double levels_s = levels_set(f, machine, tally);
+    double useful = f->useful_flops < f->flops ? f->useful_flops / f->flops : 1;
+    f->compute_fraction = share_of(f, tally, least.mix_s);
     if (least.mix_s >= levels_s || isnan(levels_s))
         f->limit = HR_BOUND_COMPUTE;
-    f->bound =
-        bound_of(f, ceiling_s / counted_s, tally->instructions / counted_s / machine->clock_hz);
+    f->roof_fraction = f->compute_fraction * useful;
+    for (hr_level level = 0; level < HR_LEVELS; level++)
+        f->roof_fraction = fmax(f->roof_fraction, f->level_fraction[level]);
+    if (f->beats_roof)
+        f->roof_fraction = NAN;
+    f->bound = bound_of(f);
     bool moves_data = f->bound >= HR_BOUND_L1 && f->bound <= HR_BOUND_MEMORY;
-    if (isnan(least.mix_s + levels_s) || !(is_arithmetic(tally) || moves_data)) {
+    if (f->beats_roof || isnan(least.mix_s + levels_s) || !(is_arithmetic(tally) || moves_data)) {
         f->limit = HR_BOUND_UNKNOWN;
     } else {
-        double roofline_s = fmax(fmax(least.peak_s, least.widest_divide_s), levels_s);
-        f->ceiling_fraction = ceiling_s / counted_s;
-        if (!isnan(least.peak_s + counted_s))
-            f->could_save_s = fmax(0, 1 - roofline_s / counted_s) * f->time_s / f->threads;
+        double arithmetic_s = useful * fmax(least.peak_s, least.widest_divide_s);
+        f->ceiling_fraction = f->roof_fraction;
+        if (!isnan(least.peak_s))
+            f->could_save_s = saving_s(f, fmax(arithmetic_s, levels_s), counted_s);
     }
+    if (f->bound == HR_BOUND_UNKNOWN)
+        f->roof_fraction = NAN; /* a level whose traffic is unknown may be far busier */
     if (!is_arithmetic(tally))
         return;
     double flops = tally->flops * f->threads;
@@ -90,7 +114,8 @@ static void ceilings_set(hr_figures *f, const hr_machine *machine, const hr_tall
     f->mix_flops_per_s = flops / least.mix_s;
     f->l1_flops_per_s = least.l1_s > 0 ? flops / least.l1_s : NAN;
     f->divides_limit = least.divide_s >= least.mix_s;
-    f->ceiling_flops_per_s = f->limit == HR_BOUND_UNKNOWN ? NAN : flops / ceiling_s;
+    f->ceiling_flops_per_s =
+        f->limit == HR_BOUND_UNKNOWN ? NAN : flops / fmax(least.mix_s, levels_s);
 }
 
 hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
@@ -99,11 +124,11 @@ hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
     hr_figures f = {.time_s = hr_figures_time_s(function, tally)};
     f.flops = f.bytes = f.flops_per_byte = f.flops_per_s = f.bytes_per_s = NAN;
     f.peak_flops_per_s = f.mix_flops_per_s = f.l1_flops_per_s = f.ceiling_flops_per_s = NAN;
-    f.ceiling_fraction = f.could_save_s = NAN;
+    f.roof_fraction = f.ceiling_fraction = f.could_save_s = f.useful_flops = f.span_s = NAN;
     f.traffic = hr_traffic_unknown();
     f.compute_fraction = NAN;
     for (hr_level level = 0; level < HR_LEVELS; level++)
-        f.level_bytes_per_s[level] = f.level_fraction[level] = NAN;
+        f.level_fraction[level] = NAN;
     f.time_error_s = f.time_s / sqrt(hr_user_part(tally->hits));
     f.counted_fraction = hr_counted_part(tally->sampled_s) / hr_user_part(tally->sampled_s);
     f.threads = fmin(hr_overlap_average(profile->recording, &tally->threads), profile->cpus);
@@ -113,14 +138,16 @@ hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
         return f;
 
     f.flops = tally->flops;
+    f.useful_flops = hr_tally_useful_flops(tally);
     f.bytes = tally->loaded_bytes + tally->stored_bytes;
     f.traffic = hr_traffic_of(&tally->traffic, f.bytes);
     f.flops_per_byte = f.bytes > 0 ? f.flops / f.bytes : NAN;
     double counted_s = hr_counted_part(tally->sampled_s) * function->counted_scale;
     if (hr_counted_part(tally->hits) < HR_RATE_MIN_HITS || counted_s <= 0)
         counted_s = NAN;
-    f.flops_per_s = f.flops / counted_s * f.threads;
-    f.bytes_per_s = f.bytes / counted_s * f.threads;
+    f.span_s = counted_s + tally->callee_overlap_s;
+    f.flops_per_s = f.flops / f.span_s * f.threads;
+    f.bytes_per_s = f.bytes / f.span_s * f.threads;
     if (function->role == HR_ROLE_PROGRAM)
         ceilings_set(&f, profile->machine, tally, counted_s);
     return f;

@@ -8,6 +8,11 @@
 /* A rate needs this many samples, which leave it an error of a third. */
 enum { HR_RATE_MIN_HITS = 10 };
 
+/* Code is bound by nothing that takes less than the first share of its time, and is at a roof from
+ * the second on: a long run does not match the best of many short trials. */
+#define HR_LEAST_BOUND_SHARE 0.3
+#define HR_AT_ROOF_SHARE 0.85
+
 /* Whether enough of the run is missing from the counts to say so: code that ran uncounted, and
  * processes that left no record. */
 bool hr_is_partly_counted(const hr_profile *profile);
@@ -25,19 +30,22 @@ typedef struct {
     double threads;              /* at work in it at once, on average */
     int host_threads;            /* of those, how many share one host and its roofs */
     double counted_fraction;
+    double span_s; /* of rates and shares: its counted time, and what of its callees' it overlaps */
     double flops, bytes, flops_per_byte;
+    double useful_flops; /* without the lanes that masks turn off; sampled */
     double flops_per_s, bytes_per_s;
     double peak_flops_per_s;    /* the compute roof */
     double mix_flops_per_s;     /* what its own arithmetic instructions allow */
     double l1_flops_per_s;      /* the L1 roof at its intensity */
     double ceiling_flops_per_s; /* the lowest of its mix's and the levels' roofs */
-    double ceiling_fraction;
-    hr_traffic traffic;                                 /* simulated */
-    double level_bytes_per_s[HR_LEVELS];                /* each level's roof */
+    double roof_fraction;       /* how busy the busiest resource is with useful work; at most 1 */
+    double ceiling_fraction; /* the same of the resources that are known, for code with a ceiling */
+    hr_traffic traffic;      /* simulated */
     double compute_fraction, level_fraction[HR_LEVELS]; /* how busy each resource is */
     double could_save_s; /* on the wall: the same FLOPs and bytes at the roofline */
     hr_bound limit;      /* what sets the ceiling */
-    hr_bound bound;      /* the same, or latency if the code is far under it */
+    hr_bound bound;      /* the same, or latency far under it; hr_conclude() has the last word */
+    bool beats_roof;     /* it is faster than a roof allows, so it has no bound, share or saving */
     bool divides_limit;  /* the divider sets mix_flops_per_s */
 } hr_figures;
 

@@ -8,6 +8,7 @@
 #define HR_PROFILE_PROFILE_H
 
 #include "machine/machine.h"
+#include "profile/callee_times.h"
 #include "profile/parallel/openmp.h"
 #include "profile/parallel/parallel.h"
 #include "profile/tally.h"
@@ -56,6 +57,7 @@ typedef struct {
     HR_ARRAY(hr_function_piece) pieces;
     HR_ARRAY(hr_function) functions; /* by falling time, then by falling FLOPs */
     hr_tally total;
+    hr_callee_times callee_times;
     hr_time_split time;
     double counted_fraction; /* NAN with no samples */
     int threads;             /* the most that worked at once */

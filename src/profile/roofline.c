@@ -1,5 +1,7 @@
 #include "profile/roofline.h"
 
+#include "machine/mixed_roof.h"
+
 #include <math.h>
 
 /* Wall seconds of each group of execution units. The groups work side by side, so the busiest one
@@ -52,6 +54,35 @@ static void units_load(units *busy, const hr_machine *machine, hr_fp_precision p
     }
 }
 
+static double moving_s(const hr_machine *machine, hr_level level, int threads, double bytes,
+                       hr_traffic_mix mix)
+{
+    if (!(bytes > 0))
+        return bytes;
+    hr_level_kernels kernels = hr_level_kernels_of(machine, level, threads);
+    return threads * bytes / hr_mixed_roof(&kernels, mix);
+}
+
+static double l1_s(const hr_machine *machine, const hr_tally *tally, int threads)
+{
+    double bytes = tally->loaded_bytes + tally->stored_bytes;
+    return moving_s(machine, HR_LEVEL_L1, threads, bytes,
+                    (hr_traffic_mix){.written_fraction = tally->stored_bytes / bytes});
+}
+
+double hr_roofline_level_s(const hr_machine *machine, const hr_tally *tally,
+                           const hr_traffic *traffic, hr_level level, int threads)
+{
+    if (level == HR_LEVEL_L1)
+        return l1_s(machine, tally, threads);
+    double written = traffic->written_bytes[level], bytes = traffic->bytes[level];
+    /* Only stores that skip the write-allocate, as `rep stos` does, write more than is read. */
+    hr_traffic_mix mix = {.written_fraction = written / bytes,
+                          .streams =
+                              tally->traffic.streamed_bytes > written / 2 || written > 0.6 * bytes};
+    return moving_s(machine, level, threads, bytes, mix);
+}
+
 hr_least_times hr_roofline_least_times(const hr_machine *machine, const hr_tally *tally,
                                        int threads)
 {
@@ -74,13 +105,11 @@ hr_least_times hr_roofline_least_times(const hr_machine *machine, const hr_tally
         fmax(fmax(busy.adders_s, busy.multipliers_s), fmax(busy.all_pipes_s, busy.divider_s));
     if (isnan(busy.adders_s + busy.multipliers_s + busy.all_pipes_s + busy.divider_s))
         mix_s = NAN;
-    double l1_s = time_for(tally->loaded_bytes + tally->stored_bytes,
-                           hr_machine_bandwidth(machine, HR_LEVEL_L1, threads));
     return (hr_least_times){
         .peak_s = threads * (mix_s < peak_s ? mix_s : peak_s),
         .mix_s = threads * mix_s,
         .divide_s = threads * busy.divider_s,
         .widest_divide_s = threads * busy.widest_divider_s,
-        .l1_s = threads * l1_s,
+        .l1_s = l1_s(machine, tally, threads),
     };
 }

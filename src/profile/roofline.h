@@ -19,6 +19,10 @@ typedef struct {
 hr_least_times hr_roofline_least_times(const hr_machine *machine, const hr_tally *tally,
                                        int threads);
 
+/* The same for what the tally's code moves to a level, at the roof for its reads and writes. */
+double hr_roofline_level_s(const hr_machine *machine, const hr_tally *tally,
+                           const hr_traffic *traffic, hr_level level, int threads);
+
 /* The precision whose roofs apply. */
 static inline hr_fp_precision hr_roofline_precision(hr_fp_precision precision)
 {

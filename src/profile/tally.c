@@ -1,6 +1,31 @@
 #include "profile/tally.h"
 
+#include "wire/reuse.h"
+
 #include <stdlib.h>
+
+/* Masks that no sample saw count as full, if they govern no more of the FLOPs than this. */
+static const double most_unsampled = 0.1;
+
+static void lanes_add(hr_tally *tally, const hr_recording *recording, const hr_block *block,
+                      uint64_t address, const hr_work *work)
+{
+    double samples = 0, active = 0, flops = (double)block->count * work->flops;
+    for (size_t i = hr_reuses_from(recording, block->module, address); i < recording->reuses.count;
+         i++) {
+        const hr_reuse *note = &recording->reuses.items[i];
+        if (note->module != block->module || note->address != address)
+            break;
+        if (note->kind == HR_REUSE_LANES) {
+            samples += (double)note->amount;
+            active += (double)note->amount * fmin(note->detail, work->lanes);
+        }
+    }
+    if (samples > 0)
+        tally->idle_flops += flops * (1 - active / samples / work->lanes);
+    else
+        tally->unsampled_masked_flops += flops;
+}
 
 static void work_add(hr_tally *tally, const hr_insn *insn, const hr_block *block)
 {
@@ -35,6 +60,9 @@ hr_block_shape hr_tally_add_block(hr_tally *tally, hr_decoder *decoder,
         shape.traits = insn->traits;
         if (tally)
             work_add(tally, insn, block);
+        if (tally && insn->work.mask)
+            lanes_add(tally, recording, block,
+                      block->address + block->length - (uint64_t)(end - code), &insn->work);
     }
     if (tally) {
         tally->flops += (double)block->count * shape.flops;
@@ -70,6 +98,9 @@ void hr_tally_add(hr_tally *sum, const hr_tally *part)
     sum->loaded_bytes += part->loaded_bytes;
     sum->stored_bytes += part->stored_bytes;
     sum->calls_made += part->calls_made;
+    sum->callee_overlap_s += part->callee_overlap_s;
+    sum->idle_flops += part->idle_flops;
+    sum->unsampled_masked_flops += part->unsampled_masked_flops;
     hr_traffic_add(&sum->traffic, &part->traffic);
     hr_values_add(sum->sampled_s, part->sampled_s, HR_TIME_KINDS);
     hr_values_add(sum->hits, part->hits, HR_TIME_KINDS);
@@ -96,6 +127,13 @@ hr_flop_split hr_tally_split(const hr_tally *tally)
         }
     }
     return split;
+}
+
+double hr_tally_useful_flops(const hr_tally *tally)
+{
+    if (tally->unsampled_masked_flops > most_unsampled * tally->flops)
+        return NAN;
+    return fmax(0, tally->flops - tally->idle_flops);
 }
 
 size_t hr_greatest(const double *values, size_t count)

@@ -13,6 +13,9 @@ typedef struct {
     double inserted_instructions;
     double loaded_bytes, stored_bytes;
     double calls_made;
+    double callee_overlap_s;       /* see callee_times.h */
+    double idle_flops;             /* the part of `flops` in lanes that a mask turns off; sampled */
+    double unsampled_masked_flops; /* the part under masks that no sample saw */
     hr_traffic_sums traffic;
     double sampled_s[HR_TIME_KINDS], hits[HR_TIME_KINDS];
     hr_thread_times threads; /* the time in user code */
@@ -39,6 +42,9 @@ void hr_tally_add(hr_tally *sum, const hr_tally *part);
 void hr_tally_free(hr_tally *tally);
 
 hr_flop_split hr_tally_split(const hr_tally *tally);
+
+/* The FLOPs in active lanes; NAN where too many of the masks were not sampled. */
+double hr_tally_useful_flops(const hr_tally *tally);
 
 /* The index of the greatest value; the first, of equals. */
 size_t hr_greatest(const double *values, size_t count);

@@ -1,4 +1,5 @@
-/* What the cache simulation notes of each instruction that accesses memory.
+/* What the cache simulation notes of each instruction that accesses memory, and the sampler of
+ * each that has a mask.
  *
  * The simulation sorts lines into 64 classes by their place in a 4 KiB page, as every level of
  * cache does, and follows a few of them. An access's distance is how many other lines of its class
@@ -25,6 +26,7 @@ typedef enum {
     HR_REUSE_SCATTERED = 8, /* the rest of those that moved */
     HR_REUSE_SPLIT = 9,     /* accesses that straddled two lines, of... */
     HR_REUSE_WATCHED = 10,  /* ...those that these last five were looked for in */
+    HR_REUSE_LANES = 11, /* samples in which the mask of its FLOPs left the detail's lanes active */
     HR_REUSE_KINDS
 } hr_reuse_kind;
 

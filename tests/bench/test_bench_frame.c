@@ -53,7 +53,10 @@ static void the_roof_is_that_of_the_level_that_feeds_the_loop(void **state)
     hr_bench bench = {.benchmark = &(hr_benchmark){0},
                       .cache_bytes = {100, 900, 0},
                       .peak_flops_per_s = {150, 300},
-                      .roof_bytes_per_s = {800, 400, NAN, 40}};
+                      .levels = {{.bytes_per_s = {800}},
+                                 {.bytes_per_s = {400}},
+                                 {.bytes_per_s = {NAN}},
+                                 {.bytes_per_s = {40}}}};
     static const struct {
         double bytes, roof;
         const char *name;
@@ -64,12 +67,13 @@ static void the_roof_is_that_of_the_level_that_feeds_the_loop(void **state)
                  {4000, 10, "memory"}};
     for (size_t i = 0; i < HR_LENGTH(cases); i++) {
         hr_bench_result result = {0};
-        hr_bench_roof_traffic(&bench, &result, HR_FP_F64, cases[i].bytes, 0.25);
+        hr_bench_roof_traffic(&bench, &result, HR_FP_F64, cases[i].bytes, 0.25,
+                              (hr_traffic_mix){0});
         assert_within(result.roof, cases[i].roof, 1e-4);
         assert_string_equal(result.roof_name, cases[i].name);
     }
     hr_bench_result nearly_held = {0};
-    hr_bench_roof_traffic(&bench, &nearly_held, HR_FP_F32, 110, 0.25);
+    hr_bench_roof_traffic(&bench, &nearly_held, HR_FP_F32, 110, 0.25, (hr_traffic_mix){0});
     assert_within(nearly_held.roof, 200, 1e-4);
     assert_string_equal(nearly_held.roof_name, "l1");
 }

@@ -108,7 +108,7 @@
 #define NONE(X, text, op, loaded, stored) X(text, op, F64, SCALAR, 0, loaded, stored)
 #define AS_LINE(text, ...) text "\n"
 #define AS_CASE(text, op, precision, width, flops, loaded, stored) \
-    {text, {HR_OP_##op, HR_FP_##precision, HR_WIDTH_##width, flops, loaded, stored}},
+    {text, {HR_OP_##op, HR_FP_##precision, HR_WIDTH_##width, flops, loaded, stored, 0, 0}},
 
 __asm__(".pushsection .rodata\n.intel_syntax noprefix\nassembled:\n" CASES(AS_LINE)
         ".fill 15\n.att_syntax\n.popsection");
@@ -134,7 +134,7 @@ static void each_instruction_does_what_the_manual_says(void **state)
             ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, 15, &instruction, operands)));
         code += instruction.length;
         hr_work work = hr_work_classify(&instruction, operands);
-        if (memcmp(&work, &cases[i].work, sizeof work) != 0) {
+        if (memcmp(&work, &cases[i].work, offsetof(hr_work, mask)) != 0) {
             print_error("%s: class %d, precision %d, width %d, %d FLOPs, loads %d, stores %d\n",
                         cases[i].text, work.op, work.precision, work.width, work.flops,
                         work.loaded_bytes, work.stored_bytes);

@@ -51,6 +51,14 @@ TEST(another_resource_can_take_over)
     assert_int_equal(scale.after, HR_BOUND_COMPUTE);
 }
 
+/* Its adders seem to need 2 s of its 1 s. The memory that it moves to needs 8 s all the same. */
+TEST(beating_one_roof_does_not_raise_the_others)
+{
+    assert_near(loop_moved(2, 0.8, machine_scaled(1, 0.1), 1).factor, 8);
+    assert_near(loop_moved(2, 0.8, sketch_machine(), 1).factor, 1);
+    assert_near(loop_moved(2, 0.8, machine_scaled(0.5, 1), 1).factor, 2);
+}
+
 TEST(threads_share_the_memory_roof)
 {
     assert_near(loop_moved(0.1, 0.8, sketch_machine(), 4).factor, hypot(3.2, 0.6));
@@ -305,6 +313,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_follows_its_own_bound_and_no_other),
         cmocka_unit_test(another_resource_can_take_over),
+        cmocka_unit_test(beating_one_roof_does_not_raise_the_others),
         cmocka_unit_test(threads_share_the_memory_roof),
         cmocka_unit_test(a_loop_under_every_roof_follows_the_core),
         cmocka_unit_test(a_machine_that_is_k_times_as_fast_in_all_things_takes_a_kth),

@@ -5,7 +5,7 @@ import json
 import shutil
 
 import mpi_support
-from support import HEADROOM, MACHINE, ROOT, Run, TestCase, build, execute, headroom, new_folder
+from support import HEADROOM, MACHINE, ROOT, TestCase, build, execute, headroom, new_folder
 from support import profile
 
 NODES = ("epyc-7452", "epyc-7763", "epyc-9654", "xeon-6248", "xeon-8470")
@@ -34,14 +34,11 @@ class Predicting(TestCase):
 
     def test_a_slow_cache_takes_the_time_that_its_bytes_need(self):
         """3,000 calls of 100,000 trips each load and store 8 bytes: 4.8 GB, at 10 MB/s."""
-        machine = json.loads(MACHINE.read_text()) | {"clock_hz": 100e9}  # no real run beats it
-        folder = new_folder()
-        (folder / "fast.json").write_text(json.dumps(machine))
+        machine = json.loads(MACHINE.read_text())
         machine["bandwidths"][0] |= {"level": "l1", "bytes_per_s": 10e6}
-        (folder / "slow.json").write_text(json.dumps(machine))
-        command = [build("profile/loop_nest.c"), "3000"]
-        headroom("run", "-o", "run", "--machine", "fast.json", "--", *command, cwd=folder)
-        answer = self.predict(Run(0, "", "", folder / "run"), "--machine", folder / "slow.json")
+        file = new_folder() / "slow.json"
+        file.write_text(json.dumps(machine))
+        answer = self.predict(serial(), "--machine", file)
         self.assert_close(answer["time_s"], 480, 0.02)
         self.assertLess(answer["unprofiled_time_s"] or 0, 1.001 * answer["time_s"])
 

@@ -2,6 +2,7 @@
  * 16 GFLOP/s on four lanes, 64 GB/s from L1 and 10 GB/s from memory. */
 #include "profile/advice/rules.h"
 #include "profile/view/libraries.h"
+#include "wire/reuse.h"
 
 #include "sketch.h"
 
@@ -15,6 +16,7 @@
 #define ADD_256 "\xc5\xfd\x58\xda" /* of that product */
 #define DIV_256 "\xc5\xf5\x5e\xc2"
 #define FRESH_FMA "\xc5\xfd\x28\xc3" FMA_256
+#define MASKED_FMA "\x62\xf2\xf5\x29\xb8\xc2" /* on 256 bits, under k1 */
 #define LOAD_FRAME "\xf2\x0f\x10\x45\xf8"
 #define CHASE "\x48\x8b\x7f\x08"
 #define GATHER "\x48\x63\x0c\x87\xf2\x0f\x10\x04\xce" /* xmm0 = rsi[rdi[rax]] */
@@ -89,15 +91,19 @@ static void traffic_judge(judged *j, hr_pattern pattern, double bytes, double al
     j->profile = hr_profile_create(&j->s.recording, &j->s.machine);
     j->advice = (hr_advice){.hotspots = hr_hotspots_find(&j->profile, 1, 0)};
     hr_hotspot *spot = j->advice.hotspots.items;
-    hr_traffic *traffic = &spot->figures.traffic;
-    *traffic = (hr_traffic){.pattern = pattern, .working_set_exceeds = true};
+    hr_scopes scopes = hr_scopes_find(&j->profile, spot->function);
+    hr_traffic_sums *sums = &scopes.items[1].own.traffic;
+    sums->simulated_bytes = sums->cacheable_bytes;
+    sums->pattern_weights[pattern] = 1;
+    sums->unseen[HR_TRAFFIC_OCTAVES - 1] = bytes * GIGA;
     for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
-        traffic->bytes[level] = bytes * GIGA;
-        traffic->allocated_bytes[level] = traffic->written_bytes[level] = allocated_bytes * GIGA;
+        sums->filled[level] = (bytes - 2 * allocated_bytes) * GIGA;
+        sums->allocated[level] = sums->written[level] = allocated_bytes * GIGA;
     }
-    spot->figures.level_fraction[HR_LEVEL_MEMORY] = bytes / 10 / spot->figures.time_s;
+    spot->figures = hr_figures_of(&j->profile, spot->function, &scopes.items[1].own);
+    hr_scopes_free(&scopes);
     spot->body.depth = depth;
-    spot->slowness = hr_slowness_of(&j->s.machine, &spot->figures, &spot->tally, &spot->body);
+    spot->slowness = hr_conclude(&j->s.machine, &spot->figures, &spot->tally, &spot->body);
     hr_advise_on_loops(&j->advice, &j->profile);
 }
 
@@ -134,7 +140,66 @@ static void a_scalar_stream_at_the_memory_roof_is_innocent(void **state)
     assert_int_equal(j.advice.actions.count, 0);
     assert_int_equal(j.advice.remarks.count, 1);
     HR_EACH (remark, j.advice.remarks)
-        assert_non_null(strstr(remark->text, "8.00 GB/s from memory"));
+        assert_non_null(strstr(remark->text, "8.00 GB/s at memory"));
+    judged_free(&j);
+}
+
+/* Memory needs 0.8 s, on whichever side of "near its roof" the run falls. */
+static void a_loop_that_memory_bounds_is_not_told_to_vectorise(void **state)
+{
+    (void)state;
+    static const double times_s[] = {0.8, 1.2, 1.3, 1.5};
+    for (size_t i = 0; i < HR_LENGTH(times_s); i++) {
+        judged j;
+        kernel_sketch(&j, LOAD_8 SCALAR_MUL JNE, times_s[i]);
+        traffic_judge(&j, HR_PATTERN_UNIT, 8, 0, 2);
+        assert_int_equal(j.advice.hotspots.items->figures.bound, HR_BOUND_MEMORY);
+        assert_int_equal(j.advice.actions.count, 0);
+        assert_int_equal(j.advice.causes.count, 1);
+        HR_EACH (cause, j.advice.causes)
+            assert_string_equal(cause->what, "loops bound by memory");
+        judged_free(&j);
+    }
+}
+
+/* Each trip waits 2 cycles for the add before it. */
+static void the_conclusion_does_not_follow_the_clock(void **state)
+{
+    (void)state;
+    for (int time_s = 2; time_s <= 6; time_s++) {
+        judged j;
+        kernel_sketch(&j, ADDSD JNE, time_s);
+        judge(&j);
+        assert_int_equal(j.advice.hotspots.items->slowness.reason, HR_REASON_CHAIN);
+        assert_int_equal(j.advice.hotspots.items->figures.bound, HR_BOUND_LATENCY);
+        judged_free(&j);
+    }
+}
+
+/* The FMA units are always busy. Three samples see one lane of four active, and one sees none. */
+static void idle_lanes_are_no_roof(void **state)
+{
+    (void)state;
+    judged j;
+    kernel_sketch(&j, MASKED_FMA JNE, 0.5);
+    judge(&j);
+    assert_true(isnan(j.advice.hotspots.items->figures.useful_flops));
+    judged_free(&j);
+
+    kernel_sketch(&j, MASKED_FMA JNE, 0.5);
+    for (uint32_t active = 0; active <= 1; active++)
+        HR_PUSH(j.s.recording.reuses, (hr_reuse){.kind = HR_REUSE_LANES,
+                                                 .address = j.s.recording.blocks.items->address,
+                                                 .detail = active,
+                                                 .amount = active ? 3 : 1});
+    judge(&j);
+    const hr_hotspot *spot = j.advice.hotspots.items;
+    assert_near(spot->figures.flops, 8e9);
+    assert_near(spot->figures.useful_flops, 8e9 * 3 / 16);
+    assert_near(spot->figures.roof_fraction, 3.0 / 16);
+    assert_near(spot->figures.could_save_s, 0.5 * 13 / 16);
+    assert_int_equal(spot->slowness.reason, HR_REASON_MASKS);
+    assert_string_equal(j.advice.remarks.items->rule, "masks");
     judged_free(&j);
 }
 
@@ -165,18 +230,18 @@ static void other_cores_come_last(void **state)
 static void five_actions_are_kept_and_one_flag_is_offered_once(void **state)
 {
     (void)state;
-    judged j = {.s = sketch_create(40.125)};
+    judged j = {.s = sketch_create(50.625)};
     for (int i = 1; i <= 9; i++) {
         const char name[] = {'f', (char)('0' + i), 0};
         bool scalar = i <= 6;
         size_t loop = sketch_kernel(&j.s, name, scalar ? SCALAR_MUL JNE : SSE_MUL JNE, 10 * GIGA);
-        sketch_sample(&j.s, loop, 0, HR_TIME_COUNTED, scalar ? 4.25 + i / 8.0 : 4);
+        sketch_sample(&j.s, loop, 0, HR_TIME_COUNTED, scalar ? 5.5 + i / 8.0 : 5);
     }
     judge(&j);
     assert_int_equal(j.advice.actions.count, HR_MOST_ACTIONS);
     for (size_t i = 1; i < HR_MOST_ACTIONS; i++)
-        assert_near(j.advice.actions.items[i].saving_s, 5 - (double)(i - 1) / 8 - 10 / 16.0);
-    first_check(&j, "old_isa", 3 * (4 - 20 / 16.0));
+        assert_near(j.advice.actions.items[i].saving_s, (6.25 - (double)(i - 1) / 8) * 7 / 8);
+    first_check(&j, "old_isa", 3 * (5 - 20 / 16.0));
 }
 
 /* Four threads stream from memory for 4 s, after one has spent 2 s in page faults. */
@@ -246,7 +311,7 @@ static void one_action_for_a_module_names_the_loop_that_saves_most(void **state)
     judged j;
     kernel_sketch(&j, SSE_MUL JNE, 1.875);
     j.s.recording.run.wall_s = 3.875;
-    size_t hotter = sketch_kernel(&j.s, "near_its_roof", SSE_MUL JNE, 6 * GIGA);
+    size_t hotter = sketch_kernel(&j.s, "near_its_roof", LOAD_8 LOAD_8 SSE_MUL JNE, 3 * GIGA);
     sketch_sample(&j.s, hotter, 0, HR_TIME_COUNTED, 2);
     judge(&j);
     assert_non_null(strstr(j.advice.actions.items->evidence, "53% of the saving is here"));
@@ -314,8 +379,7 @@ static void advice_needs_no_source_that_the_user_lacks(void **state)
         {"/usr/bin/app", "sum", ADDSD JNE, "none", "reason"},
         {"/usr/bin/app", "scale", SCALAR_MUL JNE, "old_isa", "none"},
         {"/usr/bin/app", "product", GATHER MULSD JNE, "none", "sparse"},
-        {"/usr/bin/app", "forces", GATHER MULSD MULSD MULSD MULSD MULSD MULSD JNE, "old_isa",
-         "none"},
+        {"/usr/bin/app", "forces", GATHER SSE_MUL SSE_MUL MULSD MULSD JNE, "old_isa", "none"},
         {"/usr/lib/libopenblas.so.0", "daxpy_k", MUL_128 JNE, "none", "none"},
         {"/usr/lib/libblas.so.3", "daxpy", SCALAR_MUL JNE, "slow_blas", "none"},
         {"/usr/bin/python3.11", "_PyEval_EvalFrameDefault", CHASE JNE, "interpreter", "none"},
@@ -417,6 +481,9 @@ int main(void)
         cmocka_unit_test(each_loop_gets_its_rule_and_saving),
         cmocka_unit_test(traffic_decides_between_the_memory_rules),
         cmocka_unit_test(a_scalar_stream_at_the_memory_roof_is_innocent),
+        cmocka_unit_test(a_loop_that_memory_bounds_is_not_told_to_vectorise),
+        cmocka_unit_test(the_conclusion_does_not_follow_the_clock),
+        cmocka_unit_test(idle_lanes_are_no_roof),
         cmocka_unit_test(other_cores_come_last),
         cmocka_unit_test(five_actions_are_kept_and_one_flag_is_offered_once),
         cmocka_unit_test(first_touch_costs_more_with_several_nodes),

@@ -5,6 +5,7 @@
 #include "sketch.h"
 
 #define GIGA 1000000000ULL
+#define STORE_32 "\xc5\xfd\x11\x07"
 
 /* The figures of the hottest function. Frees the sketch. */
 static hr_figures figures_take(sketch *s)
@@ -58,6 +59,67 @@ static void loads_can_set_the_ceiling(void **state)
     assert_near(f.ceiling_flops_per_s, 8e9);
     assert_near(f.could_save_s, 0.25);
     assert_int_equal(f.bound, HR_BOUND_L1);
+}
+
+/* L1 moves 64 GB/s for a loop that reads, and 96 for one that writes as much as it reads. */
+static void the_roof_is_that_of_the_loops_own_mix(void **state)
+{
+    (void)state;
+    static const char *const bodies[] = {LOAD_32 LOAD_32 LOAD_32 LOAD_32 JNE,
+                                         LOAD_32 LOAD_32 LOAD_32 STORE_32 STORE_32 STORE_32 JNE};
+    for (size_t i = 0; i < HR_LENGTH(bodies); i++) {
+        sketch s = sketch_create(2.2);
+        HR_PUSH(s.machine.bandwidths, (hr_bandwidth){HR_LEVEL_L1, HR_STREAM_COPY, 1, 96e9, 0});
+        sketch_sample(&s, sketch_kernel(&s, "kernel", bodies[i], GIGA), 0, HR_TIME_COUNTED, 2.2);
+        hr_figures f = figures_take(&s);
+        assert_near(f.roof_fraction, 2 / 2.2);
+        assert_near(f.could_save_s, 0);
+        assert_int_equal(f.bound, HR_BOUND_L1);
+    }
+}
+
+/* The divides need 4 s. */
+static void no_share_is_above_its_roof(void **state)
+{
+    (void)state;
+    assert_near(kernel_figures(DIVSD JNE, 3.8).roof_fraction, 1);
+    hr_figures f = kernel_figures(DIVSD JNE, 2);
+    assert_true(f.beats_roof);
+    assert_true(isnan(f.roof_fraction) && isnan(f.ceiling_fraction) && isnan(f.could_save_s));
+    assert_int_equal(f.bound, HR_BOUND_UNKNOWN);
+    assert_near(f.flops_per_s, 0.5e9);
+}
+
+/* A loop with 4 s of divides has 0.5 s of samples, and a call that takes `callee_s` in all. */
+static hr_figures caller_figures(double callee_s, bool recurses)
+{
+    sketch s = sketch_create(0.5);
+    sketch_function(&s, "kernel");
+    size_t call = sketch_block(&s, DIVSD CALL, GIGA), end = sketch_block(&s, JNE, GIGA);
+    sketch_edge(&s, end, call, GIGA - 1);
+    sketch_sample(&s, call, 0, HR_TIME_COUNTED, 0.5);
+    sketch_function(&s, "callee");
+    size_t callee = sketch_block(&s, RET, GIGA);
+    const hr_block *blocks = s.recording.blocks.items;
+    HR_PUSH(s.recording.paths, (hr_path_node){.parent = HR_NO_PATH,
+                                              .address = blocks[end].address - 1,
+                                              .kind = HR_PATH_CALLER});
+    HR_PUSH(s.recording.paths, (hr_path_node){.address = blocks[recurses ? end : callee].address,
+                                              .kind = HR_TIME_COUNTED,
+                                              .time_ns = (uint64_t)(callee_s * 1e9)});
+    return figures_take(&s);
+}
+
+static void work_beside_a_call_runs_in_the_callees_time(void **state)
+{
+    (void)state;
+    hr_figures f = caller_figures(7.5, false);
+    assert_near(f.time_s, 0.5);
+    assert_near(f.compute_fraction, 4.0 / 8);
+    assert_near(f.flops_per_s, 1e9 / 8);
+    assert_near(f.could_save_s, 0); /* even four at once take longer than its own samples */
+    assert_near(caller_figures(1000, false).span_s, 0.5 + 40); /* 40 ns of each long call */
+    assert_near(caller_figures(7.5, true).span_s, 0.5);
 }
 
 static void each_precision_has_its_peak(void **state)
@@ -218,6 +280,9 @@ int main(void)
         cmocka_unit_test(scalar_code_has_a_ceiling_under_the_peak),
         cmocka_unit_test(divides_set_their_own_ceiling),
         cmocka_unit_test(loads_can_set_the_ceiling),
+        cmocka_unit_test(the_roof_is_that_of_the_loops_own_mix),
+        cmocka_unit_test(no_share_is_above_its_roof),
+        cmocka_unit_test(work_beside_a_call_runs_in_the_callees_time),
         cmocka_unit_test(each_precision_has_its_peak),
         cmocka_unit_test(what_is_unknown_is_not_zero),
         cmocka_unit_test(rates_use_counted_time_only),

@@ -14,6 +14,8 @@ import unittest
 from dataclasses import dataclass
 from pathlib import Path
 
+import invariants
+
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
 DATA = ROOT / "tests" / "data"
@@ -183,12 +185,19 @@ def headroom(*arguments, **options):
     return execute([HEADROOM, *arguments], **options)
 
 
+def report_checked(text, recording):
+    report = json.loads(text)
+    if faults := invariants.faults(report):
+        raise AssertionError("\n".join([f"the report on {recording} is unsound:", *faults[:10]]))
+    return report
+
+
 def load_report(recording):
-    """`headroom report --json` of a recording."""
+    """`headroom report --json` of a recording, which must satisfy the invariants."""
     result = headroom("report", "--json", recording)
     if result.status != 0:
         raise AssertionError(f"cannot report on {recording}:\n{result.stderr}")
-    return json.loads(result.stdout)
+    return report_checked(result.stdout, recording)
 
 
 @dataclass
@@ -196,6 +205,13 @@ class Run(Result):
     """A command that ran under `headroom run`."""
 
     recording: Path
+
+    def __post_init__(self):
+        """Holds every finished recording to the invariants, whether or not its test reads it."""
+        if (self.recording / "report.html").exists():
+            result = headroom("report", "--json", self.recording)
+            if result.status == 0:
+                report_checked(result.stdout, self.recording)
 
     @functools.cached_property
     def report(self):

@@ -87,7 +87,8 @@ hr_bench_result *hr_workload_run(const hr_bench *bench, hr_bench_report *report,
     result->bytes_per_s = workload.step_bytes / step_s;
     hr_bench_roof_traffic(bench, result, HR_FP_F64,
                           workload.working_set_bytes / bench->ranks->count,
-                          workload.step_flops / workload.step_bytes);
+                          workload.step_flops / workload.step_bytes,
+                          (hr_traffic_mix){.written_fraction = workload.written_fraction});
     if (steps && isnan(result->roof))
         hr_bench_note_add(report, "With --steps the roofs are not measured; leave it out once.");
     hr_bench_figure_add(result, "steps", "steps", "", done.steps);

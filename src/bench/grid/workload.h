@@ -35,6 +35,7 @@ typedef struct {
     /* Of all ranks together. */
     double step_flops;
     double step_bytes; /* the least that a step moves to and from the level that holds its data */
+    double written_fraction; /* of those */
     double working_set_bytes;
 } hr_workload;
 

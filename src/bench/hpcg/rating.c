@@ -66,6 +66,15 @@ static double iteration_bytes(const hr_hpcg_problem *problem)
     return bytes;
 }
 
+/* Of those, each pass and each of the three updates writes one vector. */
+static double iteration_written_bytes(const hr_hpcg_problem *problem)
+{
+    double rows = 4 * (double)problem->levels[0].rows; /* the updates, and the product */
+    for (int depth = 0; depth < HR_HPCG_LEVELS; depth++)
+        rows += cycle_passes(depth) * (double)problem->levels[depth].rows;
+    return rows * sizeof(double);
+}
+
 static double phase_start(const hr_bench *bench)
 {
     hr_ranks_barrier(bench->ranks);
@@ -144,7 +153,9 @@ static void rating_add(const hr_bench *bench, const hr_hpcg_problem *problem, co
     result->bytes_per_s = bytes / run->time_s;
     /* Taken from one rank, so that all choose the same roof. */
     double held_bytes = hr_ranks_reduced(bench->ranks, problem_bytes(problem), HR_MAX);
-    hr_bench_roof_traffic(bench, result, HR_FP_F64, held_bytes, flops / bytes);
+    double written = iteration_written_bytes(problem) / iteration_bytes(problem);
+    hr_traffic_mix mix = {.written_fraction = hr_ranks_reduced(bench->ranks, written, HR_MAX)};
+    hr_bench_roof_traffic(bench, result, HR_FP_F64, held_bytes, flops / bytes, mix);
     hr_bench_figure_add(result, "raw_flops_per_s", "before charges", "FLOP/s", flops / run->time_s);
     hr_bench_figure_add(result, "iterations", "iterations", "", run->iterations);
     hr_bench_figure_add(result, "sets", "sets", "", run->sets);

@@ -161,6 +161,7 @@ static bool jacobi_run(const hr_bench *bench, hr_bench_report *report, hr_error 
                             &self.post,
                             .step_flops = HR_JACOBI_CELL_FLOPS * cells,
                             .step_bytes = 2 * cells * sizeof(double),
+                            .written_fraction = 0.5,
                             .working_set_bytes = cells * sizeof(double)};
     plate_check(&self, hr_workload_run(bench, report, workload));
     hr_jacobi_band_free(band);

@@ -107,6 +107,7 @@ static bool multigrid_run(const hr_bench *bench, hr_bench_report *report, hr_err
                             &self.post,
                             .step_flops = hr_multigrid_flops(&self.grid),
                             .step_bytes = 3 * array_bytes,
+                            .written_fraction = 1.0 / 3,
                             .working_set_bytes = 2 * array_bytes};
     problem_check(&self, hr_workload_run(bench, report, workload));
     hr_multigrid_free(&self.grid);

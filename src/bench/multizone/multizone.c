@@ -122,6 +122,7 @@ static bool multizone_run(const hr_bench *bench, hr_bench_report *report, hr_err
                             &self.post,
                             .step_flops = HR_ZONE_CELL_FLOPS * cells,
                             .step_bytes = 4 * cells * sizeof(double),
+                            .written_fraction = 0.5,
                             .working_set_bytes = 2 * cells * sizeof(double)};
     hr_bench_result *result = hr_workload_run(bench, report, workload);
     int ranks = bench->ranks->count;

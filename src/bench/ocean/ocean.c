@@ -111,6 +111,7 @@ static void channel_run(channel *self, hr_tiling tiles, hr_bench_report *report)
                             &self->post,
                             .step_flops = STAGES * HR_OCEAN_CELL_FLOPS * cells,
                             .step_bytes = STAGES * all_bytes * (TIMES + 1) / TIMES,
+                            .written_fraction = 1.0 / (TIMES + 1),
                             .working_set_bytes = all_bytes};
     hr_bench_result *result = hr_workload_run(bench, report, workload);
     if (self->history.path) {

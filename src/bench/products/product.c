@@ -201,7 +201,8 @@ static void precision_measure(const hr_bench *bench, const hr_product_kind *kind
         result->aside =
             ~choice->skipped_ways & ((1U << way) - 1) || (single && !choice->skipped_precisions);
         hr_bench_roof_traffic(bench, result, precision, bytes,
-                              2 * (double)self.rows * (double)self.size / bytes);
+                              2 * (double)self.rows * (double)self.size / bytes,
+                              (hr_traffic_mix){.written_fraction = 0});
         hr_bench_figure_add(result, "working_set_bytes", "data", "B", bytes);
         if (device)
             hr_device_result_mark(bench, result,

@@ -71,7 +71,8 @@ static void result_fill(const hr_bench *bench, const struct way *way,
     result->size = matrix->rows;
     result->aside = way == &ways[PLAIN];
     result->bytes_per_s = result->flops_per_s * bytes / (2 * entries);
-    hr_bench_roof_traffic(bench, result, HR_FP_F64, bytes, 2 * entries / bytes);
+    hr_traffic_mix mix = {.written_fraction = (double)matrix->rows * sizeof(double) / bytes};
+    hr_bench_roof_traffic(bench, result, HR_FP_F64, bytes, 2 * entries / bytes, mix);
     const settings *asked = bench->options;
     char *name = hr_words_printable(asked->path ? basename(asked->path) : asked->pattern->name, 32);
     hr_bench_text_add(result, "matrix", "matrix", "%s", name);

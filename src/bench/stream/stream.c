@@ -156,7 +156,10 @@ static bool stream_run(const hr_bench *bench, hr_bench_report *report, hr_error 
         double arrays = kernels[k].arrays, bytes = (double)self.size * arrays * sizeof(double);
         bool allocates =
             HR_STORES_ALLOCATE && !streaming && hr_bench_level(bench, bytes) > HR_LEVEL_L1;
-        hr_bench_roof_traffic(bench, result, HR_FP_F64, bytes, arrays / (arrays + allocates));
+        double moved = allocates ? arrays + 1 : arrays;
+        hr_bench_roof_traffic(
+            bench, result, HR_FP_F64, bytes, arrays / moved,
+            (hr_traffic_mix){.written_fraction = 1 / moved, .streams = streaming});
         hr_bench_text_add(result, "stores", "stores", streaming ? "streaming" : "plain");
         if (device)
             hr_device_result_mark(bench, result, device_roof, report);

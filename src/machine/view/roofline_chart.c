@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const hr_key hr_bound_keys[HR_BOUNDS] = {
     [HR_BOUND_UNKNOWN] = {.name = "unknown", HR_GREY, HR_CIRCLE},
@@ -222,9 +223,23 @@ static void points_draw(hr_chart *chart, const hr_roofline_plan *plan)
 
 typedef struct {
     hr_key keys[HR_LEVELS + HR_BOUNDS + 1];
-    char names[HR_LEVELS + HR_BOUNDS][48];
+    char names[HR_LEVELS + HR_BOUNDS][80];
     size_t count;
 } legend;
+
+/* Lists the words of the points that share a bound's mark. Returns whether there are any. */
+static bool bound_name(char *name, size_t size, const hr_roofline_plan *plan, hr_bound bound)
+{
+    *name = '\0';
+    for (size_t i = 0; i < plan->point_count; i++) {
+        const hr_roofline_point *point = &plan->points[i];
+        const char *word = point->reason ? point->reason : hr_bound_keys[bound].name;
+        size_t used = strlen(name);
+        if (point->bound == bound && !strstr(name, word))
+            snprintf(name + used, size - used, "%s%s", used ? ", " : "bound: ", word);
+    }
+    return *name;
+}
 
 static void legend_fill(legend *self, const hr_roofline_plan *plan, const roofs *r)
 {
@@ -236,16 +251,13 @@ static void legend_fill(legend *self, const hr_roofline_plan *plan, const roofs 
         if (r->levels[level] > 0)
             self->keys[self->count++] = (hr_key){.name = name, key->paint, .line = true};
     }
-    bool seen[HR_BOUNDS] = {0}, ticked = false;
-    for (size_t i = 0; i < plan->point_count; i++) {
-        seen[plan->points[i].bound] = true;
+    bool ticked = false;
+    for (size_t i = 0; i < plan->point_count; i++)
         ticked |= plan->points[i].ceiling_flops_per_s > 0;
-    }
     for (hr_bound bound = 0; bound < HR_BOUNDS; bound++) {
         const hr_key *key = &hr_bound_keys[bound];
         char *name = self->names[self->count];
-        snprintf(name, sizeof *self->names, bound ? "%s-bound" : "bound %s", key->name);
-        if (seen[bound])
+        if (bound_name(name, sizeof *self->names, plan, bound))
             self->keys[self->count++] = (hr_key){.name = name, key->paint, key->shape};
     }
     if (ticked)

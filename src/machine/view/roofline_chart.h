@@ -15,6 +15,7 @@ typedef struct {
     double ceiling_flops_per_s; /* its own, drawn as a tick; 0 or NAN for none */
     double error;               /* of the rate, as a fraction of it */
     double share;               /* of the time, which sets its area */
+    const char *reason;         /* what the legend calls its bound; NULL for the bound's own name */
     hr_bound bound;
     bool follows; /* a line joins it to the point before it */
 } hr_roofline_point;

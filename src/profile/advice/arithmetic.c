@@ -16,6 +16,7 @@ static bool computes(const hr_candidate *c)
     return body->features[HR_FEATURE_SSE] + body->features[HR_FEATURE_AVX] >
                0.08 * body->instructions &&
            !isnan(c->figures->ceiling_fraction) && c->bandwidth_use < HR_BANDWIDTH_BOUND &&
+           !hr_candidate_is_data_bound(c) && c->spot->slowness.reason != HR_REASON_MASKS &&
            c->spot->slowness.reason != HR_REASON_MISSES &&
            body->instructions > 0.4 * c->spot->slowness.cycles;
 }
@@ -117,7 +118,8 @@ static const char *obstacle(const hr_candidate *c)
 
 hr_finding hr_rule_not_vectorised(const hr_candidate *c)
 {
-    if (!computes(c) || c->width != HR_WIDTH_SCALAR || c->best_width == HR_WIDTH_SCALAR)
+    if (!computes(c) || c->width != HR_WIDTH_SCALAR || c->best_width == HR_WIDTH_SCALAR ||
+        hr_candidate_is_sparse(c))
         return (hr_finding){0};
     return (hr_finding){
         .evidence = hr_string_format("%s of its FLOPs are scalar%s; this CPU does %d at once.",
@@ -133,7 +135,8 @@ hr_finding hr_rule_not_vectorised(const hr_candidate *c)
 hr_finding hr_rule_narrow_vectors(const hr_candidate *c)
 {
     if (!computes(c) || c->width == HR_WIDTH_SCALAR || c->width >= c->best_width ||
-        scalar_share(c) > 0.2 || c->spot->slowness.reason == HR_REASON_SHORT_TRIPS)
+        scalar_share(c) > 0.2 || hr_candidate_is_sparse(c) ||
+        c->spot->slowness.reason == HR_REASON_SHORT_TRIPS)
         return (hr_finding){0};
     return (hr_finding){.evidence = hr_string_format(
                             "Its vectors hold %d numbers; this CPU does %d at once with %s.",

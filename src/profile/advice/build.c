@@ -71,5 +71,5 @@ void hr_advise_on_build(hr_advice *advice, const hr_profile *profile)
             .step = hr_string_format("Build %s with -O3 -march=native (in CMake, "
                                      "CMAKE_BUILD_TYPE=Release); -g can stay.",
                                      hr_module_name(profile->recording, code.hottest->module)),
-            .saving_s = (time_s * hr_counting_margin(profile) - peak_s) / threads});
+            .saving_s = (time_s - peak_s) / threads});
 }

@@ -93,7 +93,7 @@ void hr_advise_on_allocation(hr_advice *advice, const hr_profile *profile)
             .evidence = hr_string_format("Allocating and freeing take %s of the time.",
                                          hr_word_percent(user_s / profile->time.total_s).text),
             .step = hr_string_copy("Move temporary arrays out of the loop, or onto the stack."),
-            .saving_s = user_s * hr_counting_margin(profile) / profile->threads});
+            .saving_s = user_s / profile->threads});
 }
 
 static double syscall_s(const hr_call_cost *cost)

@@ -18,8 +18,7 @@ hr_finding hr_rule_maths_calls(const hr_candidate *c)
                    : "Keep results that repeat, write small powers as products, or build with -O3 "
                      "-march=native -ffast-math for vector versions, which round differently."),
         .least_s = c->roofs_s,
-        .callee_s = c->maths_s,
-        .is_mostly_calls = true};
+        .callee_s = c->maths_s};
 }
 
 static const char *chain_step(const hr_chain *chain)
@@ -93,7 +92,7 @@ hr_finding hr_rule_small_calls(const hr_candidate *c)
     const hr_tally *tally = &c->spot->tally;
     double calls = fmax(tally->calls_made, tally->instructions_of[HR_OP_CALL] - tally->calls_made);
     if (tally->instructions > 30 * calls || c->spot->is_rest ||
-        c->spot->slowness.share[HR_REASON_CALLS] < 0.2 || c->bandwidth_use >= HR_BANDWIDTH_BOUND ||
+        c->spot->slowness.share[HR_REASON_CALLS] < 0.2 || hr_candidate_is_data_bound(c) ||
         c->profile->total.flops < 0.01 * c->profile->total.instructions)
         return (hr_finding){0};
     return (hr_finding){
@@ -102,6 +101,5 @@ hr_finding hr_rule_small_calls(const hr_candidate *c)
         .step =
             hr_string_copy("Define small functions in a header or build with -flto, and call them "
                            "directly, not through a pointer."),
-        .least_s = c->least.peak_s,
-        .is_mostly_calls = true};
+        .least_s = c->least.peak_s};
 }

@@ -27,7 +27,7 @@ static const struct rule {
     {hr_rule_prefetch,       EACH,   EDIT,   "prefetch",        "Prefetch",                   "cache misses"},
     {hr_rule_indirect,       EACH,   EDIT,   "indirect",        "Reorder the data",           "scattered access"},
     {hr_rule_blocking,       EACH,   EDIT,   "blocking",        "Block the loops",            "fetching the same data again"},
-    {hr_rule_write_allocate, EACH,   EDIT,   "write_allocate",  "Avoid write-allocates",      "loops at the memory roof"},
+    {hr_rule_write_allocate, EACH,   EDIT,   "write_allocate",  "Avoid write-allocates",      "loops bound by memory"},
     {hr_rule_old_isa,        MODULE, BUILD,  "old_isa",         "Rebuild for this CPU",       "code built without AVX"},
     {hr_rule_chain,          EACH,   EDIT,   "dependent_chain", "Break the dependent chain",  "dependent chains"},
     {hr_rule_divides,        EACH,   EDIT,   "divides",         "Divide less",                "divides and square roots"},
@@ -89,19 +89,13 @@ static void maths_find(hr_candidate *c, const hr_advice *advice)
     }
 }
 
-/* A level's roof is its best kernel, which a loop that only reads may be unable to match. */
-static void bandwidth_use_find(hr_candidate *c, int threads)
+static void bandwidth_use_find(hr_candidate *c)
 {
-    const hr_traffic *traffic = &c->figures->traffic;
     for (hr_level level = HR_LEVEL_L2; level < HR_LEVELS; level++) {
-        bool writes = traffic->written_bytes[level] > 0.1 * traffic->bytes[level];
-        double roof = hr_machine_bandwidth(c->machine, level, threads);
-        double plain = hr_machine_kernel_bandwidth(
-            c->machine, level, writes ? HR_STREAM_TRIAD : HR_STREAM_LOAD, threads);
-        double bandwidth_use = c->figures->level_fraction[level] * fmax(1, roof / plain);
-        c->roofs_s = fmax(c->roofs_s, c->figures->level_fraction[level] * c->time_s);
-        if (bandwidth_use > c->bandwidth_use) {
-            c->bandwidth_use = bandwidth_use;
+        double share = c->figures->level_fraction[level];
+        c->roofs_s = fmax(c->roofs_s, share * c->figures->span_s);
+        if (share > c->bandwidth_use) {
+            c->bandwidth_use = share;
             c->level = level;
         }
     }
@@ -133,7 +127,7 @@ static hr_candidate candidate_of(const hr_profile *profile, const hr_hotspot *sp
     c.lanes = lanes_of(c.width, precision);
     c.best_lanes = lanes_of(c.best_width, precision);
     c.roofs_s = c.core_s = fmax(c.least.peak_s, c.least.l1_s);
-    bandwidth_use_find(&c, threads);
+    bandwidth_use_find(&c);
     return c;
 }
 
@@ -169,14 +163,12 @@ static bool rule_apply(hr_advice *advice, site_savings *own_s, const struct rule
     if (!finding.evidence)
         return false;
     double time_s = c->time_s + finding.callee_s;
-    double margin = finding.is_mostly_calls ? hr_counting_margin(c->profile) : 1;
     hr_advice_action action = {.rule = rule->name,
                                .title = rule->title,
                                .site = hr_site_of(c->spot),
                                .evidence = finding.evidence,
                                .step = finding.step,
-                               .saving_s =
-                                   (time_s * margin - finding.least_s) / c->figures->threads};
+                               .saving_s = (time_s - finding.least_s) / c->figures->threads};
     bool applies = finding.least_s < most_left * time_s;
     if (applies)
         hr_advice_add_cause(advice, rule->cause, time_s);
@@ -190,55 +182,109 @@ static bool rule_apply(hr_advice *advice, site_savings *own_s, const struct rule
     return applies;
 }
 
-/* What can be said of a hotspot to which no rule applies. Returns what its time goes to, or NULL if
- * that is charged to its callers. */
+/* The words of the table, so that the screen gives one share of a roof. For free(). */
+static char *nearness_text(const hr_figures *f)
+{
+    if (f->roof_fraction >= HR_AT_ROOF_SHARE)
+        return hr_string_copy("at its roof");
+    return hr_string_format("at %s of its roof", hr_word_percent(f->roof_fraction).text);
+}
+
+static const char *level_explain(const hr_candidate *c, hr_remark *remark)
+{
+    static const char *const causes[HR_LEVELS] = {"loops bound by L1", "loops bound by L2",
+                                                  "loops bound by L3", "loops bound by memory"};
+    const hr_figures *f = c->figures;
+    hr_level level = (hr_level)(f->bound - HR_BOUND_L1);
+    bool is_narrow = f->flops > 0 && c->width < c->best_width;
+    if (f->roof_fraction < HR_BANDWIDTH_BOUND)
+        return causes[level];
+    char *nearness = nearness_text(f);
+    remark->text = hr_string_format(
+        "%s, moving %s GB/s at %s. %s%s.", nearness,
+        hr_word_number(f->traffic.bytes[level] * f->threads / f->span_s / 1e9).text,
+        hr_level_words[level],
+        f->roof_fraction >= HR_AT_ROOF_SHARE ? "Only fewer bytes help" : "Fewer bytes help most",
+        is_narrow ? ", not vectors" : "");
+    free(nearness);
+    return causes[level];
+}
+
+static const char *masks_explain(const hr_candidate *c, hr_remark *remark)
+{
+    const hr_figures *f = c->figures;
+    double useful = f->useful_flops / f->flops;
+    remark->rule = "masks";
+    remark->text = hr_string_format(
+        "masks leave %s of its lanes active, so %s of its %s GFLOP/s are useful. Group the items "
+        "that take the same branch, or pack the active ones.",
+        hr_word_percent(useful).text, hr_word_giga(useful * f->flops_per_s).text,
+        hr_word_giga(f->flops_per_s).text);
+    return "lanes that masks turn off";
+}
+
+static const char *contradiction_explain(const hr_candidate *c, hr_remark *remark)
+{
+    const hr_figures *f = c->figures;
+    bool cached = f->traffic.memory_at_most && !isnan(f->compute_fraction);
+    remark->rule = "over_roof";
+    remark->text = hr_string_format(
+        "faster than the machine file allows, so its bound is unknown. %s `headroom machine "
+        "--fresh` measures the roofs again.",
+        cached ? "The caches may hold more than was simulated; if not," : "On an idle machine,");
+    return "code of unknown bound";
+}
+
+/* Puts the conclusion on a hotspot to which no rule applies into words. Returns what its time goes
+ * to, or NULL if that is charged to its callers. */
 static const char *hotspot_explain(const hr_candidate *c, effort possible, hr_remark *remark)
 {
-    static const char *const at_roof[HR_LEVELS] = {"loops at the L1 roof", "loops at the L2 roof",
-                                                   "loops at the L3 roof",
-                                                   "loops at the memory roof"};
     static const char *const reasons[HR_REASONS] = {
         [HR_REASON_CHAIN] = "dependent chains",
         [HR_REASON_DIVIDES] = "divides and square roots",
         [HR_REASON_MISSES] = "cache misses that little overlaps",
         [HR_REASON_SHORT_TRIPS] = "short loops",
-        [HR_REASON_CALLS] = "calls of small functions",
+        [HR_REASON_CALLS] = "calls",
         [HR_REASON_BRANCHES] = "branches that go either way",
-        [HR_REASON_INSTRUCTIONS] = "instructions other than arithmetic"};
+        [HR_REASON_INSTRUCTIONS] = "issuing many instructions"};
     const hr_figures *f = c->figures;
-    double peak = f->flops_per_s / f->peak_flops_per_s, l1 = c->least.l1_s / c->time_s;
-    if (peak > 0.6) {
-        remark->text = hr_string_format("at its roof, with %s of the peak. Only fewer FLOPs help.",
-                                        hr_word_percent(peak).text);
+    hr_reason reason = c->spot->slowness.reason;
+    if (f->beats_roof && possible > NOTHING)
+        return contradiction_explain(c, remark);
+    if (reason == HR_REASON_MASKS)
+        return masks_explain(c, remark);
+    double peak = f->flops_per_s / f->peak_flops_per_s;
+    if (f->bound == HR_BOUND_COMPUTE && !reason && peak > 0.6) {
+        char *nearness = nearness_text(f);
+        remark->text = hr_string_format("%s, with %s of the peak. Only fewer FLOPs help much.",
+                                        nearness, hr_word_percent(fmin(1, peak)).text);
+        free(nearness);
         return "loops near the peak";
     }
-    if (c->bandwidth_use >= HR_BANDWIDTH_BOUND || l1 > 0.6) {
-        hr_level level = c->bandwidth_use >= HR_BANDWIDTH_BOUND ? c->level : HR_LEVEL_L1;
-        remark->text = hr_string_format(
-            "at its roof, moving %s GB/s from %s. Only fewer bytes help%s.",
-            hr_word_number((level ? f->traffic.bytes[level] : f->bytes) * f->threads / c->time_s /
-                           1e9)
-                .text,
-            hr_level_words[level], f->flops > 0 && c->width < c->best_width ? ", not vectors" : "");
-        return at_roof[level];
-    }
+    bool moves_data = f->bound == HR_BOUND_L1 || hr_candidate_is_data_bound(c);
+    if (moves_data && f->roof_fraction >= HR_BANDWIDTH_BOUND)
+        return level_explain(c, remark);
     if (possible <= RELINK)
         return possible == RELINK ? "BLAS and LAPACK" : NULL;
-    if (hr_candidate_is_sparse(c) && c->spot->slowness.reason != HR_REASON_CHAIN) {
+    if (hr_candidate_is_sparse(c) && reason != HR_REASON_CHAIN) {
         remark->rule = "sparse";
         remark->text = hr_string_copy(
             "it finds its data through indices and does little with each, so vectors gain little. "
             "Seek fewer passes, as with a better preconditioner.");
-        return "sparse loops";
+        return moves_data ? level_explain(c, remark) : "sparse loops";
     }
+    if (moves_data)
+        return level_explain(c, remark);
     remark->rule = "reason";
-    const char *reason = reasons[c->spot->slowness.reason];
     if (reason) {
-        remark->text = hr_string_format("far under its roofs. The likely cause is %s.", reason);
-        return reason;
+        remark->text =
+            hr_string_format("no roof explains its time. The likely cause is %s.", reasons[reason]);
+        return reasons[reason];
     }
     if (isnan(f->flops) || f->counted_fraction < 0.5)
         return "code that was not counted";
+    if (f->bound == HR_BOUND_UNKNOWN)
+        return "code of unknown bound";
     return f->ceiling_fraction > 0 ? "arithmetic under its roofs" : "code with few FLOPs";
 }
 

@@ -21,7 +21,7 @@ typedef struct {
     double core_s;              /* the least for its FLOPs and bytes, were all its data in L1 */
     double roofs_s;             /* the same with its traffic as it is */
     hr_level level;             /* the busiest below L1; HR_LEVEL_L1 where none is known */
-    double bandwidth_use;       /* there, as a share of a plain loop's with as many writes */
+    double bandwidth_use;       /* its share of the roof there */
     hr_width width, best_width; /* of most of its FLOPs, and the narrowest that reaches the peak */
     int lanes, best_lanes;
 } hr_candidate;
@@ -29,15 +29,20 @@ typedef struct {
 /* A rule that does not apply returns this zeroed. The strings are for free(). */
 typedef struct {
     char *evidence, *step;
-    double least_s;       /* that the code would still take after the step */
-    double callee_s;      /* time outside the hotspot, in what it calls, that the step saves too */
-    bool is_mostly_calls; /* so its time has the error that hr_counting_margin() allows for */
+    double least_s;  /* that the code would still take after the step */
+    double callee_s; /* time outside the hotspot, in what it calls, that the step saves too */
 } hr_finding;
 
 typedef hr_finding hr_loop_rule(const hr_candidate *candidate);
 
 /* From this use of bandwidth on, the data arrive too slowly for better arithmetic to help. */
 #define HR_BANDWIDTH_BOUND 0.65
+
+/* Whether the conclusion on it is a level below L1. Then no rule may offer better arithmetic. */
+static inline bool hr_candidate_is_data_bound(const hr_candidate *c)
+{
+    return c->figures->bound >= HR_BOUND_L2 && c->figures->bound <= HR_BOUND_MEMORY;
+}
 
 /* It reaches its data through indices, and does only a few FLOPs a trip. */
 static inline bool hr_candidate_is_sparse(const hr_candidate *c)

@@ -4,9 +4,8 @@
 /* Its data come too slowly, in bandwidth or in latency. */
 static bool waits_for_data(const hr_candidate *c)
 {
-    return c->level > HR_LEVEL_L1 && (c->bandwidth_use >= HR_BANDWIDTH_BOUND ||
-                                      c->spot->slowness.share[HR_REASON_MISSES] >= 0.45 ||
-                                      c->spot->slowness.reason == HR_REASON_MISSES);
+    return c->level > HR_LEVEL_L1 &&
+           (hr_candidate_is_data_bound(c) || c->spot->slowness.reason == HR_REASON_MISSES);
 }
 
 static double read_bytes(const hr_candidate *c)
@@ -100,7 +99,7 @@ hr_finding hr_rule_blocking(const hr_candidate *c)
 {
     const hr_traffic *traffic = &c->figures->traffic;
     bool rereads = traffic->written_bytes[c->level] < 0.05 * traffic->bytes[c->level];
-    if (c->level == HR_LEVEL_L1 || c->bandwidth_use < 0.5 || c->spot->body.depth < 3 ||
+    if (!hr_candidate_is_data_bound(c) || c->bandwidth_use < 0.5 || c->spot->body.depth < 3 ||
         traffic->pattern == HR_PATTERN_INDIRECT || (traffic->working_set_exceeds && !rereads))
         return (hr_finding){0};
     hr_level above = c->level == HR_LEVEL_L2 ? HR_LEVEL_L1 : HR_LEVEL_L2;
@@ -119,11 +118,12 @@ hr_finding hr_rule_write_allocate(const hr_candidate *c)
 {
     const hr_traffic *traffic = &c->figures->traffic;
     double share = traffic->allocated_bytes[HR_LEVEL_MEMORY] / traffic->bytes[HR_LEVEL_MEMORY];
-    if (c->level != HR_LEVEL_MEMORY || c->bandwidth_use < HR_BANDWIDTH_BOUND || !(share > 0.2))
+    if (c->figures->bound != HR_BOUND_MEMORY || c->bandwidth_use < HR_BANDWIDTH_BOUND ||
+        !(share > 0.2))
         return (hr_finding){0};
     return (hr_finding){
         .evidence = hr_string_format(
-            "It is at the memory roof, and %s of its traffic reads lines that it only overwrites.",
+            "It is bound by memory, and %s of its traffic reads lines that it only overwrites.",
             hr_word_percent(share).text),
         .step =
             hr_string_copy("Update in place, merge it with the loop that reads the result, or use "

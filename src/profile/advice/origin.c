@@ -50,7 +50,7 @@ void hr_advise_on_interpreter(hr_advice *advice, const hr_profile *profile)
                                          hr_word_percent(time_s / total_s).text, interpreter->name),
             .step = hr_string_format("Find its costly lines with %s. In place of loops, %s.",
                                      interpreter->profiler, interpreter->bulk_step),
-            .saving_s = time_s * hr_counting_margin(profile) / profile->threads});
+            .saving_s = time_s / profile->threads});
 }
 
 bool hr_site_is_packaged(const hr_profile *profile, hr_site site)

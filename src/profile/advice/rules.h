@@ -4,13 +4,6 @@
 
 #include "profile/advice/advice.h"
 
-/* The engine's cost is modelled, and least well in code that is all calls. An upper limit on the
- * time of such code is raised by this factor, which undoes the correction. */
-static inline double hr_counting_margin(const hr_profile *profile)
-{
-    return 1 + fmin(1, profile->time.engine_s / profile->time.user_s[HR_ROLE_PROGRAM]);
-}
-
 /* The most that the ranks' time without a CPU can have added to the run. */
 double hr_queueing_loss_s(const hr_profile *profile);
 

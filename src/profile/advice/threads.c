@@ -1,6 +1,7 @@
 /* Rules on how the work is spread over the cores. */
 #include "base/words.h"
 #include "profile/advice/rules.h"
+#include "profile/roofline.h"
 #include "recording/origin.h"
 
 #include <string.h>
@@ -11,11 +12,13 @@ static double parallel_saving_s(const hr_advice *advice, const hr_profile *profi
     const hr_machine *machine = profile->machine;
     double saving_s =
         (profile->time.user_s[HR_ROLE_PROGRAM] + profile->time.fault_s) * (1 - 1.0 / cores);
-    double gain = hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, cores) /
-                  hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1);
-    HR_EACH (spot, advice->hotspots)
-        saving_s -= spot->figures.time_s *
-                    fmax(0, spot->figures.level_fraction[HR_LEVEL_MEMORY] / gain - 1.0 / cores);
+    HR_EACH (spot, advice->hotspots) {
+        double memory_s = hr_roofline_level_s(machine, &spot->tally, &spot->figures.traffic,
+                                              HR_LEVEL_MEMORY, cores) /
+                          cores;
+        if (memory_s > spot->figures.time_s / cores)
+            saving_s -= fmin(memory_s, spot->figures.time_s) - spot->figures.time_s / cores;
+    }
     return saving_s;
 }
 

@@ -69,7 +69,7 @@ static hr_hotspot hotspot_of(const hr_profile *profile, const hr_function *funct
         .body = *body,
     };
     spot.tally.threads = (hr_thread_times){0};
-    spot.slowness = hr_slowness_of(profile->machine, &spot.figures, &spot.tally, body);
+    spot.slowness = hr_conclude(profile->machine, &spot.figures, &spot.tally, body);
     return spot;
 }
 

@@ -32,6 +32,7 @@ static void tallies_fill(const analysis *a)
         hr_tally *own = &node_scope(a, i)->own;
         const hr_block *block = a->graph.nodes.items[i].block;
         hr_tally_add_block(own, a->profile->decoder, recording, block);
+        own->callee_overlap_s += hr_callee_overlap_s(&a->profile->callee_times, block);
         hr_traffic_add_block(&own->traffic, a->profile->cache_bytes, a->profile->decoder, recording,
                              block);
     }

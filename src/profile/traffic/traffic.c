@@ -14,12 +14,12 @@ typedef struct {
     const hr_reuse *usual_step; /* the first trip of a loop is seen apart, and steps by rows */
 } observations;
 
-static const hr_reuse *reuses_from(const hr_recording *recording, const hr_block *block)
+size_t hr_reuses_from(const hr_recording *recording, uint32_t module, uint64_t address)
 {
     const hr_reuse *all = recording->reuses.items;
-    return all + HR_BISECT(i, recording->reuses.count,
-                           all[i].module < block->module ||
-                               (all[i].module == block->module && all[i].address < block->address));
+    return HR_BISECT(i, recording->reuses.count,
+                     all[i].module < module ||
+                         (all[i].module == module && all[i].address < address));
 }
 
 static observations observations_gather(const hr_reuse *from, const hr_reuse *limit,
@@ -171,7 +171,8 @@ void hr_traffic_add_block(hr_traffic_sums *sums, const double cache_bytes[HR_LEV
     if (!block->logged || !recording->reuses.count || isnan(cache_bytes[HR_LEVEL_L1]))
         return;
     const hr_reuse *limit = recording->reuses.items + recording->reuses.count;
-    observations n = {.end = reuses_from(recording, block)};
+    observations n = {.end = recording->reuses.items +
+                             hr_reuses_from(recording, block->module, block->address)};
     const uint8_t *code = recording->code.items + block->code;
     walks regular;
     regular.count = 0;

@@ -52,6 +52,8 @@ static void totals_write(hr_json *json, const hr_profile *profile)
     hr_totals totals = hr_totals_of(profile);
     hr_json_number(json, "threads", profile->threads);
     hr_json_number(json, "flops", totals.flops);
+    hr_json_number(json, "useful_flops",
+                   isnan(totals.flops) ? NAN : hr_tally_useful_flops(&profile->total));
     hr_json_number(json, "flops_per_s", totals.flops_per_s);
     hr_json_number(json, "peak_flops_per_s", totals.peak_flops_per_s);
     hr_json_number(json, "instructions", isnan(totals.flops) ? NAN : profile->total.instructions);

@@ -15,8 +15,11 @@ const char *hr_bound_word(hr_bound bound, hr_reason reason)
 {
     static const char *const bounds[HR_BOUNDS] = {"-",  "compute", "L1",     "L2",
                                                   "L3", "memory",  "latency"};
-    static const char *const reasons[HR_REASONS] = {NULL,    "chain", "divides",  "misses",
-                                                    "trips", "calls", "branches", "non-FP"};
+    static const char *const reasons[HR_REASONS] = {
+        [HR_REASON_CHAIN] = "chain",       [HR_REASON_DIVIDES] = "divides",
+        [HR_REASON_MASKS] = "masks",       [HR_REASON_MISSES] = "misses",
+        [HR_REASON_SHORT_TRIPS] = "trips", [HR_REASON_CALLS] = "calls",
+        [HR_REASON_BRANCHES] = "branches", [HR_REASON_INSTRUCTIONS] = "issue"};
     return reason ? reasons[reason] : bounds[bound];
 }
 
@@ -33,15 +36,6 @@ static void bound_cell(hr_sheet *sheet, hr_bound bound, hr_reason reason)
     hr_markup(sheet->out, "%s", hr_html_value(word));
 }
 
-/* How busy its busiest resource is. */
-static double roof_fraction(const hr_figures *f)
-{
-    double busiest = fmax(f->ceiling_fraction, f->compute_fraction);
-    for (hr_level level = 0; level < HR_LEVELS; level++)
-        busiest = fmax(busiest, f->level_fraction[level]);
-    return busiest;
-}
-
 static void rate_cells(hr_sheet *sheet, const hr_loop_facts *loop, const hr_flop_split *flops)
 {
     const hr_figures *f = loop->figures;
@@ -55,7 +49,7 @@ static void rate_cells(hr_sheet *sheet, const hr_loop_facts *loop, const hr_flop
     HR_CELL(sheet, f->flops_per_byte, "flops_per_byte", "FLOP/B", hr_word_number, HR_COUNTED);
     HR_CELL_TEXT(sheet, width, NULL, "Width", .basis = HR_COUNTED, .only = not_in_text);
     bound_cell(sheet, f->bound, loop->reason);
-    HR_CELL(sheet, roof_fraction(f), NULL, "Of roof", hr_word_percent, HR_MODELLED,
+    HR_CELL(sheet, f->roof_fraction, NULL, "Of roof", hr_word_percent, HR_MODELLED,
             .text_title = "of roof", .gap = 1);
     HR_CELL(sheet, f->ceiling_flops_per_s, "ceiling_flops_per_s");
     HR_CELL(sheet, f->ceiling_fraction, "ceiling_fraction");
@@ -135,4 +129,6 @@ void hr_loop_cells(hr_sheet *sheet, const hr_loop_facts *loop)
     counts_group(sheet, loop, "flops_by_width", width_names, flops.width, HR_WIDTHS);
     counts_group(sheet, loop, "flops_by_kind", op_names, flops.kind, HR_FLOP_KINDS);
     counts_group(sheet, loop, "mix", op_names, loop->tally->instructions_of, HR_OPS);
+    HR_CELL(sheet, loop->figures->useful_flops, "useful_flops", "Useful FLOPs", hr_word_fine_count,
+            HR_SAMPLED, .only = HR_AS_JSON | HR_AS_CSV | HR_AS_HTML);
 }

@@ -38,7 +38,7 @@ static scope_row *rows_create(const hr_profile *profile, const hr_function *func
         const hr_scope *scope = rows[i].scope = &scopes.items[i];
         rows[i].figures = hr_figures_of(profile, function, &scope->all);
         rows[i].reason =
-            hr_slowness_of(profile->machine, &rows[i].figures, &scope->all, &bodies[i]).reason;
+            hr_conclude(profile->machine, &rows[i].figures, &scope->all, &bodies[i]).reason;
         if (i > 0)
             hr_body_add(&bodies[scope->parent], &bodies[i]);
     }

@@ -10,6 +10,7 @@
 #include "runtime/x86_64/context.h"
 #include "runtime/x86_64/gate.h"
 #include "runtime/x86_64/guard.h"
+#include "runtime/x86_64/traffic/lanes.h"
 #include "runtime/x86_64/traffic/window.h"
 
 #include <time.h>
@@ -93,6 +94,8 @@ static void sample_take(hr_thread *thread, const siginfo_t *info, ucontext_t *co
     if (at.in_runtime || hr_engine.mode != HR_MODE_COUNT)
         return;
     hr_context_catch_up(thread, at, registers);
+    if (at.piece)
+        hr_lanes_sample(thread, at.mark.pc, context);
     bool logged = !hr_pause_is_on() &&
                   hr_window_sample(thread, at.mark.pc, at.piece && at.piece->hot, user_ns);
     if (!at.piece || logged != thread->logged) {

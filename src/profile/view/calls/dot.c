@@ -37,7 +37,7 @@ static unsigned fill_of(double own_share)
 static void node_write(FILE *out, const hr_call_tree *tree, uint32_t index, double calls)
 {
     const hr_routine *routine = &tree->routines.items[index];
-    double total_s = tree->nodes.items->inclusive_s, own_s = hr_call_cost_s(&routine->own);
+    double total_s = tree->profile->time.total_s, own_s = routine->own.user_s;
     double inclusive_s = hr_call_cost_s(&routine->inclusive);
     char *label = hr_routine_label(tree, index, NAME_COLUMNS), *name = hr_routine_name(tree, index);
     fprintf(out, "  f%u [label=\"", index);
@@ -75,8 +75,8 @@ static void title_write(FILE *out, const hr_call_tree *tree)
     char *caveat = hr_calls_caveat(tree);
     fputs("digraph calls {\n  label=\"", out);
     text_write(out, command);
-    fprintf(out, "\\nShares of %s of CPU time, sampled. Calls are counted; ~ marks an estimate.\\n",
-            hr_word_seconds(tree->nodes.items->inclusive_s).text);
+    fprintf(out, "\\nShares of %s in all, sampled. Calls are counted; ~ marks an estimate.\\n",
+            hr_word_seconds(tree->profile->time.total_s).text);
     text_write(out, caveat ? caveat : "");
     fputs("\";\n  labelloc=t; fontname=\"sans-serif\"; ranksep=0.3;\n"
           "  node [shape=box, style=\"filled,rounded\", color=\"#666666\", fontsize=11,"

@@ -93,11 +93,12 @@ static void function_add(hr_sheet *sheet, const printer *p, uint32_t index)
     const hr_routine *routine = &p->tree->routines.items[index];
     double inclusive_s = hr_call_cost_s(&routine->inclusive);
     line_add(sheet, (graph_line){0});
-    line_add(sheet, (graph_line){.share = hr_word_percent(inclusive_s / p->total_s),
-                                 .inclusive = time_word(inclusive_s),
-                                 .own = time_word(hr_call_cost_s(&routine->own)),
-                                 .calls = hr_word_calls(p->graph.calls[index], true),
-                                 .what = hr_routine_label(p->tree, index, NAME_COLUMNS)});
+    line_add(sheet,
+             (graph_line){.share = hr_word_percent(inclusive_s / p->tree->profile->time.total_s),
+                          .inclusive = time_word(inclusive_s),
+                          .own = time_word(hr_call_cost_s(&routine->own)),
+                          .calls = hr_word_calls(p->graph.calls[index], true),
+                          .what = hr_routine_label(p->tree, index, NAME_COLUMNS)});
     arcs_add(sheet, p, p->by_callee, &p->first_by_callee[index], true);
     arcs_add(sheet, p, p->by_caller, &p->graph.first_arcs[index], false);
 }

@@ -55,7 +55,10 @@ static void functions_write(const hr_page *page, const hr_call_tree *tree)
         HR_CELL_TAKE(&sheet, hr_function_name(profile, function), NULL, "Function", .code = true);
         HR_CELL_TEXT(&sheet, hr_module_name(profile->recording, function->module), NULL, "Module",
                      .code = true);
-        time_cells(&sheet, page, &routine->own, "Own share", "Own time");
+        hr_call_cost own = {.user_s = function->time_s, .hits = routine->own.hits};
+        time_cells(&sheet, page, &own, "Own share", "Own time");
+        HR_CELL(&sheet, routine->own.fault_s + routine->own.syscall_s, NULL, "In the kernel",
+                hr_word_fine_seconds, HR_SAMPLED);
         time_cells(&sheet, page, tree->has_paths ? &routine->inclusive : &unknown, NULL,
                    "With callees");
         hr_count_cell(&sheet, calls, NULL, "Calls");
@@ -104,7 +107,8 @@ static void startup_write(const hr_page *page)
     hr_startup startup = hr_startup_find(page->tree);
     hr_markup(
         page->out,
-        "<p class=\"lead\">Times here include the kernel's, for page faults and system calls.");
+        "<p class=\"lead\">Shares are of the whole time, as in the table of loops. Times with "
+        "callees include the kernel's, for page faults and system calls.");
     if (startup.wall_s > 0)
         hr_markup(page->out, " Start-up takes the first %s ±%s (sampled).",
                   hr_word_seconds(startup.wall_s).text, hr_word_seconds(startup.wall_error_s).text);

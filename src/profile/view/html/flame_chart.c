@@ -84,7 +84,8 @@ static void frame_draw(hr_output *out, const hr_call_tree *tree, const frame *at
         at->start, share, name);
     hr_markup(out, "aria-label=\"%s%s%s%s: %s, %s ±%g%%, of which its own %s\">", name,
               routine && routine->inlined ? " (inlined)" : "", module ? " in " : "",
-              module ? module : "", hr_word_fine_percent(share).text,
+              module ? module : "",
+              hr_word_fine_percent(node->inclusive_s / tree->profile->time.total_s).text,
               hr_word_fine_seconds(node->inclusive_s).text,
               fmin(100, ceil(100 * sqrt(sample_s / node->inclusive_s))),
               hr_word_fine_seconds(node->own_s).text);

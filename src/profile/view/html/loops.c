@@ -64,6 +64,8 @@ static hr_roofline_point point_create(const hr_page *page, const hr_hotspot *spo
                                .error = f->time_error_s / f->time_s,
                                .share = f->time_s / page->profile->time.total_s,
                                .bound = f->bound};
+    if (spot->slowness.reason)
+        point.reason = hr_bound_word(f->bound, spot->slowness.reason);
     char *label = label_text(page, spot);
     point.tip = hr_string_format(
         "%s: %s of the time, %s ±%.0f%%, %s FLOP/B, bound: %s", label,

@@ -1,0 +1,103 @@
+"""What every report must satisfy, whatever the program, the machine file and the load.
+
+Nothing here compares a figure with the clock or with the real machine: each rule relates figures of
+one report, so only a fault in Headroom can break it."""
+
+ROUNDING = 1e-4  # JSON has six digits
+TIME_PARTS = "program openmp mpi io kernel sleep unsampled unrecorded".split()
+LEVELS = ("l1", "l2", "l3", "memory")
+REASON_BOUNDS = {"divides": "compute", "masks": "compute", "instructions": "compute"}
+RULES_ON_ARITHMETIC = {"not_vectorised", "old_isa", "narrow_vectors", "no_fma", "unbalanced"}
+RULES_ON_ONE_LOOP = set(
+    "pointer_chase strided prefetch indirect blocking write_allocate dependent_chain divides "
+    "short_trips not_vectorised misaligned unbalanced".split()
+)
+RULES_ON_USER_TIME = RULES_ON_ARITHMETIC | set(
+    "slow_blas maths_calls small_calls unoptimised small_allocations interpreter".split()
+)
+
+
+def exceeds(part, whole):
+    return part is not None and whole is not None and part > whole * (1 + ROUNDING) + 1e-6
+
+
+def differs(total, whole):
+    return exceeds(total, whole) or exceeds(whole, total)
+
+
+def time_faults(report):
+    time = report["time"]
+    parts = [time[f"{name}_s"] for name in TIME_PARTS]
+    known = [part for part in parts if part is not None]
+    is_wrong = exceeds if None in parts else differs
+    if min(known) < -1e-6 or is_wrong(sum(known), time["total_s"]):
+        yield f"the parts of the time do not make up the whole: {time}"
+    if exceeds(time["fault_s"], time["kernel_s"]):
+        yield f"page faults take longer than the kernel: {time}"
+
+
+def total_faults(report):
+    functions, time = report["functions"], report["time"]
+    flops = sum(function["flops"] or 0 for function in functions)
+    if differs(flops, report["flops"]):
+        yield f"the functions have {flops} FLOPs, and the run {report['flops']}"
+    time_s = sum(function["time_s"] for function in functions)
+    if exceeds(time_s, time["program_s"] + time["openmp_s"] + time["mpi_s"]):
+        yield f"the functions take {time_s} s, more than the run's user time: {time}"
+
+
+def scope_faults(scope):
+    """Of a function or a loop."""
+    shares = {"ceiling": scope["ceiling_fraction"], "compute": scope["compute_fraction"]}
+    for name, share in (shares | scope["roof_fraction"]).items():
+        if share is not None and not 0 <= share <= 1:
+            yield f"{share} of the {name} roof"
+    if exceeds(scope["could_save_s"], scope["time_s"] / max(1, scope["threads"] or 1)):
+        yield f"it could save {scope['could_save_s']} s of {scope['time_s']} s"
+    if exceeds(scope["useful_flops"], scope["flops"]):
+        yield f"{scope['useful_flops']} of {scope['flops']} FLOPs are useful"
+    for key in ("flops_by_precision", "flops_by_width", "flops_by_kind"):
+        if differs(sum(part or 0 for part in scope[key].values()), scope["flops"]):
+            yield f"{key} does not sum to {scope['flops']}"
+    bound, reason = scope["bound"], scope["reason"]
+    if reason and bound != REASON_BOUNDS.get(reason, "latency"):
+        yield f"its bound is {bound} and its reason {reason}"
+    if bound in LEVELS:
+        busiest = max(share or 0 for share in scope["roof_fraction"].values())
+        if exceeds(busiest, scope["roof_fraction"][bound] or 0):
+            yield f"its bound is {bound}, but another level is busier"
+
+
+def function_faults(function):
+    scopes = [function, *function["loops"]]
+    for own, whole in (("own_time_s", "time_s"), ("own_flops", "flops")):
+        if differs(sum(scope[own] or 0 for scope in scopes), function[whole]):
+            yield f"{function['name']}: {own} does not sum to {whole}"
+    for scope in scopes:
+        for fault in scope_faults(scope):
+            yield f"{function['name']} at {scope['address']}: {fault}"
+
+
+def saving_limit_s(report, action):
+    """The time that an action's saving comes from."""
+    time = report["time"]
+    if action["rule"] in RULES_ON_ONE_LOOP:
+        # A file's static functions may share a name.
+        same = [f for f in report["functions"] if f["name"] == action["function"]]
+        return max(function["time_s"] for function in same)
+    if action["rule"] in RULES_ON_USER_TIME:
+        return time["program_s"] + time["openmp_s"] + time["mpi_s"]
+    return report["wall_s"]
+
+
+def advice_faults(report):
+    for action in report["advice"]:
+        for limit_s in (saving_limit_s(report, action), report["wall_s"]):
+            if exceeds(action["saving_s"], limit_s):
+                yield f"{action['rule']} saves {action['saving_s']} s of {limit_s} s"
+
+
+def faults(report):
+    """A sentence for each rule that a full report, as from `report --json`, breaks."""
+    found = [*time_faults(report), *total_faults(report), *advice_faults(report)]
+    return found + [fault for function in report["functions"] for fault in function_faults(function)]
