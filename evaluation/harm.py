@@ -145,9 +145,10 @@ def _package(runner: Runner, name: str) -> bool:
     target = f"same, {PROCESS_LIMIT_MB} MB"
     if change := profiled.change_from(native):
         return judge(name, change, target, False)
-    added_mb = footprint.Sizes.read(runner).total_mb - before.total_mb
+    after = footprint.Sizes.read(runner)
+    added_mb = after.resident_mb - before.resident_mb  # with the live file's pages that are in use
     times = f"{profiled.time_s / native.time_s:.1f}x of {native.time_s:.1f} s"
-    figure = f"same result, {added_mb:.0f} MB more, {times}"
+    figure = f"same result, {added_mb:.0f} MB more, {after.live_mb:.0f} MB of disk, {times}"
     return judge(name, figure, target, added_mb <= PROCESS_LIMIT_MB)
 
 

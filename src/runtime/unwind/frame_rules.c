@@ -34,7 +34,11 @@ static uintptr_t pointer_read(hr_reader *reader, unsigned encoding)
     bool is_signed = encoding & DW_EH_PE_signed;
     if (form == DW_EH_PE_uleb128)
         return base + (is_signed ? (uint64_t)hr_read_sleb128(reader) : hr_read_uleb128(reader));
-    size_t bytes = form == DW_EH_PE_udata2 ? 2 : form == DW_EH_PE_udata4 ? 4 : 8;
+    size_t bytes = 8;
+    if (form == DW_EH_PE_udata2)
+        bytes = 2;
+    else if (form == DW_EH_PE_udata4)
+        bytes = 4;
     return base +
            (is_signed ? (uint64_t)hr_read_signed(reader, bytes) : hr_read_unsigned(reader, bytes));
 }

@@ -72,6 +72,13 @@ static action action_of(uint64_t number)
     return (uint32_t)number < sizeof actions ? actions[(uint32_t)number] : UNWATCHED;
 }
 
+static hr_syscall_route route_of(action does)
+{
+    if (does < CLOSES)
+        return HR_SYSCALL_TIMED;
+    return does == CLOSES ? HR_SYSCALL_BOTH : HR_SYSCALL_DISPATCHED;
+}
+
 static void log_clear(hr_io_log *log)
 {
     for (size_t i = 0; i < HR_IO_RECORDS; i++) {
@@ -90,9 +97,7 @@ void hr_io_begin(hr_thread *thread)
         return;
     for (unsigned number = 0; number < sizeof actions; number++)
         if (actions[number])
-            hr_lookup_route_syscall(number, actions[number] < CLOSES    ? HR_SYSCALL_TIMED
-                                            : actions[number] == CLOSES ? HR_SYSCALL_BOTH
-                                                                        : HR_SYSCALL_DISPATCHED);
+            hr_lookup_route_syscall(number, route_of(actions[number]));
 }
 
 void hr_io_forget(void)

@@ -131,10 +131,12 @@ static void mutex_acquire(void)
 
 static void mutex_acquired(int kind)
 {
-    hr_team_waited(kind == MUTEX_ORDERED                            ? HR_OMP_ORDERED
-                   : kind == MUTEX_CRITICAL || kind == MUTEX_ATOMIC ? HR_OMP_CRITICAL
-                                                                    : HR_OMP_LOCK,
-                   mutex_asked);
+    if (kind == MUTEX_ORDERED)
+        hr_team_waited(HR_OMP_ORDERED, mutex_asked);
+    else if (kind == MUTEX_CRITICAL || kind == MUTEX_ATOMIC)
+        hr_team_waited(HR_OMP_CRITICAL, mutex_asked);
+    else
+        hr_team_waited(HR_OMP_LOCK, mutex_asked);
 }
 
 static int initialize(lookup_call *lookup, int device, tool_data *data)

@@ -109,7 +109,9 @@ VEC_INLINE search leaf_step(const leaf *self, size_t step, size_t pivot)
     vec l = vec_where_greater(lanes, at, top[step] * inverse, row);
     search best = {0};
     UNROLLED (j, 0, LANES) {
-        vec below = j < step ? top[j] : j == step ? l : vec_product_subtract(l, u[j], top[j]);
+        vec below = j == step ? l : top[j];
+        if (j > step)
+            below = vec_product_subtract(l, u[j], top[j]);
         top[j] = vec_where_greater(lanes, at, below, vec_where_greater(at, lanes, top[j], u[j]));
         if (j == step + 1)
             search_add(&best, vec_where_greater(lanes, at, below, row), row);

@@ -42,7 +42,9 @@ VEC_INLINE int term_with(int t, int sign, int u)
 /* An axis along which a term other than the first has a power. */
 VEC_INLINE int axis_of(int t)
 {
-    return powers[t][0] ? 0 : powers[t][1] ? 1 : 2;
+    if (powers[t][0])
+        return 0;
+    return powers[t][1] ? 1 : 2;
 }
 
 /* x^k / k! */

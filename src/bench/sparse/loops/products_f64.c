@@ -50,9 +50,11 @@ VEC_INLINE slice_sums slice_sum(const hr_sliced *matrix, size_t s, const double 
                                 ptrdiff_t direction)
 {
     const hr_matrix_slice *slice = &matrix->slices[s];
-    return slice->offset_bits == 4    ? steps_sum(matrix, slice, x, 4, direction)
-           : slice->offset_bits == 16 ? steps_sum(matrix, slice, x, 16, direction)
-                                      : steps_sum(matrix, slice, x, 32, direction);
+    if (slice->offset_bits == 4)
+        return steps_sum(matrix, slice, x, 4, direction);
+    if (slice->offset_bits == 16)
+        return steps_sum(matrix, slice, x, 16, direction);
+    return steps_sum(matrix, slice, x, 32, direction);
 }
 
 static void sliced_multiply(const hr_sliced *matrix, const uint32_t *rows, const double *x,

@@ -76,17 +76,16 @@ uint32_t hr_simulation_site(const hr_module *module, uintptr_t pc, const hr_insn
         return 0;
     hr_access access = insn->access;
     unsigned bytes = insn->work.loaded_bytes + insn->work.stored_bytes;
-    bytes = access.kind == HR_ACCESS_PLAIN    ? bytes
-            : access.kind == HR_ACCESS_GATHER ? bytes / access.lanes
-                                              : HR_LINE_BYTES;
-    sim.tables->sites[sim.site_count] = (site){0,
-                                               (uint16_t)bytes,
-                                               access.kind,
-                                               access.lanes,
-                                               access.index_bytes,
-                                               access.scale_shift,
-                                               writes,
-                                               false};
+    if (access.kind == HR_ACCESS_GATHER)
+        bytes /= access.lanes;
+    else if (access.kind != HR_ACCESS_PLAIN)
+        bytes = HR_LINE_BYTES;
+    sim.tables->sites[sim.site_count] = (site){.bytes = (uint16_t)bytes,
+                                               .kind = access.kind,
+                                               .lanes = access.lanes,
+                                               .index_bytes = access.index_bytes,
+                                               .scale_shift = access.scale_shift,
+                                               .writes = writes};
     sim.tables->details[sim.site_count] =
         (site_details){.pc = pc, .address = pc - module->bias, .module = module->id};
     return sim.site_count++;

@@ -146,10 +146,11 @@ hr_communicator *hr_communicator_of(const hr_record *record)
         return handle == MPI_COMM_WORLD ? world : communicator_find(handle);
     }
     hr_handles_lock();
-    hr_communicator *self = HR_HAS(record, 'x')
-                                ? hr_handles_get(&windows, HR_HANDLE_KEY(HR_WORD(record, 'x')))
-                            : HR_HAS(record, 'h') ? hr_handles_get(&files, HR_WORD(record, 'h'))
-                                                  : NULL;
+    hr_communicator *self = NULL;
+    if (HR_HAS(record, 'x'))
+        self = hr_handles_get(&windows, HR_HANDLE_KEY(HR_WORD(record, 'x')));
+    else if (HR_HAS(record, 'h'))
+        self = hr_handles_get(&files, HR_WORD(record, 'h'));
     hr_handles_unlock();
     return self;
 }
@@ -179,9 +180,11 @@ void hr_communicator_note_made(const hr_record *record, hr_communicator *parent)
         return;
     /* What MPI_Comm_idup makes may not be asked about yet. */
     bool is_copy = map != &communicators || HR_HAS(record, 'r');
-    hr_communicator *self = is_copy ? (parent ? communicator_copy(parent) : NULL)
-                            : (MPI_Comm)key != MPI_COMM_NULL ? communicator_ask((MPI_Comm)key)
-                                                             : NULL;
+    hr_communicator *self = NULL;
+    if (is_copy && parent)
+        self = communicator_copy(parent);
+    else if (!is_copy && (MPI_Comm)key != MPI_COMM_NULL)
+        self = communicator_ask((MPI_Comm)key);
     hr_handles_lock();
     if (parent)
         parent->children++;

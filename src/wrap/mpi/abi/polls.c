@@ -81,7 +81,9 @@ __attribute__((always_inline)) static inline uintptr_t poll_hurry(const char *le
     MPI_Request requests[FEW_REQUESTS];
     MPI_Status statuses[FEW_REQUESTS];
     const volatile MPI_Request *given = (MPI_Request *)w[WORD_OF(letters, 'q')]; /* no memcpy */
-    int count = !given ? 0 : WORD_OF(letters, 'k') ? (int)w[WORD_OF(letters, 'k')] : 1;
+    int count = WORD_OF(letters, 'k') ? (int)w[WORD_OF(letters, 'k')] : 1;
+    if (!given)
+        count = 0;
     HR_UNWINDS_BY(hr_poll_unwind);
     /* The return address follows the frame pointer, on both processors. */
     const uintptr_t *return_slot = (const uintptr_t *)__builtin_frame_address(0) + 1;

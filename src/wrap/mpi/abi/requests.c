@@ -185,7 +185,9 @@ static void completions_note(ending *call, const MPI_Request *handles, int count
     const int *indexes = HR_ARGUMENT(int *, record, 'i');
     if (HR_HAS(record, 'f') && !*HR_ARGUMENT(int *, record, 'f'))
         return;
-    int done = HR_HAS(record, 'o') ? *HR_ARGUMENT(int *, record, 'o') : indexes ? 1 : count;
+    int done = indexes ? 1 : count;
+    if (HR_HAS(record, 'o'))
+        done = *HR_ARGUMENT(int *, record, 'o');
     for (int i = 0; i < done; i++) {
         int index = indexes ? indexes[i] : i;
         if (index >= 0 && index < count)
@@ -217,7 +219,9 @@ static int wait_record(hr_record *record, int count, MPI_Request *handles, MPI_S
 
 static int given_count(const hr_record *record)
 {
-    return !HR_WORD(record, 'q') ? 0 : HR_HAS(record, 'k') ? HR_ARGUMENT(int, record, 'k') : 1;
+    if (!HR_WORD(record, 'q'))
+        return 0;
+    return HR_HAS(record, 'k') ? HR_ARGUMENT(int, record, 'k') : 1;
 }
 
 int hr_requests_wait(hr_record *record)
