@@ -5,6 +5,7 @@
 #include <elf.h>
 
 /* musl passes its constructors nothing. Its loader is its C library, so these are always there. */
+// NOLINTNEXTLINE(readability-redundant-declaration): this makes them weak
 HR_IF_PRESENT extern char **environ, *program_invocation_name;
 HR_IF_PRESENT unsigned long getauxval(unsigned long type);
 

@@ -1,5 +1,5 @@
 /* Confines itself as a container or a sandbox does, and then runs the rest of its arguments. */
-#include "cases.h"
+#include "../cases.h"
 
 #include <asm/prctl.h>
 #include <errno.h>

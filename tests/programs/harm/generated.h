@@ -1,7 +1,7 @@
 #ifndef GENERATED_H
 #define GENERATED_H
 
-#include "cases.h"
+#include "../cases.h"
 
 #include <sys/mman.h>
 

@@ -1,5 +1,5 @@
 /* Code that changes under threads in the cache and out of it. */
-#include "harm/generated.h"
+#include "generated.h"
 
 #include <dlfcn.h>
 #include <poll.h>

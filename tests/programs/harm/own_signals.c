@@ -1,5 +1,5 @@
 /* A program's own use of SIGURG, and the masks that its handlers start with. */
-#include "harm/generated.h"
+#include "generated.h"
 
 #include <errno.h>
 #include <poll.h>

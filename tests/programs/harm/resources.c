@@ -1,5 +1,5 @@
 /* Programs that would notice the disk, memory, descriptors or time that the runtime takes. */
-#include "harm/generated.h"
+#include "generated.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -18,7 +18,7 @@
 
 /* A cache that keeps filling may hold code that is all in use, so it is then let grow. */
 #define FULL_CACHE_BYTES (72 * HR_MIB)
-enum { EMPTYINGS_BEFORE_GROWTH = 4 };
+enum { EMPTYINGS_BEFORE_GROWTH = 6 };
 
 struct hr_link {
     hr_link *next;
