@@ -14,13 +14,18 @@ enum { STREAMS = 3 };
 
 static bool sigchld_was_ignored;
 
-pid_t hr_subprocess_fork(int *socket)
+static void sigchld_heed(void)
 {
     struct sigaction action;
     if (sigaction(SIGCHLD, NULL, &action) == 0 && action.sa_handler == SIG_IGN) {
         sigchld_was_ignored = true;
         signal(SIGCHLD, SIG_DFL);
     }
+}
+
+pid_t hr_subprocess_fork(int *socket)
+{
+    sigchld_heed();
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
@@ -36,9 +41,8 @@ pid_t hr_subprocess_fork(int *socket)
 
 /* If this process began with a standard stream closed, any descriptor may have that number. So all
  * are first copied out of the way. */
-static bool streams_connect(const int *streams, int *socket)
+static bool streams_connect(const int *streams)
 {
-    *socket = fcntl(*socket, F_DUPFD_CLOEXEC, STREAMS);
     int copies[STREAMS], nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (int i = 0; i < STREAMS; i++)
         copies[i] =
@@ -49,18 +53,29 @@ static bool streams_connect(const int *streams, int *socket)
     return true;
 }
 
+static void group_lead(void)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+static bool surroundings_set(const hr_subprocess_plan *plan)
+{
+    return (!plan->streams || streams_connect(plan->streams)) &&
+           (!plan->folder || chdir(plan->folder) == 0);
+}
+
 /* Sends the time of its start, and then an errno unless the exec closes the socket. */
 static _Noreturn void program_become(const hr_subprocess_plan *plan, int socket)
 {
-    if (plan->leads_group) {
-        setpgid(0, 0);
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-    }
+    if (plan->leads_group)
+        group_lead();
     char release;
     if (TEMP_FAILURE_RETRY(recv(socket, &release, 1, 0)) != 1)
         _exit(127);
-    bool ready = (!plan->streams || streams_connect(plan->streams, &socket)) &&
-                 (!plan->folder || chdir(plan->folder) == 0);
+    if (plan->streams)
+        socket = fcntl(socket, F_DUPFD_CLOEXEC, STREAMS);
+    bool ready = surroundings_set(plan);
     int fault = errno;
     double start_s = hr_clock_s();
     send(socket, &start_s, sizeof start_s, MSG_NOSIGNAL);
@@ -100,6 +115,48 @@ int hr_subprocess_start(const hr_subprocess_plan *plan, hr_subprocess *process)
 {
     int fault = hr_subprocess_create(plan, process);
     return fault ? fault : hr_subprocess_release(process);
+}
+
+/* It shares its parent's memory until the exec, so none of the parent's handlers may run in it. */
+static _Noreturn void borrower_become(const hr_subprocess_plan *plan, const sigset_t *mask,
+                                      volatile int *fault)
+{
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
+            action.sa_handler != SIG_DFL)
+            signal(number, SIG_DFL);
+    }
+    if (plan->leads_group)
+        group_lead();
+    if (surroundings_set(plan)) {
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        execvpe(plan->program, plan->words, plan->environment ? plan->environment : environ);
+    }
+    *fault = errno;
+    _exit(127);
+}
+
+int hr_subprocess_spawn(const hr_subprocess_plan *plan, hr_subprocess *process)
+{
+    sigchld_heed();
+    sigset_t every, before;
+    sigfillset(&every);
+    sigprocmask(SIG_SETMASK, &every, &before);
+    volatile int fault = 0;
+    *process = (hr_subprocess){.socket = -1, .start_s = hr_clock_s()};
+    // NOLINTBEGIN(*vfork,*Vfork): posix_spawn cannot make a child end with its parent
+    pid_t pid = vfork();
+    if (pid == 0)
+        borrower_become(plan, plan->mask ? plan->mask : &before, &fault);
+    // NOLINTEND(*vfork,*Vfork)
+    process->pid = pid;
+    if (pid < 0)
+        fault = errno;
+    else if (fault)
+        hr_subprocess_reap(process);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return fault;
 }
 
 bool hr_subprocess_has_ended(const hr_subprocess *process)

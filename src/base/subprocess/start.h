@@ -37,6 +37,10 @@ int hr_subprocess_create(const hr_subprocess_plan *plan, hr_subprocess *process)
 int hr_subprocess_release(hr_subprocess *process);
 int hr_subprocess_start(const hr_subprocess_plan *plan, hr_subprocess *process);
 
+/* The same as to start, with no copy of this process's page tables, for a caller that is large and
+ * starts many. The plan has a program with a slash in it, and does not inherit SIGCHLD. */
+int hr_subprocess_spawn(const hr_subprocess_plan *plan, hr_subprocess *process);
+
 /* It stays a zombie, so that its number and its group's are not reused. */
 bool hr_subprocess_has_ended(const hr_subprocess *process);
 
