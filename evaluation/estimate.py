@@ -5,11 +5,15 @@ import os
 import random
 import statistics
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 from runner import Ratio, Runner, interleave
 from verdict import judge
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
+import random_programs  # noqa: E402
 
 PROGRAMS = Path(__file__).resolve().parents[1] / "tests" / "programs" / "estimate"
 SOURCES = {"gcc": PROGRAMS / "known_bounds.c", "gfortran": PROGRAMS / "known_bounds.F90"}
@@ -17,6 +21,7 @@ HELPERS = {"main", "known_bounds", "now_s"}
 FLOPS_TOLERANCE = 0.01
 TIME_FACTOR, TIMES_NEEDED = 2, 16
 COMPILE_FACTOR, TREE_LINES = 1.5, 100_000
+RANDOM_PROGRAMS, BATCH = 10_000, 100
 
 
 def _kernels(runner: Runner, source: Path) -> dict[str, Any]:
@@ -44,6 +49,19 @@ def flops(runner: Runner, pairs: int, length: float) -> bool:
     figure = f"{errors[worst]:+.3%} at worst ({worst}), of {len(errors)} kernels"
     met = abs(errors[worst]) <= FLOPS_TOLERANCE
     return judge("estimated FLOPs over counted", figure, f"within {FLOPS_TOLERANCE:.0%}", met)
+
+
+def exactness(runner: Runner, pairs: int, length: float) -> bool:
+    each = max(round(RANDOM_PROGRAMS * length / len(random_programs.SPELLINGS)), BATCH)
+    outcomes = [(language, outcome)
+                for language in random_programs.SPELLINGS for first in range(0, each, BATCH)
+                for outcome in random_programs.compare(runner.headroom, language, range(first, first + BATCH), runner.folder)]
+    wrong = [f"{language} {outcome.seed}" for language, outcome in outcomes if outcome.is_wrong]
+    if wrong:
+        print("  seeds: " + ", ".join(wrong))
+    unguessed = sum(not outcome.guesses for _, outcome in outcomes) / len(outcomes)
+    figure = f"{len(wrong)} of {len(outcomes):,}; {unguessed:.1%} list no guess"
+    return judge("wrong counts with no guess", figure, "none", not wrong)
 
 
 def times(runner: Runner, pairs: int, length: float) -> bool:
@@ -111,4 +129,4 @@ def speed(runner: Runner, pairs: int, length: float) -> bool:
     return judge(label, ratio.text, f"at most {COMPILE_FACTOR}x", ratio.median <= COMPILE_FACTOR)
 
 
-CHECKS = {"estimate-flops": flops, "estimate-times": times, "estimate-speed": speed}
+CHECKS = {"estimate-flops": flops, "estimate-random": exactness, "estimate-times": times, "estimate-speed": speed}

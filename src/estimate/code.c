@@ -28,6 +28,8 @@ void hr_code_free(hr_code *code)
     free(code->routines.items);
     free(code->shapes.entries);
     free(code->typedefs.entries);
+    free(code->fields.entries);
+    free(code->members.entries);
     free(code->symbols.entries);
     hr_names_free(&code->names);
     *code = (hr_code){0};

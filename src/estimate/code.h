@@ -29,7 +29,8 @@ typedef struct {
     uint8_t item_bytes;   /* of the numbers that it holds or points at */
     uint8_t rank; /* of the Fortran array that it describes, or whose descriptor it reaches */
     bool is_unsigned, is_truth;
-    bool is_io_block; /* what the Fortran library is told about an I/O statement */
+    bool is_size_guessed; /* nothing says what the type is */
+    bool is_io_block;     /* what the Fortran library is told about an I/O statement */
 } hr_code_type;
 
 typedef enum { HR_IN_REGISTER, HR_IN_FRAME, HR_IN_GLOBAL } hr_storage;
@@ -103,6 +104,7 @@ typedef struct {
     uint32_t target;       /* an operand, or HR_CODE_NONE */
     uint32_t first, count; /* of its arguments */
     uint32_t chain;        /* an operand that a call passes as HR_CODE_CHAIN, or HR_CODE_NONE */
+    bool converts;         /* a copy, to another type */
     hr_name file;
     int line; /* 0 if it has none */
 } hr_code_statement;
@@ -132,7 +134,20 @@ typedef struct {
     double extents[HR_CODE_RANK]; /* in the source's order; 0 where it is no constant */
     int rank;                     /* -1 if arrays of this name differ */
     double item_bytes;
+    bool holds_integers;
 } hr_code_shape;
+
+typedef struct {
+    hr_table_key key;
+    double bytes; /* -1 if fields of this name differ */
+    bool is_in_union, is_bits;
+} hr_code_field;
+
+typedef struct {
+    hr_table_key key;
+    hr_name name;
+    bool is_integer;
+} hr_code_member;
 
 typedef struct {
     hr_table_key key;
@@ -142,6 +157,8 @@ typedef struct {
 typedef struct {
     hr_table_key key;
     bool is_defined;
+    double bytes;
+    bool is_overlaid;   /* a COMMON block whose integers may have other names */
     double first_value; /* as an integer; 0 if it has none */
     int line;           /* of a routine */
 } hr_code_symbol;
@@ -151,7 +168,9 @@ typedef struct {
     hr_names names;
     HR_ARRAY(hr_code_routine) routines;
     hr_table shapes;   /* (the routine's name, or 0 for globals and fields; the array's name) */
-    hr_table typedefs; /* (unit, name) */
+    hr_table typedefs; /* (unit, name), of enumerations too */
+    hr_table members;  /* (a COMMON block's symbol, the place in it) */
+    hr_table fields;   /* (unit, name) */
     hr_table symbols;  /* (unit + 1 if it is private to that, else 0; symbol) */
 } hr_code;
 

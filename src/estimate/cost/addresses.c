@@ -11,6 +11,22 @@ enum { ASSUMED_STRUCT_BYTES = 64, ASSUMED_ROW_ITEMS = 1024 };
 static const hr_code_type integer_type = {.kind = HR_TYPE_INTEGER};
 static const hr_code_type pointer_type = {.kind = HR_TYPE_POINTER};
 
+/* The store follows each item of a small array of integers. */
+static void items_note(hr_walk *walk, const hr_code_variable *variable, hr_formula object)
+{
+    const hr_code_shape *shape =
+        hr_code_shape_find(walk->plans->code, walk->routine->name, variable->name);
+    if (!shape || !shape->holds_integers || shape->item_bytes < sizeof(int))
+        return;
+    double items = 1;
+    for (int i = 0; i < shape->rank; i++)
+        items *= shape->extents[i];
+    if (items <= HR_STORE_ITEMS) {
+        walk->all->terms.items[object].items = (uint8_t)items;
+        walk->all->terms.items[object].item_bytes = (uint8_t)shape->item_bytes;
+    }
+}
+
 /* An aggregate that is passed by value is read where the caller has it. */
 hr_formula hr_walk_object(hr_walk *walk, const hr_code_variable *variable)
 {
@@ -21,7 +37,10 @@ hr_formula hr_walk_object(hr_walk *walk, const hr_code_variable *variable)
         object.a = hr_code_scope(walk->plans->code, walk->routine->unit, variable->symbol);
     else
         object.b = walk->plan->number + 1;
-    return hr_formula_make(walk->all, object);
+    hr_formula address = hr_formula_make(walk->all, object);
+    if (variable->type.kind <= HR_TYPE_AGGREGATE)
+        items_note(walk, variable, address);
+    return address;
 }
 
 hr_name hr_walk_array_name(const hr_walk *walk, const hr_code_operand *operand)
@@ -91,5 +110,5 @@ static hr_formula address_find(hr_walk *walk, const hr_code_operand *operand, do
 hr_formula hr_walk_address(hr_walk *walk, const hr_code_operand *operand, double bytes)
 {
     return walk->addresses[operand - walk->routine->operands.items] =
-               address_find(walk, operand, bytes, 0);
+               hr_formula_unwrapped(walk->all, address_find(walk, operand, bytes, 0), UINT32_MAX);
 }

@@ -50,6 +50,8 @@ static void outputs_apply(hr_walk *walk, const hr_routine_plan *callee, hr_rewri
         hr_formula address =
             hr_formula_rewrite(binding, is_whole ? TERM(output->key).a : output->key);
         hr_formula value = hr_formula_rewrite(binding, output->value);
+        if (is_whole && value != all->zero) /* it may have gone on from an item to the next */
+            address = hr_formula_base(all, address);
         walk->state = is_whole ? hr_store_fill(store, walk->state, address, value)
                                : hr_store_put(store, walk->state, address, value, binding->cause);
     }
@@ -58,6 +60,9 @@ static void outputs_apply(hr_walk *walk, const hr_routine_plan *callee, hr_rewri
 static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uint32_t number)
 {
     hr_routine_plan *plan = walk->plan;
+    const hr_routine_plan *callee = &walk->plans->plans[number];
+    if (callee->has_namesake && callee->routine->unit != walk->routine->unit)
+        hr_walk_site(walk, HR_GUESS_NAMESAKE)->name = callee->routine->name;
     hr_plan_site *site = hr_walk_site(walk, HR_GUESS_KINDS);
     site->callee = number;
     site->state = walk->state;
@@ -66,8 +71,8 @@ static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uin
         HR_PUSH(site->arguments, argument_value(walk, hr_code_argument(walk->routine, call, i)));
     if (call->chain != HR_CODE_NONE)
         site->chain = argument_value(walk, &walk->routine->operands.items[call->chain]);
-    const hr_routine_plan *callee = &walk->plans->plans[number];
-    if (!callee->is_walked) /* it is recursive */
+    walk->is_recursive |= !callee->is_walked;
+    if (!callee->is_walked)
         return site->cause;
     hr_binder binder = {plan, (uint32_t)plan->sites.count - 1};
     hr_rewriter binding = hr_binder_rewriter(walk->all, &binder);

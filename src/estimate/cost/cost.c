@@ -161,6 +161,7 @@ static void machine_run(job *self, size_t machine, bool is_first)
         timed ? hr_cost_rates_of(timed->machine, self->options.width) : (hr_cost_rates){0};
     run now = {hr_evaluator_create(&self->plans, timed ? &rates : NULL, is_first ? cost : NULL),
                machine, hr_allocate(self->plans.count + 1, sizeof(bool))};
+    now.evaluator.is_covered = now.is_covered;
     hr_indices tallies = {0};
     HR_EACH (root, self->roots) {
         double budget = fmax(least_budget, whole_budget / pow((double)self->roots.count, 1.5));
@@ -212,6 +213,8 @@ static char *formula_create(job *self, const hr_plan_loop *loop)
     if (loop->tests.count != 1)
         return NULL;
     hr_formula trips = loop->tests.items[0];
+    if (hr_term_of(all, trips).op == HR_F_PROVIDED)
+        trips = hr_term_of(all, trips).a;
     hr_term term = hr_term_of(all, trips);
     trips = term.op == HR_F_PASSES && hr_formula_value(all, term.b) == -1 ? term.a : trips;
     return hr_formula_text(all, hr_formula_sum(all, loop->tests_first ? 0 : 1, all->one, trips));

@@ -96,10 +96,12 @@ typedef enum {
     HR_GUESS_RECURSION, /* the calls that one from outside makes in all */
     HR_GUESS_AMOUNT,    /* the items that a call moves */
     HR_GUESS_ITEM_SIZE,
-    HR_GUESS_EXIT,   /* a loop that may end early does not */
-    HR_GUESS_SAMPLE, /* a loop is summed from `value` of its trips */
-    HR_GUESS_CALL,   /* the routine in `name`, or behind a pointer, costs nothing */
-    HR_GUESS_BRANCH, /* every way is taken */
+    HR_GUESS_EXIT,       /* a loop that may end early does not */
+    HR_GUESS_SAMPLE,     /* a loop is summed from `value` of its trips */
+    HR_GUESS_CALL,       /* the routine in `name`, or behind a pointer, costs nothing */
+    HR_GUESS_BRANCH,     /* every way is taken */
+    HR_GUESS_UNFOLLOWED, /* stores or jumps that are left out change no count */
+    HR_GUESS_NAMESAKE,   /* of the routines called `name`, the first is meant */
     HR_GUESS_KINDS
 } hr_guess_kind;
 

@@ -194,9 +194,20 @@ void hr_walk_count(hr_walk *walk)
     for (size_t b = routine->blocks.count; b-- > 0;) {
         hr_plan_block *block = &walk->plan->blocks[b];
         const hr_code_block *code = &routine->blocks.items[b];
-        for (uint32_t i = code->count; block->guard != walk->all->zero && i-- > 0;)
-            statement_count(&self, &routine->statements.items[code->first + i], block);
-        block->has_work = block->site_count;
+        hr_cost_work accesses = block->work;
+        uint32_t sites = block->site_count;
+        for (uint32_t i = code->count; block->guard != walk->all->zero && i-- > 0;) {
+            const hr_code_statement *statement = &routine->statements.items[code->first + i];
+            for (; sites; sites--) {
+                hr_plan_site *site = &walk->plan->sites.items[block->first_site + sites - 1];
+                if (site->statement != statement)
+                    break;
+                site->work_after = block->work;
+                hr_cost_work_add(&site->work_after, -1, &accesses);
+            }
+            statement_count(&self, statement, block);
+        }
+        block->has_work = block->site_count || block->is_dead_end;
         for (int i = 0; i < HR_WORKS; i++)
             block->has_work |= block->work.of[i] > 0;
     }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STEPPING_LIMIT = 1 << 16, OPEN_LIMIT = 4, OPEN_EFFORT = 400 };
+enum { STEPPING_LIMIT = 1 << 16, RECURRENCE_LIMIT = 1 << 22, OPEN_LIMIT = 4, OPEN_EFFORT = 400 };
 
 #define TERM(formula) (frame->evaluator->plans->all.terms.items[formula])
 
@@ -42,6 +42,55 @@ static double selection(hr_tally_frame *frame, const hr_term *term)
     return !isnan(value) && value == hr_tally_frame_value(frame, term->c) ? value : NAN;
 }
 
+static void list_values(hr_tally_frame *frame, hr_formula list, double *values, size_t count)
+{
+    if (count > 1) {
+        bool is_list = TERM(list).op == HR_F_LIST;
+        list_values(frame, is_list ? TERM(list).a : 0, values, count / 2);
+        list_values(frame, is_list ? TERM(list).b : 0, values + count / 2, count - count / 2);
+    } else {
+        *values = hr_tally_frame_value(frame, list);
+    }
+}
+
+/* Follows a recurrence from trip to trip, in a frame of its own. */
+static double final_value(hr_tally_frame *frame, const hr_term *term)
+{
+    hr_evaluator *evaluator = frame->evaluator;
+    const hr_recurrence *recurrence =
+        &evaluator->plans->all.recurrences.items[(size_t)TERM(term->b).value];
+    size_t count = recurrence->parts.count;
+    double now[HR_RECURRENCE_PARTS], next[HR_RECURRENCE_PARTS];
+    list_values(frame, term->a, now, count);
+    hr_tally_frame own = {evaluator, frame->plan, now, .recurrence = recurrence};
+    for (int trip = 0; trip < STEPPING_LIMIT; trip++) {
+        if (++evaluator->recurrence_trips - evaluator->root_recurrence_trips > RECURRENCE_LIMIT)
+            break;
+        own.moment = UINT64_MAX - evaluator->recurrence_trips;
+        double stays = hr_tally_frame_value(&own, recurrence->stays);
+        if (stays == 0 || isnan(stays))
+            return stays == 0 ? now[0] : NAN;
+        for (size_t i = 0; i < count; i++)
+            next[i] = hr_tally_frame_value(&own, recurrence->parts.items[i].next);
+        memcpy(now, next, count * sizeof *now);
+    }
+    return NAN;
+}
+
+static double operation_value(hr_tally_frame *frame, const hr_term *term)
+{
+    double a = hr_tally_frame_value(frame, term->a);
+    if (term->op == HR_F_AND && a == 0)
+        return 0;
+    double b = hr_term_arity(term) > 1 ? hr_tally_frame_value(frame, term->b) : 0;
+    double value = hr_formula_apply(term->op, a, b);
+    if (term->loops && (term->op == HR_F_PASSES || term->op == HR_F_MAX))
+        frame->is_clipped |= a < 0;
+    if (term->loops && term->op == HR_F_WRAP)
+        frame->is_clipped |= value != a;
+    return value;
+}
+
 static double term_value(hr_tally_frame *frame, hr_formula formula)
 {
     const hr_term *term = &TERM(formula);
@@ -62,16 +111,10 @@ static double term_value(hr_tally_frame *frame, hr_formula formula)
                hr_tally_frame_value(frame, term->b);
     case HR_F_SELECT:
         return selection(frame, term);
+    case HR_F_FINAL:
+        return final_value(frame, term);
     default:
-        if (term->op < HR_F_POSITIVE)
-            return NAN;
-        double a = hr_tally_frame_value(frame, term->a);
-        if (term->op == HR_F_AND && a == 0)
-            return 0;
-        frame->is_clipped |=
-            term->loops && a < 0 && (term->op == HR_F_PASSES || term->op == HR_F_MAX);
-        return hr_formula_apply(term->op, a,
-                                hr_term_arity(term) > 1 ? hr_tally_frame_value(frame, term->b) : 0);
+        return term->op < HR_F_POSITIVE ? NAN : operation_value(frame, term);
     }
 }
 
@@ -81,7 +124,10 @@ double hr_tally_frame_value(hr_tally_frame *frame, hr_formula formula)
     const hr_term *term = &TERM(formula);
     if (term->op == HR_F_CONSTANT || term->is_opaque)
         return term->is_opaque ? NAN : term->value;
-    uint64_t moment = term->loops ? evaluator->moment : frame->moment;
+    for (size_t i = 0; frame->recurrence && i < frame->recurrence->parts.count; i++)
+        if (frame->recurrence->parts.items[i].value == formula)
+            return frame->inputs[i];
+    uint64_t moment = term->loops && !frame->recurrence ? evaluator->moment : frame->moment;
     if (evaluator->values[formula].moment == moment)
         return evaluator->values[formula].value;
     evaluator->steps++;
@@ -146,13 +192,16 @@ void hr_tally_frame_guess(hr_tally_frame *frame, hr_cost_guess guess, hr_name fi
                           hr_formula formula)
 {
     hr_evaluator *evaluator = frame->evaluator;
+    frame->is_doubtful |= guess.kind != HR_GUESS_CALL && guess.kind != HR_GUESS_AMOUNT &&
+                          guess.kind != HR_GUESS_ITEM_SIZE && guess.kind != HR_GUESS_SAMPLE;
     /* A routine's branches are told of once, and so is each routine that it lacks. */
     uint64_t which =
         guess.kind == HR_GUESS_BRANCH ? 0 : (uint64_t)file << 32 | (uint32_t)guess.line;
     if (guess.kind == HR_GUESS_CALL)
         which = (uintptr_t)guess.name;
     uint64_t where = (uint64_t)frame->plan->number << 8 | guess.kind;
-    if (!evaluator->cost || HR_TABLE_AT(hr_plan_entry, evaluator->guessed, where, which)->number++)
+    if (!evaluator->cost || evaluator->is_covered[frame->plan->number] ||
+        HR_TABLE_AT(hr_plan_entry, evaluator->guessed, where, which)->number++)
         return;
     guess.routine = frame->plan->number;
     guess.file =

@@ -80,8 +80,8 @@ static bool loops_make(hr_routine_plan *plan, const hr_loop_forest *forest,
     return ok;
 }
 
-/* A jump into the middle of a loop counts as one to its top. `reach` holds, for each block in its
- * loop and each header in the parent, the farthest block that it jumps to. */
+/* A jump into the middle of a loop is guessed to be one to its top. `reach` holds, for each block
+ * in its loop and each header in the parent, the farthest block that it jumps to. */
 static void edge_sort(hr_routine_plan *plan, uint32_t edge, const uint32_t *places, uint32_t *reach)
 {
     uint32_t from = plan->edges[edge].from, to = plan->edges[edge].to;
@@ -98,6 +98,7 @@ static void edge_sort(hr_routine_plan *plan, uint32_t edge, const uint32_t *plac
     else
         HR_PUSH(plan->loops.items[entered].edges_in, edge);
     to = entered == HR_NONE ? to : plan->loops.items[entered].header;
+    plan->is_partial |= to != plan->edges[edge].to;
     uint32_t place = to == plan->loops.items[inner].header ? HR_NONE : places[to];
     reach[source] = place > reach[source] ? place : reach[source];
 }

@@ -127,9 +127,11 @@ void hr_tally_frame_finish(hr_tally_frame *frame)
     for (uint32_t number = (uint32_t)plan->loops.count; number-- > 0;) {
         const hr_plan_loop *loop = &plan->loops.items[number];
         hr_tally_loop *tally = &frame->tally.loops[number];
+        hr_cost_work_add(&tally->sum.work, 1, &frame->loops[number].own);
+        if (number)
+            hr_cost_work_add(&frame->tally.loops[loop->parent].sum.work, 1, &tally->sum.work);
         if (!(tally->trips > 0))
             continue;
-        hr_cost_work_add(&tally->sum.work, 1, &frame->loops[number].own);
         footprint whole = footprint_find(frame, loop, loop->depth, tally->entries);
         tally->footprint_bytes = whole.bytes;
         if (frame->evaluator->rates) {
@@ -143,7 +145,5 @@ void hr_tally_frame_finish(hr_tally_frame *frame)
         hr_tally_sum *outer = &frame->tally.loops[loop->parent].sum;
         for (hr_limit limit = 0; number && limit < HR_LIMITS; limit++)
             outer->time_s[limit] += tally->sum.time_s[limit];
-        if (number)
-            hr_cost_work_add(&outer->work, 1, &tally->sum.work);
     }
 }

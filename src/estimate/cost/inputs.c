@@ -8,14 +8,14 @@ enum { INPUT_LIMIT = 256, INPUT_HEIGHT_LIMIT = 9 };
 
 #define TERM(formula) (plans->all.terms.items[formula])
 
-/* The loops that a value changes with, and those of them with which it is no polynomial. */
+/* The loops that a value changes with, and those of them with which it does not change evenly. */
 typedef struct {
-    uint32_t loops, nonpolynomial;
+    uint32_t loops, nonlinear;
 } dependence;
 
 static dependence either(dependence a, dependence b)
 {
-    return (dependence){a.loops | b.loops, a.nonpolynomial | b.nonpolynomial};
+    return (dependence){a.loops | b.loops, a.nonlinear | b.nonlinear};
 }
 
 static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formula formula);
@@ -25,7 +25,9 @@ static dependence carried_need(hr_routine_plans *plans, hr_routine_plan *plan, h
     hr_term term = TERM(formula);
     dependence found = need(plans, plan, term.first);
     if (term.step) {
-        found = either(found, need(plans, plan, term.step));
+        dependence step = need(plans, plan, term.step);
+        found = either(found, step);
+        found.nonlinear |= step.loops ? step.loops | term.loops : 0;
         found.loops |= term.step == plans->all.zero ? 0 : term.loops;
         return found;
     }
@@ -37,6 +39,26 @@ static dependence carried_need(hr_routine_plans *plans, hr_routine_plan *plan, h
     return (dependence){enclosing, enclosing};
 }
 
+static dependence operation_need(hr_routine_plans *plans, hr_routine_plan *plan,
+                                 const hr_term *term)
+{
+    const hr_formula operands[] = {term->a, term->b, term->c};
+    dependence of[3] = {0};
+    for (int i = 0; i < (int)HR_LENGTH(operands) && i < hr_term_arity(term); i++)
+        of[i] = need(plans, plan, operands[i]);
+    dependence found = either(of[0], either(of[1], of[2]));
+    /* A tally notices for itself where these are clipped, as it tries both ends of each loop. */
+    double b = hr_formula_value(&plans->all, term->b);
+    bool clips = (term->op == HR_F_PASSES && b == -1) || (term->op == HR_F_MAX && b == 0) ||
+                 term->op == HR_F_WRAP;
+    bool scales = term->op == HR_F_PRODUCT && !(of[0].loops && of[1].loops);
+    if (term->op == HR_F_PROVIDED)
+        found.nonlinear = of[0].nonlinear;
+    else if (term->op != HR_F_SUM && term->op != HR_F_NAMED && !scales && !clips)
+        found.nonlinear = found.loops;
+    return found;
+}
+
 static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formula formula)
 {
     hr_term term = TERM(formula);
@@ -44,7 +66,7 @@ static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formul
         return (dependence){0};
     hr_plan_entry *entry = HR_TABLE_AT(hr_plan_entry, plans->needed, plan->number, formula);
     if (entry->number)
-        return (dependence){entry->loops, entry->nonpolynomial};
+        return (dependence){entry->loops, entry->nonlinear};
     /* A carried value meets itself in its next one. */
     *entry = (hr_plan_entry){entry->key, (uint32_t)plan->inputs.count + 1, term.loops, term.loops};
     dependence found = {0};
@@ -56,18 +78,11 @@ static dependence need(hr_routine_plans *plans, hr_routine_plan *plan, hr_formul
     } else if (term.op == HR_F_CARRIED) {
         found = carried_need(plans, plan, formula);
     } else if (term.op >= HR_F_NAMED && term.op != HR_F_HEAP) {
-        const hr_formula operands[] = {term.a, term.b, term.c};
-        for (int i = 0; i < (int)HR_LENGTH(operands) && i < hr_term_arity(&term); i++)
-            found = either(found, need(plans, plan, operands[i]));
-        /* A tally notices for itself where these are clipped at zero. */
-        double b = hr_formula_value(&plans->all, term.b);
-        bool clips = (term.op == HR_F_PASSES && b == -1) || (term.op == HR_F_MAX && b == 0);
-        if (term.op != HR_F_SUM && term.op != HR_F_PRODUCT && term.op != HR_F_NAMED && !clips)
-            found.nonpolynomial = found.loops;
+        found = operation_need(plans, plan, &term);
     }
     entry = HR_TABLE_AT(hr_plan_entry, plans->needed, plan->number, formula);
     entry->loops = found.loops;
-    entry->nonpolynomial = found.nonpolynomial;
+    entry->nonlinear = found.nonlinear;
     return found;
 }
 
@@ -80,7 +95,7 @@ static uint32_t use(hr_routine_plans *plans, hr_routine_plan *plan, uint32_t loo
     for (; loop && found.loops; loop = plan->loops.items[loop].parent) {
         hr_plan_loop *outer = &plan->loops.items[loop];
         outer->is_uneven |= found.loops >> outer->depth & 1;
-        outer->is_irregular |= (is_smooth ? found.nonpolynomial : found.loops) >> outer->depth & 1;
+        outer->is_irregular |= (is_smooth ? found.nonlinear : found.loops) >> outer->depth & 1;
     }
     return found.loops;
 }
@@ -90,9 +105,13 @@ static void loop_use(hr_routine_plans *plans, hr_routine_plan *plan, hr_plan_loo
     use(plans, plan, loop->parent, loop->guard, false);
     use(plans, plan, loop->parent, loop->extent, false);
     HR_EACH (test, loop->tests)
-        loop->moved_by |= use(plans, plan, loop->parent, *test, loop->tests.count == 1);
+        loop->moved_by |=
+            use(plans, plan, loop->parent, *test, loop->exits.count == 1 && loop->tests.count == 1);
     HR_EACH (condition, loop->conditions)
         loop->moved_by |= use(plans, plan, loop->parent, *condition, false);
+    HR_EACH (exit, loop->exits)
+        if (loop->exits.count > 1)
+            need(plans, plan, exit->condition);
     /* Where its index starts does not change its cost, but it is sampled for the footprint. */
     if (loop->index && TERM(TERM(loop->index).first).loops)
         loop->moved_by |= use(plans, plan, loop->parent, loop->index, true);
@@ -135,15 +154,20 @@ static bool site_bind(hr_routine_plans *plans, hr_routine_plan *plan, uint32_t l
     return true;
 }
 
-/* A sum of irregular trips is irregular in whatever moves its ends. */
+/* A sum of irregular trips is irregular in whatever moves its ends, and so is a polynomial of too
+ * high a degree. */
 static void irregularity_spread(hr_routine_plan *plan)
 {
     for (size_t i = plan->loops.count; i-- > 1;) {
         const hr_plan_loop *inner = &plan->loops.items[i];
-        for (uint32_t at = inner->parent; at && inner->is_irregular;
-             at = plan->loops.items[at].parent)
-            plan->loops.items[at].is_irregular |=
-                inner->moved_by >> plan->loops.items[at].depth & 1;
+        int degree = inner->moved_by ? 2 : 1; /* one is for the amounts of its transfers */
+        for (uint32_t at = inner->parent; at; at = plan->loops.items[at].parent) {
+            hr_plan_loop *outer = &plan->loops.items[at];
+            outer->is_irregular |= inner->is_irregular && inner->moved_by >> outer->depth & 1;
+            outer->is_irregular |= outer->is_uneven && degree >= HR_POLYNOMIAL_NODES;
+            if (outer->moved_by)
+                degree++;
+        }
     }
 }
 

@@ -5,13 +5,13 @@
 enum { PAIRED_GUARDS = 32 };
 
 #define TERM(formula) (walk->all->terms.items[formula])
-#define LOOP(index) (walk->plan->loops.items[index])
 
 hr_formula hr_guard_narrow(hr_walk *walk, hr_formula guard, hr_formula condition)
 {
     if (TERM(condition).is_opaque)
         return guard;
     hr_formula narrowed = hr_formula_of(walk->all, HR_F_AND, guard, condition);
+    walk->plan->is_partial |= TERM(narrowed).is_opaque; /* it is nested too deeply */
     return TERM(narrowed).is_opaque ? guard : narrowed;
 }
 
@@ -60,19 +60,8 @@ static hr_formula guards_join(hr_walk *walk, const hr_junction *at)
     HR_EACH (guard, apart)
         any = hr_formula_of(walk->all, HR_F_OR, any, *guard);
     free(apart.items);
+    walk->plan->is_partial |= TERM(any).is_opaque;
     return TERM(any).is_opaque ? walk->all->one : any;
-}
-
-static hr_state state_after(hr_walk *walk, uint32_t loop, hr_state state)
-{
-    hr_store *store = &walk->plan->store;
-    HR_EACH (key, LOOP(loop).written) {
-        hr_formula value =
-            TERM(*key).op == HR_F_WHOLE ? 0 : hr_store_load(store, state, *key, false);
-        if (TERM(value).loops >> LOOP(loop).depth)
-            state = hr_store_put(store, state, *key, hr_walk_after(walk, loop, value), 0);
-    }
-    return state;
 }
 
 /* What holds on the way with `guard`, and not on those with `others`. */
@@ -91,11 +80,9 @@ hr_junction hr_junction_create(hr_walk *walk, const hr_indices *edges)
     HR_EACH (number, *edges) {
         struct hr_walk_edge edge = walk->edges[*number];
         hr_junction_way next = {.from = walk->plan->edges[*number].from};
-        uint32_t loop = walk->plan->blocks[next.from].loop;
         if (!edge.guard || edge.guard == all->zero)
             continue;
-        for (; loop > walk->loop; loop = LOOP(loop).parent)
-            edge = (struct hr_walk_edge){LOOP(loop).guard, state_after(walk, loop, edge.state)};
+        at.is_doubtful |= edge.is_doubtful;
         next.guard = edge.guard;
         if (at.arrivals.count) {
             next.condition = condition_between(walk, next.guard, at.guard);

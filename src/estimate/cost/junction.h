@@ -13,6 +13,7 @@ typedef struct {
     HR_ARRAY(hr_junction_way) arrivals;
     hr_formula guard;
     hr_state state;
+    bool is_doubtful;
 } hr_junction;
 
 /* A condition that no setting could decide leaves the guard as it is. */

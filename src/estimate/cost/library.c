@@ -166,10 +166,25 @@ static hr_formula no_work(hr_walk *walk, const hr_code_statement *call, const li
     return hr_walk_cause(walk);
 }
 
+/* It writes to its output, and to each argument after that. */
+static hr_formula answer(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
+{
+    for (uint32_t i = row->output; i && i < call->count; i++)
+        forget(walk, argument(walk, call, i));
+    return hr_walk_cause(walk);
+}
+
 static hr_formula pass_through(hr_walk *walk, const hr_code_statement *call,
                                const library_routine *row)
 {
     return argument(walk, call, row->source);
+}
+
+static hr_formula power(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
+{
+    (void)row;
+    hr_formula base = argument(walk, call, 1);
+    return hr_formula_of(walk->all, HR_F_POWER, base, argument(walk, call, 2));
 }
 
 static hr_formula allocate(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
@@ -220,9 +235,7 @@ static hr_formula text_transfer(hr_walk *walk, const hr_code_statement *call,
             work->of[HR_UNIT_IO_BYTE]++;
         }
     }
-    for (uint32_t i = row->output; i && i < call->count; i++)
-        forget(walk, argument(walk, call, i));
-    return hr_walk_cause(walk);
+    return answer(walk, call, row);
 }
 
 static bool is_formatted(const hr_walk *walk)
@@ -334,6 +347,10 @@ static const library_routine routines[] = {
     {"malloc alloca alloca_with_align", allocate, .count = 1},
     {"calloc", allocate, .count = 1, .size = 2},
     {"realloc aligned_alloc", allocate, .count = 2},
+    {"posix_memalign time gettimeofday", no_work, .output = 1},
+    {"clock_gettime strto*", no_work, .output = 2},
+    {"_gfortran_system_clock*", answer, .output = 1},
+    {"_gfortran_pow_i*", .handle = power},
     {"expect assume_aligned", pass_through, .source = 1},
     {"memcpy memmove", move, .count = 3, .source = 2},
     {"memset", move, .count = 3},
@@ -361,21 +378,23 @@ static const library_routine routines[] = {
     {"_gfortran_matmul_r*", matrix_product, .is_complex = false},
     {"_gfortran_matmul_c*", matrix_product, .is_complex = true},
     {"_gfortran_cshift* _gfortran_eoshift*", shift, .source = 2},
-    {"free abort exit stack_save stack_restore va_start va_end unreachable trap prefetch fma fmaf "
-     "atoi atol atof strto* strlen strcmp strncmp memcmp fopen fclose fflush clock clock_gettime "
-     "gettimeofday time omp_* isnan isinf* __isnan* __isinf* signbit* __errno_location "
+    {"free abort exit _exit _Exit stack_save stack_restore va_start va_end unreachable trap "
+     "prefetch fma fmaf "
+     "atoi atol atof strlen strcmp strncmp memcmp fopen fclose fflush clock "
+     "omp_* isnan isinf* __isnan* __isinf* signbit* __errno_location "
      "__assert_fail _gfortran_st_* _gfortran_stop* _gfortran_error_stop* _gfortran_runtime_error* "
      "_gfortran_os_error* _gfortran_set_* _gfortran_internal_unpack _gfortran_string_* "
      "_gfortran_compare_string _gfortran_concat_string _gfortran_select_string _gfortran_adjust* "
      "_gfortran_associated _gfortran_abort _gfortran_exit* _gfortran_cpu_time* _gfortran_flush* "
-     "_gfortran_system_clock* _gfortran_ieee_procedure*",
+     "_gfortran_ieee_procedure*",
      .handle = no_work},
 };
 
 static const library_routine mpi_routines[] = {
-    {"send isend ssend issend bsend ibsend rsend irsend bcast ibcast put get accumulate gather "
-     "gatherv allgather allgatherv alltoall igather iallgather ialltoall",
-     message, .count = 2, .size = 3},
+    {"send isend ssend issend bsend ibsend rsend irsend bcast ibcast put get accumulate", message,
+     .count = 2, .size = 3},
+    {"gather gatherv allgather allgatherv alltoall igather iallgather ialltoall", message,
+     .count = 2, .size = 3, .output = 4},
     {"recv irecv", message, .count = 2, .size = 3, .output = 1},
     {"scatter iscatter", message, .count = 5, .size = 6, .output = 4},
     {"scatterv", message, .count = 6, .size = 7, .output = 5},
@@ -384,7 +403,10 @@ static const library_routine mpi_routines[] = {
     {"sendrecv", exchange, .count = 7, .size = 8, .output = 6},
     {"sendrecv_replace", exchange, .count = 2, .size = 3, .output = 1},
     {"comm_size comm_rank", no_work, .output = 2},
-    {"init* finalize abort wtime wait* test* barrier comm_free type_commit type_free",
+    {"initialized", no_work, .output = 1},
+    {"test", no_work, .output = 2},
+    {"testall testany testsome waitany waitsome", answer, .output = 3},
+    {"init init_thread finalize abort wtime wait waitall barrier comm_free type_commit type_free",
      .handle = no_work},
 };
 

@@ -53,6 +53,8 @@ bool hr_plans_create(hr_code *code, hr_cost_options options, hr_routine_plans *p
             i + 1;
         uint32_t scope = hr_code_scope(code, routine->unit, routine->symbol);
         hr_plan_entry *entry = HR_TABLE_AT(hr_plan_entry, plans->routines, scope, routine->symbol);
+        if (entry->number && entry->number != i + 1)
+            plans->plans[entry->number - 1].has_namesake = true;
         entry->number = entry->number ? entry->number : i + 1;
         if (!hr_plan_flow_find(&plans->plans[i]))
             return hr_fail(
@@ -78,7 +80,8 @@ static void plan_free(hr_routine_plan *plan)
     HR_EACH (loop, plan->loops) {
         void *arrays[] = {loop->blocks.items,  loop->edges_in.items,   loop->edges_out.items,
                           loop->written.items, loop->carried.items,    loop->tests.items,
-                          loop->stepped.items, loop->conditions.items, loop->references.items};
+                          loop->stepped.items, loop->conditions.items, loop->references.items,
+                          loop->exits.items};
         for (size_t i = 0; i < HR_LENGTH(arrays); i++)
             free(arrays[i]);
     }

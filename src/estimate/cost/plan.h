@@ -10,6 +10,7 @@
 #define HR_NONE UINT32_MAX
 
 enum { HR_DEPTH_LIMIT = 30 };
+enum { HR_POLYNOMIAL_NODES = 6 }; /* the trips from which a polynomial's sum is found */
 
 typedef HR_ARRAY(uint32_t) hr_indices;
 
@@ -19,10 +20,9 @@ typedef struct {
 
 typedef struct {
     uint32_t loop;
-    bool is_always;     /* every full trip of its loop runs it */
-    bool is_dead_end;   /* it stops the program */
-    bool is_test;       /* it counts its loop's trips */
-    bool is_after_test; /* so it misses the last trip */
+    bool is_always;   /* every full trip of its loop runs it */
+    bool is_dead_end; /* it stops the program */
+    bool is_test;     /* it counts its loop's trips */
     bool has_work;
     hr_indices edges_in; /* for a header, those that return to it */
     hr_formula guard;    /* 0 where a trip of its loop cannot reach it */
@@ -39,6 +39,7 @@ typedef struct {
     hr_name name;
     uint32_t callee;
     hr_state state;
+    hr_cost_work work_after; /* in its block, which is not done if the callee stops the program */
     hr_formula cause, chain;
     hr_formula_list arguments, bindings; /* the second for the callee's inputs */
 } hr_plan_site;
@@ -60,6 +61,13 @@ typedef struct {
     uint32_t access, group;
 } hr_plan_reference;
 
+/* A way out of a loop. Its last trip ends at the first whose condition holds. */
+typedef struct {
+    uint32_t end;         /* how many of the loop's blocks lie before it */
+    hr_formula condition; /* within a trip */
+    bool is_before_work;  /* so a trip that ends here is not called one */
+} hr_plan_exit;
+
 typedef struct {
     uint32_t parent, depth, header;
     hr_name file;
@@ -68,15 +76,17 @@ typedef struct {
     hr_indices edges_in; /* from outside */
     hr_indices edges_out;
     hr_formula_list written, carried;
+    int repeats; /* of its walk, as it was found to write more */
 
-    hr_formula guard;           /* of entering it, within its parent */
-    hr_formula_list tests;      /* how often each counting test lets it go on */
-    hr_formula_list conditions; /* others that must hold for it to go on */
-    hr_formula passes;          /* before it ends, if one test is its only way out */
-    bool tests_first;           /* else it makes one trip more than its passes */
-    bool is_counting;           /* as DO and most `for` loops are */
+    hr_formula guard;             /* of entering it, within its parent */
+    HR_ARRAY(hr_plan_exit) exits; /* those that do not depend on data, in the order of the blocks */
+    hr_formula_list tests;        /* how often each counting test lets it go on */
+    hr_formula_list conditions;   /* others that must hold for it to go on */
+    hr_formula stays;             /* a trip takes no exit; 0 if that depends on data */
+    hr_formula passes;            /* its full trips, if they have a formula */
+    bool tests_first;             /* its first exit is before its work */
+    bool is_counting;             /* as DO and most `for` loops are */
     bool may_leave_early;
-    bool is_after_test; /* of its parent */
     hr_formula index;
     hr_formula extent; /* the trips that walk the array in `extent_name`, or 0 */
     hr_name extent_name;
@@ -106,6 +116,8 @@ typedef struct {
     const hr_code_routine *routine;
     uint32_t number;
     bool is_walked;
+    bool has_namesake; /* in a later source, which calls from others may mean */
+    bool is_partial;   /* some of its stores or jumps are not followed */
     hr_plan_block *blocks;
     hr_plan_edge *edges;
     HR_ARRAY(hr_plan_loop) loops; /* the routine itself first, and each before those in it */
@@ -122,7 +134,7 @@ typedef struct {
 typedef struct {
     hr_table_key key;
     uint32_t number; /* plus 1 */
-    uint32_t loops, nonpolynomial;
+    uint32_t loops, nonlinear;
 } hr_plan_entry;
 
 typedef struct {
@@ -145,16 +157,16 @@ typedef struct {
     uint32_t *homes;       /* the loop in which each was set */
     uint32_t *definitions; /* the statement that sets each, plus 1 */
     hr_formula *addresses; /* of operands in memory */
-    hr_formula *tests;     /* of blocks that end in a comparison */
     struct hr_walk_edge {
         hr_formula guard; /* 0 until it is walked */
         hr_state state;
+        bool is_doubtful; /* data decides it too, which the guard leaves out */
     } * edges;
     uint32_t block, loop, statement;
     hr_state state;
     hr_state final_state;
-    double io_flags; /* of the latest Fortran I/O statement */
-    bool is_stale;   /* a loop writes more than was assumed */
+    double io_flags;   /* of the latest Fortran I/O statement */
+    bool is_recursive; /* it calls a routine that is not yet walked */
 } hr_walk;
 
 static inline bool hr_plan_holds(const hr_routine_plan *plan, uint32_t outer, uint32_t inner)
@@ -226,14 +238,14 @@ hr_unit hr_library_unit(const char *name);
 
 /* trips.c */
 
-/* Once a loop's body is walked. */
-void hr_walk_trips_find(hr_walk *walk, uint32_t number);
+/* Once a loop's body is walked. The edges out of it are then as its parent sees them. */
+void hr_walk_trips_find(hr_walk *walk, uint32_t number, bool is_entry_doubtful);
 
 /* A formula after its loop has ended, and one trip later; the second is 0 if that is not known. */
 hr_formula hr_walk_after(hr_walk *walk, uint32_t loop, hr_formula formula);
 hr_formula hr_plan_next_trip(hr_formulas *all, const hr_plan_loop *loop, hr_formula formula);
 
-/* After the last pass: count.c, chains.c and arrays.c. */
+/* After the walk: count.c, chains.c and arrays.c. */
 void hr_walk_count(hr_walk *walk);
 void hr_walk_chains_find(hr_walk *walk);
 void hr_walk_arrays_find(hr_walk *walk);

@@ -63,6 +63,28 @@ static void amount_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, do
     frame->loops[loop].own.of[site->work] += weight * fmax(count * size, 0);
 }
 
+/* Nothing after the call is done. The loops round it must be taken trip by trip, so if they were
+ * not, all starts again. */
+static void stop_in_call(hr_tally_frame *frame, uint32_t loop, const hr_plan_site *site,
+                         double weight)
+{
+    hr_routine_plan *plan = &frame->evaluator->plans->plans[frame->plan->number];
+    frame->has_stopped = frame->tally.stops = true;
+    hr_cost_work *own = &frame->loops[loop].own;
+    hr_cost_work_add(own, -weight, &site->work_after);
+    uint32_t statement = (uint32_t)(site->statement - plan->routine->statements.items);
+    HR_EACH (access, plan->accesses) {
+        const hr_code_block *block = &plan->routine->blocks.items[access->block];
+        if (block->first <= statement && access->statement > statement)
+            own->of[HR_WORK_ARRAY_BYTES] -= weight * access->bytes;
+    }
+    for (; loop; loop = plan->loops.items[loop].parent) {
+        hr_plan_loop *outer = &plan->loops.items[loop];
+        frame->evaluator->must_restart |= !outer->is_irregular;
+        outer->is_uneven = outer->is_irregular = true;
+    }
+}
+
 static void call_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, double weight,
                      double budget)
 {
@@ -78,6 +100,8 @@ static void call_add(hr_tally_frame *frame, uint32_t loop, uint32_t number, doub
     if (found == HR_NONE)
         return;
     const hr_cost_tally *tally = &evaluator->tallies.items[found];
+    if (tally->stops && !frame->is_doubtful)
+        stop_in_call(frame, loop, site, weight);
     weight *= tally->repeats;
     hr_tally_sum *sum = &frame->tally.loops[loop].sum;
     hr_cost_work_add(&sum->work, weight, &tally->loops[0].sum.work);
@@ -101,7 +125,8 @@ static double block_run(hr_tally_frame *frame, const hr_plan_block *block, doubl
 {
     double steps = 1;
     frame->runs[block - frame->plan->blocks] += weight;
-    for (uint32_t i = block->first_site; i < block->first_site + block->site_count; i++) {
+    uint32_t end = block->first_site + block->site_count;
+    for (uint32_t i = block->first_site; i < end && !frame->has_stopped; i++) {
         const hr_plan_site *site = &frame->plan->sites.items[i];
         if (site->callee != HR_NONE)
             steps +=
@@ -114,8 +139,10 @@ static double block_run(hr_tally_frame *frame, const hr_plan_block *block, doubl
         else if (site->count)
             amount_add(frame, block->loop, i, weight);
         else
-            site_guess(frame, site, site->guess, NAN, 0);
+            site_guess(frame, site, site->guess,
+                       site->guess == HR_GUESS_ITEM_SIZE ? sizeof(double) : NAN, 0);
     }
+    frame->tally.stops |= block->is_dead_end && weight > 0 && !frame->is_doubtful;
     return steps;
 }
 
@@ -123,31 +150,31 @@ static void branch_guess(hr_tally_frame *frame, uint32_t block, hr_formula guard
 {
     const hr_code_routine *routine = frame->plan->routine;
     const hr_code_block *code = &routine->blocks.items[block];
-    if (code->count)
-        site_guess(frame, &(hr_plan_site){.statement = &routine->statements.items[code->first]},
-                   HR_GUESS_BRANCH, NAN, guard);
+    const hr_code_statement *first =
+        code->count ? &routine->statements.items[code->first] : &(hr_code_statement){0};
+    site_guess(frame, &(hr_plan_site){.statement = first}, HR_GUESS_BRANCH, NAN, guard);
 }
 
-double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, double weight, double share,
-                               double budget)
+double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, size_t start, size_t end,
+                               double weight, double budget)
 {
     const hr_routine_plan *plan = frame->plan;
     double steps = 1;
-    HR_EACH (number, plan->loops.items[loop].blocks) {
-        const hr_plan_block *block = &plan->blocks[*number];
+    for (size_t i = start; i < end && !frame->evaluator->must_restart && !frame->has_stopped; i++) {
+        uint32_t number = plan->loops.items[loop].blocks.items[i];
+        const hr_plan_block *block = &plan->blocks[number];
         const hr_plan_loop *child = block->loop == loop ? NULL : &plan->loops.items[block->loop];
-        if ((!child && !block->has_work) || frame->evaluator->must_restart)
+        if (!child && !block->has_work)
             continue;
         hr_formula guard = child ? child->guard : block->guard;
         double before = frame->evaluator->steps++, is_reached = hr_tally_frame_value(frame, guard);
         steps += frame->evaluator->steps - before;
-        double runs = weight * ((child ? child->is_after_test : block->is_after_test) ? share : 1);
-        if (is_reached == 0 || (runs == 0 && weight != 0))
+        if (is_reached == 0)
             continue;
-        if (isnan(is_reached) && runs > 0)
-            branch_guess(frame, *number, guard);
-        steps += child ? hr_tally_frame_loop_run(frame, block->loop, runs, budget)
-                       : block_run(frame, block, runs, budget);
+        if (isnan(is_reached) && weight != 0)
+            branch_guess(frame, number, guard);
+        steps += child ? hr_tally_frame_loop_run(frame, block->loop, weight, budget)
+                       : block_run(frame, block, weight, budget);
     }
     return steps;
 }
@@ -173,7 +200,9 @@ static hr_cost_tally tally_create(hr_evaluator *self, const hr_routine_plan *pla
     double before = self->steps;
     self->steps += LOOP_STEPS * (double)loops + (double)plan->accesses.count;
     self->moment++;
-    hr_tally_frame_body_run(&frame, 0, 1, 1, budget);
+    if (plan->is_partial)
+        hr_tally_frame_guess(&frame, (hr_cost_guess){HR_GUESS_UNFOLLOWED, .value = NAN}, 0, 0);
+    hr_tally_frame_body_run(&frame, 0, 0, plan->loops.items[0].blocks.count, 1, budget);
     hr_tally_frame_finish(&frame);
     routine->steps = self->steps - before;
     if (routine->was_cut && !self->must_restart) {
@@ -256,6 +285,7 @@ uint32_t hr_evaluator_root(hr_evaluator *evaluator, uint32_t number, bool is_mai
     do {
         evaluator->must_restart = false;
         evaluator->root_steps = evaluator->steps;
+        evaluator->root_recurrence_trips = evaluator->recurrence_trips;
         evaluator->root_budget = budget;
         found = tally_find(evaluator, plan, key, budget);
     } while (evaluator->must_restart);

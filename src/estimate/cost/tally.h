@@ -27,6 +27,7 @@ typedef struct {
     uint32_t plan;
     double repeats; /* how many calls it stands for: more than one where recursion is guessed */
     hr_tally_loop *loops;
+    bool stops; /* the program, for certain */
     double *array_bytes;
     double traffic_bytes[HR_LEVELS];
     HR_ARRAY(hr_tally_call) calls; /* of earlier tallies */
@@ -48,6 +49,7 @@ typedef struct {
     HR_ARRAY(hr_cost_tally) tallies;
     hr_dictionary known; /* by plan and inputs */
     hr_table guessed;
+    const bool *is_covered; /* by plan: its figures are final, so it takes no more guesses */
     struct hr_tally_cached {
         uint64_t moment;
         double value;
@@ -59,6 +61,8 @@ typedef struct {
         double steps; /* of its latest tally */
     } * routines;
     uint64_t moment;
+    uint64_t recurrence_trips; /* in all; they have moments of their own, from the top down */
+    uint64_t root_recurrence_trips;
     double steps;
     double root_steps, root_budget; /* as the present root began */
     int depth;
@@ -86,7 +90,10 @@ typedef struct {
         double amount;
         uint32_t widest; /* the callee's tally with the largest footprint, plus 1 */
     } * sites;
-    bool is_clipped; /* a value that a loop changes was negative, and counted as zero */
+    bool is_clipped;  /* a value that a loop changes was counted as zero, or wrapped round */
+    bool is_doubtful; /* the way through it has been guessed */
+    bool has_stopped; /* in a callee */
+    const hr_recurrence *recurrence; /* if this frame only follows one; `inputs` are its parts */
 } hr_tally_frame;
 
 /* tally.c */
@@ -97,10 +104,10 @@ void hr_evaluator_free(hr_evaluator *evaluator);
 /* Tallies a routine that nothing calls. Past about `budget` steps, uneven loops are sampled. */
 uint32_t hr_evaluator_root(hr_evaluator *evaluator, uint32_t number, bool is_main, double budget);
 
-/* Runs a loop's blocks with this weight, and returns the steps that an exact sum takes. With no
- * weight it only explores. `share` is that of the blocks after the loop's test. */
-double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, double weight, double share,
-                               double budget);
+/* Runs a loop's blocks from `start` to before `end` with this weight, and returns the steps that an
+ * exact sum takes. With no weight it only explores. */
+double hr_tally_frame_body_run(hr_tally_frame *frame, uint32_t loop, size_t start, size_t end,
+                               double weight, double budget);
 
 /* evaluate.c */
 double hr_tally_frame_value(hr_tally_frame *frame, hr_formula formula);

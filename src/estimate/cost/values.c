@@ -2,6 +2,7 @@
 #include "base/string_list.h"
 #include "estimate/cost/plan.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -86,27 +87,47 @@ hr_formula hr_walk_value(hr_walk *walk, const hr_code_operand *operand, hr_code_
                : value;
 }
 
-static hr_formula comparison(hr_walk *walk, hr_code_action action, hr_formula a, hr_formula b,
-                             bool is_unsigned)
+static hr_formula comparison(hr_formulas *all, hr_code_action action, hr_formula a, hr_formula b)
 {
-    hr_formulas *all = walk->all;
     static const hr_code_action opposites[HR_DO_KINDS] = {[HR_DO_UNEQUAL] = HR_DO_EQUAL,
                                                           [HR_DO_AT_MOST] = HR_DO_GREATER,
                                                           [HR_DO_AT_LEAST] = HR_DO_LESS};
-    hr_formula excess = hr_formula_sum(all, -1, b, a);
     if (opposites[action])
-        return hr_formula_of(all, HR_F_NOT, comparison(walk, opposites[action], a, b, is_unsigned),
-                             0);
-    if (action == HR_DO_EQUAL)
-        return hr_formula_of(all, HR_F_ZERO, excess, 0);
-    hr_formula holds = hr_formula_of(
-        all, HR_F_POSITIVE,
-        action == HR_DO_LESS ? hr_formula_sum(all, -1, excess, all->zero) : excess, 0);
-    /* GCC tests a range in one unsigned comparison, where what is below it wraps round. */
-    if (!is_unsigned || TERM(b).op != HR_F_CONSTANT || action != HR_DO_GREATER ||
-        TERM(a).op == HR_F_CARRIED)
-        return holds;
-    return hr_formula_of(all, HR_F_OR, holds, comparison(walk, HR_DO_LESS, a, all->zero, false));
+        return hr_formula_of(all, HR_F_NOT, comparison(all, opposites[action], a, b), 0);
+    hr_formula excess =
+        action == HR_DO_LESS ? hr_formula_sum(all, -1, a, b) : hr_formula_sum(all, -1, b, a);
+    return hr_formula_of(all, action == HR_DO_EQUAL ? HR_F_ZERO : HR_F_POSITIVE, excess, 0);
+}
+
+static hr_formula wrapped(hr_walk *walk, hr_formula value, hr_code_type type)
+{
+    if (type.kind != HR_TYPE_INTEGER || type.is_truth || !type.bytes)
+        return value;
+    double bits = CHAR_BIT * type.bytes;
+    return hr_formula_of(walk->all, HR_F_WRAP, value,
+                         hr_formula_constant(walk->all, type.is_unsigned ? bits : -bits));
+}
+
+/* Sums and products of unsigned integers stay polynomials, and wrap round only where the size of
+ * the result matters. In Fortran only the compiler's own shifts and tests of ranges rely on that.
+ */
+static bool needs_wrap(const hr_walk *walk, hr_code_action action, hr_code_type type)
+{
+    bool orders = action >= HR_DO_LESS && action <= HR_DO_AT_LEAST;
+    bool is_other = (action >= HR_DO_DIV && action <= HR_DO_MAX) || action == HR_DO_EQUAL ||
+                    action == HR_DO_UNEQUAL;
+    return type.is_unsigned &&
+           (orders || action == HR_DO_SHIFT_RIGHT || (is_other && !walk->routine->is_fortran));
+}
+
+static hr_formula converted(hr_walk *walk, hr_formula value, hr_code_type from, hr_code_type to)
+{
+    if (from.kind != HR_TYPE_INTEGER || !from.bytes || (walk->routine->is_fortran && to.bytes >= 4))
+        return value;
+    if (to.bytes > from.bytes)
+        return from.is_unsigned ? wrapped(walk, value, from) : value;
+    bool may_not_fit = from.is_unsigned || to.bytes < from.bytes;
+    return may_not_fit && !to.is_unsigned ? wrapped(walk, value, to) : value;
 }
 
 hr_formula hr_walk_compute(hr_walk *walk, const hr_code_statement *statement)
@@ -126,17 +147,27 @@ hr_formula hr_walk_compute(hr_walk *walk, const hr_code_statement *statement)
     hr_code_action action = statement->action;
     if (action == HR_DO_OTHER || hr_type_is_floating(type) || type.lanes)
         return hr_walk_cause(walk);
+    if (action == HR_DO_SWITCH) {
+        const hr_code_operand *chosen = hr_code_argument(walk->routine, statement, 0);
+        type = hr_operand_type(walk->routine, chosen);
+        hr_formula value = hr_walk_value(walk, chosen, type);
+        return type.is_unsigned ? wrapped(walk, value, type) : value;
+    }
     hr_formula of[3] = {0};
     for (uint32_t i = 0; i < statement->count && i < 3; i++)
         of[i] = hr_walk_value(walk, hr_code_argument(walk->routine, statement, i), type);
-    if (type.is_unsigned && action <= HR_DO_MUL && hr_formula_value(all, of[1]) >= 0x1p31 &&
-        type.bytes == 4)
-        of[1] = hr_formula_sum(all, -0x1p32, all->one, of[1]);
+    for (uint32_t i = 0; i < 2 && needs_wrap(walk, action, type); i++)
+        of[i] = wrapped(walk, of[i], type);
+    /* GCC subtracts from an unsigned integer by adding a huge one. */
+    if (type.is_unsigned && action == HR_DO_ADD && !isnan(hr_formula_value(all, of[1])))
+        of[1] = wrapped(walk, of[1], (hr_code_type){.kind = type.kind, .bytes = type.bytes});
     hr_formula negated =
         action <= HR_DO_ABS && action ? hr_formula_sum(all, -1, of[0], all->zero) : 0;
     switch (action) {
     case HR_DO_COPY:
-        return of[0];
+        return converted(
+            walk, of[0],
+            hr_operand_type(walk->routine, hr_code_argument(walk->routine, statement, 0)), type);
     case HR_DO_NEGATE:
         return negated;
     case HR_DO_INVERT:
@@ -151,7 +182,7 @@ hr_formula hr_walk_compute(hr_walk *walk, const hr_code_statement *statement)
         return hr_formula_select(all, of[0], of[1], of[2]);
     default:
         return ops[action] ? hr_formula_of(all, ops[action], of[0], of[1])
-                           : comparison(walk, action, of[0], of[1], type.is_unsigned);
+                           : comparison(all, action, of[0], of[1]);
     }
 }
 
@@ -185,6 +216,42 @@ static hr_formula named(hr_walk *walk, hr_formula value, hr_name name, hr_code_t
     return hr_formula_make(walk->all, (hr_term){HR_F_NAMED, .a = value, .name = name});
 }
 
+/* gfortran makes a union of an EQUIVALENCE, and does not describe it in the object file. */
+static bool is_equivalence(const hr_walk *walk, const hr_code_operand *operand)
+{
+    if (operand->kind != HR_OPERAND_VARIABLE)
+        return false;
+    const char *symbol =
+        hr_name_text(walk->all->names, walk->routine->variables.items[operand->a].symbol);
+    return hr_starts_with(symbol, "equiv.") || strstr(symbol, ".eq.");
+}
+
+/* A store to part of a union leaves the rest unknown, and a bit field may not hold all its value.
+ * Returns the value that is kept. */
+static hr_formula overlap_allow(hr_walk *walk, const hr_code_operand *target, hr_formula value)
+{
+    hr_code *code = walk->plans->code;
+    for (; target->kind >= HR_OPERAND_FIELD; target = OPERAND(target->a)) {
+        if (target->kind != HR_OPERAND_FIELD)
+            continue;
+        const hr_code_operand *whole = OPERAND(target->a);
+        hr_code_field field =
+            *HR_TABLE_AT(hr_code_field, code->fields, walk->routine->unit, target->b);
+        if (field.is_in_union || is_equivalence(walk, whole)) {
+            hr_formula address = hr_walk_address(walk, whole, 0);
+            walk->state =
+                hr_store_fill(&walk->plan->store, walk->state, address, hr_walk_cause(walk));
+        }
+        value = field.is_bits ? hr_walk_cause(walk) : value;
+    }
+    if (target->kind == HR_OPERAND_VARIABLE) {
+        hr_name symbol = walk->routine->variables.items[target->a].symbol;
+        walk->plan->is_partial |=
+            HR_TABLE_AT(hr_code_symbol, code->symbols, 0, symbol)->is_overlaid;
+    }
+    return value;
+}
+
 void hr_walk_assign(hr_walk *walk, const hr_code_statement *statement, hr_formula value)
 {
     const hr_code_operand *target = OPERAND(statement->target);
@@ -199,12 +266,24 @@ void hr_walk_assign(hr_walk *walk, const hr_code_statement *statement, hr_formul
     hr_formula address = hr_walk_address(walk, target, type.bytes);
     hr_store *store = &walk->plan->store;
     if (type.kind == HR_TYPE_INTEGER || type.kind == HR_TYPE_POINTER) {
+        value = overlap_allow(walk, target, value);
         bool is_scalar = target->kind != HR_OPERAND_ITEM && !hr_walk_is_bookkeeping(walk, target);
         value = named(walk, value, is_scalar ? hr_formula_name(walk->all, address) : 0, type);
         walk->state = hr_store_put(store, walk->state, address, value, hr_walk_cause(walk));
     } else if (!hr_type_is_floating(type)) {
         walk->state = hr_store_fill(store, walk->state, address, hr_walk_cause(walk));
     }
+}
+
+/* Of a reference whose statement does not tell, as where a constant is stored; 0 if not known. */
+static double declared_bytes(const hr_walk *walk, const hr_code_operand *operand)
+{
+    if (operand->kind == HR_OPERAND_ITEM)
+        return hr_walk_item_bytes(walk, operand, 0);
+    if (operand->kind == HR_OPERAND_POINTEE)
+        return hr_operand_type(walk->routine, OPERAND(operand->a)).item_bytes;
+    return HR_TABLE_AT(hr_code_field, walk->plans->code->fields, walk->routine->unit, operand->b)
+        ->bytes;
 }
 
 static void access_note(hr_walk *walk, const hr_code_operand *operand, hr_code_type type,
@@ -222,12 +301,11 @@ static void access_note(hr_walk *walk, const hr_code_operand *operand, hr_code_t
                              .address = address,
                              .name = hr_walk_array_name(walk, operand),
                              .is_store = is_store};
-    if (type.bytes)
-        access.bytes = type.bytes * fmax(type.lanes, 1);
-    else if (operand->kind == HR_OPERAND_ITEM)
-        access.bytes = hr_walk_item_bytes(walk, operand, 0);
-    else
-        access.bytes = type.kind == HR_TYPE_REAL ? sizeof(double) : sizeof(int);
+    access.bytes = type.bytes ? type.bytes * fmax(type.lanes, 1) : declared_bytes(walk, operand);
+    if (!(access.bytes > 0) || type.is_size_guessed) {
+        access.bytes = sizeof(double);
+        hr_walk_site(walk, HR_GUESS_ITEM_SIZE);
+    }
     HR_PUSH(walk->plan->accesses, access);
 }
 
@@ -262,6 +340,19 @@ static void aggregate_assign(hr_walk *walk, const hr_code_operand *target,
         hr_walk_bulk(walk, hr_formula_constant(walk->all, bytes), to, from);
 }
 
+/* Some fields say where the library is to put an integer or a logical. */
+static void io_field_set(hr_walk *walk, const char *field, const hr_code_operand *source)
+{
+    static const char answers[] = "iostat exist opened number named recl_out nextrec size "
+                                  "strm_pos_out newunit pending iolength";
+    if (!strcmp(field, "flags"))
+        walk->io_flags = source->value;
+    if (hr_string_listed(answers, field, strlen(field))) {
+        hr_formula address = hr_walk_value(walk, source, (hr_code_type){0});
+        walk->state = hr_store_fill(&walk->plan->store, walk->state, address, hr_walk_cause(walk));
+    }
+}
+
 void hr_walk_statement(hr_walk *walk, const hr_code_statement *statement)
 {
     const hr_code_operand *source =
@@ -279,9 +370,8 @@ void hr_walk_statement(hr_walk *walk, const hr_code_statement *statement)
     const hr_code_variable *variable = hr_operand_variable(walk->routine, target);
     hr_code_type type = hr_statement_type(walk->routine, statement);
     if (variable && variable->type.is_io_block) {
-        if (source && target->kind == HR_OPERAND_FIELD &&
-            !strcmp(hr_name_text(walk->all->names, target->b), "flags"))
-            walk->io_flags = source->value;
+        if (source && target->kind == HR_OPERAND_FIELD)
+            io_field_set(walk, hr_name_text(walk->all->names, target->b), source);
     } else if (source && (type.kind <= HR_TYPE_AGGREGATE || source->kind == HR_OPERAND_ZEROS) &&
                hr_operand_is_memory(target)) {
         aggregate_assign(walk, target, source);

@@ -1,11 +1,12 @@
 /* A pass over a routine's blocks, with formulas for values. A loop's body is walked once: what it
- * changes is a carried value there, so the pass is repeated until all that it writes is known. */
+ * changes is a carried value there, so that is repeated until all that it writes is known. */
+#include "base/string_list.h"
 #include "estimate/cost/junction.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PASS_LIMIT = 5, CARRIED_LIMIT = 128, OUTPUT_LIMIT = 2000, REMOTE_OUTPUT_LIMIT = 100 };
+enum { REPEAT_LIMIT = 8, CARRIED_LIMIT = 128, OUTPUT_LIMIT = 2000, REMOTE_OUTPUT_LIMIT = 100 };
 
 #define TERM(formula) (walk->all->terms.items[formula])
 #define LOOP(index) (walk->plan->loops.items[index])
@@ -14,8 +15,7 @@ static void switch_leave(hr_walk *walk, const hr_code_statement *last, hr_formul
 {
     hr_formulas *all = walk->all;
     const hr_code_block *block = &walk->routine->blocks.items[walk->block];
-    hr_formula value =
-        hr_walk_value(walk, hr_code_argument(walk->routine, last, 0), (hr_code_type){0});
+    hr_formula value = hr_walk_compute(walk, last);
     for (uint32_t i = 0; i < block->successor_count; i++)
         walk->edges[block->first_successor + i].guard = all->zero;
     /* The default is listed first, and taken last. */
@@ -34,34 +34,64 @@ static void switch_leave(hr_walk *walk, const hr_code_statement *last, hr_formul
             edge++;
         walk->edges[edge].guard = hr_formula_of(all, HR_F_OR, walk->edges[edge].guard, guard);
     }
+    for (uint32_t i = 0; i < block->successor_count; i++)
+        walk->edges[block->first_successor + i].is_doubtful |= TERM(value).is_opaque;
     if (TERM(value).is_opaque)
         hr_walk_site(walk, HR_GUESS_BRANCH);
 }
 
-/* A way that stops the program is taken to be rare, so it does not narrow the other. */
-static void block_leave(hr_walk *walk, const hr_code_statement *last, hr_formula guard)
+/* Whether a block reports that an assertion or one of the compiler's own checks has failed. */
+static bool is_failure(hr_walk *walk, uint32_t number)
+{
+    static const char reports[] = "__assert_fail _gfortran_runtime_error* _gfortran_os_error*";
+    const hr_code_block *block = &walk->routine->blocks.items[number];
+    if (!walk->plan->blocks[number].is_dead_end || !block->count)
+        return false;
+    const hr_code_statement *last =
+        &walk->routine->statements.items[block->first + block->count - 1];
+    hr_name symbol = 0;
+    if (last->action == HR_DO_CALL)
+        hr_plans_callee(walk->plans, walk->routine, last, &symbol);
+    const char *name = hr_name_text(walk->all->names, symbol);
+    return hr_string_listed(reports, name, strlen(name));
+}
+
+/* Where data decides whether the program stops, the way that goes on is not in doubt. */
+static void fork_leave(hr_walk *walk, hr_formula test)
+{
+    uint32_t first = walk->routine->blocks.items[walk->block].first_successor;
+    struct hr_walk_edge *edges = &walk->edges[first];
+    const hr_plan_edge *ways = &walk->plan->edges[first];
+    for (uint32_t i = 0; i < 2; i++)
+        if (is_failure(walk, ways[i].to)) {
+            edges[i].guard = walk->all->zero;
+            return;
+        }
+    const hr_formula holds[] = {test, hr_formula_of(walk->all, HR_F_NOT, test, 0)};
+    bool leaves_loop = false;
+    for (uint32_t i = 0; i < 2; i++) {
+        const hr_plan_block *to = &walk->plan->blocks[ways[i].to];
+        leaves_loop |= !to->is_dead_end && !hr_plan_holds(walk->plan, walk->loop, to->loop);
+        edges[i].guard = hr_guard_narrow(walk, edges[i].guard, holds[i]);
+        edges[i].is_doubtful |=
+            TERM(test).is_opaque && !walk->plan->blocks[ways[1 - i].to].is_dead_end;
+    }
+    if (TERM(test).is_opaque && !leaves_loop)
+        hr_walk_site(walk, HR_GUESS_BRANCH);
+}
+
+static void block_leave(hr_walk *walk, const hr_code_statement *last, bool is_doubtful)
 {
     const hr_code_block *block = &walk->routine->blocks.items[walk->block];
-    struct hr_walk_edge *edges = &walk->edges[block->first_successor];
+    hr_formula guard = walk->plan->blocks[walk->block].guard;
     for (uint32_t i = 0; i < block->successor_count; i++)
-        edges[i] = (struct hr_walk_edge){guard, walk->state};
+        walk->edges[block->first_successor + i] =
+            (struct hr_walk_edge){guard, walk->state, is_doubtful};
     if (last && last->action == HR_DO_SWITCH)
         switch_leave(walk, last, guard);
-    if (!last || last->target != HR_CODE_NONE || last->action > HR_DO_UNEQUAL ||
-        block->successor_count != 2)
-        return;
-    hr_formula test = walk->tests[walk->block] = hr_walk_compute(walk, last);
-    const hr_formula holds[] = {test, hr_formula_of(walk->all, HR_F_NOT, test, 0)};
-    bool is_fork = true;
-    for (uint32_t i = 0; i < 2; i++) {
-        const hr_plan_block *other =
-            &walk->plan->blocks[walk->plan->edges[block->first_successor + 1 - i].to];
-        is_fork &= !other->is_dead_end && hr_plan_holds(walk->plan, walk->loop, other->loop);
-        if (!other->is_dead_end || holds[i] == walk->all->zero)
-            edges[i].guard = hr_guard_narrow(walk, guard, holds[i]);
-    }
-    if (is_fork && TERM(test).is_opaque)
-        hr_walk_site(walk, HR_GUESS_BRANCH);
+    else if (last && last->target == HR_CODE_NONE && last->action <= HR_DO_UNEQUAL &&
+             block->successor_count == 2)
+        fork_leave(walk, hr_walk_compute(walk, last));
 }
 
 static bool is_followed(hr_code_type type)
@@ -81,7 +111,7 @@ static hr_formula carried_make(hr_walk *walk, uint32_t loop, uint32_t key, hr_na
                              .name = name,
                              .loops = 1u << LOOP(loop).depth});
     TERM(carried).first = first;
-    TERM(carried).next = TERM(carried).step = 0;
+    TERM(carried).next = TERM(carried).step = TERM(carried).final = 0;
     HR_PUSH(LOOP(loop).carried, carried);
     return carried;
 }
@@ -112,7 +142,9 @@ static void block_walk(hr_walk *walk, uint32_t number, const hr_junction *at)
                  is_followed(hr_statement_type(walk->routine, statement)))
             hr_walk_assign(walk, statement, hr_junction_value(walk, statement, at));
     }
-    block_leave(walk, statement, block->guard);
+    if (statement && block->is_dead_end && at->is_doubtful)
+        hr_walk_site(walk, HR_GUESS_BRANCH);
+    block_leave(walk, statement, at->is_doubtful && !block->is_always);
     block->site_count = (uint32_t)walk->plan->sites.count - block->first_site;
 }
 
@@ -149,8 +181,8 @@ static hr_state memory_carry(hr_walk *walk, uint32_t loop, hr_state before)
         }
     HR_EACH (key, LOOP(loop).written)
         if (TERM(*key).op != HR_F_WHOLE && LOOP(loop).written.count > CARRIED_LIMIT &&
-            !(TERM(*key).op == HR_F_OBJECT && TERM(*key).b)) {
-            /* A loop that drives a whole program carries only its routine's own scalars. */
+            TERM(*key).op != HR_F_OBJECT) {
+            /* A loop that drives a whole program carries only plain variables. */
             hr_formula old = hr_store_load(store, before, *key, false);
             state = hr_store_put(store, state, *key,
                                  hr_store_lost(store, *key, old, LOOP(loop).header), 0);
@@ -178,17 +210,57 @@ static bool keys_gather(const hr_store *store, size_t start, hr_formula_list *ke
 
 static void blocks_walk(hr_walk *walk, uint32_t loop, hr_state state);
 
+/* Makes a loop as if nothing reached it. */
+static void blocks_clear(hr_walk *walk, uint32_t loop)
+{
+    HR_EACH (number, LOOP(loop).blocks) {
+        hr_plan_block *block = &walk->plan->blocks[*number];
+        if (block->loop != loop) {
+            LOOP(block->loop).guard = walk->all->zero;
+            blocks_clear(walk, block->loop);
+            continue;
+        }
+        block->guard = walk->all->zero;
+        block->site_count = 0;
+        block->is_test = false;
+        block->work = (hr_cost_work){0};
+        const hr_code_block *code = &walk->routine->blocks.items[*number];
+        memset(&walk->edges[code->first_successor], 0, code->successor_count * sizeof *walk->edges);
+    }
+}
+
+static void body_walk(hr_walk *walk, uint32_t loop, const hr_junction *entry)
+{
+    hr_routine_plan *plan = walk->plan;
+    size_t sites = plan->sites.count, accesses = plan->accesses.count,
+           start = plan->store.log.count;
+    for (;;) {
+        LOOP(loop).carried.count = 0;
+        walk->loop = LOOP(loop).parent;
+        registers_carry(walk, loop, entry, false);
+        blocks_walk(walk, loop, memory_carry(walk, loop, entry->state));
+        if (!keys_gather(&plan->store, start, &LOOP(loop).written))
+            return;
+        if (LOOP(loop).repeats++ >= REPEAT_LIMIT) {
+            plan->is_partial = true;
+            return;
+        }
+        while (plan->sites.count > sites)
+            free(plan->sites.items[--plan->sites.count].arguments.items);
+        plan->accesses.count = accesses;
+        plan->store.log.count = start;
+        blocks_clear(walk, loop);
+    }
+}
+
 static void loop_walk(hr_walk *walk, uint32_t loop)
 {
     hr_store *store = &walk->plan->store;
     hr_junction entry = hr_junction_create(walk, &LOOP(loop).edges_in);
     LOOP(loop).guard = entry.guard;
-    LOOP(loop).carried.count = 0;
     if (!entry.arrivals.count)
         return;
-    registers_carry(walk, loop, &entry, false);
-    size_t start = store->log.count;
-    blocks_walk(walk, loop, memory_carry(walk, loop, entry.state));
+    body_walk(walk, loop, &entry);
     hr_junction end = hr_junction_create(walk, &walk->plan->blocks[LOOP(loop).header].edges_in);
     registers_carry(walk, loop, &end, true);
     HR_EACH (carried, LOOP(loop).carried) {
@@ -199,8 +271,7 @@ static void loop_walk(hr_walk *walk, uint32_t loop)
         TERM(*carried).next = next;
         TERM(*carried).step = TERM(step).loops & term.loops ? 0 : step;
     }
-    walk->is_stale |= keys_gather(store, start, &LOOP(loop).written);
-    hr_walk_trips_find(walk, loop);
+    hr_walk_trips_find(walk, loop, entry.is_doubtful);
     walk->loop = LOOP(loop).parent;
     free(entry.arrivals.items);
     free(end.arrivals.items);
@@ -223,20 +294,12 @@ static void blocks_walk(hr_walk *walk, uint32_t loop, hr_state state)
     }
 }
 
-static void pass_run(hr_walk *walk)
+static void routine_walk(hr_walk *walk)
 {
     hr_routine_plan *plan = walk->plan;
     const hr_code_routine *routine = walk->routine;
-    HR_EACH (site, plan->sites)
-        free(site->arguments.items);
-    plan->sites.count = plan->accesses.count = plan->store.log.count = plan->store.nodes.count = 0;
-    plan->outputs.count = 0;
-    memset(walk->edges, 0, routine->successors.count * sizeof *walk->edges);
-    for (size_t i = 0; i < routine->blocks.count; i++) {
+    for (size_t i = 0; i < routine->blocks.count; i++)
         plan->blocks[i].guard = walk->all->zero;
-        plan->blocks[i].site_count = 0;
-        plan->blocks[i].work = (hr_cost_work){0};
-    }
     HR_EACH (loop, plan->loops)
         loop->guard = walk->all->zero;
     hr_state state = 0;
@@ -245,7 +308,6 @@ static void pass_run(hr_walk *walk)
             variable->type.kind == HR_TYPE_INTEGER)
             state = hr_store_put(&plan->store, state, hr_walk_object(walk, variable),
                                  hr_walk_parameter(walk, variable), 0);
-    walk->is_stale = false;
     blocks_walk(walk, 0, state);
 }
 
@@ -268,9 +330,12 @@ static void outputs_find(hr_walk *walk)
         HR_EACH (key, keys) {
             hr_term term = TERM(*key);
             if ((term.op == HR_F_WHOLE) != wholes ||
-                plan->outputs.count >= output_limit(walk, *key) ||
                 hr_address_is_automatic(walk->all, wholes ? term.a : *key))
                 continue;
+            if (plan->outputs.count >= output_limit(walk, *key)) {
+                plan->is_partial = true;
+                continue;
+            }
             hr_formula value = wholes ? hr_store_whole(&plan->store, walk->final_state, *key)
                                       : hr_store_load(&plan->store, walk->final_state, *key, false);
             if (value && (TERM(value).op != HR_F_ENTRY || TERM(value).a != *key))
@@ -291,14 +356,11 @@ void hr_plan_walk(hr_routine_plans *plans, hr_routine_plan *plan)
                     .homes = hr_allocate(variables, sizeof *walk.homes),
                     .definitions = hr_allocate(variables, sizeof *walk.definitions),
                     .addresses = hr_allocate(routine->operands.count + 1, sizeof *walk.addresses),
-                    .tests = hr_allocate(routine->blocks.count, sizeof *walk.tests),
                     .edges = hr_allocate(routine->successors.count + 1, sizeof *walk.edges)};
     plan->store.all = &plans->all;
-    int passes = 0;
-    do
-        pass_run(&walk);
-    while (walk.is_stale && ++passes < PASS_LIMIT);
+    routine_walk(&walk);
     outputs_find(&walk);
+    plan->is_partial |= walk.is_recursive && plan->outputs.count;
     hr_walk_arrays_find(&walk);
     hr_walk_count(&walk);
     hr_walk_chains_find(&walk);
@@ -307,6 +369,5 @@ void hr_plan_walk(hr_routine_plans *plans, hr_routine_plan *plan)
     free(walk.homes);
     free(walk.definitions);
     free(walk.addresses);
-    free(walk.tests);
     free(walk.edges);
 }

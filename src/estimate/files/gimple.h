@@ -1,4 +1,4 @@
-/* GCC's own account of a source, as it dumps it. Checked with versions 11, 12 and 16.
+/* GCC's own account of a source, as it dumps it. Checked with versions 11 to 16.
  *
  * gimple.c splits a dump into routines and blocks, and the other files read the statements,
  * operands, variables and types in them into an hr_code. */

@@ -56,6 +56,10 @@ hr_code_type hr_gimple_type(hr_gimple_reader *reader, const char *start, const c
 /* Gives each ambiguous register the type of what it is computed with. */
 void hr_gimple_ambiguous_types_resolve(hr_gimple_reader *reader);
 
+/* The same for the operand that takes a conversion to the type in this text. */
+void hr_gimple_conversion_note(hr_gimple_reader *reader, uint32_t target, const char *start,
+                               const char *end);
+
 /* gimple_variables.c */
 
 /* Declares a variable from text such as "double * restrict aD.12". */

@@ -91,8 +91,10 @@ static void value_read(hr_gimple_reader *reader, hr_code_statement *statement)
     const char *start = reader->at;
     if (take(reader, "(")) {
         hr_gimple_brackets_skip(reader, '(', ')');
-        bool converts = *reader->at == ' ' && start[1] != '*';
-        reader->at = converts ? reader->at + 1 : start;
+        statement->converts = *reader->at == ' ' && start[1] != '*';
+        if (statement->converts && statement->target != HR_CODE_NONE)
+            hr_gimple_conversion_note(reader, statement->target, start + 1, reader->at - 1);
+        reader->at = statement->converts ? reader->at + 1 : start;
     }
     argument_add(reader, hr_gimple_operand(reader));
     if (take(reader, " (")) {

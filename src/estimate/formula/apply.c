@@ -15,9 +15,30 @@ static double type_bytes(double handle)
     return bytes > 0 ? bytes : NAN;
 }
 
+/* Past 2^53 a double has lost an integer's last digits. */
+static bool is_exact(double a)
+{
+    return fabs(a) <= 0x1p53;
+}
+
+static double wrapped(double a, double bits)
+{
+    double size = exp2(fabs(bits)), least = bits < 0 ? -size / 2 : 0;
+    if (a >= least && a <= least + size - 1)
+        return a;
+    return is_exact(a) ? a - size * floor((a - least) / size) : NAN;
+}
+
+static double meeting(double a, double b)
+{
+    if (a == 0)
+        return 0;
+    return a * b < 0 && fmod(a, b) == 0 ? -a / b : HR_NEVER;
+}
+
 static double bits_apply(hr_formula_op op, double a, double b)
 {
-    if (fabs(a) >= 0x1p62 || fabs(b) >= 0x1p62)
+    if (!is_exact(a) || !is_exact(b))
         return NAN;
     int64_t x = (int64_t)a, y = (int64_t)b;
     if (op == HR_F_BIT_AND)
@@ -48,7 +69,11 @@ double hr_formula_apply(hr_formula_op op, double a, double b)
     case HR_F_QUOTIENT:
         return b == 0 ? NAN : trunc(a / b);
     case HR_F_REMAINDER:
-        return fmod(a, b);
+        return is_exact(a) ? fmod(a, b) : NAN;
+    case HR_F_POWER:
+        return trunc(pow(a, b));
+    case HR_F_WRAP:
+        return wrapped(a, b);
     case HR_F_MIN:
         return fmin(a, b);
     case HR_F_MAX:
@@ -62,7 +87,14 @@ double hr_formula_apply(hr_formula_op op, double a, double b)
     case HR_F_PASSES:
         if (a <= 0)
             return 0;
-        return b < 0 ? ceil(a / -b) : NAN;
+        return b < 0 ? ceil(a / -b) : HR_NEVER;
+    case HR_F_MEETS:
+        return meeting(a, b);
+    case HR_F_PROVIDED:
+        return b != 0 ? a : NAN;
+    case HR_F_LIST:
+    case HR_F_FINAL:
+        return NAN;
     default:
         return bits_apply(op, a, b);
     }

@@ -24,6 +24,7 @@ static bool opacity(const hr_formulas *all, const hr_term *term)
         return false;
     case HR_F_AND:
     case HR_F_OR:
+    case HR_F_LIST:
         return TERM(term->a).is_opaque && TERM(term->b).is_opaque;
     case HR_F_DECIDE:
         return term->a == term->b;
@@ -52,6 +53,7 @@ static hr_formula intern(hr_formulas *all, hr_term given)
     const hr_formula operands[] = {term.a, term.b, term.c};
     for (int i = 0; i < hr_term_arity(&term); i++) {
         term.loops |= TERM(operands[i]).loops;
+        term.has_wrap |= TERM(operands[i]).has_wrap || (term.op == HR_F_WRAP && term.loops);
         if (TERM(operands[i]).height >= term.height)
             term.height = TERM(operands[i]).height + 1;
     }
@@ -89,6 +91,9 @@ hr_formulas hr_formulas_create(hr_names *names, hr_source_setting *settings, siz
 
 void hr_formulas_free(hr_formulas *all)
 {
+    HR_EACH (recurrence, all->recurrences)
+        free(recurrence->parts.items);
+    free(all->recurrences.items);
     free(all->terms.items);
     free(all->numbers.entries);
 }
@@ -241,7 +246,9 @@ static hr_formula simplify(hr_formulas *all, hr_term term)
     double b = hr_term_arity(&term) > 1 ? hr_formula_value(all, term.b) : 0;
     if (term.op == HR_F_SELECT)
         return select_simplify(all, term);
-    if (term.op >= HR_F_POSITIVE && term.op != HR_F_HEAP && !isnan(a) && !isnan(b))
+    if (term.op == HR_F_HEAP || term.op == HR_F_LIST || term.op == HR_F_FINAL)
+        return 0;
+    if (term.op >= HR_F_POSITIVE && !isnan(a) && !isnan(b))
         return hr_formula_constant(all, hr_formula_apply(term.op, a, b));
     switch (term.op) {
     case HR_F_NAMED:
@@ -266,6 +273,13 @@ static hr_formula simplify(hr_formulas *all, hr_term term)
                    ? hr_formula_of(all, term.op == HR_F_BIT_AND ? HR_F_AND : HR_F_OR, term.a,
                                    term.b)
                    : 0;
+    case HR_F_WRAP: {
+        hr_term inner = TERM(term.a);
+        bool is_same = inner.op == HR_F_WRAP && inner.b == term.b;
+        return is_same || inner.is_opaque || is_truth(all, term.a) ? term.a : 0;
+    }
+    case HR_F_PROVIDED:
+        return term.b == all->one ? term.a : 0;
     case HR_F_QUOTIENT:
         return fabs(b) == 1 ? hr_formula_sum(all, b, term.a, all->zero) : 0;
     case HR_F_SHIFT_LEFT:

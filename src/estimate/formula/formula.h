@@ -1,8 +1,8 @@
 /* Formulas for the integers and addresses of a program. Each is kept once, and sums and products
  * have one spelling, so two formulas with the same polynomial have the same number.
  *
- * formula.c builds them, rewrite.c substitutes, apply.c computes and text.c prints. store.h keeps
- * those that a routine has in memory. */
+ * formula.c builds them, rewrite.c substitutes, recurrence.c lifts them out of loops, apply.c
+ * computes and text.c prints. store.h keeps those that a routine has in memory. */
 #ifndef HR_ESTIMATE_FORMULA_FORMULA_H
 #define HR_ESTIMATE_FORMULA_FORMULA_H
 
@@ -46,11 +46,19 @@ typedef enum {
     HR_F_BIT_XOR,
     HR_F_AND,
     HR_F_OR,
-    HR_F_PASSES, /* for how many k from 0 on a + k x b stays positive */
-    HR_F_DECIDE, /* 1 if only a may hold, 0 if only b may */
+    HR_F_POWER,
+    HR_F_WRAP,     /* a, as an integer of |b| bits holds it; b is negative if that has a sign */
+    HR_F_PASSES,   /* for how many k from 0 on a + k x b stays positive; may be HR_NEVER */
+    HR_F_MEETS,    /* the same until it is zero */
+    HR_F_PROVIDED, /* a if b holds; else unknown */
+    HR_F_LIST,     /* a and then b, either of which may be a list */
+    HR_F_FINAL,    /* the result of recurrence number b, whose parts start as a */
+    HR_F_DECIDE,   /* 1 if only a may hold, 0 if only b may */
     /* Of a, b and c. */
     HR_F_SELECT, /* a ? b : c */
 } hr_formula_op;
+
+#define HR_NEVER 0x1p80
 
 typedef struct {
     uint8_t op;
@@ -62,10 +70,13 @@ typedef struct {
     /* These follow from the above. */
     uint8_t height;
     bool is_opaque;   /* no caller and no setting could give it a value */
+    bool has_wrap;    /* of a value that a loop changes */
     uint32_t loops;   /* bit d: it changes from trip to trip of the enclosing loop at depth d */
     uint32_t setting; /* the user's that applies to it, plus 1 */
     hr_formula whole; /* of this address, once that has been made */
     hr_formula first, next, step; /* of a carried value; it has a step if that never changes */
+    hr_formula final;             /* of a carried value with no step, once that has been made */
+    uint8_t items, item_bytes;    /* of an object that is a small array of integers */
     bool is_written;              /* by any routine */
 } hr_term;
 
@@ -85,10 +96,23 @@ typedef struct {
 } hr_formula_entry;
 
 typedef struct {
+    hr_formula value, next;
+} hr_recurrence_part;
+
+enum { HR_RECURRENCE_PARTS = 64 };
+
+/* While `stays` holds, all parts take their next values at once. The first is the result. */
+typedef struct {
+    HR_ARRAY(hr_recurrence_part) parts;
+    hr_formula stays;
+} hr_recurrence;
+
+typedef struct {
     hr_names *names;
     hr_source_setting *settings;
     size_t setting_count;
     HR_ARRAY(hr_term) terms;
+    HR_ARRAY(hr_recurrence) recurrences;
     hr_table numbers;
     hr_formula zero, one;
     hr_name dim, lbound, ubound; /* in the descriptor of a Fortran array */
@@ -148,6 +172,14 @@ typedef struct hr_rewriter {
 } hr_rewriter;
 
 hr_formula hr_formula_rewrite(hr_rewriter *rewriter, hr_formula formula);
+
+/* The formula as if no integer that these loops change left its type's range. */
+hr_formula hr_formula_unwrapped(hr_formulas *all, hr_formula formula, uint32_t loops);
+
+/* recurrence.c */
+
+/* What a carried value holds in the first trip in which `stays` fails; 0 if that is not known. */
+hr_formula hr_formula_final(hr_formulas *all, hr_formula carried, hr_formula stays);
 
 /* text.c */
 

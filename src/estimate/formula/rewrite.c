@@ -1,5 +1,7 @@
 #include "estimate/formula/formula.h"
 
+#include <stdlib.h>
+
 enum { EFFORT_LIMIT = 400, REWRITE_LIMIT = 4000 };
 
 #define TERM(formula) (all->terms.items[formula])
@@ -37,4 +39,20 @@ hr_formula hr_formula_rewrite(hr_rewriter *rewriter, hr_formula formula)
 {
     rewriter->effort = 0;
     return term_rewrite(rewriter, formula);
+}
+
+static hr_formula wrap_drop(hr_rewriter *self, hr_formula old, hr_term term)
+{
+    (void)self, (void)old;
+    return term.op == HR_F_WRAP ? term.a : 0;
+}
+
+hr_formula hr_formula_unwrapped(hr_formulas *all, hr_formula formula, uint32_t loops)
+{
+    if (!TERM(formula).has_wrap)
+        return formula;
+    hr_rewriter rewriter = {all, wrap_drop, .loops = loops};
+    formula = hr_formula_rewrite(&rewriter, formula);
+    free(rewriter.done.entries);
+    return formula;
 }

@@ -5,7 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DIGIT_BITS = 2, BRANCHES = 1 << DIGIT_BITS, NESTING_LIMIT = 12, CHOICE_LIMIT = 40 };
+enum {
+    DIGIT_BITS = 2,
+    BRANCHES = 1 << DIGIT_BITS,
+    NESTING_LIMIT = 12,
+    CHOICE_LIMIT = 40,
+    POINTER_CHOICES = 6
+};
 
 typedef struct hr_state_node {
     hr_stored leaf; /* if it has a key */
@@ -125,14 +131,58 @@ static hr_formula untouched(hr_formulas *all, hr_formula address, bool is_pointe
     return hr_formula_make(all, (hr_term){op, is_pointer, .a = address});
 }
 
+/* The small array that a changing address is in, or 0. */
+static hr_formula small_array(const hr_formulas *all, hr_formula address)
+{
+    hr_formula array = hr_formula_base(all, address);
+    return TERM(array).items && !TERM(address).is_opaque ? array : 0;
+}
+
+static hr_formula item_address(hr_formulas *all, hr_formula array, int item)
+{
+    return hr_formula_sum(all, item * TERM(array).item_bytes, all->one, array);
+}
+
+/* A choice among these items, by halves. */
+static hr_formula item_load(hr_store *store, hr_state state, hr_formula address, int first,
+                            int count)
+{
+    hr_formulas *all = store->all;
+    hr_formula array = small_array(all, address);
+    if (count == 1)
+        return hr_store_load(store, state, item_address(all, array, first), false);
+    int half = count / 2;
+    hr_formula before = hr_formula_sum(all, -1, address, item_address(all, array, first + half));
+    hr_formula low = item_load(store, state, address, first, half);
+    hr_formula high = item_load(store, state, address, first + half, count - half);
+    return hr_formula_select(all, hr_formula_of(all, HR_F_POSITIVE, before, 0), low, high);
+}
+
+static hr_state item_put(hr_store *store, hr_state state, hr_formula address, hr_formula value)
+{
+    hr_formulas *all = store->all;
+    hr_formula array = small_array(all, address);
+    for (int i = 0; i < TERM(array).items; i++) {
+        hr_formula item = item_address(all, array, i);
+        hr_formula is_it = hr_formula_of(all, HR_F_ZERO, hr_formula_sum(all, -1, item, address), 0);
+        hr_formula old = hr_store_load(store, state, item, false);
+        state = record(store, state,
+                       (hr_stored){item, .value = hr_formula_select(all, is_it, value, old)});
+    }
+    return state;
+}
+
 hr_formula hr_store_load(hr_store *store, hr_state state, hr_formula address, bool is_pointer)
 {
     hr_formulas *all = store->all;
     /* A constant that Fortran passes by address is an object with the value for its symbol. */
     if (TERM(address).op == HR_F_OBJECT && TERM(address).a == UINT32_MAX)
         return TERM(address).c;
-    if (!hr_address_is_fixed(all, address))
-        return untouched(all, address, is_pointer, false);
+    if (!hr_address_is_fixed(all, address)) {
+        hr_formula array = is_pointer ? 0 : small_array(all, address);
+        hr_formula item = array ? item_load(store, state, address, 0, TERM(array).items) : 0;
+        return TERM(item).is_opaque ? untouched(all, address, is_pointer, false) : item;
+    }
     hr_stored latest = find(store, state, address);
     for (hr_formula part = address; part; part = parent(all, part)) {
         hr_stored whole = TERM(part).whole ? find(store, state, TERM(part).whole) : (hr_stored){0};
@@ -156,8 +206,32 @@ hr_formula hr_store_whole(hr_store *store, hr_state state, hr_formula key)
     return found.source ? hr_formula_unknown(store->all, found.value, key, false) : found.value;
 }
 
+/* A pointer that a loop moves, or that is a choice, may be anywhere in what it was made from. */
+static hr_state targets_forget(hr_store *store, hr_state state, hr_formula address,
+                               hr_formula cause, int depth)
+{
+    hr_formulas *all = store->all;
+    while (parent(all, address))
+        address = parent(all, address);
+    hr_term root = TERM(address);
+    if (depth > POINTER_CHOICES)
+        return state;
+    if (root.op == HR_F_CARRIED)
+        return targets_forget(store, state, root.first, cause, depth + 1);
+    if (root.op == HR_F_SELECT) {
+        state = targets_forget(store, state, root.b, cause, depth + 1);
+        return targets_forget(store, state, root.c, cause, depth + 1);
+    }
+    if (!depth || !hr_address_is_fixed(all, address))
+        return state;
+    hr_formula unknown = hr_formula_unknown(all, cause, 0, false);
+    return record(store, state,
+                  (hr_stored){hr_formula_of(all, HR_F_WHOLE, address, 0), .value = unknown});
+}
+
 hr_state hr_store_fill(hr_store *store, hr_state state, hr_formula address, hr_formula value)
 {
+    state = targets_forget(store, state, address, value, 0);
     while (address && !hr_address_is_fixed(store->all, address)) {
         value = hr_formula_unknown(store->all, value, 0, false);
         address = parent(store->all, address);
@@ -171,9 +245,12 @@ hr_state hr_store_fill(hr_store *store, hr_state state, hr_formula address, hr_f
 hr_state hr_store_put(hr_store *store, hr_state state, hr_formula address, hr_formula value,
                       hr_formula cause)
 {
-    return hr_address_is_fixed(store->all, address)
-               ? record(store, state, (hr_stored){address, .value = value})
-               : hr_store_fill(store, state, address, cause);
+    if (hr_address_is_fixed(store->all, address))
+        return record(store, targets_forget(store, state, address, cause, 0),
+                      (hr_stored){address, .value = value});
+    if (small_array(store->all, address) && !hr_term_of(store->all, value).is_opaque)
+        return item_put(store, state, address, value);
+    return hr_store_fill(store, state, address, cause);
 }
 
 hr_state hr_store_copy(hr_store *store, hr_state state, hr_formula to, hr_formula from,

@@ -6,6 +6,8 @@
 
 #include "estimate/formula/formula.h"
 
+enum { HR_STORE_ITEMS = 36 }; /* the most of an array that is followed at any subscript */
+
 typedef uint32_t hr_state; /* 0 is memory as the routine finds it */
 
 typedef struct {
@@ -38,7 +40,8 @@ hr_formula hr_store_load(hr_store *store, hr_state state, hr_formula address, bo
 /* Of the aggregate that a key is the whole of: zero, an unknown cause, or 0 if it is untouched. */
 hr_formula hr_store_whole(hr_store *store, hr_state state, hr_formula key);
 
-/* A store at an address that is not fixed makes its whole array unknown, by this cause. */
+/* A store at an address that is not fixed makes its whole array unknown, by this cause, unless the
+ * array is small. */
 hr_state hr_store_put(hr_store *store, hr_state state, hr_formula address, hr_formula value,
                       hr_formula cause);
 

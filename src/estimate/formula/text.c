@@ -155,7 +155,8 @@ static void formula_put(printer *self, hr_formula formula, bool is_operand)
         return;
     if (term->op == HR_F_CONSTANT) {
         put(self, "%.0f", term->value);
-    } else if ((term->op == HR_F_MAX && b == 0) || (term->op == HR_F_PASSES && b == -1)) {
+    } else if ((term->op == HR_F_MAX && b == 0) || (term->op == HR_F_PASSES && b == -1) ||
+               term->op == HR_F_WRAP || term->op == HR_F_PROVIDED) {
         formula_put(self, term->a, is_operand);
     } else if (term->op == HR_F_PASSES && b < 0) {
         put(self, "ceil(");

@@ -31,6 +31,21 @@ static double constant_of(Dwarf_Die *die, unsigned name, double missing)
     return dwarf_formudata(&attribute, &positive) == 0 ? (double)positive : NAN;
 }
 
+static hr_code_type scalar_of(Dwarf_Die *type)
+{
+    hr_code_type scalar = {.kind = HR_TYPE_INTEGER, .bytes = (uint8_t)dwarf_bytesize(type)};
+    double encoding = constant_of(type, DW_AT_encoding, 0);
+    if (dwarf_tag(type) == DW_TAG_pointer_type)
+        scalar.kind = HR_TYPE_POINTER;
+    else if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float)
+        scalar.kind = encoding == DW_ATE_float ? HR_TYPE_REAL : HR_TYPE_COMPLEX;
+    else if (encoding == 0)
+        scalar = (hr_code_type){.kind = HR_TYPE_AGGREGATE};
+    scalar.is_unsigned = encoding == DW_ATE_unsigned || encoding == DW_ATE_unsigned_char;
+    scalar.is_truth = encoding == DW_ATE_boolean;
+    return scalar;
+}
+
 static hr_code_shape shape_of(const object *self, Dwarf_Die *array)
 {
     hr_code_shape shape = {0};
@@ -48,6 +63,7 @@ static hr_code_shape shape_of(const object *self, Dwarf_Die *array)
             return shape;
     }
     shape.item_bytes = fmax(dwarf_bytesize(&item), 0);
+    shape.holds_integers = scalar_of(&item).kind == HR_TYPE_INTEGER;
     return shape;
 }
 
@@ -75,25 +91,55 @@ static void shape_note(const object *self, Dwarf_Die *die, hr_name scope)
     *kept = shape;
 }
 
-static hr_code_type scalar_of(Dwarf_Die *type)
+static void field_note(const object *self, Dwarf_Die *die, Dwarf_Die *parent)
 {
-    hr_code_type scalar = {.kind = HR_TYPE_INTEGER, .bytes = (uint8_t)dwarf_bytesize(type)};
-    double encoding = constant_of(type, DW_AT_encoding, 0);
-    if (dwarf_tag(type) == DW_TAG_pointer_type)
-        scalar.kind = HR_TYPE_POINTER;
-    else if (encoding == DW_ATE_float || encoding == DW_ATE_complex_float)
-        scalar.kind = encoding == DW_ATE_float ? HR_TYPE_REAL : HR_TYPE_COMPLEX;
-    else if (encoding == 0)
-        scalar = (hr_code_type){.kind = HR_TYPE_AGGREGATE};
-    scalar.is_unsigned = encoding == DW_ATE_unsigned;
-    return scalar;
-}
-
-static void typedef_note(const object *self, Dwarf_Die *die)
-{
-    Dwarf_Die type, item;
+    Dwarf_Die type;
     const char *text = dwarf_diename(die);
     if (!text || !type_of(die, &type))
+        return;
+    hr_name name = hr_name_of(&self->code->names, text);
+    hr_code_field *field = HR_TABLE_AT(hr_code_field, self->code->fields, self->unit, name);
+    double bytes = dwarf_bytesize(&type);
+    field->bytes = field->bytes == 0 || field->bytes == bytes ? bytes : -1;
+    field->is_in_union |= dwarf_tag(parent) == DW_TAG_union_type;
+    field->is_bits |= dwarf_hasattr(die, DW_AT_bit_size);
+}
+
+static void common_note(const object *self, Dwarf_Die *common)
+{
+    hr_code *code = self->code;
+    Dwarf_Attribute attribute;
+    const char *text = dwarf_formstring(dwarf_attr(common, DW_AT_linkage_name, &attribute));
+    hr_name symbol = hr_name_of(&code->names, text ? text : "");
+    Dwarf_Die die, type;
+    uint64_t place = 0;
+    double bytes = 0;
+    bool has_integers = false;
+    for (int more = dwarf_child(common, &die); more == 0; more = dwarf_siblingof(&die, &die)) {
+        if (!dwarf_diename(&die) || !type_of(&die, &type))
+            continue;
+        bool is_integer = shape_of(self, &type).holds_integers;
+        hr_name name = hr_name_of(&code->names, dwarf_diename(&die));
+        hr_code_member *member = HR_TABLE_AT(hr_code_member, code->members, symbol, place++);
+        if (member->name && member->name != name && (is_integer || member->is_integer))
+            HR_TABLE_AT(hr_code_symbol, code->symbols, 0, symbol)->is_overlaid = true;
+        member->name = name;
+        member->is_integer = is_integer;
+        Dwarf_Word size = 0;
+        dwarf_aggregate_size(&type, &size);
+        bytes += (double)size;
+        has_integers |= is_integer;
+    }
+    hr_code_symbol *block = HR_TABLE_AT(hr_code_symbol, code->symbols, 0, symbol);
+    block->is_overlaid |= has_integers && bytes > block->bytes; /* by an EQUIVALENCE */
+}
+
+/* A typedef, or a type that has a name of its own. */
+static void typedef_note(const object *self, Dwarf_Die *die)
+{
+    Dwarf_Die type = *die, item;
+    const char *text = dwarf_diename(die);
+    if (!text || (dwarf_tag(die) == DW_TAG_typedef && !type_of(die, &type)))
         return;
     hr_code_type meaning = scalar_of(&type);
     if (dwarf_tag(&type) != DW_TAG_enumeration_type && type_of(&type, &item))
@@ -112,9 +158,14 @@ static void children_read(const object *self, Dwarf_Die *parent, hr_name routine
     hr_code *code = self->code;
     for (int more = dwarf_child(parent, &die); more == 0; more = dwarf_siblingof(&die, &die)) {
         int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_common_block)
+            common_note(self, &die);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter || tag == DW_TAG_member) {
             shape_note(self, &die, tag == DW_TAG_member ? 0 : routine);
-        } else if (tag == DW_TAG_typedef) {
+            if (tag == DW_TAG_member)
+                field_note(self, &die, parent);
+        } else if (tag == DW_TAG_typedef || tag == DW_TAG_base_type ||
+                   tag == DW_TAG_enumeration_type) {
             typedef_note(self, &die);
         } else if (tag != DW_TAG_subprogram) {
             children_read(self, &die, routine);
@@ -162,6 +213,7 @@ static void symbols_read(const object *self, Elf *elf)
         hr_name name = hr_name_of(&code->names, text);
         hr_code_symbol *symbol = HR_TABLE_AT(hr_code_symbol, code->symbols, scope, name);
         symbol->is_defined = true;
+        symbol->bytes = (double)found.st_size;
         if (type == STT_OBJECT && symbol->first_value == 0)
             symbol->first_value = integer_at(elf, &found);
     }

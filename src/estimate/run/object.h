@@ -1,5 +1,6 @@
 /* What a dump leaves out, from the object file of the same source: the shapes of arrays, the
- * meaning of typedefs, which symbols are private, and the first values of integers. */
+ * meaning of types' names, the sizes of fields, which symbols are private, and the first values of
+ * integers. */
 #ifndef HR_ESTIMATE_RUN_OBJECT_H
 #define HR_ESTIMATE_RUN_OBJECT_H
 

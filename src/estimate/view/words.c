@@ -62,6 +62,10 @@ char *hr_cost_guess_sentence(const hr_cost_guess *guess)
         return guess->name
                    ? hr_string_format("%s costs nothing, as its source is not given", guess->name)
                    : hr_string_copy("a call through a pointer costs nothing");
+    case HR_GUESS_UNFOLLOWED:
+        return hr_string_copy("the stores and jumps that are not followed here change no count");
+    case HR_GUESS_NAMESAKE:
+        return hr_string_format("several sources define %s, and the first is meant", guess->name);
     default:
         return hr_string_copy("where a branch depends on data, every way is taken");
     }
