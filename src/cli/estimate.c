@@ -91,7 +91,8 @@ static const hr_option_table table = {
     .check = request_check,
     .usage = "FILE...",
     .doc = "What do these Fortran and C sources cost, before they run, and on which machine least? "
-           "GCC reads them, in any order. Nothing in them is run.\v"
+           "GCC reads them, in any order. A FILE may be a folder, or a compile_commands.json. "
+           "Nothing in them is run.\v"
            "Example:  headroom estimate --set n=1000 solver.f90 grid.f90\n"
            "          headroom estimate --machine old.json --machine new.json *.c"};
 
@@ -119,6 +120,9 @@ static void answer(const request *asked, const hr_source_estimate *estimate)
     hr_cost_report report = {&estimate->cost, asked->machine_files.items, folder, asked->top};
     (asked->wants_json ? hr_cost_write_json : hr_cost_write_text)(stdout, &report);
     fflush(stdout);
+    if (estimate->left_out.count)
+        hr_cli_tell("sources that are not C or Fortran are left out: %zu, such as %s",
+                    estimate->left_out.count, estimate->left_out.items[0]);
     HR_EACH (setting, estimate->settings)
         if (!setting->is_used)
             hr_cli_tell("--set %s changed nothing: no count depends on an open value of that name "

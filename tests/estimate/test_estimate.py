@@ -5,6 +5,7 @@ import os
 import random
 import unittest
 
+import random_programs
 import support
 from support import MACHINE, PROGRAMS, build, headroom, load_report, new_folder, require
 
@@ -129,6 +130,136 @@ class Estimate(unittest.TestCase):
         compiler.write_text('#!/bin/sh\ngcc "$@" && sed -i "s/ + / <+> /" 0.dump\n')
         compiler.chmod(0o755)
         self.assertIn("does not understand", self.ask({"a.c": AXPY}, f"--cc={compiler}").stderr)
+
+    def assert_exact(self, suffix, cases):
+        """Each case is a source, and its FLOPs."""
+        for source, flops in cases:
+            with self.subTest(source):
+                answer = self.estimate({f"a.{suffix}": source})
+                self.assertEqual((answer["flops"], answer["guesses"]), (flops, []))
+
+    def assert_exact_in_main(self, *cases):
+        top = ("#include <stdlib.h>\ndouble s;\n"
+               "static inline void check(int i) { s += 1; if (i == 4) exit(1); }\n"
+               "static inline int bits(int n) { int m = 0; while (n > 1) { n /= 2; m++; } return m; }\n")
+        self.assert_exact("c", [(f"{top}int main(void) {{ int i; {body} }}\n", flops) for body, flops in cases])
+
+    def test_a_loop_ends_at_the_exit_that_it_reaches_first(self):
+        self.assert_exact_in_main(
+            ("for (i = 1; i <= 70; i++) { s += 1; if (i == 0) break; }", 70),
+            ("for (i = 0; i < 70; i += 2) { s += 1; if (i == 7) break; }", 35),
+            ("for (i = 0; i < 3; i++) { s += 1; if (i > 90) break; s *= 3; }", 6),
+            ("for (i = 0; i < 9; i++) { s += 1; if (i == 4) { s /= 3; break; } s *= 3; }", 5 + 1 + 4),
+            ("for (i = 0; i < 9; i++) for (int j = 0; j < 5; j++) { if (i * j == 6) return 0; s += 1; }", 13),
+            ("for (i = 0; i < 2000000000; i++) { if (i == 1000000000) break; s += 1; }", 1e9))
+
+    def test_nothing_is_counted_after_a_stop(self):
+        self.assert_exact_in_main(
+            ("for (i = 0; i < 50; i++) { s += 1; if (i == 6) exit(0); } s *= 3;", 7),
+            ("for (i = 0; i < 50; i++) { check(i); s *= 3; } s /= 3;", 5 + 4),
+            ("for (i = 0; i < 4; i++) { check(i); s *= 3; } s /= 3;", 4 + 4 + 1))
+        self.assert_exact("f90", [("x = 1\ncall finish(x)\nx = x / 3\nend\n"
+                                   "subroutine finish(x)\nx = x * 3\nstop\nend\n", 1)])
+        answer = self.estimate({"a.c": "void exit(int); double s;\n"
+                                       "int main(void) { if (s > 1) exit(0); s += 1; }\n"})
+        self.assertEqual((answer["flops"], [guess["kind"] for guess in answer["guesses"]]), (1, ["branch"]))
+
+    def test_what_a_loop_leaves_behind_is_followed(self):
+        self.assert_exact_in_main(
+            ("for (i = 0; i < bits(4096); i++) s += 1;", 12),
+            ("int n = 1; while (n < 100) n *= 3; for (i = 0; i < n; i++) s += 1;", 243),
+            ("int n[4]; n[3] = 40; for (i = 2; i >= 0; i--) n[i] = n[i + 1] / 2;"
+             "for (i = 0; i < 4; i++) for (int j = 0; j < n[i]; j++) s += 1;", 5 + 10 + 20 + 40))
+        printed = "do i = 1, 3\nx = x + 1\nprint *, i\nend do\n"
+        self.assert_exact("f90", [(f"x = 0\n{printed * 12}end\n", 36)])
+
+    def test_integers_wrap_round(self):
+        self.assert_exact_in_main(
+            ("i = 300; unsigned char n = i; for (i = 0; i < n; i++) s += 1;", 44),
+            ("for (i = 0; i < 20; i++) if (i - 5u < 3) s += 1;", 3),
+            ("for (size_t k = 1000000; k-- > 0;) s += 1;", 1e6))
+
+    def test_each_type_has_its_own_size(self):
+        sizes = {"unsigned short": 2, "signed char": 1, "enum colour": 4, "unsigned long long": 8,
+                 "__int128": 16, "_Bool": 1, "half": 2, "long double": 16}
+        source = "enum colour { RED }; typedef unsigned short half;\n" + "".join(
+            f"struct s{k} {{ {name} field{k}; }};\n"
+            f"void f{k}({name} *a, {name} *b, struct s{k} *c) {{\n"
+            f"for (int i = 0; i < 10; i++) {{ a[i] = b[i]; b[i] = 0; c[i].field{k} = 1; }} }}\n"
+            for k, name in enumerate(sizes))
+        answer = self.estimate({"a.c": source})
+        self.assertEqual({name: answer["by_name"][f"f{k}"]["array_bytes"] / 40 for k, name in enumerate(sizes)}, sizes)
+        self.assertEqual(answer["guesses"], [])
+
+    def test_what_is_not_followed_is_listed(self):
+        for kind, files in (
+            ("unfollowed", {"a.c": "int n; void f(int k) { n++; if (k) f(k - 1); }\nint main(void) { f(3); }\n"}),
+            ("namesake", {"a.c": "void f(void); int main(void) { f(); }\n",
+                          "b.c": "void f(void) {}\n", "c.c": "void f(void) {}\n"})):
+            self.assertIn(kind, [guess["kind"] for guess in self.estimate(files)["guesses"]])
+
+    def test_a_store_by_another_name_is_not_missed(self):
+        for body in ("int a = 0, b = 0, *p = s > 1 ? &a : &b; *p = 5; n = a;",
+                     "int a[50]; a[1] = 0; for (int *p = a; p < a + 50; p++) *p = 3; n = a[1];",
+                     "int a[50]; a[2] = 0; fill(a + 1, 5); n = a[2];",
+                     "union { int a; unsigned b; } u; u.a = 0; u.b = 5; n = u.a;",
+                     "struct { unsigned a : 3; } u; n = 9; u.a = n; n = u.a;",
+                     "time_t t = 0; time(&t); n = t;"):
+            source = ("#include <time.h>\ndouble s;\nvoid fill(int *p, int n) { while (n--) *p++ = 3; }\n"
+                      f"int main(void) {{ int n; {body} while (n-- > 0) s += 1; }}\n")
+            kinds = [g["kind"] for g in self.estimate({"a.c": source})["guesses"] if g["routine"] == "main"]
+            self.assertIn("trips", kinds, body)
+        for start, kind in (("n = 0\nread (*, *, iostat=n) x", "trips"),
+                            ("n = 0\ninquire (file='a', number=n)", "trips"),
+                            ("n = 0\ncall mpi_testany(2, r, n, f, s, ierr)", "trips"),
+                            ("equivalence (n, k)\nn = 0\nk = 5", "trips"),
+                            ("common /d/ n\nequivalence (n, k)\nn = 0\nk = 5", "unfollowed"),
+                            ("common /c/ n\nn = 0\ncall set", "unfollowed")):
+            source = f"{start}\ndo i = 1, n\nx = x + 1\nend do\nend\nsubroutine set\ncommon /c/ k\nk = 5\nend\n"
+            self.assertIn(kind, [g["kind"] for g in self.estimate({"a.f90": source})["guesses"]], start)
+
+    def test_only_a_missing_module_is_called_one(self):
+        self.assertIn("the module's source", self.ask({"a.f90": "use absent\nend\n"}).stderr)
+        self.assertNotIn("the module's source", self.ask({"a.model.f90": "x = 7 .mod. 2\nend\n"}).stderr)
+
+    def test_a_folder_or_its_compile_commands(self):
+        require("gcc")
+        folder = new_folder()
+        for name, text in {
+            "src/main.c": '#include "size.h"\nvoid f(int); int main(void) { f(SIZE * TIMES); }\n',
+            "src/deep/f.c": "double s; void f(int n) { while (n--) s += 1; }\n",
+            "src/.hidden/bad.c": "?", "src/gui.cpp": "?", "my include/size.h": "#define SIZE 7\n",
+        }.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        (folder / "build").mkdir()
+        commands = folder / "build/compile_commands.json"
+        commands.write_text(json.dumps([
+            {"directory": str(folder / "build"), "file": "../src/main.c",
+             "command": "absent-cc -I'../my include' -D \"TIMES=(1 + 2)\" -fplugin=absent -MD -o main.o -c ../src/main.c"},
+            {"directory": "..", "file": "src/deep/f.c", "arguments": ["cc", "-std=c99", "-c", "src/deep/f.c"]},
+            {"directory": "..", "file": "src/gui.cpp", "command": "c++ -c src/gui.cpp"}]))
+
+        def ask(*words):
+            return headroom("estimate", "--json", "--machine", MACHINE, *words, cwd=folder)
+
+        for words in (["build"], [commands], ["src", "-Imy include", "-DTIMES=3"]):
+            result = ask(*words)
+            self.assertEqual(json.loads(result.stdout)["flops"], 21)
+            self.assertRegex(result.stderr, "left out: 1, such as .*gui.cpp")
+        self.assertEqual(os.listdir(folder / "build"), [commands.name])
+        self.assertIn("no source in C or Fortran", ask("my include").stderr)
+        for text, words in (("{}", "is a list"), ('[{"file": "a.c"}]', "entry 1 needs")):
+            commands.write_text(text)
+            self.assertIn(words, ask("build").stderr)
+
+    @support.needs_counting
+    def test_random_programs_are_exact_or_list_a_guess(self):
+        require("gcc", "gfortran")
+        for language in random_programs.SPELLINGS:
+            outcomes = random_programs.compare(support.HEADROOM, language, range(100), new_folder(), COMPILERS)
+            self.assertEqual([outcome for outcome in outcomes if outcome.is_wrong], [])
+            self.assertGreater(sum(not outcome.guesses for outcome in outcomes), 85)
 
     def test_random_nests_against_enumeration(self):
         chance, source, expected = random.Random(1), "", {}

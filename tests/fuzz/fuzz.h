@@ -47,6 +47,7 @@ void fuzz_live_edit(fuzz_input input);
 /* Readers that no quick command reaches. Some take the input from the file "input". */
 
 bool fuzz_bodies_read(fuzz_input input, hr_error *error);
+bool fuzz_compile_commands_read(fuzz_input input, hr_error *error);
 bool fuzz_dump_read(fuzz_input input, hr_error *error);
 bool fuzz_elf_read(fuzz_input input, hr_error *error);
 bool fuzz_hpcg_read(fuzz_input input, hr_error *error);

@@ -3,6 +3,7 @@
 #include "bench/files/hpcg_dat.h"
 #include "bench/files/hpl_input.h"
 #include "bench/files/matrix_market.h"
+#include "estimate/files/compile_commands.h"
 #include "estimate/files/gimple.h"
 #include "estimate/run/estimate.h"
 #include "estimate/run/modules.h"
@@ -126,5 +127,18 @@ bool fuzz_dump_read(fuzz_input input, hr_error *error)
     hr_cost_free(&cost);
     hr_code_free(&code);
     hr_machine_free(&machine);
+    return ok;
+}
+
+bool fuzz_compile_commands_read(fuzz_input input, hr_error *error)
+{
+    json_t *commands = json_loadb((const char *)input.bytes, input.size, 0, NULL);
+    hr_source_files sources = {0};
+    bool ok = hr_compile_commands_read(commands, "/build/compile_commands.json", &sources, error);
+    HR_EACH (source, sources)
+        HR_EACH (option, source->options)
+            fuzz_require(**option != '@', "no file of options");
+    hr_source_files_free(&sources);
+    json_decref(commands);
     return ok;
 }

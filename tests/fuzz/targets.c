@@ -75,6 +75,7 @@ static const struct target {
     {"matrix", .file = "input", .read = fuzz_matrix_read},
     {"bodies", .file = "input", .read = fuzz_bodies_read},
     {"dump", .read = fuzz_dump_read},
+    {"commands", .read = fuzz_compile_commands_read},
     {"symbol", .read = fuzz_symbol_read},
     {"elf", .file = "input", .read = fuzz_elf_read},
 };

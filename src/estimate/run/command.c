@@ -16,6 +16,8 @@ hr_strings hr_source_command(const hr_source_request *request, const char *here,
     HR_EACH (folder, request->include_folders)
         HR_PUSH(command, **folder == '/' ? hr_string_format("-I%s", *folder)
                                          : hr_string_format("-I%s/%s", here, *folder));
+    HR_EACH (option, *source.options)
+        HR_PUSH(command, hr_string_copy(*option));
     if (source.is_fortran) /* which looks for modules and included files in the working folder */
         HR_PUSH(command, hr_string_format("-I%s", here));
     HR_EACH (macro, request->macros)

@@ -9,6 +9,7 @@ typedef struct {
     const char *compiler, *path; /* absolute */
     bool is_fortran;
     size_t number;
+    const hr_strings *options; /* its own, which the request's override */
 } hr_compilation;
 
 /* It ends in NULL, and writes NUMBER.o, NUMBER.dump and for Fortran NUMBER.original wherever it is

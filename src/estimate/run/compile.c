@@ -23,6 +23,7 @@ typedef enum { WAITING, RUNNING, DONE } progress;
 
 typedef struct {
     const char *given;
+    const hr_strings *options;
     char *path; /* absolute, so that no name reads as an option */
     bool is_fortran;
     hr_source_modules modules;
@@ -36,7 +37,8 @@ typedef struct {
     const hr_source_request *request;
     hr_code *code;
     char *folder, *here;
-    char *compilers[2]; /* by is_fortran */
+    HR_ARRAY(char *) environment; /* theirs; it ends in NULL */
+    char *compilers[2];           /* by is_fortran */
     HR_ARRAY(unit) units;
     size_t running, done;
     HR_ARRAY(int) pending; /* by a module's name: the unfinished units that define it */
@@ -67,22 +69,20 @@ static bool compiler_find(build *self, bool is_fortran)
     return true;
 }
 
-static bool unit_add(build *self, const char *given)
+static bool unit_add(build *self, const hr_source_file *source)
 {
-    static const char *const fortran[] = {".f",   ".for", ".ftn", ".fpp",
-                                          ".f90", ".f95", ".f03", ".f08"};
+    const char *given = source->path;
     hr_mapped_file file;
     if (!hr_file_map(given, &file, self->error))
         return false;
-    const char *suffix = strrchr(given, '.');
-    unit added = {.given = given, .path = absolute(self, given)};
-    for (size_t i = 0; suffix && i < HR_LENGTH(fortran); i++)
-        added.is_fortran |= strcasecmp(suffix, fortran[i]) == 0;
+    hr_language language = hr_source_language(given);
+    unit added = {given, &source->options, absolute(self, given),
+                  .is_fortran = language == HR_LANGUAGE_FORTRAN};
     if (added.is_fortran)
         added.modules = hr_source_modules_scan(&file, &self->code->names);
     hr_file_unmap(&file);
     HR_PUSH(self->units, added);
-    if (!added.is_fortran && (!suffix || strcmp(suffix, ".c") != 0))
+    if (language > HR_LANGUAGE_FORTRAN)
         return hr_fail(self->error,
                        "%s: not a source in C (.c) or Fortran (.f, .f90 and their like); for a "
                        "header or an included file, give the source that includes it",
@@ -110,17 +110,18 @@ static bool unit_start(build *self, unit *source)
     free(path);
     if (log < 0)
         return hr_fail(self->error, "cannot start the compiler: %s", strerror(errno));
-    hr_strings command = hr_source_command(self->request, self->here,
-                                           (hr_compilation){self->compilers[source->is_fortran],
-                                                            source->path, source->is_fortran,
-                                                            (size_t)(source - self->units.items)});
+    hr_strings command = hr_source_command(
+        self->request, self->here,
+        (hr_compilation){self->compilers[source->is_fortran], source->path, source->is_fortran,
+                         (size_t)(source - self->units.items), source->options});
     const hr_subprocess_plan plan = {.words = command.items,
                                      .program = self->compilers[source->is_fortran],
                                      .folder = self->folder,
+                                     .environment = self->environment.items,
                                      .streams = (int[]){HR_NO_STREAM, HR_NO_STREAM, log},
                                      .mask = &self->native_mask,
                                      .leads_group = true};
-    int fault = hr_subprocess_start(&plan, &source->compiler);
+    int fault = hr_subprocess_spawn(&plan, &source->compiler);
     hr_strings_free(&command);
     close(log);
     if (fault)
@@ -177,15 +178,20 @@ static bool unit_refuse(build *self, const unit *source)
                                         : "");
 }
 
+/* By gfortran's own words, which are English as it is started. The lines of source that it shows
+ * may hold anything, but they are indented. */
 static bool lacks_module(const build *self, const unit *source)
 {
+    static const char *const messages[] = {"\nFatal Error: Cannot open module file",
+                                           "\nFatal Error: Module file",
+                                           "f951: Fatal Error: Module file"};
     char *path = scratch_path(self, source, "log");
     hr_mapped_file log = {0};
     hr_error ignored;
     hr_file_map(path, &log, &ignored);
-    bool lacks =
-        source->is_fortran && log.size &&
-        (memmem(log.bytes, log.size, ".mod", 4) || memmem(log.bytes, log.size, ".smod", 5));
+    bool lacks = false;
+    for (size_t i = 0; i < HR_LENGTH(messages) && source->is_fortran && log.size; i++)
+        lacks = lacks || memmem(log.bytes, log.size, messages[i], strlen(messages[i]));
     hr_file_unmap(&log);
     free(path);
     return lacks;
@@ -313,20 +319,25 @@ static bool folder_use(build *self)
     return ok;
 }
 
-bool hr_source_compile(const hr_source_request *request, hr_code *code, char **said,
-                       hr_error *error)
+bool hr_source_compile(const hr_source_request *request, const hr_source_files *sources,
+                       hr_code *code, char **said, hr_error *error)
 {
     *code = (hr_code){0};
     *said = NULL;
     build self = {
         .request = request, .code = code, .here = getcwd(NULL, 0), .said = said, .error = error};
     bool ok = self.here || hr_fail(error, "the working folder: %s", strerror(errno));
+    HR_PUSH(self.environment, "LANGUAGE=C");
+    for (char **setting = environ; *setting; setting++)
+        if (!hr_starts_with(*setting, "LANGUAGE="))
+            HR_PUSH(self.environment, *setting);
+    HR_PUSH(self.environment, NULL);
     hr_names seen = {0};
-    HR_EACH (file, request->files) {
-        char *real = realpath(*file, NULL);
+    HR_EACH (source, *sources) {
+        char *real = realpath(source->path, NULL);
         size_t before = seen.texts.count;
         if (ok && (!real || hr_name_of(&seen, real) > before))
-            ok = unit_add(&self, *file);
+            ok = unit_add(&self, source);
         free(real);
     }
     hr_names_free(&seen);
@@ -339,6 +350,7 @@ bool hr_source_compile(const hr_source_request *request, hr_code *code, char **s
     }
     free(self.units.items);
     free(self.pending.items);
+    free(self.environment.items);
     free(self.compilers[0]);
     free(self.compilers[1]);
     free(self.folder);

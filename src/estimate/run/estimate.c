@@ -2,6 +2,7 @@
 
 #include "base/string_list.h"
 #include "estimate/run/compile.h"
+#include "estimate/run/sources.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -47,13 +48,32 @@ static bool options_read(const hr_source_request *request, hr_source_estimate *e
            hr_fail(error, "\"%s\" is not scalar, sse2, avx2 or avx512", request->isa);
 }
 
+static bool code_read(const hr_source_request *request, hr_source_estimate *estimate,
+                      hr_error *error)
+{
+    hr_source_files all = {0}, known = {0};
+    bool ok = true;
+    HR_EACH (path, request->files)
+        ok = ok && hr_source_files_add(*path, &all, error);
+    HR_EACH (source, all)
+        if (source->is_found && hr_source_language(source->path) > HR_LANGUAGE_FORTRAN)
+            HR_PUSH(estimate->left_out, hr_string_copy(source->path));
+        else
+            HR_PUSH(known, *source);
+    ok = ok &&
+         hr_source_compile(request, &known, &estimate->code, &estimate->compiler_message, error);
+    free(known.items);
+    hr_source_files_free(&all);
+    return ok;
+}
+
 bool hr_source_estimate_create(const hr_source_request *request, const hr_machine *machines,
                                size_t machine_count, hr_source_estimate *estimate, hr_error *error)
 {
     *estimate = (hr_source_estimate){0};
     hr_cost_options options = {.machines = machines, .machine_count = machine_count};
     return options_read(request, estimate, &options, error) &&
-           hr_source_compile(request, &estimate->code, &estimate->compiler_message, error) &&
+           code_read(request, estimate, error) &&
            (estimate->code.routines.count ||
             hr_fail(error,
                     "%s: no routine is defined here; give the sources that do the work, with "
@@ -67,6 +87,7 @@ void hr_source_estimate_free(hr_source_estimate *estimate)
     hr_cost_free(&estimate->cost);
     hr_code_free(&estimate->code);
     free(estimate->settings.items);
+    hr_strings_free(&estimate->left_out);
     free(estimate->compiler_message);
 }
 

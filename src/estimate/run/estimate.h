@@ -1,17 +1,18 @@
 /* The cost of source files, found with GCC's front end. Nothing in them is run.
  *
- * compile.h runs a command.h for each source, in the order that modules.h suggests, and object.h
- * adds what the dumps lack. The code then goes to cost/. */
+ * sources.h finds them, compile.h runs a command.h for each, in the order that modules.h suggests,
+ * and object.h adds what the dumps lack. The code then goes to cost/. */
 #ifndef HR_ESTIMATE_RUN_ESTIMATE_H
 #define HR_ESTIMATE_RUN_ESTIMATE_H
 
+#include "base/string_list.h"
 #include "estimate/cost/cost.h"
 
 typedef HR_ARRAY(const char *) hr_source_words;
 
 /* Zero whatever is not wanted. The strings stay the caller's. */
 typedef struct {
-    hr_source_words files;           /* Fortran and C, in any order */
+    hr_source_words files; /* Fortran and C in any order, folders, compile_commands.json */
     hr_source_words include_folders; /* as after -I */
     hr_source_words macros;          /* as after -D */
     hr_source_words flags;           /* further words for the compilers */
@@ -26,6 +27,7 @@ typedef struct {
     hr_code code;
     HR_ARRAY(hr_source_setting) settings;
     hr_cost cost;
+    hr_strings left_out;    /* sources in other languages, which a folder or a list has */
     char *compiler_message; /* on a source that does not compile; else NULL */
 } hr_source_estimate;
 
