@@ -24,7 +24,7 @@ target_link_options(hr_wrap_base INTERFACE LINKER:-z,defs ${whole_tls})
 # The writer of events, and what else the wrappers share. They find it beside themselves.
 set(events_versions ${PROJECT_SOURCE_DIR}/src/wrap/versions.map)
 add_library(headroom-events SHARED
-  src/wrap/stream.c src/wrap/journal.c src/wrap/loads.c src/wrap/memory.c)
+  src/wrap/stream.c src/wrap/budget.c src/wrap/journal.c src/wrap/loads.c src/wrap/memory.c)
 target_link_libraries(headroom-events PRIVATE hr_wrap_base)
 target_link_options(headroom-events PRIVATE LINKER:--version-script=${events_versions})
 set_target_properties(headroom-events PROPERTIES LINK_DEPENDS ${events_versions})

@@ -140,7 +140,7 @@ static void prediction_fill(hr_scenario *scenario)
     out->parts = out->recorded = parts_of(scenario, NULL, profile->parallel.span_s);
     out->time_s = profile->recording->run.wall_s;
     out->doubts[HR_DOUBT_INCOMPLETE] = !profile->recording->run.complete;
-    out->doubts[HR_DOUBT_CUT_TRACE] = profile->parallel.traced_s < profile->parallel.span_s;
+    out->doubts[HR_DOUBT_CUT_TRACE] = profile->parallel.kept_s < profile->parallel.span_s;
     out->doubts[HR_DOUBT_UNMATCHED] = profile->parallel.unmatched > 0;
     hr_scenario_find_shares(scenario);
     stages_run(scenario);

@@ -13,6 +13,32 @@ uint32_t hr_trace_member(const hr_trace_communicator *communicator, uint32_t ind
     return HR_NO_RANK;
 }
 
+typedef struct {
+    hr_table_key key;
+    uint32_t count;
+} serial_count;
+
+uint32_t hr_trace_serial(hr_table *counts, const hr_event *event)
+{
+    enum { COLLECTIVES, SENT, RECEIVED = SENT + HR_MPI_TAG_LANES };
+    const uint64_t *values = event->values;
+    hr_mpi_action action = hr_mpi_action_of(event->kind);
+    uint64_t peer = values[HR_MPI_PEER], lane = hr_mpi_tag_lane(values[HR_MPI_TAG]);
+    serial_count *own;
+    if (hr_action_is_collective(action))
+        own = HR_TABLE_AT(serial_count, *counts, values[HR_MPI_COMMUNICATOR], COLLECTIVES);
+    else if (peer && action == HR_MPI_SEND)
+        own = HR_TABLE_AT(serial_count, *counts, peer, SENT + lane);
+    else if (peer && hr_action_finds_message(action))
+        own = HR_TABLE_AT(serial_count, *counts, peer, RECEIVED + lane);
+    else
+        return 0;
+    uint32_t serial = values[HR_MPI_SERIAL] ? (uint32_t)values[HR_MPI_SERIAL] : own->count + 1;
+    if (action != HR_MPI_PROBE)
+        own->count = serial;
+    return serial;
+}
+
 void hr_trace_truncate(hr_trace *trace, size_t count)
 {
     while (trace->processes.count > count) {
@@ -20,6 +46,7 @@ void hr_trace_truncate(hr_trace *trace, size_t count)
         free(process->threads.items);
         free(process->communicators.items);
         free(process->sites.items);
+        free(process->gaps.items);
     }
 }
 

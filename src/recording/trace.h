@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/file.h"
+#include "base/table.h"
 #include "wire/event_file.h"
 
 #define HR_NO_RANK UINT32_MAX
@@ -55,7 +56,8 @@ typedef struct {
     hr_trace_clock clock;
     uint64_t init_ticks;     /* when MPI_Init returned, or 0 */
     uint64_t finalize_ticks; /* when MPI_Finalize was called, or 0 if it never was */
-    uint64_t cut_ticks; /* 0, or when the budget ran out: later events are only in the tallies */
+    uint64_t cut_ticks;      /* 0, or the start of its first gap: the tallies alone cover those */
+    HR_ARRAY(hr_events_gap) gaps;
     HR_ARRAY(hr_trace_thread) threads;
     HR_ARRAY(hr_trace_communicator) communicators; /* the first is MPI_COMM_WORLD */
     HR_ARRAY(uint32_t) sites;        /* for an event's site - 1, an index into hr_recording.sites */
@@ -80,6 +82,10 @@ static inline uint32_t hr_trace_site(const hr_trace_process *process, uint32_t s
 
 /* The rank in MPI_COMM_WORLD of a communicator's member, or HR_NO_RANK. */
 uint32_t hr_trace_member(const hr_trace_communicator *communicator, uint32_t index);
+
+/* The HR_MPI_SERIAL of a message or a collective, also where its event has none; 0 for any other
+ * event. `counts` starts empty, is for free(), and must see each event of one process in order. */
+uint32_t hr_trace_serial(hr_table *counts, const hr_event *event);
 
 /* Drops the processes from `count` on. */
 void hr_trace_truncate(hr_trace *trace, size_t count);

@@ -32,6 +32,7 @@ typedef enum {
     HR_EVENTS_COMMUNICATOR = 7,
     HR_EVENTS_STREAM = 8,  /* hr_events_piece, then events */
     HR_EVENTS_TALLIES = 9, /* hr_events_piece, then hr_event_tally */
+    HR_EVENTS_GAP = 10,
 } hr_events_type;
 
 /* One moment in ticks and on CLOCK_MONOTONIC. */
@@ -46,8 +47,17 @@ typedef struct {
     uint32_t uses_tsc; /* else its ticks are CLOCK_MONOTONIC's */
     uint32_t lost;     /* nonzero if the disk had no room for some tallies */
     hr_clock_pair first, last;
-    uint64_t init_ticks, finalize_ticks, cut_ticks;
+    uint64_t init_ticks, finalize_ticks;
+    uint64_t cut_ticks; /* the start of its first gap, or 0 */
 } hr_events_process;
+
+/* Events that end within a gap may be missing. Those since `slot_ticks` are a sample of them. A
+ * process with a cut and no gaps has one from the cut on. */
+typedef struct {
+    uint64_t slot_ticks, start_ticks, end_ticks;
+} hr_events_gap;
+
+#define HR_GAP_ENDLESS UINT64_MAX
 
 typedef struct {
     uint64_t address;

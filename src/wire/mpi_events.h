@@ -13,7 +13,11 @@
  *
  * REQUEST is nonzero if the action only starts here. It is a small number of the process, which is
  * used again after the part that completes, cancels or frees it; across threads, in the order of
- * `leave`. */
+ * `leave`.
+ *
+ * SERIAL is given once the process has had a gap in its events; until then a reader counts. It
+ * numbers, from 1, the collectives on a communicator, the messages sent to a peer in one lane of
+ * tags, and likewise those received. A probe has that of the message it finds. */
 enum {
     HR_MPI_COMMUNICATOR,
     HR_MPI_PEER,
@@ -21,6 +25,7 @@ enum {
     HR_MPI_TAG,
     HR_MPI_REQUEST,
     HR_MPI_RECEIVED_BYTES, /* of a collective, or a PUT that also fetches */
+    HR_MPI_SERIAL,
 };
 
 /* What a call does. A part's kind is its action. */
@@ -53,6 +58,25 @@ typedef enum {
     HR_MPI_FILE_READ,
     HR_MPI_FILE_WRITE,
 } hr_mpi_action;
+
+static inline bool hr_action_is_collective(hr_mpi_action action)
+{
+    return action >= HR_MPI_BARRIER && action <= HR_MPI_NEIGHBOURS;
+}
+
+/* Given that it has a peer. */
+static inline bool hr_action_finds_message(hr_mpi_action action)
+{
+    return action == HR_MPI_RECEIVE || action == HR_MPI_PROBE || action == HR_MPI_COMPLETE;
+}
+
+/* Messages with different tags may overtake each other, so they are mostly counted apart. */
+enum { HR_MPI_TAG_LANE_BITS = 4, HR_MPI_TAG_LANES = 1 << HR_MPI_TAG_LANE_BITS };
+
+static inline unsigned hr_mpi_tag_lane(uint64_t tag)
+{
+    return (uint32_t)tag * 0x9e3779b9U >> (32 - HR_MPI_TAG_LANE_BITS);
+}
 
 /* Tests and probes that find nothing, one after another, are one HR_EVENT_POLLS. It lasts from the
  * start of the first to the end of the last, and the program may have worked in between. */

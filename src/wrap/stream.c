@@ -1,7 +1,7 @@
 #include "wrap/stream.h"
 
 #include "base/clock.h"
-#include "wrap/digits.h"
+#include "wrap/budget.h"
 #include "wrap/journal.h"
 #include "wrap/memory.h"
 #include "wrap/threads.h"
@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -36,9 +35,6 @@ static hr_stream_slot no_slots[1]; /* stays empty */
 
 static struct {
     hr_events_process *record; /* NULL until the first use */
-    uint64_t budget_bytes;     /* what is left */
-    uint64_t allowed_bytes;    /* what it was at first */
-    uint64_t *run_bytes;       /* see HR_BUDGET_FILE */
     uint32_t thread_count;
     writer *idle;  /* those of ended threads */
     writer shared; /* its tallies, in plain memory, give all threads one number for an address */
@@ -108,13 +104,10 @@ static void process_open(void)
         hr_stream_uses_tsc = kernel_trusts_tsc();
         prepared = true;
     }
-    const char *budget = getenv(HR_ENV_TRACE_BUDGET);
-    process.budget_bytes = budget ? hr_digits_read(budget) : HR_TRACE_BUDGET_BYTES;
-    process.allowed_bytes = process.budget_bytes;
     process.shared.stream.slots = no_slots;
     hr_clock_pair first = hr_clock_pair_take(hr_stream_uses_tsc);
     process.record = hr_journal_open();
-    process.run_bytes = hr_journal_budget_map();
+    hr_budget_open(process.record);
     *process.record = (hr_events_process){.pid = (uint32_t)getpid(),
                                           .uses_tsc = hr_stream_uses_tsc,
                                           .first = first,
@@ -181,28 +174,6 @@ static hr_events_piece *piece_add(const writer *self, hr_events_type type, size_
     return piece;
 }
 
-/* A run may start any number of processes, and of jobs, so they also draw on a common budget. */
-static bool run_budget_take(size_t bytes)
-{
-    uint64_t ranks = process.record->ranks;
-    uint64_t taken = __atomic_add_fetch(&process.run_bytes[ranks > 0], bytes, __ATOMIC_RELAXED);
-    return taken / (ranks ? ranks : 1) <= process.allowed_bytes;
-}
-
-static bool budget_take(size_t bytes)
-{
-    bool fits =
-        !process.record->cut_ticks && bytes <= process.budget_bytes && run_budget_take(bytes);
-    process.budget_bytes -= fits ? bytes : 0;
-    return fits;
-}
-
-static void cut_note(uint64_t ticks)
-{
-    if (!process.record->cut_ticks)
-        __atomic_store_n(&process.record->cut_ticks, ticks, __ATOMIC_RELAXED);
-}
-
 /* Applies to the whole pages between two addresses. */
 static void pages_advise(uint8_t *start, const uint8_t *end, int advice)
 {
@@ -215,13 +186,11 @@ static void pages_advise(uint8_t *start, const uint8_t *end, int advice)
 bool hr_stream_grow(hr_stream *stream, uint64_t ticks)
 {
     writer *self = (writer *)stream;
-    if (__atomic_load_n(&process.record->cut_ticks, __ATOMIC_RELAXED))
+    if (hr_budget_is_paused(ticks))
         return false;
     caller_state caller = lock_take();
-    while (self->piece_bytes > process.budget_bytes && self->piece_bytes > FIRST_PIECE_BYTES)
-        self->piece_bytes /= 2;
-    size_t bytes = self->piece_bytes;
-    hr_events_piece *piece = budget_take(bytes) ? piece_add(self, HR_EVENTS_STREAM, bytes) : NULL;
+    size_t bytes = hr_budget_grant(self->piece_bytes, process.thread_count, ticks);
+    hr_events_piece *piece = bytes ? piece_add(self, HR_EVENTS_STREAM, bytes) : NULL;
     if (piece) {
         /* What is written stays in the file, and leaves the program's resident memory. */
         if (stream->end)
@@ -230,8 +199,8 @@ bool hr_stream_grow(hr_stream *stream, uint64_t ticks)
         stream->limit = stream->at + bytes - HR_EVENT_MAX_BYTES;
         stream->end = (uint8_t **)&piece->end;
         self->piece_bytes = 2 * bytes < LARGE_PIECE_BYTES ? 2 * bytes : LARGE_PIECE_BYTES;
-    } else {
-        cut_note(ticks - 1);
+    } else if (bytes) {
+        hr_budget_end(ticks - 1);
     }
     lock_release(caller);
     return piece != NULL;
@@ -307,12 +276,12 @@ uint32_t hr_stream_communicator_add(const hr_events_communicator *communicator, 
     size_t bytes = sizeof *communicator + run_count * sizeof *communicator->runs;
     hr_stream_get();
     caller_state caller = lock_take();
-    void *record = count == 0 || budget_take(bytes) ? hr_journal_reserve(bytes) : NULL;
+    void *record = count == 0 || hr_budget_take(bytes) ? hr_journal_reserve(bytes) : NULL;
     if (record) {
         memcpy(record, communicator, bytes);
         hr_journal_publish(HR_EVENTS_COMMUNICATOR, bytes);
     } else {
-        cut_note(hr_stream_ticks());
+        hr_budget_end(hr_stream_ticks());
     }
     uint32_t number = record ? ++count : 0;
     lock_release(caller);

@@ -327,8 +327,77 @@ TEST(past_the_budget_totals_stay_exact)
     assert_ms(p.traced_s, 40);
     assert_is(p.calls.items[0].calls, 20);
     assert_is(p.efficiency.mpi.load_balance, 60.0 / 90);
-    assert_is(p.efficiency.mpi.transfer, 0.9);
+    assert_true(isnan(p.efficiency.mpi.transfer) && isnan(p.efficiency.mpi.serialisation));
     assert_is(p.unmatched, 0);
+}
+
+/* Of each 100, the rank keeps the events of the first 30. */
+static void windows_sketch(uint64_t length)
+{
+    for (uint64_t slot = 0; slot < length; slot += 100)
+        sketch_gap(s, slot, slot + 30, slot + 100);
+}
+
+/* For 1000 the ranks work 5 and meet for 5. For 1000 more they take turns: each works 4, and its
+ * message takes 1. A free network would leave 500 + 800, and each rank works 500 + 400. */
+TEST(windows_stand_for_the_whole_run)
+{
+    s = sketch_create(2);
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        if (rank == 0)
+            windows_sketch(2000);
+        for (uint64_t i = 1; i <= 100; i++)
+            CALL(s, Barrier, 10 * i - 5, 10 * i, .site = 1, .serial = rank ? 0 : i);
+        for (uint64_t i = 1, at = 1000; i <= 100; i++, at += 10) {
+            if (rank == 0) {
+                CALL(s, Send, at + 4, at + 4, .site = 2, .peer = 1, .serial = i);
+                CALL(s, Recv, at + 4, at + 10, .site = 3, .peer = 1, .serial = i);
+            } else {
+                CALL(s, Recv, i > 1 ? at - 1 : at, at + 5, .site = 3, .peer = 0);
+                CALL(s, Send, at + 9, at + 9, .site = 2, .peer = 0);
+            }
+        }
+        sketch_finalize(s, 2000);
+    }
+    p = hr_parallel_create(&s->recording);
+    assert_ms(p.traced_s, 2000);
+    assert_ms(p.kept_s, 600);
+    assert_within(p.efficiency.mpi.transfer, 1300.0 / 2000, 0.03);
+    assert_within(p.efficiency.mpi.serialisation, 900.0 / 1300, 0.03);
+    assert_within(p.waits_s[HR_WAIT_LATE_SENDER], 2 * 100 * 5e-3, 0.05);
+    assert_is(p.unmatched, 0);
+    const hr_lane *lane = p.timeline.items;
+    assert_ms(lane->slices.items[lane->slices.count - 1].end_s, 2000);
+}
+
+/* Ranks 0 and 2 work and meet at no cost, while rank 1 waits for them through every window. */
+TEST(a_wait_may_outlast_many_windows)
+{
+    s = sketch_create(3);
+    for (uint64_t rank = 0; rank < 3; rank++) {
+        if (rank != 1)
+            windows_sketch(1000);
+        for (uint64_t i = 1; rank != 1 && i < 100; i++)
+            CALL(s, Barrier, 10 * i, 10 * i, .site = 1, .communicator = EVENS, .serial = i);
+        CALL(s, Barrier, rank == 1 ? 0 : 1000, 1000, .site = 2, .serial = 1);
+        sketch_finalize(s, 1000);
+    }
+    analyse(0, 0, 1000);
+    assert_within(p.efficiency.mpi.transfer, 1, 1e-6);
+    assert_int_equal(p.wait_sites.items[0].waiting_rank, 1);
+}
+
+TEST(calls_that_no_window_sees_leave_transfer_unknown)
+{
+    s = sketch_create(2);
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        windows_sketch(1000);
+        CALL(s, Barrier, 140, 190, .site = 1);
+        sketch_finalize(s, 1000);
+    }
+    analyse(0, 0, 0);
+    assert_is(p.efficiency.mpi.communication, 0.95);
+    assert_true(isnan(p.efficiency.mpi.transfer));
 }
 
 TEST(another_thread_s_calls_do_not_stop_the_rank)
@@ -474,10 +543,12 @@ static uint64_t random_below(uint64_t limit)
 }
 
 /* Calls at random make no sense as a program, so every way out of a deadlock is taken. */
-static void nonsense_sketch(uint32_t ranks)
+static void nonsense_sketch(uint32_t ranks, bool has_gaps)
 {
     s = sketch_create(ranks);
     while (s->rank < ranks) {
+        for (uint64_t at = 0; has_gaps && at < 11000; at += 1000)
+            sketch_gap(s, at, at + 400 + random_below(300), at + 990 + random_below(20));
         uint64_t t = 0;
         for (int i = 0; i < 3000; i++, t += 4) {
             uint64_t kind = random_below(4) ? HR_EVENT_MPI + random_below(HR_CALL_Allreduce + 1)
@@ -485,15 +556,14 @@ static void nonsense_sketch(uint32_t ranks)
             s->thread = random_below(8) == 0;
             sketch_step(s, (uint32_t)kind, t, t + random_below(9),
                         (with){random_below(40), random_below(ranks + 1), random_below(9000), 0,
-                               random_below(2) * random_below(4), random_below(5)});
+                               random_below(2) * random_below(4), random_below(5), 0});
         }
         sketch_finalize(s, t);
     }
 }
 
-TEST(a_crew_gets_the_same_result_from_any_trace)
+static void assert_a_crew_agrees(void)
 {
-    nonsense_sketch(7);
     p = hr_parallel_create(&s->recording);
     hr_replayed replayed = hr_replay_here(&s->recording, &hr_ideal_network, 3);
     s->recording.trace.replayed = &replayed;
@@ -501,7 +571,8 @@ TEST(a_crew_gets_the_same_result_from_any_trace)
     assert_true(p.waits_s[HR_WAIT_LATE_SENDER] > 0 && p.waits_s[HR_WAIT_COLLECTIVE] > 0);
     assert_memory_equal(shared.waits_s, p.waits_s, sizeof p.waits_s);
     assert_memory_equal(&shared.breakdown, &p.breakdown, sizeof p.breakdown);
-    assert_true(shared.ideal_s == p.ideal_s && shared.unmatched == p.unmatched);
+    assert_memory_equal(&shared.ideal_s, &p.ideal_s, sizeof p.ideal_s);
+    assert_true(shared.unmatched == p.unmatched);
     for (size_t i = 0; i < p.ranks.count; i++) {
         assert_true(shared.ranks.items[i].critical_s == p.ranks.items[i].critical_s);
         assert_true(shared.ranks.items[i].caused_s == p.ranks.items[i].caused_s);
@@ -510,6 +581,20 @@ TEST(a_crew_gets_the_same_result_from_any_trace)
     }
     hr_parallel_free(&shared);
     hr_replayed_free(&replayed);
+}
+
+TEST(a_crew_gets_the_same_result_from_any_trace)
+{
+    nonsense_sketch(7, false);
+    assert_a_crew_agrees();
+    assert_true(p.ideal_s > 0);
+}
+
+TEST(a_crew_gets_the_same_result_from_windows)
+{
+    nonsense_sketch(7, true);
+    assert_a_crew_agrees();
+    assert_true(p.kept_s < p.traced_s);
 }
 
 int main(void)
@@ -532,6 +617,9 @@ int main(void)
         cmocka_unit_test_teardown(a_message_never_arrives_before_it_is_sent, clean_up),
         cmocka_unit_test_teardown(dead_and_missing_ranks_are_named_and_passed_over, clean_up),
         cmocka_unit_test_teardown(past_the_budget_totals_stay_exact, clean_up),
+        cmocka_unit_test_teardown(windows_stand_for_the_whole_run, clean_up),
+        cmocka_unit_test_teardown(a_wait_may_outlast_many_windows, clean_up),
+        cmocka_unit_test_teardown(calls_that_no_window_sees_leave_transfer_unknown, clean_up),
         cmocka_unit_test_teardown(another_thread_s_calls_do_not_stop_the_rank, clean_up),
         cmocka_unit_test_teardown(a_hybrid_run_has_both_trees_and_a_phase, clean_up),
         cmocka_unit_test_teardown(threads_alone_have_a_tree_too, clean_up),
@@ -540,6 +628,7 @@ int main(void)
         cmocka_unit_test_teardown(two_loops_are_two_phases, clean_up),
         cmocka_unit_test_teardown(the_timeline_is_bounded_and_loses_no_time, clean_up),
         cmocka_unit_test_teardown(a_crew_gets_the_same_result_from_any_trace, clean_up),
+        cmocka_unit_test_teardown(a_crew_gets_the_same_result_from_windows, clean_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

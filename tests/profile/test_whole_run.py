@@ -4,7 +4,7 @@ import functools
 import shutil
 import unittest
 
-from mpi_support import around, mpirun
+from mpi_support import ENVIRONMENT, around, mpirun
 from support import PROCESSOR, TestCase, build, new_folder, profile
 
 counts = unittest.skipIf(PROCESSOR != "x86_64", "only x86-64 counts")
@@ -64,3 +64,17 @@ class Job(TestCase):
 
     def test_waiting_for_the_launcher_is_no_io(self):
         self.assertNotIn("[sockets]", job().stderr)
+
+
+class Budget(TestCase):
+    def test_a_late_phase_is_seen_after_the_budget_is_spent(self):
+        program = build("profile/mpi_late_phase.c", compiler="mpicc.mpich")
+        env = {**ENVIRONMENT, "HEADROOM_TRACE_BYTES": str(256 << 10)}
+        run = profile([*mpirun("mpich", 2), program], count=False, env=env)
+        report, own_waiting_s = run.report, sum(map(float, run.stdout.split()))
+        self.assertLess(report["mpi"]["kept_s"], report["efficiency"]["span_s"])
+        self.assertEqual(report["mpi"]["traced_s"], report["efficiency"]["span_s"])
+        self.assertIn("spread over all of it", notes(run))
+        (late,) = (wait for wait in report["waits"] if wait["kind"] == "late_sender")
+        self.assertAlmostEqual(late["time_s"], own_waiting_s, delta=0.1 * own_waiting_s)
+        self.assertEqual(late["sites"][0]["site"]["call"], "MPI_Recv")

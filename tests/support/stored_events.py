@@ -13,7 +13,9 @@ PARTS = {4: "send", 5: "receive", 6: "post", 10: "complete", 11: "cancelled", 12
 NAMES = {**PARTS, 31: "polls", **dict(enumerate(CALLS, 64))}
 MESSAGES = 4
 
-Event = namedtuple("Event", "name site enter leave communicator peer bytes tag request received")
+Event = namedtuple(
+    "Event", "name site enter leave communicator peer bytes tag request received serial"
+)
 Communicator = namedtuple("Communicator", "identity local remote")
 
 
@@ -30,7 +32,7 @@ def _events(data):
         values = [0] * 7
         for i in range(head & 7):
             values[i], at = _number(data, at)
-        yield Event(NAMES.get(kind, kind), site, enter, leave, *values[:6])
+        yield Event(NAMES.get(kind, kind), site, enter, leave, *values)
 
 
 class Rank:
@@ -38,7 +40,7 @@ class Rank:
 
     def __init__(self, folder, rank):
         data = (Path(folder) / f"events-{rank}.bin").read_bytes()
-        self.streams, self.communicators, self.sites = [], [], []
+        self.streams, self.communicators, self.sites, self.gaps = [], [], [], []
         self.totals, self.sent_to = {}, Counter()
         at = 16
         while at < len(data):
@@ -63,6 +65,8 @@ class Rank:
         elif kind == 9:
             for tally in struct.iter_unpack("<II5Q", payload[24:]):
                 self._tally(*tally)
+        elif kind == 10:
+            self.gaps.append(struct.unpack("<3Q", payload)[1:])
 
     def _tally(self, kind, _site, detail, calls, _ticks, sent, received):
         if kind == MESSAGES:

@@ -24,7 +24,7 @@ typedef struct {
 
 /* A call's or a part's values. Peers are plain ranks, and the communicator is WORLD if left out. */
 typedef struct {
-    uint64_t site, peer, bytes, tag, request, communicator;
+    uint64_t site, peer, bytes, tag, request, communicator, serial;
 } with;
 
 static inline hr_trace_process *sketch_process(trace_sketch *s)
@@ -69,14 +69,31 @@ static inline void sketch_tally(trace_sketch *s, hr_event_tally tally)
     sketch_process(s)->threads.items[s->thread].tally_count = stream->tallies.count;
 }
 
-/* Past the rank's cut, events are dropped as the real writer drops them. */
+static inline void sketch_gap(trace_sketch *s, uint64_t slot, uint64_t start, uint64_t end)
+{
+    hr_trace_process *process = sketch_process(s);
+    if (!process->cut_ticks)
+        process->cut_ticks = SKETCH_ORIGIN + start;
+    HR_PUSH(process->gaps,
+            (hr_events_gap){SKETCH_ORIGIN + slot, SKETCH_ORIGIN + start, SKETCH_ORIGIN + end});
+}
+
+static inline bool sketch_is_in_gap(const hr_trace_process *process, uint64_t ticks)
+{
+    HR_EACH (gap, process->gaps)
+        if (ticks > gap->start_ticks && ticks < gap->end_ticks)
+            return true;
+    return !process->gaps.count && process->cut_ticks && ticks > process->cut_ticks;
+}
+
+/* In a gap, events are dropped as the real writer drops them. */
 static inline void sketch_event(trace_sketch *s, hr_event event)
 {
     sketch_stream *stream = &s->streams[s->rank][s->thread];
     hr_trace_process *process = sketch_process(s);
     event.enter += SKETCH_ORIGIN;
     event.leave += SKETCH_ORIGIN;
-    if (process->cut_ticks && event.leave > process->cut_ticks)
+    if (sketch_is_in_gap(process, event.leave))
         return;
     HR_RESERVE(stream->bytes, HR_EVENT_MAX_BYTES);
     uint8_t *end =
@@ -94,7 +111,7 @@ static inline void sketch_step(trace_sketch *s, uint32_t kind, uint64_t enter, u
                                enter,
                                leave,
                                {w.communicator ? w.communicator : WORLD, w.peer + 1, w.bytes, w.tag,
-                                w.request}});
+                                w.request, 0, w.serial}});
     bool sends = hr_mpi_action_of(kind) == HR_MPI_SEND;
     if (sends)
         sketch_tally(s, (hr_event_tally){HR_TALLY_MESSAGES,

@@ -168,10 +168,16 @@ class Calls(TestCase):
         rank = Rank(folder, 0)
         self.assertEqual(rank.totals["Sendrecv"], (100000, 800000, 800000))
         self.assertEqual(rank.sent_to, {0: 800000})
-        events = rank.events()
-        self.assertTrue(0.95 * 2**20 < len(rank.streams[0]) <= 2**20)
-        self.assertLessEqual(len(rank.streams[0]), 16 * len(rank.events("Sendrecv")))
-        self.assertTrue(events[-3].leave <= rank.cut < rank.finalize)
+        sends = rank.events("Sendrecv")
+        whole = [event for event in sends if event.leave <= rank.cut + 1]
+        self.assertTrue(0.95 * 2**19 < len(rank.streams[0]) <= 2**20)
+        self.assertLessEqual(2**19, 16 * len(whole))
+        self.assertEqual(rank.cut, rank.gaps[0][0])
+        serials = [event.serial for event in sends[len(whole) :]]
+        self.assertEqual(serials, sorted(set(serials)))
+        self.assertTrue(len(whole) < serials[0] and serials[-1] <= 100000)
+        longest = max(min(end, rank.finalize) - start for start, end in rank.gaps)
+        self.assertLess(longest, (rank.finalize - rank.init) / 2)
 
     @for_each(MPIS)
     def check_three_fortran_bindings(self, mpi):

@@ -35,7 +35,7 @@ static const char *const doubt_sentences[HR_DOUBTS] = {
                            "keep those, record after `headroom machine --full`.",
     [HR_DOUBT_LINK_FOR_ALL] = "The ranks share one node, so the link is put between every two of "
                               "them. --ranks-per-node places them on nodes.",
-    [HR_DOUBT_CUT_TRACE] = "MPI events cover only the start of the run, and the rest is taken to "
+    [HR_DOUBT_CUT_TRACE] = "MPI events cover only a part of the run, and the rest is taken to "
                            "change in the same proportion.",
     [HR_DOUBT_UNMATCHED] = "Some messages have no recorded partner, so nothing waits for them.",
     [HR_DOUBT_OWN_COST] = "The run is too short, or Headroom's own cost too large a part of it, to "

@@ -137,7 +137,6 @@ static uint32_t nodes_count(const hr_parallel *parallel)
     return seen.count;
 }
 
-/* Where the events cover only a part of the span, the replay of that part stands for the whole. */
 static void communication_split(hr_efficiency *efficiency, double transfer)
 {
     efficiency->transfer =
@@ -170,7 +169,8 @@ void hr_parallel_find_efficiency(hr_parallel *parallel, const hr_parallel_facts 
     tree->mpi =
         efficiency_of(useful_s / (span->count - span->missing), longest_s, parallel->span_s);
     tree->hybrid = efficiency_of(thread_useful_s / threads, longest_thread_s, parallel->span_s);
-    communication_split(&tree->mpi, parallel->ideal_s / parallel->traced_s);
+    bool is_traced = parallel->traced_s == parallel->span_s;
+    communication_split(&tree->mpi, is_traced ? parallel->ideal_s / parallel->span_s : NAN);
     communication_split(&tree->hybrid, tree->mpi.transfer);
     tree->openmp = hr_efficiency_unknown;
     if (parallel->has_openmp) {

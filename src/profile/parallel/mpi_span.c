@@ -1,9 +1,9 @@
 #include "profile/parallel/mpi_span.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-/* Whether a tally is of a call that can lie within the span. */
-static bool is_within_span(const hr_event_tally *tally)
+bool hr_tally_is_within_span(const hr_event_tally *tally)
 {
     hr_mpi_action action = hr_mpi_action_of(tally->kind);
     return hr_event_is_mpi_call(tally->kind) && action != HR_MPI_INIT && action != HR_MPI_FINALIZE;
@@ -18,7 +18,7 @@ static void threads_sum(hr_span_rank *rank)
         bool communicates = false;
         for (size_t i = 0; i < thread->tally_count; i++) {
             const hr_event_tally *tally = &thread->tallies[i];
-            if (!is_within_span(tally))
+            if (!hr_tally_is_within_span(tally))
                 continue;
             time_ns += (double)tally->sums[HR_SUM_TICKS] * process->clock.ns_per_tick;
             rank->calls += (double)tally->sums[HR_SUM_CALLS];
@@ -57,13 +57,32 @@ static void rank_bound(hr_span_rank *rank)
     rank->end_ns = fmax(rank->end_ns, rank->start_ns);
 }
 
+/* A long gap may hide a phase that no window stands for. Then only the start is analysed. */
+static void coverage_find(hr_mpi_span *span, const hr_trace *trace)
+{
+    const double longest_gap_share = 0.125;
+    span->windows = hr_windows_find(trace, span->origin_ns, span->length_ns);
+    span->whole_ns = span->windows.count ? span->windows.items->end_ns : span->length_ns;
+    span->kept_ns = span->traced_ns = span->length_ns;
+    bool is_sample = span->whole_ns > 0;
+    HR_EACH (window, span->windows) {
+        double gap_ns = window->until_ns - window->end_ns;
+        span->kept_ns -= gap_ns;
+        is_sample &= gap_ns <= longest_gap_share * span->length_ns;
+    }
+    if (!is_sample) {
+        span->windows.count = 0;
+        span->kept_ns = span->traced_ns = span->whole_ns;
+    }
+}
+
 hr_mpi_span hr_mpi_span_find(const hr_recording *recording)
 {
     const hr_trace *trace = &recording->trace;
     hr_mpi_span span = {.count = trace->ranks, .missing = trace->ranks, .origin_ns = INFINITY};
     span.sites = recording->sites.items;
     span.ranks = hr_allocate(span.count, sizeof *span.ranks);
-    double end_ns = -INFINITY, cut_ns = INFINITY;
+    double end_ns = -INFINITY;
     HR_EACH (process, trace->processes) {
         if (process->rank >= span.count || !process->init_ticks ||
             span.ranks[process->rank].process)
@@ -73,8 +92,6 @@ hr_mpi_span hr_mpi_span_find(const hr_recording *recording)
         span.missing--;
         threads_sum(rank);
         rank_bound(rank);
-        if (process->cut_ticks)
-            cut_ns = fmin(cut_ns, hr_trace_ns(&process->clock, process->cut_ticks));
         /* Its totals went on after its events, for all that is known to the end of the run. */
         if (process->cut_ticks && !process->finalize_ticks)
             rank->end_ns = fmax(rank->end_ns, recording->run.wall_s * 1e9);
@@ -90,6 +107,13 @@ hr_mpi_span hr_mpi_span_find(const hr_recording *recording)
         span.ranks[i].end_ns -= span.origin_ns;
     }
     span.length_ns = fmax(0, end_ns - span.origin_ns);
-    span.traced_ns = fmax(0, fmin(cut_ns, end_ns) - span.origin_ns);
+    coverage_find(&span, trace);
     return span;
+}
+
+void hr_mpi_span_free(hr_mpi_span *span)
+{
+    free(span->ranks);
+    free(span->windows.items);
+    *span = (hr_mpi_span){0};
 }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A spin with more than this between its polls has left its usual way to do something else. */
 #define SPIN_GAP_NS 150.0
@@ -12,11 +13,18 @@
 
 enum { LOOKAHEAD_IN_ALL = 1 << 22, MOST_LOOKAHEAD = 1 << 16, LEAST_LOOKAHEAD = 256, BATCH = 8 };
 
+bool hr_call_id_polls(hr_call_id id)
+{
+    return id && (strchr(hr_mpi_calls[hr_call_id_call(id)].arguments, 'f') ||
+                  hr_call_id_call(id) == HR_CALL_Testsome);
+}
+
 void hr_steps_open(hr_steps *steps, const hr_mpi_span *span, uint32_t rank)
 {
     const hr_span_rank *own = &span->ranks[rank];
     *steps = (hr_steps){.rank = own, .clock = own->process->clock, .ranks = span->count};
     steps->sites = span->sites;
+    steps->is_sampled = span->windows.count > 0;
     steps->clock.ns -= span->origin_ns;
     steps->covered_ns = own->start_ns;
     steps->last_call_ns = -INFINITY;
@@ -36,6 +44,7 @@ void hr_steps_close(hr_steps *steps)
     free(steps->ring);
     free(steps->sources.items);
     free(steps->requests.entries);
+    free(steps->serials.entries);
     *steps = (hr_steps){0};
 }
 
@@ -88,6 +97,9 @@ static hr_mpi_step *step_push(hr_steps *steps, const hr_mpi_step *call, const hr
         step->peer =
             peer < steps->ranks && step->action != HR_MPI_POST ? (uint32_t)peer : HR_NO_RANK;
         step->tag = (uint32_t)values[HR_MPI_TAG];
+        if (steps->is_sampled)
+            step->tag = hr_trace_serial(&steps->serials, event) << HR_MPI_TAG_LANE_BITS |
+                        hr_mpi_tag_lane(values[HR_MPI_TAG]);
         uint64_t sent = values[HR_MPI_BYTES], received = values[HR_MPI_RECEIVED_BYTES];
         step->bytes = sent > received ? sent : received;
         if (values[HR_MPI_REQUEST])
@@ -97,7 +109,7 @@ static hr_mpi_step *step_push(hr_steps *steps, const hr_mpi_step *call, const hr
     return step;
 }
 
-static hr_call_id call_id(const hr_steps *steps, uint64_t call, uint32_t site)
+hr_call_id hr_steps_call_id(const hr_steps *steps, uint64_t call, uint32_t site)
 {
     uint32_t number = hr_trace_site(steps->rank->process, site) + 1;
     if (number >> (32 - HR_CALL_ID_BITS))
@@ -135,7 +147,7 @@ static bool polls_read(hr_steps *steps, hr_step_source *source, hr_mpi_step *cal
         }
     }
     call->enter_ns += between_ns;
-    call->call = call_id(steps, polls.values[HR_POLLS_CALL], polls.site);
+    call->call = hr_steps_call_id(steps, polls.values[HR_POLLS_CALL], polls.site);
     step_push(steps, call, &polls)->is_last = true;
     return false;
 }
@@ -169,7 +181,7 @@ static void event_read(hr_steps *steps, hr_step_source *source)
     }
     if (event->kind == HR_EVENT_POLLS && !polls_read(steps, source, &call))
         return;
-    call.call = call_id(steps, event->kind - HR_EVENT_MPI, event->site);
+    call.call = hr_steps_call_id(steps, event->kind - HR_EVENT_MPI, event->site);
     call.done_ns = call.leave_ns;
     call.is_slow = call.leave_ns - call.enter_ns >= SLOW_CALL_NS;
     hr_mpi_step *step;

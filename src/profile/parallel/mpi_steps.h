@@ -21,10 +21,8 @@ static inline hr_mpi_action hr_call_id_action(hr_call_id id)
     return id ? hr_mpi_calls[hr_call_id_call(id)].action : HR_MPI_OTHER;
 }
 
-static inline bool hr_action_is_collective(hr_mpi_action action)
-{
-    return action >= HR_MPI_BARRIER && action <= HR_MPI_NEIGHBOURS;
-}
+/* Whether it is a test or a probe, which may return at once with nothing. */
+bool hr_call_id_polls(hr_call_id id);
 
 /* An index into hr_recording.sites, or HR_NO_SITE. */
 static inline uint32_t hr_call_id_site(hr_call_id id)
@@ -42,7 +40,7 @@ typedef struct {
     hr_call_id call;
     uint32_t communicator; /* an index into the process's */
     uint32_t peer;         /* or HR_NO_RANK; a POST has the one that it will turn out to have */
-    uint32_t tag;
+    uint32_t tag;     /* in a sampled trace, the serial and the lane of a message or a collective */
     uint32_t request; /* 0, or one of 1 to hr_steps.requests.count */
     uint32_t ticket;  /* the replay's */
     uint8_t action;   /* hr_mpi_action */
@@ -73,6 +71,8 @@ typedef struct {
     uint32_t ranks;
     HR_ARRAY(hr_step_source) sources; /* those with events left */
     hr_table requests;
+    bool is_sampled;
+    hr_table serials;
     double covered_ns; /* the latest moment that a call or a region accounts for */
     double last_call_ns;
     double parallel_ns; /* not yet given to a step */
@@ -81,6 +81,9 @@ typedef struct {
 
 void hr_steps_open(hr_steps *steps, const hr_mpi_span *span, uint32_t rank);
 void hr_steps_close(hr_steps *steps);
+
+/* Of an hr_mpi_call at an event's site. */
+hr_call_id hr_steps_call_id(const hr_steps *steps, uint64_t call, uint32_t site);
 
 static inline hr_mpi_step *hr_steps_at(const hr_steps *steps, uint64_t position)
 {

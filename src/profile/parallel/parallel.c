@@ -10,6 +10,9 @@ const char *const hr_wait_names[HR_WAIT_KINDS] = {"late_sender", "late_receiver"
 const char *const hr_hybrid_names[HR_HYBRID_KINDS] = {NULL, "master_only", "single_overlap",
                                                       "multiple_overlap"};
 
+/* Of the span, in calls at sites that the events lack. */
+static const double most_unseen_share = 0.04;
+
 static void stretches_add(hr_table *totals, const hr_replayed_rank *rank)
 {
     HR_EACH_IN_TABLE (hr_stretch_sum, sum, rank->stretches) {
@@ -29,12 +32,13 @@ static void stretches_add(hr_table *totals, const hr_replayed_rank *rank)
 static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
 {
     const hr_replayed *replayed = facts->replayed;
-    double end_ns = 0, model_ns = 0;
+    double end_ns = 0, model_ns = 0, unseen_ns = 0;
     for (uint32_t i = 0; i < replayed->span.count; i++) {
         const hr_replayed_rank *rank = &replayed->ranks[i];
         stretches_add(&facts->stretches, rank);
         end_ns = fmax(end_ns, rank->sums.end_ns);
         model_ns = fmax(model_ns, rank->sums.model_ns);
+        unseen_ns += rank->sums.unseen_ns / (replayed->span.count - replayed->span.missing);
         parallel->transfer_s += (rank->sums.call_ns - rank->sums.waiting_ns) / 1e9;
         parallel->between_polls_s += rank->sums.spin_ns / 1e9;
         parallel->unmatched += rank->sums.unmatched;
@@ -48,7 +52,10 @@ static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
     parallel->origin_s = replayed->span.origin_ns / 1e9;
     parallel->span_s = replayed->span.length_ns / 1e9;
     parallel->traced_s = replayed->span.traced_ns / 1e9;
-    parallel->ideal_s = end_ns > 0 ? parallel->traced_s * model_ns / end_ns : NAN;
+    parallel->kept_s = replayed->span.kept_ns / 1e9;
+    parallel->whole_s = replayed->span.whole_ns / 1e9;
+    bool is_known = end_ns > 0 && unseen_ns <= most_unseen_share * replayed->span.length_ns;
+    parallel->ideal_s = is_known ? parallel->traced_s * model_ns / end_ns : NAN;
 }
 
 static void openmp_waits_sum(hr_parallel *parallel, const hr_openmp *openmp)
@@ -81,6 +88,8 @@ hr_parallel hr_parallel_create(const hr_recording *recording)
     hr_parallel_facts facts = {recording, .openmp = &openmp};
     hr_parallel parallel = {.has_openmp = openmp.processes.count > 0,
                             .traced_s = NAN,
+                            .kept_s = NAN,
+                            .whole_s = NAN,
                             .ideal_s = NAN,
                             .overlap_fraction = NAN};
     HR_EACH (process, recording->trace.processes)

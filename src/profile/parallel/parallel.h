@@ -179,8 +179,10 @@ typedef struct hr_parallel {
     bool has_mpi, has_openmp; /* with neither, all else is empty */
     double origin_s;          /* from the run's start to the span's; 0 without MPI */
     double span_s;
-    double traced_s; /* how much of the span, from its start, events cover on every rank */
-    double ideal_s;  /* traced_s on a network that costs nothing; modelled */
+    double traced_s; /* how much of the span, from its start, the events stand for */
+    double kept_s;   /* the part of that with events on every rank; the rest is estimated */
+    double whole_s;  /* until the first gap in them */
+    double ideal_s;  /* traced_s on a network that costs nothing, if that can be told; modelled */
     uint32_t nodes;
     hr_efficiency_tree efficiency;
     HR_ARRAY(hr_rank_balance) ranks; /* by rank; one for a program without MPI */

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct {
     hr_table_key key; /* a: the hr_call_id; b: the kind */
@@ -58,8 +57,7 @@ static hr_transfer_kind transfer_kind(hr_call_id id, double mean_ns)
     static const double latency_bound_ns = 10000;
     if (hr_action_is_collective(hr_call_id_action(id)))
         return HR_TRANSFER_COLLECTIVE;
-    if (strchr(hr_mpi_calls[hr_call_id_call(id)].arguments, 'f') ||
-        hr_call_id_call(id) == HR_CALL_Testsome)
+    if (hr_call_id_polls(id))
         return HR_TRANSFER_POLLING;
     return mean_ns < latency_bound_ns ? HR_TRANSFER_SMALL : HR_TRANSFER_BULK;
 }

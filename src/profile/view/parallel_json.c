@@ -68,6 +68,7 @@ static void mpi_write(hr_json *json, const hr_profile *profile)
     hr_json_number(json, "time_s", parallel->mpi_s);
     hr_json_number(json, "nodes", parallel->nodes);
     hr_json_number(json, "traced_s", parallel->traced_s);
+    hr_json_number(json, "kept_s", parallel->kept_s);
     hr_json_number(json, "ideal_s", parallel->ideal_s);
     hr_json_number(json, "transfer_s", parallel->transfer_s);
     hr_json_number(json, "between_polls_s", parallel->between_polls_s);

@@ -86,6 +86,11 @@ char *hr_parallel_note_coverage(const hr_profile *profile)
                                 "cover all of it. To trace more, raise --trace-mb.",
                                 hr_word_seconds(parallel->traced_s).text,
                                 hr_word_seconds(parallel->span_s).text);
+    if (parallel->kept_s < parallel->span_s)
+        return hr_string_format("Waits, phases, serialisation and transfer are estimated from "
+                                "events that cover %s of the run, spread over all of it. To trace "
+                                "more, raise --trace-mb.",
+                                hr_word_percent(parallel->kept_s / parallel->span_s).text);
     if (parallel->unmatched > 0)
         return hr_string_format(
             "%.0f receives or collectives have no partner in the trace; waiting "

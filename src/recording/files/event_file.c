@@ -210,6 +210,13 @@ static bool piece_take(reader *r, const hr_chunk *chunk)
     return true;
 }
 
+static bool gap_take(reader *r, const hr_chunk *chunk)
+{
+    const hr_events_gap *gap = (const void *)(chunk + 1);
+    HR_PUSH(r->process->gaps, *gap);
+    return true;
+}
+
 static const struct {
     size_t least_bytes;
     bool (*take)(reader *, const hr_chunk *);
@@ -221,6 +228,7 @@ static const struct {
     [HR_EVENTS_COMMUNICATOR] = {sizeof(hr_events_communicator), communicator_take},
     [HR_EVENTS_STREAM] = {0, piece_take},
     [HR_EVENTS_TALLIES] = {0, piece_take},
+    [HR_EVENTS_GAP] = {sizeof(hr_events_gap), gap_take},
 };
 
 /* Returns what is wrong with the file, or NULL. */

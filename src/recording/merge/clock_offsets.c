@@ -1,6 +1,5 @@
 #include "recording/merge/clock_offsets.h"
 
-#include "base/dictionary.h"
 #include "base/sort.h"
 
 #include <math.h>
@@ -10,8 +9,9 @@
 enum { KEPT_AT_FIRST = 64, KEPT_ONE_IN = 61 };
 static const double MOST_DRIFT = 1e-3; /* twice what NTP may slew a clock by */
 
-/* One side of the nth exchange on a channel: from one rank to another, or among a communicator's
- * members. However messages are matched, the nth to arrive does so after the nth was sent. */
+/* One side of the nth exchange on a channel: from one rank to another in a lane of tags, or among a
+ * communicator's members. However messages are matched, the nth to arrive does so after the nth was
+ * sent. */
 typedef struct {
     uint64_t channel, ordinal;
     double before_ns, after_ns; /* each `before` precedes each `after`; NAN for none */
@@ -50,12 +50,13 @@ static mark mark_make(const hr_trace_process *process, const hr_event *event)
               .host = process->host};
     uint64_t peer = event->values[HR_MPI_PEER], own = (uint64_t)process->rank + 1;
     uint64_t on = event->values[HR_MPI_COMMUNICATOR] - 1;
+    uint64_t lane = (uint64_t)hr_mpi_tag_lane(event->values[HR_MPI_TAG]) << 60;
     hr_mpi_action action = hr_mpi_action_of(event->kind);
     if (peer && action == HR_MPI_SEND) {
-        m.channel = own << 32 | peer;
+        m.channel = lane | own << 32 | peer;
         m.after_ns = NAN;
     } else if (peer && (action == HR_MPI_RECEIVE || action == HR_MPI_COMPLETE)) {
-        m.channel = peer << 32 | own;
+        m.channel = lane | peer << 32 | own;
         m.before_ns = NAN;
     } else if (synchronises(event) && on < process->communicators.count &&
                process->communicators.items[on].remote_size == 0) {
@@ -84,17 +85,15 @@ static void marks_add(const hr_trace_process *process, mark_list *marks)
     const hr_trace_thread *thread = process->rank == HR_NO_RANK ? NULL : mpi_thread(process);
     if (!thread)
         return;
-    hr_dictionary exchanges = {0};
+    hr_table counts = {0};
     hr_event_cursor cursor = hr_trace_events(thread);
     for (hr_event event; hr_event_decode(&cursor, &event);) {
         mark m = mark_make(process, &event);
-        if (!m.channel)
-            continue;
-        m.ordinal = ++*hr_dictionary_at(&exchanges, &m.channel, sizeof m.channel); /* new: to 0 */
-        if (m.ordinal < KEPT_AT_FIRST || m.ordinal % KEPT_ONE_IN == 0)
+        m.ordinal = hr_trace_serial(&counts, &event);
+        if (m.channel && (m.ordinal < KEPT_AT_FIRST || m.ordinal % KEPT_ONE_IN == 0))
             HR_PUSH(*marks, m);
     }
-    hr_dictionary_free(&exchanges);
+    free(counts.entries);
 }
 
 static void order_note(host_fit *fits, const mark *earlier, const mark *later)

@@ -22,6 +22,7 @@ static void sample_schedule(const hr_replayer *replayer, hr_player *player)
 static void path_advance(const hr_replayer *replayer, hr_player *player, double until_ns,
                          hr_stretch_id stretch)
 {
+    until_ns = hr_window_spread(&replayer->window, until_ns);
     while (player->sample_ns < until_ns) {
         player->out->samples.items[player->sample++] =
             (hr_path_sample){stretch, player->path, true};
@@ -67,17 +68,22 @@ void hr_account_compute(const hr_replayer *replayer, hr_player *player, hr_call_
     parallel_ns = hr_earlier(parallel_ns, time_ns);
     player->previous = call;
     player->now_ns += time_ns;
+    double weight = hr_window_weight(&replayer->window, start_ns, player->now_ns);
+    double model_ns = player->model.now_ns;
     hr_model_compute(replayer, player, id, time_ns, parallel_ns);
+    player->out->sums.model_ns += (weight - 1) * (player->model.now_ns - model_ns);
     if (replayer->network->ends_only)
         return;
     hr_stretch_sum *sum = player->stretch =
         HR_TABLE_AT(hr_stretch_sum, player->out->stretches, id, 0);
-    if (sum->count++ == 0)
+    if (sum->count == 0)
         sum->first_ns = start_ns;
+    sum->count += weight;
     sum->last_ns = player->now_ns;
-    sum->compute_ns += time_ns;
-    sum->parallel_ns += parallel_ns;
+    sum->compute_ns += weight * time_ns;
+    sum->parallel_ns += weight * parallel_ns;
     player->computed_ns += time_ns;
+    player->useful_ns += weight * time_ns;
     path_advance(replayer, player, player->now_ns, id);
     struct hr_delay_cause vote = {id, time_ns, player->now_ns};
     cause_vote(&player->dominant, vote);
@@ -96,48 +102,64 @@ static bool is_exchange(const hr_player *player, hr_wait_kind kind, const hr_arr
 
 /* Notes the wait, and returns the late side's code that caused it. */
 static hr_stretch_id wait_note(hr_replayer *replayer, hr_player *player, hr_wait_kind kind,
-                               const hr_arrival *late, double wait_ns)
+                               const hr_arrival *late, double wait_ns, double weight)
 {
     hr_stretch_id cause = late->dominant_age_ns < wait_ns / 2 ? late->dominant : late->recent;
     hr_wait_sum *sum = HR_TABLE_AT(hr_wait_sum, player->out->waits,
                                    (uint64_t)player->entry.call << 32 | late->call, cause);
-    sum->time_ns[kind] += wait_ns;
-    sum->count[kind]++;
+    double all_ns = weight * wait_ns;
+    sum->time_ns[kind] += all_ns;
+    sum->count[kind] += weight;
     if (is_exchange(player, kind, late) ||
         (cause == player->recent.stretch &&
          late->recent_ns - wait_ns > player->recent.weight_ns / 2))
-        sum->same_work_ns += wait_ns;
-    sum->lead_ns += sum->late_rank == late->rank ? wait_ns : -wait_ns;
+        sum->same_work_ns += all_ns;
+    sum->lead_ns += sum->late_rank == late->rank ? all_ns : -all_ns;
     if (sum->lead_ns < 0) {
         sum->late_rank = late->rank;
         sum->lead_ns = -sum->lead_ns;
     }
-    player->out->sums.waiting_ns += wait_ns;
-    replayer->result.caused_ns[late->rank] += (uint64_t)hr_earlier(wait_ns + 0.5, 1e18);
+    player->out->sums.waiting_ns += all_ns;
+    replayer->result.caused_ns[late->rank] += (uint64_t)hr_earlier(all_ns + 0.5, 1e18);
     return cause;
 }
 
-static void slice_add(const hr_replayer *replayer, hr_player *player, double enter_ns,
-                      double wait_ns)
+static void slice_add(const hr_replayer *replayer, hr_player *player, hr_slice part)
 {
     hr_replayed_rank *out = player->out;
-    float time_ns = (float)(player->now_ns - enter_ns);
-    bool is_crowded = player->steps.rank->calls > player->most_slices;
+    bool is_crowded = player->steps.rank->calls > player->most_slices || player->steps.is_sampled;
     double grain_s = is_crowded ? 2e-9 * replayer->result.span.traced_ns / player->most_slices : 0;
     size_t count = out->slices.count;
     if (!count || (count < player->most_slices &&
-                   player->now_ns * 1e-9 - out->slices.items[count - 1].start_s >= grain_s)) {
-        HR_PUSH(out->slices, (hr_slice){.start_s = enter_ns * 1e-9});
-        player->longest_in_slice_ns = 0;
+                   part.end_s - out->slices.items[count - 1].start_s >= grain_s)) {
+        HR_PUSH(out->slices, (hr_slice){.start_s = part.start_s});
+        player->longest_in_slice_s = 0;
     }
     hr_slice *slice = &out->slices.items[out->slices.count - 1];
-    slice->end_s = player->now_ns * 1e-9;
-    slice->mpi_s += time_ns * 1e-9F;
-    slice->waiting_s += (float)(wait_ns * 1e-9);
-    if (slice->calls++ == 0 || time_ns > player->longest_in_slice_ns) {
-        player->longest_in_slice_ns = time_ns;
+    if (slice->calls == 0 || part.mpi_s > player->longest_in_slice_s) {
+        player->longest_in_slice_s = part.mpi_s;
         slice->name = hr_mpi_calls[hr_call_id_call(player->entry.call)].name;
     }
+    slice->end_s = part.end_s;
+    slice->mpi_s += part.mpi_s;
+    slice->waiting_s += part.waiting_s;
+    slice->calls += part.calls;
+}
+
+void hr_account_gap(const hr_replayer *replayer, hr_player *player)
+{
+    struct hr_gap_estimate gap = player->gap;
+    player->gap = (struct hr_gap_estimate){0};
+    double until_ns = hr_earlier(replayer->window.until_ns, player->steps.rank->end_ns);
+    if (!player->most_slices || !(gap.call_ns > 0) || !(until_ns > player->now_ns))
+        return;
+    double call_ns = hr_earlier(gap.call_ns, until_ns - player->now_ns);
+    slice_add(replayer, player,
+              (hr_slice){.start_s = player->now_ns * 1e-9,
+                         .end_s = until_ns * 1e-9,
+                         .mpi_s = (float)(call_ns * 1e-9),
+                         .waiting_s = (float)(hr_earlier(gap.waiting_ns, call_ns) * 1e-9),
+                         .calls = (uint32_t)fmin(ceil(gap.calls), 1e9)});
 }
 
 /* Of several partners the last is waited for. In an exchange its send and its receive come at
@@ -175,7 +197,11 @@ static void causes_update(hr_player *player, const hr_mpi_step *call,
 static void principal_note(const hr_replayer *replayer, hr_player *player, const hr_mpi_step *call,
                            const hr_arrival *late, double enter_ns, double transfer_ns)
 {
-    player->out->sums.spin_ns += call->spin_ns;
+    double weight = hr_window_weight(&replayer->window, enter_ns, player->now_ns);
+    double call_ns = player->now_ns - enter_ns, spin_ns = weight * call->spin_ns;
+    if (spin_ns > 0 && player->steps.is_sampled) /* the window may have only a part of the call */
+        spin_ns *= hr_earlier(1, call_ns / (call->leave_ns - call->enter_ns));
+    player->out->sums.spin_ns += spin_ns;
     double wait_ns = late ? hr_later(0, late->time_ns - enter_ns) : 0;
     if (wait_ns > 0) {
         path_advance(replayer, player, late->time_ns, 0);
@@ -184,37 +210,53 @@ static void principal_note(const hr_replayer *replayer, hr_player *player, const
     path_advance(replayer, player, player->now_ns, 0);
     hr_stretch_sum *sum = player->stretch;
     sum->last_ns = player->now_ns;
-    sum->call_ns += player->now_ns - enter_ns;
-    sum->waiting_ns += wait_ns;
-    sum->spin_ns += call->spin_ns;
-    sum->hidden_ns +=
-        hr_later(0, hr_earlier(player->call.window_ns, player->call.hidable_ns - transfer_ns));
+    sum->call_ns += weight * call_ns;
+    sum->waiting_ns += weight * wait_ns;
+    sum->spin_ns += spin_ns;
+    sum->hidden_ns += weight * hr_later(0, hr_earlier(player->call.window_ns,
+                                                      player->call.hidable_ns - transfer_ns));
+    player->gap.call_ns += (weight - 1) * call_ns;
+    player->gap.waiting_ns += (weight - 1) * wait_ns;
+    player->gap.calls += weight - 1;
     if (player->most_slices)
-        slice_add(replayer, player, enter_ns, wait_ns);
+        slice_add(replayer, player,
+                  (hr_slice){.start_s = enter_ns * 1e-9,
+                             .end_s = player->now_ns * 1e-9,
+                             .mpi_s = (float)call_ns * 1e-9F,
+                             .waiting_s = (float)(wait_ns * 1e-9),
+                             .calls = 1});
 }
 
 void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step *call)
 {
     double enter_ns = player->now_ns;
-    double leave_ns = hr_later(call->leave_ns + player->shift_ns, player->entry.time_ns);
+    double leave_ns =
+        hr_later(hr_earlier(call->leave_ns, replayer->window.end_ns) + player->shift_ns,
+                 player->entry.time_ns);
+    double weight = hr_window_weight(&replayer->window, player->entry.time_ns, leave_ns);
+    double model_ns = 0;
     hr_wait_kind kind;
     const hr_arrival *late = late_find(player, &kind);
     if (!call->is_side) {
         player->now_ns = hr_later(enter_ns, leave_ns);
+        double before_ns = player->model.now_ns;
         hr_model_call_end(replayer, player, call,
                           player->now_ns - (late ? hr_later(enter_ns, late->time_ns) : enter_ns));
+        model_ns = player->model.now_ns - before_ns;
+        player->out->sums.model_ns += (weight - 1) * model_ns;
     }
     if (replayer->network->ends_only)
         return;
     struct hr_delay_cause inherited = {.end_ns = leave_ns};
     if (late) {
         inherited.weight_ns = late->time_ns - player->entry.time_ns;
-        inherited.stretch = wait_note(replayer, player, kind, late, inherited.weight_ns);
+        inherited.stretch = wait_note(replayer, player, kind, late, inherited.weight_ns, weight);
     }
     double call_ns = leave_ns - player->entry.time_ns;
-    player->out->sums.call_ns += call_ns;
+    player->out->sums.call_ns += weight * call_ns;
     if (call->is_side)
         return;
+    player->stretch->model_ns += weight * model_ns;
     principal_note(replayer, player, call, late, enter_ns, call_ns - inherited.weight_ns);
     causes_update(player, call, inherited);
 }

@@ -154,4 +154,5 @@ void hr_collectives_free(hr_replayer *replayer)
         free(all->joins);
     free(replayer->open_collectives.entries);
     free(replayer->communicators.entries);
+    replayer->open_collectives = replayer->communicators = (hr_table){0};
 }

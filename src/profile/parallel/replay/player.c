@@ -21,8 +21,25 @@ void hr_player_open(hr_replayer *replayer, hr_player *player)
     hr_steps_open(&player->steps, &replayer->result.span, player->rank);
     player->collectives =
         hr_allocate(rank->process->communicators.count, sizeof *player->collectives);
-    player->now_ns = player->model.now_ns = rank->start_ns;
+    player->now_ns = hr_earlier(rank->start_ns, replayer->window.end_ns);
     hr_account_open(replayer, player);
+}
+
+/* Nothing that was in flight in the window before is known to be still. */
+void hr_player_begin_window(hr_replayer *replayer, hr_player *player)
+{
+    const hr_span_rank *rank = player->steps.rank;
+    const hr_window *window = &replayer->window;
+    if (!rank || rank->end_ns < window->start_ns)
+        return;
+    player->now_ns = hr_earlier(hr_later(rank->start_ns, window->start_ns), window->end_ns);
+    player->model = (hr_model_clock){.now_ns = player->now_ns};
+    player->shift_ns = 0;
+    player->previous = 0;
+    player->tickets.count = player->requests.count = 0;
+    player->free_ticket = 0;
+    free(player->channels.entries);
+    player->channels = (hr_table){0};
     hr_replay_wake(replayer, player);
 }
 
@@ -131,7 +148,8 @@ static uint32_t collective_begin(hr_replayer *replayer, hr_player *player, const
                     step->done_ns + player->shift_ns,
                     .to = (uint32_t)communicator->identity % replayer->result.span.count,
                     .ticket = ticket,
-                    .tag = player->collectives[step->communicator]++,
+                    .tag = player->steps.is_sampled ? step->tag
+                                                    : player->collectives[step->communicator]++,
                     .communicator = step->communicator,
                     .kind = HR_NOTE_JOIN,
                     .action = step->action,
@@ -173,6 +191,9 @@ static uint32_t step_begin(hr_replayer *replayer, hr_player *player, const hr_mp
         hr_ticket_drop(player, ticket);
         return 0;
     }
+    if (!ticket && step->action == HR_MPI_COMPLETE && step->peer != HR_NO_RANK &&
+        player->steps.is_sampled)
+        return receive_begin(replayer, player, step); /* it was posted before the window */
     if (ticket && player->tickets.items[ticket].is_unmatched)
         receive_place(replayer, player, step, ticket);
     return ticket;
@@ -180,7 +201,7 @@ static uint32_t step_begin(hr_replayer *replayer, hr_player *player, const hr_mp
 
 static void call_begin(hr_replayer *replayer, hr_player *player, const hr_mpi_step *call)
 {
-    double enter_ns = call->enter_ns + player->shift_ns;
+    double enter_ns = hr_later(call->enter_ns, replayer->window.start_ns) + player->shift_ns;
     if (!call->is_side)
         hr_account_compute(replayer, player, call->call, enter_ns, call->parallel_ns);
     player->entry = (hr_arrival){.time_ns = enter_ns,
@@ -252,9 +273,14 @@ static bool step_await(hr_replayer *replayer, hr_player *player, const hr_mpi_st
     } else if (!player->is_released) {
         player->blocked_on = step->ticket ? step->ticket : HR_ANY_TICKET;
         return false;
+    } else if (step->leave_ns > replayer->window.end_ns) {
+        player->open_wait =
+            (struct hr_open_wait){.is_open = true,
+                                  .kind = ticket ? ticket->kind : HR_WAIT_LATE_SENDER,
+                                  .peer = ticket ? ticket->peer : step->peer};
     } else {
         const hr_mpi_span *span = &replayer->result.span;
-        bool is_cut = span->traced_ns < span->length_ns;
+        bool is_cut = span->whole_ns < span->length_ns;
         if (ticket && ticket->kind != HR_WAIT_LATE_RECEIVER && !is_cut)
             player->out->sums.unmatched++;
     }
@@ -275,12 +301,28 @@ static void player_end(hr_replayer *replayer, hr_player *player, const hr_mpi_st
     else
         hr_account_compute(replayer, player, 0, end_ns + player->shift_ns,
                            player->steps.parallel_ns);
-    struct hr_replayed_sums *sums = &player->out->sums;
-    sums->end_ns = player->now_ns;
-    sums->model_ns = player->model.now_ns;
-    sums->path = player->path;
-    sums->in_region = player->steps.in_region;
     player->status = HR_ENDED;
+}
+
+void hr_player_end_window(hr_replayer *replayer, hr_player *player, hr_arrival late)
+{
+    const hr_steps *steps = &player->steps;
+    if (!steps->rank || steps->rank->end_ns < replayer->window.start_ns)
+        return;
+    if (player->open_wait.is_open) {
+        late.time_ns = replayer->window.end_ns + player->shift_ns;
+        player->call.last[player->open_wait.kind] = late;
+        player->model.call.done_ns = hr_later(player->model.call.done_ns, late.model_ns);
+        hr_account_call(replayer, player, hr_steps_at(steps, steps->head));
+        player->open_wait.is_open = false;
+    }
+    hr_account_gap(replayer, player);
+    double start_ns = hr_later(0, replayer->window.start_ns);
+    struct hr_replayed_sums *sums = &player->out->sums;
+    sums->end_ns += hr_window_spread(&replayer->window, player->now_ns) - start_ns;
+    sums->model_ns += player->model.now_ns - start_ns;
+    sums->path = player->path;
+    sums->in_region = steps->in_region;
 }
 
 /* Begins the next call within the span. False if the player has paused or ended instead. */
@@ -288,6 +330,7 @@ static bool call_next(hr_replayer *replayer, hr_player *player)
 {
     hr_steps *steps = &player->steps;
     double end_ns = hr_earlier(steps->rank->end_ns, replayer->result.span.traced_ns);
+    end_ns = hr_earlier(end_ns, replayer->window.end_ns);
     for (;;) {
         uint64_t call_end = hr_steps_ready(steps);
         const hr_mpi_step *call = call_end == steps->head ? NULL : hr_steps_at(steps, steps->head);
@@ -297,6 +340,10 @@ static bool call_next(hr_replayer *replayer, hr_player *player)
         }
         if (call->action == HR_MPI_INIT) {
             player->previous = call->call;
+            steps->head = call_end;
+        } else if (call->leave_ns < replayer->window.start_ns) {
+            /* After a gap of its own, this is not the call before the next. */
+            player->previous = steps->rank->process->cut_ticks ? 0 : call->call;
             steps->head = call_end;
         } else if (call->enter_ns + player->shift_ns > replayer->limit_ns) {
             player->status = HR_PAUSED;
@@ -317,7 +364,14 @@ void hr_player_run(hr_replayer *replayer, hr_player *player)
                 player->status = HR_BLOCKED;
                 return;
             }
-        hr_account_call(replayer, player, hr_steps_at(&player->steps, player->steps.head));
+        const hr_mpi_step *call = hr_steps_at(&player->steps, player->steps.head);
+        if (!player->open_wait.is_open)
+            hr_account_call(replayer, player, call);
+        if (call->leave_ns > replayer->window.end_ns) { /* the next window may have more of it */
+            player->call_end = 0;
+            player->status = HR_ENDED;
+            return;
+        }
         player->has_posted &= player->call.last[HR_WAIT_LATE_SENDER].time_ns == -INFINITY;
         player->steps.head = player->call_end;
         player->call_end = 0;

@@ -6,11 +6,11 @@
 #include <string.h>
 
 /* Players run ahead of the slowest by about this many bytes of events in all. */
-#define WINDOW_BYTES 8e6
+#define LEAD_BYTES 8e6
 /* A message that would have to be sent this long after it arrived is not in the trace. */
 #define MOST_SKEW_NS 1e9
 
-enum { WINDOWS_IN_MEMORY = 32 };
+enum { LEADS_IN_MEMORY = 32 };
 enum { SAMPLES_IN_ALL = 1 << 22, MOST_SAMPLES = 1 << 15, LEAST_SAMPLES = 512 };
 
 static void lone_swap(const hr_replay_crew *crew, const hr_parcel *out, hr_parcel *in)
@@ -88,15 +88,27 @@ typedef struct {
     uint32_t status; /* hr_player_status */
     uint32_t peer;   /* that it is blocked on, or HR_NO_RANK */
     bool needs_peer; /* false for a send, which may have left without its receiver */
+    uint32_t tag;    /* of the step that it is blocked in */
+    /* Once it has ended a window: */
+    double model_ns, useful_ns, spin_ns;
+    hr_stretch_id dominant;
 } progress;
 
 static progress progress_of(const hr_player *player)
 {
-    progress own = {INFINITY, player->status, HR_NO_RANK, true};
+    progress own = {.time_ns = INFINITY,
+                    .status = player->status,
+                    .peer = HR_NO_RANK,
+                    .needs_peer = true,
+                    .model_ns = player->model.now_ns,
+                    .useful_ns = player->useful_ns,
+                    .spin_ns = player->out->sums.spin_ns,
+                    .dominant = player->dominant.stretch};
     if (player->status == HR_ENDED)
         return own;
     const hr_steps *steps = &player->steps;
     const hr_mpi_step *step = hr_steps_at(steps, player->call_end ? player->position : steps->head);
+    own.tag = step->tag;
     own.time_ns =
         (player->status == HR_PAUSED ? step->enter_ns : step->leave_ns) + player->shift_ns;
     if (player->status == HR_BLOCKED && player->blocked_on == HR_ANY_TICKET) {
@@ -129,17 +141,31 @@ static void release(hr_replayer *replayer, uint32_t rank)
     }
 }
 
+/* At a window's edges many wait in vain: the members of one collective, or all that are left. */
+static void edge_release(hr_replayer *replayer, const progress *all, const progress *earliest)
+{
+    for (uint32_t rank = 0; rank < replayer->result.span.count; rank++) {
+        const progress *own = &all[rank];
+        bool shares_collective =
+            own->peer == HR_NO_RANK && earliest->peer == HR_NO_RANK && own->tag == earliest->tag;
+        if (own->status == HR_BLOCKED &&
+            (own == earliest || shares_collective || earliest->time_ns > replayer->window.end_ns))
+            release(replayer, rank);
+    }
+}
+
 /* All are blocked, so some wait in vain: those whose partner is already past the moment at which
  * they went on or, failing that, the earliest. False once all have ended. */
 static bool deadlock_break(hr_replayer *replayer, const progress *all)
 {
     uint32_t earliest = HR_NO_RANK;
     double earliest_ns = INFINITY;
-    bool released = false;
+    bool released = false, is_sampled = replayer->result.span.windows.count > 0;
+    double skew_ns = is_sampled ? 0 : MOST_SKEW_NS;
     for (uint32_t rank = 0; rank < replayer->result.span.count; rank++) {
         if (all[rank].status != HR_BLOCKED)
             continue;
-        double due_ns = all[rank].time_ns + (all[rank].needs_peer ? MOST_SKEW_NS : 0);
+        double due_ns = all[rank].time_ns + (all[rank].needs_peer ? skew_ns : 0);
         if (all[rank].peer != HR_NO_RANK && all[all[rank].peer].time_ns >= due_ns) {
             release(replayer, rank);
             released = true;
@@ -149,13 +175,17 @@ static bool deadlock_break(hr_replayer *replayer, const progress *all)
             earliest_ns = due_ns;
         }
     }
-    if (!released && earliest != HR_NO_RANK)
+    if (earliest == HR_NO_RANK)
+        return false;
+    if (!released && is_sampled)
+        edge_release(replayer, all, &all[earliest]);
+    else if (!released)
         release(replayer, earliest);
-    return earliest != HR_NO_RANK;
+    return true;
 }
 
 /* False if no player is paused. */
-static bool window_advance(hr_replayer *replayer, const progress *all)
+static bool limit_advance(hr_replayer *replayer, const progress *all)
 {
     const hr_mpi_span *span = &replayer->result.span;
     double first_ns = INFINITY;
@@ -167,10 +197,10 @@ static bool window_advance(hr_replayer *replayer, const progress *all)
         }
     if (!paused)
         return false;
-    if (++replayer->windows % WINDOWS_IN_MEMORY == 0)
+    if (++replayer->limits % LEADS_IN_MEMORY == 0)
         HR_EACH (file, replayer->trace->files)
             hr_file_drop_pages(file);
-    replayer->limit_ns = first_ns + span->traced_ns * fmin(1, WINDOW_BYTES / span->event_bytes);
+    replayer->limit_ns = first_ns + span->traced_ns * fmin(1, LEAD_BYTES / span->event_bytes);
     for (uint32_t i = 0; i < replayer->count; i++)
         if (replayer->players[i].status == HR_PAUSED)
             hr_replay_wake(replayer, &replayer->players[i]);
@@ -203,7 +233,6 @@ static void replayer_close(hr_replayer *replayer)
 {
     for (uint32_t i = 0; i < replayer->count; i++)
         hr_player_close(&replayer->players[i]);
-    hr_collectives_free(replayer);
     hr_replay_gather(replayer);
     for (uint32_t i = 0; i < replayer->crew->count; i++) {
         free(replayer->out[i].items);
@@ -215,6 +244,45 @@ static void replayer_close(hr_replayer *replayer)
     free(replayer->ready);
 }
 
+/* A wait that outlasts the window ends, on the modelled network, when the busiest rank does. */
+static void window_replay(hr_replayer *replayer, progress *all)
+{
+    for (uint32_t i = 0; i < replayer->count; i++)
+        hr_player_begin_window(replayer, &replayer->players[i]);
+    do {
+        notes_deliver(replayer);
+        progress_share(replayer, all);
+    } while (limit_advance(replayer, all) || deadlock_break(replayer, all));
+    uint32_t busiest = 0;
+    for (uint32_t rank = 1; rank < replayer->result.span.count; rank++)
+        busiest = all[rank].model_ns > all[busiest].model_ns ? rank : busiest;
+    for (uint32_t i = 0; i < replayer->count; i++) {
+        hr_player *player = &replayer->players[i];
+        uint32_t late = player->open_wait.peer == HR_NO_RANK ? busiest : player->open_wait.peer;
+        hr_player_end_window(replayer, player,
+                             (hr_arrival){.model_ns = all[busiest].model_ns,
+                                          .dominant = all[late].dominant,
+                                          .rank = late,
+                                          .path = late});
+    }
+    hr_collectives_free(replayer);
+}
+
+static void players_calibrate(hr_replayer *replayer, const progress *all)
+{
+    const hr_mpi_span *span = &replayer->result.span;
+    double exact_ns = 0, seen_ns = 0;
+    for (uint32_t i = 0; i < span->count; i++) {
+        exact_ns += span->ranks[i].end_ns - span->ranks[i].start_ns - span->ranks[i].principal_ns -
+                    all[i].spin_ns;
+        seen_ns += all[i].useful_ns;
+    }
+    for (uint32_t i = 0; i < replayer->count; i++)
+        if (replayer->players[i].steps.rank)
+            hr_player_calibrate(&replayer->players[i],
+                                exact_ns > 0 && seen_ns > 0 ? exact_ns / seen_ns : 1);
+}
+
 hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
                       const hr_replay_crew *crew)
 {
@@ -222,12 +290,19 @@ hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
     hr_replayer replayer = {
         .trace = &recording->trace, .network = network, .crew = crew ? crew : &alone};
     replayer.result.span = hr_mpi_span_find(recording);
+    static const hr_window boundless = {
+        .start_ns = -INFINITY, .sample_ns = INFINITY, .end_ns = INFINITY, .until_ns = INFINITY};
+    const hr_windows *windows = &replayer.result.span.windows;
+    replayer.window = windows->count ? windows->items[0] : boundless;
     replayer_open(&replayer);
     progress *all = hr_allocate(replayer.result.span.count, sizeof *all);
-    do {
-        notes_deliver(&replayer);
-        progress_share(&replayer, all);
-    } while (window_advance(&replayer, all) || deadlock_break(&replayer, all));
+    window_replay(&replayer, all);
+    for (size_t i = 1; i < windows->count; i++) {
+        replayer.window = windows->items[i];
+        window_replay(&replayer, all);
+    }
+    if (windows->count && !network->ends_only)
+        players_calibrate(&replayer, all);
     free(all);
     replayer_close(&replayer);
     return replayer.result;
@@ -245,6 +320,6 @@ void hr_replayed_free(hr_replayed *replayed)
     }
     free(replayed->ranks);
     free(replayed->caused_ns);
-    free(replayed->span.ranks);
+    hr_mpi_span_free(&replayed->span);
     *replayed = (hr_replayed){0};
 }

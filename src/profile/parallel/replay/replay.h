@@ -6,7 +6,10 @@
  * same however the ranks are shared out over a crew of processes.
  *
  * player.c takes a rank through its calls, match.c and collective.c find its partners, model.c
- * keeps its modelled clock and account.c its sums. threads.c and share.c replay in parallel. */
+ * keeps its modelled clock and account.c its sums. threads.c and share.c replay in parallel.
+ *
+ * Past the trace budget each window (windows.h) is replayed by itself, with its calls cut to fit
+ * and weighted by the time that they stand for. calibrate.c then fits the sums to the tallies. */
 #ifndef HR_PROFILE_PARALLEL_REPLAY_REPLAY_H
 #define HR_PROFILE_PARALLEL_REPLAY_REPLAY_H
 
@@ -58,6 +61,7 @@ typedef struct {
     double call_ns, waiting_ns;     /* likewise */
     double spin_ns;                 /* the part of call_ns between the polls of a spin */
     double hidden_ns;               /* of transfer behind earlier computing */
+    double model_ns;                /* call_ns on the modelled network */
 } hr_stretch_sum;
 
 typedef struct {
@@ -85,6 +89,7 @@ typedef struct {
         double end_ns, model_ns;    /* where its replay ends, really and on the modelled network */
         double call_ns, waiting_ns; /* of all its threads */
         double spin_ns;             /* between the principal thread's polls */
+        double unseen_ns;           /* in calls at sites that no window has */
         double unmatched;
         uint32_t path; /* as hr_path_sample.before, at its end */
         uint32_t in_region;

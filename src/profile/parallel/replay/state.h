@@ -73,6 +73,15 @@ typedef struct {
     bool is_released;    /* what it is blocked on will not come */
     bool has_posted;     /* a receive, since the last one that it ended */
     hr_steps steps;
+    /* The ticket's kind and peer, if its call outlasts the window and the partner has not come. */
+    struct hr_open_wait {
+        bool is_open;
+        hr_wait_kind kind;
+        uint32_t peer;
+    } open_wait;
+    struct hr_gap_estimate {
+        double call_ns, waiting_ns, calls;
+    } gap;                       /* what its calls in the window stand for beyond themselves */
     uint64_t call_end, position; /* within the current call, once that has begun */
     hr_arrival entry;            /* to the current call */
     struct {
@@ -82,6 +91,7 @@ typedef struct {
 
     hr_model_clock model;
     double now_ns, shift_ns, computed_ns;
+    double useful_ns; /* as the windows weigh it */
     hr_call_id previous;
     hr_stretch_sum *stretch; /* that leads to the current call */
     struct hr_delay_cause {
@@ -91,7 +101,7 @@ typedef struct {
     uint32_t path, sample;
     double sample_ns; /* when the next one is due */
     uint32_t most_slices;
-    float longest_in_slice_ns;
+    float longest_in_slice_s;
 
     HR_ARRAY(hr_ticket) tickets;
     uint32_t free_ticket;
@@ -111,8 +121,9 @@ typedef struct {
     hr_player *players;
     hr_player **ready;
     size_t ready_count;
-    double limit_ns; /* players pause here, so that none runs far ahead */
-    uint64_t windows;
+    hr_window window; /* without bounds, unless the trace is sampled */
+    double limit_ns;  /* players pause here, so that none runs far ahead */
+    uint64_t limits;  /* set so far */
     bool others_wait; /* for notes that set many of their players going */
     hr_parcel *out, *in;
     hr_table open_collectives, communicators;
@@ -134,6 +145,9 @@ void hr_replay_wake(hr_replayer *replayer, hr_player *player);
 
 /* player.c */
 void hr_player_open(hr_replayer *replayer, hr_player *player);
+void hr_player_begin_window(hr_replayer *replayer, hr_player *player);
+/* Once all have ended. `late` stands for whom an open wait is for. */
+void hr_player_end_window(hr_replayer *replayer, hr_player *player, hr_arrival late);
 void hr_player_run(hr_replayer *replayer, hr_player *player);
 void hr_player_prefetch(const hr_player *next, const hr_player *after);
 void hr_player_close(hr_player *player);
@@ -157,6 +171,12 @@ void hr_account_open(const hr_replayer *replayer, hr_player *player);
 void hr_account_compute(const hr_replayer *replayer, hr_player *player, hr_call_id call,
                         double until_ns, double parallel_ns);
 void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step *call);
+
+/* Adds what the window's calls stand for to the timeline. */
+void hr_account_gap(const hr_replayer *replayer, hr_player *player);
+
+/* calibrate.c. The factor is all ranks' useful time, over what the windows make of it. */
+void hr_player_calibrate(hr_player *player, double useful_factor);
 
 /* model.c */
 void hr_model_compute(const hr_replayer *replayer, hr_player *player, hr_stretch_id stretch,

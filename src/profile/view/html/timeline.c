@@ -110,6 +110,11 @@ static void section_write(const hr_page *page, const hr_thread_lanes *threads)
             "<p class=\"note\">The events cover the first %s of %s. Totals cover it all.</p>\n",
             hr_word_fine_seconds(parallel->traced_s).text,
             hr_word_fine_seconds(parallel->span_s).text);
+    else if (parallel->kept_s < parallel->span_s)
+        hr_markup(out,
+                  "<p class=\"note\">After %s, MPI calls were kept in short windows. Between them "
+                  "the timeline shows the shares of the window before.</p>\n",
+                  hr_word_fine_seconds(parallel->whole_s).text);
     if (threads->lanes.count < threads->threads)
         hr_markup(out, "<p class=\"lead\">It shows the first %zu threads.</p>\n",
                   threads->lanes.count);

@@ -218,12 +218,12 @@ static void event_write(process_writer *p, thread_writer *t)
     region_leave(t);
 }
 
-/* Past the first rank's budget, messages would lack their partners. */
+/* From the first gap in any rank's events on, messages would lack their partners. */
 static bool event_next(const process_writer *p, hr_event_cursor *cursor, hr_event *event)
 {
     const hr_mpi_span *span = &p->archive->replayed->span;
     while (hr_event_decode(cursor, event) &&
-           !(span->traced_ns < span->length_ns && span_ns(p, event->leave) > span->traced_ns))
+           !(span->whole_ns < span->length_ns && span_ns(p, event->leave) > span->whole_ns))
         if (hr_event_is_mpi_call(event->kind) || event->kind == HR_EVENT_POLLS ||
             event->kind == HR_EVENT_OMP_REGION)
             return true;

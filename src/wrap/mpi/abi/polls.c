@@ -15,8 +15,19 @@ enum {
     FAST_TICKS = 1000,     /* from one poll to the next */
 };
 
+static void streak_place(hr_stream *stream, uint64_t ticks)
+{
+    bool has_room = stream->at < stream->limit || hr_stream_grow(stream, ticks);
+    hr_polls.start = has_room ? stream->at : NULL;
+    hr_polls.end = stream->at;
+    hr_polls.before = stream->last;
+}
+
+/* A streak that starts in a gap of the events may outlast it. */
 static void streak_write(hr_stream *stream)
 {
+    if (stream->at == hr_polls.end && !hr_polls.start)
+        streak_place(stream, hr_polls.event.leave);
     if (stream->at != hr_polls.end || !hr_polls.start)
         return;
     stream->at = hr_polls.start;
@@ -139,12 +150,8 @@ static void shortcut_set(const hr_wrapped_call *call, bool trusted)
 
 static void streak_start(const hr_record *record)
 {
-    hr_stream *stream = record->stream;
     const hr_event *first = &record->event;
-    bool has_room = stream->at < stream->limit || hr_stream_grow(stream, first->leave);
-    hr_polls.start = has_room ? stream->at : NULL;
-    hr_polls.end = stream->at;
-    hr_polls.before = stream->last;
+    streak_place(record->stream, first->leave);
     hr_polls.open = true;
     hr_polls.elsewhere = 0;
     hr_polls.event = (hr_event){HR_EVENT_POLLS, first->site, first->enter, first->enter,

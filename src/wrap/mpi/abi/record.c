@@ -73,6 +73,7 @@ static int init_record(hr_record *record)
     process->rank = (uint32_t)rank;
     process->ranks = (uint32_t)size;
     hr_communicators_start();
+    hr_serials_start();
     hr_stream_affinity_note(record->stream); /* MPI may have bound the process */
     queued_note(record->stream, HR_QUEUED_AT_INIT);
     process->init_ticks = record->event.leave = hr_stream_ticks();
@@ -125,6 +126,8 @@ static void values_fill(hr_record *record, const hr_communicator *on)
 static void success_write(hr_record *record, hr_communicator *on)
 {
     values_fill(record, on);
+    if (!HR_HAS(record, 'z'))
+        hr_serial_note(on, record->shape->action, record->event.values);
     if (HR_HAS(record, 'r') || HR_HAS(record, 'z')) {
         hr_request_note_made(record, on);
         return;
@@ -136,6 +139,7 @@ static void success_write(hr_record *record, hr_communicator *on)
                          .values = {record->event.values[HR_MPI_COMMUNICATOR]}};
         hr_amounts_of_status(HR_ARGUMENT(MPI_Status *, record, 's'), on, part.values);
         hr_amounts_tally(record->stream, record->tally, HR_MPI_RECEIVE, part.values);
+        hr_serial_note(on, HR_MPI_RECEIVE, part.values);
         hr_record_write(record->stream, &part);
     }
 }

@@ -98,8 +98,9 @@ static inline void hr_handles_unlock(void)
 
 typedef struct {
     uint64_t identity, children;
-    uint32_t number; /* for events */
-    uint32_t users;  /* its handle, and requests */
+    uint32_t number;      /* for events */
+    uint32_t users;       /* its handle, and requests */
+    uint32_t collectives; /* begun so far */
     int rank, size, remote_size;
     int world_ranks[]; /* local, then remote; negative outside MPI_COMM_WORLD */
 } hr_communicator;
@@ -138,6 +139,13 @@ void hr_amounts_of_access(const hr_record *record, const hr_communicator *on, ui
 /* Adds an action's values to a call's tally, and to the thread's tally of messages. */
 void hr_amounts_tally(hr_stream *stream, hr_event_tally *tally, hr_mpi_action action,
                       const uint64_t *values);
+
+/* serials.c */
+
+void hr_serials_start(void);
+
+/* Counts a message or a collective, and gives its values their HR_MPI_SERIAL. */
+void hr_serial_note(hr_communicator *on, hr_mpi_action action, uint64_t *values);
 
 /* requests.c */
 

@@ -129,6 +129,7 @@ static void part_write(hr_stream *stream, const request *self, hr_event *part)
         part->values[HR_MPI_RECEIVED_BYTES])
         hr_amounts_tally(stream, hr_stream_site(stream, self->kind, self->site), part->kind,
                          part->values);
+    hr_serial_note(self->on, part->kind, part->values);
     hr_record_write(stream, part);
 }
 
