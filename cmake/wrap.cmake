@@ -30,14 +30,15 @@ target_link_options(headroom-events PRIVATE LINKER:--version-script=${events_ver
 set_target_properties(headroom-events PROPERTIES LINK_DEPENDS ${events_versions})
 add_dependencies(headroom headroom-events)
 
-# The way into MPI, which every program preloads, and a recorder for each MPI. The recorder links
+# The way into MPI, which every program preloads, and a recorder for each ABI. The recorder links
 # no MPI, and takes the one that the program has loaded.
 file(GLOB mpi_entry_sources CONFIGURE_DEPENDS src/wrap/mpi/*.[cS])
 add_library(headroom-mpi MODULE ${mpi_entry_sources})
 target_link_libraries(headroom-mpi PRIVATE hr_wrap_base headroom-events)
 add_dependencies(headroom headroom-mpi)
 file(GLOB recorder_sources CONFIGURE_DEPENDS src/wrap/mpi/abi/*.c)
-foreach(mpi ${HR_MPIS})
+set(MPI_standard_INCLUDE_DIRS ${PROJECT_SOURCE_DIR}/src/wrap/mpi/standard)
+foreach(mpi ${HR_MPIS} standard)
   add_library(headroom-mpi-${mpi} MODULE ${recorder_sources})
   target_include_directories(headroom-mpi-${mpi} SYSTEM PRIVATE ${MPI_${mpi}_INCLUDE_DIRS})
   target_link_libraries(headroom-mpi-${mpi} PRIVATE hr_wrap_unlinked headroom-events)

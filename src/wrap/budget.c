@@ -21,6 +21,7 @@ static struct budget {
     uint64_t share_bytes, share_left_bytes; /* of the slot */
     uint64_t paused_until_ticks;
     hr_events_gap *gap; /* the latest */
+    bool is_in_gap;
 } budget;
 
 typedef struct {
@@ -56,6 +57,11 @@ static uint64_t greater(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a - smaller(a, b);
+}
+
 bool hr_budget_is_paused(uint64_t ticks)
 {
     return ticks < __atomic_load_n(&budget.paused_until_ticks, __ATOMIC_RELAXED);
@@ -76,65 +82,69 @@ void hr_budget_open(hr_events_process *record)
                              .run_bytes = hr_journal_budget_map()};
 }
 
-/* A run may start any number of processes, and of jobs, so they also draw on a common budget. */
-static bool run_budget_take(size_t bytes)
+/* A run may start any number of processes, and of jobs, so they also draw on a common budget. Adds
+ * to what they have taken, and returns that for each rank. */
+static uint64_t run_budget_take(size_t bytes)
 {
     uint64_t ranks = budget.record->ranks;
-    uint64_t taken = __atomic_add_fetch(&budget.run_bytes[ranks > 0], bytes, __ATOMIC_RELAXED);
-    return taken / (ranks ? ranks : 1) <= budget.allowed_bytes;
+    return __atomic_add_fetch(&budget.run_bytes[ranks > 0], bytes, __ATOMIC_RELAXED) /
+           greater(ranks, 1);
+}
+
+static uint64_t bytes_left(void)
+{
+    return smaller(budget.left_bytes, excess(budget.allowed_bytes, run_budget_take(0)));
 }
 
 bool hr_budget_take(size_t bytes)
 {
     bool fits = budget.paused_until_ticks != UINT64_MAX && bytes <= budget.left_bytes &&
-                run_budget_take(bytes);
+                run_budget_take(bytes) <= budget.allowed_bytes;
     budget.left_bytes -= fits ? bytes : 0;
     return fits;
 }
 
-static bool is_in_gap(void)
-{
-    return budget.gap && budget.gap->end_ticks == HR_GAP_ENDLESS;
-}
-
 /* With no room on the disk for a new gap, the one before goes on for ever. */
-static void gap_begin(uint64_t ticks)
+static void gap_begin(uint64_t ticks, uint64_t end_ticks)
 {
-    if (is_in_gap())
-        return;
     if (!budget.record->cut_ticks)
         __atomic_store_n(&budget.record->cut_ticks, ticks, __ATOMIC_RELAXED);
-    hr_events_gap *gap = hr_journal_reserve(sizeof *gap);
+    hr_events_gap *gap = budget.is_in_gap ? NULL : hr_journal_reserve(sizeof *gap);
     if (gap) {
-        *gap = (hr_events_gap){budget.slot_ticks, ticks, HR_GAP_ENDLESS};
+        *gap = (hr_events_gap){budget.slot_ticks, ticks, end_ticks};
         hr_journal_publish(HR_EVENTS_GAP, sizeof *gap);
         budget.gap = gap;
-        return;
+    } else if (!budget.is_in_gap) {
+        end_ticks = HR_GAP_ENDLESS;
+        pause_until(UINT64_MAX);
     }
     if (budget.gap)
-        budget.gap->end_ticks = HR_GAP_ENDLESS;
-    pause_until(UINT64_MAX);
+        budget.gap->end_ticks = end_ticks;
+    budget.is_in_gap = true;
 }
 
 void hr_budget_end(uint64_t ticks)
 {
-    gap_begin(ticks);
+    gap_begin(ticks, HR_GAP_ENDLESS);
     pause_until(UINT64_MAX);
 }
 
-static void slot_begin(moment now)
+/* Each thread can have a piece of a share. */
+static void slot_begin(moment now, uint32_t threads)
 {
-    if (is_in_gap())
+    const hr_events_process *record = budget.record;
+    if (budget.is_in_gap)
         budget.gap->end_ticks =
             greater(budget.paused_until_ticks,
-                    now.ticks - smaller(now.ticks, ticks_in(now, now.day_ns - budget.slot_end_ns)));
-    uint64_t elapsed_ns = ((now.ticks - budget.record->init_ticks) << RATE_BITS) / now.rate;
-    uint64_t slot_ns = SHORTEST_SLOT_NS;
+                    excess(now.ticks, ticks_in(now, now.day_ns - budget.slot_end_ns)));
+    budget.is_in_gap = false;
+    uint64_t elapsed_ticks = excess(now.ticks, greater(record->init_ticks, record->first.ticks));
+    uint64_t elapsed_ns = (elapsed_ticks << RATE_BITS) / now.rate, slot_ns = SHORTEST_SLOT_NS;
     while (2 * slot_ns <= elapsed_ns / LEAST_SLOTS)
         slot_ns *= 2;
     budget.slot_ticks = now.ticks - ticks_in(now, now.day_ns % slot_ns);
     budget.slot_end_ns = now.day_ns - now.day_ns % slot_ns + slot_ns;
-    budget.share_bytes = greater(budget.left_bytes / SHARES, LEAST_PIECE_BYTES);
+    budget.share_bytes = greater(bytes_left() / SHARES, (uint64_t)threads * LEAST_PIECE_BYTES);
     budget.share_left_bytes = budget.share_bytes;
 }
 
@@ -143,15 +153,16 @@ static size_t share_grant(uint32_t threads, uint64_t ticks)
 {
     moment now = moment_take();
     if (now.day_ns >= budget.slot_end_ns)
-        slot_begin(now);
-    size_t bytes = greater(budget.share_bytes / greater(threads, 1), LEAST_PIECE_BYTES) & ~7UL;
+        slot_begin(now, threads);
+    size_t bytes = greater(budget.share_bytes / threads, LEAST_PIECE_BYTES) & ~7UL;
     if (bytes <= budget.share_left_bytes) {
         budget.share_left_bytes -= bytes;
         return bytes;
     }
-    pause_until(greater(now.ticks, ticks) + 1 +
-                ticks_in(now, (budget.slot_end_ns - now.day_ns) / 8 * 7));
-    gap_begin(ticks - 1);
+    uint64_t from_ticks = greater(now.ticks, ticks) + 1;
+    uint64_t rest_ticks = ticks_in(now, budget.slot_end_ns - now.day_ns);
+    pause_until(from_ticks + rest_ticks / 8 * 7);
+    gap_begin(ticks - 1, from_ticks + rest_ticks);
     return 0;
 }
 
@@ -159,16 +170,10 @@ size_t hr_budget_grant(size_t wanted_bytes, uint32_t threads, uint64_t ticks)
 {
     if (hr_budget_is_paused(ticks))
         return 0;
-    uint64_t kept_bytes = budget.record->init_ticks ? budget.allowed_bytes / 2 : 0;
-    size_t bytes =
-        smaller(wanted_bytes, budget.left_bytes - smaller(budget.left_bytes, kept_bytes));
-    bytes &= ~7UL;
-    if (bytes < LEAST_PIECE_BYTES && kept_bytes) {
-        bytes = share_grant(threads, ticks);
-        if (!bytes)
-            return 0;
-    }
-    if (bytes >= LEAST_PIECE_BYTES && hr_budget_take(bytes))
+    size_t bytes = smaller(wanted_bytes, excess(bytes_left(), budget.allowed_bytes / 2)) & ~7UL;
+    if (bytes < LEAST_PIECE_BYTES)
+        bytes = share_grant((uint32_t)greater(threads, 1), ticks);
+    if (!bytes || hr_budget_take(bytes))
         return bytes;
     hr_budget_end(ticks - 1);
     return 0;

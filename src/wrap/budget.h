@@ -1,12 +1,10 @@
 /* How many bytes of events a process may still write, and when. All but the first function need
  * the stream writer's lock.
  *
- * A rank spends half of its budget freely. From then on time is cut into slots, which grow with the
- * run, and each slot gets a share of what is left. Events are kept from the start of a slot until
- * its share is spent, and the rest of the slot is a gap. Slots lie on a grid of the time of day, so
- * all ranks keep the same stretches without telling each other.
- *
- * A process without MPI spends all of its budget freely, and then has one gap to its end. */
+ * Half of the budget is spent freely. From then on time is cut into slots, which grow with the run,
+ * and each slot gets a share of what is left. Events are kept from the start of a slot until its
+ * share is spent, and the rest of the slot is a gap. Slots lie on a grid of the time of day, so all
+ * ranks keep the same stretches without telling each other. */
 #ifndef HR_WRAP_BUDGET_H
 #define HR_WRAP_BUDGET_H
 

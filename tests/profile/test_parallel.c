@@ -1,6 +1,7 @@
 /* The analysis of MPI runs, against arithmetic done by hand. Times are in milliseconds. */
 #include "near.h"
 #include "profile/parallel/replay/replay.h"
+#include "profile/parallel/thread_lanes.h"
 #include "trace_sketch.h"
 #include "wire/openmp.h"
 
@@ -475,6 +476,30 @@ TEST(threads_alone_have_a_tree_too)
     assert_ms(p.waits_s[HR_WAIT_OMP_BARRIER], 50);
 }
 
+/* Regions take 2 of each 10, from 1000 on 8, and all from 1950 to 2400. That one starts in a gap.
+ */
+TEST(a_thread_s_lane_goes_on_between_windows)
+{
+    s = sketch_create(1);
+    windows_sketch(2000);
+    for (uint64_t t = 0; t < 1950; t += 10)
+        region(t, t + (t < 1000 ? 2 : 8), 1);
+    region(1950, 2400, 1);
+    sketch_finalize(s, 2500);
+    p = hr_parallel_create(&s->recording);
+    hr_openmp openmp = hr_openmp_create(&s->recording);
+    hr_thread_lanes all = hr_thread_lanes_create(&s->recording, &p, &openmp);
+    double inside_s[2] = {0};
+    HR_EACH (slice, all.lanes.items->slices)
+        inside_s[slice->start_ns >= 1e9] += slice->inside_ns / 1e9;
+    assert_ms(inside_s[0], 100 * 2);
+    assert_ms(inside_s[1], 95 * 8 + 450);
+    assert_ms(all.lanes.items->whole_ns / 1e9, 30);
+    assert_ms(all.lanes.items->end_ns / 1e9, 2500);
+    hr_thread_lanes_free(&all);
+    hr_openmp_free(&openmp);
+}
+
 TEST(a_call_inside_a_region_is_multiple_overlap)
 {
     s = sketch_create(1);
@@ -623,6 +648,7 @@ int main(void)
         cmocka_unit_test_teardown(another_thread_s_calls_do_not_stop_the_rank, clean_up),
         cmocka_unit_test_teardown(a_hybrid_run_has_both_trees_and_a_phase, clean_up),
         cmocka_unit_test_teardown(threads_alone_have_a_tree_too, clean_up),
+        cmocka_unit_test_teardown(a_thread_s_lane_goes_on_between_windows, clean_up),
         cmocka_unit_test_teardown(a_call_inside_a_region_is_multiple_overlap, clean_up),
         cmocka_unit_test_teardown(transfer_behind_computing_is_overlap, clean_up),
         cmocka_unit_test_teardown(two_loops_are_two_phases, clean_up),

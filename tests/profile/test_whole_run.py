@@ -1,17 +1,24 @@
 """A part of a run is not shown as the whole."""
 
 import functools
-import shutil
+import json
+import re
 import unittest
 
 from mpi_support import ENVIRONMENT, around, mpirun
-from support import PROCESSOR, TestCase, build, new_folder, profile
+from support import PROCESSOR, TestCase, build, profile
 
 counts = unittest.skipIf(PROCESSOR != "x86_64", "only x86-64 counts")
 
 
 def notes(run):
     return " ".join(run.report["notes"])
+
+
+def with_standard_abi(version):
+    flags = (f"-DVERSION={version}", "-shared", "-fPIC")
+    library = build("profile/standard_abi.c", *flags, name="libmpi_abi.so")
+    return profile([build("profile/standard_abi.c", "-Wl,--no-as-needed", str(library))])
 
 
 class Missing(TestCase):
@@ -31,13 +38,16 @@ class Missing(TestCase):
         self.assertNotIn("exact", notes(short))
 
     @counts
-    def test_an_mpi_with_the_standard_abi(self):
-        flags = ("-DLIBRARY", "-shared", "-fPIC")
-        library = new_folder() / "libmpi_abi.so"
-        shutil.copy(build("profile/standard_abi.c", *flags), library)
-        run = profile([build("profile/standard_abi.c", "-Wl,--no-as-needed", str(library))])
+    def test_an_mpi_with_an_unknown_abi(self):
+        run = with_standard_abi(version=2)
         self.assertFalse(run.report["complete"])
         self.assertIn("MPI calls were not recorded", notes(run))
+
+    def test_an_mpi_with_the_standard_abi_is_recorded(self):
+        report = with_standard_abi(version=1).report
+        self.assertTrue(report["complete"])
+        (call,) = (call for call in report["mpi_calls"] if call["name"] == "MPI_Sendrecv")
+        self.assertEqual((call["calls"], call["sent_bytes"], call["received_bytes"]), (2, 40, 40))
 
 
 @functools.lru_cache(maxsize=None)
@@ -78,3 +88,13 @@ class Budget(TestCase):
         (late,) = (wait for wait in report["waits"] if wait["kind"] == "late_sender")
         self.assertAlmostEqual(late["time_s"], own_waiting_s, delta=0.1 * own_waiting_s)
         self.assertEqual(late["sites"][0]["site"]["call"], "MPI_Recv")
+
+    def test_the_lanes_of_threads_go_on_after_the_budget_is_spent(self):
+        env = {"OMP_WAIT_POLICY": "passive", "HEADROOM_TRACE_BYTES": str(256 << 10)}
+        run = profile([build("profile/openmp_late_phase.c", "-fopenmp")], count=False, env=env)
+        page = (run.recording / "report.html").read_text()
+        self.assertIn("events were kept in short windows", page)
+        data = json.loads(re.search(r"</canvas><script[^>]*>(.*?)</script>", page, re.S)[1])
+        slices = data["lanes"][0]["slices"]
+        late_ns = sum(inside for inside in slices[2::6] if inside >= 2e7)
+        self.assertGreater(late_ns / 1e9, 0.9 * 20 * 0.02)

@@ -33,7 +33,7 @@ def imports(path, binding):
 
 
 class Tables(TestCase):
-    @for_each((*PRELOADED, "mpi-openmpi", "mpi-mpich"))
+    @for_each((*PRELOADED, "mpi-openmpi", "mpi-mpich", "mpi-standard"))
     def check_no_library_or_version_is_needed(self, name):
         dynamic = readelf("-d", library(name))
         self.assertNotIn("VERNEED", dynamic)
@@ -49,7 +49,7 @@ class Tables(TestCase):
         indirect = {n.split("@")[0] for kind, _, _, n in symbols(libc) if kind == "IFUNC"}
         self.assertEqual(imports(library(name), "WEAK") & indirect, set())
 
-    @for_each(("openmpi", "mpich"))
+    @for_each(("openmpi", "mpich", "standard"))
     def check_a_recorder_takes_no_static_tls_and_no_global_mpi(self, mpi):
         recorder = library(f"mpi-{mpi}")
         self.assertNotRegex(readelf("-l", recorder), r"\bTLS\b")

@@ -3,38 +3,98 @@
 #include <math.h>
 #include <stdlib.h>
 
+typedef struct {
+    hr_thread_lane *lane;
+    hr_trace_clock clock;
+    double grain_ns;
+    const hr_events_gap *gap, *gaps_end; /* those that the lane has not passed */
+    double sample_ns;                    /* when the sample of that gap starts */
+    double inside_ns, regions;           /* in the sample */
+} lane_filler;
+
 /* A region is written when it ends, so one that holds others follows them and replaces them. */
-static void part_add(hr_thread_lane *lane, hr_openmp_slice part, double grain_ns)
+static void part_add(lane_filler *f, double start_ns, double end_ns, double share, uint32_t regions)
 {
-    while (lane->slices.count &&
-           lane->slices.items[lane->slices.count - 1].start_ns >= part.start_ns)
+    hr_thread_lane *lane = f->lane;
+    while (lane->slices.count && lane->slices.items[lane->slices.count - 1].start_ns >= start_ns)
         lane->slices.count--;
     hr_openmp_slice *last = lane->slices.count ? &lane->slices.items[lane->slices.count - 1] : NULL;
-    part.start_ns = fmax(part.start_ns, last ? last->end_ns : 0);
-    part.inside_ns = part.end_ns - part.start_ns;
-    if (!(part.inside_ns > 0))
+    start_ns = fmax(start_ns, last ? last->end_ns : 0);
+    end_ns = fmin(end_ns, lane->end_ns);
+    double inside_ns = share * (end_ns - start_ns);
+    if (!(inside_ns > 0))
         return;
-    if (last && part.end_ns - last->start_ns < grain_ns)
-        *last = (hr_openmp_slice){last->start_ns, part.end_ns, last->inside_ns + part.inside_ns,
-                                  last->regions + 1};
+    if (last && end_ns - last->start_ns < f->grain_ns)
+        *last = (hr_openmp_slice){last->start_ns, end_ns, last->inside_ns + inside_ns,
+                                  (uint32_t)fmin(1e9, (double)last->regions + regions)};
     else
-        HR_PUSH(lane->slices, part);
+        HR_PUSH(lane->slices, (hr_openmp_slice){start_ns, end_ns, inside_ns, regions});
+}
+
+static void sample_begin(lane_filler *f, double earliest_ns)
+{
+    f->inside_ns = f->regions = 0;
+    if (f->gap < f->gaps_end)
+        f->sample_ns = fmax(earliest_ns, hr_trace_ns(&f->clock, f->gap->slot_ticks));
+}
+
+/* The gap gets the shares of its sample, up to the start of the next region that is known. */
+static void gap_pass(lane_filler *f, double next_ns)
+{
+    double start_ns = hr_trace_ns(&f->clock, f->gap->start_ticks);
+    double end_ns = hr_trace_ns(&f->clock, f->gap->end_ticks), sampled_ns = start_ns - f->sample_ns;
+    double until_ns = fmin(fmin(end_ns, next_ns), f->lane->end_ns);
+    if (sampled_ns > 0 && until_ns > start_ns) {
+        double regions = f->regions * (until_ns - start_ns) / sampled_ns;
+        part_add(f, start_ns, until_ns, fmin(1, f->inside_ns / sampled_ns),
+                 (uint32_t)fmin(1e9, fmax(2, regions)));
+    }
+    f->gap++;
+    sample_begin(f, end_ns);
+}
+
+static void region_add(lane_filler *f, const hr_event *region)
+{
+    double start_ns = hr_trace_ns(&f->clock, region->enter);
+    double end_ns = hr_trace_ns(&f->clock, region->leave);
+    while (f->gap < f->gaps_end && region->leave >= f->gap->end_ticks)
+        gap_pass(f, start_ns);
+    if (f->gap < f->gaps_end) {
+        end_ns = fmin(end_ns, hr_trace_ns(&f->clock, f->gap->start_ticks));
+        if (!(start_ns < end_ns))
+            return;
+        f->inside_ns += fmax(0, end_ns - fmax(start_ns, f->sample_ns));
+        f->regions += end_ns > f->sample_ns ? 1 : 0;
+    }
+    part_add(f, start_ns, end_ns, 1, 1);
+}
+
+/* From when on the process kept no event; 0 if it never came to that. */
+static uint64_t last_cut_ticks(const hr_trace_process *process)
+{
+    if (!process->gaps.count)
+        return process->cut_ticks;
+    const hr_events_gap *last = &process->gaps.items[process->gaps.count - 1];
+    return last->end_ticks == HR_GAP_ENDLESS ? last->start_ticks : 0;
 }
 
 static void lane_fill(hr_thread_lane *lane, uint32_t stream, double origin_ns, double grain_ns)
 {
     const hr_trace_process *process = lane->process;
-    hr_trace_clock clock = process->clock;
-    clock.ns -= origin_ns;
+    lane_filler f = {lane, process->clock, grain_ns, .gap = process->gaps.items};
+    f.gaps_end = f.gap ? f.gap + process->gaps.count : NULL;
+    f.clock.ns -= origin_ns;
+    if (last_cut_ticks(process))
+        lane->end_ns = fmax(0, fmin(lane->end_ns, hr_trace_ns(&f.clock, last_cut_ticks(process))));
     if (process->cut_ticks)
-        lane->end_ns = fmax(0, fmin(lane->end_ns, hr_trace_ns(&clock, process->cut_ticks)));
+        lane->whole_ns = fmax(0, fmin(lane->end_ns, hr_trace_ns(&f.clock, process->cut_ticks)));
+    sample_begin(&f, 0);
     hr_event_cursor cursor = hr_trace_events(&process->threads.items[stream]);
     for (hr_event event; hr_event_decode(&cursor, &event);)
         if (event.kind == HR_EVENT_OMP_REGION)
-            part_add(lane,
-                     (hr_openmp_slice){hr_trace_ns(&clock, event.enter),
-                                       fmin(lane->end_ns, hr_trace_ns(&clock, event.leave)), 0, 1},
-                     grain_ns);
+            region_add(&f, &event);
+    while (f.gap < f.gaps_end)
+        gap_pass(&f, INFINITY);
 }
 
 hr_thread_lanes hr_thread_lanes_create(const hr_recording *recording, const hr_parallel *parallel,
@@ -54,7 +114,8 @@ hr_thread_lanes hr_thread_lanes_create(const hr_recording *recording, const hr_p
              (process->rank >= ranks || !hr_timeline_has_lane(process->rank, ranks))) ||
             all.threads++ >= HR_TIMELINE_MOST_LANES)
             continue;
-        hr_thread_lane lane = {process, thread->number, .end_ns = all.span_ns};
+        hr_thread_lane lane = {process, thread->number, .whole_ns = all.span_ns,
+                               .end_ns = all.span_ns};
         lane_fill(&lane, thread->stream, parallel->origin_s * 1e9, grain_ns);
         HR_PUSH(all.lanes, lane);
     }

@@ -6,7 +6,8 @@
 #include "profile/parallel/parallel.h"
 
 /* A master's part in a region lasts from fork to join, and a worker's up to the closing barrier.
- * Parts too short to draw share a slice. Times count from the start of the timeline. */
+ * Parts too short to draw share a slice, and so do those that are estimated for a gap in the
+ * events. Times count from the start of the timeline. */
 typedef struct {
     double start_ns, end_ns, inside_ns;
     uint32_t regions;
@@ -15,7 +16,8 @@ typedef struct {
 typedef struct {
     const hr_trace_process *process;
     uint32_t number;
-    double end_ns; /* of what the events cover */
+    double whole_ns; /* up to which it has every event */
+    double end_ns;   /* of what the events stand for */
     HR_ARRAY(hr_openmp_slice) slices;
 } hr_thread_lane;
 

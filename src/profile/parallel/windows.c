@@ -34,7 +34,7 @@ hr_windows hr_windows_find(const hr_trace *trace, double origin_ns, double lengt
     hr_windows windows = {0};
     double start_ns = 0;
     HR_EACH (next, gaps) {
-        if (!(next->start_ns < length_ns) || !(next->end_ns > next->start_ns))
+        if (!(next->start_ns < length_ns) || !(next->end_ns > fmax(0, next->start_ns)))
             continue;
         if (next->start_ns > start_ns || !windows.count) {
             bool has_slot = next->slot_ns > start_ns && next->slot_ns < next->start_ns;

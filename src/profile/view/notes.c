@@ -101,8 +101,8 @@ static char *unrecorded_mpi(const hr_profile *profile)
     if (!hr_mpi_went_unrecorded(profile))
         return NULL;
     return hr_string_copy("The program's MPI calls were not recorded, so there are no messages, "
-                          "waits or efficiencies. Link it dynamically with Open MPI's or MPICH's "
-                          "own library, not with the standard ABI's libmpi_abi.");
+                          "waits or efficiencies. Call MPI_Init, in a shared library with the "
+                          "ABI of Open MPI, of MPICH or of MPI 5.");
 }
 
 static char *uncounted(const hr_profile *profile)

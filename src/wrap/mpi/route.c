@@ -20,13 +20,21 @@ typedef struct {
 
 static identity recorded;
 
+/* Drafts of the standard ABI had other constants, and no way to ask. MPI may be asked at any time.
+ */
+static bool has_standard_abi(const hr_library *library)
+{
+    int (*version_get)(int *, int *) = hr_library_symbol(library, "PMPI_Abi_get_version");
+    int major = 0, minor = 0;
+    return version_get && version_get(&major, &minor) == 0 && major == 1;
+}
+
 /* Either MPI may also be built for the standard ABI, under the name that the standard gives. */
 static const char *abi_of(const hr_library *library)
 {
     static const char standard[] = "libmpi_abi";
-    if (!hr_library_symbol(library, "PMPI_Init") ||
-        strncmp(hr_library_name(library), standard, sizeof standard - 1) == 0)
-        return NULL;
+    if (strncmp(hr_library_name(library), standard, sizeof standard - 1) == 0)
+        return has_standard_abi(library) ? "standard" : NULL;
     for (size_t i = 0; i < sizeof abis / sizeof *abis; i++)
         if (hr_library_symbol(library, abis[i].symbol))
             return abis[i].name;
@@ -52,10 +60,10 @@ static bool takes_handles_of(const hr_library *library, const void *argument)
 
 static bool is_started_by(const hr_library *library, const void *binding)
 {
-    if (!abi_of(library))
+    if (!hr_library_symbol(library, "PMPI_Init"))
         return false;
     identity mpi = identity_of(library);
-    return hr_mpi_binding_reaches(binding, takes_handles_of, &mpi);
+    return hr_mpi_binding_reaches(binding, takes_handles_of, &mpi) && abi_of(library);
 }
 
 /* The recorder names no MPI library, so that it serves every one with its ABI. Its references are

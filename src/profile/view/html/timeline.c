@@ -99,22 +99,33 @@ static void data_write(hr_output *out, const hr_parallel *parallel, const hr_thr
     free((void *)names.items);
 }
 
+static void coverage_write(hr_output *out, const hr_parallel *parallel,
+                           const hr_thread_lanes *threads)
+{
+    double span_s = parallel->has_mpi ? parallel->span_s : threads->span_ns / 1e9;
+    double end_s = threads->span_ns / 1e9, whole_s = fmin(end_s, parallel->whole_s);
+    HR_EACH (lane, threads->lanes) {
+        end_s = fmin(end_s, lane->end_ns / 1e9);
+        whole_s = fmin(whole_s, lane->whole_ns / 1e9);
+    }
+    if (whole_s < 0.99 * end_s)
+        hr_markup(out,
+                  "<p class=\"note\">After %s, events were kept in short windows. Between them "
+                  "the timeline shows the shares of the window before.</p>\n",
+                  hr_word_fine_seconds(whole_s).text);
+    if (end_s < 0.99 * span_s)
+        hr_markup(
+            out,
+            "<p class=\"note\">The events cover the first %s of %s. Totals cover it all.</p>\n",
+            hr_word_fine_seconds(end_s).text, hr_word_fine_seconds(span_s).text);
+}
+
 static void section_write(const hr_page *page, const hr_thread_lanes *threads)
 {
     hr_output *out = page->out;
     const hr_parallel *parallel = page->parallel;
     hr_html_section_open(out, "timeline", "Timeline", NULL);
-    if (parallel->traced_s < 0.99 * parallel->span_s)
-        hr_markup(
-            out,
-            "<p class=\"note\">The events cover the first %s of %s. Totals cover it all.</p>\n",
-            hr_word_fine_seconds(parallel->traced_s).text,
-            hr_word_fine_seconds(parallel->span_s).text);
-    else if (parallel->kept_s < parallel->span_s)
-        hr_markup(out,
-                  "<p class=\"note\">After %s, MPI calls were kept in short windows. Between them "
-                  "the timeline shows the shares of the window before.</p>\n",
-                  hr_word_fine_seconds(parallel->whole_s).text);
+    coverage_write(out, parallel, threads);
     if (threads->lanes.count < threads->threads)
         hr_markup(out, "<p class=\"lead\">It shows the first %zu threads.</p>\n",
                   threads->lanes.count);

@@ -1,4 +1,4 @@
-/* The parts of the recorder, which is built once for each MPI. It never communicates, so it cannot
+/* The parts of the recorder, which is built once for each ABI. It never communicates, so it cannot
  * change the order of the program's messages or wait for a rank that runs without it. */
 #ifndef HR_WRAP_MPI_ABI_RECORDER_H
 #define HR_WRAP_MPI_ABI_RECORDER_H
