@@ -59,8 +59,8 @@ static void request_check(const hr_option_use *use)
 
 static const hr_option options[] = {
     {"set", "NAME=N",
-     "The value of a variable that the source leaves open, or the extents of an array, as "
-     "grid=400,300",
+     "The value of a variable that the source leaves open; the extents of an array, as "
+     "grid=400,300; or the mean trips of a loop that data decides, as cg.f:533=55.8",
      .read = setting_read, INTO(source.settings)},
     {"routine", "NAME", "One call of this routine, not the main program", HR_TEXT,
      INTO(source.routine)},
@@ -125,9 +125,10 @@ static void answer(const request *asked, const hr_source_estimate *estimate)
                     estimate->left_out.count, estimate->left_out.items[0]);
     HR_EACH (setting, estimate->settings)
         if (!setting->is_used)
-            hr_cli_tell("--set %s changed nothing: no count depends on an open value of that name "
-                        "(a macro takes -D)",
-                        setting->text);
+            hr_cli_tell("--set %s changed nothing: %s", setting->text,
+                        strchr(setting->text, ':')
+                            ? "no loop with guessed trips is at that line"
+                            : "no count depends on an open value of that name (a macro takes -D)");
     free(folder);
 }
 

@@ -146,6 +146,7 @@ typedef struct {
 typedef struct {
     hr_table_key key;
     hr_name name;
+    uint64_t bytes;
     bool is_integer;
 } hr_code_member;
 

@@ -60,7 +60,7 @@ class Estimate(unittest.TestCase):
             "memory_refs": 4 * 210 + 3 * 500 + 5 * 10, "io_bytes": 4004, "message_bytes": 0})
         self.assertEqual((loops[2]["footprint_bytes"], loops[2]["flops_per_byte"]), (4000, 1 / 16))
         self.assertEqual([(g["kind"], g["name"], g["set"]) for g in answer["guesses"]],
-                         [("extent", "p", ["n"]), ("trips", None, [])])
+                         [("extent", "p", ["n"]), ("trips", None, ["scale.f:10"])])
 
     def test_a_setting_replaces_a_guess(self):
         loop = self.estimate({"a.c": AXPY}, "--set", "N=1000")["routines"][0]["loops"][0]
@@ -172,6 +172,25 @@ class Estimate(unittest.TestCase):
              "for (i = 0; i < 4; i++) for (int j = 0; j < n[i]; j++) s += 1;", 5 + 10 + 20 + 40))
         printed = "do i = 1, 3\nx = x + 1\nprint *, i\nend do\n"
         self.assert_exact("f90", [(f"x = 0\n{printed * 12}end\n", 36)])
+
+    def test_a_small_array_in_common_is_followed(self):
+        common = "common /levels/ m(4), top\ninteger top\n"
+        source = (f"{common}top = 4\ncall halve\ndo k = 1, top\ndo i = 1, m(k)\nx = x + 1\nend do\nend do\nend\n"
+                  f"subroutine halve\n{common}m(top) = 40\ndo k = top - 1, 1, -1\nm(k) = m(k + 1) / 2\nend do\nend\n")
+        self.assert_exact("f90", [(source, 5 + 10 + 20 + 40)])
+
+    def test_the_mean_trips_of_a_loop_can_be_set(self):
+        files = {"rows.c": "double s; void f(int *start) { for (int j = 0; j < 100; j++)\n"
+                           "for (int k = start[j]; k < start[j + 1]; k++) s += 1; }\n"
+                           "void g(void) { for (int k = 0;\ns < 5; k++) if (k >= 0) s += 1; }\n"}
+        self.assertEqual(self.estimate(files, "--routine=g")["guesses"][0]["set"], ["rows.c:4"])
+        for trips in (0, 0.25, 2.5, 55.5):
+            answer = self.estimate(files, f"--set=rows.c:2={trips}", f"--set=rows.c:4={trips}")
+            self.assertEqual([answer["by_name"][name]["flops"] for name in "fg"], [100 * trips, trips])
+            self.assertEqual([(g["kind"], g["value"]) for g in answer["guesses"]], [("mean", trips)] * 2)
+        self.assertIn("no loop with guessed trips", self.ask(files, "--set=rows.c:1=7").stderr)
+        for wrong in ("rows.c:2", "rows.c:=5", "rows.c:2=", "rows.c:2=-1", "rows.c:2=5,5", "src/rows.c:2=5"):
+            self.assertEqual(self.ask(files, "--set", wrong).status, 2, wrong)
 
     def test_integers_wrap_round(self):
         self.assert_exact_in_main(

@@ -12,10 +12,9 @@ static const hr_code_type integer_type = {.kind = HR_TYPE_INTEGER};
 static const hr_code_type pointer_type = {.kind = HR_TYPE_POINTER};
 
 /* The store follows each item of a small array of integers. */
-static void items_note(hr_walk *walk, const hr_code_variable *variable, hr_formula object)
+static void items_note(hr_walk *walk, hr_name name, hr_formula object)
 {
-    const hr_code_shape *shape =
-        hr_code_shape_find(walk->plans->code, walk->routine->name, variable->name);
+    const hr_code_shape *shape = hr_code_shape_find(walk->plans->code, walk->routine->name, name);
     if (!shape || !shape->holds_integers || shape->item_bytes < sizeof(int))
         return;
     double items = 1;
@@ -39,7 +38,7 @@ hr_formula hr_walk_object(hr_walk *walk, const hr_code_variable *variable)
         object.b = walk->plan->number + 1;
     hr_formula address = hr_formula_make(walk->all, object);
     if (variable->type.kind <= HR_TYPE_AGGREGATE)
-        items_note(walk, variable, address);
+        items_note(walk, variable->name, address);
     return address;
 }
 
@@ -75,6 +74,14 @@ double hr_walk_item_bytes(const hr_walk *walk, const hr_code_operand *item, int 
     return later ? sizeof(double) * pow(ASSUMED_ROW_ITEMS, later) : ASSUMED_STRUCT_BYTES;
 }
 
+static bool is_common_block(const hr_walk *walk, const hr_code_operand *operand)
+{
+    if (operand->kind != HR_OPERAND_VARIABLE || !walk->routine->is_fortran)
+        return false;
+    hr_name symbol = walk->routine->variables.items[operand->a].symbol;
+    return HR_TABLE_AT(hr_code_member, walk->plans->code->members, symbol, 0)->name;
+}
+
 static hr_formula address_find(hr_walk *walk, const hr_code_operand *operand, double bytes,
                                int later)
 {
@@ -91,10 +98,14 @@ static hr_formula address_find(hr_walk *walk, const hr_code_operand *operand, do
         hr_formula pointer = hr_walk_value(walk, OPERAND(operand->a), pointer_type);
         return hr_formula_sum(all, operand->value, all->one, pointer);
     }
-    case HR_OPERAND_FIELD:
-        return hr_formula_make(all, (hr_term){HR_F_FIELD, true,
-                                              address_find(walk, OPERAND(operand->a), 0, 0),
-                                              .name = operand->b});
+    case HR_OPERAND_FIELD: {
+        hr_formula whole = address_find(walk, OPERAND(operand->a), 0, 0);
+        hr_formula field =
+            hr_formula_make(all, (hr_term){HR_F_FIELD, true, whole, .name = operand->b});
+        if (is_common_block(walk, OPERAND(operand->a)))
+            items_note(walk, operand->b, field);
+        return field;
+    }
     case HR_OPERAND_ITEM: {
         hr_formula index = hr_walk_value(walk, OPERAND(operand->b), integer_type);
         index = hr_formula_sum(all, -operand->value, all->one, index);

@@ -93,6 +93,7 @@ typedef struct {
 typedef enum {
     HR_GUESS_EXTENT,    /* of the array in `name`, for a loop's trips */
     HR_GUESS_TRIPS,     /* with nothing to go by */
+    HR_GUESS_MEAN,      /* each entry of a loop makes the trips that the user has set */
     HR_GUESS_RECURSION, /* the calls that one from outside makes in all */
     HR_GUESS_AMOUNT,    /* the items that a call moves */
     HR_GUESS_ITEM_SIZE,

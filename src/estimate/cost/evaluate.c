@@ -209,5 +209,8 @@ void hr_tally_frame_guess(hr_tally_frame *frame, hr_cost_guess guess, hr_name fi
     guess.line = guess.line ? guess.line : frame->plan->routine->line;
     int effort = 0;
     open_names_find(frame, formula, &guess, &effort);
+    hr_names *names = evaluator->plans->all.names;
+    if (guess.kind <= HR_GUESS_TRIPS && !guess.open.count)
+        HR_PUSH(guess.open, hr_name_text(names, hr_plan_place_name(names, guess.file, guess.line)));
     HR_PUSH(evaluator->cost->guesses, guess);
 }

@@ -90,6 +90,7 @@ typedef struct {
     hr_formula index;
     hr_formula extent; /* the trips that walk the array in `extent_name`, or 0 */
     hr_name extent_name;
+    uint32_t setting; /* the user's for its place, plus 1 */
 
     uint32_t moved_by;       /* the outer loops that its range changes with */
     bool is_uneven;          /* its trips differ in cost */
@@ -237,6 +238,9 @@ void hr_walk_bulk(hr_walk *walk, hr_formula bytes, hr_formula to, hr_formula fro
 hr_unit hr_library_unit(const char *name);
 
 /* trips.c */
+
+/* The name by which a loop's trips are set, such as "cg.f:533". */
+hr_name hr_plan_place_name(hr_names *names, const char *file, int line);
 
 /* Once a loop's body is walked. The edges out of it are then as its parent sees them. */
 void hr_walk_trips_find(hr_walk *walk, uint32_t number, bool is_entry_doubtful);

@@ -65,6 +65,26 @@ static hr_plan_exit exit_find(const entry *self)
     return loop->exits.items[loop->exits.count - 1];
 }
 
+/* What the user sets for a loop is a mean, so it stays a guess. */
+static void trips_guess(entry *self)
+{
+    hr_tally_frame *frame = self->frame;
+    const hr_plan_loop *loop = self->loop;
+    double extent = loop->is_counting ? hr_tally_frame_value(frame, loop->extent) : NAN;
+    hr_guess_kind kind = extent > 1 ? HR_GUESS_EXTENT : HR_GUESS_TRIPS;
+    self->passes = extent > 1 ? extent : HR_GUESSED_TRIPS;
+    if (loop->setting) {
+        hr_source_setting *setting = &frame->evaluator->plans->all.settings[loop->setting - 1];
+        setting->is_used = true;
+        self->passes = setting->values[0];
+        kind = HR_GUESS_MEAN;
+    }
+    self->exit = (hr_plan_exit){.is_before_work = true};
+    frame->tally.loops[self->number].is_guess |= self->weight > 0;
+    const hr_formula_list *unknown = loop->tests.count ? &loop->tests : &loop->conditions;
+    guess_list(self, kind, self->passes, unknown->count ? unknown->items[0] : 0);
+}
+
 static void trips_find(entry *self)
 {
     hr_tally_frame *frame = self->frame;
@@ -85,13 +105,7 @@ static void trips_find(entry *self)
             guess_list(self, HR_GUESS_EXIT, NAN, 0);
         return;
     }
-    double extent = loop->is_counting ? hr_tally_frame_value(frame, loop->extent) : NAN;
-    self->passes = extent > 1 ? extent : HR_GUESSED_TRIPS;
-    self->exit = (hr_plan_exit){.is_before_work = true};
-    frame->tally.loops[self->number].is_guess |= self->weight > 0;
-    const hr_formula_list *unknown = loop->tests.count ? &loop->tests : &loop->conditions;
-    guess_list(self, extent > 1 ? HR_GUESS_EXTENT : HR_GUESS_TRIPS, self->passes,
-               unknown->count ? unknown->items[0] : 0);
+    trips_guess(self);
 }
 
 static double trip_run(const entry *self, double trip, double trips, double budget)
@@ -140,7 +154,7 @@ static void samples_run(const entry *self, double count)
         if (frame->has_stopped)
             frame->tally.loops[self->number].trips -= self->weight * stretch * (count - i - 1);
     }
-    if (count < self->passes)
+    if (count < floor(self->passes))
         guess_list(self, HR_GUESS_SAMPLE, count, 0);
 }
 
@@ -148,7 +162,8 @@ static double full_trips_run(const entry *self)
 {
     hr_tally_frame *frame = self->frame;
     if (self->passes <= 1) /* with none, exploring may still show where an outer loop clips */
-        return self->passes == 1 || self->weight == 0 ? trip_run(self, 0, 1, self->budget) : 0;
+        return self->passes > 0 || self->weight == 0 ? trip_run(self, 0, self->passes, self->budget)
+                                                     : 0;
     bool was_clipped = frame->is_clipped;
     frame->is_clipped = false;
     double steps = trip_run(self, 0, 0, self->budget / 2);
@@ -161,7 +176,7 @@ static double full_trips_run(const entry *self)
     if (self->weight != 0 && is_polynomial)
         polynomial_run(self);
     else if (self->weight != 0)
-        samples_run(self, fmin(self->passes, fmax(floor(affordable), 1)));
+        samples_run(self, floor(fmin(self->passes, fmax(affordable, 1))));
     return steps * (is_polynomial ? NODES : self->passes);
 }
 

@@ -1,5 +1,6 @@
 /* How many trips a loop makes, which way it leaves by, and what it leaves behind. It makes full
  * trips until the condition of an exit holds, and then a last one as far as that exit. */
+#include "base/string_list.h"
 #include "estimate/cost/junction.h"
 
 #include <math.h>
@@ -177,6 +178,22 @@ static void place_find(const hr_walk *walk, hr_plan_loop *loop, uint32_t block)
     }
 }
 
+hr_name hr_plan_place_name(hr_names *names, const char *file, int line)
+{
+    char *text = hr_string_format("%s:%d", basename(file), line);
+    hr_name name = hr_name_of(names, text);
+    free(text);
+    return name;
+}
+
+static uint32_t setting_find(const hr_walk *walk, const hr_plan_loop *loop)
+{
+    hr_names *names = walk->all->names;
+    const char *file = hr_name_text(names, loop->file ? loop->file : walk->routine->file);
+    int line = loop->line ? loop->line : walk->routine->line;
+    return hr_formula_setting(walk->all, hr_plan_place_name(names, file, line));
+}
+
 /* The edges that leave a loop from one of its blocks, or from the loop that the block heads. */
 static void ways_out_add(const hr_walk *walk, uint32_t number, uint32_t block, hr_indices *ways)
 {
@@ -310,6 +327,7 @@ void hr_walk_trips_find(hr_walk *walk, uint32_t number, bool is_entry_doubtful)
     hr_indices ways = exits_find(walk, number);
     HR_EACH (block, loop->blocks)
         place_find(walk, loop, *block);
+    loop->setting = all->setting_count ? setting_find(walk, loop) : 0;
     loop->passes = passes_join(all, loop);
     ways_lift(walk, number, &ways, is_entry_doubtful);
     free(ways.items);

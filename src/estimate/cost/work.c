@@ -7,9 +7,9 @@ const char *const hr_count_names[] = {"add",           "sub",         "mul",    
 const char *const hr_limit_names[] = {"arithmetic", "divides", "chains", "instructions",
                                       "library",    "l2",      "l3",     "memory",
                                       "io",         "messages"};
-const char *const hr_guess_names[] = {"extent",    "trips",      "recursion", "amount",
-                                      "item_size", "exit",       "sample",    "call",
-                                      "branch",    "unfollowed", "namesake"};
+const char *const hr_guess_names[] = {"extent", "trips",     "mean",       "recursion",
+                                      "amount", "item_size", "exit",       "sample",
+                                      "call",   "branch",    "unfollowed", "namesake"};
 
 void hr_cost_counts(const hr_cost_work *work, double counts[HR_COUNTS])
 {

@@ -8,9 +8,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool trips_parse(hr_source_setting *setting, hr_error *error)
+{
+    const char *text = setting->text, *line = strrchr(text, ':') + 1;
+    const char *at = line + strspn(line, "0123456789");
+    char *end = NULL;
+    double trips = at > line && *at == '=' ? strtod(at + 1, &end) : NAN;
+    setting->values[setting->count++] = trips;
+    return (trips >= 0 && trips < 0x1p53 && end > at + 1 && !*end && !strchr(text, '/')) ||
+           hr_fail(error,
+                   "\"%s\" is not a file's name without its folder, a line and the mean trips of "
+                   "the loop there, such as cg.f:533=55.8",
+                   text);
+}
+
 bool hr_source_setting_parse(const char *text, hr_source_setting *setting, hr_error *error)
 {
     *setting = (hr_source_setting){.text = text};
+    if (strchr(text, ':'))
+        return trips_parse(setting, error);
     const char *at = strchr(text, '=');
     bool ok = at && at > text && at == text + strcspn(text, "= \t%.()[]");
     while (ok && *at) {

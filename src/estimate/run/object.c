@@ -80,7 +80,7 @@ static void shape_note(const object *self, Dwarf_Die *die, hr_name scope)
     hr_code_shape shape = is_pointer ? (hr_code_shape){.rank = -1} : shape_of(self, &type);
     hr_name array = hr_name_of(&self->code->names, name);
     hr_code_shape *kept = HR_TABLE_AT(hr_code_shape, self->code->shapes, scope, array);
-    bool differs = kept->rank && kept->rank != shape.rank;
+    bool differs = kept->rank && (kept->rank != shape.rank || kept->item_bytes != shape.item_bytes);
     for (int i = 0; i < kept->rank; i++) {
         differs |=
             kept->extents[i] != 0 && shape.extents[i] != 0 && kept->extents[i] != shape.extents[i];
@@ -121,12 +121,12 @@ static void common_note(const object *self, Dwarf_Die *common)
         bool is_integer = shape_of(self, &type).holds_integers;
         hr_name name = hr_name_of(&code->names, dwarf_diename(&die));
         hr_code_member *member = HR_TABLE_AT(hr_code_member, code->members, symbol, place++);
-        if (member->name && member->name != name && (is_integer || member->is_integer))
-            HR_TABLE_AT(hr_code_symbol, code->symbols, 0, symbol)->is_overlaid = true;
-        member->name = name;
-        member->is_integer = is_integer;
         Dwarf_Word size = 0;
         dwarf_aggregate_size(&type, &size);
+        bool differs = member->name && (member->name != name || member->bytes != size);
+        if (differs && (is_integer || member->is_integer))
+            HR_TABLE_AT(hr_code_symbol, code->symbols, 0, symbol)->is_overlaid = true;
+        *member = (hr_code_member){member->key, name, size, is_integer};
         bytes += (double)size;
         has_integers |= is_integer;
     }

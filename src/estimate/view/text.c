@@ -286,7 +286,7 @@ static void guesses_print(FILE *out, const hr_cost_report *report, size_t machin
         double time_s =
             routine->figures.times_s[machine] * (guess->kind == HR_GUESS_RECURSION ? 1 : 1e-3);
         HR_EACH (loop, routine->loops)
-            if (guess->kind <= HR_GUESS_TRIPS && loop->line == guess->line && loop->is_guess)
+            if (guess->kind <= HR_GUESS_MEAN && loop->line == guess->line && loop->is_guess)
                 time_s = fmax(time_s, loop->entries * loop->figures.times_s[machine]);
         if (routine->calls > 0)
             HR_PUSH(all, (row){routine->calls * time_s, routine, .guess = guess});

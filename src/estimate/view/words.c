@@ -48,6 +48,8 @@ char *hr_cost_guess_sentence(const hr_cost_guess *guess)
                                 *guess->name ? guess->name : "its array");
     case HR_GUESS_TRIPS:
         return hr_string_format("%.0f trips", guess->value);
+    case HR_GUESS_MEAN:
+        return hr_string_format("%.10g trips each time, as set", guess->value);
     case HR_GUESS_RECURSION:
         return hr_string_format("the recursion makes %.0f calls in all", guess->value);
     case HR_GUESS_AMOUNT:
