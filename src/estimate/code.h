@@ -168,11 +168,12 @@ typedef struct {
 typedef struct {
     hr_names names;
     HR_ARRAY(hr_code_routine) routines;
-    hr_table shapes;   /* (the routine's name, or 0 for globals and fields; the array's name) */
-    hr_table typedefs; /* (unit, name), of enumerations too */
-    hr_table members;  /* (a COMMON block's symbol, the place in it) */
-    hr_table fields;   /* (unit, name) */
-    hr_table symbols;  /* (unit + 1 if it is private to that, else 0; symbol) */
+    hr_table shapes;       /* (the routine's name, or 0 for globals and fields; the array's name) */
+    hr_table typedefs;     /* (unit, name), of enumerations too */
+    hr_table members;      /* (a COMMON block's symbol, the place in it) */
+    hr_table fields;       /* (unit, name) */
+    hr_table symbols;      /* (unit + 1 if it is private to that, else 0; symbol) */
+    bool has_constructors; /* routines that run before or after the main program */
 } hr_code;
 
 /* The first key of the symbol that a unit means by this name. */

@@ -153,6 +153,13 @@ class Estimate(unittest.TestCase):
             ("for (i = 0; i < 9; i++) for (int j = 0; j < 5; j++) { if (i * j == 6) return 0; s += 1; }", 13),
             ("for (i = 0; i < 2000000000; i++) { if (i == 1000000000) break; s += 1; }", 1e9))
 
+    def test_a_routine_may_start_with_a_loop(self):
+        self.assert_exact("c", [("double s; int g; void f(int n) { do s += 1; while (--n); }\n"
+                                 "void h(void) { top: s *= 3; if (++g < 7) goto top; }\n"
+                                 "int main(void) { g = 0; f(5); h(); }\n", 5 + 7)])
+        self.assert_exact("f90", [("n = 4\ncall f(n, x)\nend\n"
+                                   "subroutine f(n, x)\n10 x = x + 1\nn = n - 1\nif (n > 0) go to 10\nend\n", 4)])
+
     def test_nothing_is_counted_after_a_stop(self):
         self.assert_exact_in_main(
             ("for (i = 0; i < 50; i++) { s += 1; if (i == 6) exit(0); } s *= 3;", 7),
@@ -213,6 +220,13 @@ class Estimate(unittest.TestCase):
     def test_what_is_not_followed_is_listed(self):
         for kind, files in (
             ("unfollowed", {"a.c": "int n; void f(int k) { n++; if (k) f(k - 1); }\nint main(void) { f(3); }\n"}),
+            ("unfollowed", {"a.c": "double s; int g; void f(int *p) { *p = 9; while (g--) s += 1; }\n"
+                                   "int main(void) { g = 4; f(&g); }\n"}),
+            ("unfollowed", {"a.f90": "n = 1\ncall f(n, n)\nend\nsubroutine f(j, k)\nj = 2\nk = 6\nend\n"}),
+            ("unfollowed", {"a.c": "__attribute__((constructor)) void f(void) {}\nint main(void) {}\n"}),
+            ("unfollowed", {"a.c": '#include <stdio.h>\nint main(void) { int n; printf("a%n", &n); }\n'}),
+            ("trips", {"a.c": "double s; int main(void) { for (unsigned char c = 250; c != 4; c++) s += 1; }\n"}),
+            ("branch", {"a.c": "double s; void f(int k) { goto *(k ? &&a : &&b); a: s += 1; b: s *= 3; }\n"}),
             ("namesake", {"a.c": "void f(void); int main(void) { f(); }\n",
                           "b.c": "void f(void) {}\n", "c.c": "void f(void) {}\n"})):
             self.assertIn(kind, [guess["kind"] for guess in self.estimate(files)["guesses"]])
@@ -223,6 +237,7 @@ class Estimate(unittest.TestCase):
                      "int a[50]; a[2] = 0; fill(a + 1, 5); n = a[2];",
                      "union { int a; unsigned b; } u; u.a = 0; u.b = 5; n = u.a;",
                      "struct { unsigned a : 3; } u; n = 9; u.a = n; n = u.a;",
+                     "n = 1; __builtin_frexp(s, &n);",
                      "time_t t = 0; time(&t); n = t;"):
             source = ("#include <time.h>\ndouble s;\nvoid fill(int *p, int n) { while (n--) *p++ = 3; }\n"
                       f"int main(void) {{ int n; {body} while (n-- > 0) s += 1; }}\n")

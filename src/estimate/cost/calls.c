@@ -15,10 +15,30 @@ hr_plan_site *hr_walk_site(hr_walk *walk, hr_guess_kind guess)
     return &walk->plan->sites.items[walk->plan->sites.count - 1];
 }
 
+typedef struct {
+    hr_table_key key;
+    hr_formula own; /* the first of the callee's addresses that was bound to it */
+    bool has_alias, is_stored;
+} bound_address;
+
+/* A callee is walked as if its addresses were distinct. A call may make two of them one. */
+static void alias_check(const hr_binder *binder, hr_formula own, hr_formula address, bool is_stored)
+{
+    hr_routine_plan *caller = binder->caller;
+    bound_address *bound =
+        HR_TABLE_AT(bound_address, caller->bound, caller->sites.items[binder->site].cause, address);
+    bound->own = bound->own ? bound->own : own;
+    bound->has_alias |= bound->own != own;
+    bound->is_stored |= is_stored;
+    caller->is_partial |= bound->has_alias && bound->is_stored;
+}
+
 static hr_formula term_bind(hr_rewriter *self, hr_formula old, hr_term term)
 {
     const hr_binder *binder = self->context;
     const hr_plan_site *site = &binder->caller->sites.items[binder->site];
+    if (term.op == HR_F_ENTRY)
+        alias_check(binder, hr_term_of(self->all, old).a, term.a, false);
     if (term.op == HR_F_ENTRY || term.op == HR_F_ELEMENT)
         return hr_store_load(&binder->caller->store, site->state, term.a, term.is_pointer);
     if (term.op == HR_F_PARAMETER && term.c < site->arguments.count)
@@ -50,6 +70,8 @@ static void outputs_apply(hr_walk *walk, const hr_routine_plan *callee, hr_rewri
         hr_formula address =
             hr_formula_rewrite(binding, is_whole ? TERM(output->key).a : output->key);
         hr_formula value = hr_formula_rewrite(binding, output->value);
+        if (!is_whole)
+            alias_check(binding->context, output->key, address, true);
         if (is_whole && value != all->zero) /* it may have gone on from an item to the next */
             address = hr_formula_base(all, address);
         walk->state = is_whole ? hr_store_fill(store, walk->state, address, value)

@@ -213,7 +213,7 @@ static char *formula_create(job *self, const hr_plan_loop *loop)
     if (loop->tests.count != 1)
         return NULL;
     hr_formula trips = loop->tests.items[0];
-    if (hr_term_of(all, trips).op == HR_F_PROVIDED)
+    while (hr_term_of(all, trips).op == HR_F_PROVIDED)
         trips = hr_term_of(all, trips).a;
     hr_term term = hr_term_of(all, trips);
     trips = term.op == HR_F_PASSES && hr_formula_value(all, term.b) == -1 ? term.a : trips;

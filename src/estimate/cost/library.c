@@ -229,6 +229,7 @@ static hr_formula text_transfer(hr_walk *walk, const hr_code_statement *call,
             length += strspn(at + 1, "0123456789.*-+ #hlLzjt");
         at += at[length] ? length : 0;
         if (converts) {
+            walk->plan->is_partial |= *at == 'n'; /* which stores */
             work->of[HR_UNIT_FORMAT]++;
             work->of[HR_UNIT_IO_BYTE] += strchr("aefgAEFG", *at) || at[-1] == 'l' ? 8 : 4;
         } else {
@@ -348,7 +349,7 @@ static const library_routine routines[] = {
     {"calloc", allocate, .count = 1, .size = 2},
     {"realloc aligned_alloc", allocate, .count = 2},
     {"posix_memalign time gettimeofday", no_work, .output = 1},
-    {"clock_gettime strto*", no_work, .output = 2},
+    {"clock_gettime strto* frexp*", no_work, .output = 2},
     {"_gfortran_system_clock*", answer, .output = 1},
     {"_gfortran_pow_i*", .handle = power},
     {"expect assume_aligned", pass_through, .source = 1},
@@ -434,7 +435,7 @@ static const library_routine *mpi_find(const char *name)
 
 hr_formula hr_walk_library_call(hr_walk *walk, const hr_code_statement *call, const char *name)
 {
-    if (hr_library_unit(name) != HR_UNITS)
+    if (hr_library_unit(name) != HR_UNITS && !strstr(name, "frexp"))
         return hr_walk_cause(walk);
     name += strncmp(name, "__builtin_", 10) ? 0 : 10;
     const library_routine *row = strncasecmp(name, "mpi_", 4)

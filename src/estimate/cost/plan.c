@@ -91,7 +91,8 @@ static void plan_free(hr_routine_plan *plan)
     }
     void *arrays[] = {plan->blocks,       plan->edges,          plan->loops.items,
                       plan->sites.items,  plan->accesses.items, plan->strides.items,
-                      plan->arrays.items, plan->outputs.items,  plan->inputs.items};
+                      plan->arrays.items, plan->outputs.items,  plan->inputs.items,
+                      plan->bound.entries};
     for (size_t i = 0; i < HR_LENGTH(arrays); i++)
         free(arrays[i]);
     hr_store_free(&plan->store);

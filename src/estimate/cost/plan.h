@@ -127,6 +127,7 @@ typedef struct {
     HR_ARRAY(double) strides;
     HR_ARRAY(hr_plan_array) arrays; /* one for each group of the first loop's references */
     hr_store store;
+    hr_table bound; /* by a call's cause and an address: what its callee knows that as */
     hr_formula result;
     HR_ARRAY(hr_plan_output) outputs;
     hr_formula_list inputs; /* the parameters and entries that its cost depends on */

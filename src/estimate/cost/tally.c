@@ -278,6 +278,8 @@ static double first_value(hr_routine_plans *plans, hr_formula input, bool is_mai
 uint32_t hr_evaluator_root(hr_evaluator *evaluator, uint32_t number, bool is_main, double budget)
 {
     const hr_routine_plan *plan = &evaluator->plans->plans[number];
+    evaluator->plans->plans[number].is_partial |=
+        is_main && evaluator->plans->code->has_constructors;
     double *key = hr_allocate(plan->inputs.count + 1, sizeof *key);
     for (size_t i = 0; i < plan->inputs.count; i++)
         key[1 + i] = first_value(evaluator->plans, plan->inputs.items[i], is_main);

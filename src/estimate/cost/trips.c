@@ -100,9 +100,12 @@ static hr_formula passes_find(hr_formulas *all, hr_plan_loop *loop, hr_formula s
     hr_formula first = at_trip(all, loop, margin, all->zero), passes;
     double even_step = hr_formula_value(all, step);
     if (is_unequal && loop->edges_out.count == 1 && fabs(even_step) == 1) {
-        /* It would never end if it did not meet its bound, so the simpler formula serves. */
-        passes = hr_formula_of(all, HR_F_PASSES, hr_formula_sum(all, -even_step, first, all->zero),
-                               hr_formula_constant(all, -1));
+        /* Unless it wraps round, it must meet its bound to end, so the simpler formula serves. */
+        hr_formula distance = hr_formula_sum(all, -even_step, first, all->zero);
+        passes = hr_formula_of(all, HR_F_PASSES, distance, hr_formula_constant(all, -1));
+        hr_formula is_ahead =
+            hr_formula_of(all, HR_F_POSITIVE, hr_formula_sum(all, 1, all->one, distance), 0);
+        passes = wrapped == margin ? passes : hr_formula_of(all, HR_F_PROVIDED, passes, is_ahead);
     } else {
         passes = hr_formula_of(all, is_unequal ? HR_F_MEETS : HR_F_PASSES, first, step);
     }

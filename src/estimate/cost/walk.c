@@ -11,6 +11,14 @@ enum { REPEAT_LIMIT = 8, CARRIED_LIMIT = 128, OUTPUT_LIMIT = 2000, REMOTE_OUTPUT
 #define TERM(formula) (walk->all->terms.items[formula])
 #define LOOP(index) (walk->plan->loops.items[index])
 
+static void ways_doubt(hr_walk *walk)
+{
+    const hr_code_block *block = &walk->routine->blocks.items[walk->block];
+    for (uint32_t i = 0; i < block->successor_count; i++)
+        walk->edges[block->first_successor + i].is_doubtful = true;
+    hr_walk_site(walk, HR_GUESS_BRANCH);
+}
+
 static void switch_leave(hr_walk *walk, const hr_code_statement *last, hr_formula rest)
 {
     hr_formulas *all = walk->all;
@@ -34,10 +42,8 @@ static void switch_leave(hr_walk *walk, const hr_code_statement *last, hr_formul
             edge++;
         walk->edges[edge].guard = hr_formula_of(all, HR_F_OR, walk->edges[edge].guard, guard);
     }
-    for (uint32_t i = 0; i < block->successor_count; i++)
-        walk->edges[block->first_successor + i].is_doubtful |= TERM(value).is_opaque;
     if (TERM(value).is_opaque)
-        hr_walk_site(walk, HR_GUESS_BRANCH);
+        ways_doubt(walk);
 }
 
 /* Whether a block reports that an assertion or one of the compiler's own checks has failed. */
@@ -92,6 +98,8 @@ static void block_leave(hr_walk *walk, const hr_code_statement *last, bool is_do
     else if (last && last->target == HR_CODE_NONE && last->action <= HR_DO_UNEQUAL &&
              block->successor_count == 2)
         fork_leave(walk, hr_walk_compute(walk, last));
+    else if (block->successor_count > 1) /* a jump to a label's address, or setjmp */
+        ways_doubt(walk);
 }
 
 static bool is_followed(hr_code_type type)

@@ -155,14 +155,26 @@ static void declaration_read(dump_reader *self)
         hr_gimple_declare(&self->reader, start, value ? value : end, HR_CODE_NONE);
 }
 
-static void block_start(dump_reader *self)
+static void block_add(hr_gimple_reader *reader, uint32_t number)
 {
-    hr_code_routine *routine = &self->reader.routine;
+    hr_code_routine *routine = &reader->routine;
     hr_code_block block = {.first = (uint32_t)routine->statements.count,
                            .first_successor = (uint32_t)routine->successors.count};
     HR_PUSH(routine->blocks, block);
-    hr_gimple_known(&self->reader, HR_KNOWN_BLOCK, strtoul(self->reader.at, NULL, 10))->number =
-        (uint32_t)routine->blocks.count;
+    hr_gimple_known(reader, HR_KNOWN_BLOCK, number)->number = (uint32_t)routine->blocks.count;
+}
+
+/* The dump leaves out the entry, block 0, though the block after it may head a loop. */
+static void block_start(dump_reader *self)
+{
+    hr_code_routine *routine = &self->reader.routine;
+    uint32_t number = (uint32_t)strtoul(self->reader.at, NULL, 10);
+    if (!routine->blocks.count) {
+        block_add(&self->reader, 0);
+        HR_PUSH(routine->successors, number);
+        routine->blocks.items[0].successor_count = 1;
+    }
+    block_add(&self->reader, number);
     self->in = BLOCK;
     self->jump_count = 0;
 }

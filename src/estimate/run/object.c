@@ -219,6 +219,16 @@ static void symbols_read(const object *self, Elf *elf)
     }
 }
 
+static bool has_constructors(Elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) &&
+            (header.sh_type == SHT_INIT_ARRAY || header.sh_type == SHT_FINI_ARRAY))
+            return true;
+    return false;
+}
+
 static int no_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
                          const char *file, const char *link, GElf_Word checksum, char **found)
 {
@@ -240,6 +250,7 @@ bool hr_source_object_read(const char *path, uint32_t unit, hr_code *code)
                    : NULL;
     if (elf)
         symbols_read(&self, elf);
+    code->has_constructors |= elf && has_constructors(elf);
     for (Dwarf_Die *top = NULL; elf && (top = dwfl_module_nextcu(module, top, &bias));) {
         self.language = dwarf_srclang(top);
         children_read(&self, top, 0);
