@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "launch/live_folder.h"
+#include "launch/outliving.h"
 #include "platform/task_clock.h"
 #include "recording/merge/merge.h"
 
@@ -91,9 +92,13 @@ hr_progress hr_collector_finish(hr_collector *collector)
     if (collector->threaded)
         pthread_join(collector->thread, NULL);
     hr_progress progress = collector->progress;
+    hr_run *run = &collector->recording->run;
+    pid_t outliving = run->signal ? 0 : hr_outliving_await(collector->live, run);
     hr_live_folder_read(collector->live, HR_LIVE_REMAINING, collector->recording, &progress);
     if (collector->sampler)
         progress.lost |= !hr_outside_sampler_finish(collector->sampler, collector->recording);
+    if (outliving)
+        hr_outliving_note(collector->recording, outliving);
     sem_destroy(&collector->stop);
     free(collector);
     return progress;

@@ -127,25 +127,9 @@ void hr_recording_merge_if_grown(hr_recording *recording, size_t *merged_blocks)
     *merged_blocks = recording->blocks.count;
 }
 
-/* A helper that ends with the program, as MPI's daemon does, is given a moment to. */
-static void outliving_note(const live_entry *entry, hr_recording *recording, int *patience_ms)
-{
-    hr_process *process = &recording->processes.items[recording->processes.count - 1];
-    if (process->end != HR_END_UNSEEN || process->cut || recording->run.signal)
-        return;
-    for (; has_writer(entry->path); --*patience_ms) {
-        if (*patience_ms == 0) {
-            process->cut = HR_CUT_OUTLIVED;
-            return;
-        }
-        usleep(1000);
-    }
-}
-
 size_t hr_live_folder_read(const char *live, hr_live_choice choice, hr_recording *recording,
                            hr_progress *progress)
 {
-    int patience_ms = 100;
     size_t found = 0, merged_blocks = recording->blocks.count;
     live_list list = list_create(live, ".live");
     HR_EACH (entry, list) {
@@ -153,10 +137,7 @@ size_t hr_live_folder_read(const char *live, hr_live_choice choice, hr_recording
             continue;
         hr_recording_merge_if_grown(recording, &merged_blocks);
         hr_error ignored;
-        if (!hr_live_file_read(entry->path, recording, &ignored))
-            progress->lost = true;
-        else if (choice == HR_LIVE_REMAINING)
-            outliving_note(entry, recording, &patience_ms);
+        progress->lost |= !hr_live_file_read(entry->path, recording, &ignored);
         found++;
     }
     list_free(&list);
@@ -164,14 +145,20 @@ size_t hr_live_folder_read(const char *live, hr_live_choice choice, hr_recording
     return found;
 }
 
-bool hr_live_folder_in_use(const char *live)
+pid_t hr_live_folder_user(const char *live, bool (*belongs)(pid_t, const char *live))
 {
-    bool in_use = false;
+    pid_t user = 0;
     live_list list = list_create(live, ".live");
     HR_EACH (entry, list)
-        in_use = in_use || has_writer(entry->path);
+        if (!user && (has_writer(entry->path) || (belongs && belongs(entry->pid, live))))
+            user = entry->pid;
     list_free(&list);
-    return in_use;
+    return user;
+}
+
+bool hr_live_folder_in_use(const char *live)
+{
+    return hr_live_folder_user(live, NULL) != 0;
 }
 
 static void files_delete(const char *live, const char *kind, bool numbered_only)

@@ -9,6 +9,8 @@
 
 #include "recording/files/recording_file.h"
 
+#include <sys/types.h>
+
 /* Makes the folder on storage that a mapped file is safe on. Returns its name for the manifest, or
  * NULL on failure. */
 char *hr_live_folder_create(const char *recording_folder, hr_error *error);
@@ -30,6 +32,9 @@ size_t hr_live_folder_read(const char *live, hr_live_choice choice, hr_recording
 /* Most blocks of a further process are repeats, so this keeps the memory level while many are
  * added. `*merged_blocks` is how many the last merge left. */
 void hr_recording_merge_if_grown(hr_recording *recording, size_t *merged_blocks);
+
+/* The pid of a process that still writes to it, or that has a file there and `belongs`; or 0. */
+pid_t hr_live_folder_user(const char *live, bool (*belongs)(pid_t, const char *live));
 
 /* Whether a process still writes to it. */
 bool hr_live_folder_in_use(const char *live);

@@ -28,6 +28,13 @@ class Missing(TestCase):
         self.assertIn("in sleep, work went on after the command had ended", notes(run))
         self.assertTrue(profile(["sh", "-c", "sleep 0.1 & wait"]).report["complete"])
 
+    def test_so_is_one_that_has_only_just_been_started(self):
+        for start in ("sleep", "setsid sleep", "env -u LD_PRELOAD sleep"):
+            with self.subTest(start):
+                run = profile(["sh", "-c", f"{start} 5 >/dev/null 2>&1 &"])
+                self.assertFalse(run.report["complete"])
+                self.assertIn("work went on after the command had ended", notes(run))
+
     @counts
     def test_uncounted_code_that_no_sample_sees(self):
         program = build("profile/leaves_counted_code.c")
