@@ -30,9 +30,17 @@ static void io_set_apart(const hr_recording *recording, hr_time_split *time)
     time->kernel_s -= busy_s;
     time->sleep_s -= blocked_s;
     time->io_s = busy_s + blocked_s;
-    launcher_s = fmin(launcher_s, time->sleep_s);
-    time->sleep_s -= launcher_s;
-    time->user_s[HR_ROLE_MPI] += launcher_s;
+}
+
+/* Ranks wait for their launcher side by side, so the longest wait stands for all. */
+static void launcher_set_apart(const hr_recording *recording, hr_time_split *time)
+{
+    double wait_s = 0;
+    HR_EACH (process, recording->trace.processes)
+        wait_s = fmax(wait_s, hr_trace_launcher_wait_s(process));
+    wait_s = fmin(wait_s, time->sleep_s);
+    time->sleep_s -= wait_s;
+    time->user_s[HR_ROLE_MPI] += wait_s;
 }
 
 void hr_time_split_finish(hr_profile *profile)
@@ -69,6 +77,7 @@ void hr_time_split_finish(hr_profile *profile)
     time->sleep_s = fmax(0, hr_recorded_wall_s(recording) - cpu_s);
     time->total_s = cpu_s - time->engine_s + time->sleep_s;
     io_set_apart(recording, time);
+    launcher_set_apart(recording, time);
 
     profile->cpus = cpus_usable(profile, cpu_s);
     profile->threads = hr_overlap_peak(recording, &profile->total.threads);

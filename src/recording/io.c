@@ -66,27 +66,15 @@ hr_io_counts hr_io_total(const hr_recording *recording)
     return total;
 }
 
-static double starting_and_ending_s(const hr_trace_process *process)
-{
-    double ticks = 0;
-    HR_EACH (thread, process->threads)
-        for (size_t i = 0; i < thread->tally_count; i++) {
-            hr_mpi_action action = hr_mpi_action_of(thread->tallies[i].kind);
-            if (hr_event_is_mpi_call(thread->tallies[i].kind) &&
-                (action == HR_MPI_INIT || action == HR_MPI_FINALIZE))
-                ticks += (double)thread->tallies[i].sums[HR_SUM_TICKS];
-        }
-    return ticks * process->clock.ns_per_tick / 1e9;
-}
-
-/* They talk to it through sockets, in MPI_Init and MPI_Finalize. */
+/* A rank talks to its launcher through a socket. One that has none starts its own, on a pipe. */
 double hr_io_launcher_wait_s(const hr_recording *recording, const hr_file_use *file)
 {
-    if (!hr_starts_with(file->path, "[sockets"))
+    bool is_alone = !recording->run.ranks && recording->trace.ranks == 1;
+    if (!hr_starts_with(file->path, is_alone ? "[pipes" : "[sockets"))
         return 0;
     double most_s = 0;
     HR_EACH (process, recording->trace.processes)
-        most_s += starting_and_ending_s(process);
+        most_s += hr_trace_launcher_wait_s(process);
     return fmin(most_s, hr_io_time_s(&file->counts));
 }
 

@@ -1,5 +1,7 @@
 #include "recording/trace.h"
 
+#include "wire/queued.h"
+
 #include <stdlib.h>
 
 uint32_t hr_trace_member(const hr_trace_communicator *communicator, uint32_t index)
@@ -37,6 +39,16 @@ uint32_t hr_trace_serial(hr_table *counts, const hr_event *event)
     if (action != HR_MPI_PROBE)
         own->count = serial;
     return serial;
+}
+
+double hr_trace_launcher_wait_s(const hr_trace_process *process)
+{
+    double wait_ns = 0;
+    HR_EACH (thread, process->threads)
+        for (size_t i = 0; i < thread->tally_count; i++)
+            if (thread->tallies[i].kind == HR_TALLY_QUEUED)
+                wait_ns += (double)thread->tallies[i].sums[HR_QUEUED_FOR_LAUNCHER];
+    return wait_ns / 1e9;
 }
 
 void hr_trace_truncate(hr_trace *trace, size_t count)

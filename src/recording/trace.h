@@ -87,6 +87,9 @@ uint32_t hr_trace_member(const hr_trace_communicator *communicator, uint32_t ind
  * event. `counts` starts empty, is for free(), and must see each event of one process in order. */
 uint32_t hr_trace_serial(hr_table *counts, const hr_event *event);
 
+/* How long it was off its CPU in MPI_Init and MPI_Finalize. */
+double hr_trace_launcher_wait_s(const hr_trace_process *process);
+
 /* Drops the processes from `count` on. */
 void hr_trace_truncate(hr_trace *trace, size_t count);
 

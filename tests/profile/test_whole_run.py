@@ -5,8 +5,8 @@ import json
 import re
 import unittest
 
-from mpi_support import ENVIRONMENT, around, mpirun
-from support import PROCESSOR, TestCase, build, profile
+from mpi_support import ENVIRONMENT, MPIS, around, mpirun
+from support import PROCESSOR, TestCase, build, for_each, profile
 
 counts = unittest.skipIf(PROCESSOR != "x86_64", "only x86-64 counts")
 
@@ -79,8 +79,18 @@ class Job(TestCase):
         self.assertEqual(calls["MPI_Pready"]["calls"], 12)
         self.assertEqual(job().report["mpi"]["unmatched"], 0)
 
-    def test_waiting_for_the_launcher_is_no_io(self):
-        self.assertNotIn("[sockets]", job().stderr)
+    @for_each(MPIS)
+    def check_waiting_for_the_launcher_is_mpi_s_time(self, mpi):
+        """The second rank starts late, and the first waits for it in MPI_Init."""
+        program = build("profile/mpi_idle.c", compiler=f"mpicc.{mpi}")
+        late = ["-n", "1", "sh", "-c", f"sleep 2; exec {program}"]
+        run = around([*mpirun(mpi, 1), program, ":", *late])
+        self.assertNotIn("[sockets]", run.stderr)
+        self.assertGreater(run.report["time"]["mpi_s"], 1)
+
+    def test_a_lone_rank_waits_for_its_own_launcher(self):
+        run = profile([build("profile/mpi_idle.c", compiler="mpicc.openmpi")], env=ENVIRONMENT)
+        self.assertNotIn("[pipes]", run.stderr)
 
 
 class Budget(TestCase):

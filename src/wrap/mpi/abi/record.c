@@ -54,11 +54,29 @@ static void queued_note(hr_stream *stream, int sum)
         hr_stream_tally(stream, HR_TALLY_QUEUED, 0)->sums[sum] = hr_digits_read(second + 1);
 }
 
+/* The time less this thread's CPU time. */
+static int64_t off_cpu_ns(void)
+{
+    struct timespec cpu = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+    return (int64_t)hr_stream_monotonic_ns() - cpu.tv_sec * 1000000000 - cpu.tv_nsec;
+}
+
+static int launcher_call(hr_record *record)
+{
+    int64_t before_ns = off_cpu_ns();
+    int result = hr_record_call(record);
+    int64_t waited_ns = off_cpu_ns() - before_ns;
+    hr_stream_tally(record->stream, HR_TALLY_QUEUED, 0)->sums[HR_QUEUED_FOR_LAUNCHER] +=
+        waited_ns > 0 ? (uint64_t)waited_ns : 0;
+    return result;
+}
+
 static int init_record(hr_record *record)
 {
     static const int levels[] = {MPI_THREAD_SINGLE, MPI_THREAD_FUNNELED, MPI_THREAD_SERIALIZED,
                                  MPI_THREAD_MULTIPLE};
-    int result = hr_record_call(record), rank = 0, size = 0, provided = MPI_THREAD_MULTIPLE;
+    int result = launcher_call(record), rank = 0, size = 0, provided = MPI_THREAD_MULTIPLE;
     int started = 0; /* a stub may have taken the call, with a real MPI loaded behind it */
     if (result != MPI_SUCCESS || running || PMPI_Initialized(&started) != MPI_SUCCESS || !started)
         return result;
@@ -89,7 +107,7 @@ static int finalize_record(hr_record *record)
     running = false;
     finished = true;
     queued_note(record->stream, HR_QUEUED_AT_FINALIZE);
-    int result = hr_record_call(record);
+    int result = launcher_call(record);
     process->finalize_ticks = record->event.enter;
     process->last = hr_clock_pair_take(hr_stream_uses_tsc);
     hr_record_write(record->stream, &record->event);
