@@ -52,9 +52,11 @@ void hr_advise_on_build(hr_advice *advice, const hr_profile *profile)
         }
     }
     /* The flags reach the rest of the module too, and may inline what it calls in libm. */
-    double module_s = advice->charges.total[HR_CHARGE_MATHS].user_s;
+    double module_s = 0;
     HR_EACH (function, profile->functions)
-        module_s += function->module == code.hottest->module ? function->time_s : 0;
+        if (function->module == code.hottest->module ||
+            hr_library_kind(profile->recording, function->module) == HR_CHARGE_MATHS)
+            module_s += function->time_s;
     double time_s = code.time_s > 0.7 * module_s ? fmax(code.time_s, module_s) : code.time_s;
     double peak_s = fmax(0, code.flops / hr_machine_compute_roof(profile->machine, HR_FP_F32, 1));
     hr_advice_add_cause(advice, "unoptimised code", code.time_s);
