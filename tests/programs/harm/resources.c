@@ -187,17 +187,25 @@ static void endless_translation(void)
     burn_ms(200);
 }
 
+static void switch_often(generated_function *generated)
+{
+    for (int i = 0; i < 1000; i++) {
+        generated();
+        munmap(NULL, 0);
+    }
+}
+
 /* Each round leaves the cache and comes back, which takes many times as long as the round. */
 static void endless_switching(void)
 {
     generated_function *generated = generated_make();
-    for (long end_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID) + 8000;
-         clock_ms(CLOCK_THREAD_CPUTIME_ID) < end_ms;) {
-        for (int i = 0; i < 1000; i++) {
-            generated();
-            munmap(NULL, 0);
-        }
-    }
+    long first_rounds = 0;
+    for (long end_ms = clock_ms(CLOCK_THREAD_CPUTIME_ID) + 1000;
+         clock_ms(CLOCK_THREAD_CPUTIME_ID) < end_ms; first_rounds++)
+        switch_often(generated);
+    /* 20 s at that pace, and much less once the runtime has given up. */
+    for (long round = 0; round < 20 * first_rounds; round++)
+        switch_often(generated);
 }
 
 int main(int argc, char **argv)
