@@ -68,6 +68,10 @@ static void engine_start(const char *folder)
 bool hr_runtime_start(int argc, char **argv, char **environment)
 {
     (void)argc;
+    static bool has_run;
+    if (has_run)
+        return hr_engine_runs_here() && hr_engine.mode == HR_MODE_COUNT && hr_thread_current();
+    has_run = true;
     hr_startup_note(argv, environment);
     if (!hr_loader_has_list())
         return false;

@@ -1,6 +1,5 @@
 """The runtime leaves a program's code, signals, resources and surroundings as they are natively."""
 
-import os
 import shutil
 import unittest
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from stored import Stored
 from support import (
     HEADROOM,
+    OLD_SYSROOT,
     TestCase,
     build,
     execute,
@@ -18,8 +18,6 @@ from support import (
     require,
     run_command,
 )
-
-OLD_SYSROOT = os.environ.get("HEADROOM_TEST_SYSROOT")
 
 
 def notes(run):
@@ -189,6 +187,15 @@ class Systems(TestCase):
         loader = f"--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2"
         flags += (f"-Wl,{loader},-rpath,{root}/lib64,--disable-new-dtags",)
         self.assert_counted(build("lifecycle.c", *flags))
+
+    def test_constructors_when_another_library_comes_first(self):
+        """As libpthread does before glibc 2.34."""
+        shared = ("-shared", "-fPIC")
+        first = build("harm/plugin.c", *shared, "-nostartfiles", "-Wl,-z,initfirst", name="first.so")
+        early = build("harm/early_library.c", *shared, name="early.so")
+        empty = new_folder() / "empty.c"
+        empty.write_text("int main(void) { return 0; }")
+        self.assert_flops(self.assert_unharmed([build(empty, "-Wl,--no-as-needed", first, early)]))
 
     def test_no_c_library(self):
         program = build("no_libc.c", "-nostdlib", "-pie", "-Wl,--as-needed")

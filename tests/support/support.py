@@ -18,6 +18,7 @@ import invariants
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ROOT / "tests" / "programs"
+OLD_SYSROOT = os.environ.get("HEADROOM_TEST_SYSROOT")  # of glibc 2.28
 DATA = ROOT / "tests" / "data"
 MACHINE = DATA / "round_machine.json"
 HEADROOM = Path(os.environ.get("HEADROOM", ROOT / "build" / "headroom")).resolve()

@@ -93,6 +93,9 @@ __attribute__((constructor)) static void process_start(int argc, char **argv, ch
     hr_runtime_start(argc, argv, environment);
 }
 
+__attribute__((alias("process_start"), visibility("default"))) void
+process_start_early(int argc, char **argv, char **environment) __asm__("__gmon_start__");
+
 __attribute__((destructor)) static void process_stop(void)
 {
     hr_runtime_stop();
