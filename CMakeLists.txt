@@ -17,16 +17,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT HR_PROCESSOR MATCHES "^(x86_64|aa
     "and this is ${CMAKE_SYSTEM_NAME} on ${HR_PROCESSOR}")
 endif()
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(DEPS IMPORTED_TARGET hwloc>=2 jansson libdw libelf zlib)
-find_library(ZYDIS_LIBRARY Zydis)
-find_path(ZYDIS_HEADERS Zydis/Disassembler.h) # which came with version 4
-find_library(IBERTY_LIBRARY iberty)
-if(NOT DEPS_FOUND OR NOT ZYDIS_LIBRARY OR NOT ZYDIS_HEADERS OR NOT IBERTY_LIBRARY)
-  message(FATAL_ERROR "Headroom needs hwloc 2, jansson, elfutils, zlib, Zydis 4 and libiberty, "
-    "with their headers. `./dev build` installs them on Debian and Ubuntu; see docs/install.md.")
-endif()
+include(cmake/dependencies.cmake)
 
 add_library(hr_options INTERFACE)
 target_compile_options(hr_options INTERFACE
@@ -36,7 +27,7 @@ if(HR_PROCESSOR STREQUAL aarch64)
 endif()
 target_compile_definitions(hr_options INTERFACE _GNU_SOURCE HR_VERSION="${PROJECT_VERSION}")
 target_include_directories(hr_options INTERFACE src)
-target_include_directories(hr_options SYSTEM INTERFACE ${ZYDIS_HEADERS})
+target_include_directories(hr_options SYSTEM INTERFACE ${ZYDIS_HEADERS} ${DWARF_HEADERS})
 
 # The library is the features, less the folders that cmake/ builds in some other way.
 set(library_folders base wire decode output platform machine recording launch profile trial compare
@@ -48,7 +39,8 @@ list(FILTER library_sources EXCLUDE REGEX "/(kernels/loops|programs|crew|otf2|cg
 add_library(libheadroom STATIC ${library_sources})
 set_target_properties(libheadroom PROPERTIES OUTPUT_NAME headroom)
 target_link_libraries(libheadroom PUBLIC
-  hr_options PkgConfig::DEPS ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads m)
+  hr_options PkgConfig::DEPS ${ZYDIS_LIBRARY} ${IBERTY_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+set_property(SOURCE src/launch/symbols/demangle.c PROPERTY INCLUDE_DIRECTORIES ${IBERTY_HEADERS})
 include(cmake/kernels.cmake)
 include(cmake/runtime.cmake)
 include(cmake/page.cmake)

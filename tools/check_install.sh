@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tries each way of installing Headroom in a fresh Debian root, as an ordinary user.
-# Usage: check_install.sh FOLDER [deb] [tarball] [clone] [minimal] [aarch64]
+# Usage: check_install.sh FOLDER [deb] [tarball] [sites] [clone] [minimal] [aarch64]
 # It needs root and debootstrap. FOLDER keeps the roots, so that a second run is quicker.
 # SUITE names the Debian release (default: this system's).
 set -euo pipefail
@@ -66,6 +66,10 @@ check_tarball() {
     cp "$checkout"/build/headroom-*.tar.gz "$root/tmp/headroom.tar.gz"
     inside user 'tar -xf headroom.tar.gz && mv headroom-*-linux-* ~/"my tools"'
     main_job_try "'/home/user/my tools/bin'"
+}
+
+check_sites() {
+    "$checkout/tools/check_sites.sh" "$folder/sites" "$checkout"/build/headroom-*.tar.gz
 }
 
 clone_make() {
@@ -165,7 +169,7 @@ compilers_name() {
 }
 
 checks=("${@:2}")
-((${#checks[@]})) || checks=(deb tarball clone minimal aarch64)
+((${#checks[@]})) || checks=(deb tarball sites clone minimal aarch64)
 for check in "${checks[@]}"; do
     echo "== $check, on $suite"
     "check_$check"

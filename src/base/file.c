@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 bool hr_file_map(const char *path, hr_mapped_file *file, hr_error *error)
@@ -84,7 +85,7 @@ static bool draft_open(hr_draft *draft, const char *path, bool is_private, hr_er
         return (draft->out = stream_create(path, O_TRUNC, is_private)) || write_refuse(path, error);
     if (exists && access(path, W_OK) != 0)
         return write_refuse(path, error);
-    char *draft_path = hr_string_format("%s.%d.tmp", path, (int)gettid());
+    char *draft_path = hr_string_format("%s.%ld.tmp", path, syscall(SYS_gettid));
     unlink(draft_path);
     if (!(draft->out = stream_create(draft_path, O_EXCL, is_private))) {
         write_refuse(path, error);

@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -55,7 +56,9 @@ static _Noreturn void witness_serve(int socket)
     prctl(PR_SET_NAME, "hr-witness");
     memset(program_invocation_name, ' ', strlen(program_invocation_name));
     dup2(socket, 0);
-    close_range(1, ~0U, 0);
+    hr_strings descriptors = hr_directory_list("/proc/self/fd", "[1-9]*");
+    HR_EACH (path, descriptors)
+        close((int)strtol(basename(*path), NULL, 10));
     for (int number; number_receive(0, &number);) {
         sigset_t set;
         sigemptyset(&set);
@@ -237,7 +240,7 @@ void hr_child_wait(hr_child *child, hr_run *run)
 
 hr_ending hr_child_ending(void)
 {
-    while (is_running && gettid() != getpid())
+    while (is_running && syscall(SYS_gettid) != getpid())
         usleep(10000);
     return last_ending;
 }

@@ -52,8 +52,11 @@ static double fold(hr_collector *self)
 
 static bool stops_before(hr_collector *self, double time_s)
 {
-    struct timespec until = {(time_t)time_s, (long)(fmod(time_s, 1) * 1e9)};
-    return sem_clockwait(&self->stop, CLOCK_MONOTONIC, &until) == 0;
+    struct timespec today;
+    clock_gettime(CLOCK_REALTIME, &today);
+    double until_s = (double)today.tv_sec + (double)today.tv_nsec * 1e-9 + time_s - hr_clock_s();
+    struct timespec until = {(time_t)until_s, (long)(fmod(until_s, 1) * 1e9)};
+    return sem_timedwait(&self->stop, &until) == 0;
 }
 
 static void *collect(void *argument)

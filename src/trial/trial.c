@@ -170,9 +170,7 @@ char *hr_trial_failure(hr_trial_result result)
     if (result.status == HR_TRIAL_TIMED_OUT)
         return hr_string_format("timed out after %.3g s", result.wall_s);
     if (result.signal)
-        return hr_string_format("signal %d (%s)", result.signal,
-                                sigdescr_np(result.signal) ? sigdescr_np(result.signal)
-                                                           : "real-time");
+        return hr_string_format("signal %d (%s)", result.signal, strsignal(result.signal));
     return result.exit_status ? hr_string_format("exit status %d", result.exit_status)
                               : hr_string_copy("no time after the text of --timer");
 }

@@ -4,8 +4,22 @@ import functools
 import json
 import re
 import shlex
+import sysconfig
+import unittest
 
-from support import HEADROOM, PROGRAMS, TestCase, execute, for_each, headroom, new_folder, require
+from support import (
+    HEADROOM,
+    OLD_SYSROOT,
+    PROGRAMS,
+    TestCase,
+    execute,
+    for_each,
+    headroom,
+    new_folder,
+    require,
+)
+
+MULTIARCH = sysconfig.get_config_var("MULTIARCH")
 
 
 def succeed(command, **options):
@@ -33,6 +47,26 @@ def commands():
     return re.findall(r"(?m)^  ([a-z]+) ", headroom("--help").stdout)
 
 
+class Source(TestCase):
+    @unittest.skipUnless(OLD_SYSROOT, "this needs an older glibc")
+    def test_it_compiles_with_the_headers_of_glibc_2_28(self):
+        entries = json.loads((HEADROOM.parent / "compile_commands.json").read_text())
+        for entry in {e["file"]: e for e in entries if re.search(r"/src/.*\.c$", e["file"])}.values():
+            words = shlex.split(entry["command"])
+            words += ["-fsyntax-only", "-Werror=implicit", f"--sysroot={OLD_SYSROOT}"]
+            words += ["-idirafter/usr/include", f"-idirafter/usr/include/{MULTIARCH}"]
+            succeed(words, cwd=entry["directory"])
+
+    def test_cmake_names_each_missing_library(self):
+        require("cmake", "ninja")
+        nothing = ["-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF", "-DPKG_CONFIG_USE_CMAKE_PREFIX_PATH=OFF"]
+        env = {"PKG_CONFIG_LIBDIR": "/nowhere", "PKG_CONFIG_PATH": ""}
+        result = execute(["cmake", "-GNinja", PROGRAMS.parents[1], *nothing], cwd=new_folder(), env=env)
+        self.assertNotEqual(result.status, 0)
+        for name in ("hwloc 2", "jansson", "elfutils", "zlib", "Zydis 4", "libiberty"):
+            self.assertIn(f"{name}: ", result.stderr)
+
+
 class Tree(TestCase):
     def test_nothing_is_taken_from_the_build(self):
         prefix = installed("odd: place")
@@ -42,7 +76,7 @@ class Tree(TestCase):
         maps = succeed([link, "run", "--machine", machine, "--", "cat", "/proc/self/maps"])
         loaded = set(re.findall(r"/.*libheadroom.*", maps))
         self.assertEqual({path.rpartition("/")[0] for path in loaded}, {f"{prefix}/lib/headroom"})
-        self.assertEqual(len(loaded), 4)
+        self.assertEqual(len(loaded), 5)
         words = ["dot", "-n", "1000", "-t", "1", "--seconds", "0.01", "--machine", machine, "--json"]
         self.assertTrue(json.loads(succeed([link, "bench", *words]))["valid"])
         for file in [prefix / "bin/headroom", *(prefix / "lib/headroom").iterdir()]:

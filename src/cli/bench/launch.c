@@ -12,13 +12,14 @@
 #include <string.h>
 #include <unistd.h>
 
-static char *program_find(hr_mpi_library mpi, bool *built)
+/* NULL unless both the program and its launcher are there. */
+static char *program_find(hr_mpi_library mpi, bool *built, char **mpiexec)
 {
     char *name = hr_string_format("headroom-bench-%s", hr_mpi_library_names[mpi]);
     char *path = hr_companion_find(name);
     free(name);
     *built |= path != NULL;
-    if (access(hr_mpiexec_paths[mpi], X_OK) == 0)
+    if (path && (*mpiexec = hr_mpiexec_find(mpi)))
         return path;
     free(path);
     return NULL;
@@ -31,12 +32,12 @@ static bool launcher_become(const hr_bench_request *asked, char **argv, hr_error
     if (mpi == HR_MPI_LIBRARIES)
         mpi = geteuid() || getenv("OMPI_ALLOW_RUN_AS_ROOT") ? HR_LIBRARY_OPENMPI : HR_LIBRARY_MPICH;
     bool built = false;
-    char *program = program_find(mpi, &built);
+    char *mpiexec, *program = program_find(mpi, &built, &mpiexec);
     if (!program && asked->mpi == HR_MPI_LIBRARIES)
-        program = program_find(mpi = HR_LIBRARY_OPENMPI + HR_LIBRARY_MPICH - mpi, &built);
+        program = program_find(mpi = HR_LIBRARY_OPENMPI + HR_LIBRARY_MPICH - mpi, &built, &mpiexec);
     if (!program)
         return (built ? hr_mpiexec_missing : hr_mpi_unbuilt)(asked->mpi, error);
-    const char *start[] = {HR_TWO_LOCAL_RANKS(mpi), program};
+    const char *start[] = {HR_TWO_LOCAL_RANKS(mpiexec), program};
     HR_ARRAY(const char *) words = {0};
     HR_APPEND(words, start, HR_LENGTH(start));
     while (*argv++)
@@ -48,6 +49,7 @@ static bool launcher_become(const hr_bench_request *asked, char **argv, hr_error
     execv(start[0], (char *const *)words.items);
     hr_error_set(error, "cannot run %s: %s", start[0], strerror(errno));
     free(words.items);
+    free(mpiexec);
     free(program);
     return false;
 }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares one of its own */
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 static const char FORTRAN_MAIN[] = "MAIN__";
 

@@ -5,11 +5,12 @@
 #include "base/error.h"
 #include "machine/parallel.h"
 
-extern const char *const hr_mpiexec_paths[HR_MPI_LIBRARIES];
+/* The launcher of the MPI that Headroom was built with, or else one of that kind on PATH. Returns a
+ * path to be freed, or NULL. */
+char *hr_mpiexec_find(hr_mpi_library mpi);
 
 /* The words that start two unbound ranks on this host. */
-#define HR_TWO_LOCAL_RANKS(mpi)                                                                    \
-    hr_mpiexec_paths[mpi], "-host", "localhost:2", "--bind-to", "none", "-n", "2"
+#define HR_TWO_LOCAL_RANKS(mpiexec) mpiexec, "-host", "localhost:2", "--bind-to", "none", "-n", "2"
 
 /* Each sets the error to what must be installed, and returns false: for a part that was not built,
  * and for a launcher that is not there. HR_MPI_LIBRARIES stands for any. */

@@ -4,16 +4,15 @@
 #include "machine/probe/job.h"
 #include "machine/probe/program.h"
 #include "machine/probe/programs/pin.h"
+#include "platform/program.h"
 #include "platform/rank.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 /* An overhead is a difference of two times, which noise can make negative. */
 static const double least_overhead_s = 1e-9;
-
-const char *const hr_mpiexec_paths[] = {HR_MPIEXEC_OPENMPI, HR_MPIEXEC_MPICH};
 
 static const struct {
     const char *name, *headers, *launcher;
@@ -22,6 +21,23 @@ static const struct {
     {"MPICH", "libmpich-dev", "mpich"},
     {"MPI", "libopenmpi-dev or libmpich-dev", "openmpi-bin or mpich"},
 };
+
+char *hr_mpiexec_find(hr_mpi_library mpi)
+{
+    static const char *const names[HR_MPI_LIBRARIES][2] = {{HR_MPIEXEC_OPENMPI, "mpiexec.openmpi"},
+                                                           {HR_MPIEXEC_MPICH, "mpiexec.hydra"}};
+    char *path, *sibling;
+    if (hr_program_find(names[mpi][0], &path) == 0 || hr_program_find(names[mpi][1], &path) == 0)
+        return path;
+    /* Elsewhere than on Debian, Open MPI's has no name of its own. */
+    if (mpi != HR_LIBRARY_OPENMPI || hr_program_find("ompi_info", &sibling) != 0)
+        return NULL;
+    char *name = hr_string_format("%.*smpiexec", (int)(basename(sibling) - sibling), sibling);
+    bool found = hr_program_find(name, &path) == 0;
+    free(name);
+    free(sibling);
+    return found ? path : NULL;
+}
 
 bool hr_mpi_unbuilt(hr_mpi_library mpi, hr_error *error)
 {
@@ -113,8 +129,9 @@ static void node_messages_measure(const int *cpus, hr_machine *machine)
         if (!program)
             continue;
         built = true;
-        const char *words[] = {HR_TWO_LOCAL_RANKS(mpi), program, NULL};
-        char *output = access(words[0], X_OK) == 0 || hr_mpiexec_missing(mpi, &error)
+        char *mpiexec = hr_mpiexec_find(mpi);
+        const char *words[] = {HR_TWO_LOCAL_RANKS(mpiexec), program, NULL};
+        char *output = mpiexec || hr_mpiexec_missing(mpi, &error)
                            ? hr_probe_program_run(words, cpus, 2, &error)
                            : NULL;
         if (output)
@@ -122,6 +139,7 @@ static void node_messages_measure(const int *cpus, hr_machine *machine)
         else
             library_note(machine, "messages", hr_mpi_library_names[mpi], error.message);
         free(output);
+        free(mpiexec);
         free(program);
     }
     if (!built && !hr_mpi_unbuilt(HR_MPI_LIBRARIES, &error))

@@ -8,7 +8,18 @@
 enum { HR_LARGEST_PAGE_BYTES = 4 << 10 };
 
 /* Calls that the headers of older systems lack. */
-enum { HR_SYS_IO_URING_ENTER = 426, HR_SYS_EPOLL_PWAIT2 = 441 };
+enum {
+    HR_SYS_IO_URING_ENTER = 426,
+    HR_SYS_CLONE3 = 435,
+    HR_SYS_CLOSE_RANGE = 436,
+    HR_SYS_OPENAT2 = 437,
+    HR_SYS_EPOLL_PWAIT2 = 441
+};
+
+/* The first version of clone3's argument. Later ones add to its end. */
+typedef struct {
+    uint64_t flags, pidfd, child_tid, parent_tid, exit_signal, stack, stack_size, tls;
+} hr_clone3_arguments;
 
 /* The registers, as DWARF numbers them. */
 enum {

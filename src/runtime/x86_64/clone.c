@@ -71,9 +71,9 @@ long hr_on_clone(const hr_system_call *call)
     if (call->number == SYS_clone) {
         flags = call->arguments[0];
         stack_top = call->arguments[1];
-    } else if (call->number == SYS_clone3) {
-        const struct clone_args *arguments = (const void *)call->arguments[0];
-        if (call->arguments[1] < CLONE_ARGS_SIZE_VER0 || !hr_is_readable(arguments))
+    } else if (call->number == HR_SYS_CLONE3) {
+        const hr_clone3_arguments *arguments = (const void *)call->arguments[0];
+        if (call->arguments[1] < sizeof *arguments || !hr_is_readable(arguments))
             return HR_CALL_NOT_MADE;
         flags = arguments->flags;
         stack_top = arguments->stack + arguments->stack_size;

@@ -34,7 +34,7 @@ static const uint8_t actions[] = {
     [SYS_pwritev2] = WRITES,
     [SYS_open] = OPENS,
     [SYS_openat] = OPENS,
-    [SYS_openat2] = OPENS,
+    [HR_SYS_OPENAT2] = OPENS,
     [SYS_creat] = OPENS,
     [SYS_lseek] = TOUCHES,
     [SYS_fsync] = TOUCHES,
@@ -62,7 +62,7 @@ static const uint8_t actions[] = {
     [SYS_close] = CLOSES,
     [SYS_dup2] = REPLACES_SECOND,
     [SYS_dup3] = REPLACES_SECOND,
-    [SYS_close_range] = CLOSES_MANY,
+    [HR_SYS_CLOSE_RANGE] = CLOSES_MANY,
     [SYS_kill] = MAY_KILL,
     [SYS_tgkill] = MAY_KILL,
 };

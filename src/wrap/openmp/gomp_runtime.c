@@ -8,7 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#pragma weak _dl_find_object /* came with glibc 2.35 */
+/* glibc has this from 2.35 on. It is declared here, so that a build on an older one uses it too. */
+typedef struct {
+    uint64_t flags;
+    uintptr_t start, end, link_map, more[8];
+} loaded_object;
+__attribute__((weak, visibility("default"))) int
+object_find(const void *address, loaded_object *found) __asm__("_dl_find_object");
 
 /* The entry points that one compiler calls. */
 typedef struct {
@@ -190,10 +196,10 @@ static const hr_gomp *runtime_search(const interface *uses, const hr_library *li
  * not announce itself (loads.h). It is 0 for generated code, and where glibc is too old to tell. */
 static inline uintptr_t stamp_of(const void *code)
 {
-    struct dl_find_object found;
-    if (!_dl_find_object || _dl_find_object((void *)code, &found) != 0)
+    loaded_object found;
+    if (!object_find || object_find(code, &found) != 0)
         return 0;
-    return (uintptr_t)found.dlfo_link_map + 31 * (uintptr_t)found.dlfo_map_end;
+    return found.link_map + 31 * found.end;
 }
 
 static inline bool holds(const caller *candidate, const interface *uses, const void *code)
@@ -249,7 +255,7 @@ __attribute__((noinline)) static const hr_gomp *runtime_find(const interface *us
     const hr_gomp *runtime = NULL;
     if (found)
         runtime = found->runtime;
-    else if (!_dl_find_object || stamp_of(code)) /* else it is generated code */
+    else if (!object_find || stamp_of(code)) /* else it is generated code */
         runtime = caller_add(uses, code);
     return runtime ? runtime : runtime_any(uses);
 }

@@ -1,9 +1,9 @@
 #include "wrap/tune/records.h"
 
-#include <dlfcn.h>
+#include "wrap/libraries.h"
+
 #include <fcntl.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,11 +59,10 @@ hr_tuned_region *hr_records_add(const void *function)
         return NULL;
     hr_tuned_region *record = &file->regions[file->count];
     record->address = (uintptr_t)function;
-    struct dl_find_object object;
-    if (_dl_find_object((void *)function, &object) == 0) {
-        const struct link_map *module = object.dlfo_link_map;
-        char *path = realpath(*module->l_name ? module->l_name : "/proc/self/exe", NULL);
-        record->address -= module->l_addr;
+    hr_library module;
+    if (hr_library_at((uintptr_t)function, &module)) {
+        char *path = realpath(module.index ? module.path : "/proc/self/exe", NULL);
+        record->address -= module.base;
         record->module = path ? path_add(path) : 0;
         free(path);
     }

@@ -1,23 +1,12 @@
 #!/usr/bin/env bash
-# Makes a .deb and a relocatable tarball of a finished build.  Usage: package.sh BUILD_FOLDER
+# Makes a .deb of a finished build.  Usage: deb.sh BUILD_FOLDER
 set -euo pipefail
-shopt -s nullglob
-umask 022
 
 build=$(readlink -f "$1")
-version=$("$build/headroom" --version | cut -d ' ' -f 2)
-stage=$(mktemp -d)
-trap 'rm -rf "$stage"' EXIT
+. "$(dirname "${BASH_SOURCE[0]}")/tree.sh"
 
 # What every command may need. All else in lib/headroom is optional.
 core=(bin/headroom lib/headroom/{headroom-bench,libheadroom-{runtime,events,mpi,openmp}.so})
-
-tree_install() {
-    cmake --install "$build" --prefix "$1" --strip >/dev/null
-    # libheadroom-decoder.so is a copy of Zydis.
-    [[ ! -e $1/lib/headroom/libheadroom-decoder.so ]] ||
-        cp -L /usr/share/doc/libzydis-dev/copyright "$1/share/doc/headroom/zydis.copyright"
-}
 
 # The packages that these files link to, in the form of a control field.
 packages_linked() {
@@ -83,37 +72,4 @@ END
     echo "$build/headroom_${version}_$architecture.deb"
 }
 
-# Copies the libraries that these files load, all but the C library's, with their licences.
-libraries_bundle() {
-    local root=$1 library package licences=$1/share/doc/headroom/bundled
-    mkdir -p "$root/lib/headroom/bundled" "$licences"
-    for library in $(ldd "${@:2}" | awk '$2 == "=>" && $1 !~ /^libheadroom/ { print $3 }' | sort -u); do
-        package=$(dpkg-query -S "*/$(readlink -f "$library" | sed 's,.*/\(.*/\),\1,')" | cut -d : -f 1)
-        [[ $package != libc6 ]] || continue
-        cp -L "$library" "$root/lib/headroom/bundled/"
-        patchelf --set-rpath '$ORIGIN' "$root/lib/headroom/bundled/${library##*/}"
-        cp -L "/usr/share/doc/$package/copyright" "$licences/$package.copyright"
-        dpkg-query -W -f '${Package}: ${source:Package} ${source:Version}\n' \
-            "$package:$(dpkg --print-architecture)" >>"$licences/sources"
-    done
-}
-
-# MPI is the site's own, and the probes of OpenMP time the runtime that programs there use.
-tarball_make() {
-    local name=headroom-$version-linux-$(uname -m) file own=()
-    local root=$stage/$name
-    tree_install "$root"
-    for file in "$root"/lib/headroom/*; do
-        [[ $file =~ (-openmpi|-mpich|-gnu|-llvm)(.so)?$ ]] || own+=("$file")
-    done
-    libraries_bundle "$root" "$root/bin/headroom" "${own[@]}"
-    patchelf --set-rpath '$ORIGIN/../lib/headroom/bundled' "$root/bin/headroom"
-    for file in "${own[@]}" "$root"/lib/headroom/headroom-bench-*; do
-        patchelf --add-rpath '$ORIGIN/bundled' "$file"
-    done
-    tar -C "$stage" --owner=0 --group=0 --sort=name -czf "$build/$name.tar.gz" "$name"
-    echo "$build/$name.tar.gz"
-}
-
 deb_make
-tarball_make
