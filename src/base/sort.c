@@ -7,6 +7,20 @@
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
+/* Up to this many items, inserting each takes less than clearing and summing the digits. */
+enum { FEW_ITEMS = 64 };
+
+static void insertion_sort(uint32_t *order, const uint64_t *keys, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        uint32_t item = order[i];
+        size_t place = i;
+        for (; place && keys[order[place - 1]] > keys[item]; place--)
+            order[place] = order[place - 1];
+        order[place] = item;
+    }
+}
+
 static void digit_pass(const uint32_t *from, uint32_t *to, const uint64_t *keys, size_t count,
                        int shift)
 {
@@ -42,6 +56,10 @@ uint32_t *hr_sort_order(uint32_t *order, const uint64_t *keys, size_t count)
         order = hr_allocate(count, sizeof *order);
         for (uint32_t i = 0; i < count; i++)
             order[i] = i;
+    }
+    if (count <= FEW_ITEMS) {
+        insertion_sort(order, keys, count);
+        return order;
     }
     uint64_t differing = 0;
     for (size_t i = 0; i < count; i++)

@@ -16,12 +16,14 @@
 #define HR_QSORT(array, compare)                                                                   \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
-/* Keys that put quantities, which are not negative, in rising and in falling order. */
+/* Keys that put numbers in rising and in falling order. NAN is the greatest. */
 static inline uint64_t hr_sort_rising(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    return bits;
+    if (value != value)
+        return UINT64_MAX;
+    return value < 0 ? ~bits : bits | 1ULL << 63;
 }
 
 #define hr_sort_falling(value) (~hr_sort_rising(value))
@@ -31,7 +33,7 @@ uint32_t *hr_sort_order(uint32_t *order, const uint64_t *keys, size_t count);
 /* Moves item order[i] to place i. */
 void hr_sort_permute(void *items, size_t count, size_t item_bytes, const uint32_t *order);
 
-/* A stable radix sort into rising order. The keys are unsigned expressions in the pointer `item`,
+/* A stable sort into rising order. The keys are unsigned expressions in the pointer `item`,
  * and the first decides first:  HR_SORT_BY(edge, edges, edge->module, edge->address); */
 #define HR_SORT_BY(item, array, ...) HR_SORT_ITEMS(item, (array).items, (array).count, __VA_ARGS__)
 

@@ -38,8 +38,12 @@ static bool is_control(uint32_t c)
 char *hr_words_printable(const char *text, size_t columns)
 {
     size_t characters = 0;
+    while (text[characters] >= ' ' && text[characters] <= '~')
+        characters++;
+    if (!text[characters] && characters <= columns)
+        return hr_string_copy(text);
     uint32_t c;
-    for (const char *at = text; *at; characters++) {
+    for (const char *at = text + characters; *at; characters++) {
         size_t length = hr_utf8_read(at, &c);
         at += length ? length : 1;
     }

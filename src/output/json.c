@@ -11,7 +11,7 @@ struct hr_json {
     hr_output out;
 };
 
-static void value_start(hr_json *json, const char *key)
+static inline void value_start(hr_json *json, const char *key)
 {
     if (!json->is_empty)
         hr_output_put(&json->out, ",", 1);
@@ -115,6 +115,11 @@ void hr_json_group(hr_json *json, const char *key, const char *const *names, con
                    size_t count)
 {
     HR_JSON_OBJECT (json, key)
-        for (size_t i = 0; i < count; i++)
-            hr_json_number(json, names[i], values[i]);
+        for (size_t i = 0; i < count; i++) {
+value_start(json, NULL);
+hr_output_put(&json->out, "\"", 1);
+hr_output_text(&json->out, names[i]);
+hr_output_put(&json->out, "\":", 2);
+hr_output_number(&json->out, values[i], "null");
+}
 }

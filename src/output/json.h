@@ -25,8 +25,10 @@ void hr_json_null(hr_json *json, const char *key);
 void hr_json_string(hr_json *json, const char *key, const char *text);
 void hr_json_take(hr_json *json, const char *key, char *text);
 
-/* An array of strings, and an object of numbers with these names. */
 void hr_json_strings(hr_json *json, const char *key, char *const *texts, size_t count);
+
+/* An object of numbers. Its names are Headroom's own, never a user's: they are most of a report's
+ * keys, and are written without escapes. */
 void hr_json_group(hr_json *json, const char *key, const char *const *names, const double *values,
                    size_t count);
 

@@ -76,14 +76,9 @@ static inline bool plain_string_put(hr_output *stream, const char *text)
     return true;
 }
 
-void hr_output_json_string(hr_output *stream, const char *text)
+/* Not inlined, so that the usual case saves no registers for it. */
+__attribute__((noinline)) static void escaped_string_put(hr_output *stream, const char *text)
 {
-    if (!text) {
-        hr_output_text(stream, "null");
-        return;
-    }
-    if (plain_string_put(stream, text))
-        return;
     hr_output_text(stream, "\"");
     while (*text) {
         uint32_t c;
@@ -102,6 +97,14 @@ void hr_output_json_string(hr_output *stream, const char *text)
     hr_output_text(stream, "\"");
 }
 
+void hr_output_json_string(hr_output *stream, const char *text)
+{
+if (!text)
+hr_output_text(stream, "null");
+else if (!plain_string_put(stream, text))
+escaped_string_put(stream, text);
+}
+
 void hr_output_csv_cell(hr_output *stream, const char *text)
 {
     if (!text || !*text)
@@ -109,8 +112,11 @@ void hr_output_csv_cell(hr_output *stream, const char *text)
     char *printable = hr_words_printable(text, SIZE_MAX);
     bool formula = strcspn(printable, "=+-@") == strspn(printable, " ");
     hr_output_text(stream, formula ? "\"'" : "\"");
-    for (const char *c = printable; *c; c++)
-        hr_output_put(stream, *c == '"' ? "\"\"" : c, *c == '"' ? 2 : 1);
+    for (const char *c = printable; *c; c++) {
+if (*c == '"')
+hr_output_put(stream, c, 1);
+hr_output_put(stream, c, 1);
+}
     hr_output_text(stream, "\"");
     free(printable);
 }

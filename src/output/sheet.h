@@ -105,7 +105,7 @@ void hr_sheet_string(hr_sheet *sheet, const char *text, const hr_column *column)
 void hr_sheet_take(hr_sheet *sheet, char *text, const hr_column *column);
 void hr_sheet_flag(hr_sheet *sheet, bool flag, const hr_column *column);
 
-/* Numbers that are an object in JSON, and columns KEY_NAME in CSV. */
+/* Numbers that are an hr_json_group() in JSON, and columns KEY_NAME in CSV. */
 void hr_sheet_group(hr_sheet *sheet, const char *key, const char *const *names,
                     const double *values, size_t count);
 

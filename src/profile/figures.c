@@ -173,7 +173,7 @@ bool hr_mpi_went_unrecorded(const hr_profile *profile)
         return false;
     HR_EACH (symbol, recording->symbols) {
         const char *name = recording->strings.items + symbol->name;
-        if (starts_mpi(name) && hr_module_role(recording, symbol->module) == HR_ROLE_MPI)
+        if (hr_module_role(recording, symbol->module) == HR_ROLE_MPI && starts_mpi(name))
             return true;
     }
     return false;

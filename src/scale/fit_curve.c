@@ -8,7 +8,7 @@
 
 double hr_curve_term_at(hr_curve_term term, double x)
 {
-    return pow(x, term.power) * pow(log2(x), term.logs);
+    return pow(x, term.power) * (term.logs ? pow(log2(x), term.logs) : 1);
 }
 
 double hr_curve_at(const hr_curve *curve, double x)
