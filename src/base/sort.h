@@ -42,10 +42,10 @@ void hr_sort_permute(void *items, size_t count, size_t item_bytes, const uint32_
         __typeof__(*(items)) *item;                                                                \
         uint64_t *hr_keys = hr_allocate(count, sizeof *hr_keys);                                   \
         uint32_t *hr_order = NULL;                                                                 \
-        for (size_t hr_key = sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t); hr_key--;) {    \
+        for (size_t hr_nth = sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t); hr_nth--;) {    \
             for (size_t hr_i = 0; hr_i < (count); hr_i++) {                                        \
                 item = &(items)[hr_i];                                                             \
-                hr_keys[hr_i] = (uint64_t[]){__VA_ARGS__}[hr_key];                                 \
+                hr_keys[hr_i] = (uint64_t[]){__VA_ARGS__}[hr_nth];                                 \
             }                                                                                      \
             hr_order = hr_sort_order(hr_order, hr_keys, count);                                    \
         }                                                                                          \

@@ -80,16 +80,9 @@ double hr_change_fraction(hr_change change)
     return change.a == change.b ? 0 : (change.b - change.a) / change.a;
 }
 
-static int by_rising_p(const void *left, const void *right)
-{
-    double a = (*(hr_change *const *)left)->p_value, b = (*(hr_change *const *)right)->p_value;
-    return HR_ORDER(a, b);
-}
-
 void hr_changes_screen(hr_change **changes, size_t count)
 {
-    if (count)
-        qsort(changes, count, sizeof(hr_change *), by_rising_p);
+    HR_SORT_ITEMS(change, changes, count, hr_sort_rising((*change)->p_value));
     for (size_t rank = count;
          rank && changes[rank - 1]->p_value > HR_FALSE_ALARM_RATE * (double)rank / (double)count;
          rank--)

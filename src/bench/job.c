@@ -1,5 +1,6 @@
 #include "bench/job.h"
 
+#include "base/sort.h"
 #include "bench/loops.h"
 #include "platform/affinity.h"
 #include "platform/cgroup.h"
@@ -61,18 +62,11 @@ static bool topology_read(const hr_cpu_set *set, double quota_cpus, hr_topology 
     return ok;
 }
 
-static int cpu_compare(const void *a, const void *b)
-{
-    const hr_cpu *left = a, *right = b;
-    return left->numa_node != right->numa_node ? left->numa_node - right->numa_node
-                                               : left->number - right->number;
-}
-
 /* Takes part `index` of `parts` of some CPUs, as neighbours. */
 static void part_take(hr_bench_job *job, hr_cpu *cpus, size_t count, size_t index, size_t parts)
 {
     if (parts > 1)
-        qsort(cpus, count, sizeof *cpus, cpu_compare);
+        HR_SORT_ITEMS(cpu, cpus, count, (unsigned)cpu->numa_node, (unsigned)cpu->number);
     for (size_t i = count * index / parts; i < count * (index + 1) / parts; i++)
         HR_PUSH(job->cpus, cpus[i].number);
 }

@@ -1,5 +1,7 @@
 #include "bench/result.h"
 
+#include "base/sort.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,14 +22,6 @@ static void laggard_add(hr_bench_report *report, hr_bench_laggard found)
         }
     found.host = hr_string_copy(found.host);
     HR_PUSH(report->laggards, found);
-}
-
-static int node_compare(const void *a, const void *b)
-{
-    const node *left = a, *right = b;
-    return left->ranks != right->ranks
-               ? left->ranks - right->ranks
-               : (left->time_s > right->time_s) - (left->time_s < right->time_s);
 }
 
 /* The peers come fastest first. Leave out any one of the slower half, and the median is the same.
@@ -57,7 +51,7 @@ void hr_bench_laggards_find(hr_bench_report *report, const char *benchmark, cons
     for (size_t i = 0; i < report->places.count; i++)
         if (nodes[i].time_s > 0)
             nodes[count++] = nodes[i];
-    qsort(nodes, count, sizeof *nodes, node_compare);
+    HR_SORT_ITEMS(each, nodes, count, (unsigned)each->ranks, hr_sort_rising(each->time_s));
     for (size_t first = 0, end = 1; first < count; end++)
         if (end == count || nodes[end].ranks != nodes[first].ranks) {
             peers_compare(report, benchmark, nodes + first, end - first);

@@ -1,5 +1,6 @@
 #include "compare/compare.h"
 
+#include "base/sort.h"
 #include "profile/figures.h"
 
 #include <math.h>
@@ -110,15 +111,6 @@ static double row_weigh(const hr_comparison *comparison, const hr_difference *ro
     return weight;
 }
 
-static int by_falling_weight(const void *left, const void *right)
-{
-    const hr_difference *a = *(const hr_difference *const *)left;
-    const hr_difference *b = *(const hr_difference *const *)right;
-    if (a->weight != b->weight)
-        return a->weight < b->weight ? 1 : -1;
-    return a > b ? 1 : -1;
-}
-
 hr_comparison hr_comparison_create(hr_side sides[HR_SIDES])
 {
     hr_comparison comparison = {.sides = sides};
@@ -137,9 +129,7 @@ hr_comparison hr_comparison_create(hr_side sides[HR_SIDES])
         if (!row->depth)
             HR_PUSH(comparison.functions, row);
     }
-    if (comparison.functions.count)
-        qsort(comparison.functions.items, comparison.functions.count, sizeof(hr_difference *),
-              by_falling_weight);
+    HR_SORT_BY(function, comparison.functions, hr_sort_falling((*function)->weight));
     return comparison;
 }
 

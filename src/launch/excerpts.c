@@ -1,5 +1,6 @@
 #include "launch/excerpts.h"
 
+#include "base/sort.h"
 #include "launch/symbols/source_file.h"
 #include "recording/line_costs.h"
 
@@ -15,12 +16,6 @@ enum {
 /* A line is hot from this share of the user time, and with more than a chance sample. */
 static const double hot_share = 0.002, hot_hits = 2;
 
-static int by_falling_value(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a < b) - (a > b);
-}
-
 /* Leaves the hot lines only, in their order. */
 static void hot_lines_keep(hr_line_costs *costs, const hr_recording *recording)
 {
@@ -31,7 +26,7 @@ static void hot_lines_keep(hr_line_costs *costs, const hr_recording *recording)
         double *times_s = hr_allocate(costs->count, sizeof *times_s);
         for (size_t i = 0; i < costs->count; i++)
             times_s[i] = costs->items[i].time_s;
-        qsort(times_s, costs->count, sizeof *times_s, by_falling_value);
+        HR_SORT_ITEMS(time_s, times_s, costs->count, hr_sort_falling(*time_s));
         least_s = times_s[MOST_HOT_LINES - 1] > least_s ? times_s[MOST_HOT_LINES - 1] : least_s;
         free(times_s);
     }

@@ -1,5 +1,6 @@
 #include "platform/pmu.h"
 
+#include "base/sort.h"
 #include "base/string_list.h"
 #include "platform/system_file.h"
 #include "wire/pmu_page.h"
@@ -12,14 +13,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-static int type_compare(const void *a, const void *b)
-{
-    const hr_core_pmu *left = a, *right = b;
-    if (left->type == right->type)
-        return 0;
-    return left->type < right->type ? -1 : 1;
-}
 
 /* A hybrid processor has cpu_core, cpu_atom and so on in place of cpu, each with a list of CPUs. */
 hr_core_pmus hr_core_pmus_find(const char *devices)
@@ -42,7 +35,7 @@ hr_core_pmus hr_core_pmus_find(const char *devices)
     }
     globfree(&found);
     free(pattern);
-    qsort(pmus.items, pmus.count, sizeof *pmus.items, type_compare);
+    HR_SORT_BY(pmu, pmus, pmu->type);
     return pmus;
 }
 

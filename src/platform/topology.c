@@ -11,11 +11,11 @@
 static const hwloc_obj_type_t cache_types[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE,
                                                HWLOC_OBJ_L3CACHE};
 
-enum { BY_SIBLING, BY_KIND, BY_PLACE, BY_INDEX, RANKS };
-
 typedef struct {
     hwloc_obj_t pu;
-    int ranks[RANKS];
+    int sibling; /* its place in its core */
+    int kind;    /* hwloc numbers the kinds from the most frugal to the fastest */
+    int place;   /* in its last-level cache, or else its package */
 } candidate;
 
 /* How many allowed CPUs come before this one in its core, cache or package. */
@@ -36,21 +36,10 @@ static candidate candidate_rank(hwloc_topology_t topology, hwloc_obj_t pu,
 {
     bool has_l3 = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_L3CACHE, pu);
     hwloc_obj_type_t domain = has_l3 ? HWLOC_OBJ_L3CACHE : HWLOC_OBJ_PACKAGE;
-    /* hwloc numbers the kinds from the most frugal to the fastest. */
-    return (candidate){pu,
-                       {[BY_SIBLING] = place_in(topology, HWLOC_OBJ_CORE, pu, allowed),
-                        [BY_KIND] = -hwloc_cpukinds_get_by_cpuset(topology, pu->cpuset, 0),
-                        [BY_PLACE] = place_in(topology, domain, pu, allowed),
-                        [BY_INDEX] = (int)pu->logical_index}};
-}
-
-static int candidate_compare(const void *left, const void *right)
-{
-    const candidate *a = left, *b = right;
-    for (int i = 0; i < RANKS; i++)
-        if (a->ranks[i] != b->ranks[i])
-            return a->ranks[i] - b->ranks[i];
-    return 0;
+    return (candidate){.pu = pu,
+                       .sibling = place_in(topology, HWLOC_OBJ_CORE, pu, allowed),
+                       .kind = hwloc_cpukinds_get_by_cpuset(topology, pu->cpuset, 0),
+                       .place = place_in(topology, domain, pu, allowed)};
 }
 
 static int objects_count(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_const_bitmap_t set)
@@ -104,7 +93,8 @@ static void cpus_choose(hwloc_topology_t topology, hwloc_const_bitmap_t allowed,
             HR_PUSH(candidates, candidate_rank(topology, pu, allowed));
     if (!candidates.count)
         return;
-    HR_QSORT(candidates, candidate_compare);
+    HR_SORT_BY(next, candidates, (unsigned)next->sibling, hr_sort_falling(next->kind),
+               (unsigned)next->place, next->pu->logical_index);
     candidates.count = (size_t)fmin((double)candidates.count, fmax(1, floor(quota_cpus)));
     hwloc_bitmap_t chosen = hwloc_bitmap_alloc();
     HR_EACH (next, candidates) {

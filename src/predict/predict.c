@@ -119,16 +119,6 @@ static void stages_run(const hr_scenario *scenario)
     hr_rescaling_free(&rescaling);
 }
 
-static int by_falling_change(const void *left, const void *right)
-{
-    const hr_predicted_loop *a = left, *b = right;
-    double a_s = round(1e9 * fabs(a->time_s - a->recorded_s));
-    double b_s = round(1e9 * fabs(b->time_s - b->recorded_s));
-    if (a_s != b_s)
-        return a_s < b_s ? 1 : -1;
-    return HR_ORDER(b->recorded_s, a->recorded_s);
-}
-
 static void prediction_fill(hr_scenario *scenario)
 {
     hr_prediction *out = scenario->out;
@@ -147,7 +137,9 @@ static void prediction_fill(hr_scenario *scenario)
     if (isnan(out->change_s[HR_CHANGE_MACHINE]) && isnan(out->change_s[HR_CHANGE_THREADS]))
         for (hr_doubt doubt = HR_DOUBT_UNCOUNTED; doubt <= HR_DOUBT_NARROWER; doubt++)
             out->doubts[doubt] = false;
-    HR_QSORT(out->loops, by_falling_change);
+    HR_SORT_BY(loop, out->loops,
+               hr_sort_falling(round(1e9 * fabs(loop->time_s - loop->recorded_s))),
+               hr_sort_falling(loop->recorded_s));
 }
 
 bool hr_predict(const hr_profile *profile, const hr_what_if *what_if, hr_prediction *prediction,

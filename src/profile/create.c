@@ -138,16 +138,6 @@ static void function_measure(hr_profile *profile, hr_function *function, double 
         own_s[kind] += sampled_s[kind];
 }
 
-static int by_falling_time(const void *left, const void *right)
-{
-    const hr_function *a = left, *b = right;
-    if (a->time_s != b->time_s)
-        return a->time_s < b->time_s ? 1 : -1;
-    if (a->flops != b->flops)
-        return a->flops < b->flops ? 1 : -1;
-    return a->first_piece > b->first_piece ? 1 : -1;
-}
-
 hr_profile hr_profile_create_for_code(const hr_recording *recording, const hr_machine *machine)
 {
     hr_profile profile = {
@@ -160,7 +150,8 @@ hr_profile hr_profile_create_for_code(const hr_recording *recording, const hr_ma
     HR_EACH (function, profile.functions)
         function_measure(&profile, function, own_s);
     profile.counted_fraction = hr_counted_part(own_s) / hr_user_part(own_s);
-    HR_QSORT(profile.functions, by_falling_time);
+    HR_SORT_BY(function, profile.functions, hr_sort_falling(function->time_s),
+               hr_sort_falling(function->flops), function->first_piece);
     HR_EACH (sample, recording->samples)
         hr_tally_add_sample(&profile.total, sample);
     hr_thread_times_compact(&profile.total.threads);

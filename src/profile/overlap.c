@@ -27,12 +27,6 @@ typedef struct {
     bool starts;
 } event;
 
-static int by_time_with_ends_first(const void *left, const void *right)
-{
-    const event *a = left, *b = right;
-    return a->at_ns != b->at_ns ? HR_ORDER(a->at_ns, b->at_ns) : HR_ORDER(a->starts, b->starts);
-}
-
 static event *events_create(const hr_recording *recording, const hr_thread_times *times)
 {
     event *events = hr_allocate(2 * times->count, sizeof *events);
@@ -42,7 +36,7 @@ static event *events_create(const hr_recording *recording, const hr_thread_times
         events[2 * i] = (event){thread->start_ns, i, true};
         events[2 * i + 1] = (event){end_ns, i, false};
     }
-    qsort(events, 2 * times->count, sizeof *events, by_time_with_ends_first);
+    HR_SORT_ITEMS(each, events, 2 * times->count, each->at_ns, each->starts); /* ends first */
     return events;
 }
 

@@ -19,12 +19,6 @@ double hr_curve_at(const hr_curve *curve, double x)
     return sum;
 }
 
-static int by_x(const void *left, const void *right)
-{
-    const hr_datum *a = left, *b = right;
-    return HR_ORDER(a->x, b->x);
-}
-
 /* From the rivals' values at x, less a fortieth of their weight at each end. */
 static hr_fit_range rivals_at(const hr_fit *fit, double x, double value)
 {
@@ -34,7 +28,7 @@ static hr_fit_range rivals_at(const hr_fit *fit, double x, double value)
         HR_PUSH(values, (hr_datum){fmax(0, hr_curve_at(&rival->curve, x)), rival->weight});
         total += rival->weight;
     }
-    HR_QSORT(values, by_x);
+    HR_SORT_BY(each, values, hr_sort_rising(each->x));
     hr_fit_range range = {value, value, value};
     HR_EACH (each, values) {
         if (before + each->y > 0.025 * total && before < 0.975 * total)

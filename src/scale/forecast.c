@@ -70,14 +70,6 @@ static void functions_fit(hr_scaling_model *model, hr_fit_kind kind)
     }
 }
 
-static int by_falling_time(const void *left, const void *right)
-{
-    const hr_function_model *a = left, *b = right;
-    double a_s = isnan(a->final_s) ? a->last_s : a->final_s;
-    double b_s = isnan(b->final_s) ? b->last_s : b->final_s;
-    return HR_ORDER(b_s, a_s);
-}
-
 static void forecasts_add(hr_scaling_model *model, hr_scaled_list all, question asked,
                           double last_x)
 {
@@ -121,7 +113,8 @@ static hr_scaling_model model_create(hr_scaled_list all, question asked, const h
     }
     HR_EACH (forecast, model.forecasts)
         forecast_judge(forecast, &model.fit);
-    HR_QSORT(model.functions, by_falling_time);
+    HR_SORT_BY(each, model.functions,
+               hr_sort_falling(isnan(each->final_s) ? each->last_s : each->final_s));
     free(data.items);
     return model;
 }

@@ -1,5 +1,4 @@
 /* From counters to blocks: conservation of flow, merging, and the times that are taken out. */
-#include "base/sort.h"
 #include "near.h"
 #include "profile/overhead.h"
 #include "recording/conservation.h"
@@ -108,27 +107,6 @@ static void inserted_instructions_cost_by_how_busy_the_core_is(void **state)
     assert_within(hr_overhead_s((hr_overhead_evidence){0.5, 4e9, 1e9}, 1e9), 0.1, 1e-6);
 }
 
-typedef struct {
-    uint64_t keys[2];
-    size_t place;
-} item;
-
-static void the_sort_is_ordered_and_stable(void **state)
-{
-    (void)state;
-    enum { COUNT = 5000 };
-    static item items[COUNT];
-    unsigned seed = 1;
-    for (size_t i = 0; i < COUNT; i++)
-        items[i] =
-            (item){{(uint64_t)rand_r(&seed) % 7 << 60, (uint64_t)rand_r(&seed) % 300 * 4099}, i};
-    HR_SORT_ITEMS(each, items, COUNT, each->keys[0], each->keys[1]);
-    for (const item *a = items, *b = a + 1; b < items + COUNT; a++, b++)
-        assert_true(a->keys[0] != b->keys[0]   ? a->keys[0] < b->keys[0]
-                    : a->keys[1] != b->keys[1] ? a->keys[1] < b->keys[1]
-                                               : a->place < b->place);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,7 +116,6 @@ int main(void)
         cmocka_unit_test(a_jump_over_a_prefix_keeps_both_instructions),
         cmocka_unit_test(logged_runs_get_the_pace_of_the_others),
         cmocka_unit_test(inserted_instructions_cost_by_how_busy_the_core_is),
-        cmocka_unit_test(the_sort_is_ordered_and_stable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

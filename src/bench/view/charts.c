@@ -1,5 +1,6 @@
 #include "bench/view/charts.h"
 
+#include "base/sort.h"
 #include "bench/view/words.h"
 #include "output/chart_bars.h"
 #include "output/html.h"
@@ -38,12 +39,6 @@ static hr_word giga_word(double rate)
 static hr_word micro_word(double time_s)
 {
     return hr_word_plain(time_s * 1e6);
-}
-
-static int point_compare(const void *a, const void *b)
-{
-    double left = ((const hr_point *)a)->x, right = ((const hr_point *)b)->x;
-    return (left > right) - (left < right);
 }
 
 static bool in_series(const sweep *all, const hr_bench_result *a, const hr_bench_result *b)
@@ -102,7 +97,7 @@ static void chart_draw(hr_output *out, const sweep *all, series *const *lines, s
     for (size_t i = 0; i < count; i++) {
         keys[i] = (hr_key){lines[i]->name, (hr_paint)(HR_BLUE + i),
                            (hr_shape)(HR_CIRCLE + i % HR_STAR), true, false};
-        qsort(lines[i]->points.items, lines[i]->points.count, sizeof(hr_point), point_compare);
+        HR_SORT_BY(point, lines[i]->points, hr_sort_rising(point->x));
         HR_EACH (point, lines[i]->points) {
             hr_axis_cover(&plan.x, point->x);
             hr_axis_cover(&plan.y, point->y);
@@ -208,12 +203,6 @@ void hr_bench_shares_draw(hr_output *out, const hr_bench_report *report)
     free(bars.items);
 }
 
-static int float_compare(const void *a, const void *b)
-{
-    float left = *(const float *)a, right = *(const float *)b;
-    return (left > right) - (left < right);
-}
-
 /* The middle 96% of one coordinate: far outliers would shrink the rest to a point. */
 static hr_axis dots_span(const hr_bench_report *report, bool vertical)
 {
@@ -222,7 +211,7 @@ static hr_axis dots_span(const hr_bench_report *report, bool vertical)
     HR_EACH (dot, report->picture)
         if (isfinite(dot->x) && isfinite(dot->y))
             values[count++] = vertical ? dot->y : dot->x;
-    qsort(values, count, sizeof *values, float_compare);
+    HR_SORT_ITEMS(value, values, count, hr_sort_rising(*value));
     hr_axis axis = {.low = values[count / 50], .high = values[count ? count - 1 - count / 50 : 0]};
     free(values);
     return axis;

@@ -89,15 +89,8 @@ hr_map_tasks hr_map_problem_connect(hr_map_problem *problem, const hr_map_depend
 
 void hr_map_order_sort(uint32_t *order, uint32_t tasks, const double *keys, bool falling)
 {
-    hr_keyed_array pairs = {hr_allocate(tasks, sizeof(hr_keyed)), tasks, tasks};
-    for (uint32_t i = 0; i < tasks; i++) {
-        uint64_t key = hr_sort_falling(keys[order[i]]);
-        pairs.items[i] = (hr_keyed){falling ? key : ~key, order[i]};
-    }
-    hr_keyed_sort(&pairs);
-    for (uint32_t i = 0; i < tasks; i++)
-        order[i] = (uint32_t)pairs.items[i].value;
-    free(pairs.items);
+    HR_SORT_ITEMS(task, order, tasks,
+                  falling ? hr_sort_falling(keys[*task]) : hr_sort_rising(keys[*task]));
 }
 
 uint32_t *hr_schedule_order(const hr_map_problem *problem, const hr_schedule *schedule)

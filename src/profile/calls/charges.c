@@ -145,15 +145,6 @@ static void allocations_count(builder *b)
     }
 }
 
-static int by_falling_time(const void *left, const void *right)
-{
-    const hr_charge *a = left, *b = right;
-    int order = HR_ORDER(hr_call_cost_s(&b->cost), hr_call_cost_s(&a->cost));
-    order = order ? order : HR_ORDER(fmax(b->calls, 0), fmax(a->calls, 0));
-    order = order ? order : HR_ORDER(a->caller, b->caller);
-    return order ? order : HR_ORDER(a->address, b->address);
-}
-
 hr_charges hr_charges_create(const hr_call_tree *tree)
 {
     builder b = {.tree = tree, .kinds = hr_allocate(tree->routines.count, 1)};
@@ -161,7 +152,8 @@ hr_charges hr_charges_create(const hr_call_tree *tree)
     HR_EACH (end, tree->ends)
         end_charge(&b, end);
     allocations_count(&b);
-    HR_QSORT(b.charges.sites, by_falling_time);
+    HR_SORT_BY(site, b.charges.sites, hr_sort_falling(hr_call_cost_s(&site->cost)),
+               hr_sort_falling(fmax(site->calls, 0)), site->caller, site->address);
     hr_dictionary_free(&b.known);
     free(b.kinds);
     return b.charges;

@@ -1,6 +1,7 @@
 #include "profile/calls/tree.h"
 
 #include "base/dictionary.h"
+#include "base/sort.h"
 #include "profile/calls/charges.h"
 #include "profile/calls/routines.h"
 #include "recording/origin.h"
@@ -87,14 +88,6 @@ static void nodes_find(hr_call_tree *tree)
     hr_dictionary_free(&known);
 }
 
-static int by_rising_time(const void *left, const void *right)
-{
-    const hr_call_node *a = *(hr_call_node *const *)left, *b = *(hr_call_node *const *)right;
-    if (a->inclusive_s != b->inclusive_s)
-        return a->inclusive_s > b->inclusive_s ? 1 : -1;
-    return a < b ? 1 : -1;
-}
-
 static void nodes_link(hr_call_tree *tree)
 {
     hr_call_node *nodes = tree->nodes.items;
@@ -105,7 +98,7 @@ static void nodes_link(hr_call_tree *tree)
         nodes[node->parent].inclusive_s += node->inclusive_s;
         order[node - nodes - 1] = node;
     }
-    qsort((void *)order, count, sizeof(hr_call_node *), by_rising_time);
+    HR_SORT_ITEMS(node, order, count, hr_sort_rising((*node)->inclusive_s), ~(uintptr_t)*node);
     for (size_t i = 0; i < count; i++) {
         order[i]->next_sibling = nodes[order[i]->parent].first_child;
         nodes[order[i]->parent].first_child = (uint32_t)(order[i] - nodes);

@@ -70,16 +70,6 @@ static void histories_find(builder *b)
     free(times_s);
 }
 
-static int caller_compare(const void *left, const void *right)
-{
-    const caller *a = left, *b = right;
-    if (a->body != b->body)
-        return a->body > b->body ? 1 : -1;
-    if (a->time_s != b->time_s)
-        return a->time_s < b->time_s ? 1 : -1;
-    return a->step > b->step ? 1 : -1;
-}
-
 /* Copies the steps from the worker's entry into the program down to `last`, below the caller. */
 static uint32_t steps_copy(builder *b, uint32_t below, uint32_t last)
 {
@@ -129,7 +119,7 @@ void hr_workers_attach(hr_call_tree *tree)
 {
     builder b = {.tree = tree, .histories = hr_allocate(tree->steps.count, sizeof(history))};
     histories_find(&b);
-    HR_QSORT(b.callers, caller_compare);
+    HR_SORT_BY(each, b.callers, each->body, hr_sort_falling(each->time_s), each->step);
     for (size_t i = 0, count = b.callers.count ? tree->ends.count : 0; i < count; i++)
         if (b.histories[tree->ends.items[i].step].body != HR_NO_INDEX)
             end_move(&b, i);

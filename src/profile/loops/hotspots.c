@@ -91,19 +91,10 @@ static void function_hotspots_add(hr_hotspots *hotspots, const hr_profile *profi
     hr_scopes_free(&scopes);
 }
 
-static int by_falling_time(const void *left, const void *right)
-{
-    const hr_hotspot *a = left, *b = right;
-    if (a->figures.time_s != b->figures.time_s)
-        return a->figures.time_s < b->figures.time_s ? 1 : -1;
-    if (a->function != b->function)
-        return a->function > b->function ? 1 : -1;
-    return HR_ORDER(a->address, b->address);
-}
-
 static void hotspots_trim(hr_hotspots *hotspots, size_t limit)
 {
-    HR_QSORT(*hotspots, by_falling_time);
+    HR_SORT_BY(spot, *hotspots, hr_sort_falling(spot->figures.time_s), (uintptr_t)spot->function,
+               spot->address);
     if (hotspots->count > limit)
         hotspots->count = limit;
 }

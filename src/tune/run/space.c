@@ -153,13 +153,6 @@ static char *cell_create(const hr_configuration *configuration, size_t column)
     }
 }
 
-static int by_rising_value(const void *left, const void *right, void *values)
-{
-    double a = ((double *)values)[*(const uint32_t *)left];
-    double b = ((double *)values)[*(const uint32_t *)right];
-    return HR_ORDER(a, b);
-}
-
 /* Numbers the column's distinct cells, in rising order if all are numbers. Cores stand for ranks,
  * so that a move to other threads keeps the machine as full. */
 static hr_search_axis axis_create(const hr_configurations *all, size_t column, uint32_t *levels,
@@ -185,7 +178,7 @@ static hr_search_axis axis_create(const hr_configurations *all, size_t column, u
     for (uint32_t level = 0; level < axis.levels; level++)
         order[level] = level;
     if (axis.is_ordered)
-        qsort_r(order, axis.levels, sizeof *order, by_rising_value, values);
+        HR_SORT_ITEMS(level, order, axis.levels, hr_sort_rising(values[*level]));
     for (uint32_t rank = 0; rank < axis.levels; rank++)
         ranks[order[rank]] = rank;
     for (size_t i = 0; i < all->count; i++)

@@ -1,6 +1,7 @@
 /* The call graph for Graphviz. */
 #include "profile/view/calls/report.h"
 
+#include "base/sort.h"
 #include "output/prose.h"
 
 #include <math.h>
@@ -117,18 +118,11 @@ static void functions_choose(drawing *d)
     free(functions.items);
 }
 
-static int by_falling_time(const void *left, const void *right)
-{
-    const hr_call_arc *a = left, *b = right;
-    return (a->time_s < b->time_s) - (a->time_s > b->time_s);
-}
-
 /* Light arcs would only tangle the picture, and a dense graph takes Graphviz minutes. */
 static void arcs_write(FILE *out, const drawing *d)
 {
     double total_s = d->tree->nodes.items->inclusive_s;
     HR_ARRAY(hr_call_arc) others = {0};
-    HR_RESERVE(others, 1);
     HR_EACH (arc, d->graph.arcs) {
         if (!d->shown[arc->caller] || !d->shown[arc->callee])
             continue;
@@ -138,7 +132,7 @@ static void arcs_write(FILE *out, const drawing *d)
         else if (arc->time_s >= LEAST_SHARE / 5 * total_s)
             HR_PUSH(others, *arc);
     }
-    qsort(others.items, others.count, sizeof *others.items, by_falling_time);
+    HR_SORT_BY(arc, others, hr_sort_falling(arc->time_s));
     for (size_t i = 0; i < others.count && i < USUAL_FUNCTIONS; i++)
         arc_write(out, &others.items[i], total_s);
     free(others.items);

@@ -2,6 +2,7 @@
 #include "profile/view/calls/report.h"
 
 #include "base/dictionary.h"
+#include "base/sort.h"
 #include "output/prose.h"
 #include "profile/calls/charges.h"
 #include "profile/calls/startup.h"
@@ -25,26 +26,14 @@ typedef struct {
     double total_s;
 } printer;
 
-static int arc_compare(const void *left, const void *right, void *by_callee)
-{
-    const hr_call_arc *a = left, *b = right;
-    const double order[][2] = {
-        {by_callee ? a->callee : a->caller, by_callee ? b->callee : b->caller},
-        {b->time_s, a->time_s},
-        {fmax(b->calls, 0), fmax(a->calls, 0)},
-        {a->caller + (double)a->callee, b->caller + (double)b->callee}};
-    for (size_t i = 0; i < HR_LENGTH(order); i++)
-        if (order[i][0] != order[i][1])
-            return order[i][0] > order[i][1] ? 1 : -1;
-    return 0;
-}
-
 static hr_call_arc *arcs_sorted(printer *p, bool by_callee)
 {
     hr_call_arc *arcs = hr_allocate(p->graph.arcs.count, sizeof *arcs);
     for (size_t i = 0; i < p->graph.arcs.count; i++)
         arcs[i] = p->graph.arcs.items[i];
-    qsort_r(arcs, p->graph.arcs.count, sizeof *arcs, arc_compare, by_callee ? p : NULL);
+    HR_SORT_ITEMS(arc, arcs, p->graph.arcs.count, by_callee ? arc->callee : arc->caller,
+                  hr_sort_falling(arc->time_s), hr_sort_falling(fmax(arc->calls, 0)),
+                  by_callee ? arc->caller : arc->callee);
     return arcs;
 }
 
@@ -157,12 +146,6 @@ static double memory_time_s(const hr_charge *site)
                                               : site->cost.fault_s + site->cost.mapping_s;
 }
 
-static int by_falling_memory_time(const void *left, const void *right)
-{
-    double a = memory_time_s(left), b = memory_time_s(right);
-    return (a < b) - (a > b);
-}
-
 /* A line is often many instructions. */
 static void lines_merge(hr_charges *charges, const hr_recording *recording)
 {
@@ -189,8 +172,7 @@ static void memory_print(const printer *p)
 {
     hr_charges charges = hr_charges_create(p->tree);
     lines_merge(&charges, p->tree->profile->recording);
-    if (charges.sites.count)
-        qsort(charges.sites.items, charges.sites.count, sizeof(hr_charge), by_falling_memory_time);
+    HR_SORT_BY(site, charges.sites, hr_sort_falling(memory_time_s(site)));
     hr_sheet sheet = hr_sheet_text(p->out);
     HR_EACH (site, charges.sites) {
         if (sheet.rows == (p->top ? p->top : USUAL_SITES) ||

@@ -1,4 +1,5 @@
 /* The source around the hot lines, with each line's time and work. */
+#include "base/sort.h"
 #include "profile/line_costs.h"
 #include "profile/view/html/page.h"
 #include "profile/view/loop_columns.h"
@@ -76,17 +77,11 @@ static void line_write(const hr_page *page, const listing *list, uint32_t line,
     hr_markup(out, "</tr>\n");
 }
 
-static int by_first_line(const void *left, const void *right)
-{
-    const hr_excerpt *a = left, *b = right;
-    return (a->first_line > b->first_line) - (a->first_line < b->first_line);
-}
-
 /* The excerpts of several processes may overlap. */
 static void lines_write(const hr_page *page, const listing *list, hr_excerpt *excerpts,
                         size_t count)
 {
-    qsort(excerpts, count, sizeof *excerpts, by_first_line);
+    HR_SORT_ITEMS(excerpt, excerpts, count, excerpt->first_line);
     const hr_line_cost *cost = list->first;
     uint32_t last = 0;
     for (const hr_excerpt *excerpt = excerpts; excerpt < excerpts + count; excerpt++) {
@@ -141,14 +136,6 @@ static void listing_write(const hr_page *page, const listing *list, bool open)
     free(own);
 }
 
-static int by_falling_time(const void *left, const void *right)
-{
-    const listing *a = left, *b = right;
-    if (a->time_s != b->time_s)
-        return a->time_s < b->time_s ? 1 : -1;
-    return a->id > b->id ? 1 : -1;
-}
-
 /* Why the hottest loop has no listing. */
 static void absence_write(const hr_page *page)
 {
@@ -192,8 +179,7 @@ void hr_page_source(const hr_page *page)
         if (list.id < recording->excerpts.count)
             HR_PUSH(lists, list);
     }
-    if (lists.count)
-        qsort(lists.items, lists.count, sizeof *lists.items, by_falling_time);
+    HR_SORT_BY(list, lists, hr_sort_falling(list->time_s), list->id);
     for (size_t i = 0; i < lists.count; i++)
         listing_write(page, &lists.items[i], i < FILES_OPEN);
     hr_html_section_close(page->out);
