@@ -4,6 +4,21 @@
 #include "base/error.h"
 #include "base/string_list.h"
 
+#include <linux/limits.h>
+#include <stdio.h>
+
+/* One that is too long is cut where the system still refuses it as too long. */
+typedef struct {
+    char text[PATH_MAX + 1];
+} hr_path;
+
+static inline hr_path hr_path_in(const char *folder, const char *name)
+{
+    hr_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
+}
+
 /* Makes a folder its owner's alone, where this process may. */
 void hr_directory_restrict(const char *path);
 

@@ -50,10 +50,7 @@ void hr_file_drop_pages(const hr_mapped_file *file)
 static bool write_refuse(const char *path, hr_error *error)
 {
     const char *why = strerror(errno);
-    char *shown = hr_words_printable(path, 400);
-    hr_error_set(error, "cannot write %s: %s", shown, why);
-    free(shown);
-    return false;
+    return hr_fail(error, "cannot write %s: %s", hr_label_of(path, 400).text, why);
 }
 
 int hr_file_create_private(const char *path, int flags)

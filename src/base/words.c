@@ -148,6 +148,23 @@ char *hr_words_short_name(const char *name, size_t columns)
     return result;
 }
 
+hr_label hr_label_of(const char *text, size_t columns)
+{
+    hr_label label;
+    char *shown = hr_words_printable(text, columns < HR_LABEL_COLUMNS ? columns : HR_LABEL_COLUMNS);
+    memcpy(label.text, shown, strlen(shown) + 1);
+    free(shown);
+    return label;
+}
+
+hr_label hr_label_of_function(const char *name, size_t columns)
+{
+    char *shown = hr_words_short_name(name, columns);
+    hr_label label = hr_label_of(shown, columns);
+    free(shown);
+    return label;
+}
+
 char *hr_words_quoted(const char *word)
 {
     static const char plain[] =

@@ -25,6 +25,16 @@ char *hr_words_short_name(const char *name, size_t columns);
 /* The word as a shell would need it. */
 char *hr_words_quoted(const char *word);
 
+/* The first two again, returned by value, and never longer than HR_LABEL_COLUMNS. */
+enum { HR_LABEL_COLUMNS = 400 };
+
+typedef struct {
+    char text[4 * HR_LABEL_COLUMNS + 1];
+} hr_label;
+
+hr_label hr_label_of(const char *text, size_t columns);
+hr_label hr_label_of_function(const char *name, size_t columns);
+
 /* Short texts, returned by value. NAN is "-". */
 typedef struct {
     char text[32];

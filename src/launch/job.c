@@ -58,10 +58,9 @@ static bool creates(char *path)
 static bool folder_prepare(const hr_folder *folder, const hr_rank *rank, char *const *command,
                            hr_error *error)
 {
-    char *ranks = hr_string_format("%s/" HR_JOB_RANKS, folder->path);
     hr_recording empty = {.run = hr_run_describe(command)};
     /* The mark comes first: a manifest without it is another run's. */
-    bool ok = (hr_directory_create(ranks) &&
+    bool ok = (hr_directory_create(hr_path_in(folder->path, HR_JOB_RANKS).text) &&
                (!rank || creates(hr_string_format(JOB_MARK, folder->path, rank->job)))) ||
               hr_fail(error, "cannot write in %s: %s; name another folder with -o", folder->path,
                       strerror(errno));
@@ -69,7 +68,6 @@ static bool folder_prepare(const hr_folder *folder, const hr_rank *rank, char *c
     if (ok)
         flock(folder->lock_fd, LOCK_SH); /* which every rank holds too */
     hr_recording_free(&empty);
-    free(ranks);
     return ok;
 }
 
@@ -118,21 +116,20 @@ typedef enum { FOLDER_ENTERED, FOLDER_TAKEN, FOLDER_FAILED } entry;
 static entry folder_enter(hr_job *job, const char *path, char *const *command, hr_error *error)
 {
     double since_s = hr_clock_s();
-    char *manifest = hr_string_format("%s/manifest.json", path);
+    hr_path manifest = hr_path_in(path, "manifest.json");
     entry result = FOLDER_TAKEN;
-    if (access(manifest, F_OK) != 0 && hr_folder_claim(path, NULL, &job->folder, error)) {
+    if (access(manifest.text, F_OK) != 0 && hr_folder_claim(path, NULL, &job->folder, error)) {
         result = folder_prepare(&job->folder, &job->rank, command, error) && rank_enter(job, path)
                      ? FOLDER_ENTERED
                      : FOLDER_FAILED;
-    } else if (access(path, W_OK) != 0 && access(manifest, F_OK) != 0) {
+    } else if (access(path, W_OK) != 0 && access(manifest.text, F_OK) != 0) {
         result = FOLDER_FAILED;
     } else {
-        while (access(manifest, F_OK) != 0 && waits_on(since_s, LATE_RANK_S))
+        while (access(manifest.text, F_OK) != 0 && waits_on(since_s, LATE_RANK_S))
             ;
         if (exists(hr_string_format(JOB_MARK, path, job->rank.job)) && rank_enter(job, path))
             result = FOLDER_ENTERED;
     }
-    free(manifest);
     return result;
 }
 
@@ -218,8 +215,7 @@ typedef struct {
 static census census_take(const hr_job *job)
 {
     census ranks = {0};
-    char *path = hr_string_format("%s/" HR_JOB_RANKS, job->folder.path);
-    DIR *folder = opendir(path);
+    DIR *folder = opendir(hr_path_in(job->folder.path, HR_JOB_RANKS).text);
     for (const struct dirent *item; folder && (item = readdir(folder));) {
         size_t digits = strspn(item->d_name, "0123456789");
         ranks.entered += digits && !item->d_name[digits];
@@ -227,7 +223,6 @@ static census census_take(const hr_job *job)
     }
     if (folder)
         closedir(folder);
-    free(path);
     return ranks;
 }
 

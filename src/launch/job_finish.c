@@ -52,15 +52,14 @@ static void part_find(gathering *self, const char *path, const char *name)
 
 static void parts_find(gathering *self)
 {
-    char *ranks = hr_string_format("%s/" HR_JOB_RANKS, self->folder->path);
-    hr_strings paths = hr_directory_list(ranks, "[0-9]*");
+    hr_strings paths =
+        hr_directory_list(hr_path_in(self->folder->path, HR_JOB_RANKS).text, "[0-9]*");
     HR_EACH (path, paths) {
         const char *name = basename(*path);
         if (!name[strspn(name, "0123456789")])
             part_find(self, *path, name);
     }
     hr_strings_free(&paths);
-    free(ranks);
 }
 
 /* Only a rank's own host can tell that it is no longer running. */
@@ -134,9 +133,7 @@ static void parts_add(gathering *self)
 
 void hr_job_ranks_remove(const hr_folder *folder)
 {
-    char *ranks = hr_string_format("%s/" HR_JOB_RANKS, folder->path);
-    hr_tree_remove(ranks);
-    free(ranks);
+    hr_tree_remove(hr_path_in(folder->path, HR_JOB_RANKS).text);
 }
 
 static bool job_store(const gathering *self, const hr_machine *machine, hr_error *error)

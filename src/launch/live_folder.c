@@ -33,12 +33,11 @@ char *hr_live_folder_create(const char *recording_folder, hr_error *error)
 {
     if (!is_safe_to_map(recording_folder))
         return hr_directory_temporary("live", error);
-    char *path = hr_string_format("%s/live", recording_folder);
-    char *name = hr_directory_create(path) ? hr_string_copy("live") : NULL;
+    hr_path path = hr_path_in(recording_folder, "live");
+    char *name = hr_directory_create(path.text) ? hr_string_copy("live") : NULL;
     if (!name)
-        hr_error_set(error, "cannot create %s: %s; name another folder with -o", path,
+        hr_error_set(error, "cannot create %s: %s; name another folder with -o", path.text,
                      strerror(errno));
-    free(path);
     return name;
 }
 
@@ -182,9 +181,7 @@ void hr_live_folder_remove(const char *live)
     for (int i = 0; i < ATTEMPTS; i++) {
         files_delete(live, ".live", false);
         files_delete(live, ".events", false);
-        char *budget = hr_string_format("%s/" HR_BUDGET_FILE, live);
-        unlink(budget);
-        free(budget);
+        unlink(hr_path_in(live, HR_BUDGET_FILE).text);
         if (rmdir(live) == 0 || errno != ENOTEMPTY)
             return;
     }

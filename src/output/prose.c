@@ -53,7 +53,7 @@ void hr_line_print(FILE *out, const char *format, ...)
     free(line);
 }
 
-char *hr_command_text(char *const *words, size_t count, size_t columns)
+hr_label hr_label_of_command(char *const *words, size_t count, size_t columns)
 {
     char *line = hr_string_copy("");
     for (size_t i = 0; i < count && strlen(line) < 4 * (size_t)COLUMNS; i++) {
@@ -61,9 +61,9 @@ char *hr_command_text(char *const *words, size_t count, size_t columns)
         hr_string_append(&line, "%s%s", i ? " " : "", word);
         free(word);
     }
-    char *printable = hr_words_printable(line, columns);
+    hr_label label = hr_label_of(line, columns);
     free(line);
-    return printable;
+    return label;
 }
 
 int hr_characters(const char *text)

@@ -57,12 +57,8 @@ bool hr_core_places_read(const char *file_or_description, hr_core_places *places
     free(whole);
     if (places->count)
         return true;
-    char *shown = hr_words_printable(text, 200);
-    hr_error_set(error,
-                 "--topology %s: give a file of up to 64 MiB from `lstopo node.xml`, or a "
-                 "description such as "
-                 "\"package:2 core:16\" with up to %d threads",
-                 shown, MOST_THREADS);
-    free(shown);
-    return false;
+    return hr_fail(error,
+                   "--topology %s: give a file of up to 64 MiB from `lstopo node.xml`, or a "
+                   "description such as \"package:2 core:16\" with up to %d threads",
+                   hr_label_of(text, 200).text, MOST_THREADS);
 }

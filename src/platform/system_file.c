@@ -1,5 +1,6 @@
 #include "platform/system_file.h"
 
+#include "base/directory.h"
 #include "base/memory.h"
 
 #include <stdio.h>
@@ -7,15 +8,14 @@
 
 char *hr_system_file_read(const char *folder, const char *name)
 {
-    char *path = hr_string_format("%s/%s", folder, name), *text = NULL;
+    char *text = NULL;
     size_t capacity = 0;
-    FILE *file = fopen(path, "re");
+    FILE *file = fopen(hr_path_in(folder, name).text, "re");
     if (!file || getdelim(&text, &capacity, '\0', file) < 0) {
         free(text);
         text = hr_string_copy("");
     }
     if (file)
         fclose(file);
-    free(path);
     return text;
 }

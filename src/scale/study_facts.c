@@ -19,11 +19,9 @@ static const double LONG_WAIT_S = 10e-6;
 
 static char *place_text(const char *function, hr_source source)
 {
-    char *name = hr_words_short_name(function ? function : "?", NAME_COLUMNS);
-    char *text = source.file ? hr_string_format("%s:%u", basename(source.file), source.line)
-                             : hr_string_copy(name);
-    free(name);
-    return text;
+    return source.file
+               ? hr_string_format("%s:%u", basename(source.file), source.line)
+               : hr_string_copy(hr_label_of_function(function ? function : "?", NAME_COLUMNS).text);
 }
 
 static char *region_text(const char *opening, const hr_openmp_region *region)

@@ -118,7 +118,7 @@ static bool file_open(const char *path, int flags, int *fd, hr_error *error)
 static bool command_run(const hr_trial_plan *plan, const hr_trial_command *command,
                         hr_trial_request request, hr_trial_result *result, hr_error *error)
 {
-    char *output = hr_string_format("%s/" HR_TRIAL_OUTPUT, request.folder);
+    hr_path output = hr_path_in(request.folder, HR_TRIAL_OUTPUT);
     char *self = hr_own_path(error);
     hr_words recorded =
         request.recording ? recorded_words(plan, command, self, request.recording) : (hr_words){0};
@@ -129,10 +129,10 @@ static bool command_run(const hr_trial_plan *plan, const hr_trial_command *comma
         self &&
         file_open(command->standard_input ? command->standard_input : "/dev/null", O_RDONLY, &in,
                   error) &&
-        file_open(output, O_WRONLY | O_CREAT | O_TRUNC, &out, error) &&
+        file_open(output.text, O_WRONLY | O_CREAT | O_TRUNC, &out, error) &&
         process_run(words, &command->environment, (int[]){in, out, out}, limit_s, result, error);
     if (ok && plan->timer && result->status == HR_TRIAL_OK) {
-        result->time_s = timer_read(output, plan->timer);
+        result->time_s = timer_read(output.text, plan->timer);
         result->status = isnan(result->time_s) ? HR_TRIAL_FAILED : HR_TRIAL_OK;
     }
     if (in >= 0)
@@ -141,7 +141,6 @@ static bool command_run(const hr_trial_plan *plan, const hr_trial_command *comma
         close(out);
     free(recorded.items);
     free(self);
-    free(output);
     return ok;
 }
 

@@ -55,18 +55,16 @@ bool hr_role_is_open(const hr_input_columns *columns, int role)
     return hr_column_of(columns, role) == HR_NO_COLUMN && !(columns->absent & 1U << role);
 }
 
-static hr_column_label quoted(const char *text)
+static hr_label quoted(const char *text)
 {
-    hr_column_label label;
-    char *shown = hr_words_printable(text, SHOWN_COLUMNS);
-    snprintf(label.text, sizeof label.text, "\"%s\"", shown);
-    free(shown);
+    hr_label label = {"\""};
+    stpcpy(stpcpy(label.text + 1, hr_label_of(text, SHOWN_COLUMNS).text), "\"");
     return label;
 }
 
-hr_column_label hr_column_shown(const hr_input_columns *columns, size_t column)
+hr_label hr_column_shown(const hr_input_columns *columns, size_t column)
 {
-    hr_column_label label = quoted(columns->all.items[column].name);
+    hr_label label = quoted(columns->all.items[column].name);
     if (!*columns->all.items[column].name)
         snprintf(label.text, sizeof label.text, "column %zu", column + 1);
     return label;
@@ -187,14 +185,13 @@ void hr_columns_propose_item(hr_input_columns *columns, const char *item)
 void hr_columns_propose(hr_input_columns *columns, int role, size_t column)
 {
     const char *name = columns->all.items[column].name;
-    char *shown = hr_words_printable(name, SHOWN_COLUMNS);
-    bool is_typable = !strchr(name, ',') && hr_column_named(columns, shown) == column;
+    hr_label shown = hr_label_of(name, SHOWN_COLUMNS);
+    bool is_typable = !strchr(name, ',') && hr_column_named(columns, shown.text) == column;
     char *item = hr_string_format("%s=%s", role < 0 ? "ignore" : columns->roles->names[role],
-                                  is_typable ? shown : hr_word_format("%zu", column + 1).text);
+                                  is_typable ? shown.text : hr_word_format("%zu", column + 1).text);
     hr_columns_propose_item(columns, item);
     columns->all.items[column].role = role;
     free(item);
-    free(shown);
 }
 
 void hr_columns_mark_doubt(hr_input_columns *columns, char mark)
@@ -227,9 +224,8 @@ char *hr_columns_sentence(const hr_input_columns *columns)
                 continue;
             hr_string_append(&sentence, "%s %s from %s", told > 1 ? ";" : "",
                              columns->roles->names[role], hr_column_shown(columns, i).text);
-            char *unit = hr_words_printable(column->unit ? column->unit : "", SHOWN_COLUMNS);
-            hr_string_append(&sentence, "%s%s", *unit ? ", in " : "", unit);
-            free(unit);
+            hr_label unit = hr_label_of(column->unit ? column->unit : "", SHOWN_COLUMNS);
+            hr_string_append(&sentence, "%s%s", *unit.text ? ", in " : "", unit.text);
         }
     hr_string_append(&sentence, told > MOST_TOLD ? "; and more." : ".");
     for (size_t i = 0; i < columns->all.count; i++)

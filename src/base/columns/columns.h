@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/string_list.h"
+#include "base/words.h"
 
 #include <stdint.h>
 
@@ -58,12 +59,8 @@ size_t hr_column_of(const hr_input_columns *columns, int role);
 /* Whether no column has the role, and the option does not rule it out. */
 bool hr_role_is_open(const hr_input_columns *columns, int role);
 
-typedef struct {
-    char text[280];
-} hr_column_label;
-
 /* For a sentence: "wall time" with its quotes, or column 3. */
-hr_column_label hr_column_shown(const hr_input_columns *columns, size_t column);
+hr_label hr_column_shown(const hr_input_columns *columns, size_t column);
 
 /* Lengthens a list of such labels, which starts as NULL and ends in "..." if it gets long. */
 void hr_column_list_add(char **list, const hr_input_columns *columns, size_t column);

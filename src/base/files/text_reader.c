@@ -130,10 +130,8 @@ bool hr_text_word_refuse(const hr_text_reader *reader, const char *what, const c
 {
     if (!*reader->word)
         return hr_text_fail(reader, "the line ends before %s; %s", what, remedy);
-    char *shown = hr_words_printable(reader->word, SHOWN_COLUMNS);
-    hr_text_error_set(reader, "\"%s\" stands in place of %s; %s", shown, what, remedy);
-    free(shown);
-    return false;
+    return hr_text_fail(reader, "\"%s\" stands in place of %s; %s",
+                        hr_label_of(reader->word, SHOWN_COLUMNS).text, what, remedy);
 }
 
 bool hr_text_whole(const hr_text_reader *reader, const char *what, size_t least, size_t most,

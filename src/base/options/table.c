@@ -45,7 +45,7 @@ void hr_option_expect(const hr_option_use *use, const char *format, ...)
     vsnprintf(wanted, sizeof wanted, format, arguments);
     va_end(arguments);
     hr_option_refuse(use, "%s takes %s, not \"%s\"", use->name, wanted,
-                     hr_words_printable(use->text, SHOWN_COLUMNS));
+                     hr_label_of(use->text, SHOWN_COLUMNS).text);
 }
 
 bool hr_options_given(const hr_option_use *use, const char *names)

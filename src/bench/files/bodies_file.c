@@ -19,10 +19,7 @@ typedef struct {
 
 static bool refuse(const hr_text_reader *text, const char *cell, const char *why)
 {
-    char *shown = hr_words_printable(cell, 40);
-    hr_text_error_set(text, "\"%s\" %s", shown, why);
-    free(shown);
-    return false;
+    return hr_text_fail(text, "\"%s\" %s", hr_label_of(cell, 40).text, why);
 }
 
 static bool value_read(const reader *self, int role, double *value)

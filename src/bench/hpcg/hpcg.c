@@ -171,12 +171,11 @@ static void notes_add(const hr_bench *bench, hr_bench_report *report, bool long_
     hr_bench_note_add(report,
                       "This HPCG is an independent implementation, not the reference code.");
     if (self->path) {
-        char *path = hr_words_printable(self->path, 60);
-        hr_bench_note_add(report, "The settings are from %s.", path);
+        hr_label path = hr_label_of(self->path, 60);
+        hr_bench_note_add(report, "The settings are from %s.", path.text);
         if (self->file.ranks[0] && !file_grid_fits(bench))
             hr_bench_note_add(report, "The grid in %s is not of %d ranks, so another was chosen.",
-                              path, bench->ranks->count);
-        free(path);
+                              path.text, bench->ranks->count);
     }
     if (!long_enough && !bench->brief)
         hr_bench_note_add(report,

@@ -74,9 +74,8 @@ static void result_fill(const hr_bench *bench, const struct way *way,
     hr_traffic_mix mix = {.written_fraction = (double)matrix->rows * sizeof(double) / bytes};
     hr_bench_roof_traffic(bench, result, HR_FP_F64, bytes, 2 * entries / bytes, mix);
     const settings *asked = bench->options;
-    char *name = hr_words_printable(asked->path ? basename(asked->path) : asked->pattern->name, 32);
-    hr_bench_text_add(result, "matrix", "matrix", "%s", name);
-    free(name);
+    hr_label name = hr_label_of(asked->path ? basename(asked->path) : asked->pattern->name, 32);
+    hr_bench_text_add(result, "matrix", "matrix", "%s", name.text);
     hr_bench_figure_add(result, "columns", NULL, "", (double)matrix->columns);
     hr_bench_figure_add(result, "nonzeros", "nonzeros", "", entries);
     hr_bench_figure_add(result, "matrix_bytes", "stored", "B", matrix_bytes);

@@ -57,13 +57,13 @@ static bool launcher_become(const hr_bench_request *asked, char **argv, hr_error
 /* The words after the program's name, each with its NUL. */
 typedef HR_ARRAY(char) command_line;
 
-static char *line_show(command_line line)
+static hr_label line_show(command_line line)
 {
     enum { SHOWN_COLUMNS = 100 };
     for (size_t i = 0; i + 1 < line.count; i++)
         if (!line.items[i])
             line.items[i] = ' ';
-    return hr_words_printable(line.items, SHOWN_COLUMNS);
+    return hr_label_of(line.items, SHOWN_COLUMNS);
 }
 
 bool hr_bench_launch_agree(const hr_ranks *ranks, char **argv, hr_error *error)
@@ -80,15 +80,11 @@ bool hr_bench_launch_agree(const hr_ranks *ranks, char **argv, hr_error *error)
         memcpy(first.items, own.items, count);
     hr_ranks_broadcast(ranks, first.items, count, 0);
     bool same = own.count == count && memcmp(own.items, first.items, count) == 0;
-    if (!same) {
-        char *shown[] = {line_show(first), line_show(own)};
+    if (!same)
         hr_error_set(error,
                      "rank 0 was given \"%s\", but rank %d \"%s\"; give all ranks the same "
                      "benchmark and options",
-                     shown[0], ranks->rank, shown[1]);
-        free(shown[0]);
-        free(shown[1]);
-    }
+                     line_show(first).text, ranks->rank, line_show(own).text);
     free(own.items);
     free(first.items);
     return hr_ranks_agree(ranks, same, error);

@@ -90,7 +90,7 @@ hr_bench_request hr_bench_request_parse(int argc, char **argv)
             entry_add(&asked, *at);
     if (!asked.entries.count) {
         fprintf(stderr, "headroom: \"%s\" is not a benchmark; `headroom bench --help` lists them\n",
-                hr_words_printable(argv[1], 40));
+                hr_label_of(argv[1], 40).text);
         exit(HR_EXIT_MISUSE);
     }
     static char name[64];

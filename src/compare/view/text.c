@@ -16,16 +16,13 @@ static const double least_weight = 0.005;
 static void side_print(FILE *out, const hr_side *side, char letter)
 {
     const hr_conditions *setting = &side->setting;
-    char *command = hr_command_text(setting->command.items, setting->command.count, 36);
-    char *folder = hr_words_printable(setting->folder, 26);
-    fprintf(out, "%c  %s    %s", letter, command, folder);
+    hr_label command = hr_label_of_command(setting->command.items, setting->command.count, 36);
+    fprintf(out, "%c  %s    %s", letter, command.text, hr_label_of(setting->folder, 26).text);
     if (side->runs > 1)
         fprintf(out, " and %d more", side->runs - 1);
     if (setting->ranks > 1)
         fprintf(out, ", %d ranks", setting->ranks);
     fprintf(out, ", %d thread%s\n", setting->threads, setting->threads == 1 ? "" : "s");
-    free(command);
-    free(folder);
 }
 
 static void verdict_print(FILE *out, hr_change wall)
@@ -91,12 +88,10 @@ static char *place_text(const hr_comparison *comparison, const hr_difference *ro
     const char *file = hr_side_text(&comparison->sides[s], entry->file);
     if (!file)
         return row->depth ? hr_string_format("0x%" PRIx64, entry->address) : hr_string_copy("");
-    char *name = hr_words_printable(basename(file), 18);
-    char *place = row->depth && before && before->file && before->line != entry->line
-                      ? hr_string_format("%s:%u (was %u)", name, entry->line, before->line)
-                      : hr_string_format("%s:%u", name, entry->line);
-    free(name);
-    return place;
+    hr_label name = hr_label_of(basename(file), 18);
+    return row->depth && before && before->file && before->line != entry->line
+               ? hr_string_format("%s:%u (was %u)", name.text, entry->line, before->line)
+               : hr_string_format("%s:%u", name.text, entry->line);
 }
 
 static char *where_text(const hr_comparison *comparison, const hr_difference *row)

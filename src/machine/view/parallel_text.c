@@ -67,11 +67,11 @@ static void numa_print(FILE *out, const hr_parallel_costs *costs)
 
 static void file_print(FILE *out, const hr_file_bandwidth *file)
 {
-    char *folder = hr_words_printable(file->folder ? file->folder : "", 30);
+    hr_label folder = hr_label_of(file->folder ? file->folder : "", 30);
     fprintf(out, "Files:         %s MB/s written, %s read%s%s\n",
             hr_word_number(file->write_bytes_per_s / 1e6).text,
-            hr_word_number(file->read_bytes_per_s / 1e6).text, *folder ? ", in " : "", folder);
-    free(folder);
+            hr_word_number(file->read_bytes_per_s / 1e6).text, *folder.text ? ", in " : "",
+            folder.text);
 }
 
 static size_t pieces_count(const hr_message_pieces *pieces, hr_route route)
@@ -111,8 +111,9 @@ static void messages_print(FILE *out, const hr_message_pieces *pieces)
 
 static void device_print(FILE *out, const hr_device_roofs *device)
 {
-    char *name = hr_words_printable(device->name ? device->name : "unnamed", 50);
-    fprintf(out, "\nOpenCL device: %s%s\n", name, device->is_cpu ? " (the host's own CPU)" : "");
+    fprintf(out, "\nOpenCL device: %s%s\n",
+            hr_label_of(device->name ? device->name : "unnamed", 50).text,
+            device->is_cpu ? " (the host's own CPU)" : "");
     fprintf(out, "  Peak:        %s GFLOP/s in f64, %s in f32; memory %s GB/s\n",
             hr_word_giga(device->f64_flops_per_s).text, hr_word_giga(device->f32_flops_per_s).text,
             hr_word_giga(device->bytes_per_s).text);
@@ -120,7 +121,6 @@ static void device_print(FILE *out, const hr_device_roofs *device)
             hr_word_number(device->latency_s * 1e6).text,
             hr_word_giga(device->write_bytes_per_s).text,
             hr_word_giga(device->read_bytes_per_s).text);
-    free(name);
 }
 
 void hr_parallel_costs_print(FILE *out, const hr_parallel_costs *costs)

@@ -18,13 +18,12 @@ hr_map_report hr_map_report_create(const hr_workflow *workflow, const hr_map_pro
     for (uint32_t lane = 0, slot = 0; lane < problem->lanes; lane++) {
         uint32_t machine = problem->machine[lane];
         bool has_more = lane + 1 < problem->lanes && problem->machine[lane + 1] == machine;
-        char *name = hr_words_printable(hr_workflow_name(workflow, HR_ENTRY_MACHINE, machine),
-                                        LABEL_COLUMNS);
+        hr_label name =
+            hr_label_of(hr_workflow_name(workflow, HR_ENTRY_MACHINE, machine), LABEL_COLUMNS);
         report.lanes[lane].slot = slot;
-        report.lanes[lane].label =
-            slot || has_more ? hr_string_format("%s/%u", name, slot) : hr_string_copy(name);
+        report.lanes[lane].label = slot || has_more ? hr_string_format("%s/%u", name.text, slot)
+                                                    : hr_string_copy(name.text);
         slot = has_more ? slot + 1 : 0;
-        free(name);
     }
     for (uint32_t task = 0; task < problem->tasks; task++) {
         struct hr_lane_use *use = &report.lanes[schedule->lane[task]];
@@ -85,13 +84,12 @@ char *hr_map_report_comparison(const hr_map_report *report)
     if (mapping->single_machine == HR_MAP_NONE) {
         text = hr_string_format("No single machine can run every task.%s", heft);
     } else {
-        char *name = hr_words_printable(
+        hr_label name = hr_label_of(
             hr_workflow_name(report->workflow, HR_ENTRY_MACHINE, mapping->single_machine),
             LABEL_COLUMNS);
-        text = hr_string_format("The gain over the best single machine (%s, %s) is %.2fx.%s", name,
-                                hr_word_fine_seconds(mapping->single_machine_s).text,
+        text = hr_string_format("The gain over the best single machine (%s, %s) is %.2fx.%s",
+                                name.text, hr_word_fine_seconds(mapping->single_machine_s).text,
                                 hr_map_report_gain(report), heft);
-        free(name);
     }
     free(heft);
     return text;

@@ -65,12 +65,11 @@ void hr_map_text_write(FILE *out, const hr_map_report *report, bool all)
 {
     const hr_map_problem *problem = report->problem;
     size_t machines = report->workflow->entries[HR_ENTRY_MACHINE].count;
-    char *path = hr_words_printable(report->workflow->path, NAME_COLUMNS);
-    fprintf(out, "%s      %s, %s: all done in %s (modelled)\n\n", path,
+    fprintf(out, "%s      %s, %s: all done in %s (modelled)\n\n",
+            hr_label_of(report->workflow->path, NAME_COLUMNS).text,
             hr_word_plural(problem->tasks, "task").text,
             hr_word_plural((int64_t)machines, "machine").text,
             hr_word_fine_seconds(report->mapping->schedule.makespan_s).text);
-    free(path);
     char *sentences[] = {hr_map_report_verdict(report), hr_map_report_comparison(report)};
     for (size_t i = 0; i < HR_LENGTH(sentences); i++) {
         hr_paragraph_print(out, 2, sentences[i]);

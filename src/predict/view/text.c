@@ -16,16 +16,16 @@ static void heading_print(FILE *out, hr_predict_answer answer)
 {
     const hr_run *run = &answer.profile->recording->run;
     const hr_prediction *prediction = answer.prediction;
-    char *command = hr_command_text(run->command.items, run->command.count, 44);
+    hr_label command = hr_label_of_command(run->command.items, run->command.count, 44);
     double speedup = run->wall_s / prediction->time_s;
-    fprintf(out, "%s    %s predicted, ", command, hr_word_fine_seconds(prediction->time_s).text);
+    fprintf(out, "%s    %s predicted, ", command.text,
+            hr_word_fine_seconds(prediction->time_s).text);
     if (fabs(speedup - 1) < 0.005)
         fputs("as recorded\n", out);
     else if (speedup > 1)
         fprintf(out, "%sx as fast as recorded\n", hr_word_number(speedup).text);
     else
         fprintf(out, "%sx as long as recorded\n", hr_word_number(1 / speedup).text);
-    free(command);
 }
 
 static void step_add(hr_sheet *sheet, const char *sign, double time_s, const char *what)
@@ -73,14 +73,13 @@ static void loop_add(hr_sheet *sheet, hr_predict_answer answer, const hr_predict
     if (before && after && before != after)
         bound = hr_word_format("%s, then %s", before, after);
     char *name = hr_function_name(answer.profile, loop->function);
-    char *short_name = hr_words_short_name(name, 26);
-    char *file = hr_words_printable(loop->source.file ? basename(loop->source.file) : "", 18);
-    char *where = *file ? hr_string_format("  %s  %s:%u", short_name, file, loop->source.line)
-                        : hr_string_format("  %s", short_name);
+    hr_label short_name = hr_label_of_function(name, 26);
+    hr_label file = hr_label_of(loop->source.file ? basename(loop->source.file) : "", 18);
+    char *where =
+        *file.text ? hr_string_format("  %s  %s:%u", short_name.text, file.text, loop->source.line)
+                   : hr_string_format("  %s", short_name.text);
     row_add(sheet, loop->recorded_s, loop->time_s, bound.text, where);
     free(where);
-    free(file);
-    free(short_name);
     free(name);
 }
 

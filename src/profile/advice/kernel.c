@@ -146,7 +146,6 @@ void hr_advise_on_io(hr_advice *advice, const hr_profile *profile)
     const hr_io_counts *counts = &file->counts;
     hr_io_kind way =
         counts->calls[HR_IO_WRITE] > counts->calls[HR_IO_READ] ? HR_IO_WRITE : HR_IO_READ;
-    char *name = hr_words_printable(file->path, 40);
     hr_advice_add_action(
         advice,
         (hr_advice_action){
@@ -154,11 +153,10 @@ void hr_advise_on_io(hr_advice *advice, const hr_profile *profile)
             .title = "Buffer the I/O",
             .site = site_with_most(advice, HR_CHARGE_OTHER, syscall_s),
             .evidence = hr_string_format(
-                "It %s %s in %.0f calls of %s each.", way == HR_IO_WRITE ? "writes" : "reads", name,
-                (double)counts->calls[way],
+                "It %s %s in %.0f calls of %s each.", way == HR_IO_WRITE ? "writes" : "reads",
+                hr_label_of(file->path, 40).text, (double)counts->calls[way],
                 hr_word_bytes((double)counts->bytes[way] / (double)counts->calls[way]).text),
             .step = hr_string_copy("Move whole arrays in one call, and do not flush after each "
                                    "record (fflush, std::endl, FLUSH)."),
             .saving_s = time_s / profile->threads});
-    free(name);
 }

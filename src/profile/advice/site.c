@@ -28,10 +28,9 @@ char *hr_site_text(const hr_profile *profile, hr_site site)
     free(full);
     if (!site.source.file)
         return name;
-    char *file = hr_words_printable(basename(site.source.file), NAME_COLUMNS);
-    char *text =
-        hr_string_format("%s:%" PRIu32 "%s%s", file, site.source.line, *name ? " in " : "", name);
-    free(file);
+    char *text = hr_string_format("%s:%" PRIu32 "%s%s",
+                                  hr_label_of(basename(site.source.file), NAME_COLUMNS).text,
+                                  site.source.line, *name ? " in " : "", name);
     free(name);
     return text;
 }

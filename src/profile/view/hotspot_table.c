@@ -22,12 +22,11 @@ static char *place_text(const hr_profile *profile, const hr_hotspot *spot)
     if (hr_function_is_named(profile, spot->function))
         return hr_module_label(profile->recording, spot->function->module);
     const char *caller = hr_named_caller(hr_profile_calls(profile), spot->function);
-    char *stem =
-        hr_string_format("%.*s", caller ? (int)strcspn(caller, "@") : 0, caller ? caller : "");
-    char *name = hr_words_short_name(stem, 22);
+    if (!caller)
+        return hr_string_copy("");
+    char *stem = hr_string_format("%.*s", (int)strcspn(caller, "@"), caller);
+    char *text = hr_string_format("via %s", hr_label_of_function(stem, 22).text);
     free(stem);
-    char *text = hr_string_format("%s%s", caller ? "via " : "", name);
-    free(name);
     return text;
 }
 
@@ -41,28 +40,25 @@ static bool file_has_name(hr_source source, const char *function)
 
 static char *where_text(const hr_profile *profile, const hr_hotspot *spot)
 {
-    char *full_place = place_text(profile, spot),
-         *place = hr_words_printable(full_place, spot->is_rest ? 22 : 26);
+    char *full_place = place_text(profile, spot);
+    hr_label place = hr_label_of(full_place, spot->is_rest ? 22 : 26);
     char *function = hr_function_name(profile, spot->function);
     const char *remark = spot->is_rest ? " (rest)" : "";
-    size_t used = strlen(place) + strlen(remark) + 2;
+    size_t used = strlen(place.text) + strlen(remark) + 2;
     size_t room = used + 11 < WHERE_COLUMNS ? WHERE_COLUMNS - used : 11;
     const char *offset = strlen(function) > room ? strstr(function, "+0x") : NULL;
     const char *own = offset ? offset + 1 : function;
     own = spot->source.inlined ? spot->source.inlined : own;
-    char *name = hr_words_short_name(own, room), *where;
-    if (strstr(name, "..") && file_has_name(spot->source, own) &&
-        strlen(full_place) + strlen(remark) <= WHERE_COLUMNS) {
-        free(place);
-        place = hr_words_printable(full_place, WHERE_COLUMNS);
-        where = hr_string_format("%s%s", place, remark);
-    } else {
-        where = hr_string_format("%s%s%s%s", name, *place ? "  " : "", place, remark);
-    }
+    hr_label name = hr_label_of_function(own, room);
+    char *where;
+    if (strstr(name.text, "..") && file_has_name(spot->source, own) &&
+        strlen(full_place) + strlen(remark) <= WHERE_COLUMNS)
+        where = hr_string_format("%s%s", hr_label_of(full_place, WHERE_COLUMNS).text, remark);
+    else
+        where =
+            hr_string_format("%s%s%s%s", name.text, *place.text ? "  " : "", place.text, remark);
     free(full_place);
-    free(place);
     free(function);
-    free(name);
     return where;
 }
 

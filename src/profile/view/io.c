@@ -72,15 +72,14 @@ static void file_line_append(char **text, const hr_file_use *file)
     for (size_t kind = 1; kind < HR_IO_KINDS; kind++)
         most = counts->time_ns[kind] > counts->time_ns[most] ? kind : most;
     double calls = (double)counts->calls[most];
-    char *path = hr_words_printable(file->path, 40);
-    hr_string_append(text, "I/O %s  %s: ", hr_word_seconds(hr_io_time_s(counts)).text, path);
+    hr_string_append(text, "I/O %s  %s: ", hr_word_seconds(hr_io_time_s(counts)).text,
+                     hr_label_of(file->path, 40).text);
     if (most < HR_IO_DIRECTIONS)
         hr_string_append(text, "%s %s in %s call%s\n",
                          hr_word_bytes((double)counts->bytes[most]).text, verbs[most],
                          hr_word_count(calls).text, calls == 1 ? "" : "s");
     else
         hr_string_append(text, "mostly in %s (%s)\n", verbs[most], hr_word_count(calls).text);
-    free(path);
 }
 
 char *hr_io_summary(const hr_profile *profile)

@@ -47,24 +47,21 @@ static char *module_text(const hr_profile *profile, const hr_advice *advice, uin
     const char *file = hr_module_name(profile->recording, module);
     hr_charge_kind kind = hr_library_kind(profile->recording, module);
     char *stem = hr_string_format("%.*s", (int)strcspn(file, "."), file);
-    char *name = hr_words_printable(kind == HR_CHARGE_BLAS ? "BLAS" : stem, NAME_COLUMNS), *text;
+    hr_label name = hr_label_of(kind == HR_CHARGE_BLAS ? "BLAS" : stem, NAME_COLUMNS);
     double entry_s = 0, total_s = profile->time.total_s;
+    char *text = hr_string_format("%s %s", name.text, hr_word_percent(time_s / total_s).text);
     uint32_t entry = kind == HR_CHARGE_BLAS || kind == HR_CHARGE_MATHS
                          ? entry_find(advice, kind, &entry_s)
                          : HR_NO_INDEX;
     if (entry != HR_NO_INDEX && entry_s > time_s / 4 && *advice->tree->routines.items[entry].name) {
-        char *routine = hr_routine_label(advice->tree, entry, NAME_COLUMNS);
-        size_t length = strlen(routine);
-        if (length > 1 && routine[length - 1] == '_') /* as Fortran links it */
-            routine[length - 1] = '\0';
-        text = hr_string_format("%s %s (%s %s)", name, hr_word_percent(time_s / total_s).text,
-                                routine, hr_word_percent(fmin(entry_s, time_s) / total_s).text);
-        free(routine);
-    } else {
-        text = hr_string_format("%s %s", name, hr_word_percent(time_s / total_s).text);
+        hr_label routine = hr_routine_label(advice->tree, entry, NAME_COLUMNS);
+        size_t length = strlen(routine.text);
+        if (length > 1 && routine.text[length - 1] == '_') /* as Fortran links it */
+            routine.text[length - 1] = '\0';
+        hr_string_append(&text, " (%s %s)", routine.text,
+                         hr_word_percent(fmin(entry_s, time_s) / total_s).text);
     }
     free(stem);
-    free(name);
     return text;
 }
 

@@ -61,11 +61,8 @@ void hr_code_write_html(hr_output *out, const hr_recording *recording, const cha
                         hr_source source)
 {
     function = source.inlined ? source.inlined : function;
-    if (function) {
-        char *name = hr_words_short_name(function, NAME_COLUMNS);
-        hr_markup(out, "<code>%s</code> ", name);
-        free(name);
-    }
+    if (function)
+        hr_markup(out, "<code>%s</code> ", hr_label_of_function(function, NAME_COLUMNS).text);
     hr_line_write_html(out, recording, source);
 }
 

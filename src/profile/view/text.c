@@ -52,9 +52,8 @@ static void headline_print(FILE *out, const hr_profile *profile, hr_report_optio
 {
     hr_totals totals = hr_totals_of(profile);
     const hr_run *run = &profile->recording->run;
-    char *command = hr_command_text(run->command.items, run->command.count, 46);
-    fprintf(out, options.bold ? "\033[1m%s\033[0m" : "%s", command);
-    free(command);
+    hr_label command = hr_label_of_command(run->command.items, run->command.count, 46);
+    fprintf(out, options.bold ? "\033[1m%s\033[0m" : "%s", command.text);
     fprintf(out, "    %s", hr_word_seconds(profile->recording->run.wall_s).text);
     if (profile->parallel.ranks.count > 1)
         ranks_print(out, &profile->parallel);

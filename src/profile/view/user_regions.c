@@ -158,11 +158,10 @@ static void misuses_print(FILE *out, const hr_recording *recording)
     const size_t most = 2;
     for (size_t i = 0; i < recording->misuses.count && i < most; i++) {
         const hr_misuse *misuse = &recording->misuses.items[i];
-        char *name = hr_words_printable(misuse->name, NAME_COLUMNS);
-        fprintf(out, "%s \"%s\" %s", i ? ";" : "Region", name, misuses[misuse->kind].fault);
+        fprintf(out, "%s \"%s\" %s", i ? ";" : "Region",
+                hr_label_of(misuse->name, NAME_COLUMNS).text, misuses[misuse->kind].fault);
         if (misuse->count > 1)
             fprintf(out, " (%s times)", hr_word_count((double)misuse->count).text);
-        free(name);
     }
     if (recording->misuses.count > most)
         fprintf(out, "; --json lists %zu more", recording->misuses.count - most);

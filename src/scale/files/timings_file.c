@@ -32,10 +32,7 @@ static const char *cell_of(const reader *r, int role)
 
 static bool refuse(const reader *r, const char *cell, const char *why)
 {
-    char *shown = hr_words_printable(cell, 32);
-    hr_text_error_set(&r->grid.text, "\"%s\" %s", shown, why);
-    free(shown);
-    return false;
+    return hr_text_fail(&r->grid.text, "\"%s\" %s", hr_label_of(cell, 32).text, why);
 }
 
 /* A count has no fraction, so a mark before three digits parts thousands. 0 stands for none. */

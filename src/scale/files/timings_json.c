@@ -120,10 +120,8 @@ bool hr_grid_json_read(hr_timings_grid *grid)
                                   JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &fault);
         if (!root) {
             text->line += fault.line > 1 ? (size_t)fault.line - 1 : 0;
-            char *why = hr_words_printable(fault.text, sizeof fault.text);
-            hr_text_error_set(text, "not valid JSON (%s); correct it, or save it again", why);
-            free(why);
-            return false;
+            return hr_text_fail(text, "not valid JSON (%s); correct it, or save it again",
+                                hr_label_of(fault.text, sizeof fault.text).text);
         }
         ok = json_is_array(root) || object_add(grid, root);
         for (size_t i = 0; ok && i < json_array_size(root); i++)

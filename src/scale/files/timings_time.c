@@ -220,7 +220,7 @@ static void seconds_assume(hr_timings_grid *grid, const hr_time_heading *heading
 {
     hr_input_columns *columns = grid->columns;
     spelling written = spelling_of(grid, column);
-    hr_column_label shown = hr_column_shown(columns, column);
+    hr_label shown = hr_column_shown(columns, column);
     hr_heading_words titled = title_unit(grid->title);
     if (!is_first || grid->is_in_seconds)
         return;

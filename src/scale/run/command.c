@@ -1,5 +1,6 @@
 #include "scale/run/command.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/secrets.h"
 #include "base/words.h"
@@ -90,13 +91,12 @@ static bool table_answer(const job *j, hr_error *error)
 static bool order_load(job *j, hr_error *error)
 {
     hr_scale_request *asked = j->asked, *stored = &j->stored;
-    char *path = hr_string_format("%s/" HR_STUDY_ORDER, asked->path);
-    bool ok = (access(path, F_OK) == 0 ||
-               hr_fail(error, "%s is not a study: it has no " HR_STUDY_ORDER, asked->path)) &&
-              hr_study_order_read(path, &j->order, error);
-    free(path);
-    if (!ok || (asked->mode == HR_SCALE_RESUME &&
-                !hr_study_secrets_restore(&j->order, &j->secrets, error)))
+    hr_path path = hr_path_in(asked->path, HR_STUDY_ORDER);
+    if (access(path.text, F_OK) != 0)
+        return hr_fail(error, "%s is not a study: it has no " HR_STUDY_ORDER, asked->path);
+    if (!hr_study_order_read(path.text, &j->order, error) ||
+        (asked->mode == HR_SCALE_RESUME &&
+         !hr_study_secrets_restore(&j->order, &j->secrets, error)))
         return false;
     j->user->parse((int)j->order.arguments.count - 1, j->order.arguments.items, stored);
     if (stored->mode != HR_SCALE_NEW)
@@ -145,7 +145,7 @@ static bool design_create(job *j, hr_trial_options *trial, hr_error *error)
               (asked->mode == HR_SCALE_REPORT || sbatch_options_check(asked, error)) &&
               hr_study_lay_out(&j->design, &j->study, error);
     hr_strings words = hr_trial_words_masked(&trial->plan);
-    j->study.title = hr_command_text(words.items, words.count, 400);
+    j->study.title = hr_string_copy(hr_label_of_command(words.items, words.count, 400).text);
     hr_strings_free(&words);
     j->is_misuse = !ok;
     return ok;
@@ -158,10 +158,8 @@ static bool order_store(job *j, char **argv, hr_error *error)
         return false;
     hr_study_order order = {.directory = getcwd(NULL, 0), .stamp = hr_study_stamp(j->design.plan)};
     hr_study_secrets_withhold(argv, &j->design, &order, &j->secrets);
-    char *path = hr_string_format("%s/" HR_STUDY_ORDER, j->folder);
     bool ok = (order.directory || hr_fail(error, "the working folder is gone")) &&
-              hr_study_order_write(path, &order, error);
-    free(path);
+              hr_study_order_write(hr_path_in(j->folder, HR_STUDY_ORDER).text, &order, error);
     hr_study_order_free(&order);
     return ok;
 }
@@ -198,10 +196,8 @@ static bool stamp_check(const job *j, hr_error *error)
 /* Batch jobs share the lock, which lasts as long as this process. Some file systems have none. */
 static bool lock_take(const job *j, hr_error *error)
 {
-    char *path = hr_string_format("%s/" HR_STUDY_ORDER, j->folder);
-    int fd = open(path, O_RDWR | O_CLOEXEC),
-        how = j->asked->point || j->asked->slurm ? LOCK_SH : LOCK_EX;
-    free(path);
+    int fd = open(hr_path_in(j->folder, HR_STUDY_ORDER).text, O_RDWR | O_CLOEXEC);
+    int how = j->asked->point || j->asked->slurm ? LOCK_SH : LOCK_EX;
     return (fd >= 0 || hr_fail(error, "cannot write to %s: %s", j->folder, strerror(errno))) &&
            (flock(fd, how | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
             hr_fail(error, "%s is being run already; --report shows how far it is", j->folder));

@@ -114,9 +114,7 @@ bool hr_study_runs_load(hr_study *study, const char *folder, hr_error *error)
         point->folder =
             hr_string_format("%s/%02td-%dx%d", study->folder, point - study->points.items + 1,
                              point->ranks, point->threads);
-        char *path = hr_string_format("%s/" HR_STUDY_RUNS, point->folder);
-        ok = ok && hr_study_runs_read(path, point, error);
-        free(path);
+        ok = ok && hr_study_runs_read(hr_path_in(point->folder, HR_STUDY_RUNS).text, point, error);
         char *job = hr_system_file_read(point->folder, HR_STUDY_JOB);
         point->job = *job ? hr_string_format("%.*s", (int)strspn(job, "0123456789"), job) : NULL;
         free(job);
@@ -126,13 +124,11 @@ bool hr_study_runs_load(hr_study *study, const char *folder, hr_error *error)
 
 static void facts_load(hr_study *study, hr_study_point *point, int *machine_cores)
 {
-    char *path = hr_string_format("%s/" HR_STUDY_RECORDING, point->folder);
     hr_recording recording;
     hr_machine machine;
     hr_error error;
-    bool opened = hr_recording_open(path, &recording, &machine, &error);
-    free(path);
-    if (!opened) {
+    hr_path path = hr_path_in(point->folder, HR_STUDY_RECORDING);
+    if (!hr_recording_open(path.text, &recording, &machine, &error)) {
         point->record_failure = hr_string_copy(error.message);
         return;
     }

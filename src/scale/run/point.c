@@ -1,3 +1,4 @@
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/keyed.h"
 #include "base/noise.h"
@@ -36,10 +37,7 @@ int hr_study_runs_lacking(const hr_study_design *design, const hr_study_point *p
 
 static bool runs_store(const hr_study_point *point, hr_error *error)
 {
-    char *path = hr_string_format("%s/" HR_STUDY_RUNS, point->folder);
-    bool ok = hr_study_runs_write(path, point, error);
-    free(path);
-    return ok;
+    return hr_study_runs_write(hr_path_in(point->folder, HR_STUDY_RUNS).text, point, error);
 }
 
 bool hr_study_failures_forget(hr_study_point *point, hr_error *error)
@@ -64,11 +62,8 @@ static void failure_keep(hr_study_point *point, bool recorded, hr_trial_result r
     if (!recorded)
         point->failures++;
     point->timed_out |= !recorded && result.status == HR_TRIAL_TIMED_OUT;
-    char *from = hr_string_format("%s/" HR_TRIAL_OUTPUT, point->folder);
-    char *to = hr_string_format("%s/" HR_STUDY_FAILED_OUTPUT, point->folder);
-    rename(from, to);
-    free(from);
-    free(to);
+    rename(hr_path_in(point->folder, HR_TRIAL_OUTPUT).text,
+           hr_path_in(point->folder, HR_STUDY_FAILED_OUTPUT).text);
 }
 
 typedef struct {
@@ -82,17 +77,16 @@ static bool point_run(runner *r, size_t index, bool recorded, hr_error *error)
 {
     const hr_trial_plan *plan = r->design->plan;
     hr_study_point *point = &r->study->points.items[index];
-    char *recording = hr_string_format("%s/" HR_STUDY_RECORDING, point->folder);
+    hr_path recording = hr_path_in(point->folder, HR_STUDY_RECORDING);
     hr_trial_request request = {.folder = point->folder};
     if (recorded) {
-        hr_tree_remove(recording); /* of a run that was stopped */
-        request.recording = recording;
+        hr_tree_remove(recording.text); /* of a run that was stopped */
+        request.recording = recording.text;
         request.limit_s = hr_study_recorded_limit_s(plan);
     }
     r->session->tell(r->study, point, recorded, NULL, r->runs_left);
     hr_trial_result result;
     bool ok = hr_trial_run(plan, &r->design->configurations.items[index], request, &result, error);
-    free(recording);
     r->session->signal = result.status == HR_TRIAL_INTERRUPTED ? result.signal : 0;
     if (!ok || r->session->signal)
         return ok;

@@ -109,10 +109,8 @@ bool hr_slurm_submit(hr_study_point *point, hr_error *error)
         return hr_fail(error, "sbatch gave no job number for %s: %s", point->folder, said.output);
     free(point->job);
     point->job = hr_string_format("%.*s", digits, said.output);
-    char *path = hr_string_format("%s/" HR_STUDY_JOB, point->folder);
-    bool ok = hr_file_replace_private(path, point->job, (size_t)digits, error);
-    free(path);
-    return ok;
+    return hr_file_replace_private(hr_path_in(point->folder, HR_STUDY_JOB).text, point->job,
+                                   (size_t)digits, error);
 }
 
 bool hr_slurm_ask(const hr_study_point *point, bool *is_queued, hr_error *error)

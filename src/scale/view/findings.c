@@ -74,10 +74,9 @@ static void loss_say(hr_strings *all, const hr_scaling_series *series)
     HR_SAY_MORE(*all, ".");
     if (!loss->function)
         return;
-    char *name = hr_words_short_name(loss->function->name, NAME_COLUMNS);
-    HR_SAY_MORE(*all, " The function that loses most is %s (%s)", name,
+    HR_SAY_MORE(*all, " The function that loses most is %s (%s)",
+                hr_label_of_function(loss->function->name, NAME_COLUMNS).text,
                 SECONDS(loss->function_lost_s));
-    free(name);
     if (loss->function_speedup > 0)
         HR_SAY_MORE(*all, ", which runs %.2f times as fast as on %d", loss->function_speedup,
                     series->best.items[0]->point->cores);
@@ -89,12 +88,12 @@ static void factor_place_say(hr_strings *all, const hr_hybrid_match *match)
     const hr_scaled *loser = match->parts_s[match->factor] > 0 ? match->hybrid : match->pure;
     double serial_s = loser->parts_s[HR_PART_SERIAL], runtime_s = loser->parts_s[HR_PART_OPENMP];
     if (match->factor == HR_PART_OPENMP && match->slowed_s > fmax(serial_s, runtime_s)) {
-        char *name = hr_words_short_name(match->slowed ? match->slowed->name : "", NAME_COLUMNS);
+        hr_label name =
+            hr_label_of_function(match->slowed ? match->slowed->name : "", NAME_COLUMNS);
         HR_SAY_MORE(*all,
                     ": mostly the same instructions taking longer%s%s, as when threads pass "
                     "data between their caches",
-                    *name ? " in " : "", name);
-        free(name);
+                    *name.text ? " in " : "", name.text);
     } else if (match->factor == HR_PART_OPENMP && serial_s > runtime_s) {
         HR_SAY_MORE(*all, ": mostly threads that idle in serial parts");
     } else {
@@ -185,12 +184,11 @@ static void growth_say(hr_strings *all, const hr_scaling_model *model, const cha
     const hr_function_model *first = model->functions.items;
     if (!model->functions.count || final->declined || !(first->final_s > 0.1 * final->time_s.value))
         return;
-    char *name = hr_words_short_name(first->function->name, NAME_COLUMNS);
     char *formula = hr_curve_text(&first->fit.curve, size);
-    HR_SAY(*all, "There the costliest function is %s, with %s: %s %s.", name,
-           SECONDS(first->final_s), formula, model->by_counts ? "instructions" : "seconds");
+    HR_SAY(*all, "There the costliest function is %s, with %s: %s %s.",
+           hr_label_of_function(first->function->name, NAME_COLUMNS).text, SECONDS(first->final_s),
+           formula, model->by_counts ? "instructions" : "seconds");
     free(formula);
-    free(name);
 }
 
 hr_strings hr_scale_size_findings(const hr_scaling *scaling, const hr_scaling_model *model)

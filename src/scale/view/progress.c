@@ -1,5 +1,6 @@
 #include "scale/view/progress.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/words.h"
 #include "scale/run/folder.h"
@@ -12,9 +13,7 @@ enum { SHOWN_LINES = 12 };
 
 static void printable_write(FILE *log, char *text, size_t columns, const char *end)
 {
-    char *shown = hr_words_printable(text, columns);
-    fprintf(log, "%s%s", shown, end);
-    free(shown);
+    fprintf(log, "%s%s", hr_label_of(text, columns).text, end);
     free(text);
 }
 
@@ -28,10 +27,10 @@ static char *point_text(const hr_study *study, const hr_study_point *point)
 
 void hr_scale_failed_output_write(FILE *log, const hr_study_point *point)
 {
-    char *path = hr_string_format("%s/" HR_STUDY_FAILED_OUTPUT, point->folder);
     hr_mapped_file file;
     hr_error none;
-    if (hr_file_map(path, &file, &none) && file.size) {
+    if (hr_file_map(hr_path_in(point->folder, HR_STUDY_FAILED_OUTPUT).text, &file, &none) &&
+        file.size) {
         const char *start = (const char *)file.bytes, *end = start + file.size, *at = end - 1;
         for (int lines = 0; at > start && end - at < 200 * SHOWN_LINES; at--)
             if (at[-1] == '\n' && ++lines == SHOWN_LINES)
@@ -43,7 +42,6 @@ void hr_scale_failed_output_write(FILE *log, const hr_study_point *point)
         }
     }
     hr_file_unmap(&file);
-    free(path);
 }
 
 void hr_scale_progress_write(FILE *log, const hr_study *study, const hr_study_point *point,

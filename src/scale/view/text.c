@@ -7,9 +7,7 @@
 
 static void findings_print(void *out, const char *name, hr_strings findings)
 {
-    char *shown = hr_words_printable(name, 96);
-    fprintf(out, *name ? "\n  %s:\n" : "\n", shown);
-    free(shown);
+    fprintf(out, *name ? "\n  %s:\n" : "\n", hr_label_of(name, 96).text);
     HR_EACH (sentence, findings)
         hr_paragraph_print(out, 2, *sentence);
 }

@@ -174,10 +174,9 @@ static void notes_print(FILE *out, const hr_tuned_regions *all)
 void hr_tuned_regions_text_print(FILE *out, const hr_tuned_regions *all)
 {
     const hr_run *run = &all->recording.run;
-    char *command = hr_command_text(run->command.items, run->command.count, 48);
+    hr_label command = hr_label_of_command(run->command.items, run->command.count, 48);
     double saved_s = hr_tuned_regions_saved_s(all);
-    fprintf(out, "\n%s      %s", command, hr_word_seconds(run->wall_s).text);
-    free(command);
+    fprintf(out, "\n%s      %s", command.text, hr_word_seconds(run->wall_s).text);
     if (!all->rows.count) {
         fputs("\n\n  No OpenMP region was seen, so nothing was tuned. A runtime that is linked "
               "statically is hidden.\n",

@@ -159,10 +159,9 @@ static void command_line_print(FILE *out, const char *line)
 
 void hr_tune_text_print(FILE *out, const hr_tune_study *study)
 {
-    char *command = hr_command_text(study->command.items, study->command.count, 56);
-    fprintf(out, "%s      %zu runs in %s%s\n\n", command, study->result.runs.count + 1,
+    hr_label command = hr_label_of_command(study->command.items, study->command.count, 56);
+    fprintf(out, "%s      %zu runs in %s%s\n\n", command.text, study->result.runs.count + 1,
             hr_word_seconds(study->spent_s).text, study->has_timer ? ", by its own timer" : "");
-    free(command);
     table_print(out, study);
     fputc('\n', out);
     tally_print(out, study);

@@ -40,9 +40,9 @@ static void node_write(FILE *out, const hr_call_tree *tree, uint32_t index, doub
     const hr_routine *routine = &tree->routines.items[index];
     double total_s = tree->profile->time.total_s, own_s = routine->own.user_s;
     double inclusive_s = hr_call_cost_s(&routine->inclusive);
-    char *label = hr_routine_label(tree, index, NAME_COLUMNS), *name = hr_routine_name(tree, index);
+    char *name = hr_routine_name(tree, index);
     fprintf(out, "  f%u [label=\"", index);
-    text_write(out, label);
+    text_write(out, hr_routine_label(tree, index, NAME_COLUMNS).text);
     if (inclusive_s > 0)
         fprintf(out, "\\n%s, %s", hr_word_percent(inclusive_s / total_s).text,
                 hr_word_seconds(inclusive_s).text);
@@ -53,7 +53,6 @@ static void node_write(FILE *out, const hr_call_tree *tree, uint32_t index, doub
     fputs("\", tooltip=\"", out);
     text_write(out, name);
     fprintf(out, "\", fillcolor=\"#%06x\"];\n", fill_of(own_s > 0 ? own_s / total_s : 0));
-    free(label);
     free(name);
 }
 
@@ -72,10 +71,10 @@ static void arc_write(FILE *out, const hr_call_arc *arc, double total_s)
 static void title_write(FILE *out, const hr_call_tree *tree)
 {
     const hr_run *run = &tree->profile->recording->run;
-    char *command = hr_command_text(run->command.items, run->command.count, 80);
+    hr_label command = hr_label_of_command(run->command.items, run->command.count, 80);
     char *caveat = hr_calls_caveat(tree);
     fputs("digraph calls {\n  label=\"", out);
-    text_write(out, command);
+    text_write(out, command.text);
     fprintf(out, "\\nShares of %s in all, sampled. Calls are counted; ~ marks an estimate.\\n",
             hr_word_seconds(tree->profile->time.total_s).text);
     text_write(out, caveat ? caveat : "");
@@ -84,7 +83,6 @@ static void title_write(FILE *out, const hr_call_tree *tree)
           " fontname=\"sans-serif\"];\n"
           "  edge [color=\"#666666\", fontsize=10, fontname=\"sans-serif\"];\n",
           out);
-    free(command);
     free(caveat);
 }
 

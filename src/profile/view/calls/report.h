@@ -19,8 +19,8 @@ char *hr_startup_summary(const hr_profile *profile);
 /* Why the paths are missing or cut short, as a sentence for free(); NULL if they are not. */
 char *hr_calls_caveat(const hr_call_tree *tree);
 
-/* A routine's name, cut to fit and safe to print. For free(). */
-char *hr_routine_label(const hr_call_tree *tree, uint32_t routine, size_t columns);
+/* A routine's name, cut to fit and safe to print. */
+hr_label hr_routine_label(const hr_call_tree *tree, uint32_t routine, size_t columns);
 
 /* `1200`, `~1200` for an estimate, or `?`. */
 hr_word hr_word_calls(double calls, bool exact);

@@ -67,11 +67,10 @@ static void arcs_add(hr_sheet *sheet, const printer *p, const hr_call_arc *arcs,
     for (const hr_call_arc *arc = arcs + *firsts; arc < arcs + *firsts + shown; arc++) {
         if (arc->caller == arc->callee && !inward)
             continue;
-        char *name = hr_routine_label(p->tree, inward ? arc->caller : arc->callee, NAME_COLUMNS);
+        hr_label name = hr_routine_label(p->tree, inward ? arc->caller : arc->callee, NAME_COLUMNS);
         line_add(sheet, (graph_line){.inclusive = time_word(arc->time_s),
                                      .calls = hr_word_calls(arc->calls, arc->exact),
-                                     .what = hr_string_format("%s %s", way, name)});
-        free(name);
+                                     .what = hr_string_format("%s %s", way, name.text)});
     }
     if (shown < count)
         line_add(sheet, (graph_line){.what = hr_string_format("%s %zu more", way, count - shown)});
@@ -82,12 +81,13 @@ static void function_add(hr_sheet *sheet, const printer *p, uint32_t index)
     const hr_routine *routine = &p->tree->routines.items[index];
     double inclusive_s = hr_call_cost_s(&routine->inclusive);
     line_add(sheet, (graph_line){0});
-    line_add(sheet,
-             (graph_line){.share = hr_word_percent(inclusive_s / p->tree->profile->time.total_s),
-                          .inclusive = time_word(inclusive_s),
-                          .own = time_word(hr_call_cost_s(&routine->own)),
-                          .calls = hr_word_calls(p->graph.calls[index], true),
-                          .what = hr_routine_label(p->tree, index, NAME_COLUMNS)});
+    line_add(
+        sheet,
+        (graph_line){.share = hr_word_percent(inclusive_s / p->tree->profile->time.total_s),
+                     .inclusive = time_word(inclusive_s),
+                     .own = time_word(hr_call_cost_s(&routine->own)),
+                     .calls = hr_word_calls(p->graph.calls[index], true),
+                     .what = hr_string_copy(hr_routine_label(p->tree, index, NAME_COLUMNS).text)});
     arcs_add(sheet, p, p->by_callee, &p->first_by_callee[index], true);
     arcs_add(sheet, p, p->by_caller, &p->graph.first_arcs[index], false);
 }
@@ -127,16 +127,15 @@ static void functions_print(const printer *p)
 static char *cause_text(const hr_call_tree *tree, const hr_charge *site)
 {
     hr_source source = hr_source_at(tree->profile->recording, site->module, site->address);
-    char *text = site->callee == HR_NO_INDEX ? NULL : hr_routine_label(tree, site->callee, 24);
-    char *caller = hr_routine_label(tree, site->caller, 30);
-    char *file = hr_words_printable(source.file ? basename(source.file) : "", 24);
-    hr_string_append(&text, "%s%s", text ? " in " : "", caller);
+    char *text = NULL;
+    if (site->callee != HR_NO_INDEX)
+        hr_string_append(&text, "%s in ", hr_routine_label(tree, site->callee, 24).text);
+    hr_string_append(&text, "%s", hr_routine_label(tree, site->caller, 30).text);
     if (source.file)
-        hr_string_append(&text, "  %s:%u", file, source.line);
+        hr_string_append(&text, "  %s:%u", hr_label_of(basename(source.file), 24).text,
+                         source.line);
     else if (site->address)
         hr_string_append(&text, "  %s", hr_word_address(site->address).text);
-    free(caller);
-    free(file);
     return text;
 }
 
@@ -197,10 +196,10 @@ static void memory_print(const printer *p)
 static void heading_print(const printer *p)
 {
     const hr_run *run = &p->tree->profile->recording->run;
-    char *command = hr_command_text(run->command.items, run->command.count, 46);
+    hr_label command = hr_label_of_command(run->command.items, run->command.count, 46);
     char *caveat = hr_calls_caveat(p->tree);
     hr_startup startup = hr_startup_find(p->tree);
-    fprintf(p->out, "%s    %s of CPU time, peak memory %s", command,
+    fprintf(p->out, "%s    %s of CPU time, peak memory %s", command.text,
             hr_word_seconds(p->total_s).text, hr_word_bytes(hr_run_memory_bytes(run)).text);
     if (startup.wall_s > 0)
         fprintf(p->out, ", start-up %s", hr_word_seconds(startup.wall_s).text);
@@ -210,7 +209,6 @@ static void heading_print(const printer *p)
     if (caveat)
         hr_paragraph_print(p->out, 2, caveat);
     hr_startup_free(&startup);
-    free(command);
     free(caveat);
 }
 

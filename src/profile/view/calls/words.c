@@ -5,9 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-char *hr_routine_label(const hr_call_tree *tree, uint32_t routine, size_t columns)
+hr_label hr_routine_label(const hr_call_tree *tree, uint32_t routine, size_t columns)
 {
-    char *name = hr_routine_name(tree, routine), *label = hr_words_short_name(name, columns);
+    char *name = hr_routine_name(tree, routine);
+    hr_label label = hr_label_of_function(name, columns);
     free(name);
     return label;
 }
@@ -41,13 +42,12 @@ char *hr_startup_summary(const hr_profile *profile)
     char *line = NULL;
     if (startup.wall_s >= fmax(least_s, least_share * run->wall_s)) {
         uint32_t most = (uint32_t)hr_greatest(startup.function_s, profile->functions.count);
-        char *name = hr_routine_label(tree, most, 30);
         bool leads = startup.function_s[most] > startup.wall_s / 3;
-        line = hr_string_format("start-up %s%s%s%s   steady phase %s   peak memory %s",
-                                hr_word_seconds(startup.wall_s).text, leads ? " (most in " : "",
-                                leads ? name : "", leads ? ")" : "",
-                                hr_word_seconds(run->wall_s - startup.wall_s).text, peak.text);
-        free(name);
+        line =
+            hr_string_format("start-up %s%s%s%s   steady phase %s   peak memory %s",
+                             hr_word_seconds(startup.wall_s).text, leads ? " (most in " : "",
+                             leads ? hr_routine_label(tree, most, 30).text : "", leads ? ")" : "",
+                             hr_word_seconds(run->wall_s - startup.wall_s).text, peak.text);
     } else if (hr_run_memory_bytes(run) >= least_bytes) {
         line = hr_string_format("peak memory %s", peak.text);
     }

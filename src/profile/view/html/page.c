@@ -18,7 +18,7 @@ static void (*const sections[])(const hr_page *) = {
     hr_page_openmp,  hr_page_io,         hr_page_user_regions, hr_page_counters, machine_write,
 };
 
-char *hr_page_command(const hr_run *run)
+hr_label hr_page_command(const hr_run *run)
 {
     HR_ARRAY(char) line = {0};
     for (size_t i = 0; i < run->command.count; i++) {
@@ -29,7 +29,7 @@ char *hr_page_command(const hr_run *run)
         free(word);
     }
     HR_PUSH(line, '\0');
-    char *command = hr_words_printable(line.items, COMMAND_COLUMNS);
+    hr_label command = hr_label_of(line.items, COMMAND_COLUMNS);
     free(line.items);
     return command;
 }
@@ -43,10 +43,9 @@ void hr_page_site(const hr_page *page, hr_site site)
         return;
     if (!site.is_loop && !hr_function_is_named(page->profile, site.function)) {
         const char *caller = hr_named_caller(hr_profile_calls(page->profile), site.function);
-        char *name = hr_words_short_name(caller ? caller : "", NAME_COLUMNS);
         if (caller)
-            hr_markup(page->out, "<small>via %s</small>", name);
-        free(name);
+            hr_markup(page->out, "<small>via %s</small>",
+                      hr_label_of_function(caller, NAME_COLUMNS).text);
         return;
     }
     const char *module = hr_module_name(page->profile->recording, site.function->module);
@@ -68,9 +67,7 @@ void hr_profile_write_html(FILE *out, const hr_profile *profile, hr_report_optio
         .tree = hr_profile_calls(profile),
         .spots = options.top ? hr_hotspots_find(profile, options.top, 0) : options.advice->hotspots,
     };
-    char *command = hr_page_command(&profile->recording->run);
-    hr_html_open(&stream, command);
-    free(command);
+    hr_html_open(&stream, hr_page_command(&profile->recording->run).text);
     for (size_t i = 0; i < HR_LENGTH(sections); i++)
         sections[i](&page);
     hr_html_close(&stream);

@@ -38,8 +38,8 @@ void hr_page_thread_balance(const hr_page *page);
 /* The tree must have paths, and some time. */
 void hr_flame_draw(hr_output *out, const hr_call_tree *tree);
 
-/* The command as a shell would take it, cut to a few lines. For free(). */
-char *hr_page_command(const hr_run *run);
+/* The command as a shell would take it, cut to a few lines. */
+hr_label hr_page_command(const hr_run *run);
 
 /* A function and its line, or its module and address if it has no line. */
 void hr_page_site(const hr_page *page, hr_site site);

@@ -56,9 +56,7 @@ static void tiles_write(const hr_page *page)
 
 void hr_page_heading(const hr_page *page)
 {
-    char *command = hr_page_command(&page->profile->recording->run);
-    hr_markup(page->out, "<h1>%s</h1>\n", command);
-    free(command);
+    hr_markup(page->out, "<h1>%s</h1>\n", hr_page_command(&page->profile->recording->run).text);
     circumstances_write(page->out, page->profile);
     tiles_write(page);
 }

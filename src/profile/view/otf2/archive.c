@@ -1,5 +1,7 @@
 #include "profile/view/otf2/archive.h"
 
+#include "base/directory.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -100,10 +102,7 @@ bool hr_otf2_write(const char *folder, const hr_recording *recording, const hr_r
                    hr_error *error)
 {
     static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
-    char *events = hr_string_format("%s/traces", folder);
-    bool taken = access(events, F_OK) == 0;
-    free(events);
-    if (taken)
+    if (access(hr_path_in(folder, "traces").text, F_OK) == 0)
         return hr_fail(error, "%s holds a trace already; name another folder", folder);
     OTF2_ErrorCode fault = OTF2_SUCCESS;
     OTF2_Error_RegisterCallback(fault_keep, &fault);
