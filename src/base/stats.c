@@ -3,7 +3,6 @@
 #include "base/sort.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 void hr_series_add(hr_series *series, double value, int runs)
 {

@@ -12,7 +12,7 @@ void hr_string_append(char **text, const char *format, ...)
     int added = vasprintf(&more, format, arguments);
     va_end(arguments);
     if (added < 0)
-        abort();
+        hr_out_of_memory();
     size_t length = *text ? strlen(*text) : 0;
     *text = hr_reallocate(*text, length + (size_t)added + 1, 1);
     memcpy(*text + length, more, (size_t)added + 1);

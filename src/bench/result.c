@@ -11,7 +11,7 @@
     va_list arguments;                                                                             \
     va_start(arguments, format);                                                                   \
     if (vasprintf(&(text), format, arguments) < 0)                                                 \
-        abort();                                                                                   \
+        hr_out_of_memory();                                                                        \
     va_end(arguments)
 
 void hr_bench_figure_add(hr_bench_result *result, const char *key, const char *label,

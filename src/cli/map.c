@@ -9,8 +9,6 @@
 #include "platform/module.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 typedef struct {

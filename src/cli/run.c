@@ -4,7 +4,6 @@
 #include "profile/view/answer.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_TRACE_MB = 4000 }; /* a thread's events are one chunk */
 

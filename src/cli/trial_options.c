@@ -82,7 +82,6 @@ static void options_complete(const hr_option_use *use)
     hr_trial_plan *plan = &chosen->plan;
     chosen->binding_given = hr_options_given(use, "bind");
     chosen->launcher_given = hr_options_given(use, "launcher");
-    chosen->max_cores_given = hr_options_given(use, "max-cores");
     if (plan->launcher && strcmp(plan->launcher, "none") == 0)
         plan->launcher = NULL;
     if (plan->input_name && !plan->input_template)

@@ -10,7 +10,6 @@
 #include "recording/files/append.h"
 #include "recording/files/manifest.h"
 #include "recording/merge/job.h"
-#include "recording/merge/merge.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -8,7 +8,6 @@
 #include "profile/time_split.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A place in the order of the recording's arrays. */
 typedef unsigned __int128 position;

@@ -4,7 +4,6 @@
 #include "scale/parts.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_FITTED = 60 };
 

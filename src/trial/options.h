@@ -9,7 +9,7 @@ typedef struct {
     /* The command is NULL if there is none. The launcher is "mpirun" if --ranks or --cores is given
      * and neither --launcher nor the command names another. */
     hr_trial_plan plan;
-    bool binding_given, launcher_given, max_cores_given;
+    bool binding_given, launcher_given;
 } hr_trial_options;
 
 /* Finds before the first run what would spoil a later one: a placeholder that cannot be filled, a

@@ -24,12 +24,12 @@ typedef struct {
 } hr_option_use;
 
 typedef enum {
-    HR_AS_OTHER,
-    HR_AS_BOOL,
-    HR_AS_INT,
-    HR_AS_UNSIGNED,
-    HR_AS_SIZE,
-    HR_AS_DOUBLE
+    HR_MEMBER_OTHER,
+    HR_MEMBER_BOOL,
+    HR_MEMBER_INT,
+    HR_MEMBER_UNSIGNED,
+    HR_MEMBER_SIZE,
+    HR_MEMBER_DOUBLE
 } hr_option_type;
 
 /* A row with only `doc` is a heading, and one of zeros ends the table. */
@@ -51,9 +51,9 @@ struct hr_option {
 // clang-format off
 #define HR_INTO(input, member)                                                                     \
     .offset = offsetof(input, member),                                                             \
-    .type = _Generic(((input *)0)->member, bool: HR_AS_BOOL, int: HR_AS_INT,                       \
-                     unsigned: HR_AS_UNSIGNED, size_t: HR_AS_SIZE, double: HR_AS_DOUBLE,           \
-                     default: HR_AS_OTHER)
+    .type = _Generic(((input *)0)->member, bool: HR_MEMBER_BOOL, int: HR_MEMBER_INT,               \
+                     unsigned: HR_MEMBER_UNSIGNED, size_t: HR_MEMBER_SIZE,                         \
+                     double: HR_MEMBER_DOUBLE, default: HR_MEMBER_OTHER)
 // clang-format on
 
 #define HR_FLAG .read = hr_option_flag_read

@@ -61,22 +61,22 @@ bool hr_options_given(const hr_option_use *use, const char *names)
 void hr_option_store(const hr_option_use *use, double number)
 {
     switch (use->option->type) {
-    case HR_AS_BOOL:
+    case HR_MEMBER_BOOL:
         *(bool *)use->value = number != 0;
         break;
-    case HR_AS_INT:
+    case HR_MEMBER_INT:
         *(int *)use->value = (int)number;
         break;
-    case HR_AS_UNSIGNED:
+    case HR_MEMBER_UNSIGNED:
         *(unsigned *)use->value = (unsigned)number;
         break;
-    case HR_AS_SIZE:
+    case HR_MEMBER_SIZE:
         *(size_t *)use->value = (size_t)number;
         break;
-    case HR_AS_DOUBLE:
+    case HR_MEMBER_DOUBLE:
         *(double *)use->value = number;
         break;
-    case HR_AS_OTHER:
+    case HR_MEMBER_OTHER:
         abort(); /* the row is wrong */
     }
 }

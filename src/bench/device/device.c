@@ -4,7 +4,6 @@
 #include "bench/device/opencl.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct hr_device_kernel {
     cl_kernel kernel;

@@ -4,7 +4,6 @@
 #include "bench/hpcg/rating.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum { GRAIN = 1 << (HR_HPCG_LEVELS - 1), LEAST_SIZE = 16, LARGEST_SIZE = 1280, MOST_ASPECT = 8 };

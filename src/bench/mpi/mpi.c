@@ -1,5 +1,6 @@
 /* The times of messages and collectives, defined as OSU's benchmarks do. */
 #include "base/sort.h"
+#include "base/words.h"
 #include "bench/mpi/lines.h"
 
 #include <limits.h>
@@ -116,8 +117,8 @@ static int peer_choose(const hr_bench *bench, const hr_bench_report *report)
 static void placement_add(const hr_bench *bench, int peer, hr_bench_report *report)
 {
     char *library = hr_exchange_library();
-    hr_bench_line_add(report, "# %s, %d ranks on %d node%s", library, bench->ranks->count,
-                      report->nodes, report->nodes > 1 ? "s" : "");
+    hr_bench_line_add(report, "# %s, %d ranks on %s", library, bench->ranks->count,
+                      hr_word_plural(report->nodes, "node").text);
     free(library);
     for (int rank = 0; rank < bench->ranks->count; rank++) {
         const hr_bench_place *place = &report->places.items[rank];

@@ -3,7 +3,6 @@
 #include "bench/nbody/tree.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* For one receiver. It starts with the roots, and its links count from its own start. */
 typedef struct {

@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <omp.h>
-#include <string.h>
 
 enum { A, B, C, ARRAYS };
 enum { ROUNDS = 3, LEAST_SIZE = 1000000, CACHE_MULTIPLE = 4 };

@@ -2,7 +2,6 @@
 #include "bench/view/report.h"
 #include "bench/view/words.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 static void paragraph_write(hr_output *out, const char *class, char *text)

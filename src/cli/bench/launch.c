@@ -1,6 +1,5 @@
 #include "cli/bench/launch.h"
 
-#include "base/string_list.h"
 #include "base/words.h"
 #include "machine/probe/job.h"
 #include "platform/companion.h"

@@ -4,7 +4,6 @@
 #include "output/sheet.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const char *const presence_names[HR_PRESENCES] = {"both", "new", "gone", "unsampled"};
 static const char *const time_verdicts[HR_VERDICTS] = {NULL, "noise", "faster", "slower"};

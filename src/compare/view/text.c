@@ -22,7 +22,7 @@ static void side_print(FILE *out, const hr_side *side, char letter)
         fprintf(out, " and %d more", side->runs - 1);
     if (setting->ranks > 1)
         fprintf(out, ", %d ranks", setting->ranks);
-    fprintf(out, ", %d thread%s\n", setting->threads, setting->threads == 1 ? "" : "s");
+    fprintf(out, ", %s\n", hr_word_plural(setting->threads, "thread").text);
 }
 
 static void verdict_print(FILE *out, hr_change wall)

@@ -3,8 +3,6 @@
 #include "base/words.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A figure finer than elsewhere, since the point is a difference. */

@@ -1,7 +1,6 @@
 /* Chooses the compile units worth reading, and stores their lines. */
 #include "launch/symbols/module.h"
 
-#include "base/keyed.h"
 #include "base/sort.h"
 #include "launch/symbols/demangle.h"
 

@@ -1,6 +1,5 @@
 #include "launch/symbols/source_units.h"
 
-#include "base/keyed.h"
 #include "base/sort.h"
 #include "base/string_list.h"
 #include "platform/elf_file.h"

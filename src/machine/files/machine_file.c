@@ -203,7 +203,7 @@ static void parallel_write(json_t *root, const hr_parallel_costs *costs)
         row_append(root, "message_times", hr_record_write(message_time_fields, row));
 }
 
-json_t *hr_machine_to_json(const hr_machine *machine)
+static json_t *machine_to_json(const hr_machine *machine)
 {
     json_t *root = json_pack("{si}", "format", HR_MACHINE_FORMAT);
     json_object_update_new(root, hr_record_write(machine_fields, machine));
@@ -243,7 +243,7 @@ json_t *hr_machine_to_json(const hr_machine *machine)
 
 char *hr_machine_to_text(const hr_machine *machine)
 {
-    json_t *root = hr_machine_to_json(machine);
+    json_t *root = machine_to_json(machine);
     char *json = json_dumps(root, JSON_INDENT(1));
     char *text = hr_string_format("%s\n", json);
     free(json);

@@ -19,8 +19,7 @@ bool hr_machine_file_read(const char *path, hr_machine *machine, hr_error *error
 /* Replaces the file in one step. */
 bool hr_machine_file_write(const char *path, const hr_machine *machine, hr_error *error);
 
-/* The file's value, for json_decref(), and its text, for free(). */
-json_t *hr_machine_to_json(const hr_machine *machine);
+/* The file's text, for free(). */
 char *hr_machine_to_text(const hr_machine *machine);
 bool hr_machine_from_text(const char *text, hr_machine *machine, hr_error *error);
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdbool.h>
-#include <stdlib.h>
 
 hr_sheet hr_machine_table_open(FILE *out)
 {

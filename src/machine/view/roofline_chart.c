@@ -269,9 +269,8 @@ void hr_roofline_draw(hr_output *out, const hr_roofline_plan *plan)
     roofs r = roofs_find(plan);
     legend entries = {0};
     legend_fill(&entries, plan, &r);
-    char *rate =
-        hr_string_format("GFLOP/s (%s, %d thread%s)", hr_peak_precision_names[plan->precision],
-                         plan->threads, plan->threads == 1 ? "" : "s");
+    char *rate = hr_string_format("GFLOP/s (%s, %s)", hr_peak_precision_names[plan->precision],
+                                  hr_word_plural(plan->threads, "thread").text);
     const char *intensity =
         plan->classic ? "FLOPs per byte to and from memory" : "FLOPs per byte loaded or stored";
     hr_chart_plan frame = {

@@ -2,7 +2,6 @@
 #include "map/workflow/workflow.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const hr_workflow_key time_keys[] = {HR_KEY_TIME, HR_KEY_FLOPS, HR_KEY_SOURCE,
                                             HR_KEY_RECORDING};

@@ -4,7 +4,6 @@
 #include "base/words.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const doubt_sentences[HR_DOUBTS] = {
@@ -75,16 +74,16 @@ static char *machine_text(hr_predict_answer answer)
         hr_string_append(&text, "%smemory at %s", text ? ", " : "",
                          hr_word_bandwidth(asked->memory_bytes_per_s).text);
     if (!text || prediction->nodes > 1)
-        hr_string_append(&text, "%s%u node%s", text ? ", " : "", prediction->nodes,
-                         prediction->nodes == 1 ? "" : "s");
+        hr_string_append(&text, "%s%s", text ? ", " : "",
+                         hr_word_plural(prediction->nodes, "node").text);
     return text;
 }
 
 static char *threads_text(hr_predict_answer answer)
 {
     const hr_prediction *prediction = answer.prediction;
-    return hr_string_format("%d thread%s in place of %d", prediction->threads,
-                            prediction->threads == 1 ? "" : "s", prediction->recorded_threads);
+    return hr_string_format("%s in place of %d", hr_word_plural(prediction->threads, "thread").text,
+                            prediction->recorded_threads);
 }
 
 static char *speedups_text(hr_predict_answer answer)

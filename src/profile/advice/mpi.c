@@ -111,7 +111,7 @@ static void advise_on_serialisation(hr_advice *advice, const hr_profile *profile
         {"late_receiver", "Post receives earlier",
          "Call MPI_Irecv before the work, or send with MPI_Isend and wait later."},
         {"moving_imbalance", "Balance each step",
-         "The late rank changes from step to step: balance each one, or meet less often."},
+         "The late rank changes from step to step: balance each one, or synchronise less often."},
     };
     const hr_parallel *parallel = &profile->parallel;
     const hr_wait_site *wait = parallel->wait_sites.items;

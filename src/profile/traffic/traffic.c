@@ -3,8 +3,6 @@
 #include "base/bisect.h"
 #include "wire/reuse.h"
 
-#include <string.h>
-
 /* With less of its accesses simulated than this, the traffic of some code is unknown. */
 static const double least_simulated = 0.9;
 

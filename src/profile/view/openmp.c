@@ -193,8 +193,8 @@ char *hr_openmp_summary(const hr_profile *profile)
             hr_string_append(&losses, "%s%s %s", losses ? ", " : "to ",
                              part == IDLE ? idle : keys[part].name,
                              hr_word_percent(parts_s[part] / total_s).text);
-    char *line = hr_string_format("OpenMP, %zu region%s; threads lose %s", openmp->regions.count,
-                                  openmp->regions.count == 1 ? "" : "s",
+    char *line = hr_string_format("OpenMP, %s; threads lose %s",
+                                  hr_word_plural((int64_t)openmp->regions.count, "region").text,
                                   losses ? losses : "under 1% to any one wait");
     free(losses);
     return line;

@@ -42,7 +42,8 @@ size_t hr_source_file_id(const hr_recording *recording, const char *file)
     return id;
 }
 
-void hr_line_write_html(hr_output *out, const hr_recording *recording, hr_source source)
+/* "pair.c:104", which links to that line if the page shows it. Nothing if it is unknown. */
+static void line_write_html(hr_output *out, const hr_recording *recording, hr_source source)
 {
     if (!source.file)
         return;
@@ -63,7 +64,7 @@ void hr_code_write_html(hr_output *out, const hr_recording *recording, const cha
     function = source.inlined ? source.inlined : function;
     if (function)
         hr_markup(out, "<code>%s</code> ", hr_label_of_function(function, NAME_COLUMNS).text);
-    hr_line_write_html(out, recording, source);
+    line_write_html(out, recording, source);
 }
 
 void hr_time_cell(hr_sheet *sheet, double time_s, const char *key, const char *title)

@@ -13,9 +13,6 @@ void hr_source_write_json(hr_json *json, hr_source source);
 void hr_place_write_json(hr_json *json, const hr_recording *recording, uint32_t module,
                          uint64_t address, hr_source source);
 
-/* "pair.c:104", which links to that line if the page shows it. Nothing if it is unknown. */
-void hr_line_write_html(hr_output *out, const hr_recording *recording, hr_source source);
-
 /* A function, cut to fit, and its line. The function may be NULL. */
 void hr_code_write_html(hr_output *out, const hr_recording *recording, const char *function,
                         hr_source source);

@@ -44,8 +44,8 @@ static void ranks_print(FILE *out, const hr_parallel *parallel)
     if (least < most)
         fprintf(out, ", %zu ranks of %u to %u threads", parallel->ranks.count, least, most);
     else
-        fprintf(out, ", %zu ranks x %u thread%s", parallel->ranks.count, most,
-                most == 1 ? "" : "s");
+        fprintf(out, ", %zu ranks x %s", parallel->ranks.count,
+                hr_word_plural(most, "thread").text);
 }
 
 static void headline_print(FILE *out, const hr_profile *profile, hr_report_options options)
@@ -58,7 +58,7 @@ static void headline_print(FILE *out, const hr_profile *profile, hr_report_optio
     if (profile->parallel.ranks.count > 1)
         ranks_print(out, &profile->parallel);
     else if (profile->recording->threads.count)
-        fprintf(out, ", %d thread%s", profile->threads, profile->threads == 1 ? "" : "s");
+        fprintf(out, ", %s", hr_word_plural(profile->threads, "thread").text);
     if (totals.flops_per_s >= 5e6) {
         bool is_short = profile->counted_fraction < 0.95 || profile->recording->departures.count;
         fprintf(out, ", %s%s", is_short ? "at least " : "", hr_word_giga(totals.flops_per_s).text);

@@ -221,7 +221,7 @@ hr_strings hr_scale_size_findings(const hr_scaling *scaling, const hr_scaling_mo
     return all;
 }
 
-hr_strings hr_scale_joint_findings(const hr_scaling *scaling)
+static hr_strings joint_findings(const hr_scaling *scaling)
 {
     hr_strings all = {0};
     HR_EACH (joint, scaling->joint) {
@@ -244,7 +244,7 @@ static void counts_say(hr_strings *all, const hr_study_facts *own, const hr_stud
                     hr_word_bytes(fastest->sent_bytes).text, hr_word_count(fastest->messages).text);
 }
 
-hr_strings hr_scale_case_findings(const hr_scaling *scaling)
+static hr_strings case_findings(const hr_scaling *scaling)
 {
     hr_strings all = {0};
     for (size_t i = 0; i < scaling->cases.count && i < MOST_CASES; i++) {
@@ -297,6 +297,6 @@ void hr_scale_findings_each(const hr_scaling *scaling, bool all,
             findings_show(hr_scale_model_name(scaling, model),
                           hr_scale_size_findings(scaling, model), show, out);
     }
-    findings_show(hr_string_copy("beyond both"), hr_scale_joint_findings(scaling), show, out);
-    findings_show(hr_string_copy(""), hr_scale_case_findings(scaling), show, out);
+    findings_show(hr_string_copy("beyond both"), joint_findings(scaling), show, out);
+    findings_show(hr_string_copy(""), case_findings(scaling), show, out);
 }

@@ -3,8 +3,6 @@
 #include "scale/view/report.h"
 #include "scale/view/words.h"
 
-#include <stdlib.h>
-
 static const char *const verdicts[HR_VERDICTS] = {NULL, "within_noise", "faster", "slower"};
 
 static double known(int count)

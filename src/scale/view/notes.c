@@ -2,8 +2,6 @@
 #include "base/columns/columns.h"
 #include "scale/view/words.h"
 
-#include <stdlib.h>
-
 typedef struct {
     const hr_study *study;
     const hr_scaled *s, *base; /* the base is NULL if no run of the series succeeded */

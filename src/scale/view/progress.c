@@ -13,7 +13,9 @@ enum { SHOWN_LINES = 12 };
 
 static void printable_write(FILE *log, char *text, size_t columns, const char *end)
 {
-    fprintf(log, "%s%s", hr_label_of(text, columns).text, end);
+    char *shown = hr_words_printable(text, columns);
+    fprintf(log, "%s%s", shown, end);
+    free(shown);
     free(text);
 }
 

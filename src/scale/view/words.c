@@ -1,7 +1,6 @@
 #include "scale/view/words.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 const struct hr_part_words hr_part_words[HR_PARTS] = {
     [HR_PART_COMPUTE] = {"compute", "computing"},     [HR_PART_SERIAL] = {"serial", "serial parts"},

@@ -23,8 +23,6 @@ char *hr_scale_model_name(const hr_scaling *scaling, const hr_scaling_model *mod
 
 hr_strings hr_scale_series_findings(const hr_scaling *scaling, const hr_scaling_series *series);
 hr_strings hr_scale_size_findings(const hr_scaling *scaling, const hr_scaling_model *model);
-hr_strings hr_scale_joint_findings(const hr_scaling *scaling);
-hr_strings hr_scale_case_findings(const hr_scaling *scaling);
 
 /* Whatever limits the figures. */
 hr_strings hr_scale_notes(const hr_scaling *scaling);

@@ -138,11 +138,10 @@ static void kind_write(hr_output *out, const hr_parallel *parallel)
         NULL, "master-only: blocking MPI, outside parallel regions",
         "single overlap: non-blocking MPI, outside parallel regions",
         "multiple overlap: MPI inside parallel regions"};
-    hr_markup(
-        out,
-        "<p class=\"lead\">%zu rank%s on %u node%s, over the %s from MPI_Init to MPI_Finalize.",
-        parallel->ranks.count, parallel->ranks.count == 1 ? "" : "s", parallel->nodes,
-        parallel->nodes == 1 ? "" : "s", hr_word_fine_seconds(parallel->span_s).text);
+    hr_markup(out, "<p class=\"lead\">%s on %s, over the %s from MPI_Init to MPI_Finalize.",
+              hr_word_plural((int64_t)parallel->ranks.count, "rank").text,
+              hr_word_plural(parallel->nodes, "node").text,
+              hr_word_fine_seconds(parallel->span_s).text);
     if (kinds[parallel->hybrid_kind])
         hr_markup(out, " Its hybrid kind is %s.", kinds[parallel->hybrid_kind]);
     if (parallel->has_openmp && parallel->thread_level)

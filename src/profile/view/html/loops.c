@@ -128,10 +128,9 @@ void hr_page_roofline(const hr_page *page)
                     ? "Rates and roofs are those of one node."
                     : "The distance from a loop up to the roof that feeds it is its headroom.");
         else
-            hr_markup(page->out,
-                      "<details><summary>Loops in %s on %d thread%s</summary><div class=\"row\">",
-                      hr_peak_precision_names[kin.precision], kin.threads,
-                      kin.threads > 1 ? "s" : "");
+            hr_markup(page->out, "<details><summary>Loops in %s on %s</summary><div class=\"row\">",
+                      hr_peak_precision_names[kin.precision],
+                      hr_word_plural(kin.threads, "thread").text);
         roofline_write(page, kin, false);
         roofline_write(page, kin, true);
         hr_markup(page->out, families > 1 ? "</div></details>\n" : "\n");

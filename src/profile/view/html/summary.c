@@ -31,12 +31,11 @@ static void tiles_write(const hr_page *page)
     hr_totals totals = hr_totals_of(profile);
     char remark[96];
     hr_markup(out, "<dl class=\"tiles\">");
-    snprintf(remark, sizeof remark, "%d thread%s at work", profile->threads,
-             profile->threads == 1 ? "" : "s");
+    hr_word threads = hr_word_plural(profile->threads, "thread");
+    snprintf(remark, sizeof remark, "%s at work", threads.text);
     if (page->parallel->has_mpi)
-        snprintf(remark, sizeof remark, "%zu rank%s, %d thread%s in all",
-                 page->parallel->ranks.count, page->parallel->ranks.count == 1 ? "" : "s",
-                 profile->threads, profile->threads == 1 ? "" : "s");
+        snprintf(remark, sizeof remark, "%s, %s in all",
+                 hr_word_plural((int64_t)page->parallel->ranks.count, "rank").text, threads.text);
     hr_html_tile(out, "Wall time", HR_MEASURED, hr_word_fine_seconds(run->wall_s).text,
                  profile->recording->threads.count ? remark : "");
     snprintf(remark, sizeof remark, "%s of the %s peak",
