@@ -116,10 +116,10 @@ void hr_json_group(hr_json *json, const char *key, const char *const *names, con
 {
     HR_JSON_OBJECT (json, key)
         for (size_t i = 0; i < count; i++) {
-value_start(json, NULL);
-hr_output_put(&json->out, "\"", 1);
-hr_output_text(&json->out, names[i]);
-hr_output_put(&json->out, "\":", 2);
-hr_output_number(&json->out, values[i], "null");
-}
+            value_start(json, NULL);
+            hr_output_put(&json->out, "\"", 1);
+            hr_output_text(&json->out, names[i]);
+            hr_output_put(&json->out, "\":", 2);
+            hr_output_number(&json->out, values[i], "null");
+        }
 }

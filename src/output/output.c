@@ -99,10 +99,10 @@ __attribute__((noinline)) static void escaped_string_put(hr_output *stream, cons
 
 void hr_output_json_string(hr_output *stream, const char *text)
 {
-if (!text)
-hr_output_text(stream, "null");
-else if (!plain_string_put(stream, text))
-escaped_string_put(stream, text);
+    if (!text)
+        hr_output_text(stream, "null");
+    else if (!plain_string_put(stream, text))
+        escaped_string_put(stream, text);
 }
 
 void hr_output_csv_cell(hr_output *stream, const char *text)
@@ -113,10 +113,10 @@ void hr_output_csv_cell(hr_output *stream, const char *text)
     bool formula = strcspn(printable, "=+-@") == strspn(printable, " ");
     hr_output_text(stream, formula ? "\"'" : "\"");
     for (const char *c = printable; *c; c++) {
-if (*c == '"')
-hr_output_put(stream, c, 1);
-hr_output_put(stream, c, 1);
-}
+        if (*c == '"')
+            hr_output_put(stream, c, 1);
+        hr_output_put(stream, c, 1);
+    }
     hr_output_text(stream, "\"");
     free(printable);
 }

@@ -9,8 +9,8 @@
 void hr_pmu_sum_write_json(hr_json *json, const hr_pmu_events *events, const hr_pmu_sum *sum)
 {
     HR_JSON_OBJECT (json, "counts")
-for (size_t i = 0; i < events->count; i++)
-hr_json_number(json, events->names[i], sum->counts[i]);
+        for (size_t i = 0; i < events->count; i++)
+            hr_json_number(json, events->names[i], sum->counts[i]);
     hr_json_number(json, "filled_share", hr_pmu_filled_share(sum));
     HR_JSON_OBJECT (json, "metrics")
         for (size_t i = 0; i < HR_PMU_METRICS; i++) {
