@@ -31,8 +31,14 @@ static void work_add(hr_tally *tally, const hr_insn *insn, const hr_block *block
 {
     const hr_work *work = &insn->work;
     double count = (double)block->count;
-    double moves = insn->flow == HR_FLOW_REPEAT ? (double)block->repeats : count;
     tally->instructions_of[work->op] += count;
+    if (work->flops)
+        tally->flops_of[work->precision][work->width][work->op] += count * work->flops;
+    if (insn->flow == HR_FLOW_CALL || insn->flow == HR_FLOW_CALL_INDIRECT)
+        tally->calls_made += count;
+    if (!work->loaded_bytes && !work->stored_bytes)
+        return;
+    double moves = insn->flow == HR_FLOW_REPEAT ? (double)block->repeats : count;
     tally->loaded_bytes += moves * work->loaded_bytes;
     tally->stored_bytes += moves * work->stored_bytes;
     double bytes = moves * (work->loaded_bytes + work->stored_bytes);
@@ -40,10 +46,6 @@ static void work_add(hr_tally *tally, const hr_insn *insn, const hr_block *block
         tally->traffic.streamed_bytes += bytes;
     else if (insn->access.kind != HR_ACCESS_NONE)
         tally->traffic.cacheable_bytes += bytes;
-    if (work->flops)
-        tally->flops_of[work->precision][work->width][work->op] += count * work->flops;
-    if (insn->flow == HR_FLOW_CALL || insn->flow == HR_FLOW_CALL_INDIRECT)
-        tally->calls_made += count;
 }
 
 hr_block_shape hr_tally_add_block(hr_tally *tally, hr_decoder *decoder,

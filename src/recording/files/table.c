@@ -58,6 +58,10 @@ typedef struct {
 
 static inline bool number_get(cursor *in, uint64_t *value)
 {
+    if (in->at < in->end && *in->at < 0x80) { /* most numbers are one byte */
+        *value = *in->at++;
+        return true;
+    }
     *value = 0;
     for (unsigned shift = 0; shift < 64 && in->at < in->end; shift += 7) {
         uint8_t byte = *in->at++;
