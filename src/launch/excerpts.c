@@ -67,7 +67,7 @@ static char *lines_pass(reader *self, uint64_t to, bool wanted)
 static void file_excerpts_add(hr_recording *recording, const hr_line_cost *hot,
                               const hr_line_cost *end)
 {
-    hr_source_file file;
+    hr_mapped_source file;
     if (!hr_source_file_map(hot->file, recording->modules.items[hot->module].path, &file))
         return;
     const char *start = (const char *)file.text.bytes;

@@ -5,7 +5,7 @@
 
 enum { MOST_FILE_BYTES = 32 << 20 };
 
-bool hr_source_file_map(const char *path, const char *binary_path, hr_source_file *file)
+bool hr_source_file_map(const char *path, const char *binary_path, hr_mapped_source *file)
 {
     struct stat source, binary;
     hr_error ignored; /* the page says that the source was not found */

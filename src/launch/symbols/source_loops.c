@@ -26,7 +26,7 @@ static language language_of(const char *path)
 static hr_source_loops loops_read(const char *path, const char *binary_path)
 {
     language written_in = language_of(path);
-    hr_source_file file;
+    hr_mapped_source file;
     hr_source_loops loops = {0};
     if (written_in == UNKNOWN || hr_source_is_library(path) ||
         !hr_source_file_map(path, binary_path, &file))
