@@ -9,8 +9,10 @@
 
 hr_plan_site *hr_walk_site(hr_walk *walk, hr_guess_kind guess)
 {
-    hr_plan_site site = {&walk->routine->statements.items[walk->statement], .guess = guess,
-                         .callee = HR_NONE};
+    static const hr_code_statement none; /* a block that only jumps has no statement */
+    hr_plan_site site = {&none, .guess = guess, .callee = HR_NONE};
+    if (walk->statement < walk->routine->statements.count)
+        site.statement = &walk->routine->statements.items[walk->statement];
     HR_PUSH(walk->plan->sites, site);
     return &walk->plan->sites.items[walk->plan->sites.count - 1];
 }

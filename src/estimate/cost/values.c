@@ -345,7 +345,7 @@ static void io_field_set(hr_walk *walk, const char *field, const hr_code_operand
 {
     static const char answers[] = "iostat exist opened number named recl_out nextrec size "
                                   "strm_pos_out newunit pending iolength";
-    if (!strcmp(field, "flags"))
+    if (!strcmp(field, "flags") && fabs(source->value) <= UINT32_MAX)
         walk->io_flags = source->value;
     if (hr_string_listed(answers, field, strlen(field))) {
         hr_formula address = hr_walk_value(walk, source, (hr_code_type){0});

@@ -161,6 +161,7 @@ static void registers_carry(hr_walk *walk, uint32_t loop, const hr_junction *at,
 {
     const hr_code_routine *routine = walk->routine;
     const hr_code_block *header = &routine->blocks.items[LOOP(loop).header];
+    const hr_formula *carried = LOOP(loop).carried.items; /* at the end; registers come first */
     for (walk->statement = header->first; walk->statement < header->first + header->count;
          walk->statement++) {
         const hr_code_statement *merge = &routine->statements.items[walk->statement];
@@ -170,7 +171,7 @@ static void registers_carry(hr_walk *walk, uint32_t loop, const hr_junction *at,
         const hr_code_variable *variable = &routine->variables.items[target];
         hr_formula value = hr_junction_value(walk, merge, at);
         if (is_end)
-            TERM(walk->values[target]).next = value;
+            TERM(*carried++).next = value;
         else
             walk->values[target] = carried_make(walk, loop, UINT32_MAX - target,
                                                 variable->is_users ? variable->name : 0, value);

@@ -215,9 +215,10 @@ static void block_line_read(dump_reader *self)
     }
 }
 
-static uint32_t block_index(hr_gimple_reader *reader, int kind, uint64_t key)
+static uint32_t block_index(hr_gimple_reader *reader, int kind, double key)
 {
-    uint32_t number = hr_gimple_known(reader, kind, key)->number;
+    bool is_key = key >= 0 && key <= UINT32_MAX;
+    uint32_t number = is_key ? hr_gimple_known(reader, kind, (uint64_t)key)->number : 0;
     reader->failed |= !number;
     return number - 1;
 }
@@ -235,8 +236,7 @@ static void routine_finish(hr_gimple_reader *reader)
         for (uint32_t i = merges ? 1 : 3; names_blocks && i < statement->count; i += stride) {
             double *block =
                 &routine->operands.items[routine->arguments.items[statement->first + i]].value;
-            *block =
-                block_index(reader, merges ? HR_KNOWN_BLOCK : HR_KNOWN_LABEL, (uint64_t)*block);
+            *block = block_index(reader, merges ? HR_KNOWN_BLOCK : HR_KNOWN_LABEL, *block);
         }
         if (statement->line && !first_line) {
             routine->file = statement->file;
