@@ -8,6 +8,7 @@ from pathlib import Path
 import accuracy
 import advice
 import breadth
+import budget
 import calls
 import estimate
 import footprint
@@ -45,6 +46,7 @@ CHECKS: dict[str, Check] = {
     **roofs.CHECKS,
     "openmp": openmp.main,
     "waits": waits.main,
+    **budget.CHECKS,
     **predict.CHECKS,
     "page": page.main,
     "calls": calls.counts,

@@ -19,7 +19,7 @@ STREAM_CHUNK, FIRST_TIMED_KIND = 8, 31
 MPIRUN = "mpirun.openmpi --allow-run-as-root --mca btl self,vader -n 2".split()
 
 
-def _compile(folder: Path, mpi: str, name: str, *flags: str) -> str:
+def compile_input(folder: Path, mpi: str, name: str, *flags: str) -> str:
     program = f"./{name}-{mpi}"
     source = str(INPUTS / f"{name}.c")
     subprocess.run(
@@ -37,7 +37,7 @@ def calls(runner: Runner, pairs: int, length: float) -> bool:
     """The figure is that of the dearest pattern of calls."""
     met = []
     for mpi in MPIS:
-        command = [_compile(runner.folder, mpi, "mpi_calls")]
+        command = [compile_input(runner.folder, mpi, "mpi_calls")]
         for options in ((), ("--no-count",)):
             added_ns: dict[str, list[float]] = {}
             for _ in range(pairs):
@@ -74,7 +74,7 @@ def _hpcc(folder: Path, length: float) -> Command:
 def _hybrid(folder: Path, length: float) -> Command:
     """Two threads a rank where there are CPUs for them."""
     threads = min(2, len(os.sched_getaffinity(0)) // 2)
-    program = _compile(folder, "openmpi", "hybrid_jacobi", "-fopenmp")
+    program = compile_input(folder, "openmpi", "hybrid_jacobi", "-fopenmp")
     return ["--bind-to", "none", program, str(round(100000 * length)), str(threads)]
 
 

@@ -94,6 +94,26 @@ enum { HR_SUM_CALLS, HR_SUM_TICKS, HR_SUM_SENT_BYTES, HR_SUM_RECEIVED_BYTES };
  * is the receiver's rank in MPI_COMM_WORLD << 8 | hr_mpi_size_class(). */
 enum { HR_TALLY_MESSAGES = HR_MPI_SEND };
 
+/* A tally of the long calls of one class at one site, with HR_SUM_CALLS and HR_SUM_TICKS. They are
+ * also in the site's own tally. */
+enum { HR_TALLY_LONG_CALLS = HR_MPI_WAIT };
+enum { HR_MPI_LENGTH_CLASSES = 8, HR_MPI_LONG_TICKS = 1 << 13 };
+
+/* 0 for a short call. Those of each further class are four times as long. */
+static inline unsigned hr_mpi_length_class(uint64_t ticks)
+{
+    unsigned length = 0;
+    for (ticks /= HR_MPI_LONG_TICKS; ticks && length + 1 < HR_MPI_LENGTH_CLASSES; ticks /= 4)
+        length++;
+    return length;
+}
+
+/* That tally's detail: the site << 32 | the call's kind << 8 | the class. */
+static inline uint64_t hr_mpi_long_detail(uint32_t kind, uint32_t site, uint64_t ticks)
+{
+    return (uint64_t)site << 32 | kind << 8 | hr_mpi_length_class(ticks);
+}
+
 /* 0 for no bytes, else n for 2^(n-1) to 2^n - 1. */
 static inline unsigned hr_mpi_size_class(uint64_t bytes)
 {

@@ -9,6 +9,7 @@ enum {
     LEAST_PIECE_BYTES = 512,
     SHARES = 256,     /* a slot gets this part of what is left */
     LEAST_SLOTS = 32, /* a slot is a 32nd to a 64th of the run so far */
+    FEWER_SLOTS = 16, /* once shares can shrink no further */
     SHORTEST_SLOT_NS = 1 << 20,
     RATE_BITS = 10,
 };
@@ -140,11 +141,13 @@ static void slot_begin(moment now, uint32_t threads)
     budget.is_in_gap = false;
     uint64_t elapsed_ticks = excess(now.ticks, greater(record->init_ticks, record->first.ticks));
     uint64_t elapsed_ns = (elapsed_ticks << RATE_BITS) / now.rate, slot_ns = SHORTEST_SLOT_NS;
-    while (2 * slot_ns <= elapsed_ns / LEAST_SLOTS)
+    uint64_t even_bytes = bytes_left() / SHARES,
+             least_bytes = (uint64_t)threads * LEAST_PIECE_BYTES;
+    while (2 * slot_ns <= elapsed_ns / (even_bytes < least_bytes ? FEWER_SLOTS : LEAST_SLOTS))
         slot_ns *= 2;
     budget.slot_ticks = now.ticks - ticks_in(now, now.day_ns % slot_ns);
     budget.slot_end_ns = now.day_ns - now.day_ns % slot_ns + slot_ns;
-    budget.share_bytes = greater(bytes_left() / SHARES, (uint64_t)threads * LEAST_PIECE_BYTES);
+    budget.share_bytes = greater(even_bytes, least_bytes);
     budget.share_left_bytes = budget.share_bytes;
 }
 

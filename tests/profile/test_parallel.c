@@ -371,6 +371,24 @@ TEST(windows_stand_for_the_whole_run)
     assert_ms(lane->slices.items[lane->slices.count - 1].end_s, 2000);
 }
 
+/* In each step rank 0 works 15,000 and rank 1 works 5,000. Then they meet 50 times for 100 each, of
+ * which a window sees 5. */
+TEST(a_burst_of_short_calls_counts_in_full)
+{
+    s = sketch_create(2);
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        for (uint64_t at = 0, serial = 1; at < 200000; at += 20000) {
+            sketch_gap(s, at, at + 15500, at + 20000);
+            uint64_t enter = at + (rank == 0 ? 15000 : 5000);
+            for (uint64_t leave = at + 15100; leave <= at + 20000; enter = leave, leave += 100)
+                CALL(s, Barrier, enter, leave, .site = 1, .serial = serial++);
+        }
+        sketch_finalize(s, 200000);
+    }
+    analyse(0, 0, 10 * 10000);
+    assert_within(p.efficiency.mpi.transfer, 15000.0 / 20000, 1e-3);
+}
+
 /* Ranks 0 and 2 work and meet at no cost, while rank 1 waits for them through every window. */
 TEST(a_wait_may_outlast_many_windows)
 {
@@ -386,6 +404,20 @@ TEST(a_wait_may_outlast_many_windows)
     analyse(0, 0, 1000);
     assert_within(p.efficiency.mpi.transfer, 1, 1e-6);
     assert_int_equal(p.wait_sites.items[0].waiting_rank, 1);
+}
+
+TEST(a_low_transfer_leaves_serialisation_unknown)
+{
+    s = sketch_create(2);
+    for (uint64_t rank = 0; rank < 2; rank++) {
+        windows_sketch(1000);
+        for (uint64_t i = 1; i <= 100; i++)
+            CALL(s, Barrier, 10 * i - 9, 10 * i, .site = 1, .serial = i);
+        sketch_finalize(s, 1000);
+    }
+    analyse(0, 0, 0);
+    assert_within(p.efficiency.mpi.transfer, 0.1, 1e-3);
+    assert_true(isnan(p.efficiency.mpi.serialisation));
 }
 
 TEST(calls_that_no_window_sees_leave_transfer_unknown)
@@ -643,7 +675,9 @@ int main(void)
         cmocka_unit_test_teardown(dead_and_missing_ranks_are_named_and_passed_over, clean_up),
         cmocka_unit_test_teardown(past_the_budget_totals_stay_exact, clean_up),
         cmocka_unit_test_teardown(windows_stand_for_the_whole_run, clean_up),
+        cmocka_unit_test_teardown(a_burst_of_short_calls_counts_in_full, clean_up),
         cmocka_unit_test_teardown(a_wait_may_outlast_many_windows, clean_up),
+        cmocka_unit_test_teardown(a_low_transfer_leaves_serialisation_unknown, clean_up),
         cmocka_unit_test_teardown(calls_that_no_window_sees_leave_transfer_unknown, clean_up),
         cmocka_unit_test_teardown(another_thread_s_calls_do_not_stop_the_rank, clean_up),
         cmocka_unit_test_teardown(a_hybrid_run_has_both_trees_and_a_phase, clean_up),

@@ -121,6 +121,11 @@ static inline void sketch_step(trace_sketch *s, uint32_t kind, uint64_t enter, u
     if (hr_event_is_mpi_call(kind))
         sketch_tally(s, (hr_event_tally){
                             kind, (uint32_t)w.site, 0, {1, leave - enter, sends ? w.bytes : 0}});
+    if (hr_event_is_mpi_call(kind) && leave >= enter + HR_MPI_LONG_TICKS)
+        sketch_tally(s, (hr_event_tally){HR_TALLY_LONG_CALLS,
+                                         0,
+                                         hr_mpi_long_detail(kind, (uint32_t)w.site, leave - enter),
+                                         {1, leave - enter}});
 }
 
 #define CALL(s, name, enter, leave, ...)                                                           \

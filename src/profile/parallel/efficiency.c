@@ -172,6 +172,10 @@ void hr_parallel_find_efficiency(hr_parallel *parallel, const hr_parallel_facts 
     bool is_traced = parallel->traced_s == parallel->span_s;
     communication_split(&tree->mpi, is_traced ? parallel->ideal_s / parallel->span_s : NAN);
     communication_split(&tree->hybrid, tree->mpi.transfer);
+    /* It is divided by transfer, and so is the error of an estimate from windows. */
+    const double least_transfer = 0.25;
+    if (parallel->kept_s < parallel->span_s && tree->mpi.transfer < least_transfer)
+        tree->mpi.serialisation = tree->hybrid.serialisation = NAN;
     tree->openmp = hr_efficiency_unknown;
     if (parallel->has_openmp) {
         tree->openmp.parallel = tree->hybrid.parallel / tree->mpi.parallel;

@@ -32,13 +32,16 @@ static void stretches_add(hr_table *totals, const hr_replayed_rank *rank)
 static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
 {
     const hr_replayed *replayed = facts->replayed;
-    double end_ns = 0, model_ns = 0, unseen_ns = 0;
+    double end_ns = 0, model_ns = 0, unseen_ns = 0, correction_ns = 0;
+    uint32_t present = replayed->span.count - replayed->span.missing;
     for (uint32_t i = 0; i < replayed->span.count; i++) {
         const hr_replayed_rank *rank = &replayed->ranks[i];
         stretches_add(&facts->stretches, rank);
         end_ns = fmax(end_ns, rank->sums.end_ns);
         model_ns = fmax(model_ns, rank->sums.model_ns);
-        unseen_ns += rank->sums.unseen_ns / (replayed->span.count - replayed->span.missing);
+        unseen_ns += rank->sums.unseen_ns / present;
+        /* Each rank's has an error of its own, so the greatest would be too great. */
+        correction_ns += rank->sums.correction_ns / present;
         parallel->transfer_s += (rank->sums.call_ns - rank->sums.waiting_ns) / 1e9;
         parallel->between_polls_s += rank->sums.spin_ns / 1e9;
         parallel->unmatched += rank->sums.unmatched;
@@ -55,6 +58,7 @@ static void replay_sum(hr_parallel *parallel, hr_parallel_facts *facts)
     parallel->kept_s = replayed->span.kept_ns / 1e9;
     parallel->whole_s = replayed->span.whole_ns / 1e9;
     bool is_known = end_ns > 0 && unseen_ns <= most_unseen_share * replayed->span.length_ns;
+    model_ns = fmax(0, fmin(fmax(model_ns, end_ns), model_ns + correction_ns));
     parallel->ideal_s = is_known ? parallel->traced_s * model_ns / end_ns : NAN;
 }
 

@@ -13,6 +13,24 @@ static double judged_s(const hr_call_total *call)
     return outside ? NAN : call->time_s;
 }
 
+/* What comes from the events is an estimate where they were kept in windows. */
+static hr_basis event_basis(const hr_parallel *parallel, hr_basis whole)
+{
+    return parallel->kept_s < parallel->traced_s ? HR_SAMPLED : whole;
+}
+
+static void event_time_cell(hr_sheet *sheet, const hr_parallel *parallel, double time_s,
+                            const char *key, const char *title)
+{
+    HR_CELL(sheet, time_s, key, title, hr_word_fine_seconds, event_basis(parallel, HR_MEASURED));
+}
+
+static void event_count_cell(hr_sheet *sheet, const hr_parallel *parallel, double count,
+                             const char *key, const char *title)
+{
+    HR_CELL(sheet, count, key, title, hr_word_fine_count, event_basis(parallel, HR_COUNTED));
+}
+
 void hr_mpi_calls_write(hr_sheet sheet, const hr_parallel *parallel)
 {
     double all_s = 0;
@@ -24,7 +42,7 @@ void hr_mpi_calls_write(hr_sheet sheet, const hr_parallel *parallel)
         HR_CELL(&sheet, judged_s(call) / all_s, NULL, "Share of MPI", hr_word_fine_percent,
                 HR_MEASURED, .bar = true);
         hr_time_cell(&sheet, call->time_s, "time_s", "Time");
-        hr_time_cell(&sheet, call->waiting_s, "waiting_s", "Waiting");
+        event_time_cell(&sheet, parallel, call->waiting_s, "waiting_s", "Waiting");
         hr_count_cell(&sheet, call->calls, "calls", "Calls");
         HR_CELL(&sheet, call->sent_bytes, "sent_bytes", "Sent", hr_word_fine_bytes, HR_COUNTED);
         HR_CELL(&sheet, call->received_bytes, "received_bytes");
@@ -46,8 +64,8 @@ void hr_ranks_write(hr_sheet sheet, const hr_parallel *parallel)
         hr_time_cell(&sheet, rank->useful_s, "useful_s", "Outside MPI");
         HR_CELL(&sheet, rank->thread_useful_s, "thread_useful_s");
         hr_time_cell(&sheet, rank->mpi_s, "mpi_s", "In MPI");
-        hr_time_cell(&sheet, rank->waiting_s, "waiting_s", "Waiting");
-        hr_time_cell(&sheet, rank->caused_s, "caused_s", "Kept others waiting");
+        event_time_cell(&sheet, parallel, rank->waiting_s, "waiting_s", "Waiting");
+        event_time_cell(&sheet, parallel, rank->caused_s, "caused_s", "Kept others waiting");
         HR_CELL(&sheet, rank->critical_s, "critical_s", "On the critical path",
                 hr_word_fine_seconds, HR_MODELLED);
     }
@@ -106,8 +124,8 @@ void hr_wait_sites_write(hr_sheet sheet, const hr_profile *profile, hr_wait_kind
         hr_sheet_row(&sheet);
         HR_CELL_TEXT(&sheet, kinds[wait->kind], NULL, "Kind");
         site_cell(&sheet, profile->recording, wait->site, "site", "Waits in", "–");
-        hr_time_cell(&sheet, wait->time_s, "time_s", "Time");
-        hr_count_cell(&sheet, wait->count, "count", "Waits");
+        event_time_cell(&sheet, &profile->parallel, wait->time_s, "time_s", "Time");
+        event_count_cell(&sheet, &profile->parallel, wait->count, "count", "Waits");
         HR_CELL(&sheet, wait->waiting_rank, "waiting_rank");
         HR_CELL(&sheet, wait->late_rank, "late_rank");
         if (hr_sheet_markup(&sheet, "Mostly", 0))
@@ -130,42 +148,44 @@ void hr_critical_path_write(hr_sheet sheet, const hr_profile *profile)
         HR_CELL(&sheet, part->time_s / path->length_s, NULL, "Share of the path",
                 hr_word_fine_percent, HR_MODELLED, .bar = true);
         HR_CELL(&sheet, part->time_s, "time_s", "On the path", hr_word_fine_seconds, HR_MODELLED);
-        hr_time_cell(&sheet, part->average_s, "average_s", "Mean of the ranks");
+        event_time_cell(&sheet, &profile->parallel, part->average_s, "average_s",
+                        "Mean of the ranks");
     }
     hr_sheet_close(&sheet);
 }
 
-static void breakdown_cells(hr_sheet *sheet, const hr_breakdown *b)
+static void breakdown_cells(hr_sheet *sheet, const hr_parallel *parallel, const hr_breakdown *b)
 {
-    hr_time_cell(sheet, b->time_s, "time_s", "Time");
-    hr_time_cell(sheet, b->serial_s, "serial_s", "Serial");
-    hr_time_cell(sheet, b->parallel_s, "parallel_s", "Parallel");
-    hr_time_cell(sheet, b->collective_s, "collective_s", "Collective");
-    hr_time_cell(sheet, b->point_to_point_s, "point_to_point_s", "Point to point");
+    event_time_cell(sheet, parallel, b->time_s, "time_s", "Time");
+    event_time_cell(sheet, parallel, b->serial_s, "serial_s", "Serial");
+    event_time_cell(sheet, parallel, b->parallel_s, "parallel_s", "Parallel");
+    event_time_cell(sheet, parallel, b->collective_s, "collective_s", "Collective");
+    event_time_cell(sheet, parallel, b->point_to_point_s, "point_to_point_s", "Point to point");
     HR_CELL(sheet, b->overlap_s, "overlap_s", "Less overlap", hr_word_fine_seconds, HR_MODELLED);
-    hr_time_cell(sheet, b->imbalance_s, "imbalance_s", "Imbalance");
+    event_time_cell(sheet, parallel, b->imbalance_s, "imbalance_s", "Imbalance");
 }
 
-void hr_breakdown_write(hr_sheet *sheet, const hr_breakdown *breakdown)
+void hr_breakdown_write(hr_sheet *sheet, const hr_parallel *parallel, const hr_breakdown *breakdown)
 {
     if (!sheet->json)
-        breakdown_cells(sheet, breakdown);
+        breakdown_cells(sheet, parallel, breakdown);
     else
         HR_JSON_OBJECT (sheet->json, "breakdown")
-            breakdown_cells(sheet, breakdown);
+            breakdown_cells(sheet, parallel, breakdown);
 }
 
-static void phase_row(hr_sheet *sheet, const hr_recording *recording, const hr_phase *phase)
+static void phase_row(hr_sheet *sheet, const hr_profile *profile, const hr_phase *phase)
 {
+    const hr_recording *recording = profile->recording;
     hr_sheet_row(sheet);
     site_cell(sheet, recording, phase->first, NULL, "Starts with", "–");
-    hr_count_cell(sheet, phase->repetitions, "repetitions", "Repeats");
+    event_count_cell(sheet, &profile->parallel, phase->repetitions, "repetitions", "Repeats");
     HR_CELL(sheet, phase->calls, "calls");
     HR_CELL(sheet, phase->ranks, "ranks");
     HR_CELL(sheet, phase->start_s, "start_s");
     HR_CELL(sheet, phase->end_s, "end_s");
     stretch_cells(sheet, recording, phase->code, NULL);
-    hr_breakdown_write(sheet, &phase->total);
+    hr_breakdown_write(sheet, &profile->parallel, &phase->total);
 }
 
 void hr_phases_write(hr_sheet sheet, const hr_profile *profile)
@@ -173,8 +193,8 @@ void hr_phases_write(hr_sheet sheet, const hr_profile *profile)
     const hr_phase whole = {
         .first.call = "The whole run", .repetitions = 1, .total = profile->parallel.breakdown};
     if (!sheet.json)
-        phase_row(&sheet, profile->recording, &whole);
+        phase_row(&sheet, profile, &whole);
     HR_EACH (phase, profile->parallel.phases)
-        phase_row(&sheet, profile->recording, phase);
+        phase_row(&sheet, profile, phase);
     hr_sheet_close(&sheet);
 }

@@ -77,7 +77,7 @@ static void mpi_write(hr_json *json, const hr_profile *profile)
     hr_json_string(json, "hybrid_kind", hr_hybrid_names[parallel->hybrid_kind]);
     hr_json_number(json, "overlap_fraction", parallel->overlap_fraction);
     hr_sheet members = hr_sheet_members(json);
-    hr_breakdown_write(&members, &parallel->breakdown);
+    hr_breakdown_write(&members, parallel, &parallel->breakdown);
     hr_phases_write(hr_sheet_json(json, "phases"), profile);
     HR_JSON_OBJECT (json, "critical_path") {
         hr_json_number(json, "length_s", parallel->critical_path.length_s);

@@ -40,6 +40,7 @@ void hr_critical_path_write(hr_sheet sheet, const hr_profile *profile);
 void hr_phases_write(hr_sheet sheet, const hr_profile *profile);
 
 /* The mean rank's time by activity: in JSON, the member `breakdown`. */
-void hr_breakdown_write(hr_sheet *sheet, const hr_breakdown *breakdown);
+void hr_breakdown_write(hr_sheet *sheet, const hr_parallel *parallel,
+                        const hr_breakdown *breakdown);
 
 #endif

@@ -83,7 +83,6 @@ void hr_account_compute(const hr_replayer *replayer, hr_player *player, hr_call_
     sum->compute_ns += weight * time_ns;
     sum->parallel_ns += weight * parallel_ns;
     player->computed_ns += time_ns;
-    player->useful_ns += weight * time_ns;
     path_advance(replayer, player, player->now_ns, id);
     struct hr_delay_cause vote = {id, time_ns, player->now_ns};
     cause_vote(&player->dominant, vote);
@@ -195,7 +194,8 @@ static void causes_update(hr_player *player, const hr_mpi_step *call,
 
 /* For a call of the principal thread, which has just left it. */
 static void principal_note(const hr_replayer *replayer, hr_player *player, const hr_mpi_step *call,
-                           const hr_arrival *late, double enter_ns, double transfer_ns)
+                           const hr_arrival *late, double enter_ns, double transfer_ns,
+                           double model_ns)
 {
     double weight = hr_window_weight(&replayer->window, enter_ns, player->now_ns);
     double call_ns = player->now_ns - enter_ns, spin_ns = weight * call->spin_ns;
@@ -215,6 +215,14 @@ static void principal_note(const hr_replayer *replayer, hr_player *player, const
     sum->spin_ns += spin_ns;
     sum->hidden_ns += weight * hr_later(0, hr_earlier(player->call.window_ns,
                                                       player->call.hidable_ns - transfer_ns));
+    if (player->steps.is_sampled) {
+        hr_seen_calls *seen = hr_seen_calls_of(player, call);
+        seen->count += weight;
+        seen->call_ns += weight * call_ns;
+        seen->waiting_ns += weight * wait_ns;
+        seen->spin_ns += spin_ns;
+        seen->model_ns += weight * model_ns;
+    }
     player->gap.call_ns += (weight - 1) * call_ns;
     player->gap.waiting_ns += (weight - 1) * wait_ns;
     player->gap.calls += weight - 1;
@@ -256,7 +264,6 @@ void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step
     player->out->sums.call_ns += weight * call_ns;
     if (call->is_side)
         return;
-    player->stretch->model_ns += weight * model_ns;
-    principal_note(replayer, player, call, late, enter_ns, call_ns - inherited.weight_ns);
+    principal_note(replayer, player, call, late, enter_ns, call_ns - inherited.weight_ns, model_ns);
     causes_update(player, call, inherited);
 }

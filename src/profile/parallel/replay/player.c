@@ -49,6 +49,7 @@ void hr_player_close(hr_player *player)
     free(player->tickets.items);
     free(player->requests.items);
     free(player->channels.entries);
+    free(player->seen.entries);
     free(player->collectives);
 }
 

@@ -90,7 +90,7 @@ typedef struct {
     bool needs_peer; /* false for a send, which may have left without its receiver */
     uint32_t tag;    /* of the step that it is blocked in */
     /* Once it has ended a window: */
-    double model_ns, useful_ns, spin_ns;
+    double model_ns;
     hr_stretch_id dominant;
 } progress;
 
@@ -101,8 +101,6 @@ static progress progress_of(const hr_player *player)
                     .peer = HR_NO_RANK,
                     .needs_peer = true,
                     .model_ns = player->model.now_ns,
-                    .useful_ns = player->useful_ns,
-                    .spin_ns = player->out->sums.spin_ns,
                     .dominant = player->dominant.stretch};
     if (player->status == HR_ENDED)
         return own;
@@ -268,21 +266,6 @@ static void window_replay(hr_replayer *replayer, progress *all)
     hr_collectives_free(replayer);
 }
 
-static void players_calibrate(hr_replayer *replayer, const progress *all)
-{
-    const hr_mpi_span *span = &replayer->result.span;
-    double exact_ns = 0, seen_ns = 0;
-    for (uint32_t i = 0; i < span->count; i++) {
-        exact_ns += span->ranks[i].end_ns - span->ranks[i].start_ns - span->ranks[i].principal_ns -
-                    all[i].spin_ns;
-        seen_ns += all[i].useful_ns;
-    }
-    for (uint32_t i = 0; i < replayer->count; i++)
-        if (replayer->players[i].steps.rank)
-            hr_player_calibrate(&replayer->players[i],
-                                exact_ns > 0 && seen_ns > 0 ? exact_ns / seen_ns : 1);
-}
-
 hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
                       const hr_replay_crew *crew)
 {
@@ -301,8 +284,9 @@ hr_replayed hr_replay(const hr_recording *recording, const hr_network *network,
         replayer.window = windows->items[i];
         window_replay(&replayer, all);
     }
-    if (windows->count && !network->ends_only)
-        players_calibrate(&replayer, all);
+    for (uint32_t i = 0; windows->count && !network->ends_only && i < replayer.count; i++)
+        if (replayer.players[i].steps.rank)
+            hr_player_calibrate(&replayer.players[i]);
     free(all);
     replayer_close(&replayer);
     return replayer.result;

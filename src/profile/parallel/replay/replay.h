@@ -61,7 +61,6 @@ typedef struct {
     double call_ns, waiting_ns;     /* likewise */
     double spin_ns;                 /* the part of call_ns between the polls of a spin */
     double hidden_ns;               /* of transfer behind earlier computing */
-    double model_ns;                /* call_ns on the modelled network */
 } hr_stretch_sum;
 
 typedef struct {
@@ -90,6 +89,7 @@ typedef struct {
         double call_ns, waiting_ns; /* of all its threads */
         double spin_ns;             /* between the principal thread's polls */
         double unseen_ns;           /* in calls at sites that no window has */
+        double correction_ns;       /* of model_ns by the tallies, which it does not include */
         double unmatched;
         uint32_t path; /* as hr_path_sample.before, at its end */
         uint32_t in_region;

@@ -61,6 +61,14 @@ typedef struct {
     } call;
 } hr_model_clock;
 
+/* The calls of one length at the end of one stretch, as the windows weigh them. */
+typedef struct {
+    hr_table_key key; /* a: hr_stretch_id; b: the class of length */
+    double count, call_ns;
+    double waiting_ns, spin_ns; /* parts of call_ns */
+    double model_ns;            /* call_ns on the modelled network */
+} hr_seen_calls;
+
 typedef enum { HR_READY, HR_PAUSED, HR_BLOCKED, HR_ENDED } hr_player_status;
 
 #define HR_ANY_TICKET UINT32_MAX
@@ -91,7 +99,6 @@ typedef struct {
 
     hr_model_clock model;
     double now_ns, shift_ns, computed_ns;
-    double useful_ns; /* as the windows weigh it */
     hr_call_id previous;
     hr_stretch_sum *stretch; /* that leads to the current call */
     struct hr_delay_cause {
@@ -107,6 +114,7 @@ typedef struct {
     uint32_t free_ticket;
     HR_ARRAY(uint32_t) requests; /* the ticket of each */
     hr_table channels;
+    hr_table seen;         /* of hr_seen_calls, if the trace is sampled */
     uint32_t *collectives; /* begun so far, by communicator */
     hr_replayed_rank *out;
 } hr_player;
@@ -175,8 +183,9 @@ void hr_account_call(hr_replayer *replayer, hr_player *player, const hr_mpi_step
 /* Adds what the window's calls stand for to the timeline. */
 void hr_account_gap(const hr_replayer *replayer, hr_player *player);
 
-/* calibrate.c. The factor is all ranks' useful time, over what the windows make of it. */
-void hr_player_calibrate(hr_player *player, double useful_factor);
+/* calibrate.c */
+hr_seen_calls *hr_seen_calls_of(hr_player *player, const hr_mpi_step *call);
+void hr_player_calibrate(hr_player *player);
 
 /* model.c */
 void hr_model_compute(const hr_replayer *replayer, hr_player *player, hr_stretch_id stretch,

@@ -99,7 +99,8 @@ static void data_write(hr_output *out, const hr_parallel *parallel, const hr_thr
     free((void *)names.items);
 }
 
-static void coverage_write(hr_output *out, const hr_parallel *parallel,
+/* Returns whether a part of the timeline is estimated. */
+static bool coverage_write(hr_output *out, const hr_parallel *parallel,
                            const hr_thread_lanes *threads)
 {
     double span_s = parallel->has_mpi ? parallel->span_s : threads->span_ns / 1e9;
@@ -108,7 +109,8 @@ static void coverage_write(hr_output *out, const hr_parallel *parallel,
         end_s = fmin(end_s, lane->end_ns / 1e9);
         whole_s = fmin(whole_s, lane->whole_ns / 1e9);
     }
-    if (whole_s < 0.99 * end_s)
+    bool has_windows = whole_s < 0.99 * end_s;
+    if (has_windows)
         hr_markup(out,
                   "<p class=\"note\">After %s, events were kept in short windows. Between them "
                   "the timeline shows the shares of the window before.</p>\n",
@@ -118,6 +120,7 @@ static void coverage_write(hr_output *out, const hr_parallel *parallel,
             out,
             "<p class=\"note\">The events cover the first %s of %s. Totals cover it all.</p>\n",
             hr_word_fine_seconds(end_s).text, hr_word_fine_seconds(span_s).text);
+    return has_windows;
 }
 
 static void section_write(const hr_page *page, const hr_thread_lanes *threads)
@@ -125,7 +128,7 @@ static void section_write(const hr_page *page, const hr_thread_lanes *threads)
     hr_output *out = page->out;
     const hr_parallel *parallel = page->parallel;
     hr_html_section_open(out, "timeline", "Timeline", NULL);
-    coverage_write(out, parallel, threads);
+    bool has_windows = coverage_write(out, parallel, threads);
     if (threads->lanes.count < threads->threads)
         hr_markup(out, "<p class=\"lead\">It shows the first %zu threads.</p>\n",
                   threads->lanes.count);
@@ -136,7 +139,7 @@ static void section_write(const hr_page *page, const hr_thread_lanes *threads)
     if (threads->lanes.count)
         title = parallel->has_mpi ? "MPI calls and parallel regions"
                                   : "Parallel regions of each thread";
-    hr_html_figure_open(out, title, HR_MEASURED, true);
+    hr_html_figure_open(out, title, has_windows ? HR_SAMPLED : HR_MEASURED, true);
     hr_markup(out, "<canvas class=\"timeline\" tabindex=\"0\" role=\"img\">The timeline needs "
                    "scripts.</canvas>");
     data_write(out, parallel, threads);

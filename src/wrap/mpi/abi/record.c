@@ -44,6 +44,14 @@ void hr_record_write(hr_stream *stream, const hr_event *event)
     hr_stream_write(stream, event);
 }
 
+__attribute__((noinline)) void hr_record_tally_long(const hr_record *record, uint64_t ticks)
+{
+    uint64_t detail = hr_mpi_long_detail(record->event.kind, record->event.site, ticks);
+    hr_event_tally *tally = hr_stream_tally(record->stream, HR_TALLY_LONG_CALLS, detail);
+    tally->sums[HR_SUM_CALLS]++;
+    tally->sums[HR_SUM_TICKS] += ticks;
+}
+
 static void queued_note(hr_stream *stream, int sum)
 {
     char path[64], line[80];

@@ -185,6 +185,8 @@ uint64_t hr_polls_end(hr_stream *stream, uint64_t until);
 
 /* record.c */
 
+void hr_record_tally_long(const hr_record *record, uint64_t ticks);
+
 /* Makes the call between two readings of the clock, and counts it. */
 static inline int hr_record_call(hr_record *record)
 {
@@ -200,8 +202,11 @@ static inline int hr_record_call(hr_record *record)
         event->leave = hr_stream_ticks();
     }
     event->leave = event->leave > event->enter ? event->leave : event->enter;
+    uint64_t ticks = event->leave - event->enter;
     record->tally->sums[HR_SUM_CALLS]++;
-    record->tally->sums[HR_SUM_TICKS] += event->leave - event->enter;
+    record->tally->sums[HR_SUM_TICKS] += ticks;
+    if (__builtin_expect(ticks >= HR_MPI_LONG_TICKS, 0))
+        hr_record_tally_long(record, ticks);
     return result;
 }
 
