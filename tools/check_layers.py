@@ -43,7 +43,8 @@ PUBLIC = {
     "recording": "recording.h io.h library.h line_costs.h origin.h pmu.h source.h user_regions.h "
     "files/append.h files/event_file.h files/live_file.h files/manifest.h files/recording_file.h "
     "merge/job.h merge/logged_time.h merge/merge.h merge/timeline.h",
-    "launch": "run.h launch.h open.h child.h environment.h folder.h mpirun.h symbols/symbolize.h",
+    "launch": "run.h launch.h open.h child.h environment.h fallback.h folder.h mpirun.h "
+    "symbols/symbolize.h",
     "profile": "profile.h figures.h roofline.h loops/hotspots.h loops/scopes.h "
     "calls/tree.h parallel/openmp.h parallel/words.h parallel/replay/replay.h "
     "parallel/run/shared_replay.h view/answer.h view/places.h view/rows.h "

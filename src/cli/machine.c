@@ -66,6 +66,7 @@ static int machine_answer(const request *asked, const hr_message_times *job_time
 {
     hr_machine_options obtaining = {.fresh = asked->fresh,
                                     .retry_disturbed = true,
+                                    .of_this_host = true,
                                     .full = asked->full,
                                     .file_folder = asked->folder,
                                     .job_times = job_times,

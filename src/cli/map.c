@@ -57,7 +57,7 @@ static const hr_option options[] = {
     {"topology", "NODE", "One host, as lstopo's XML file or like \"package:2 core:16\"", HR_TEXT,
      INTO(topology)},
     {"rankfile", "FILE", "Write the placement for the launcher", HR_TEXT, INTO(rank_file)},
-    {"launcher", "NAME", "openmpi (default), mpich or slurm",
+    {"launcher", "NAME", "openmpi (default), mpich (also for Intel MPI) or slurm",
      HR_CHOICE(hr_launcher_names, HR_LAUNCHERS), INTO(launcher)},
     {0},
 };
@@ -121,13 +121,27 @@ static bool tasks_map(const request *asked, hr_error *error)
     return ok;
 }
 
+static bool rank_options_write(const request *asked, const hr_rank_plan *plan, hr_error *error)
+{
+    char *path = hr_string_format("%s" HR_RANK_OPTIONS_SUFFIX, asked->rank_file);
+    hr_draft draft;
+    bool ok = hr_draft_open(&draft, path, error);
+    if (ok) {
+        hr_rank_options_write(draft.out, plan);
+        ok = hr_draft_keep(&draft, error);
+    }
+    free(path);
+    return ok;
+}
+
 static bool rank_file_write(const request *asked, const hr_rank_plan *plan, hr_error *error)
 {
     hr_draft draft;
     if (!hr_draft_open(&draft, asked->rank_file, error))
         return false;
     hr_rank_file_write(draft.out, plan, asked->launcher);
-    return hr_draft_keep(&draft, error);
+    return hr_draft_keep(&draft, error) && (!hr_rank_options_needed(plan, asked->launcher) ||
+                                            rank_options_write(asked, plan, error));
 }
 
 static bool ranks_map(const request *asked, hr_error *error)

@@ -1,6 +1,8 @@
 #include "launch/run.h"
 #include "base/options/options.h"
 #include "cli/cli.h"
+#include "launch/fallback.h"
+#include "platform/program.h"
 #include "profile/view/answer.h"
 
 #include <stdlib.h>
@@ -19,6 +21,9 @@ static void request_complete(const hr_option_use *use)
     request *asked = use->input;
     if (!asked->settings.request.command)
         hr_option_refuse(use, "name the program to run, as in: headroom run -- ./solver");
+    asked->settings.in_batch |= hr_fallback_is_due();
+    if (asked->settings.in_batch)
+        hr_fallback_set(asked->settings.request.command);
     asked->settings.request.count = !asked->no_count;
     if (hr_options_given(use, "trace-mb")) {
         char *bytes = hr_string_format("%lu", (unsigned long)asked->trace_mb << 20);
@@ -47,6 +52,7 @@ static const hr_option options[] = {
      "Keep N MiB of MPI and OpenMP events a rank, or a run without MPI (default: 64)",
      HR_WHOLE(0, MOST_TRACE_MB), INTO(trace_mb)},
     {"job", "DIR", NULL, HR_TEXT, INTO(settings.job)},
+    {"in-batch", NULL, NULL, HR_FLAG, INTO(settings.in_batch)},
     {0},
 };
 
@@ -77,9 +83,34 @@ static void answer(void *context, const char *folder, const hr_recording *record
     fflush(stderr);
 }
 
+/* What follows "--", unless a word before that may itself be the program; or NULL. */
+static char **command_guess(char **words)
+{
+    for (; *words && strcmp(*words, "--") != 0; words++) {
+        char *path;
+        bool is_program = hr_program_find(*words, &path) == 0;
+        free(path);
+        if (is_program)
+            return NULL;
+    }
+    return *words && words[1] ? words + 1 : NULL;
+}
+
+static void misuse_survive(int status, void *unused)
+{
+    (void)unused;
+    if (status == HR_EXIT_MISUSE)
+        hr_fallback_take();
+}
+
 int hr_cmd_run(int argc, char **argv)
 {
     request asked = {.form = HR_ANSWER_TEXT};
+    char **command = hr_fallback_is_due() ? command_guess(argv + 1) : NULL;
+    if (command) {
+        hr_fallback_set(command);
+        on_exit(misuse_survive, NULL);
+    }
     hr_options_parse(&table, argc, argv, &asked);
     asked.settings.options = argv + 1;
     asked.settings.listener = (hr_run_listener){.fail = hr_cli_fail,

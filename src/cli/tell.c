@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "cli/cli.h"
 #include "launch/child.h"
+#include "launch/fallback.h"
 #include "machine/files/names.h"
 #include "machine/probe/cache.h"
 
@@ -71,6 +72,7 @@ void hr_out_of_memory(void)
         "headroom: out of memory; raise `ulimit -v` or the job's memory, or use a smaller input\n",
         stderr);
     fflush(stderr);
+    hr_fallback_take();
     _exit(hr_cli_end(hr_child_ending()));
 }
 

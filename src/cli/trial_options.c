@@ -88,7 +88,7 @@ static void options_complete(const hr_option_use *use)
         hr_option_refuse(use, "--input-name needs --template");
     if (!plan->command)
         return;
-    bool is_launched = hr_mpirun_is(plan->command[0]);
+    bool is_launched = hr_mpirun_is(plan->command);
     if (is_launched && plan->launcher)
         hr_option_refuse(use, "the command starts with %s; leave out that or --launcher",
                          plan->command[0]);
@@ -117,8 +117,8 @@ static const hr_option options[] = {
      INTO(space.environment)},
     {.doc = "How to run it:", .group = 20},
     {"launcher", "WORDS",
-     "mpirun (default), mpirun.mpich or srun, with any options; a template such as 'aprun -n "
-     "{ranks} -d {threads}'; or none",
+     "mpirun (default), mpiexec, srun or 'flux run', with any options; a template such as "
+     "'aprun -n {ranks} -d {threads}'; or none",
      HR_FILLED_TEXT, INTO(plan.launcher)},
     {"bind", "HOW", "ranks (default), close, spread or none",
      HR_CHOICE(hr_binding_names, HR_BINDINGS), INTO(space.binding)},

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/directory.h"
+#include "launch/fallback.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -95,6 +96,8 @@ int hr_child_create(hr_child *child, const char *path, char *const *argv, char *
     int fault = hr_subprocess_create(&plan, &child->program);
     if (fault)
         witness_end(child);
+    else
+        hr_fallback_clear();
     return fault;
 }
 

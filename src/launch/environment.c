@@ -51,8 +51,10 @@ char *hr_runtime_find(hr_error *error)
 {
     char *runtime = hr_companion_find(RUNTIME_NAME);
     if (!runtime)
-        hr_error_set(error, RUNTIME_NAME " is not in headroom's own folder or its ../lib/headroom; "
-                                         "install Headroom again");
+        hr_error_set(error,
+                     RUNTIME_NAME " is not in headroom's own folder or its ../lib/headroom; "
+                                  "install Headroom again, or keep the launcher from "
+                                  "copying it (no --bcast for srun, --no-transfer for PALS)");
     if (!runtime || !strpbrk(runtime, SEPARATORS "$"))
         return runtime;
     char *link = runtime_link(runtime, error);

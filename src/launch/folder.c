@@ -7,6 +7,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -43,13 +45,18 @@ bool hr_folder_entries_under(const char *path, int limit)
     return entries < limit;
 }
 
+static bool is_working_folder(const struct stat *status)
+{
+    struct stat working;
+    return stat(".", &working) == 0 && status->st_dev == working.st_dev &&
+           status->st_ino == working.st_ino;
+}
+
 /* The program's own working folder stays open until it ends, as it may change to another user. */
 static void given_folder_restrict(hr_folder *folder)
 {
-    struct stat given, working;
-    if (stat(folder->path, &given) != 0 ||
-        (stat(".", &working) == 0 && given.st_dev == working.st_dev &&
-         given.st_ino == working.st_ino))
+    struct stat given;
+    if (stat(folder->path, &given) != 0 || is_working_folder(&given))
         return;
     folder->given_mode = given.st_mode;
     hr_directory_restrict(folder->path);
@@ -114,6 +121,48 @@ bool hr_folder_claim(const char *requested, const char *program, hr_folder *fold
     if (fault)
         hr_folder_free(folder);
     return !fault;
+}
+
+/* A program may keep files of its own there, such as the checkpoint that it is to restart from. */
+static bool holds_only_a_recording(const hr_folder *folder)
+{
+    static const char own[] = "@(manifest.json|machine?(-+([0-9])).json|@(part|events)-+([0-9]).bin"
+                              "|report.html|live|ranks|reporting|" LOCK_NAME ")?(.+([0-9]).tmp)";
+    struct stat status;
+    bool only = lstat(folder->path, &status) == 0 && S_ISDIR(status.st_mode) &&
+                !is_working_folder(&status) && access(folder->manifest, F_OK) == 0;
+    DIR *entries = only ? opendir(folder->path) : NULL;
+    if (!entries)
+        return false;
+    for (const struct dirent *entry; only && (entry = readdir(entries));)
+        only = fnmatch(".?(.)", entry->d_name, FNM_EXTMATCH) == 0 ||
+               fnmatch(own, entry->d_name, FNM_EXTMATCH) == 0;
+    closedir(entries);
+    return only;
+}
+
+/* The name is chosen before the folder is looked at. So if another process moves it in between,
+ * and starts a new recording there, the name is taken and rename() fails. */
+char *hr_folder_move_aside(const char *path, const char *sparing)
+{
+    hr_folder folder = hr_folder_at(path);
+    char *aside = NULL;
+    struct stat status;
+    for (int number = 1; !aside || lstat(aside, &status) == 0; number++) {
+        free(aside);
+        aside = hr_string_format("%s.%d", folder.path, number);
+    }
+    bool movable = holds_only_a_recording(&folder) && !(sparing && access(sparing, F_OK) == 0);
+    if (movable)
+        folder.lock_fd = open(folder.lock, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    bool in_use = folder.lock_fd >= 0 && flock(folder.lock_fd, LOCK_EX | LOCK_NB) != 0 &&
+                  errno == EWOULDBLOCK;
+    if (!movable || in_use || rename(folder.path, aside) != 0) {
+        free(aside);
+        aside = NULL;
+    }
+    hr_folder_free(&folder);
+    return aside;
 }
 
 bool hr_folder_adopt(hr_folder *folder)

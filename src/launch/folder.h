@@ -30,6 +30,11 @@ char *hr_folder_default_name(const char *program, int number, const char *suffix
 bool hr_folder_claim(const char *requested, const char *program, hr_folder *folder,
                      hr_error *error);
 
+/* Renames an earlier recording to PATH.1, or PATH.2 and so on, and returns that name for free().
+ * NULL if the folder is none, is in use, holds anything else, or if the file `sparing` exists. Of
+ * several processes that try at once, one succeeds. */
+char *hr_folder_move_aside(const char *path, const char *sparing);
+
 /* Becomes the writer of a folder whose launcher is dead. False if it lives, or the folder is
  * read-only. */
 bool hr_folder_adopt(hr_folder *folder);

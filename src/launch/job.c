@@ -24,8 +24,12 @@
 #include <zlib.h>
 
 /* How long a rank waits: for one that may never come, for work that another is known to be
- * doing, and for its launcher to read the answer. */
-static const double LATE_RANK_S = 5, WORK_S = 90, READER_S = 1;
+ * doing, for another to rename a folder, and for its launcher to read the answer. */
+static const double LATE_RANK_S = 5, WORK_S = 90, MOVE_S = 2, READER_S = 1;
+
+enum { MOST_CPUS = 8192 };
+
+typedef cpu_set_t cpu_mask[MOST_CPUS / CPU_SETSIZE];
 
 #define JOB_MARK "%s/" HR_JOB_RANKS "/job-%08x"
 #define REPORT_MARK "%s/reporting"
@@ -133,6 +137,17 @@ static entry folder_enter(hr_job *job, const char *path, char *const *command, h
     return result;
 }
 
+/* Any rank may be the one that moves it. The others find it locked meanwhile, or gone. */
+static void earlier_move(hr_job *job, const char *path)
+{
+    char *mark = hr_string_format(JOB_MARK, path, job->rank.job);
+    double since_s = hr_clock_s();
+    while (exists(hr_string_format("%s/manifest.json", path)) && access(mark, F_OK) != 0 &&
+           !(job->moved_to = hr_folder_move_aside(path, mark)) && waits_on(since_s, MOVE_S))
+        ;
+    free(mark);
+}
+
 static bool default_folder_join(hr_job *job, char *const *command, hr_error *error)
 {
     double since_s = hr_clock_s();
@@ -151,8 +166,9 @@ static bool default_folder_join(hr_job *job, char *const *command, hr_error *err
 
 bool hr_job_join(hr_job *job, const char *requested, char *const *command, hr_error *error)
 {
+    if (job->folder.path)
+        hr_folder_free(&job->folder);
     job->folder = (hr_folder){.lock_fd = -1};
-    job->rank_folder = NULL;
     if (job->launched)
         return rank_enter(job, requested) ||
                hr_fail(
@@ -161,27 +177,64 @@ bool hr_job_join(hr_job *job, const char *requested, char *const *command, hr_er
                    job->rank.rank, requested, strerror(errno));
     if (!requested)
         return default_folder_join(job, command, error);
+    if (job->in_batch)
+        earlier_move(job, requested);
     entry result = folder_enter(job, requested, command, error);
     if (result == FOLDER_TAKEN)
         hr_error_set(error, HR_FOLDER_NOT_EMPTY, requested);
     return result == FOLDER_ENTERED;
 }
 
-/* The launcher binds each rank to a few CPUs, and keeps the job's whole set itself. */
-static bool machine_obtain(pid_t starter, hr_machine_options options, hr_machine *machine,
-                           hr_error *error)
+void hr_job_withdraw(const hr_job *job)
 {
-    enum { MOST_CPUS = 8192 };
-    cpu_set_t own[MOST_CPUS / CPU_SETSIZE], all[MOST_CPUS / CPU_SETSIZE];
-    bool widened = sched_getaffinity(0, sizeof own, own) == 0 &&
-                   sched_getaffinity(starter, sizeof all, all) == 0;
-    if (widened) {
-        CPU_OR_S(sizeof all, all, all, own);
-        sched_setaffinity(0, sizeof all, all);
+    hr_tree_remove(job->rank_folder);
+}
+
+/* The mark of a host holds the CPUs of each of its ranks. */
+static void cpus_declare(const char *mark)
+{
+    cpu_mask own = {0};
+    sched_getaffinity(0, sizeof own, own);
+    int fd = open(mark, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (fd >= 0) {
+        (void)!write(fd, own, sizeof own); /* without it, fewer CPUs are measured */
+        close(fd);
     }
+}
+
+static void declared_cpus_add(const char *mark, uint32_t ranks, cpu_mask all)
+{
+    int fd = open(mark, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    double since_s = hr_clock_s();
+    cpu_mask one;
+    for (uint32_t found = 0; found < ranks;) {
+        if (pread(fd, one, sizeof one, (off_t)(found * sizeof one)) == sizeof one) {
+            CPU_OR_S(sizeof one, all, all, one);
+            found++;
+        } else if (!waits_on(since_s, LATE_RANK_S)) {
+            break;
+        }
+    }
+    close(fd);
+}
+
+/* The launcher binds each rank to a few CPUs. Its own process has the job's whole set; but that of
+ * a batch system may have other jobs' CPUs too, so there only the ranks' count. */
+static bool machine_obtain(const hr_job *job, const char *mark, hr_machine_options options,
+                           hr_machine *machine, hr_error *error)
+{
+    cpu_mask own = {0}, all = {0};
+    sched_getaffinity(0, sizeof own, own);
+    if (job->in_batch && !job->rank.on_host_is_estimate)
+        declared_cpus_add(mark, job->rank.on_host, all);
+    else
+        sched_getaffinity(job->rank.starter, sizeof all, all);
+    CPU_OR_S(sizeof all, all, all, own);
+    sched_setaffinity(0, sizeof all, all); /* an empty mask changes nothing */
     bool ok = hr_machine_obtain(options, machine, error);
-    if (widened)
-        sched_setaffinity(0, sizeof own, own);
+    sched_setaffinity(0, sizeof own, own);
     return ok;
 }
 
@@ -195,12 +248,13 @@ bool hr_job_machine(const hr_job *job, hr_machine_options options, hr_machine *m
     char *mark = hr_string_format("%s.mark", path);
     double since_s = hr_clock_s();
     bool measures = creates(hr_string_copy(mark));
+    cpus_declare(mark);
     while (!measures && access(path, F_OK) != 0 && access(mark, F_OK) == 0 &&
            waits_on(since_s, WORK_S))
         ;
     hr_error ignored;
     bool ok = (!measures && hr_machine_file_read(path, machine, &ignored)) ||
-              machine_obtain(job->rank.starter, options, machine, error);
+              machine_obtain(job, mark, options, machine, error);
     if (measures && !(ok && hr_machine_file_write(path, machine, &ignored)))
         unlink(mark);
     free(mark);
@@ -282,4 +336,5 @@ void hr_job_free(hr_job *job)
 {
     hr_folder_free(&job->folder);
     free(job->rank_folder);
+    free(job->moved_to);
 }

@@ -15,15 +15,21 @@ typedef struct {
     hr_folder folder;
     hr_rank rank;
     bool launched;     /* by a `headroom run -- mpirun`, which finishes the recording */
+    bool in_batch;     /* see fallback.h */
     char *rank_folder; /* for hr_launch() */
+    char *moved_to;    /* where this rank has put an earlier recording, or NULL */
 } hr_job;
 
 /* Makes a claimed folder a job's. */
 bool hr_job_begin(const hr_folder *folder, char *const *command, hr_error *error);
 
 /* Finds the job's folder, or makes it as hr_folder_claim() would, and enters this rank in it. The
- * caller has set `rank` and `launched`, and frees the job either way. */
+ * caller has set `rank`, `launched` and `in_batch`, and frees the job either way. In a batch job an
+ * earlier recording is moved aside. After a failure another folder may be tried. */
 bool hr_job_join(hr_job *job, const char *requested, char *const *command, hr_error *error);
+
+/* Undoes that for a rank that will run unrecorded, so that no other waits for its end. */
+void hr_job_withdraw(const hr_job *job);
 
 /* One rank a host obtains the machine, for all the CPUs that the job may use there. The others wait
  * for it, so that no program runs meanwhile. */

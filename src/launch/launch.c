@@ -6,6 +6,7 @@
 #include "launch/environment.h"
 #include "launch/event_folder.h"
 #include "launch/finish.h"
+#include "launch/launchers/broadcast.h"
 #include "launch/live_folder.h"
 #include "machine/files/machine_file.h"
 #include "platform/companion.h"
@@ -302,8 +303,11 @@ hr_launch_status hr_launch_ranks(hr_child *child, char *const *command, hr_words
     HR_APPEND(prefix, arguments.items, arguments.count);
     const char *program;
     hr_launch_status status = HR_LAUNCH_REFUSED;
-    if (self && hr_mpirun_rewrite(command, prefix, &words, &program, error))
+    hr_strings direct = {0};
+    if (self && hr_broadcast_take_over(command, &child->native_mask, &direct, error) &&
+        hr_mpirun_rewrite(direct.items, prefix, &words, &program, error))
         status = hr_launch_unrecorded(child, words.items, run, error);
+    hr_strings_free(&direct);
     free(prefix.items);
     free(words.items);
     free(self);

@@ -1,32 +1,69 @@
 #include "launch/mpirun.h"
 
 #include "base/string_list.h"
+#include "launch/launchers/options.h"
 #include "platform/program.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* The options of Open MPI, MPICH and Slurm whose values may look like a program, without their
- * dashes. After any other option, a word that names no program is taken as its value. */
-static const char TAKE_TWO[] = " mca gmca omca pmixmca prtemca gpmixmca env genv ";
-static const char TAKE_ONE[] =
-    " n np N x H host hosts hostfile machinefile default-hostfile f rf rankfile wdir wd path prefix"
-    " bind-to map-by rank-by output-filename report-pid report-uri am tune preload-files launcher"
-    " launcher-exec bootstrap bootstrap-exec launch-agent rmk demux iface envlist genvlist"
-    " outfile-pattern errfile-pattern output ";
-static const char SLURM_TAKE_ONE[] =
-    " A account C constraint D chdir e error i input J job-name m distribution o output p partition"
-    " q qos w nodelist x exclude comment export mpi prolog epilog task-prolog task-epilog ";
 /* These name the programs in a file. */
 static const char HIDE_PROGRAMS[] = " app configfile multi-prog ";
 
-bool hr_mpirun_is(const char *word)
+size_t hr_mpirun_words(char *const *command)
 {
-    const char *name = basename(word);
+    const char *name = basename(command[0]);
+    if (strcmp(name, "flux") == 0)
+        return command[1] && strcmp(command[1], "run") == 0 ? 2 : 0;
     size_t stem = strcspn(name, ".");
-    return hr_string_listed(" mpirun mpiexec orterun prterun srun ", name, stem) &&
-           (!name[stem] ||
-            hr_string_listed(" .openmpi .mpich .hydra ", name + stem, strlen(name + stem)));
+    bool is_known = hr_string_listed(" mpirun mpiexec orterun prterun srun ", name, stem) &&
+                    (!name[stem] || hr_string_listed(" .openmpi .mpich .hydra ", name + stem,
+                                                     strlen(name + stem)));
+    return is_known ? 1 : 0;
+}
+
+/* The first row that fits decides. */
+static const struct kind_row {
+    hr_mpirun_kind kind;
+    const char *names;
+    const char *beside; /* a program in the same folder, if the name is not enough */
+} kind_rows[] = {
+    {HR_MPIRUN_SLURM, "srun", NULL},
+    {HR_MPIRUN_FLUX, "flux", NULL},
+    {HR_MPIRUN_INTEL, "mpirun mpiexec.hydra", "hydra_bstrap_proxy"},
+    {HR_MPIRUN_MPICH, "mpiexec.hydra", NULL},
+    {HR_MPIRUN_OPENMPI, "orterun prterun prte", NULL},
+    {HR_MPIRUN_OPENMPI, "mpirun*", "ompi_info"},
+};
+
+static bool row_fits(const struct kind_row *row, const char *word, const char *real)
+{
+    const char *name = basename(real);
+    if (!hr_string_listed(row->names, name, strlen(name)))
+        return !row->beside && hr_string_listed(row->names, basename(word), strlen(basename(word)));
+    if (!row->beside)
+        return true;
+    char *mark = hr_string_format("%.*s%s", (int)(name - real), real, row->beside);
+    bool found = access(mark, X_OK) == 0;
+    free(mark);
+    return found;
+}
+
+hr_mpirun_kind hr_mpirun_kind_of(const char *word)
+{
+    char *path;
+    hr_program_find(word, &path);
+    char *real = path ? realpath(path, NULL) : NULL;
+    hr_mpirun_kind kind = HR_MPIRUN_UNKNOWN;
+    for (size_t i = 0; kind == HR_MPIRUN_UNKNOWN && i < HR_LENGTH(kind_rows); i++)
+        if (row_fits(&kind_rows[i], word, real ? real : word))
+            kind = kind_rows[i].kind;
+    if (kind == HR_MPIRUN_UNKNOWN && real && strstr(real, "/pals/")) /* /opt/cray/pals/1.4/bin */
+        kind = HR_MPIRUN_PALS;
+    free(real);
+    free(path);
+    return kind;
 }
 
 static bool is_runnable(const char *word)
@@ -55,31 +92,27 @@ static bool may_be_program(const char *word)
     return may;
 }
 
-/* How many words an option takes, itself included. */
-static size_t option_length(char *const *word, bool slurm)
+/* After an unknown option, a word that names no program is taken as its value. */
+static size_t option_length(const char *launcher, char *const *word)
 {
-    const char *name = *word + strspn(*word, "-");
-    size_t length = strlen(name);
-    if (!word[1] || !length || (strchr(name, '=')))
-        return 1;
-    if (!slurm && word[2] && hr_string_listed(TAKE_TWO, name, length))
-        return strchr(word[1], '=') ? 2 : 3; /* MPICH also takes -genv NAME=VALUE */
-    if (hr_string_listed(slurm ? SLURM_TAKE_ONE : TAKE_ONE, name, length))
-        return 2;
+    size_t known = hr_mpirun_option_length(launcher, word);
+    if (known)
+        return known;
     return word[1][0] == '-' || may_be_program(word[1]) ? 1 : 2;
 }
 
 bool hr_mpirun_rewrite(char *const *command, hr_words prefix, hr_words *result,
                        const char **program, hr_error *error)
 {
-    bool slurm = strncmp(basename(command[0]), "srun", 4) == 0, in_program = false;
+    size_t own_words = hr_mpirun_words(command) == 2 ? 2 : 1;
+    bool parts_programs = own_words == 1, in_program = false; /* Flux starts only one */
     *result = (hr_words){0};
     *program = NULL;
-    HR_PUSH(*result, command[0]);
-    for (char *const *word = command + 1; *word;) {
+    HR_APPEND(*result, command, own_words);
+    for (char *const *word = command + own_words; *word;) {
         const char *name = *word + strspn(*word, "-");
         size_t length = 1;
-        if (strcmp(*word, ":") == 0) {
+        if (parts_programs && strcmp(*word, ":") == 0) {
             in_program = false;
         } else if (!in_program && name != *word) {
             if (hr_string_listed(HIDE_PROGRAMS, name, strcspn(name, "=")))
@@ -87,7 +120,7 @@ bool hr_mpirun_rewrite(char *const *command, hr_words prefix, hr_words *result,
                                "%s %s hides its programs; in that file, write `headroom run -o DIR "
                                "--` before each, and run %s directly",
                                command[0], *word, command[0]);
-            length = option_length(word, slurm);
+            length = option_length(command[0], word);
         } else if (!in_program) {
             HR_EACH (added, prefix)
                 HR_PUSH(*result, *added);

@@ -7,8 +7,27 @@
 
 typedef HR_ARRAY(char *) hr_words; /* borrowed */
 
-/* Whether this word names mpirun, mpiexec, srun or their like. */
-bool hr_mpirun_is(const char *word);
+/* How many of a command's first words name a launcher: 1 for mpirun, mpiexec, srun and their like,
+ * 2 for `flux run`, and otherwise 0. */
+size_t hr_mpirun_words(char *const *command);
+
+static inline bool hr_mpirun_is(char *const *command)
+{
+    return hr_mpirun_words(command) > 0;
+}
+
+typedef enum {
+    HR_MPIRUN_OPENMPI,
+    HR_MPIRUN_MPICH,
+    HR_MPIRUN_INTEL,
+    HR_MPIRUN_SLURM,
+    HR_MPIRUN_PALS,
+    HR_MPIRUN_FLUX,
+    HR_MPIRUN_UNKNOWN
+} hr_mpirun_kind;
+
+/* Whose launcher a command's first word leads to, through PATH and any links. */
+hr_mpirun_kind hr_mpirun_kind_of(const char *word);
 
 /* The command with `prefix` put before each program that it starts, and then a NULL. `*program` is
  * the first of those. The caller frees result->items either way. */

@@ -4,6 +4,7 @@
 
 #include "launch/caches.h"
 #include "launch/child.h"
+#include "launch/fallback.h"
 #include "launch/job.h"
 #include "launch/job_finish.h"
 #include "launch/mpirun.h"
@@ -16,16 +17,43 @@
 #include <string.h>
 #include <unistd.h>
 
+#define MOVED "the earlier recording in %s is now in %s"
+#define ELSEWHERE "this is a batch job, so it is recorded under the default name instead"
+
+/* In a batch job it does not return, unless the program cannot run at all. */
 static hr_ending refuse(const hr_run_settings *chosen, hr_launch_status status,
                         const hr_error *error)
 {
     chosen->listener.fail(error);
+    hr_fallback_take();
     return (hr_ending){.exit_status = hr_launch_exit_status(status)};
 }
 
 static hr_ending ending_of(const hr_run *run)
 {
     return (hr_ending){.exit_status = run->exit_status, .signal = run->signal};
+}
+
+/* The folder to ask for: in a batch job, one that can be had. */
+static const char *folder_settle(const hr_run_settings *chosen)
+{
+    const char *path = chosen->request.folder;
+    if (!path || !chosen->in_batch)
+        return path;
+    char *aside = hr_folder_move_aside(path, NULL);
+    if (aside)
+        chosen->listener.tell(MOVED, path, aside);
+    free(aside);
+    hr_folder folder;
+    hr_error error;
+    if (!hr_folder_claim(path, NULL, &folder, &error)) {
+        chosen->listener.fail(&error);
+        chosen->listener.tell(ELSEWHERE);
+        return NULL;
+    }
+    hr_folder_abandon(&folder);
+    hr_folder_free(&folder);
+    return path;
 }
 
 static void job_answer(const hr_run_settings *chosen, hr_folder *folder)
@@ -58,6 +86,8 @@ static hr_launch_status launcher_run(const hr_run_settings *chosen, hr_child *ch
     }
     hr_words arguments = {0};
     HR_APPEND(arguments, ((char *[]){"run", "--job", absolute}), 3);
+    if (chosen->in_batch)
+        HR_PUSH(arguments, "--in-batch");
     for (char **option = chosen->options; option < command; option++)
         HR_PUSH(arguments, *option);
     hr_launch_status status = hr_launch_ranks(child, command, arguments, run, error);
@@ -84,7 +114,7 @@ static hr_ending mpirun_record(const hr_run_settings *chosen)
     hr_child child;
     hr_child_prepare(&child);
     hr_folder folder;
-    if (!program || !hr_folder_claim(chosen->request.folder, program, &folder, &error))
+    if (!program || !hr_folder_claim(folder_settle(chosen), program, &folder, &error))
         return refuse(chosen, HR_LAUNCH_REFUSED, &error);
     hr_run run = {0};
     hr_launch_status status = HR_LAUNCH_REFUSED;
@@ -120,6 +150,14 @@ static bool has_finalized(const hr_recording *recording)
     return false;
 }
 
+static hr_ending rank_refuse(const hr_run_settings *chosen, const hr_job *job,
+                             hr_launch_status status, const hr_error *error)
+{
+    if (chosen->in_batch)
+        hr_job_withdraw(job);
+    return refuse(chosen, status, error);
+}
+
 /* Fills in how the program ended, or would have. Returns whether it called MPI_Finalize. */
 static bool rank_record(const hr_run_settings *chosen, const hr_job *job, hr_launch_request request,
                         hr_ending *end)
@@ -127,7 +165,7 @@ static bool rank_record(const hr_run_settings *chosen, const hr_job *job, hr_lau
     hr_machine machine;
     hr_error error;
     if (!machine_get(chosen, job, &machine, &error)) {
-        *end = refuse(chosen, HR_LAUNCH_REFUSED, &error);
+        *end = rank_refuse(chosen, job, HR_LAUNCH_REFUSED, &error);
         return false;
     }
     hr_caches_announce(chosen->no_traffic ? NULL : &machine);
@@ -139,12 +177,28 @@ static bool rank_record(const hr_run_settings *chosen, const hr_job *job, hr_lau
     if (status == HR_LAUNCH_UNSTORED)
         chosen->listener.fail(&error);
     else if (status != HR_LAUNCH_OK)
-        end->exit_status = refuse(chosen, status, &error).exit_status;
+        end->exit_status = rank_refuse(chosen, job, status, &error).exit_status;
     bool finalized = has_finalized(&recording);
     free(folder);
     hr_recording_free(&recording);
     hr_machine_free(&machine);
     return finalized;
+}
+
+static bool job_join(const hr_run_settings *chosen, hr_job *job, char *const *command,
+                     hr_error *error)
+{
+    const char *path = job->launched ? chosen->job : chosen->request.folder;
+    bool joined = hr_job_join(job, path, command, error);
+    if (job->moved_to)
+        chosen->listener.tell(MOVED, path, job->moved_to);
+    if (joined || !job->in_batch || job->launched || !path)
+        return joined;
+    if (job->rank.rank == 0) {
+        chosen->listener.fail(error);
+        chosen->listener.tell(ELSEWHERE);
+    }
+    return hr_job_join(job, NULL, command, error);
 }
 
 static hr_ending rank_run(const hr_run_settings *chosen, hr_launch_request request)
@@ -153,8 +207,9 @@ static hr_ending rank_run(const hr_run_settings *chosen, hr_launch_request reque
     hr_launch_status status = hr_launch_check(&request, &error);
     if (status != HR_LAUNCH_OK)
         return refuse(chosen, status, &error);
-    hr_job job = {.rank = *request.rank, .launched = chosen->job != NULL};
-    if (!hr_job_join(&job, job.launched ? chosen->job : request.folder, request.command, &error)) {
+    hr_job job = {
+        .rank = *request.rank, .launched = chosen->job != NULL, .in_batch = chosen->in_batch};
+    if (!job_join(chosen, &job, request.command, &error)) {
         hr_job_free(&job);
         return refuse(chosen, HR_LAUNCH_REFUSED, &error);
     }
@@ -192,7 +247,8 @@ static hr_ending rank_start(const hr_run_settings *chosen, const hr_rank *rank)
 static hr_ending program_record(const hr_run_settings *chosen)
 {
     hr_error error;
-    hr_launch_status status = hr_launch_check(&chosen->request, &error);
+    hr_launch_status status =
+        chosen->in_batch ? HR_LAUNCH_OK : hr_launch_check(&chosen->request, &error);
     if (status != HR_LAUNCH_OK)
         return refuse(chosen, status, &error);
     hr_machine machine;
@@ -204,7 +260,9 @@ static hr_ending program_record(const hr_run_settings *chosen)
     hr_caches_announce(chosen->no_traffic ? NULL : &machine);
     hr_recording recording;
     char *folder;
-    status = hr_launch(&chosen->request, &machine, &recording, &folder, &error);
+    hr_launch_request request = chosen->request;
+    request.folder = folder_settle(chosen);
+    status = hr_launch(&request, &machine, &recording, &folder, &error);
     hr_ending end = ending_of(&recording.run);
     if (status == HR_LAUNCH_OK || status == HR_LAUNCH_UNSTORED)
         chosen->listener.answer(chosen->listener.context, folder, &recording, &machine,
@@ -221,15 +279,15 @@ hr_ending hr_run_record(const hr_run_settings *chosen)
 {
     hr_error error;
     hr_rank rank;
-    if (!chosen->job && hr_mpirun_is(chosen->request.command[0]))
+    if (!chosen->job && hr_mpirun_is(chosen->request.command))
         return mpirun_record(chosen);
     if (!hr_pmu_events_export(chosen->events, &error))
         return refuse(chosen, HR_LAUNCH_REFUSED, &error);
     if (hr_rank_find(&rank) && (chosen->job || rank.size > 1))
         return rank_start(chosen, &rank);
     if (chosen->job) {
-        hr_error_set(&error, "the launcher does not tell its ranks apart as Open MPI, MPICH and "
-                             "Slurm do; use one of those");
+        hr_error_set(&error, "the launcher does not tell its ranks apart as Open MPI, MPICH, Intel "
+                             "MPI, Slurm, PALS and Flux do; use one of those");
         return refuse(chosen, HR_LAUNCH_REFUSED, &error);
     }
     return program_record(chosen);

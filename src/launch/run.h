@@ -23,6 +23,7 @@ typedef struct {
     hr_launch_request request;
     const char *machine_path, *events;
     bool no_traffic;
+    bool in_batch;   /* see fallback.h; the caller has set the fallback */
     const char *job; /* the folder, in a rank that `headroom run -- mpirun` started */
     char **options;  /* for the ranks: the words from here up to request.command */
     hr_run_listener listener;

@@ -1,4 +1,4 @@
-/* This process's place in a job that mpirun, mpiexec or srun started. */
+/* This process's place in a job that mpirun, mpiexec, srun or `flux run` started. */
 #ifndef HR_PLATFORM_RANK_H
 #define HR_PLATFORM_RANK_H
 
@@ -9,8 +9,9 @@
 typedef struct {
     uint32_t rank, size;
     uint32_t on_host; /* the ranks that run on this host */
-    uint32_t job;     /* the same in all the job's ranks, and most likely in no other job */
-    pid_t starter;    /* the launcher's process on this host, which is not bound as ranks are */
+    bool on_host_is_estimate;
+    uint32_t job;  /* the same in all the job's ranks, and most likely in no other job */
+    pid_t starter; /* the launcher's process on this host, which is not bound as ranks are */
 } hr_rank;
 
 /* False if the environment is not that of a rank. */

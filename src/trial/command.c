@@ -170,6 +170,6 @@ const char *hr_trial_program(const hr_trial_plan *plan)
 {
     hr_error none;
     const char *program =
-        hr_mpirun_is(plan->command[0]) ? hr_mpirun_first_program(plan->command, &none) : NULL;
+        hr_mpirun_is(plan->command) ? hr_mpirun_first_program(plan->command, &none) : NULL;
     return program ? program : plan->command[0];
 }

@@ -45,10 +45,11 @@ static bool program_check(const char *word, bool launched, hr_error *error)
     char *program = launched ? hr_mpirun_program(word) : hr_string_copy(word), *path;
     int fault = hr_program_find(program, &path);
     free(path);
+    bool is_launcher = hr_mpirun_is((char *[]){program, NULL});
     free(program);
     return !fault ||
            hr_fail(error, "cannot run %s: %s%s", word, strerror(fault),
-                   hr_mpirun_is(word) ? "; install MPI, or name a launcher with --launcher" : "");
+                   is_launcher ? "; install MPI, or name a launcher with --launcher" : "");
 }
 
 /* The user's own count of ranks must be the configuration's. */

@@ -99,7 +99,7 @@ static hr_words recorded_words(const hr_trial_plan *plan, const hr_trial_command
                                char *self, const char *recording)
 {
     hr_words words = {0};
-    size_t first = hr_mpirun_is(command->words.items[0]) ? 0 : command->launcher_words;
+    size_t first = hr_mpirun_is(command->words.items) ? 0 : command->launcher_words;
     HR_APPEND(words, command->words.items, first);
     HR_APPEND(words, ((char *[]){self, "run", "-o", (char *)recording}), 4);
     if (plan->machine_path)

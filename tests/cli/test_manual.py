@@ -1,18 +1,21 @@
 """Runs the commands that the README and the pages show, and follows their links.
 
 A page's commands run in one shell, in a folder that has the files they name. Sizes are made
-smaller, Slurm is a stand-in, and the hand-made machine file saves measuring."""
+smaller, and the hand-made machine file saves measuring. A page that needs Slurm gets a real one."""
 
 import functools
+import json
 import os
 import re
 import shutil
 
+import slurm
 import support
 from mpi_support import ENVIRONMENT
-from support import DATA, HEADROOM, MACHINE, PROGRAMS, ROOT, build, execute, for_each, new_folder
+from support import DATA, HEADROOM, MACHINE, ROOT, build, execute, for_each, new_folder
 
 PAGES = {page.stem.replace("-", "_"): page for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+CLUSTERS = PAGES["clusters"]
 
 # CI has run these itself, or test_install.py does.
 LEFT_OUT = re.compile(r"\./dev |cmake |.*tests/(run|test_)|.*python3 |module load")
@@ -20,7 +23,11 @@ LEFT_OUT = re.compile(r"\./dev |cmake |.*tests/(run|test_)|.*python3 |module loa
 SMALLER = [
     (r"(mpirun -np?) (8|16|64)\b", r"\1 2"),
     (r"\b1\.\.(16|64)\b", "1..2"),
-    (r"32\.\.1024", "2..4"),
+    (r"32\.\.1024", "2..4 --repeats 1"),
+    (r"--nodes=4 --ntasks-per-node=16 --cpus-per-task=4", "--nodes=2 --ntasks-per-node=2"),
+    (r"(srun -c |OMP_NUM_THREADS=)4", r"\g<1>1"),
+    (r"srun -N \d -n 4 --ntasks-per-node=\d", "srun -N 2 -n 2 -c 2 --ntasks-per-node=1"),
+    (r"srun --cores 256", "srun --cores 2 --bind ranks"),
     (r"(--ranks 1,2),4[\d,]*", r"\1"),
     (r"--steps \d+", "--steps 2"),
     (r"(\./(naive|arrays|vectorised|blocked|threaded)) 6", r"\1 1"),
@@ -41,13 +48,11 @@ SMALLER = [
 
 TOOLS = {
     "headroom": f"""case "$*" in
+*cluster.json*) ;;
 *--machine*|*--list*|*--resume*|*--report*|*--from*) ;;
 run\\ *|estimate\\ *|bench\\ *|machine*|scale\\ *) verb=$1; shift; set -- "$verb" --machine '{MACHINE}' "$@" ;;
 esac
 exec '{HEADROOM}' "$@"
-""",
-    "srun": """while case $1 in -[Nnc]) shift 2 ;; --*) shift ;; *) false ;; esac; do :; done
-exec mpirun -n 2 "$@"
 """,
 }
 
@@ -93,11 +98,7 @@ def environment():
     for name, script in TOOLS.items():
         (tools / name).write_text(f"#!/bin/sh\n{script}")
         (tools / name).chmod(0o755)
-    for name in ("sbatch", "squeue"):
-        (tools / name).symlink_to(PROGRAMS / "scale/mock_slurm.sh")
-    slurm = {"QUEUE": str(new_folder()), "SLURM_JOB_ID": ""}
-    quiet = {"OMP_WAIT_POLICY": "passive", "PATH": f"{tools}:{os.environ['PATH']}"}
-    return ENVIRONMENT | slurm | quiet
+    return {"OMP_WAIT_POLICY": "passive", "PATH": f"{tools}:{os.environ['PATH']}"}
 
 
 def solver():
@@ -134,13 +135,30 @@ def anchors_of(page):
 
 
 class Manual(support.TestCase):
-    @for_each({name: page for name, page in PAGES.items() if commands_of(page)})
+    @for_each({name: page for name, page in PAGES.items() if commands_of(page) and page != CLUSTERS})
     def check_the_commands_of(self, page):
         support.require("mpirun.openmpi", "dot", "jq")
         script = commands_of(page)
-        command = ["bash", "-exo", "pipefail", "-c", script]
-        result = execute(command, cwd=folder_for(script), env=environment())
+        if re.search(r"\bsrun |--slurm", script):
+            result = slurm.on_login_node(f"set -x\n{script}", folder_for(script), environment())
+        else:
+            command = ["bash", "-exo", "pipefail", "-c", script]
+            result = execute(command, cwd=folder_for(script), env=ENVIRONMENT | environment())
         self.assertEqual(result.status, 0, result.stderr[-3000:])
+
+    @for_each({"in_a_batch_job": slurm.in_batch_job, "at_a_terminal": slurm.at_terminal})
+    def check_the_commands_of_clusters(self, submit):
+        script = commands_of(CLUSTERS)
+        folder, asked = folder_for(script), re.search(r"#SBATCH (.*)", script)[1]
+        result = submit(f"set -x\n{script}", asked, folder, env=environment())
+        self.assertEqual(result.status, 0, result.stderr[-3000:])
+        self.assertNotIn("batch job, so", result.stderr)
+        (recording,) = folder.glob("job-*.headroom")
+        self.assertTrue(support.load_report(recording)["complete"])
+        costs = json.loads((folder / "cluster.json").read_text())["message_costs"]
+        self.assertEqual({cost["link"] for cost in costs}, {"between_nodes"})
+        study = json.loads(support.headroom("scale", "--json", "--report", folder / "solver.scale").stdout)
+        self.assertEqual([point["status"] for point in study["points"]], ["ok", "ok"])
 
     def test_no_command_hides_in_an_unmarked_block(self):
         for page in PAGES.values():

@@ -19,17 +19,6 @@ def manifest(recording):
     return json.loads((recording / "manifest.json").read_text())
 
 
-def slurm_step(rank):
-    return {
-        "SLURM_JOB_ID": "7",
-        "SLURM_STEP_ID": "0",
-        "SLURM_STEP_NUM_TASKS": "3",
-        "SLURM_STEP_TASKS_PER_NODE": "1(x1),2",
-        "SLURM_PROCID": str(rank),
-        "SLURM_NODEID": str(min(rank, 1)),
-    }
-
-
 class Launching(TestCase):
     def assert_one_answer(self, result, folder, ranks):
         self.assertEqual(result.status, 0, result.stderr)
@@ -75,14 +64,6 @@ class Launching(TestCase):
         for result in results:
             self.assertTrue(json.loads(result.stderr)["complete"])
         self.assertEqual(sorted(os.listdir(folder)), ["true.2.headroom", "true.headroom"])
-
-    def test_the_ranks_of_a_slurm_step_find_each_other(self):
-        recording = new_folder() / "r"
-        command = run_command(["printenv", "HEADROOM_RANKS", "HEADROOM_JOB_RANKS"], recording)
-        results = [finish(rank) for rank in [start(command, env=slurm_step(n)) for n in range(3)]]
-        self.assertEqual([result.stdout for result in results], ["1\n3\n", "2\n3\n", "2\n3\n"])
-        self.assertEqual(sum("Full report" in result.stderr for result in results), 1)
-        self.assertEqual(len(Stored(recording).processes), 3)
 
     def test_the_exit_status_is_the_jobs_and_the_answer_still_comes(self):
         run = under(mpirun("openmpi", 2), [calls_program("openmpi"), "ring", "3"], count=False)

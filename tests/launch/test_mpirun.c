@@ -20,6 +20,11 @@ static const char *const commands[] = {
     "srun -n4 -J true -l --cpu-bind=cores -c 2 * env -n 1",
     "srun -N 2 -H * true",
     "mpirun -n 2 -- * true",
+    "srun --open-mode true --part sh -lJ env -Jsh -kn * /elsewhere",
+    "srun --exclusive --label * /elsewhere",
+    "srun --plugin-s-option /image --plugin-s-flag * true",
+    "mpiexec --ppn 4 -d 2 --cpu-bind true --env A=1 --no-transfer * true",
+    "flux run -N2 -n 4 -o true --queue sh -xl --cwd env * /elsewhere : true",
 };
 
 static void programs_are_found_among_options(void **state)
@@ -51,11 +56,14 @@ static void programs_are_found_among_options(void **state)
 static void launchers_are_known_by_name(void **state)
 {
     (void)state;
-    assert_true(hr_mpirun_is("/opt/mpi/bin/mpiexec.hydra"));
-    assert_true(hr_mpirun_is("srun"));
-    assert_false(hr_mpirun_is("mpirun/solver"));
-    assert_false(hr_mpirun_is("run"));
-    assert_false(hr_mpirun_is("./mpirun.sh"));
+    assert_int_equal(hr_mpirun_words((char *[]){"/opt/mpi/bin/mpiexec.hydra", NULL}), 1);
+    assert_int_equal(hr_mpirun_words((char *[]){"srun", NULL}), 1);
+    assert_int_equal(hr_mpirun_words((char *[]){"flux", "run", NULL}), 2);
+    assert_false(hr_mpirun_is((char *[]){"flux", "start", NULL}));
+    assert_false(hr_mpirun_is((char *[]){"flux", NULL}));
+    assert_false(hr_mpirun_is((char *[]){"mpirun/solver", NULL}));
+    assert_false(hr_mpirun_is((char *[]){"run", NULL}));
+    assert_false(hr_mpirun_is((char *[]){"./mpirun.sh", NULL}));
 }
 
 int main(void)

@@ -1,11 +1,13 @@
 """What Headroom stores is its owner's alone, and holds no secret of the command."""
 
 import os
+import shlex
 import stat
 import unittest
 
 import support
 from mpi_support import ENVIRONMENT, mpirun
+from slurm import on_login_node
 from support import MACHINE, build, execute, headroom, new_folder, profile, require_built
 
 SECRET = "quince-0815"
@@ -124,11 +126,9 @@ class Studies(Case):
         self.assert_private(self.folder / "s")
 
     def test_batch_jobs_inherit_the_secrets(self):
-        tools = new_folder()
-        (tools / "sbatch").write_text("#!/bin/sh\nsh job.sh >&2 && echo 1\n")
-        (tools / "sbatch").chmod(0o755)
         words = ["--slurm", "--launcher", "env", "--no-record", "--threads", "1", "--repeats", "1"]
-        self.scale("-o", "s", *words, *self.words, env={"PATH": f"{tools}:{os.environ['PATH']}"})
+        script = f"umask 0; headroom scale -o s {shlex.join(words + self.words)}; await_jobs"
+        self.assertEqual(on_login_node(script, self.folder).status, 0)
         self.assert_ran(1)
         self.assert_private(self.folder / "s")
         refused = headroom("scale", f"--sbatch=--export=TOKEN={SECRET}", *words, "true")

@@ -66,13 +66,26 @@ class Ranks(TestCase):
         self.assertEqual(sorted(seats), [(0, 2), (2, 2), (4, 2), (6, 2)])
         self.assertEqual(seats[0][0] // 4, seats[2][0] // 4)
 
-    def test_slurm_gets_a_host_for_each_rank(self):
-        path = new_folder() / "my ranks"
-        options = ["--hosts", "a,b", "--launcher", "slurm", "--rankfile", path]
-        text = headroom("map", recording(), *options).stdout
-        self.assertIn(f"SLURM_HOSTFILE='{path}' srun --distribution=arbitrary -n 4", text)
+    def answer_for(self, launcher, hosts):
+        folder = new_folder()
+        options = ["--hosts", hosts, "--launcher", launcher, "--rankfile", "my ranks"]
+        return headroom("map", recording(), *options, cwd=folder).stdout, folder
+
+    def test_both_releases_of_open_mpi_get_a_command(self):
+        text, _ = self.answer_for("openmpi", "a,b")
         self.assertRegex(text, r"nodes +402 kB +4.00 kB +-99%")
-        self.assertIn(path.read_text(), ("a\nb\na\nb\n", "b\na\nb\na\n"))
+        self.assertIn("mpirun --rankfile 'my ranks' -n 4", text)
+        self.assertIn("mpirun --map-by rankfile:file='my ranks' -n 4", text)
+
+    def test_mpich_gets_a_rank_map_where_a_host_comes_again(self):
+        text, folder = self.answer_for("mpich", "idle:0,a:2,b:2")
+        self.assertIn("mpiexec $(cat 'my ranks'.options) -n 4", text)
+        first, second, *_ = (folder / "my ranks").read_text().split()
+        options = (folder / "my ranks.options").read_text()
+        self.assertEqual(options, f"-hosts {first},{second} -rankmap 0,1,0,1\n")
+        text, folder = self.answer_for("mpich", "a:4")
+        self.assertIn("Run with:  mpiexec -f 'my ranks' -n 4", text)
+        self.assertEqual([path.name for path in folder.iterdir()], ["my ranks"])
 
     def test_open_mpi_binds_as_the_file_says(self):
         require_two_cores()

@@ -18,7 +18,7 @@ __attribute__((noinline)) static void forces(double *part, int count)
 
 int main(int argc, char **argv)
 {
-    int launched = getenv("OMPI_COMM_WORLD_SIZE") != NULL;
+    int launched = getenv("PMIX_RANK") != NULL;
     if (launched)
         MPI_Init(&argc, &argv);
 #pragma omp parallel for

@@ -33,6 +33,10 @@ COMPILERS = {".c": "gcc", ".S": "gcc", ".cpp": "g++", ".f90": "gfortran"}
 CPU_FLAGS = frozenset(Path("/proc/cpuinfo").read_text().split())
 HAS_OPENCL = any(Path("/etc/OpenCL/vendors").glob("*.icd"))
 
+# The tests may themselves run in a batch job, where `headroom run` refuses nothing.
+for _name in [name for name in os.environ if name.startswith(("SLURM", "PBS_", "LSB_", "SGE_", "FLUX_"))]:
+    del os.environ[_name]
+
 _scratch = Path(tempfile.mkdtemp(prefix="headroom-test-"))
 _serial = itertools.count()
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "machine/probe/job.h"
+#include "platform/batch.h"
 #include "platform/companion.h"
 #include "platform/rank.h"
 
@@ -45,8 +46,10 @@ static bool launcher_become(const hr_bench_request *asked, char **argv, hr_error
         stderr,
         "headroom: starting two ranks here with %s; for other nodes, put mpirun or srun first\n",
         hr_mpi_library_names[mpi]);
-    execv(start[0], (char *const *)words.items);
+    char **environment = hr_batch_environment_outside();
+    execve(start[0], (char *const *)words.items, environment);
     hr_error_set(error, "cannot run %s: %s", start[0], strerror(errno));
+    free(environment);
     free(words.items);
     free(mpiexec);
     free(program);

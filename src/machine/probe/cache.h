@@ -1,4 +1,4 @@
-/* The machine file of this computer and CPU set, measured on first need and kept under
+/* The machine file of this kind of computer and CPU set, measured on first need and kept under
  * $XDG_CACHE_HOME/headroom, else ~/.cache/headroom. */
 #ifndef HR_MACHINE_PROBE_CACHE_H
 #define HR_MACHINE_PROBE_CACHE_H
@@ -9,6 +9,7 @@
 typedef struct {
     bool fresh;              /* measure even if there is a cached file */
     bool retry_disturbed;    /* measure if all there is is a disturbed result, however recent */
+    bool of_this_host;       /* another host of the same kind does not stand in */
     bool never_measure;      /* without a cached file, leave the machine as it is */
     bool full;               /* with the costs of threads, messages and files */
     const char *file_folder; /* where files are timed; NULL for the working folder */

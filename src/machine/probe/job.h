@@ -9,7 +9,7 @@
  * path to be freed, or NULL. */
 char *hr_mpiexec_find(hr_mpi_library mpi);
 
-/* The words that start two unbound ranks on this host. */
+/* The words that start two unbound ranks on this host, given hr_batch_environment_outside(). */
 #define HR_TWO_LOCAL_RANKS(mpiexec) mpiexec, "-host", "localhost:2", "--bind-to", "none", "-n", "2"
 
 /* Each sets the error to what must be installed, and returns false: for a part that was not built,

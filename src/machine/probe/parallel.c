@@ -132,7 +132,7 @@ static void node_messages_measure(const int *cpus, hr_machine *machine)
         char *mpiexec = hr_mpiexec_find(mpi);
         const char *words[] = {HR_TWO_LOCAL_RANKS(mpiexec), program, NULL};
         char *output = mpiexec || hr_mpiexec_missing(mpi, &error)
-                           ? hr_probe_program_run(words, cpus, 2, &error)
+                           ? hr_probe_local_ranks_run(words, cpus, &error)
                            : NULL;
         if (output)
             times_parse(output, mpi, &machine->parallel.message_times);

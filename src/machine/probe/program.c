@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/string_list.h"
 #include "base/subprocess/run.h"
+#include "platform/batch.h"
 #include "platform/companion.h"
 
 #include <ctype.h>
@@ -40,8 +41,8 @@ static void failure_explain(const char *output, hr_error *error)
         hr_error_set(error, "it failed without a word");
 }
 
-char *hr_probe_program_run(const char *const *words, const int *cpus, int cpu_count,
-                           hr_error *error)
+static char *program_run(const char *const *words, const int *cpus, int cpu_count,
+                         char **environment, hr_error *error)
 {
     hr_strings arguments = {0};
     for (const char *const *word = words; *word; word++)
@@ -50,7 +51,7 @@ char *hr_probe_program_run(const char *const *words, const int *cpus, int cpu_co
         HR_PUSH(arguments, hr_string_format("%d", cpus[i]));
     HR_PUSH(arguments, NULL);
     HR_ARRAY(char *) settings = {0};
-    for (char **setting = environ; *setting; setting++)
+    for (char **setting = environment; *setting; setting++)
         if (!is_openmp_setting(*setting))
             HR_PUSH(settings, *setting);
     HR_PUSH(settings, NULL);
@@ -71,6 +72,20 @@ char *hr_probe_program_run(const char *const *words, const int *cpus, int cpu_co
         return output;
     free(output);
     return NULL;
+}
+
+char *hr_probe_program_run(const char *const *words, const int *cpus, int cpu_count,
+                           hr_error *error)
+{
+    return program_run(words, cpus, cpu_count, environ, error);
+}
+
+char *hr_probe_local_ranks_run(const char *const *words, const int *cpus, hr_error *error)
+{
+    char **environment = hr_batch_environment_outside();
+    char *output = program_run(words, cpus, 2, environment, error);
+    free(environment);
+    return output;
 }
 
 bool hr_probe_line_next(const char **text, const char *tag, double *numbers, size_t count)

@@ -15,6 +15,9 @@ char *hr_probe_program_find(const char *name);
 char *hr_probe_program_run(const char *const *words, const int *cpus, int cpu_count,
                            hr_error *error);
 
+/* The same for the words of HR_TWO_LOCAL_RANKS and a program, with two CPUs. */
+char *hr_probe_local_ranks_run(const char *const *words, const int *cpus, hr_error *error);
+
 /* Reads `count` numbers from the next line that starts with `tag`, and moves `*text` past it. */
 bool hr_probe_line_next(const char **text, const char *tag, double *numbers, size_t count);
 

@@ -32,25 +32,79 @@ void hr_rank_file_write(FILE *out, const hr_rank_plan *plan, hr_launcher launche
     }
 }
 
+static uint32_t host_number(const hr_rank_plan *plan, uint32_t rank)
+{
+    return plan->seats[plan->seat_of[rank]].within[HR_DOMAIN_HOST];
+}
+
+bool hr_rank_options_needed(const hr_rank_plan *plan, hr_launcher launcher)
+{
+    bool *left = hr_allocate(plan->hosts.count, sizeof *left), returns = false;
+    for (uint32_t rank = 1; rank < plan->ranks; rank++) {
+        if (host_number(plan, rank) != host_number(plan, rank - 1))
+            left[host_number(plan, rank - 1)] = true;
+        returns |= left[host_number(plan, rank)];
+    }
+    free(left);
+    return launcher == HR_LAUNCHER_MPICH && returns;
+}
+
+/* The hosts are numbered as the ranks meet them, which leaves out those that have none. */
+void hr_rank_options_write(FILE *out, const hr_rank_plan *plan)
+{
+    uint32_t *place = hr_allocate(plan->hosts.count, sizeof *place), met = 0;
+    for (uint32_t rank = 0; rank < plan->ranks; rank++) {
+        uint32_t host = host_number(plan, rank);
+        if (!place[host]) {
+            fprintf(out, "%s%s", met ? "," : "-hosts ", plan->hosts.items[host].name);
+            place[host] = ++met;
+        }
+    }
+    for (uint32_t rank = 0; rank < plan->ranks; rank++)
+        fprintf(out, "%s%u", rank ? "," : " -rankmap ", place[host_number(plan, rank)] - 1);
+    fputc('\n', out);
+    free(place);
+}
+
+typedef struct {
+    const char *title, *before, *after; /* round the file's name */
+} command_form;
+
+static void form_print(FILE *out, command_form form, const char *path, uint32_t ranks)
+{
+    char *quoted = hr_words_quoted(path), *shown = hr_words_printable(quoted, SIZE_MAX);
+    fprintf(out, "  %s  %s%s%s -n %u PROGRAM\n", form.title, form.before, shown, form.after, ranks);
+    free(quoted);
+    free(shown);
+}
+
 static void command_print(FILE *out, const hr_rank_plan *plan, hr_launcher launcher,
                           const char *path)
 {
-    static const char *const words[HR_LAUNCHERS][2] = {
-        {"mpirun --rankfile ", ""},
-        {"mpiexec -f ", ""},
-        {"SLURM_HOSTFILE=", " srun --distribution=arbitrary"}};
+    static const command_form forms[HR_LAUNCHERS][2] = {
+        [HR_LAUNCHER_OPENMPI] = {{"Run with:", "mpirun --rankfile ", ""},
+                                 {"Open MPI 5:", "mpirun --map-by rankfile:file=", ""}},
+        [HR_LAUNCHER_MPICH] = {{"Run with:", "mpiexec -f ", ""},
+                               {"Intel MPI:", "mpiexec -machinefile ", ""}},
+        [HR_LAUNCHER_SLURM] = {{"Run with:", "SLURM_HOSTFILE=", " srun --distribution=arbitrary"}}};
+    static const command_form with_options = {"Run with:", "mpiexec $(cat ",
+                                              HR_RANK_OPTIONS_SUFFIX ")"};
     if (!path) {
         fputs("\n  Add --rankfile FILE to write this placement for a launcher.\n", out);
         return;
     }
-    char *quoted = hr_words_quoted(path), *shown = hr_words_printable(quoted, SIZE_MAX);
-    fprintf(out, "\n  Run with:  %s%s%s -n %u PROGRAM\n", words[launcher][0], shown,
-            words[launcher][1], plan->ranks);
+    fputc('\n', out);
+    bool has_options = hr_rank_options_needed(plan, launcher);
+    form_print(out, has_options ? with_options : forms[launcher][0], path, plan->ranks);
+    if (forms[launcher][1].title)
+        form_print(out, forms[launcher][1], path, plan->ranks);
+    if (has_options)
+        hr_paragraph_print(out, 2,
+                           "MPICH 4.0 lacks -rankmap. It takes the second file with -f, and then "
+                           "a host's ranks share memory only where their numbers are consecutive.");
     if (launcher != HR_LAUNCHER_OPENMPI && plan->has_topology)
         fputs("  That file names hosts only, so just the figure between nodes holds for it.\n",
               out);
-    free(quoted);
-    free(shown);
 }
 
 static void notes_print(FILE *out, const hr_rank_plan *plan, uint32_t nodes)

@@ -5,6 +5,7 @@
 #include "base/files/duration.h"
 #include "base/subprocess/run.h"
 #include "base/words.h"
+#include "platform/batch.h"
 #include "platform/companion.h"
 
 #include <errno.h>
@@ -33,6 +34,8 @@ static void script_print(FILE *out, const hr_study_design *design, const hr_stud
         fprintf(out, "#SBATCH --time=%.0f\n", ceil(limit_s / 60));
     HR_EACH (option, options)
         fprintf(out, "#SBATCH %s\n", *option);
+    /* Slurm makes this file with the umask that the program is to have. */
+    fputs("chmod 600 \"slurm-$SLURM_JOB_ID.out\" 2>/dev/null\n", out);
 }
 
 bool hr_slurm_script_write(const hr_study_design *design, const hr_study *study,
@@ -80,8 +83,10 @@ static bool tool_run(char *const *words, const char *folder, reply *said, hr_err
         return hr_fail(error, LIMIT_VARIABLE " takes a time such as 90, 5m or 2h");
     hr_subprocess_outcome outcome;
     char *output, *errors;
-    int fault = hr_subprocess_capture((hr_subprocess_plan){.words = words, .folder = folder},
-                                      limit_s, &outcome, &output, &errors);
+    char **environment = hr_batch_environment_outside();
+    hr_subprocess_plan plan = {.words = words, .folder = folder, .environment = environment};
+    int fault = hr_subprocess_capture(plan, limit_s, &outcome, &output, &errors);
+    free(environment);
     snprintf(said->output, sizeof said->output, "%.*s", (int)strcspn(output, "\n"), output);
     snprintf(said->errors, sizeof said->errors, "%.*s", (int)strcspn(errors, "\n"), errors);
     free(output);

@@ -62,7 +62,7 @@ static hr_launch_status command_run(const hr_tune_settings *chosen, hr_tuned_reg
     hr_run *run = &all->recording.run;
     *run = hr_run_describe(command);
     hr_launch_status status = HR_LAUNCH_REFUSED;
-    if (hr_mpirun_is(command[0]))
+    if (hr_mpirun_is(command))
         status = launcher_run(chosen, folder, &child, run, error);
     else if (tuner_export(folder, chosen->mode, error))
         status = hr_launch_unrecorded(&child, command, run, error);

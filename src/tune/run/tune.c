@@ -16,7 +16,7 @@ enum { TAIL_BYTES = 400 };
 bool hr_tuning_is_launched(const hr_trial_plan *plan, const hr_trial_space *given)
 {
     return given->ranks.count || given->cores.count || plan->launcher ||
-           hr_mpirun_is(plan->command[0]);
+           hr_mpirun_is(plan->command);
 }
 
 /* A count that comes from a placeholder, or that is added for the user, differs between the two. */
