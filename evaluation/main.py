@@ -9,6 +9,7 @@ import accuracy
 import advice
 import breadth
 import budget
+import busy
 import calls
 import estimate
 import footprint
@@ -44,6 +45,7 @@ CHECKS: dict[str, Check] = {
     "advice": advice.main,
     "traffic": traffic.main,
     **roofs.CHECKS,
+    **busy.CHECKS,
     "openmp": openmp.main,
     "waits": waits.main,
     **budget.CHECKS,

@@ -17,4 +17,12 @@ static inline double hr_clock_s(void)
     return (double)hr_clock_ns() * 1e-9;
 }
 
+/* The calling thread's CPU time. */
+static inline double hr_clock_thread_s(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 #endif

@@ -57,6 +57,15 @@ static double mean_variance(hr_estimate own, hr_estimate other)
     return fmax(spread, own.sampling_variance) / own.runs;
 }
 
+/* Of a side's variance, with two runs or more. */
+static double freedom_of(hr_estimate own)
+{
+    enum { SAMPLING_FREEDOM = 6 };
+    double freedom = own.runs - 1;
+    return own.sampling_variance > own.series.squares / freedom ? freedom + SAMPLING_FREEDOM
+                                                                : freedom;
+}
+
 hr_change hr_change_test(hr_estimate a, hr_estimate b)
 {
     hr_change change = hr_change_untested(a.series.mean, b.series.mean);
@@ -66,7 +75,7 @@ hr_change hr_change_test(hr_estimate a, hr_estimate b)
         return change;
     double freedom = a.runs + b.runs > 2 ? (double)(a.runs + b.runs - 2) : INFINITY;
     if (a.runs > 1 && b.runs > 1 && variance > 0)
-        freedom = variance * variance / (of_a * of_a / (a.runs - 1) + of_b * of_b / (b.runs - 1));
+        freedom = variance * variance / (of_a * of_a / freedom_of(a) + of_b * of_b / freedom_of(b));
     change.error = hr_student_critical(freedom) * sqrt(variance);
     change.p_value = difference == 0 ? 1 : hr_student_tails(difference / sqrt(variance), freedom);
     hr_verdict direction = difference > 0 ? HR_ROSE : HR_FELL;

@@ -18,7 +18,15 @@ typedef struct {
     double sampling_variance; /* of one run; NAN for a figure that is not sampled */
 } hr_estimate;
 
-typedef enum { HR_UNTESTED, HR_WITHIN_NOISE, HR_FELL, HR_ROSE, HR_VERDICTS } hr_verdict;
+/* HR_WITHIN_LOAD is for a change that other work on the machine could explain. */
+typedef enum {
+    HR_UNTESTED,
+    HR_WITHIN_NOISE,
+    HR_WITHIN_LOAD,
+    HR_FELL,
+    HR_ROSE,
+    HR_VERDICTS
+} hr_verdict;
 
 typedef struct {
     double a, b;  /* the means, or NAN */
@@ -32,7 +40,8 @@ typedef struct {
 hr_change hr_change_untested(double a, double b);
 
 /* Welch's test. A side with one run takes the other's spread. No run is taken to vary less than its
- * sampling error, which is all there is to go by with one run on each side. */
+ * sampling error, which is all there is to go by with one run on each side. That error is known
+ * without repeats, so where it exceeds the spread it counts as further runs. */
 hr_change hr_change_test(hr_estimate a, hr_estimate b);
 
 /* (b - a) / a: 0 if both are 0, and infinite if only a is. */

@@ -139,6 +139,7 @@ typedef struct {
     double own_s;   /* the best on this rank */
     double total_s; /* of all repetitions */
     size_t repetitions;
+    bool had_cores; /* throughout some repetition, so other work did not lengthen the best */
 } hr_bench_timing;
 
 /* Repeats for about `seconds`, and at least once; all ranks start each repetition together. Without

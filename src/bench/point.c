@@ -2,6 +2,7 @@
 
 #include "base/bisect.h"
 #include "base/words.h"
+#include "platform/load_watch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -101,6 +102,31 @@ static void nodes_compare(const hr_ranks *ranks, const hr_bench_result *result,
     free(own_s);
 }
 
+/* Of the host that lost most. */
+static hr_load load_share(const hr_bench_job *job, hr_load_signs own)
+{
+    hr_load_signs *ranks = hr_allocate((size_t)job->host.count, sizeof own);
+    hr_ranks_allgather(&job->host, &own, ranks, sizeof own);
+    hr_load load = hr_load_judge(hr_load_signs_join(ranks, (size_t)job->host.count));
+    free(ranks);
+    return (hr_load){.lost_fraction = hr_ranks_reduced(&job->ranks, load.lost_fraction, HR_MAX),
+                     .crowding = hr_ranks_reduced(&job->ranks, load.crowding, HR_MAX),
+                     .is_disturbed = hr_ranks_reduced(&job->ranks, load.is_disturbed, HR_MAX) > 0};
+}
+
+static void load_weigh(hr_load load, hr_bench_result *result, hr_bench_report *report)
+{
+    result->disturbed = load.is_disturbed && !result->had_cores;
+    if (result->disturbed)
+        hr_bench_note_add(report, "Other work took the cores, so a result with a dash could not be "
+                                  "measured. Use idle cores or fewer --threads; "
+                                  "HEADROOM_IGNORE_LOAD=1 takes the machine as it is.");
+    else if (hr_load_is_felt(load))
+        hr_bench_note_add(report,
+                          "Other work ran on this machine. The rates shown are from times when it "
+                          "left the cores alone, but it shared caches and memory.");
+}
+
 bool hr_bench_point_run(const hr_bench_job *job, hr_bench bench, const hr_machine *machine,
                         hr_bench_report *report, hr_error *error)
 {
@@ -113,8 +139,14 @@ bool hr_bench_point_run(const hr_bench_job *job, hr_bench bench, const hr_machin
     bench.machine = machine;
     roofs_find(job, &bench);
     size_t first = report->results.count;
-    if (!hr_ranks_agree(bench.ranks, bench.benchmark->run(&bench, report, error), error))
+    hr_load_watch *watch = hr_load_watch_start_own();
+    bool ran = bench.benchmark->run(&bench, report, error);
+    hr_load_signs signs = hr_load_watch_finish(watch);
+    if (!hr_ranks_agree(bench.ranks, ran, error))
         return false;
+    hr_load load = load_share(job, signs);
+    for (size_t i = first; i < report->results.count; i++)
+        load_weigh(load, report->results.items[i], report);
     double added = hr_ranks_reduced(bench.ranks, (double)(report->results.count - first), HR_MIN);
     for (size_t i = first; i < first + (size_t)added; i++) {
         hr_bench_result *result = report->results.items[i];
@@ -125,7 +157,7 @@ bool hr_bench_point_run(const hr_bench_job *job, hr_bench bench, const hr_machin
             hr_bench_note_add(report,
                               "A result is above its roof, so the machine is faster now than "
                               "when it was measured; run `headroom machine --fresh`.");
-        if (job->nodes > 1)
+        if (job->nodes > 1 && !load.is_disturbed)
             nodes_compare(bench.ranks, result, report);
     }
     return true;

@@ -58,7 +58,27 @@ void hr_bench_note_add(hr_bench_report *report, const char *format, ...)
 double hr_bench_score(const hr_bench_result *result)
 {
     double rates[] = {result->flops_per_s, result->bytes_per_s, result->interactions_per_s, NAN};
-    return result->failure ? NAN : rates[result->score];
+    return result->failure || result->disturbed ? NAN : rates[result->score];
+}
+
+double hr_bench_figure_value(const hr_bench_result *result, const hr_bench_figure *figure)
+{
+    bool is_rate = strstr(figure->unit, "/s");
+    bool is_timed = is_rate || !strcmp(figure->unit, "s") || !strcmp(figure->unit, "%");
+    return (result->failure && is_rate) || (result->disturbed && is_timed) ? NAN : figure->value;
+}
+
+void hr_bench_lines_review(hr_bench_report *report)
+{
+    bool is_disturbed = false;
+    HR_EACH (result, report->results)
+        is_disturbed |= (*result)->disturbed;
+    if (!is_disturbed)
+        return;
+    HR_EACH (line, report->lines)
+        free(*line);
+    report->lines.count = 0;
+    report->lines_suffice = false;
 }
 
 bool hr_bench_report_is_valid(const hr_bench_report *report)

@@ -25,7 +25,10 @@ typedef struct {
     size_t size;
     int ranks, threads; /* threads of each rank */
     bool aside;         /* for comparison: never the benchmark's score */
-    char *failure;      /* which check failed and by how much, or NULL */
+    bool
+        had_cores; /* its score is from a timing that had them, whatever the rest of the run lost */
+    bool disturbed; /* other work took the cores, so its rates and times are not shown */
+    char *failure;  /* which check failed and by how much, or NULL */
 
     double time_s; /* the whole timed part */
     /* What applies, of all ranks together. */
@@ -89,8 +92,16 @@ void hr_bench_line_add(hr_bench_report *report, const char *format, ...) HR_PRIN
 /* A note that is there already is not repeated. */
 void hr_bench_note_add(hr_bench_report *report, const char *format, ...) HR_PRINTF(2);
 
-/* NAN if a check failed. */
+/* NAN if a check failed, or the result is disturbed. */
 double hr_bench_score(const hr_bench_result *result);
+
+/* A further figure's value; NAN for a rate that may not be shown, or for a disturbed time or share.
+ */
+double hr_bench_figure_value(const hr_bench_result *result, const hr_bench_figure *figure);
+
+/* Lines are read by others' scripts, which know no dash. So if any result is disturbed there are
+ * none, and the table stands in their place. */
+void hr_bench_lines_review(hr_bench_report *report);
 
 bool hr_bench_report_is_valid(const hr_bench_report *report);
 

@@ -19,6 +19,8 @@ typedef struct {
 typedef struct {
     const hr_side *sides;
     hr_change totals[HR_TOTALS];
+    /* The least and the most that B's wall time over A's could be without other work. */
+    double least_ratio, most_ratio;
     HR_ARRAY(hr_difference) rows;
     HR_ARRAY(const hr_difference *) functions; /* by falling weight */
 } hr_comparison;
@@ -26,6 +28,12 @@ typedef struct {
 /* Borrows the sides, which have a run or more each and take no more after this. */
 hr_comparison hr_comparison_create(hr_side sides[HR_SIDES]);
 void hr_comparison_free(hr_comparison *comparison);
+
+/* Whether other work disturbed any run. */
+bool hr_comparison_is_disturbed(const hr_comparison *comparison);
+
+/* Whether other work leaves the ratio of the wall times uncertain by over a tenth. */
+bool hr_comparison_is_blurred(const hr_comparison *comparison);
 
 /* A row's mean on one side: 0 where the code did not run, and NAN where that is unknown. */
 double hr_difference_mean(const hr_comparison *comparison, const hr_difference *row, int side,

@@ -172,12 +172,23 @@ static void conditions_add(hr_side *side, const hr_profile *profile, const char 
         side->count_fault = count_fault_find(profile, folder);
 }
 
+static void load_add(hr_side *side, const hr_run *run)
+{
+    hr_load load = hr_load_judge(run->load), *mean = &side->load;
+    mean->lost_s += (load.lost_s - mean->lost_s) / side->runs;
+    mean->lost_fraction += (load.lost_fraction - mean->lost_fraction) / side->runs;
+    mean->crowding += (load.crowding - mean->crowding) / side->runs;
+    mean->is_disturbed |= load.is_disturbed;
+    hr_series_add(&side->least_wall, fmax(0, run->wall_s - load.lost_s), side->runs);
+}
+
 void hr_side_add(hr_side *side, const hr_profile *profile, const char *folder)
 {
     if (side->runs++ == 0)
         HR_PUSH(side->entries, (hr_side_entry){.pooled = true});
     conditions_add(side, profile, folder);
     const hr_run *run = &profile->recording->run;
+    load_add(side, run);
     double totals[HR_TOTALS] = {[HR_TOTAL_WALL] = run->wall_s,
                                 [HR_TOTAL_COMPUTE] = profile->time.user_s[HR_ROLE_PROGRAM],
                                 [HR_TOTAL_OPENMP] = profile->time.user_s[HR_ROLE_OPENMP],

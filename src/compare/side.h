@@ -71,6 +71,8 @@ typedef struct {
     char *run_fault;   /* why one of the runs is not a whole one, as a clause, or NULL */
     char *count_fault; /* the same for why its counts are not whole */
     hr_series totals[HR_TOTALS];
+    hr_load load;                    /* the mean over the runs; disturbed if any was */
+    hr_series least_wall;            /* the wall time, less what other work may have taken */
     HR_ARRAY(hr_side_entry) entries; /* the first is not used */
     hr_names names;
     hr_dictionary entry_index;

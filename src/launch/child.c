@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -103,9 +104,12 @@ int hr_child_create(hr_child *child, const char *path, char *const *argv, char *
 
 int hr_child_start(hr_child *child)
 {
+    child->watch = hr_load_watch_start();
     int fault = hr_subprocess_release(&child->program);
-    if (fault)
+    if (fault) {
+        hr_load_watch_finish(child->watch);
         witness_end(child);
+    }
     is_running = !fault;
     return fault;
 }
@@ -197,19 +201,29 @@ static void launcher_stop(int number)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
+/* Returns no signal's number if the next look at the load falls due first. */
+static int signal_wait(const hr_child *child, double *look_s, siginfo_t *info)
+{
+    if (hr_clock_s() >= *look_s)
+        *look_s = hr_load_watch_look(child->watch, child->program.pid) + hr_clock_s();
+    double whole_s, part_s = modf(fmax(0, *look_s - hr_clock_s()), &whole_s);
+    sigset_t all;
+    sigfillset(&all);
+    return sigtimedwait(&all, info, &(struct timespec){(time_t)whole_s, (long)(1e9 * part_s)});
+}
+
 /* The launcher stops only once it has been asked to and the program has stopped: one that is
  * stopped and continued by its own pid would leave the launcher behind. */
 static void signals_forward(const hr_child *child)
 {
-    sigset_t all;
-    sigfillset(&all);
+    double look_s = 0;
     for (int stop = 0; !hr_subprocess_has_ended(&child->program);) {
         if (stop && is_stopped(child->program.pid) && !is_cancelled(stop)) {
             launcher_stop(stop);
             stop = 0;
         }
         siginfo_t info;
-        int number = sigwaitinfo(&all, &info);
+        int number = signal_wait(child, &look_s, &info);
         if (number > 0 && number != SIGCHLD)
             signal_forward(child, &info);
         if (is_stop(number))
@@ -228,7 +242,9 @@ void hr_child_wait(hr_child *child, hr_run *run)
 {
     signals_forward(child);
     run->wall_s = (double)(hr_clock_ns() - run->start_ns) * 1e-9;
+    hr_load_watch_look(child->watch, child->program.pid);
     hr_subprocess_end end = hr_subprocess_reap(&child->program);
+    run->load = hr_load_watch_finish(child->watch);
     run->exit_status = end.exit_status;
     run->signal = end.signal;
     run->user_s = seconds(end.usage.ru_utime);

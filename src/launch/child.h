@@ -4,12 +4,14 @@
 
 #include "base/ending.h"
 #include "base/subprocess/start.h"
+#include "platform/load_watch.h"
 #include "recording/recording.h"
 
 typedef struct {
     hr_subprocess program;
     pid_t witness;
     int witness_socket;
+    hr_load_watch *watch;
     sigset_t native_mask, prepared_mask;
 } hr_child;
 
@@ -26,7 +28,7 @@ int hr_child_start(hr_child *child);
  * their other ends see it close them. Call it after hr_child_create(). */
 void hr_child_channels_release(void);
 
-/* Waits for the program's end, and records its status, time and memory. */
+/* Waits for the program's end, and records its status, time and memory, and the load. */
 void hr_child_wait(hr_child *child, hr_run *run);
 
 /* How a launcher that cannot go on should end: as its program did, which any thread but the first

@@ -37,11 +37,20 @@ void hr_machine_free(hr_machine *machine)
 /* The measurements nearest to a number of threads, on either side. A count of 0 marks none. */
 typedef struct {
     int threads;
+    int least_last; /* a last count below this says nothing of more threads */
     struct {
         int threads;
         double rate;
     } below, above;
 } bracket;
+
+static bracket bracket_create(const hr_machine *machine, int threads)
+{
+    bracket near = {.threads = threads > 1 ? threads : 1};
+    if (machine->disturbed)
+        near.least_last = machine->threads;
+    return near;
+}
 
 static void bracket_add(bracket *near, int threads, double rate)
 {
@@ -60,7 +69,8 @@ static void bracket_add(bracket *near, int threads, double rate)
 static double bracket_roof(const bracket *near)
 {
     if (!near->above.threads)
-        return near->below.threads ? near->below.rate : NAN;
+        return near->below.threads && near->below.threads >= near->least_last ? near->below.rate
+                                                                              : NAN;
     if (!near->below.threads)
         return near->above.rate * near->threads / near->above.threads;
     return fmin(near->below.rate * near->threads / near->below.threads,
@@ -68,10 +78,10 @@ static double bracket_roof(const bracket *near)
 }
 
 /* A report asks for roofs at every loop, so the best of several takes one pass over the table. */
-static void brackets_clear(bracket *near, size_t count, int threads)
+static void brackets_clear(bracket *near, size_t count, const hr_machine *machine, int threads)
 {
     for (size_t i = 0; i < count; i++)
-        near[i] = (bracket){.threads = threads > 1 ? threads : 1};
+        near[i] = bracket_create(machine, threads);
 }
 
 static double brackets_best(const bracket *near, size_t count)
@@ -85,7 +95,7 @@ static double brackets_best(const bracket *near, size_t count)
 double hr_machine_peak(const hr_machine *machine, hr_fp_precision precision, hr_width width,
                        hr_peak_kernel kernel, int threads)
 {
-    bracket near = {.threads = threads > 1 ? threads : 1};
+    bracket near = bracket_create(machine, threads);
     HR_EACH (peak, machine->peaks)
         if (peak->precision == precision && peak->width == width && peak->kernel == kernel)
             bracket_add(&near, peak->threads, peak->flops_per_s);
@@ -95,8 +105,8 @@ double hr_machine_peak(const hr_machine *machine, hr_fp_precision precision, hr_
 double hr_machine_compute_roof(const hr_machine *machine, hr_fp_precision precision, int threads)
 {
     bracket fused[HR_WIDTHS], separate[HR_WIDTHS];
-    brackets_clear(fused, HR_WIDTHS, threads);
-    brackets_clear(separate, HR_WIDTHS, threads);
+    brackets_clear(fused, HR_WIDTHS, machine, threads);
+    brackets_clear(separate, HR_WIDTHS, machine, threads);
     HR_EACH (peak, machine->peaks)
         if (peak->precision == precision &&
             (peak->kernel == HR_PEAK_FMA || peak->kernel == HR_PEAK_MUL_ADD))
@@ -110,7 +120,7 @@ void hr_machine_kernel_bandwidths(const hr_machine *machine, hr_level level, int
                                   double bytes_per_s[HR_STREAM_KERNELS])
 {
     bracket near[HR_STREAM_KERNELS];
-    brackets_clear(near, HR_STREAM_KERNELS, threads);
+    brackets_clear(near, HR_STREAM_KERNELS, machine, threads);
     HR_EACH (bandwidth, machine->bandwidths)
         if (bandwidth->level == level)
             bracket_add(&near[bandwidth->kernel], bandwidth->threads, bandwidth->bytes_per_s);

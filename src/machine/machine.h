@@ -82,7 +82,7 @@ typedef struct {
     hr_parallel_costs parallel;
     bool full;            /* `parallel` was measured, as far as it can be here */
     double measured_at_s; /* since 1970 */
-    bool disturbed;       /* other work took the CPUs, so the roofs may be too low */
+    bool disturbed;       /* it was measured beside other work, so roofs may be missing or low */
     int attempts;         /* disturbed measurements in a row, this one included */
     hr_strings notes;     /* sentences on whatever limits the figures */
 } hr_machine;
@@ -105,7 +105,8 @@ void hr_machine_free(hr_machine *machine);
 
 /* The look-ups take any number of threads and return a roof for all of them together, or NAN if
  * nothing like it was measured. Between two measured counts the rate grows in proportion to the
- * threads until it meets the higher figure; past the last count it stays level. */
+ * threads until it meets the higher figure; past the last count it stays level, unless other
+ * work kept the larger team from being measured. */
 
 /* FLOP/s. For HR_PEAK_DIV and HR_PEAK_SQRT that is lanes a second. */
 double hr_machine_peak(const hr_machine *machine, hr_fp_precision precision, hr_width width,

@@ -84,13 +84,3 @@ void hr_time_split_finish(hr_profile *profile)
     profile->host_threads = hr_threads_on_host(
         profile->threads, hr_overlap_host_share(recording, &profile->total.threads));
 }
-
-/* With a CPU to itself a thread is preempted a few times a second; with a rival, every few ms. */
-bool hr_run_was_crowded(const hr_profile *profile)
-{
-    const double least_cpu_s = 0.5, least_per_s = 80, least_lost = 0.2;
-    const hr_run *run = &profile->recording->run;
-    double cpu_s = run->user_s + run->kernel_s;
-    return cpu_s > least_cpu_s && run->preemptions > least_per_s * cpu_s &&
-           cpu_s < (1 - least_lost) * run->wall_s * fmax(1, run->ranks);
-}

@@ -7,7 +7,4 @@
 /* From `total` and `time.user_s`, finds the rest of `time`, and `threads` and `cpus`. */
 void hr_time_split_finish(hr_profile *profile);
 
-/* Whether the program often lost its CPUs to other tasks, and spent much of its time without. */
-bool hr_run_was_crowded(const hr_profile *profile);
-
 #endif

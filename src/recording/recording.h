@@ -10,6 +10,7 @@
 
 #include "base/array.h"
 #include "base/dictionary.h"
+#include "base/load.h"
 #include "base/string_list.h"
 #include "recording/library.h"
 #include "recording/trace.h"
@@ -238,6 +239,7 @@ typedef struct {
     double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
     double preemptions;      /* the times that another task took a CPU from those, or NAN */
     double job_memory_bytes; /* the sum of the ranks' peaks, or NAN */
+    hr_load_signs load;      /* of a job, those of the host that lost most */
     uint32_t ranks;          /* of the launcher's job; 0 without an MPI launcher */
     HR_ARRAY(uint32_t) missing_ranks; /* that recorded nothing */
     HR_ARRAY(uint32_t) dead_ranks;    /* that were killed, in the order of their ends where known */

@@ -61,11 +61,14 @@ typedef struct {
     hr_strings values; /* of the study's parameters */
     double size;
     char *group; /* points of different groups are not compared: "solver=cg"; may be "" */
-    HR_ARRAY(double) times_s;
-    double memory_bytes; /* the peak of the largest process, in a bare run; or 0 */
+    HR_ARRAY(double) times_s; /* of the runs that other work did not disturb */
+    int disturbed_runs;       /* that are left out */
+    double disturbed_s;       /* the least time of those */
+    double memory_bytes;      /* the peak of the largest process, in a bare run; or 0 */
     int failures;
     char *failure; /* the last one, as in "exit status 3"; or NULL */
     bool timed_out, oversubscribed, recorded;
+    bool record_disturbed; /* its last recorded run was, so it still lacks one */
     char *job;             /* its Slurm job, or NULL */
     char *folder;          /* or NULL */
     hr_study_facts *facts; /* NULL if it has no whole recording */

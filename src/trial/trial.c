@@ -6,6 +6,7 @@
 #include "base/subprocess/run.h"
 #include "launch/mpirun.h"
 #include "platform/companion.h"
+#include "platform/load_watch.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -57,14 +58,21 @@ static bool process_run(char *const *words, const hr_settings *settings, const i
                         double limit_s, hr_trial_result *result, hr_error *error)
 {
     hr_strings environment = environment_create(settings);
-    const hr_subprocess_plan plan = {
-        .words = words, .environment = environment.items, .streams = streams, .leads_group = true};
+    hr_load_watch *watch = hr_load_watch_start();
+    const hr_subprocess_plan plan = {.words = words,
+                                     .environment = environment.items,
+                                     .streams = streams,
+                                     .leads_group = true,
+                                     .look = hr_load_watch_look,
+                                     .look_context = watch};
     hr_subprocess_outcome outcome;
     int fault = hr_subprocess_run(plan, limit_s > 0 ? limit_s : INFINITY, &outcome);
+    hr_load load = hr_load_judge(hr_load_watch_finish(watch));
     hr_strings_free(&environment);
     if (fault)
         return hr_fail(error, "cannot start %s: %s", words[0], strerror(fault));
     *result = result_of(&outcome);
+    result->load = load;
     return true;
 }
 
@@ -167,7 +175,9 @@ bool hr_trial_run(const hr_trial_plan *plan, const hr_configuration *configurati
 char *hr_trial_failure(hr_trial_result result)
 {
     if (result.status == HR_TRIAL_TIMED_OUT)
-        return hr_string_format("timed out after %.3g s", result.wall_s);
+        return hr_string_format("timed out after %.3g s%s", result.wall_s,
+                                result.load.is_disturbed ? ", while other work took the cores"
+                                                         : "");
     if (result.signal)
         return hr_string_format("signal %d (%s)", result.signal, strsignal(result.signal));
     return result.exit_status ? hr_string_format("exit status %d", result.exit_status)

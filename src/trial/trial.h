@@ -6,6 +6,7 @@
 #define HR_TRIAL_TRIAL_H
 
 #include "base/error.h"
+#include "base/load.h"
 #include "trial/configuration.h"
 
 /* What all the trials of a study share. Its strings are borrowed. Those marked {} may hold
@@ -68,6 +69,7 @@ typedef struct {
     double time_s;           /* what the program printed, if the plan has a timer; else wall_s */
     int exit_status, signal; /* the latter is this process's own, if it was interrupted */
     double memory_bytes;     /* the peak of its largest process on this host */
+    hr_load load;            /* on this host */
 } hr_trial_result;
 
 typedef struct {

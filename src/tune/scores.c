@@ -92,32 +92,57 @@ double hr_scores_fit(hr_search_result *result)
     return noise;
 }
 
-double hr_gain_test(hr_search_result *result, size_t start)
+/* Logarithms, over the fresh pairs. */
+typedef struct {
+    hr_series gains, starts;
+    int pairs;
+} fresh_pairs;
+
+/* A disturbed start counts for the least that it could have taken alone, so that the gain is one
+ * that other work cannot explain. */
+static double start_time_s(hr_search_timing start, hr_search_timing best)
 {
-    hr_series gains = {0}, starts = {0};
-    double start_log = 0, best_log = 0;
+    if (!start.load.is_disturbed)
+        return start.time_s;
+    double least_s = fmax(start.time_s - start.load.lost_s, 0.01 * start.time_s);
+    return least_s / hr_load_slowing(start.load, best.load);
+}
+
+static fresh_pairs pairs_sum(const hr_search_result *result, size_t start)
+{
+    fresh_pairs sums = {0};
+    hr_search_timing of_start = {0}, of_best = {0};
     int runs = 0;
-    result->pairs = 0;
     HR_EACH (run, result->runs) {
         if (run->stage != HR_STAGE_CONFIRM)
             continue;
-        if (run->candidate == start)
-            start_log = log(run->timing.time_s);
-        else
-            best_log = log(run->timing.time_s);
+        *(run->candidate == start ? &of_start : &of_best) = run->timing;
         if (++runs % 2 == 0) {
-            hr_series_add(&gains, start_log - best_log, ++result->pairs);
-            hr_series_add(&starts, start_log, result->pairs);
+            double start_log = log(start_time_s(of_start, of_best));
+            hr_series_add(&sums.gains, start_log - log(of_best.time_s), ++sums.pairs);
+            hr_series_add(&sums.starts, start_log, sums.pairs);
         }
     }
+    return sums;
+}
+
+double hr_gain_test(hr_search_result *result, size_t start)
+{
+    fresh_pairs sums = pairs_sum(result, start);
+    hr_series gains = sums.gains;
+    result->pairs = sums.pairs;
+    result->is_lower_limit = false;
+    HR_EACH (run, result->runs)
+        result->is_lower_limit |= run->stage == HR_STAGE_CONFIRM && run->timing.load.is_disturbed;
     double freedom = result->pairs - 1;
     double error = fmax(sqrt(gains.squares / freedom / result->pairs), 1e-9);
     double margin = hr_student_critical(freedom) * error;
     result->confirmed = exp(gains.mean);
     result->confirmed_low = exp(gains.mean - margin);
-    result->confirmed_high = exp(gains.mean + margin);
-    result->start_s = exp(starts.mean);
-    result->best_s = exp(starts.mean - gains.mean);
-    result->verdict = gains.mean > margin ? HR_GAIN_CONFIRMED : HR_GAIN_WITHIN_NOISE;
+    result->confirmed_high = result->is_lower_limit ? NAN : exp(gains.mean + margin);
+    result->start_s = exp(sums.starts.mean);
+    result->best_s = exp(sums.starts.mean - gains.mean);
+    hr_gain_verdict doubt = result->is_lower_limit ? HR_GAIN_DISTURBED : HR_GAIN_WITHIN_NOISE;
+    result->verdict = gains.mean > margin ? HR_GAIN_CONFIRMED : doubt;
     return hr_student_tails(gains.mean / error, freedom);
 }

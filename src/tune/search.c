@@ -60,6 +60,7 @@ static bool run_take(search *self, size_t candidate, double limit_s, hr_search_s
     if (!score->is_tried)
         self->tried++;
     score->is_tried = true;
+    score->is_disturbed |= timing.load.is_disturbed && stage != HR_STAGE_CONFIRM;
     if (timing.outcome == HR_RUN_ENDED && stage != HR_STAGE_CONFIRM)
         score->runs++;
     score->outcome = timing.outcome == HR_RUN_CUT && score->runs ? HR_RUN_FAILED : timing.outcome;
@@ -265,6 +266,17 @@ static void confirm(search *self)
         result->chosen = result->best;
 }
 
+/* With no gain confirmed, one may lie hidden in any rival that lost its cores. */
+static bool may_hide_gain(const search *self)
+{
+    HR_EACH (run, self->result.runs)
+        if (run->candidate != self->space->start && run->timing.load.is_disturbed &&
+            fmin(run->timing.time_s, run->timing.wall_s) - run->timing.load.lost_s <
+                self->result.scores[self->space->start].time_s)
+            return true;
+    return false;
+}
+
 hr_search_result hr_search(const hr_search_space *space, hr_search_request request)
 {
     search self = {.space = space, .request = request};
@@ -286,6 +298,14 @@ hr_search_result hr_search(const hr_search_space *space, hr_search_request reque
         result->verdict = HR_GAIN_NO_RIVAL;
     else if (!self.is_interrupted)
         confirm(&self);
+    bool found_none =
+        result->verdict == HR_GAIN_NO_RIVAL || result->verdict == HR_GAIN_WITHIN_NOISE;
+    if (found_none && may_hide_gain(&self))
+        result->verdict = HR_GAIN_DISTURBED;
+    if (result->verdict == HR_GAIN_DISTURBED)
+        result->confirmed = result->confirmed_low = result->confirmed_high = NAN;
+    if (result->scores[space->start].is_disturbed || result->scores[result->best].is_disturbed)
+        result->predicted = NAN;
     return *result;
 }
 

@@ -9,6 +9,7 @@
 #define HR_TUNE_SEARCH_H
 
 #include "base/array.h"
+#include "base/load.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -32,6 +33,7 @@ typedef struct {
     hr_run_outcome outcome;
     double time_s; /* what is to be made least; it is some part of the next */
     double wall_s;
+    hr_load load;
 } hr_search_timing;
 
 typedef enum { HR_STAGE_SEARCH, HR_STAGE_RACE, HR_STAGE_CONFIRM, HR_STAGES } hr_search_stage;
@@ -55,7 +57,8 @@ typedef struct {
     uint32_t runs;          /* that ended, before the confirmation */
     hr_run_outcome outcome; /* of its last run; a candidate that has ended once is not cut */
     bool is_tried;
-    double time_s; /* with the machine's drift taken out; NAN if no run ended */
+    bool is_disturbed; /* other work disturbed one of those runs, or the one that was cut */
+    double time_s;     /* with the machine's drift taken out; NAN if no run ended */
 } hr_search_score;
 
 typedef enum {
@@ -63,6 +66,7 @@ typedef enum {
     HR_GAIN_NO_RIVAL, /* the start is the best */
     HR_GAIN_WITHIN_NOISE,
     HR_GAIN_CONFIRMED,
+    HR_GAIN_DISTURBED, /* other work could explain the gain, or hide one */
 } hr_gain_verdict;
 
 typedef struct {
@@ -76,6 +80,7 @@ typedef struct {
     double predicted, confirmed, confirmed_low, confirmed_high; /* 95%; NAN where unknown */
     double start_s, best_s;                                     /* in the fresh runs, or NAN */
     int pairs;
+    bool is_lower_limit; /* other work disturbed a fresh run, so the gain may be greater */
     hr_gain_verdict verdict;
 } hr_search_result;
 

@@ -18,7 +18,8 @@ typedef struct {
     char *command_line; /* that runs the chosen one */
     hr_strings notes;   /* what was not searched, and why */
     bool has_timer;
-    double spent_s; /* with the first run, which is not timed */
+    double spent_s;       /* with the first run, which is not timed */
+    size_t repeated_runs; /* that other work disturbed, and the search never saw */
     hr_search_result result;
 } hr_tune_study;
 

@@ -214,7 +214,7 @@ static void single_runs_go_by_the_sampling_error(void **state)
         sketch s = sketch_create(2);
         timed_kernel(&s, "steady", 9, side ? 0.42 : 0.4);
         timed_kernel(&s, "slowed", 9, side ? 0.9 : 0.4);
-        timed_kernel(&s, "brief", 9, side ? 0.009 : 0.001);
+        timed_kernel(&s, "brief", 9, side ? 0.008 : 0.001);
         run_add(f, side, &s);
     }
     f->comparison = hr_comparison_create(f->sides);
@@ -224,6 +224,61 @@ static void single_runs_go_by_the_sampling_error(void **state)
     assert_int_equal(slowed->time.verdict, HR_ROSE);
     assert_int_equal(function_find(f, HR_A, "steady")->time.verdict, HR_WITHIN_NOISE);
     assert_int_equal(function_find(f, HR_A, "brief")->time.verdict, HR_UNTESTED);
+}
+
+/* With a sample every 4 ms, t is 4.1. Four degrees of freedom would not pass the screening. */
+static void a_halved_time_is_no_noise(void **state)
+{
+    fixture *f = *state;
+    static const double times_s[HR_SIDES][3] = {{0.140, 0.142, 0.151}, {0.069, 0.079, 0.074}};
+    for (int i = 0; i < 6; i++) {
+        sketch s = sketch_create(1);
+        timed_kernel(&s, "halved", 9, times_s[i / 3][i % 3]);
+        s.recording.samples.items[0].hits /= 4;
+        for (char name[] = "a"; *name < 'k'; ++*name)
+            timed_kernel(&s, name, 9, 0.05);
+        run_add(f, i / 3, &s);
+    }
+    f->comparison = hr_comparison_create(f->sides);
+    assert_int_equal(function_find(f, HR_A, "halved")->time.verdict, HR_FELL);
+}
+
+/* A takes 1 s alone. B computes for `own_s`, and waits as long again for a rival. */
+static void loaded_compare(fixture *f, double own_s)
+{
+    for (int i = 0; i < 6; i++) {
+        bool is_b = i >= 3;
+        double cpu_s = (is_b ? own_s : 1) * (1 + 0.001 * (i % 3 - 1)), lost_s = is_b ? cpu_s : 0;
+        sketch s = sketch_create(cpu_s + lost_s);
+        s.recording.run.load = sketch_load(cpu_s + lost_s, lost_s);
+        timed_kernel(&s, "work", 9, cpu_s);
+        run_add(f, is_b, &s);
+    }
+    f->comparison = hr_comparison_create(f->sides);
+}
+
+/* The rival has half of the CPU, so it may also slow B's own code by a quarter. */
+static void a_change_that_load_could_explain_is_not_claimed(void **state)
+{
+    fixture *f = *state;
+    loaded_compare(f, 1.2);
+    assert_int_equal(f->comparison.totals[HR_TOTAL_WALL].verdict, HR_WITHIN_LOAD);
+    assert_int_equal(function_find(f, HR_A, "work")->time.verdict, HR_WITHIN_LOAD);
+    assert_close(f->comparison.least_ratio, 1.2 / 1.25, 1e-6);
+    assert_close(f->comparison.most_ratio, 2.4, 1e-6);
+    assert_non_null(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_WALL, 0.05}).obstacle);
+    assert_true(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_WALL, 1.5}).passed);
+    assert_true(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_FLOPS, 0}).passed);
+}
+
+static void a_change_beyond_the_load_is_claimed(void **state)
+{
+    fixture *f = *state;
+    loaded_compare(f, 2);
+    assert_int_equal(f->comparison.totals[HR_TOTAL_WALL].verdict, HR_ROSE);
+    assert_int_equal(function_find(f, HR_A, "work")->time.verdict, HR_ROSE);
+    hr_gate_outcome gate = hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_WALL, 0.5});
+    assert_true(!gate.passed && !gate.obstacle);
 }
 
 static void gates_judge_the_means_and_leave_out_spinning(void **state)
@@ -278,6 +333,12 @@ int main(void)
         WITH_SIDES(nameless_code_is_pooled_unless_the_build_is_the_same),
         WITH_SIDES(loops_match_when_their_lines_move),
         WITH_SIDES(single_runs_go_by_the_sampling_error),
+        WITH_SIDES(a_halved_time_is_no_noise),
+        WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
+        WITH_SIDES(a_change_that_load_could_explain_is_not_claimed),
+        WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
+        WITH_SIDES(a_change_beyond_the_load_is_claimed),
+        WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
         WITH_SIDES(gates_judge_the_means_and_leave_out_spinning),
         WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
     };

@@ -1,15 +1,23 @@
 """`headroom machine`, and its cache. A measurement takes four seconds, so the tests share few."""
 
 import json
-import os
-import subprocess
-import sys
 import time
 
-from support import CPU_FLAGS, HEADROOM, TestCase, execute, finish, headroom, new_folder, start
+from support import (
+    CPU_FLAGS,
+    HEADROOM,
+    LAST_CPU,
+    NOTICE_LOAD,
+    ON_LAST_CPU,
+    TestCase,
+    busy_neighbour,
+    execute,
+    finish,
+    headroom,
+    new_folder,
+    start,
+)
 
-LAST_CPU = max(os.sched_getaffinity(0))
-ON_LAST_CPU = ["taskset", "-c", LAST_CPU]
 MEASURING = "measuring this machine"
 
 
@@ -24,8 +32,9 @@ def plant(cache, name, machine, /, **changes):
     return path
 
 
-def machine_in(cache, *options, prefix=()):
-    return execute([*prefix, HEADROOM, "machine", *options], env={"XDG_CACHE_HOME": str(cache)})
+def machine_in(cache, *options, prefix=(), env=None):
+    env = {"XDG_CACHE_HOME": str(cache), **(env or {})}
+    return execute([*prefix, HEADROOM, "machine", *options], env=env)
 
 
 class Measured(TestCase):
@@ -96,12 +105,8 @@ class Measured(TestCase):
     def test_a_busy_neighbour_in_another_cpu_set(self):
         cache = new_folder()
         whole = plant(cache, self.name, self.machine, name="planted")
-        spin = [*map(str, ON_LAST_CPU), sys.executable, "-c", "while True: pass"]
-        with subprocess.Popen(spin) as neighbour:
-            try:
-                result = machine_in(cache, "--json", "--fresh", prefix=ON_LAST_CPU)
-            finally:
-                neighbour.kill()
+        with busy_neighbour():
+            result = machine_in(cache, "--json", "--fresh", prefix=ON_LAST_CPU, env=NOTICE_LOAD)
         machine = json.loads(result.stdout)
         self.assertEqual((machine["cpus"], machine["threads"]), (str(LAST_CPU), 1))
         self.assertEqual((machine["disturbed"], machine["attempts"]), (True, 1))

@@ -1,6 +1,7 @@
 /* Short measurements under made-up limits. No rate is asserted, since the machine may be busy. */
 #include "fake_root.h"
 #include "machine/probe/measure.h"
+#include "machine/probe/plan.h"
 #include "machine/probe/team.h"
 #include "platform/affinity.h"
 
@@ -134,13 +135,39 @@ static void disturbed_results_last_longer_each_time(void **state)
     assert_true(hr_machine_disturbed_lifetime_s(100) == 86400);
 }
 
+/* The scalar FMA of f32 had no whole trial on two threads, and L1's loads none on one. */
+static void a_roof_that_lacks_a_trial_is_unknown(void **state)
+{
+    (void)state;
+    static const hr_peak_loop fma = {.kernel = HR_PEAK_FMA}, add = {.kernel = HR_PEAK_MUL_ADD};
+    static const hr_stream_loop load = {.kernel = HR_STREAM_LOAD},
+                                copy = {.kernel = HR_STREAM_COPY};
+    hr_probe probes[] = {{.peak = &fma, .precision = HR_FP_F32, .threads = 1, .best = 4},
+                         {.peak = &add, .precision = HR_FP_F32, .threads = 1, .best = 2},
+                         {.peak = &fma, .precision = HR_FP_F32, .threads = 2},
+                         {.peak = &add, .precision = HR_FP_F32, .threads = 2, .best = 4},
+                         {.stream = &load, .level = HR_LEVEL_L1, .threads = 1},
+                         {.stream = &copy, .level = HR_LEVEL_L1, .threads = 1, .best = 5},
+                         {.stream = &copy, .level = HR_LEVEL_L2, .threads = 1, .best = 3}};
+    hr_machine machine = hr_machine_unknown();
+    machine.threads = 2, machine.disturbed = true;
+    hr_probes_collect(&(hr_probes){probes, HR_LENGTH(probes), 0}, &machine);
+    assert_true(hr_machine_compute_roof(&machine, HR_FP_F32, 1) == 4);
+    assert_true(isnan(hr_machine_compute_roof(&machine, HR_FP_F32, 2)));
+    assert_true(isnan(hr_machine_bandwidth(&machine, HR_LEVEL_L1, 1)));
+    assert_true(hr_machine_bandwidth(&machine, HR_LEVEL_L2, 1) == 3);
+    hr_machine_free(&machine);
+}
+
 int main(void)
 {
+    setenv("HEADROOM_IGNORE_LOAD", "1", 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_tight_cgroup_sizes_threads_and_arrays),
         cmocka_unit_test(too_little_memory_is_an_error),
         cmocka_unit_test(pinned_workers_touch_their_own_arenas_first),
         cmocka_unit_test(no_thread_works_if_one_cannot_start),
+        cmocka_unit_test(a_roof_that_lacks_a_trial_is_unknown),
         cmocka_unit_test(disturbed_results_last_longer_each_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -442,14 +442,15 @@ static void a_pool_that_yields_is_waiting(void **state)
     judged_free(&j);
 }
 
-static void preemptions_tell_a_busy_machine_from_sleep(void **state)
+static void a_busy_machine_is_told_from_sleep(void **state)
 {
     (void)state;
     for (int busy = 0; busy < 2; busy++) {
         judged j;
         kernel_sketch(&j, NOP JNE, 1);
         hr_run *run = &j.s.recording.run;
-        run->wall_s = 4, run->user_s = 1, run->kernel_s = 0, run->preemptions = busy ? 300 : 5;
+        run->wall_s = 4, run->user_s = 1, run->kernel_s = 0;
+        run->load = sketch_load(4, busy ? 3 : 0);
         judge(&j);
         assert_non_null(strstr(j.advice.verdict, busy ? "75% of the time goes to waiting for a core"
                                                       : "75% of the time goes to waiting off"));
@@ -494,7 +495,7 @@ int main(void)
         cmocka_unit_test(advice_needs_no_source_that_the_user_lacks),
         cmocka_unit_test(a_package_s_libraries_are_named_and_mended_from_outside),
         cmocka_unit_test(a_pool_that_yields_is_waiting),
-        cmocka_unit_test(preemptions_tell_a_busy_machine_from_sleep),
+        cmocka_unit_test(a_busy_machine_is_told_from_sleep),
         cmocka_unit_test(nothing_is_guessed_from_a_short_run_or_an_unknown_machine),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

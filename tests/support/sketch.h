@@ -112,6 +112,19 @@ static inline void sketch_sample(sketch *s, size_t block, uint32_t thread, hr_ti
     sketch_sample_at(s, at->module, at->address, thread, kind, time_s);
 }
 
+/* Of a run on a host's only CPU, which a rival had for `lost_s`. */
+static inline hr_load_signs sketch_load(double wall_s, double lost_s)
+{
+    double busy_s = wall_s + 0.01; /* the judge allows that much for rounding */
+    return (hr_load_signs){.wall_s = wall_s,
+                           .own_s = wall_s - lost_s,
+                           .waited_s = lost_s,
+                           .cpus = 1,
+                           .busy_s = busy_s,
+                           .host_cpus = 1,
+                           .host_busy_s = busy_s};
+}
+
 static inline uint32_t sketch_place(sketch *s, const char *file, uint32_t line,
                                     const char *function, uint32_t inlined_at)
 {

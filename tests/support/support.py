@@ -1,6 +1,7 @@
 """What the end-to-end tests share: build a program, run it with and without Headroom, compare."""
 
 import atexit
+import contextlib
 import functools
 import itertools
 import json
@@ -36,6 +37,12 @@ HAS_OPENCL = any(Path("/etc/OpenCL/vendors").glob("*.icd"))
 # The tests may themselves run in a batch job, where `headroom run` refuses nothing.
 for _name in [name for name in os.environ if name.startswith(("SLURM", "PBS_", "LSB_", "SGE_", "FLUX_"))]:
     del os.environ[_name]
+
+# Tests run beside each other, so only those of a busy machine let Headroom notice it.
+os.environ["HEADROOM_IGNORE_LOAD"] = "1"
+NOTICE_LOAD = {"HEADROOM_IGNORE_LOAD": "0"}
+LAST_CPU = max(os.sched_getaffinity(0))
+ON_LAST_CPU = ["taskset", "-c", str(LAST_CPU)]
 
 _scratch = Path(tempfile.mkdtemp(prefix="headroom-test-"))
 _serial = itertools.count()
@@ -112,6 +119,18 @@ def require_private_network(options="", script=""):
     require("mount", "nsenter", "ip")
     cable = "mount -t sysfs none /sys; ip link add wire type veth"
     require_namespaces(f"--net --uts --mount {options}", f"{cable}; {script}")
+
+
+@contextlib.contextmanager
+def busy_neighbour():
+    """Keeps the last CPU busy. It has a session of its own, as what `start` runs has, so that the
+    scheduler weighs the two alike."""
+    with start([*ON_LAST_CPU, "sh", "-c", "echo; while :; do :; done"]) as process:
+        try:
+            process.stdout.readline()
+            yield
+        finally:
+            process.kill()
 
 
 def wait_until(condition):

@@ -45,10 +45,10 @@ static hr_search_timing run(void *context, size_t candidate, double limit_s, hr_
     double speed = self->drift * sin((double)self->runs / 10 + 6 * trait(self, 99));
     double time_s = true_s(self, candidate) * exp(self->noise * normal + speed);
     if (isnan(time_s))
-        return (hr_search_timing){HR_RUN_FAILED, NAN, 0.01};
+        return (hr_search_timing){.outcome = HR_RUN_FAILED, .time_s = NAN, .wall_s = 0.01};
     if (limit_s > 0 && time_s > limit_s)
-        return (hr_search_timing){HR_RUN_CUT, NAN, limit_s};
-    return (hr_search_timing){HR_RUN_ENDED, time_s, time_s};
+        return (hr_search_timing){.outcome = HR_RUN_CUT, .time_s = NAN, .wall_s = limit_s};
+    return (hr_search_timing){.outcome = HR_RUN_ENDED, .time_s = time_s, .wall_s = time_s};
 }
 
 static hr_search_result search(program *self, uint64_t seed, double budget_s)
@@ -217,6 +217,31 @@ static void test_interval_by_hand(void **state)
     hr_search_result_free(&result);
 }
 
+/* The start takes 10 s, of which other work takes `*context`. Its one rival takes 7 s. */
+static hr_search_timing loaded_run(void *context, size_t candidate, double limit_s,
+                                   hr_search_stage stage)
+{
+    (void)limit_s, (void)stage;
+    hr_load load = {.lost_s = *(double *)context, .is_disturbed = true};
+    return candidate ? (hr_search_timing){.time_s = 7, .wall_s = 7}
+                     : (hr_search_timing){.time_s = 10, .wall_s = 10, .load = load};
+}
+
+static void test_other_work_is_no_gain(void **state)
+{
+    (void)state;
+    hr_search_space space = {&(hr_search_axis){2, false}, 1, 2, (uint32_t[]){0, 1}, 0};
+    hr_search_result result =
+        hr_search(&space, (hr_search_request){loaded_run, &(double){4}, 0, 6});
+    assert_true(result.verdict == HR_GAIN_DISTURBED && result.chosen == 0);
+    assert_true(isnan(result.predicted) && isnan(result.confirmed));
+    hr_search_result_free(&result);
+    result = hr_search(&space, (hr_search_request){loaded_run, &(double){2}, 0, 6});
+    assert_true(result.verdict == HR_GAIN_CONFIRMED && result.is_lower_limit);
+    assert_true(fabs(result.confirmed - 8.0 / 7) < 1e-9);
+    hr_search_result_free(&result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -227,6 +252,7 @@ int main(void)
         cmocka_unit_test(test_luck_is_no_gain),
         cmocka_unit_test(test_failures_are_never_chosen),
         cmocka_unit_test(test_budget_and_interruption),
+        cmocka_unit_test(test_other_work_is_no_gain),
         cmocka_unit_test(test_interval_by_hand),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

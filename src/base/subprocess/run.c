@@ -43,14 +43,17 @@ static int event_wait(listener *self, double deadline_s)
     return signalled && info.ssi_signo != SIGCHLD ? (int)info.ssi_signo : 0;
 }
 
-static void end_await(const hr_subprocess *process, bool leads_group, double limit_s,
+static void end_await(const hr_subprocess *process, const hr_subprocess_plan *plan, double limit_s,
                       listener *self, hr_subprocess_outcome *outcome)
 {
     double deadline_s = process->start_s + limit_s;
+    double look_s = plan->look ? 0 : INFINITY;
     bool was_told = false;
     while (!hr_subprocess_has_ended(process)) {
+        if (plan->look && hr_clock_s() >= look_s)
+            look_s = plan->look(plan->look_context, process->pid) + hr_clock_s();
         bool is_late = hr_clock_s() >= deadline_s;
-        int interruption = is_late ? 0 : event_wait(self, deadline_s);
+        int interruption = is_late ? 0 : event_wait(self, fmin(deadline_s, look_s));
         if (!is_late && !interruption)
             continue;
         if (!was_told) {
@@ -59,13 +62,15 @@ static void end_await(const hr_subprocess *process, bool leads_group, double lim
         }
         if (interruption)
             outcome->interruption = interruption;
-        kill(leads_group ? -process->pid : process->pid, was_told ? SIGKILL : SIGTERM);
+        kill(plan->leads_group ? -process->pid : process->pid, was_told ? SIGKILL : SIGTERM);
         was_told = true;
         deadline_s = hr_clock_s() + GRACE_S;
     }
     if (!was_told)
         outcome->wall_s = hr_clock_s() - process->start_s;
-    if (leads_group)
+    if (plan->look)
+        plan->look(plan->look_context, process->pid);
+    if (plan->leads_group)
         kill(-process->pid, SIGKILL);
     outcome->end = hr_subprocess_reap(process);
 }
@@ -86,7 +91,7 @@ static int run_listening(hr_subprocess_plan plan, double limit_s, listener *self
     hr_subprocess process;
     int fault = hr_subprocess_start(&plan, &process);
     if (!fault)
-        end_await(&process, plan.leads_group, limit_s, self, outcome);
+        end_await(&process, &plan, limit_s, self, outcome);
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(signals);
     return fault;

@@ -9,6 +9,9 @@
 
 enum { HR_NO_STREAM = -1 }; /* stands for /dev/null */
 
+/* Returns the seconds after which to call it again. */
+typedef double hr_subprocess_look(void *context, pid_t pid);
+
 /* What is NULL is inherited, and so are all descriptors that do not close on exec. */
 typedef struct {
     char *const *words;  /* ends in NULL */
@@ -19,6 +22,9 @@ typedef struct {
     const sigset_t *mask;
     bool leads_group;      /* so it hears nothing from the terminal; it gets SIGTERM if we die */
     bool inherits_sigchld; /* ignores SIGCHLD if this process was started so */
+    /* May be NULL. run.h calls it while it waits, and once more before the child is reaped. */
+    hr_subprocess_look *look;
+    void *look_context;
 } hr_subprocess_plan;
 
 typedef struct {

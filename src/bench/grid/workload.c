@@ -75,11 +75,14 @@ hr_bench_result *hr_workload_run(const hr_bench *bench, hr_bench_report *report,
     *workload.post = (hr_halo_post){.ranks = bench->ranks};
     hr_ranks_barrier(bench->ranks);
     double start_s = hr_clock_s(), step_s = 0;
-    if (steps)
+    if (steps) {
         steps_take(&done, steps);
-    else
-        step_s =
-            hr_bench_time(bench, (hr_bench_work){steps_take, NULL, &done}, bench->seconds).best_s;
+    } else {
+        hr_bench_timing timing =
+            hr_bench_time(bench, (hr_bench_work){steps_take, NULL, &done}, bench->seconds);
+        step_s = timing.best_s;
+        result->had_cores = timing.had_cores;
+    }
     result->time_s = hr_ranks_reduced(bench->ranks, hr_clock_s() - start_s, HR_MAX);
     if (steps)
         step_s = result->time_s / done.steps;

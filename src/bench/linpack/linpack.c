@@ -26,6 +26,7 @@ static hr_bench_result *result_time(const hr_bench *bench, hr_bench_report *repo
     result->aside = *variant;
     result->time_s = timing.total_s;
     result->flops_per_s = (2 * n * n * n / 3 + 2 * n * n) / timing.best_s;
+    result->had_cores = timing.had_cores;
     result->own_s = timing.own_s;
     hr_bench_roof_compute(bench, result, HR_FP_F64);
     hr_bench_figure_add(result, "solve_s", "one solve", "s", timing.best_s);

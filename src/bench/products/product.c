@@ -147,6 +147,7 @@ static bool way_time(const hr_bench *bench, const hr_product_kind *kind, hr_prod
     form_choose(bench, kind, self, seconds, result);
     hr_bench_timing timing = form_time(bench, kind, self, seconds, result);
     result->time_s = fmax(result->time_s, 0) + timing.total_s;
+    result->had_cores |= timing.had_cores;
     result->own_s = fmin(result->own_s, timing.own_s);
     if (operand_bytes(self) / timing.best_s <= result->bytes_per_s)
         return false;

@@ -104,6 +104,7 @@ static bool spmv_run(const hr_bench *bench, hr_bench_report *report, hr_error *e
         hr_bench_timing timing = hr_bench_time(bench, work, bench->seconds / ROUNDS / WAYS);
         result->time_s += timing.total_s;
         result->flops_per_s = fmax(result->flops_per_s, flops / timing.best_s);
+        result->had_cores |= timing.had_cores;
         result->own_s = fmin(result->own_s, timing.own_s);
     }
     for (int i = 0; i < WAYS; i++)

@@ -104,6 +104,7 @@ static void rounds_time(const hr_bench *bench, pass *self, const hr_stream_step 
             if (round == 0) /* STREAM does not score its first round */
                 continue;
             results[k]->bytes_per_s = fmax(results[k]->bytes_per_s, bytes / timing.best_s);
+            results[k]->had_cores |= timing.had_cores;
             results[k]->own_s = fmin(results[k]->own_s, timing.own_s);
         }
     if (self->on.device)

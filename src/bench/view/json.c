@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* A rate appears where it applies, and is null if a check failed. */
+/* A rate appears where it applies, and is null if a check failed or other work disturbed it. */
 static void rate_write(hr_json *json, const char *key, double rate, bool valid)
 {
     if (!isnan(rate))
@@ -17,6 +17,8 @@ static void result_write(hr_json *json, const hr_bench_result *result, bool vali
     hr_json_number(json, "ranks", result->ranks);
     hr_json_number(json, "threads", result->threads);
     hr_json_number(json, "time_s", result->time_s);
+    hr_json_flag(json, "disturbed", result->disturbed);
+    valid &= !result->disturbed;
     rate_write(json, "flops_per_s", result->flops_per_s, valid);
     rate_write(json, "bytes_per_s", result->bytes_per_s, valid);
     rate_write(json, "interactions_per_s", result->interactions_per_s, valid);
@@ -31,8 +33,9 @@ static void result_write(hr_json *json, const hr_bench_result *result, bool vali
         if (figure->text)
             hr_json_string(json, figure->key, figure->text);
         else
-            hr_json_number(json, figure->key,
-                           valid || !strstr(figure->unit, "/s") ? figure->value : NAN);
+            hr_json_number(
+                json, figure->key,
+                valid || !strstr(figure->unit, "/s") ? hr_bench_figure_value(result, figure) : NAN);
     if (result->failure)
         hr_json_string(json, "failure", result->failure);
 }

@@ -50,7 +50,7 @@ const char *hr_bench_unit(const hr_bench_result *result)
 
 double hr_bench_value(const hr_bench_result *result)
 {
-    if (result->failure || result->score != HR_RATE_NONE)
+    if (result->failure || result->disturbed || result->score != HR_RATE_NONE)
         return hr_bench_score(result);
     const hr_bench_figure *figure = main_figure(result);
     return figure ? figure->value : result->time_s;
@@ -82,10 +82,9 @@ char *hr_bench_name(const hr_bench_report *report, const hr_bench_result *result
 
 char *hr_bench_figure_text(const hr_bench_result *result, const hr_bench_figure *figure)
 {
-    bool withheld = result->failure && strstr(figure->unit, "/s");
-    return hr_words_printable(
-        figure->text ? figure->text : value_word(withheld ? NAN : figure->value, figure->unit).text,
-        200);
+    double value = hr_bench_figure_value(result, figure);
+    return hr_words_printable(figure->text ? figure->text : value_word(value, figure->unit).text,
+                              200);
 }
 
 char *hr_bench_setting(const hr_bench_report *report)

@@ -6,8 +6,8 @@
 #include <math.h>
 
 static const char *const presence_names[HR_PRESENCES] = {"both", "new", "gone", "unsampled"};
-static const char *const time_verdicts[HR_VERDICTS] = {NULL, "noise", "faster", "slower"};
-static const char *const total_verdicts[HR_VERDICTS] = {NULL, "noise", "lower", "higher"};
+static const char *const time_verdicts[HR_VERDICTS] = {NULL, "noise", "load", "faster", "slower"};
+static const char *const total_verdicts[HR_VERDICTS] = {NULL, "noise", "load", "lower", "higher"};
 
 static const char *const metric_keys[HR_METRICS][HR_SIDES] = {
     [HR_METRIC_TIME] = {"time_a_s", "time_b_s"},
@@ -92,6 +92,8 @@ static void side_write(hr_json *json, const hr_side *side)
     hr_json_number(json, "ranks", setting->ranks ? (double)setting->ranks : NAN);
     hr_json_flag(json, "succeeded", !side->run_fault);
     hr_json_flag(json, "counted", hr_side_counted(side));
+    hr_json_flag(json, "disturbed", side->load.is_disturbed);
+    hr_json_number(json, "lost_s", side->load.lost_s);
 }
 
 static void change_write(hr_json *json, hr_change change)
@@ -115,6 +117,8 @@ void hr_compare_write_json(FILE *out, const hr_comparison *comparison, hr_compar
         for (hr_total total = 0; total < HR_TOTALS; total++)
             HR_JSON_OBJECT (json, hr_total_names[total].key)
                 change_write(json, comparison->totals[total]);
+    hr_json_number(json, "least_wall_ratio", comparison->least_ratio);
+    hr_json_number(json, "most_wall_ratio", comparison->most_ratio);
     HR_JSON_EACH (json, "gates", gate, options.gates) {
         hr_gate_outcome outcome = hr_gate_judge(comparison, *gate);
         hr_json_string(json, "total", hr_total_names[gate->total].key);

@@ -25,11 +25,25 @@ static void side_print(FILE *out, const hr_side *side, char letter)
     fprintf(out, ", %s\n", hr_word_plural(setting->threads, "thread").text);
 }
 
-static void verdict_print(FILE *out, hr_change wall)
+static void blurred_verdict_print(FILE *out, const hr_comparison *comparison)
 {
+    bool is_faster = comparison->most_ratio < 1;
+    double ratio = is_faster ? 1 / comparison->most_ratio : comparison->least_ratio;
+    fprintf(out, "\n  B %s at least %sx %s than A; other work hides by how much more.\n\n",
+            comparison->totals[HR_TOTAL_WALL].verdict == HR_UNTESTED ? "ran" : "is",
+            hr_word_number(ratio).text, is_faster ? "faster" : "slower");
+}
+
+static void verdict_print(FILE *out, const hr_comparison *comparison)
+{
+    hr_change wall = comparison->totals[HR_TOTAL_WALL];
     double ratio = fmax(wall.a, wall.b) / fmin(wall.a, wall.b);
     if (wall.verdict == HR_WITHIN_NOISE)
         fputs("\n  No change in wall time stands out from the noise.\n\n", out);
+    else if (wall.verdict == HR_WITHIN_LOAD)
+        fputs("\n  No change in wall time stands out from what other work could cause.\n\n", out);
+    else if (hr_comparison_is_blurred(comparison) && isfinite(ratio) && ratio > 1)
+        blurred_verdict_print(out, comparison);
     else if (!(ratio >= 1.005) || isinf(ratio))
         fputs(isfinite(ratio) ? "\n  B takes as long as A, within 0.5%.\n\n" : "\n", out);
     else
@@ -45,7 +59,8 @@ static bool total_is_news(const hr_comparison *comparison, hr_total total)
     if (total == HR_TOTAL_WALL || isnan(size))
         return !isnan(size);
     if (total < HR_TOTAL_FLOPS)
-        return size > 0.02 * fmax(wall.a, wall.b) && change.verdict != HR_WITHIN_NOISE;
+        return size > 0.02 * fmax(wall.a, wall.b) && change.verdict != HR_WITHIN_NOISE &&
+               change.verdict != HR_WITHIN_LOAD;
     return total <= HR_TOTAL_INSTRUCTIONS || size > 0.2 * fmax(change.a, change.b);
 }
 
@@ -72,6 +87,8 @@ static void totals_print(FILE *out, const hr_comparison *comparison)
         HR_CELL_TEXT(&sheet, name->title, NULL, "", .width = 16, .depth = is_part ? 1 : 0);
         HR_CELL(&sheet, change.a, NULL, "A", name->word, .width = 9);
         HR_CELL(&sheet, change.b, NULL, "B", name->word, .width = 9);
+        if (total == HR_TOTAL_WALL && hr_comparison_is_blurred(comparison))
+            change = hr_change_untested(NAN, NAN);
         HR_CELL(&sheet, hr_change_fraction(change), NULL, "change", hr_word_growth, .width = 8);
         HR_CELL_TEXT(&sheet, error_word(change).text, NULL, "", .gap = 1,
                      .suffix = total == HR_TOTAL_MEMORY_BYTES ? " (simulated)" : NULL);
@@ -121,8 +138,8 @@ static void growth_cell(hr_sheet *sheet, const hr_comparison *comparison, const 
 static void row_add(hr_sheet *sheet, const hr_comparison *comparison, const hr_difference *row)
 {
     static const char *const presences[HR_PRESENCES] = {[HR_NEW] = "new", [HR_GONE] = "gone"};
-    static const char *const verdicts[][HR_VERDICTS] = {{"", "noise", "faster?", "slower?"},
-                                                        {"", "noise", "faster", "slower"}};
+    static const char *const verdicts[][HR_VERDICTS] = {{"", "noise", "load", "faster?", "slower?"},
+                                                        {"", "noise", "load", "faster", "slower"}};
     bool repeated = comparison->sides[HR_A].runs + comparison->sides[HR_B].runs > 2;
     const char *presence = presences[hr_difference_presence(comparison, row)];
     const char *verdict = verdicts[repeated ? 1 : 0][row->time.verdict];
@@ -201,7 +218,7 @@ void hr_compare_write_text(FILE *out, const hr_comparison *comparison, hr_compar
 {
     for (int s = 0; s < HR_SIDES; s++)
         side_print(out, &comparison->sides[s], "AB"[s]);
-    verdict_print(out, comparison->totals[HR_TOTAL_WALL]);
+    verdict_print(out, comparison);
     totals_print(out, comparison);
     functions_print(out, comparison, options.top);
     hr_strings notes = hr_compare_notes_create(comparison);

@@ -81,6 +81,21 @@ static char *mode_note(const hr_side *sides)
     return a ? NULL : hr_string_copy("Neither side was counted, so counts and loops are unknown.");
 }
 
+static char *load_note(const hr_side *sides)
+{
+    hr_load a = sides[HR_A].load, b = sides[HR_B].load;
+    if (a.is_disturbed || b.is_disturbed)
+        return hr_string_format("Other work took the cores for up to %s of A's time and %s of B's. "
+                                "Counts still hold; for times, record on idle cores.",
+                                hr_word_percent(a.lost_fraction).text,
+                                hr_word_percent(b.lost_fraction).text);
+    if (!hr_load_is_felt(a) && !hr_load_is_felt(b))
+        return NULL;
+    return hr_string_format("Other work used %s of the remaining CPUs beside A and %s beside B, "
+                            "and shared caches and memory with them.",
+                            hr_word_percent(a.crowding).text, hr_word_percent(b.crowding).text);
+}
+
 static char *noise_note(const hr_side *sides)
 {
     int a = sides[HR_A].runs, b = sides[HR_B].runs;
@@ -95,7 +110,8 @@ static char *noise_note(const hr_side *sides)
 
 hr_strings hr_compare_notes_create(const hr_comparison *comparison)
 {
-    static char *(*const rules[])(const hr_side *) = {machine_note, mode_note, noise_note};
+    static char *(*const rules[])(const hr_side *) = {machine_note, mode_note, load_note,
+                                                      noise_note};
     hr_strings notes = {0};
     for (int s = 0; s < HR_SIDES; s++)
         side_notes_add(&comparison->sides[s], "AB"[s], &notes);
@@ -115,9 +131,18 @@ char *hr_gate_sentence(const hr_comparison *comparison, hr_gate gate)
     if (outcome.obstacle)
         return hr_string_format("FAILED: %s cannot be judged, as %s.", title, outcome.obstacle);
     double growth = hr_change_fraction(change);
-    bool by_chance = !outcome.passed && change.verdict == HR_WITHIN_NOISE;
-    return hr_string_format(
-        "%s: %s %s; the limit is +%g%%.%s", outcome.passed ? "Passed" : "FAILED", title,
-        growth == 0 ? "unchanged" : hr_word_growth(growth).text, 100 * gate.limit_fraction,
-        by_chance ? " That is within the noise: add runs." : "");
+    if (gate.total == HR_TOTAL_WALL && hr_comparison_is_disturbed(comparison))
+        return hr_string_format(
+            "%s: %s %s at %s; the limit is +%g%%.", outcome.passed ? "Passed" : "FAILED", title,
+            hr_word_growth((outcome.passed ? comparison->most_ratio : comparison->least_ratio) - 1)
+                .text,
+            outcome.passed ? "most" : "least", 100 * gate.limit_fraction);
+    static const char *const doubts[HR_VERDICTS] = {
+        [HR_WITHIN_NOISE] = " That is within the noise: add runs.",
+        [HR_WITHIN_LOAD] = " Other work on the machine could explain that."};
+    const char *doubt = outcome.passed ? NULL : doubts[change.verdict];
+    return hr_string_format("%s: %s %s; the limit is +%g%%.%s",
+                            outcome.passed ? "Passed" : "FAILED", title,
+                            growth == 0 ? "unchanged" : hr_word_growth(growth).text,
+                            100 * gate.limit_fraction, doubt ? doubt : "");
 }

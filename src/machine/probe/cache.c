@@ -21,7 +21,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PROBES_VERSION = 2 }; /* raise it when cached files no longer say what the probes would */
+enum { PROBES_VERSION = 3 }; /* raise it when cached files no longer say what the probes would */
 
 #define MEASURE_S 3.4
 #define LOCK_WAIT_S 60.0

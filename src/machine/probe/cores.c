@@ -2,7 +2,9 @@
 #include "base/clock.h"
 #include "base/median.h"
 #include "machine/probe/full.h"
+#include "machine/probe/program.h"
 #include "platform/affinity.h"
+#include "platform/load_watch.h"
 
 #include <math.h>
 #include <stdalign.h>
@@ -63,8 +65,8 @@ void hr_core_latencies_measure(const hr_full_setup *setup, hr_machine *machine)
 static hr_probe_team node_team_create(const hr_full_setup *setup, int node)
 {
     size_t cores = (size_t)setup->topology->cores;
-    hr_probe_team team = {hr_allocate(cores, sizeof(int)), hr_allocate(cores, sizeof(hr_worker)),
-                          0};
+    hr_probe_team team = {.cpus = hr_allocate(cores, sizeof(int)),
+                          .workers = hr_allocate(cores, sizeof(hr_worker))};
     for (int i = 0; i < setup->topology->cores; i++)
         if (setup->topology->cpus.items[i].numa_node == node) {
             team.cpus[team.count] = setup->team->cpus[i];
@@ -76,8 +78,11 @@ static hr_probe_team node_team_create(const hr_full_setup *setup, int node)
 static bool node_pair_measure(const hr_probe_team *readers, const hr_probe_team *owners,
                               hr_numa_bandwidth *row, hr_error *error)
 {
-    hr_probe_team team = {readers->cpus, owners->workers,
-                          readers->count < owners->count ? readers->count : owners->count};
+    hr_probe_team team = {.cpus = readers->cpus,
+                          .workers = owners->workers,
+                          .count = readers->count < owners->count ? readers->count : owners->count,
+                          .keeps_all_trials = hr_load_is_ignored(),
+                          .retry_until_s = INFINITY};
     size_t bytes = team.workers[team.count - 1].arena_bytes; /* the smallest */
     hr_probe probe = {.stream =
                           &hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams[HR_STREAM_LOAD],
@@ -112,6 +117,7 @@ void hr_numa_bandwidths_measure(const hr_full_setup *setup, hr_machine *machine)
         if (!readers->count || !owners->count)
             continue;
         ok = node_pair_measure(readers, owners, &row, &error);
+        ok = ok && (row.bytes_per_s > 0 || hr_disturbed_fail(machine, &error));
         if (ok)
             HR_PUSH(machine->parallel.numa_bandwidths, row);
     }

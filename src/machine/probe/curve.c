@@ -8,7 +8,7 @@
 enum { FIRST_BYTES = 4096, CHASE_LOADS = 8192, CHASES = 3 };
 
 typedef struct {
-    hr_worker *worker;
+    hr_probe_team *team;
     hr_machine *machine;
     double end_s;
 } curve_job;
@@ -26,7 +26,7 @@ static double latency_measure(char *arena, size_t bytes)
     return least_s / CHASE_LOADS;
 }
 
-static double bandwidth_measure(hr_worker *worker, size_t bytes)
+static double bandwidth_measure(hr_probe_team *team, size_t bytes)
 {
     const hr_stream_loop *loops = hr_kernels_find(HR_FP_F64, hr_kernels_widest())->streams;
     hr_probe probe = {.stream = &loops[HR_STREAM_LOAD],
@@ -34,8 +34,8 @@ static double bandwidth_measure(hr_worker *worker, size_t bytes)
                       .working_set_bytes = bytes,
                       .warm_bytes = bytes,
                       .threads = 1};
-    hr_probe_run_here(worker, &probe);
-    return probe.best;
+    hr_probe_run_here(team, &probe);
+    return probe.best > 0 ? probe.best : NAN;
 }
 
 /* Most of a lap goes on the largest sizes, where noise matters least, so later laps stop short of
@@ -48,8 +48,9 @@ static void curve_work(int index, void *context)
     do {
         HR_EACH (point, job->machine->curve) {
             size_t bytes = point->working_set_bytes;
-            point->latency_s = fmin(point->latency_s, latency_measure(job->worker->arena, bytes));
-            point->bytes_per_s = fmax(point->bytes_per_s, bandwidth_measure(job->worker, bytes));
+            point->latency_s =
+                fmin(point->latency_s, latency_measure(job->team->workers->arena, bytes));
+            point->bytes_per_s = fmax(point->bytes_per_s, bandwidth_measure(job->team, bytes));
             if (point->latency_s > 0.8 * last->latency_s)
                 break;
         }
@@ -62,6 +63,6 @@ bool hr_curve_measure(hr_probe_team *team, double duration_s, hr_machine *machin
     for (size_t bytes = FIRST_BYTES; bytes <= team->workers[0].arena_bytes;
          bytes = bytes & (bytes - 1) ? bytes / 3 * 4 : bytes / 2 * 3)
         HR_PUSH(machine->curve, (hr_curve_point){bytes, NAN, NAN});
-    curve_job job = {team->workers, machine, hr_clock_s() + duration_s};
+    curve_job job = {team, machine, hr_clock_s() + duration_s};
     return hr_threads_run(team->cpus, 1, curve_work, &job, error);
 }

@@ -12,7 +12,8 @@ void hr_devices_measure(const hr_full_setup *setup, hr_machine *machine)
     hr_error error = {"its probe is missing"};
     char *program = hr_probe_program_find("opencl");
     char *output =
-        program ? hr_probe_program_run((const char *[]){program, NULL}, NULL, 0, &error) : NULL;
+        program ? hr_probe_program_run((const char *[]){program, NULL}, NULL, 0, NULL, &error)
+                : NULL;
     if (!output)
         hr_unmeasured_note(machine, "OpenCL devices", error.message);
     double found[8];

@@ -1,6 +1,8 @@
 /* One stream of large blocks to a file and back, past the page cache. */
 #include "base/clock.h"
 #include "machine/probe/full.h"
+#include "machine/probe/program.h"
+#include "platform/load_watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -78,8 +80,13 @@ void hr_file_bandwidth_measure(const hr_full_setup *setup, hr_machine *machine)
     int fd = mkostemp(path, O_CLOEXEC);
     hr_file_bandwidth found = {0};
     hr_error error;
-    if (((fd >= 0 && unlink(path) == 0) || hr_fail(&error, "%s", strerror(errno))) &&
-        file_time(fd, &found, &error)) {
+    bool ok = (fd >= 0 && unlink(path) == 0) || hr_fail(&error, "%s", strerror(errno));
+    hr_load_watch *watch = hr_load_watch_start_own();
+    ok = ok && file_time(fd, &found, &error);
+    if (hr_load_judge(hr_load_watch_finish(watch)).is_disturbed && ok) {
+        hr_disturbed_fail(machine, &error);
+        hr_unmeasured_note(machine, "file bandwidth", error.message);
+    } else if (ok) {
         found.folder = realpath(folder, NULL);
         machine->parallel.file = found;
     } else {

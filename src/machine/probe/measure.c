@@ -1,6 +1,7 @@
 #include "machine/probe/measure.h"
 
 #include "base/clock.h"
+#include "base/load.h"
 #include "machine/levels.h"
 #include "machine/probe/curve.h"
 #include "machine/probe/full.h"
@@ -15,6 +16,7 @@
 #include <string.h>
 
 #define CURVE_FRACTION 0.2 /* of the time */
+#define RETRY_S 1.0        /* beyond twice the time, for trials that other work interrupts */
 #define FULL_S 6.0         /* about what the full probes add, for the progress bar */
 
 typedef struct {
@@ -88,35 +90,56 @@ static bool parallel_measure(study *s, hr_machine *machine, hr_error *error)
     return true;
 }
 
-/* A neighbour on the same CPU shows as time spent waiting for it. One that shares only a core, a
- * cache or memory shows when the best trials cannot be repeated. */
-static void disturbance_judge(const study *s, hr_machine *machine)
+/* A worker never sleeps, so its CPU was busy throughout. */
+static hr_load worker_load(const hr_worker *worker, const hr_machine *machine)
 {
-    int worst = 0;
-    double least_share = INFINITY;
-    for (int i = 0; i < s->team.count; i++) {
-        double share = s->team.workers[i].running_s / s->team.workers[i].wall_s;
-        worst = share < least_share ? i : worst;
-        least_share = fmin(least_share, share);
-    }
-    size_t unrepeated = 0;
-    HR_EACH (probe, s->probes)
-        if (probe->second_best < 0.85 * probe->best)
-            unrepeated++;
-    char *note = NULL;
-    if (least_share < 0.75 * fmin(1, machine->cpu_quota))
-        note = hr_string_format("Disturbed: other work took %.0f%% of CPU %d, so the roofs may be "
-                                "too low.",
-                                100 * (1 - least_share), s->team.cpus[worst]);
-    else if (s->rounds >= 3 && unrepeated > s->probes.count / 2)
-        note = hr_string_copy("Disturbed: most rates did not repeat, so the roofs may be too low.");
-    machine->disturbed = note;
-    if (note)
-        HR_PUSH(machine->notes, note);
+    return hr_load_judge(
+        (hr_load_signs){.wall_s = worker->wall_s,
+                        .own_s = worker->running_s,
+                        .waited_s = fmax(0, worker->wall_s - worker->running_s),
+                        .cpus = 1,
+                        .busy_s = worker->wall_s,
+                        .quota_cpus = fmax(0, machine->cpu_quota / machine->threads)});
 }
 
-static void limits_note(hr_machine *machine)
+/* A neighbour on the same CPU shows as time spent waiting for it. One that shares only a core, a
+ * cache or memory shows when the best trials cannot be repeated. */
+static void disturbance_note(const study *s, hr_machine *machine)
 {
+    int worst = 0;
+    hr_load load = {0};
+    for (int i = 0; i < s->team.count; i++) {
+        hr_load own = worker_load(&s->team.workers[i], machine);
+        if (own.lost_fraction > load.lost_fraction) {
+            worst = i;
+            load = own;
+        }
+    }
+    size_t unrepeated = 0, missing = 0;
+    HR_EACH (probe, s->probes) {
+        unrepeated += probe->second_best < 0.85 * probe->best;
+        missing += probe->best == 0;
+    }
+    bool is_uneven = s->rounds >= 3 && unrepeated > s->probes.count / 2;
+    machine->disturbed |= load.is_disturbed || is_uneven || missing;
+    if (load.is_disturbed)
+        HR_SAY(machine->notes,
+               "Disturbed: other work took %.0f%% of CPU %d. Only trials that it did not interrupt "
+               "count, but they shared caches and memory with it.",
+               100 * load.lost_fraction, s->team.cpus[worst]);
+    else if (is_uneven)
+        HR_SAY(machine->notes,
+               "Disturbed: most rates did not repeat, so the roofs may be too low.");
+    if (missing)
+        HR_SAY(machine->notes,
+               "Other work interrupted every trial of some loops, so their roofs are unknown.");
+}
+
+static void limits_note(const study *s, hr_machine *machine)
+{
+    bool memory_was_tried = false;
+    HR_EACH (probe, s->probes)
+        memory_was_tried |= probe->stream && probe->level == HR_LEVEL_MEMORY && probe->threads == 1;
     if (machine->cpu_quota < machine->threads + 1)
         HR_PUSH(
             machine->notes,
@@ -129,7 +152,7 @@ static void limits_note(hr_machine *machine)
                 hr_string_copy("The cores are of unlike kinds. Figures for one "
                                "thread, and the theoretical peak, assume the fastest."));
     bool memory_known = !isnan(hr_machine_bandwidth(machine, HR_LEVEL_MEMORY, 1));
-    if (!memory_known)
+    if (!memory_known && !memory_was_tried)
         HR_PUSH(machine->notes, hr_string_copy("Too little memory is free to outgrow the caches, "
                                                "so memory's bandwidth is unknown."));
     if (machine->cores > 1 && !machine->disturbed &&
@@ -171,6 +194,7 @@ static bool machine_describe(study *s, const char *root, hr_machine *machine, hr
 static bool levels_measure(study *s, hr_machine *machine, hr_error *error)
 {
     progress_tell(s, "caches");
+    s->team.retry_until_s = hr_clock_s() + 2 * s->duration_s + RETRY_S;
     if (!hr_curve_measure(&s->team, CURVE_FRACTION * s->duration_s, machine, error))
         return false;
     hr_levels_find(machine);
@@ -189,8 +213,9 @@ bool hr_machine_measure(hr_machine_options options, const char *root, double dur
               hr_team_fill(&s.team, error) && roofs_measure(&s, machine, error) &&
               (!options.full || parallel_measure(&s, machine, error));
     if (ok) {
-        disturbance_judge(&s, machine);
-        limits_note(machine);
+        if (!s.team.keeps_all_trials)
+            disturbance_note(&s, machine);
+        limits_note(&s, machine);
         machine->measured_at_s = (double)time(NULL);
         machine->provenance = hr_string_copy("measured");
     } else {

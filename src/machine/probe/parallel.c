@@ -66,7 +66,8 @@ static void library_note(hr_machine *machine, const char *what, const char *name
 static bool team_overheads_measure(const char *program, const int *cpus, hr_openmp_overhead row,
                                    hr_machine *machine, hr_error *error)
 {
-    char *output = hr_probe_program_run((const char *[]){program, NULL}, cpus, row.threads, error);
+    char *output =
+        hr_probe_program_run((const char *[]){program, NULL}, cpus, row.threads, machine, error);
     if (!output)
         return false;
     double numbers[2];
@@ -132,7 +133,7 @@ static void node_messages_measure(const int *cpus, hr_machine *machine)
         char *mpiexec = hr_mpiexec_find(mpi);
         const char *words[] = {HR_TWO_LOCAL_RANKS(mpiexec), program, NULL};
         char *output = mpiexec || hr_mpiexec_missing(mpi, &error)
-                           ? hr_probe_local_ranks_run(words, cpus, &error)
+                           ? hr_probe_local_ranks_run(words, cpus, machine, &error)
                            : NULL;
         if (output)
             times_parse(output, mpi, &machine->parallel.message_times);
@@ -181,7 +182,7 @@ bool hr_probe_job_run(hr_mpi_library mpi, hr_message_times *times, hr_error *err
     if (!program)
         return hr_mpi_unbuilt(mpi, error);
     hr_error why;
-    char *output = hr_probe_program_run((const char *[]){program, NULL}, NULL, 0, &why);
+    char *output = hr_probe_program_run((const char *[]){program, NULL}, NULL, 0, NULL, &why);
     free(program);
     if (!output)
         return hr_fail(error, "cannot time messages with %s: %s; --mpi chooses another", name,

@@ -116,9 +116,29 @@ static void bandwidth_collect(const hr_probe *probe, hr_machine *machine)
     HR_PUSH(machine->bandwidths, found);
 }
 
+/* A roof is the best of several loops. */
+static bool share_a_roof(const hr_probe *a, const hr_probe *b)
+{
+    if (a->peak && b->peak)
+        return a->precision == b->precision &&
+               (a->peak->kernel < HR_PEAK_DIV) == (b->peak->kernel < HR_PEAK_DIV);
+    return a == b || (a->stream && b->stream && a->level == b->level);
+}
+
+/* Without one of its loops, or without the figure for fewer threads, a roof would be wrong. */
+static bool roof_is_whole(const hr_probe *probe, const hr_probes *probes)
+{
+    HR_EACH (other, *probes)
+        if (other->best == 0 && other->threads <= probe->threads && share_a_roof(probe, other))
+            return false;
+    return true;
+}
+
 void hr_probes_collect(const hr_probes *probes, hr_machine *machine)
 {
     HR_EACH (probe, *probes) {
+        if (!roof_is_whole(probe, probes))
+            continue;
         if (probe->peak)
             peak_collect(probe, machine);
         else if (probe->stream)

@@ -1,6 +1,7 @@
 #include "machine/probe/probe.h"
 
 #include "base/clock.h"
+#include "base/load.h"
 #include "base/trials.h"
 #include "platform/affinity.h"
 
@@ -17,6 +18,9 @@ enum {
 
 static const double trial_s[HR_LEVELS] = {HR_SHORT_TRIAL_S, HR_SHORT_TRIAL_S, 1e-3,
                                           HR_LONG_TRIAL_S};
+
+enum { MOST_TRIES = 12 };
+static const double retry_s = 1e-3;
 
 int hr_stream_traffic(const hr_stream_loop *loop, hr_level level)
 {
@@ -68,37 +72,58 @@ static void probe_warm(const hr_probe *probe, hr_worker *worker)
         done += probe_step(probe, worker);
 }
 
-/* Every thread works until the time is up, so that slow cores do not hold fast ones back. */
-static void probe_time(const hr_probe *probe, hr_worker *worker)
+/* Every thread works until the time is up, so that slow cores do not hold fast ones back. A retry
+ * is short enough to fit into one turn on a shared CPU. */
+static void probe_time(const hr_probe *probe, bool is_retry, hr_worker *worker)
 {
-    double start_s = hr_clock_s(), now_s, work = 0;
+    double length_s = is_retry ? fmin(trial_s[probe->level], retry_s) : trial_s[probe->level];
+    double before_s = hr_clock_thread_s(), start_s = hr_clock_s(), now_s, work = 0;
     do
         work += probe_step(probe, worker);
-    while ((now_s = hr_clock_s()) < start_s + trial_s[probe->level]);
+    while ((now_s = hr_clock_s()) < start_s + length_s);
+    worker->trial_running_s = hr_clock_thread_s() - before_s;
     worker->start_s = start_s;
     worker->end_s = now_s;
     worker->work = work;
 }
 
-/* The span is from the first start to the last end, so threads that took turns gain nothing. */
-static void probe_score(hr_probe *probe, const hr_worker *workers)
+/* A late start counts as lost time. A clock too coarse to show the trial tells nothing. */
+static bool is_spoilt(const hr_worker *worker, double start_s)
 {
+    return worker->trial_running_s > 0 &&
+           hr_load_spoils_trial(worker->end_s - start_s, worker->trial_running_s);
+}
+
+/* The span is from the first start to the last end, so threads that took turns gain nothing. */
+static void probe_score(hr_probe *probe, const hr_probe_team *team)
+{
+    const hr_worker *workers = team->workers;
     double start_s = INFINITY, end_s = 0, work = 0;
     for (int i = 0; i < probe->threads; i++) {
         start_s = fmin(start_s, workers[i].start_s);
         end_s = fmax(end_s, workers[i].end_s);
         work += workers[i].work;
     }
+    for (int i = 0; i < probe->threads && !team->keeps_all_trials; i++)
+        if (is_spoilt(&workers[i], start_s))
+            return;
     double rate = work / (end_s - start_s);
     probe->second_best = fmax(probe->second_best, fmin(probe->best, rate));
     probe->best = fmax(probe->best, rate);
 }
 
-void hr_probe_run_here(hr_worker *worker, hr_probe *probe)
+static bool needs_retry(const hr_probe *probe, const hr_probe_team *team, int tries)
 {
-    probe_warm(probe, worker);
-    probe_time(probe, worker);
-    probe_score(probe, worker);
+    return probe->best == 0 && tries < MOST_TRIES && hr_clock_s() < team->retry_until_s;
+}
+
+void hr_probe_run_here(hr_probe_team *team, hr_probe *probe)
+{
+    probe_warm(probe, team->workers);
+    for (int tries = 0; tries == 0 || needs_retry(probe, team, tries); tries++) {
+        probe_time(probe, tries > 0, team->workers);
+        probe_score(probe, team);
+    }
 }
 
 typedef struct {
@@ -106,6 +131,7 @@ typedef struct {
     hr_probes *probes;
     int threads;
     atomic_int arrivals;
+    bool retries; /* the first thread's decision, which the others read after a barrier */
 } round_job;
 
 /* Spins, since a sleeping thread starts late, and its lost time would pass for a neighbour's. */
@@ -116,11 +142,23 @@ static void barrier_wait(round_job *job)
         ;
 }
 
-static double thread_running_s(void)
+static void probe_share(round_job *job, hr_probe *probe, int index, hr_worker *own)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+    probe_warm(probe, own);
+    for (int tries = 0; tries == 0 || job->retries; tries++) {
+        barrier_wait(job);
+        probe_time(probe, tries > 0, own);
+        job->team->workers[index] = *own;
+        bool may_retry = probe->best == 0;
+        barrier_wait(job);
+        if (index == 0) {
+            probe_score(probe, job->team);
+            job->retries = needs_retry(probe, job->team, tries + 1);
+        }
+        if (!may_retry)
+            return;
+        barrier_wait(job);
+    }
 }
 
 static void round_work(int index, void *context)
@@ -129,19 +167,11 @@ static void round_work(int index, void *context)
     hr_worker *shared = &job->team->workers[index];
     hr_worker own = *shared; /* the workers' records share cache lines */
     own.wall_s -= hr_clock_s();
-    own.running_s -= thread_running_s();
-    HR_EACH (probe, *job->probes) {
-        if (probe->threads != job->threads)
-            continue;
-        probe_warm(probe, &own);
-        barrier_wait(job);
-        probe_time(probe, &own);
-        *shared = own;
-        barrier_wait(job);
-        if (index == 0)
-            probe_score(probe, job->team->workers);
-    }
-    own.running_s += thread_running_s();
+    own.running_s -= hr_clock_thread_s();
+    HR_EACH (probe, *job->probes)
+        if (probe->threads == job->threads)
+            probe_share(job, probe, index, &own);
+    own.running_s += hr_clock_thread_s();
     own.wall_s += hr_clock_s();
     barrier_wait(job);
     *shared = own;
@@ -149,6 +179,6 @@ static void round_work(int index, void *context)
 
 bool hr_probes_run(hr_probe_team *team, int threads, hr_probes *probes, hr_error *error)
 {
-    round_job job = {team, probes, threads, 0};
+    round_job job = {.team = team, .probes = probes, .threads = threads};
     return hr_threads_run(team->cpus, threads, round_work, &job, error);
 }

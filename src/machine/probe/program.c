@@ -5,6 +5,7 @@
 #include "base/subprocess/run.h"
 #include "platform/batch.h"
 #include "platform/companion.h"
+#include "platform/load_watch.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -41,8 +42,14 @@ static void failure_explain(const char *output, hr_error *error)
         hr_error_set(error, "it failed without a word");
 }
 
-static char *program_run(const char *const *words, const int *cpus, int cpu_count,
-                         char **environment, hr_error *error)
+bool hr_disturbed_fail(hr_machine *machine, hr_error *error)
+{
+    machine->disturbed = true;
+    return hr_fail(error, "other work took the cores");
+}
+
+static char *program_try(const char *const *words, const int *cpus, int cpu_count,
+                         char **environment, hr_load *load, hr_error *error)
 {
     hr_strings arguments = {0};
     for (const char *const *word = words; *word; word++)
@@ -55,11 +62,16 @@ static char *program_run(const char *const *words, const int *cpus, int cpu_coun
         if (!is_openmp_setting(*setting))
             HR_PUSH(settings, *setting);
     HR_PUSH(settings, NULL);
+    hr_load_watch *watch = hr_load_watch_start();
     /* It inherits our other descriptors, and MPICH's launcher speaks through one. */
-    const hr_subprocess_plan plan = {.words = arguments.items, .environment = settings.items};
+    const hr_subprocess_plan plan = {.words = arguments.items,
+                                     .environment = settings.items,
+                                     .look = hr_load_watch_look,
+                                     .look_context = watch};
     hr_subprocess_outcome outcome;
     char *output;
     int fault = hr_subprocess_capture(plan, PATIENCE_S, &outcome, &output, NULL);
+    *load = hr_load_judge(hr_load_watch_finish(watch));
     free(settings.items);
     hr_strings_free(&arguments);
     if (fault)
@@ -74,16 +86,34 @@ static char *program_run(const char *const *words, const int *cpus, int cpu_coun
     return NULL;
 }
 
-char *hr_probe_program_run(const char *const *words, const int *cpus, int cpu_count,
-                           hr_error *error)
+/* A second try gets past a passing neighbour. Once one has stayed, there is none. */
+static char *program_run(const char *const *words, const int *cpus, int cpu_count,
+                         char **environment, hr_machine *judged, hr_error *error)
 {
-    return program_run(words, cpus, cpu_count, environ, error);
+    for (bool is_last = judged && judged->disturbed;; is_last = true) {
+        hr_load load;
+        char *output = program_try(words, cpus, cpu_count, environment, &load, error);
+        if (!output || !judged || !load.is_disturbed)
+            return output;
+        free(output);
+        if (is_last) {
+            hr_disturbed_fail(judged, error);
+            return NULL;
+        }
+    }
 }
 
-char *hr_probe_local_ranks_run(const char *const *words, const int *cpus, hr_error *error)
+char *hr_probe_program_run(const char *const *words, const int *cpus, int cpu_count,
+                           hr_machine *judged, hr_error *error)
+{
+    return program_run(words, cpus, cpu_count, environ, judged, error);
+}
+
+char *hr_probe_local_ranks_run(const char *const *words, const int *cpus, hr_machine *judged,
+                               hr_error *error)
 {
     char **environment = hr_batch_environment_outside();
-    char *output = program_run(words, cpus, 2, environment, error);
+    char *output = program_run(words, cpus, 2, environment, judged, error);
     free(environment);
     return output;
 }

@@ -2,6 +2,7 @@
 
 #include "machine/levels.h"
 #include "platform/affinity.h"
+#include "platform/load_watch.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,9 +47,10 @@ static size_t reported_bytes(const hr_topology *topology, size_t threads)
 bool hr_probe_team_create(const hr_topology *topology, double available_bytes, hr_probe_team *team,
                           hr_error *error)
 {
-    *team = (hr_probe_team){hr_allocate(topology->cpus.count, sizeof *team->cpus),
-                            hr_allocate(topology->cpus.count, sizeof *team->workers),
-                            (int)topology->cpus.count};
+    *team = (hr_probe_team){.cpus = hr_allocate(topology->cpus.count, sizeof *team->cpus),
+                            .workers = hr_allocate(topology->cpus.count, sizeof *team->workers),
+                            .count = (int)topology->cpus.count,
+                            .keeps_all_trials = hr_load_is_ignored()};
     for (int i = 0; i < team->count; i++)
         team->cpus[i] = topology->cpus.items[i].number;
     double all = (double)hr_levels_memory_bytes(reported_bytes(topology, topology->cpus.count));

@@ -2,10 +2,18 @@
 
 #include <stdlib.h>
 
+/* Beside other work, ranks and threads wait for whichever of them has lost its core. */
+static void waits_advise(hr_advice *advice, const hr_profile *profile)
+{
+    if (hr_load_judge(profile->recording->run.load).is_disturbed)
+        return;
+    hr_advise_on_mpi(advice, profile);
+    hr_advise_on_openmp(advice, profile);
+}
+
 static hr_program_rule *const rules[] = {
-    hr_advise_on_build,       hr_advise_on_loops,      hr_advise_on_first_touch,
-    hr_advise_on_mpi,         hr_advise_on_openmp,     hr_advise_on_placement,
-    hr_advise_on_page_faults, hr_advise_on_allocation, hr_advise_on_io,
+    hr_advise_on_build,       hr_advise_on_loops,       hr_advise_on_first_touch, waits_advise,
+    hr_advise_on_placement,   hr_advise_on_page_faults, hr_advise_on_allocation,  hr_advise_on_io,
     hr_advise_on_interpreter, hr_advise_on_pools,
 };
 

@@ -1,6 +1,5 @@
 #include "base/words.h"
 #include "profile/advice/rules.h"
-#include "profile/time_split.h"
 
 #include <stdlib.h>
 
@@ -11,6 +10,8 @@ static const double least_share = 0.15;
 static void other_causes_add(hr_advice *advice, const hr_profile *profile)
 {
     const hr_time_split *time = &profile->time;
+    hr_load load = hr_load_judge(profile->recording->run.load);
+    double core_s = load.is_disturbed ? fmin(load.lost_s, time->sleep_s) : 0;
     const hr_cause causes[] = {
         {"page faults", time->fault_s},
         {"system calls", time->kernel_s - time->fault_s},
@@ -18,7 +19,8 @@ static void other_causes_add(hr_advice *advice, const hr_profile *profile)
         {"I/O", time->io_s},
         {"MPI", time->user_s[HR_ROLE_MPI]},
         {"threads that wait", time->user_s[HR_ROLE_OPENMP]},
-        {hr_run_was_crowded(profile) ? "waiting for a core" : "waiting off the CPU", time->sleep_s},
+        {"waiting for a core", core_s},
+        {"waiting off the CPU", time->sleep_s - core_s},
         {"code that was not sampled", time->unsampled_s + time->unrecorded_s},
     };
     for (size_t i = 0; i < HR_LENGTH(causes); i++)

@@ -190,6 +190,10 @@ static double queued_s(const hr_trace_process *process)
 hr_queueing hr_queueing_find(const hr_recording *recording, double span_s)
 {
     hr_queueing found = {0};
+    /* Ranks also queue behind each other. Older recordings cannot tell. */
+    hr_load_signs signs = recording->run.load;
+    if (signs.wall_s > 0 && hr_load_judge(signs).lost_s <= span_s / 20)
+        return found;
     HR_EACH (process, recording->trace.processes) {
         double time_s = fmin(queued_s(process), span_s);
         if (process->rank == HR_NO_RANK || !(time_s > span_s / 20))

@@ -2,7 +2,6 @@
 
 #include "base/words.h"
 #include "profile/figures.h"
-#include "profile/time_split.h"
 #include "profile/view/topics.h"
 
 #include <math.h>
@@ -140,25 +139,27 @@ static char *unrecorded(const hr_profile *profile)
                             hr_word_seconds(time->unrecorded_s).text);
 }
 
-/* Ranks have an action for this. */
-static char *crowded(const hr_profile *profile)
+static char *disturbed(const hr_profile *profile)
 {
-    return hr_run_was_crowded(profile) && profile->parallel.ranks.count < 2
-               ? hr_string_copy("It often had to wait for a core, which inflates wall time, I/O "
-                                "and waits. Run it on idle cores.")
-               : NULL;
+    hr_load load = hr_load_judge(profile->recording->run.load);
+    if (!load.is_disturbed)
+        return NULL;
+    return hr_string_format("Other work took its cores for up to %s of the run, which inflates "
+                            "wall time, I/O and waits. Run it on idle cores.",
+                            hr_word_percent(load.lost_fraction).text);
 }
 
 static char *doubtful_roofs(const hr_profile *profile)
 {
     if (profile->total.flops == 0)
         return NULL;
+    if (profile->machine->disturbed)
+        return hr_string_copy(
+            "The machine was busy when it was measured, so ceilings may be missing "
+            "or low. Run `headroom machine --fresh` when it is idle.");
     if (isnan(hr_machine_compute_roof(profile->machine, HR_FP_F64, 1)))
         return hr_string_copy("The machine file has no peaks, so there are no ceilings. Make one "
                               "with `headroom machine -o FILE`.");
-    if (profile->machine->disturbed)
-        return hr_string_copy("The machine was busy when it was measured, so ceilings may be too "
-                              "low. Run `headroom machine --fresh` when it is idle.");
     return NULL;
 }
 
@@ -175,7 +176,7 @@ hr_strings hr_profile_notes(const hr_profile *profile)
                                                          uncounted,
                                                          too_short,
                                                          unrecorded,
-                                                         crowded,
+                                                         disturbed,
                                                          doubtful_roofs,
                                                          hr_openmp_note};
     hr_strings notes = {0};

@@ -30,6 +30,35 @@ static const struct figure {
     {"job_memory_bytes", .offset = offsetof(hr_run, job_memory_bytes), .is_optional = true},
 };
 
+#define SIGN(member)                                                                               \
+    {                                                                                              \
+#member, .offset = offsetof(hr_load_signs, member)                                         \
+    }
+static const struct figure signs[] = {
+    SIGN(wall_s), SIGN(own_s),    SIGN(waited_s),  SIGN(first_cpu),   SIGN(cpus),
+    SIGN(busy_s), SIGN(stolen_s), SIGN(host_cpus), SIGN(host_busy_s), SIGN(quota_cpus)};
+
+static json_t *load_encode(const hr_load_signs *load)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < HR_LENGTH(signs); i++)
+        json_object_set_new(object, signs[i].key,
+                            json_real(*(const double *)((const char *)load + signs[i].offset)));
+    return object;
+}
+
+static bool load_decode(const json_t *object, hr_load_signs *load)
+{
+    *load = (hr_load_signs){0};
+    for (size_t i = 0; object && !json_is_null(object) && i < HR_LENGTH(signs); i++) {
+        const json_t *value = json_object_get(object, signs[i].key);
+        if (!json_is_number(value) || json_number_value(value) < 0)
+            return false;
+        *(double *)((char *)load + signs[i].offset) = json_number_value(value);
+    }
+    return true;
+}
+
 static json_t *ranks_encode(const uint32_t *ranks, size_t count)
 {
     json_t *list = json_array();
@@ -64,6 +93,7 @@ bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr
         double value = *(const double *)((const char *)run + figures[i].offset);
         json_object_set_new(root, figures[i].key, isfinite(value) ? json_real(value) : json_null());
     }
+    json_object_set_new(root, "load", run->load.wall_s > 0 ? load_encode(&run->load) : json_null());
     if (run->ranks)
         job_encode(run, root);
     char *json = json_dumps(root, JSON_INDENT(2)), *text = hr_string_format("%s\n", json);
@@ -143,6 +173,7 @@ static const char *fields_decode(const json_t *root, hr_run *run, char **live)
          optional_code_decode(json_object_get(root, "exit_status"), 256, -1, &run->exit_status)},
         {"signal", optional_code_decode(json_object_get(root, "signal"), NSIG, 0, &run->signal)},
         {"ranks", job_decode(root, run)},
+        {"load", load_decode(json_object_get(root, "load"), &run->load)},
         {"start_ns", json_is_integer(start) && json_integer_value(start) >= 0},
     };
     for (size_t i = 0; i < HR_LENGTH(fields); i++)

@@ -104,6 +104,23 @@ static void failures_note(const hr_rank_runs *runs, hr_recording *recording)
     }
 }
 
+/* Ranks keep in step, so the host that lost most holds up the job. */
+static hr_load_signs worst_load(const hr_rank_runs *runs, size_t hosts)
+{
+    HR_ARRAY(hr_load_signs) *on_host = hr_allocate(hosts, sizeof *on_host);
+    HR_EACH (rank, *runs)
+        HR_PUSH(on_host[rank->host], rank->run.load);
+    hr_load_signs worst = {0};
+    for (size_t host = 0; host < hosts; host++) {
+        hr_load_signs signs = hr_load_signs_join(on_host[host].items, on_host[host].count);
+        if (worst.wall_s == 0 || hr_load_judge(signs).lost_s > hr_load_judge(worst).lost_s)
+            worst = signs;
+        free(on_host[host].items);
+    }
+    free(on_host);
+    return worst;
+}
+
 void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
 {
     hr_timeline_settle(recording);
@@ -130,6 +147,7 @@ void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
                                      ? rank->run.peak_memory_bytes
                                      : fmax(run->peak_memory_bytes, rank->run.peak_memory_bytes);
     }
+    run->load = worst_load(runs, recording->hosts.count);
     failures_note(runs, recording);
     run->complete &= run->missing_ranks.count == 0;
     if (run->missing_ranks.count)

@@ -4,6 +4,7 @@
 #include "base/files/json_file.h"
 #include "base/files/json_text.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -70,11 +71,13 @@ bool hr_study_runs_write(const char *path, const hr_study_point *point, hr_error
     HR_EACH (time_s, point->times_s)
         json_array_append_new(times, json_real(*time_s));
     return json_store(path,
-                      json_pack("{so sf si sb sb sb ss? ss?}", "times_s", times, "memory_bytes",
-                                point->memory_bytes, "failures", point->failures, "timed_out",
-                                point->timed_out, "oversubscribed", point->oversubscribed,
-                                "recorded", point->recorded, "failure", point->failure,
-                                "record_failure", point->record_failure),
+                      json_pack("{so si sf sf si sb sb sb sb ss? ss?}", "times_s", times,
+                                "disturbed_runs", point->disturbed_runs, "disturbed_s",
+                                point->disturbed_s, "memory_bytes", point->memory_bytes, "failures",
+                                point->failures, "timed_out", point->timed_out, "oversubscribed",
+                                point->oversubscribed, "recorded", point->recorded,
+                                "record_disturbed", point->record_disturbed, "failure",
+                                point->failure, "record_failure", point->record_failure),
                       error);
 }
 
@@ -94,12 +97,18 @@ bool hr_study_runs_read(const char *path, hr_study_point *point, hr_error *error
     const json_t *times = json_object_get(root, "times_s");
     point->failures = (int)json_integer_value(json_object_get(root, "failures"));
     point->memory_bytes = json_number_value(json_object_get(root, "memory_bytes"));
+    json_int_t disturbed_runs = json_integer_value(json_object_get(root, "disturbed_runs"));
+    point->disturbed_runs = (int)disturbed_runs;
+    point->disturbed_s = json_number_value(json_object_get(root, "disturbed_s"));
     point->timed_out = json_is_true(json_object_get(root, "timed_out"));
     point->oversubscribed = json_is_true(json_object_get(root, "oversubscribed"));
     point->recorded = json_is_true(json_object_get(root, "recorded"));
+    point->record_disturbed = json_is_true(json_object_get(root, "record_disturbed"));
     point->failure = text_get(root, "failure");
     point->record_failure = text_get(root, "record_failure");
     bool ok = json_is_array(times) && point->failures >= 0 && !point->failures == !point->failure;
+    ok = ok && disturbed_runs >= 0 && disturbed_runs < INT_MAX / 2 &&
+         (!disturbed_runs || point->disturbed_s > 0);
     for (size_t i = 0; ok && i < json_array_size(times); i++) {
         double time_s = json_number_value(json_array_get(times, i));
         ok = time_s > 0;

@@ -45,7 +45,7 @@ static bool page_write(const char *path, const hr_scaling *scaling, hr_error *er
 static bool has_results(const hr_study *study)
 {
     HR_EACH (point, study->points)
-        if (point->times_s.count || point->job)
+        if (point->times_s.count || point->disturbed_runs || point->job)
             return true;
     return false;
 }

@@ -58,7 +58,7 @@ typedef struct {
 } hr_study_session;
 
 /* Rounds of one bare run of each point, in an order that changes; then one recorded run of each.
- * Each result is stored at once. */
+ * Each result is stored at once. A run that other work disturbs is made again, a few times. */
 bool hr_study_run(const hr_study_design *design, hr_study *study, hr_study_session *session,
                   hr_error *error);
 

@@ -8,6 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* In one session. On a machine that is never quiet, further runs would only waste time. */
+enum { SPARE_ROUNDS = 2 };
+
 /* A recorded run is slower, and may have to measure the machine first. */
 double hr_study_recorded_limit_s(const hr_trial_plan *plan)
 {
@@ -66,6 +69,21 @@ static void failure_keep(hr_study_point *point, bool recorded, hr_trial_result r
            hr_path_in(point->folder, HR_STUDY_FAILED_OUTPUT).text);
 }
 
+/* A disturbed recording would show other work as the program's imbalance and waits. */
+static void success_keep(hr_study_point *point, bool recorded, hr_trial_result result)
+{
+    if (recorded) {
+        point->record_disturbed = result.load.is_disturbed;
+        point->recorded = !point->record_disturbed;
+        return;
+    }
+    point->memory_bytes = result.memory_bytes;
+    if (!result.load.is_disturbed)
+        HR_PUSH(point->times_s, result.time_s);
+    else if (point->disturbed_runs++ == 0 || result.time_s < point->disturbed_s)
+        point->disturbed_s = result.time_s;
+}
+
 typedef struct {
     const hr_study_design *design;
     hr_study *study;
@@ -95,10 +113,8 @@ static bool point_run(runner *r, size_t index, bool recorded, hr_error *error)
     point->oversubscribed |= point->cores > plan->available_cores;
     if (result.status != HR_TRIAL_OK)
         failure_keep(point, recorded, result);
-    else if (!recorded)
-        HR_PUSH(point->times_s, result.time_s);
-    if (result.status == HR_TRIAL_OK && !recorded)
-        point->memory_bytes = result.memory_bytes;
+    else
+        success_keep(point, recorded, result);
     r->runs_left += hr_study_runs_lacking(r->design, point);
     ok = runs_store(point, error);
     r->session->tell(r->study, point, recorded, &result, r->runs_left);
@@ -116,7 +132,8 @@ static bool round_run(runner *r, int round, hr_error *error)
     bool ok = true;
     HR_EACH (next, order) {
         const hr_study_point *point = &r->study->points.items[next->value];
-        if (ok && !r->session->signal && !is_given_up(point) && runs_made(point) <= round)
+        if (ok && !r->session->signal && !is_given_up(point) && runs_made(point) <= round &&
+            runs_made(point) < r->design->repeats)
             ok = point_run(r, next->value, false, error);
     }
     free(order.items);
@@ -130,10 +147,13 @@ bool hr_study_run(const hr_study_design *design, hr_study *study, hr_study_sessi
     for (size_t i = session->first; i < session->end; i++)
         r.runs_left += hr_study_runs_lacking(design, &study->points.items[i]);
     bool ok = true;
-    for (int round = 0; ok && round < design->repeats; round++)
+    for (int round = 0; ok && round < design->repeats + SPARE_ROUNDS; round++)
         ok = round_run(&r, round, error);
-    for (size_t i = session->first; ok && !session->signal && i < session->end; i++)
-        if (lacks_recording(design, &study->points.items[i]))
-            ok = point_run(&r, i, true, error);
+    for (int round = 0; round <= SPARE_ROUNDS; round++)
+        for (size_t i = session->first; ok && !session->signal && i < session->end; i++) {
+            const hr_study_point *point = &study->points.items[i];
+            if (point->times_s.count && lacks_recording(design, point))
+                ok = point_run(&r, i, true, error);
+        }
     return ok;
 }

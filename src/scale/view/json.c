@@ -3,7 +3,7 @@
 #include "scale/view/report.h"
 #include "scale/view/words.h"
 
-static const char *const verdicts[HR_VERDICTS] = {NULL, "within_noise", "faster", "slower"};
+static const char *const verdicts[HR_VERDICTS] = {NULL, "within_noise", "load", "faster", "slower"};
 
 static double known(int count)
 {

@@ -18,9 +18,19 @@ static char *failed(view v)
                : NULL;
 }
 
+static char *disturbed(view v)
+{
+    if (!v.point->disturbed_runs && !v.point->record_disturbed)
+        return NULL;
+    return hr_string_format("Other work took the cores during some runs, so those are left out. "
+                            "--resume %s makes any that are still lacking; "
+                            "HEADROOM_IGNORE_LOAD=1 takes the machine as it is.",
+                            v.study->folder);
+}
+
 static char *pending(view v)
 {
-    if (v.point->times_s.count || v.point->failures || !v.study->folder)
+    if (v.point->times_s.count || v.point->disturbed_runs || v.point->failures || !v.study->folder)
         return NULL;
     return v.point->job
                ? hr_string_format("Some jobs have no result yet. --report %s collects them, "
@@ -119,8 +129,9 @@ static char *noisy(view v)
                : NULL;
 }
 
-static char *(*const rules[])(view) = {copies,  failed,      pending,    growing,   sizeless, based,
-                                       crowded, superlinear, unrecorded, distorted, noisy};
+static char *(*const rules[])(view) = {copies,      failed,     disturbed, pending,
+                                       growing,     sizeless,   based,     crowded,
+                                       superlinear, unrecorded, distorted, noisy};
 
 hr_strings hr_scale_notes(const hr_scaling *scaling)
 {

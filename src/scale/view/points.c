@@ -69,7 +69,9 @@ static const char *status_of(const hr_study_point *point)
         return "ok";
     if (point->timed_out)
         return "timed_out";
-    return point->failures ? "failed" : "pending";
+    if (point->failures)
+        return "failed";
+    return point->disturbed_runs ? "disturbed" : "pending";
 }
 
 static char *remark_of(const hr_scaled *s)
@@ -78,6 +80,9 @@ static char *remark_of(const hr_scaled *s)
     size_t runs = point->times_s.count;
     if (!runs && point->failure)
         return hr_string_format("%s%s", point->timed_out ? "" : "FAILED: ", point->failure);
+    if (!runs && point->disturbed_runs)
+        return hr_string_format("disturbed: at most %s",
+                                hr_word_fine_seconds(point->disturbed_s).text);
     if (!runs)
         return point->job ? hr_string_format("no result yet from job %s", point->job)
                           : hr_string_copy("not run");
@@ -128,6 +133,9 @@ static void outcome_write(hr_sheet *sheet, const hr_scaled *s, const telling *te
     HR_CELL(sheet, point->times_s.count, "runs", .only = HR_AS_CSV);
     HR_CELL(sheet, point->failures, "failures");
     HR_CELL_FLAG(sheet, point->oversubscribed, "oversubscribed");
+    HR_CELL(sheet, point->disturbed_runs, "disturbed_runs", .only = HR_AS_JSON);
+    HR_CELL(sheet, point->disturbed_runs ? point->disturbed_s : NAN, "disturbed_time_s",
+            .only = HR_AS_JSON, .precise = true);
     char *remark = remark_of(s);
     HR_CELL_TAKE(sheet, fitted(sheet, remark, WIDEST_REMARK), NULL, "remark", .text_title = "");
     free(remark);

@@ -53,6 +53,7 @@ void hr_scale_progress_write(FILE *log, const hr_study *study, const hr_study_po
     char *name = point_text(study, point);
     const char *kind = recorded ? ", recorded" : "";
     const char *failure = recorded ? point->record_failure : point->failure;
+    const char *mark = result && !failed && result->load.is_disturbed ? ", disturbed" : "";
     fputs(is_terminal ? "\r\033[K" : "", log);
     if (!result && is_terminal)
         printable_write(log, hr_string_format("Running %s%s (%d to go)", name, kind, runs_left), 78,
@@ -60,8 +61,8 @@ void hr_scale_progress_write(FILE *log, const hr_study *study, const hr_study_po
     else if (failed || (result && !is_terminal))
         printable_write(
             log,
-            hr_string_format("headroom: %s%s: %s (%d to go)", name, kind,
-                             failed ? failure : hr_word_fine_seconds(result->time_s).text,
+            hr_string_format("headroom: %s%s: %s%s (%d to go)", name, kind,
+                             failed ? failure : hr_word_fine_seconds(result->time_s).text, mark,
                              runs_left),
             SIZE_MAX, "\n");
     free(name);

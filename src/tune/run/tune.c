@@ -127,6 +127,25 @@ bool hr_tuning_probe(hr_tuning *tuning, hr_error *error)
     return true;
 }
 
+/* A disturbed run is made again. Under a steady load that stops, until a run is undisturbed. */
+static bool trial_run(hr_tuning *tuning, size_t candidate, hr_trial_request request,
+                      hr_trial_result *result, hr_error *error)
+{
+    enum { MOST_REPEATS = 2 };
+    for (;; tuning->repeats_in_vain++) {
+        if (!hr_trial_run(tuning->plan, &tuning->space.all.items[candidate], request, result,
+                          error))
+            return false;
+        if (!result->load.is_disturbed)
+            tuning->repeats_in_vain = 0;
+        if (!result->load.is_disturbed || tuning->repeats_in_vain == MOST_REPEATS ||
+            result->status == HR_TRIAL_FAILED || result->status == HR_TRIAL_INTERRUPTED)
+            return true;
+        tuning->study.spent_s += result->wall_s;
+        tuning->study.repeated_runs++;
+    }
+}
+
 static hr_search_timing candidate_run(void *context, size_t candidate, double limit_s,
                                       hr_search_stage stage)
 {
@@ -135,9 +154,8 @@ static hr_search_timing candidate_run(void *context, size_t candidate, double li
     hr_trial_request request = {.folder = tuning->folder, .limit_s = is_ours ? limit_s : 0};
     hr_trial_result result;
     hr_error error;
-    bool started =
-        hr_trial_run(tuning->plan, &tuning->space.all.items[candidate], request, &result, &error);
-    hr_search_timing timing = {HR_RUN_FAILED, result.time_s, result.wall_s};
+    bool started = trial_run(tuning, candidate, request, &result, &error);
+    hr_search_timing timing = {HR_RUN_FAILED, result.time_s, result.wall_s, result.load};
     if (started && result.status == HR_TRIAL_INTERRUPTED) {
         tuning->signal = result.signal;
         timing.outcome = HR_RUN_INTERRUPTED;
@@ -172,6 +190,14 @@ bool hr_tuning_search(hr_tuning *tuning, double budget_s, int pairs, hr_error *e
     study->result =
         hr_search(&searched, (hr_search_request){candidate_run, tuning, budget_s, pairs});
     study->spent_s += study->result.spent_s;
+    size_t disturbed = 0;
+    HR_EACH (run, study->result.runs)
+        disturbed += run->timing.load.is_disturbed;
+    if (disturbed)
+        HR_SAY(study->notes,
+               "Other work took the cores during %s. Tune on idle cores, or set "
+               "HEADROOM_IGNORE_LOAD=1 to tune for the machine as it is.",
+               hr_word_plural((int64_t)disturbed, "run").text);
     return study->result.scores[space->start].runs ||
            start_refuse(tuning, study->failures[space->start], error);
 }

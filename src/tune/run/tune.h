@@ -14,7 +14,8 @@ typedef struct {
     hr_tune_space space;
     hr_tune_study study;
     char *own_schedule;
-    int signal; /* that interrupted it, or 0 */
+    int signal;          /* that interrupted it, or 0 */
+    int repeats_in_vain; /* of disturbed runs, in a row */
 } hr_tuning;
 
 /* Two of the facts. The second needs a space. */

@@ -53,15 +53,26 @@ static hr_word speed_word(double speed)
     return hr_word_format("%.2fx", speed);
 }
 
+static double own_time_s(const hr_search_score *score)
+{
+    return score->is_disturbed ? NAN : score->time_s;
+}
+
+static size_t runs_count(const hr_tune_study *study)
+{
+    return 1 + study->result.runs.count + study->repeated_runs;
+}
+
 static void row_print(hr_sheet *sheet, const hr_tune_study *study, size_t candidate)
 {
     const hr_search_score *score = &study->result.scores[candidate];
     bool failed = score->outcome == HR_RUN_FAILED;
     hr_sheet_row(sheet);
-    HR_CELL(sheet, score->time_s, NULL, "time", hr_word_fine_seconds, .width = 9,
-            .words = failed ? "failed" : NULL);
-    HR_CELL(sheet, study->result.scores[study->start].time_s / score->time_s, NULL, "speed",
-            speed_word, .width = 7, .blank = failed);
+    hr_word time = hr_word_format("%s%s", score->is_disturbed ? "<" : "",
+                                  hr_word_fine_seconds(score->time_s).text);
+    HR_CELL(sheet, score->time_s, NULL, "time", .width = 9, .words = failed ? "failed" : time.text);
+    HR_CELL(sheet, own_time_s(&study->result.scores[study->start]) / own_time_s(score), NULL,
+            "speed", speed_word, .width = 7, .blank = failed);
     HR_CELL(sheet, score->runs, NULL, "runs", .blank = failed);
     for (size_t column = 0; column < study->columns.count; column++) {
         const char *cell = hr_tune_cell(study, candidate, column);
@@ -127,11 +138,24 @@ static void verdict_print(FILE *out, const hr_search_result *result)
         fputs("  No gain is confirmed, as the fresh runs did not all end. The start was:\n", out);
         return;
     }
-    fprintf(out,
-            "  Predicted by the search: %.2fx. In %d fresh pairs of runs: %.2fx (95%%: %.2f to "
-            "%.2f).\n",
-            result->predicted, result->pairs, result->confirmed, result->confirmed_low,
-            result->confirmed_high);
+    if (result->verdict == HR_GAIN_DISTURBED) {
+        fputs(
+            "  No gain is confirmed, as other work could explain one or hide it. The start was:\n",
+            out);
+        return;
+    }
+    if (result->is_lower_limit) {
+        fprintf(out,
+                "  In %d fresh pairs of runs, whatever other work took, the gain is %.2fx or more. "
+                "Use:\n",
+                result->pairs, result->confirmed_low);
+        return;
+    }
+    fputs("  ", out);
+    if (!isnan(result->predicted))
+        fprintf(out, "Predicted by the search: %.2fx. ", result->predicted);
+    fprintf(out, "In %d fresh pairs of runs: %.2fx (95%%: %.2f to %.2f).\n", result->pairs,
+            result->confirmed, result->confirmed_low, result->confirmed_high);
     if (result->verdict == HR_GAIN_CONFIRMED)
         fprintf(out, "  The gain is confirmed: %s in place of %s. Use:\n",
                 hr_word_fine_seconds(result->best_s).text,
@@ -160,7 +184,7 @@ static void command_line_print(FILE *out, const char *line)
 void hr_tune_text_print(FILE *out, const hr_tune_study *study)
 {
     hr_label command = hr_label_of_command(study->command.items, study->command.count, 56);
-    fprintf(out, "%s      %zu runs in %s%s\n\n", command.text, study->result.runs.count + 1,
+    fprintf(out, "%s      %zu runs in %s%s\n\n", command.text, runs_count(study),
             hr_word_seconds(study->spent_s).text, study->has_timer ? ", by its own timer" : "");
     table_print(out, study);
     fputc('\n', out);
@@ -190,13 +214,15 @@ static void setting_write(hr_json *json, const char *key, const hr_tune_study *s
         hr_json_string(json, "outcome", outcomes[score->outcome]);
         hr_json_string(json, "failure", study->failures[candidate]);
         hr_json_number(json, "runs", score->runs);
-        hr_json_number(json, "time_s", score->time_s);
+        hr_json_number(json, "time_s", own_time_s(score));
+        hr_json_flag(json, "disturbed", score->is_disturbed);
     }
 }
 
 void hr_tune_json_print(FILE *out, const hr_tune_study *study)
 {
-    static const char *const verdicts[] = {"untested", "none", "within_noise", "confirmed"};
+    static const char *const verdicts[] = {"untested", "none", "within_noise", "confirmed",
+                                           "disturbed"};
     static const char *const fresh_keys[] = {"speedup", "low",    "high",
                                              "start_s", "best_s", "pairs"};
     const hr_search_result *result = &study->result;
@@ -214,7 +240,7 @@ void hr_tune_json_print(FILE *out, const hr_tune_study *study)
         hr_json_group(json, "fresh", fresh_keys, fresh, HR_LENGTH(fresh));
     hr_json_number(json, "noise", result->noise);
     hr_json_number(json, "settings", (double)study->count);
-    hr_json_number(json, "runs", (double)result->runs.count + 1);
+    hr_json_number(json, "runs", (double)runs_count(study));
     hr_json_number(json, "spent_s", study->spent_s);
     hr_json_strings(json, "notes", study->notes.items, study->notes.count);
     setting_write(json, "start", study, study->start);
