@@ -50,7 +50,8 @@ static inline uint64_t hr_stream_ticks(void)
     return hr_stream_monotonic_ns();
 }
 
-static inline void hr_stream_write(hr_stream *stream, const hr_event *event)
+static inline __attribute__((always_inline)) void hr_stream_write(hr_stream *stream,
+                                                                  const hr_event *event)
 {
     if (__builtin_expect(stream->at >= stream->limit, 0) && !hr_stream_grow(stream, event->leave))
         return;

@@ -200,8 +200,10 @@ void hr_amounts_of_access(const hr_record *record, const hr_communicator *on, ui
     }
 }
 
-void hr_amounts_tally(hr_stream *stream, hr_event_tally *tally, hr_mpi_action action,
-                      const uint64_t *values)
+inline __attribute__((always_inline)) void hr_amounts_tally(hr_stream *stream,
+                                                            hr_event_tally *tally,
+                                                            hr_mpi_action action,
+                                                            const uint64_t *values)
 {
     const unsigned inward =
         1U << HR_MPI_RECEIVE | 1U << HR_MPI_COMPLETE | 1U << HR_MPI_GET | 1U << HR_MPI_FILE_READ;

@@ -29,7 +29,8 @@ static uint32_t *count_find(hr_communicator *on, hr_mpi_action action, const uin
     return hr_action_finds_message(action) ? &peer->received[lane] : NULL;
 }
 
-void hr_serial_note(hr_communicator *on, hr_mpi_action action, uint64_t *values)
+inline __attribute__((always_inline)) void hr_serial_note(hr_communicator *on, hr_mpi_action action,
+                                                          uint64_t *values)
 {
     uint32_t *count = count_find(on, action, values), serial;
     if (!count)
