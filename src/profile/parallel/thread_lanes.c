@@ -72,7 +72,7 @@ static void region_add(lane_filler *f, const hr_event *region)
 /* From when on the process kept no event; 0 if it never came to that. */
 static uint64_t last_cut_ticks(const hr_trace_process *process)
 {
-    if (!process->gaps.count)
+    if (!process->gaps.items)
         return process->cut_ticks;
     const hr_events_gap *last = &process->gaps.items[process->gaps.count - 1];
     return last->end_ticks == HR_GAP_ENDLESS ? last->start_ticks : 0;
