@@ -1,7 +1,8 @@
 /* Errors as values: a function that can fail returns false and says why in an hr_error.
  *
  * base/ holds what every feature uses, and knows none of them: errors, memory, containers, sorting,
- * statistics and words for numbers. files/ reads text, and subprocess/ starts programs. */
+ * statistics and words for numbers. files/ reads text, columns/ tells what a table's columns mean,
+ * options/ reads command lines, and subprocess/ starts programs. */
 #ifndef HR_BASE_ERROR_H
 #define HR_BASE_ERROR_H
 
@@ -16,5 +17,13 @@ void hr_error_set(hr_error *error, const char *format, ...) __attribute__((forma
 
 /* For `return hr_fail(error, "...")`. A macro, so that static analysis sees the false. */
 #define hr_fail(error, ...) (hr_error_set(error, __VA_ARGS__), false)
+
+enum { HR_EXIT_FAILURE = 1, HR_EXIT_MISUSE = 2 };
+
+/* How a command is to end. */
+typedef struct {
+    int exit_status;
+    int signal; /* if not 0, the process ends by this instead */
+} hr_ending;
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef HR_BASE_KEYED_H
 #define HR_BASE_KEYED_H
 
-#include "base/array.h"
+#include "base/bisect.h"
+#include "base/sort.h"
 
 #include <stdint.h>
 
@@ -13,9 +14,15 @@ typedef struct {
 typedef HR_ARRAY(hr_keyed) hr_keyed_array;
 
 /* Equal keys keep their order. */
-void hr_keyed_sort(hr_keyed_array *array);
+static inline void hr_keyed_sort(hr_keyed_array *array)
+{
+    HR_SORT_BY(pair, *array, pair->key);
+}
 
 /* How many pairs of a sorted array have a key of at most this. */
-size_t hr_keyed_rank(const hr_keyed_array *array, uint64_t key);
+static inline size_t hr_keyed_rank(const hr_keyed_array *array, uint64_t key)
+{
+    return HR_BISECT(i, array->count, array->items[i].key <= key);
+}
 
 #endif

@@ -5,7 +5,6 @@
 #ifndef HR_CLI_CLI_H
 #define HR_CLI_CLI_H
 
-#include "base/ending.h"
 #include "base/error.h"
 #include "machine/machine.h"
 

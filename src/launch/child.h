@@ -2,7 +2,7 @@
 #ifndef HR_LAUNCH_CHILD_H
 #define HR_LAUNCH_CHILD_H
 
-#include "base/ending.h"
+#include "base/error.h"
 #include "base/subprocess/start.h"
 #include "platform/load_watch.h"
 #include "recording/recording.h"

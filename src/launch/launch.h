@@ -2,7 +2,6 @@
 #ifndef HR_LAUNCH_LAUNCH_H
 #define HR_LAUNCH_LAUNCH_H
 
-#include "base/ending.h"
 #include "base/error.h"
 #include "launch/child.h"
 #include "launch/mpirun.h"

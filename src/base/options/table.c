@@ -1,4 +1,4 @@
-#include "base/ending.h"
+#include "base/error.h"
 #include "base/options/options.h"
 #include "base/string_list.h"
 #include "base/words.h"

@@ -5,7 +5,7 @@
 #ifndef HR_SCALE_RUN_COMMAND_H
 #define HR_SCALE_RUN_COMMAND_H
 
-#include "base/ending.h"
+#include "base/error.h"
 #include "scale/run/slurm.h"
 #include "scale/scaling.h"
 #include "trial/options.h"

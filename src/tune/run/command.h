@@ -4,7 +4,7 @@
 #ifndef HR_TUNE_RUN_COMMAND_H
 #define HR_TUNE_RUN_COMMAND_H
 
-#include "base/ending.h"
+#include "base/error.h"
 #include "trial/options.h"
 #include "tune/study.h"
 #include "wire/tuned.h"
