@@ -1,6 +1,5 @@
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,12 +36,13 @@ char *hr_string_copy(const char *text)
     return checked(strdup(text));
 }
 
+char *hr_string_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *hr_string_format(const char *format, ...)
 {
-    va_list arguments;
-    char *text;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return HR_FORMATTED(format);
 }

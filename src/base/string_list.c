@@ -1,21 +1,13 @@
 #include "base/string_list.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 void hr_string_append(char **text, const char *format, ...)
 {
-    va_list arguments;
-    char *more;
-    va_start(arguments, format);
-    int added = vasprintf(&more, format, arguments);
-    va_end(arguments);
-    if (added < 0)
-        hr_out_of_memory();
-    size_t length = *text ? strlen(*text) : 0;
-    *text = hr_reallocate(*text, length + (size_t)added + 1, 1);
-    memcpy(*text + length, more, (size_t)added + 1);
+    char *more = HR_FORMATTED(format);
+    size_t length = *text ? strlen(*text) : 0, added = strlen(more) + 1;
+    *text = hr_reallocate(*text, length + added, 1);
+    memcpy(*text + length, more, added);
     free(more);
 }
 

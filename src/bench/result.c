@@ -1,18 +1,8 @@
 #include "bench/result.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Sets `text` from the variable arguments that follow `format`. */
-#define TEXT_FORMAT(text, format)                                                                  \
-    va_list arguments;                                                                             \
-    va_start(arguments, format);                                                                   \
-    if (vasprintf(&(text), format, arguments) < 0)                                                 \
-        hr_out_of_memory();                                                                        \
-    va_end(arguments)
 
 void hr_bench_figure_add(hr_bench_result *result, const char *key, const char *label,
                          const char *unit, double value)
@@ -23,30 +13,25 @@ void hr_bench_figure_add(hr_bench_result *result, const char *key, const char *l
 void hr_bench_text_add(hr_bench_result *result, const char *key, const char *label,
                        const char *format, ...)
 {
-    char *text;
-    TEXT_FORMAT(text, format);
+    char *text = HR_FORMATTED(format);
     HR_PUSH(result->figures, (hr_bench_figure){key, label, "", NAN, text});
 }
 
 bool hr_bench_check(hr_bench_result *result, bool passed, const char *format, ...)
 {
-    if (!passed && !result->failure) {
-        TEXT_FORMAT(result->failure, format);
-    }
+    if (!passed && !result->failure)
+        result->failure = HR_FORMATTED(format);
     return passed;
 }
 
 void hr_bench_line_add(hr_bench_report *report, const char *format, ...)
 {
-    char *text;
-    TEXT_FORMAT(text, format);
-    HR_PUSH(report->lines, text);
+    HR_PUSH(report->lines, HR_FORMATTED(format));
 }
 
 void hr_bench_note_add(hr_bench_report *report, const char *format, ...)
 {
-    char *text;
-    TEXT_FORMAT(text, format);
+    char *text = HR_FORMATTED(format);
     HR_EACH (note, report->notes)
         if (strcmp(*note, text) == 0) {
             free(text);

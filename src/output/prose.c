@@ -1,11 +1,9 @@
 #include "output/prose.h"
 
-#include "base/array.h"
 #include "base/memory.h"
 #include "base/string_list.h"
 #include "base/words.h"
 
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +12,7 @@ enum { COLUMNS = 100 };
 
 static bool is_before_unit(const char *space)
 {
-    static const char *const units[] = {"s", "ms", "us", "ns", "kB", "MB", "GB", "GB/s"};
-    size_t length = strcspn(space + 1, " .,;)");
-    for (size_t i = 0; i < HR_LENGTH(units); i++)
-        if (length == strlen(units[i]) && strncmp(space + 1, units[i], length) == 0)
-            return true;
-    return false;
+    return hr_string_listed("s ms us ns kB MB GB GB/s", space + 1, strcspn(space + 1, " .,;)"));
 }
 
 void hr_paragraph_print(FILE *out, int indent, const char *text)
@@ -41,12 +34,7 @@ void hr_paragraph_print(FILE *out, int indent, const char *text)
 
 void hr_line_print(FILE *out, const char *format, ...)
 {
-    char *line;
-    va_list arguments;
-    va_start(arguments, format);
-    if (vasprintf(&line, format, arguments) < 0)
-        hr_out_of_memory();
-    va_end(arguments);
+    char *line = HR_FORMATTED(format);
     char *printable = hr_words_printable(line, SIZE_MAX);
     fprintf(out, "%s\n", printable);
     free(printable);
