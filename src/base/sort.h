@@ -16,7 +16,7 @@
 #define HR_QSORT(array, compare)                                                                   \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
-/* Keys that put numbers in rising and in falling order. NAN is the greatest. */
+/* Keys that put numbers in rising and in falling order. NAN, the unknown, comes last in both. */
 static inline uint64_t hr_sort_rising(double value)
 {
     uint64_t bits;
@@ -26,7 +26,10 @@ static inline uint64_t hr_sort_rising(double value)
     return value < 0 ? ~bits : bits | 1ULL << 63;
 }
 
-#define hr_sort_falling(value) (~hr_sort_rising(value))
+static inline uint64_t hr_sort_falling(double value)
+{
+    return hr_sort_rising(-value);
+}
 
 /* Returns `order`, stably sorted by the keys of its items. NULL stands for 0, 1, 2 and so on. */
 uint32_t *hr_sort_order(uint32_t *order, const uint64_t *keys, size_t count);

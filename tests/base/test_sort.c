@@ -43,11 +43,13 @@ static void the_sort_is_ordered_and_stable(void **state)
 static void keys_order_numbers_of_either_sign(void **state)
 {
     (void)state;
-    const double rising[] = {-INFINITY, -2, -1e-300, 0, 1e-300, 1, 2, INFINITY, NAN};
+    const double rising[] = {-INFINITY, -2, -1e-300, 0, 1e-300, 1, 2, INFINITY};
     for (size_t i = 1; i < HR_LENGTH(rising); i++) {
         assert_true(hr_sort_rising(rising[i - 1]) < hr_sort_rising(rising[i]));
         assert_true(hr_sort_falling(rising[i - 1]) > hr_sort_falling(rising[i]));
     }
+    assert_true(hr_sort_rising(INFINITY) < hr_sort_rising(NAN));
+    assert_true(hr_sort_falling(-INFINITY) < hr_sort_falling(NAN));
     assert_int_equal(hr_sort_rising(-0.0), hr_sort_rising(0.0));
     assert_int_equal(hr_sort_rising(-NAN), hr_sort_rising(NAN));
 }

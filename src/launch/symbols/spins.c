@@ -1,7 +1,7 @@
 /* Tells a bare spin on a test or a probe from a loop that works between its polls. A clock cannot:
  * a few nanoseconds of work are less than reading it costs. So the machine code is followed from
  * the call's return, along the ways that the counts show, to see what runs before the next call. */
-#include "base/sort.h"
+#include "base/bisect.h"
 #include "decode/decoder.h"
 #include "launch/symbols/module.h"
 #include "platform/elf_file.h"
@@ -26,34 +26,18 @@ typedef struct {
     int choices; /* branches that may go either way: one after each poll, on what it found */
 } path;
 
-static int block_compare(const void *key, const void *item)
-{
-    uint64_t end = *(const uint64_t *)key;
-    const hr_block *block = item;
-    if (end <= block->address)
-        return -1;
-    return end > block->address + block->length ? 1 : 0;
-}
-
-static int edge_compare(const void *key, const void *item)
-{
-    uint64_t end = *(const uint64_t *)key, other = ((const hr_recorded_edge *)item)->from_end;
-    return HR_ORDER(end, other);
-}
-
 /* How often the branch that ends here was taken, of its runs; 0.5 if it was not counted. */
 static double taken_share(const hr_ran_module *module, uint64_t end)
 {
-    const hr_block *block = NULL;
-    const hr_recorded_edge *edge = NULL;
-    if (module->blocks.count && module->edges.count) {
-        block =
-            bsearch(&end, module->blocks.items, module->blocks.count, sizeof *block, block_compare);
-        edge = bsearch(&end, module->edges.items, module->edges.count, sizeof *edge, edge_compare);
-    }
-    if (!block)
+    const hr_block *blocks = module->blocks.items;
+    const hr_recorded_edge *edges = module->edges.items;
+    size_t block = HR_BISECT(i, module->blocks.count, blocks[i].address + blocks[i].length < end);
+    if (!module->edges.count || block == module->blocks.count || blocks[block].address >= end)
         return 0.5;
-    return edge ? (double)edge->count / (double)block->count : 0;
+    size_t edge = HR_BISECT(i, module->edges.count, edges[i].from_end < end);
+    if (edge == module->edges.count || edges[edge].from_end != end)
+        return 0;
+    return (double)edges[edge].count / (double)blocks[block].count;
 }
 
 static bool is_site(const hr_ran_module *module, uint64_t address)

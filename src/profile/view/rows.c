@@ -1,5 +1,6 @@
 #include "profile/view/rows.h"
 
+#include "base/sort.h"
 #include "profile/view/loop_columns.h"
 #include "profile/view/report.h"
 
@@ -17,17 +18,6 @@ typedef struct {
     double index, parent; /* among the function's loops; NAN for the function */
 } scope_row;
 
-/* A loop holds all the time and FLOPs of those inside it, so it sorts before them. */
-static int by_falling_time(const void *left, const void *right)
-{
-    const scope_row *a = left, *b = right;
-    if (a->figures.time_s != b->figures.time_s)
-        return a->figures.time_s < b->figures.time_s ? 1 : -1;
-    if (a->scope->all.flops != b->scope->all.flops)
-        return a->scope->all.flops < b->scope->all.flops ? 1 : -1;
-    return a->scope > b->scope ? 1 : -1;
-}
-
 /* A row for each scope, for free(): the function's, then its loops' by falling time. */
 static scope_row *rows_create(const hr_profile *profile, const hr_function *function,
                               hr_scopes scopes)
@@ -43,7 +33,9 @@ static scope_row *rows_create(const hr_profile *profile, const hr_function *func
             hr_body_add(&bodies[scope->parent], &bodies[i]);
     }
     free(bodies);
-    qsort(rows + 1, scopes.count - 1, sizeof *rows, by_falling_time);
+    /* A loop holds all the time and FLOPs of those inside it, so it stays before them. */
+    HR_SORT_ITEMS(row, rows + 1, scopes.count - 1, hr_sort_falling(row->figures.time_s),
+                  hr_sort_falling(row->scope->all.flops));
     double *loop_index = hr_allocate(scopes.count, sizeof *loop_index);
     for (size_t i = 0; i < scopes.count; i++)
         loop_index[rows[i].scope - scopes.items] = rows[i].index = i ? (double)(i - 1) : NAN;
