@@ -23,8 +23,8 @@ extern struct hr_engine {
 /* The library's constructor and destructor. Each says whether to return into the cache.
  *
  * Only one library's constructor can come first, and before glibc 2.34 that is libpthread's. So the
- * constructor is also __gmon_start__, which each library calls before its own constructors, with
- * the loader's `argv` and `environment` still in their registers. Only the first call starts it. */
+ * constructor is also exported, as hr_runtime_constructor, for wrap/loads.c to call before any
+ * library's constructors. Only the first call starts the runtime. */
 bool hr_runtime_start(int argc, char **argv, char **environment);
 bool hr_runtime_stop(void);
 

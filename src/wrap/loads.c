@@ -41,10 +41,15 @@ __attribute__((constructor)) static void initial_libraries_note(void)
 
 /* Its version is hidden, from dlsym and from musl's loader. */
 __asm__(".symver hr_library_start, __gmon_start__@HEADROOM, remove");
-HR_EXPORT void hr_library_start(void);
+HR_EXPORT void hr_library_start(int argc, char **argv, char **environment);
+HR_EXPORT __attribute__((weak)) void hr_runtime_constructor(int argc, char **argv,
+                                                            char **environment);
 
-void hr_library_start(void)
+/* The arguments are those that the loader gave to _init, which leaves them in their registers. */
+void hr_library_start(int argc, char **argv, char **environment)
 {
+    if (!initial_count && hr_runtime_constructor)
+        hr_runtime_constructor(argc, argv, environment);
     initial_libraries_note();
     hr_library library;
     if (!initial_count || !hr_library_at((uintptr_t)__builtin_return_address(0), &library) ||

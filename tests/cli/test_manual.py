@@ -65,6 +65,7 @@ FILES = {
     "new.json": MACHINE.read_text(),
     "include/size.h": "enum { SIZE = 100 };\n",
     "main.c": '#include "size.h"\ndouble a[SIZE];\nint main(void) { a[0] += a[1]; }\n',
+    "build/compile_commands.json": '[{"directory": "..", "file": "main.c", "command": "cc -I include -c main.c"}]',
     "grid.f90": "module grid\ninteger :: n\nend\n",
     "solver.f90": "use grid\nread *, n\ndo i = 1, n\nx = x + 1\nend do\nend\n",
     "step.F90": "subroutine step(x)\nuse mpi\ncall MPI_Bcast(x, 1, MPI_REAL, 0, MPI_COMM_WORLD, i)\nend\n",

@@ -94,7 +94,7 @@ __attribute__((constructor)) static void process_start(int argc, char **argv, ch
 }
 
 __attribute__((alias("process_start"), visibility("default"))) void
-process_start_early(int argc, char **argv, char **environment) __asm__("__gmon_start__");
+hr_runtime_constructor(int argc, char **argv, char **environment);
 
 __attribute__((destructor)) static void process_stop(void)
 {

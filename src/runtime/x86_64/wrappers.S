@@ -130,9 +130,9 @@ hand_over:
     jnz hr_enter_at_r11
     jmp *%r11
 
-    .globl __gmon_start__
-    .type __gmon_start__, @function
-__gmon_start__:
+    .globl hr_runtime_constructor
+    .type hr_runtime_constructor, @function
+hr_runtime_constructor:
 constructor:
     lea hr_runtime_start(%rip), %rax
     jmp 1f
