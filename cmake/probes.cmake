@@ -18,7 +18,7 @@ endif()
 
 hr_mpi_targets(headroom-probe EXECUTABLE LIBRARIES m
   SOURCES src/machine/probe/programs/messages.c src/machine/message_fit.c
-    src/base/least_squares.c src/base/memory.c)
+    src/base/numbers/least_squares.c src/base/memory.c)
 foreach(mpi openmpi mpich)
   find_program(MPIEXEC_${mpi} NAMES mpiexec.${mpi} mpiexec NAMES_PER_DIR
     HINTS ${MPI_${mpi}_PREFIX}/bin)

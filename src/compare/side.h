@@ -5,7 +5,7 @@
 
 #include "base/dictionary.h"
 #include "base/names.h"
-#include "base/stats.h"
+#include "base/numbers/stats.h"
 #include "base/string_list.h"
 #include "profile/profile.h"
 

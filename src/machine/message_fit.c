@@ -1,6 +1,6 @@
 #include "machine/message_fit.h"
 
-#include "base/least_squares.h"
+#include "base/numbers/least_squares.h"
 
 #include <math.h>
 #include <stdbool.h>

@@ -19,7 +19,7 @@ hr_load_watch *hr_load_watch_start_own(void);
 
 /* Looks at all threads of a process and of its descendants. Returns the seconds until the next look
  * is due. Look once more when it has ended, before it is reaped. It is an hr_subprocess_look. */
-double hr_load_watch_look(void *watch, pid_t pid);
+double hr_load_watch_look(void *context, pid_t pid);
 
 /* Call it after the child is reaped. Frees the watch. The signs are zeroed where /proc lacks them.
  */

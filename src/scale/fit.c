@@ -1,6 +1,6 @@
 #include "scale/fit.h"
 
-#include "base/stats.h"
+#include "base/numbers/stats.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #define HR_SCALE_FIT_H
 
 #include "base/array.h"
-#include "base/least_squares.h"
+#include "base/numbers/least_squares.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 /* Speed-up, efficiency and the classic laws. */
-#include "base/median.h"
+#include "base/numbers/median.h"
 #include "base/sort.h"
 #include "scale/parts.h"
 

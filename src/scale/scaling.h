@@ -2,7 +2,7 @@
 #ifndef HR_SCALE_SCALING_H
 #define HR_SCALE_SCALING_H
 
-#include "base/stats.h"
+#include "base/numbers/stats.h"
 #include "scale/fit.h"
 #include "scale/study.h"
 

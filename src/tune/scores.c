@@ -1,6 +1,6 @@
 #include "tune/scores.h"
 
-#include "base/stats.h"
+#include "base/numbers/stats.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "bench/hpcg/reorder.h"
 #include "bench/hpcg/solver.h"
 #include "bench/spmv/products.h"

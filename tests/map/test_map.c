@@ -1,5 +1,5 @@
 /* The search for schedules against trying every assignment and order, and rank placement. */
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "map/ranks/map.h"
 #include "map/schedule/parts.h"
 

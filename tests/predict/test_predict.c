@@ -1,7 +1,7 @@
 /* Predictions for loops, programs and threads, against arithmetic done by hand. */
 #include "sketch.h"
 
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "predict/loop.h"
 #include "wire/openmp.h"
 #include "wire/reuse.h"

@@ -1,6 +1,6 @@
 /* Predictions for MPI runs, against arithmetic done by hand. Times are in milliseconds. Each run
  * spends 1000 before MPI_Init returns, and a message between nodes costs each rank 0.0025. */
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "near.h"
 #include "predict/predict.h"
 #include "trace_sketch.h"

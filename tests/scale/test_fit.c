@@ -1,4 +1,4 @@
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "near.h"
 #include "scale/fit.h"
 

@@ -1,5 +1,5 @@
 /* The search, on simulated programs whose true times are known. */
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "tune/scores.h"
 
 #include <math.h>

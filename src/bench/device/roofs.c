@@ -1,7 +1,7 @@
 #include "bench/device/roofs.h"
 
 #include "base/clock.h"
-#include "base/median.h"
+#include "base/numbers/median.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "bench/grid/field.h"
 
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "bench/bench.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "bench/hpcg/checks.h"
 
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "bench/bench.h"
 #include "bench/hpcg/solver.h"
 

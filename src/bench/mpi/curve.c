@@ -1,7 +1,7 @@
 #include "bench/mpi/curve.h"
 
 #include "base/clock.h"
-#include "base/median.h"
+#include "base/numbers/median.h"
 #include "bench/bench.h"
 #include "machine/message_fit.h"
 

@@ -1,6 +1,6 @@
 /* Semicoarsening multigrid, of which each rank has a band of rows. A step is a V-cycle: hundreds of
  * short loops with a small message before each, and a sum over the ranks. */
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "bench/grid/workload.h"
 #include "bench/loops.h"
 #include "bench/multigrid/levels.h"

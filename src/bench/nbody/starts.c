@@ -1,6 +1,6 @@
 #include "bench/nbody/starts.h"
 
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 
 #include <math.h>
 

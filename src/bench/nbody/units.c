@@ -1,4 +1,4 @@
-#include "base/median.h"
+#include "base/numbers/median.h"
 #include "bench/nbody/nbody.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "bench/products/product.h"
 
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "bench/installed.h"
 #include "bench/loops.h"
 

@@ -1,7 +1,7 @@
 #include "bench/spmv/matrices.h"
 
 #include "base/bisect.h"
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "bench/spmv/products.h"
 
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "bench/bench.h"
 
 #include <stdlib.h>

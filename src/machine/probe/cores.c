@@ -1,6 +1,6 @@
 /* What distance costs inside a node. */
 #include "base/clock.h"
-#include "base/median.h"
+#include "base/numbers/median.h"
 #include "machine/probe/full.h"
 #include "machine/probe/program.h"
 #include "platform/affinity.h"

@@ -32,9 +32,9 @@ typedef struct {
     hr_width width;
 
     const hr_stream_loop *stream;
-    hr_level level;
     size_t working_set_bytes; /* of each thread */
     size_t warm_bytes;        /* that each thread sweeps before a trial */
+    hr_level level;
 
     int threads;
     double best, second_best; /* FLOPs, bytes or cycles a second; 0 until a trial counts */

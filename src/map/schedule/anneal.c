@@ -5,7 +5,7 @@
  * others. That gives the longest path through a task on any lane without timing the schedule again,
  * so a move costs a few steps and not a pass over the graph. */
 #include "base/clock.h"
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "map/schedule/parts.h"
 
 #include <math.h>

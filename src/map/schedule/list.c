@@ -1,5 +1,5 @@
 /* Greedy list scheduling, of which HEFT (Topcuoglu, Hariri and Wu) is the plain form. */
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "map/schedule/parts.h"
 
 #include <math.h>

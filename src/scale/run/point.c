@@ -1,7 +1,7 @@
 #include "base/directory.h"
 #include "base/file.h"
 #include "base/keyed.h"
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 #include "scale/files/study_file.h"
 #include "scale/run/folder.h"
 

@@ -1,7 +1,7 @@
 #include "wrap/tune/pacer.h"
 
-#include "base/median.h"
-#include "base/noise.h"
+#include "base/numbers/median.h"
+#include "base/numbers/noise.h"
 
 #include <stddef.h>
 

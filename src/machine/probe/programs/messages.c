@@ -2,7 +2,7 @@
  * node, then the first on another node. Rank 0 prints "message LINK BYTES SECONDS GAP" by rising
  * size, and "cpu NUMBER" for each CPU that the job has on its node. The arguments pin ranks 0
  * and 1. */
-#include "base/median.h"
+#include "base/numbers/median.h"
 #include "machine/message_fit.h"
 #include "machine/probe/programs/pin.h"
 #include "platform/ping_pong.h"

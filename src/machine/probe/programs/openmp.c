@@ -3,7 +3,7 @@
  * As in the EPCC benchmarks, an overhead is what a construct adds to short delays that take the
  * same time on every thread. */
 #include "base/clock.h"
-#include "base/median.h"
+#include "base/numbers/median.h"
 #include "machine/parallel.h"
 #include "machine/probe/programs/pin.h"
 

@@ -3,7 +3,7 @@
  */
 #include "profile/parallel/replay/state.h"
 
-#include "base/noise.h"
+#include "base/numbers/noise.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
-#ifndef HR_BASE_MEDIAN_H
-#define HR_BASE_MEDIAN_H
+#ifndef HR_BASE_NUMBERS_MEDIAN_H
+#define HR_BASE_NUMBERS_MEDIAN_H
 
 #include <stddef.h>
 

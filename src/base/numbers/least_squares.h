@@ -1,5 +1,5 @@
-#ifndef HR_BASE_LEAST_SQUARES_H
-#define HR_BASE_LEAST_SQUARES_H
+#ifndef HR_BASE_NUMBERS_LEAST_SQUARES_H
+#define HR_BASE_NUMBERS_LEAST_SQUARES_H
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* Telling a change from noise. */
-#ifndef HR_BASE_STATS_H
-#define HR_BASE_STATS_H
+#ifndef HR_BASE_NUMBERS_STATS_H
+#define HR_BASE_NUMBERS_STATS_H
 
 #include <stddef.h>
 

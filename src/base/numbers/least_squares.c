@@ -1,4 +1,4 @@
-#include "base/least_squares.h"
+#include "base/numbers/least_squares.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Seeded pseudo-random numbers that any thread can compute in any order: SplitMix64. */
-#ifndef HR_BASE_NOISE_H
-#define HR_BASE_NOISE_H
+#ifndef HR_BASE_NUMBERS_NOISE_H
+#define HR_BASE_NUMBERS_NOISE_H
 
 #include <stdint.h>
 

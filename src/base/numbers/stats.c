@@ -1,4 +1,4 @@
-#include "base/stats.h"
+#include "base/numbers/stats.h"
 
 #include "base/sort.h"
 
