@@ -62,6 +62,8 @@ PUBLIC = {
 # In these features, whatever is in none of these folders is pure analysis.
 ANALYSING = set("machine recording profile compare predict estimate scale tune map".split())
 IMPURE_FOLDERS = {"files", "probe", "run", "view"}
+# What analysis may include of the lowest row.
+PURE_FOLDERS = {*ROWS[0], "base/numbers"}
 
 MOST_FILES = 40
 
@@ -148,7 +150,7 @@ def purity_faults(source: Source) -> Iterator[str]:
         return
     remedy = "move this to view/, files/ or run/"
     for line, header in source.includes:
-        is_plain = str(header.parent) in ROWS[0] or header.parts[0] not in MAY_INCLUDE
+        is_plain = str(header.parent) in PURE_FOLDERS or header.parts[0] not in MAY_INCLUDE
         if not is_plain and not is_analysis(header):
             yield f"{source.path}:{line}: analysis may not include {header}; {remedy}"
     for match in STDIO.finditer(source.code):

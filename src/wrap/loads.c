@@ -29,11 +29,17 @@ static bool initial_note(const hr_library *library, const void *argument)
     return false;
 }
 
-/* A program that was built with -pg has its own __gmon_start__. */
-__attribute__((constructor)) static void initial_libraries_note(void)
+/* See runtime/engine.h. */
+HR_EXPORT __attribute__((weak)) void hr_runtime_constructor(int argc, char **argv,
+                                                            char **environment);
+
+/* It is a constructor too, as a program that was built with -pg has its own __gmon_start__. */
+__attribute__((constructor)) static void process_start(int argc, char **argv, char **environment)
 {
     if (initial_count || !hr_libc_is_gnu())
         return;
+    if (hr_runtime_constructor)
+        hr_runtime_constructor(argc, argv, environment);
     int error = errno;
     hr_library_find(initial_note, NULL, NULL);
     errno = error;
@@ -42,15 +48,11 @@ __attribute__((constructor)) static void initial_libraries_note(void)
 /* Its version is hidden, from dlsym and from musl's loader. */
 __asm__(".symver hr_library_start, __gmon_start__@HEADROOM, remove");
 HR_EXPORT void hr_library_start(int argc, char **argv, char **environment);
-HR_EXPORT __attribute__((weak)) void hr_runtime_constructor(int argc, char **argv,
-                                                            char **environment);
 
 /* The arguments are those that the loader gave to _init, which leaves them in their registers. */
 void hr_library_start(int argc, char **argv, char **environment)
 {
-    if (!initial_count && hr_runtime_constructor)
-        hr_runtime_constructor(argc, argv, environment);
-    initial_libraries_note();
+    process_start(argc, argv, environment);
     hr_library library;
     if (!initial_count || !hr_library_at((uintptr_t)__builtin_return_address(0), &library) ||
         hr_library_is_initial(&library))
