@@ -50,6 +50,9 @@ class StoredFormats(support.TestCase):
         self.assertEqual(sent["MPI_Sendrecv_replace"], (2, 2 * BODIES * 8))
         self.assertIsNotNone(report["efficiency"]["serialisation"])
         self.assertIn("forces", self.answer("report", "--folded", recording))
+        # Its ranks mostly sleep, so the CPU time in the heading is not what the shares are of.
+        whole = f"Shares are of {report['time']['total_s']:.2f} s in all"
+        self.assertIn(whole, self.answer("report", "--calls", recording))
         self.assert_close(self.answer("predict", "--json", recording)["time_s"], report["wall_s"], 0.01)
 
     @for_each(FORMATS)

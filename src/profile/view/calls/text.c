@@ -206,6 +206,10 @@ static void heading_print(const printer *p)
     fputs("\n  Times are sampled, and include the kernel's. Calls are counted; ~ marks an "
           "estimate.\n",
           p->out);
+    double whole_s = p->tree->profile->time.total_s;
+    if (whole_s > 1.05 * p->total_s)
+        fprintf(p->out, "  Shares are of %s in all, which includes the time off the CPU.\n",
+                hr_word_seconds(whole_s).text);
     if (caveat)
         hr_paragraph_print(p->out, 2, caveat);
     hr_startup_free(&startup);
