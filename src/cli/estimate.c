@@ -120,9 +120,8 @@ static void answer(const request *asked, const hr_source_estimate *estimate)
     hr_cost_report report = {&estimate->cost, asked->machine_files.items, folder, asked->top};
     (asked->wants_json ? hr_cost_write_json : hr_cost_write_text)(stdout, &report);
     fflush(stdout);
-    if (estimate->left_out.count)
-        hr_cli_tell("sources that are not C or Fortran are left out: %zu, such as %s",
-                    estimate->left_out.count, estimate->left_out.items[0]);
+    HR_EACH (note, estimate->notes)
+        hr_cli_tell("%s", *note);
     HR_EACH (setting, estimate->settings)
         if (!setting->is_used)
             hr_cli_tell("--set %s changed nothing: %s", setting->text,

@@ -20,6 +20,7 @@ void hr_source_files_free(hr_source_files *sources)
     HR_EACH (source, *sources) {
         free(source->path);
         hr_strings_free(&source->options);
+        hr_strings_free(&source->unknown);
     }
     free(sources->items);
     *sources = (hr_source_files){0};
@@ -93,20 +94,34 @@ static const valued_option *valued_find(const char *word)
     return NULL;
 }
 
-static hr_strings options_take(const hr_strings *words, const char *folder)
+/* Whether a word is a file's name, or an option that is only about what is made of the source. */
+static bool is_harmless(const char *word)
+{
+    static const char options[] =
+        "-c -o* -O* -g* -M* -W* -w -l* -L* -pipe -pedantic* -mtune=* -fPIC -fpic -fPIE -fpie "
+        "-fopenmp* -fdiagnostics-* -fmessage-* -fvisibility* -funroll-* -ffast-math -flto* "
+        "-fcommon -fno-common -fstack-* -fno-omit-frame-pointer -ffunction-sections "
+        "-fdata-sections -fbacktrace";
+    if (*word != '-')
+        return *word != '@';
+    return !hr_starts_with(word, "-Wp,") && hr_string_listed(options, word, strlen(word));
+}
+
+static void options_take(const hr_strings *words, const char *folder, hr_source_file *source)
 {
     static const char plain[] =
         "-std=* -ansi -cpp -nocpp -pthread -march=* -mavx* -msse* -mfma -ffixed-* -ffree-* "
         "-fdefault-* -freal-* -finteger-* -fallow-* -fcray-pointer -fdollar-ok -fdec* -fbackslash "
         "-fno-range-check -fcoarray=* -fimplicit-none -fno-underscoring -fsecond-underscore "
         "-fsigned-char -funsigned-char -fshort-enums -fms-extensions -fgnu89-inline -fpermissive";
-    hr_strings options = {0};
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->items[i];
         const valued_option *option = valued_find(word);
         if (!option) {
             if (hr_string_listed(plain, word, strlen(word)))
-                HR_PUSH(options, hr_string_copy(word));
+                HR_PUSH(source->options, hr_string_copy(word));
+            else if (!is_harmless(word))
+                HR_PUSH(source->unknown, hr_string_copy(word));
             continue;
         }
         const char *value = word + strlen(option->given);
@@ -115,10 +130,10 @@ static hr_strings options_take(const hr_strings *words, const char *folder)
         /* GCC would take a macro that starts with @ for a file of options. */
         if (!option->is_path && !isalpha((unsigned char)*value) && *value != '_')
             continue;
-        HR_PUSH(options, hr_string_copy(option->passed));
-        HR_PUSH(options, option->is_path ? path_from(folder, value) : hr_string_copy(value));
+        HR_PUSH(source->options, hr_string_copy(option->passed));
+        HR_PUSH(source->options,
+                option->is_path ? path_from(folder, value) : hr_string_copy(value));
     }
-    return options;
 }
 
 bool hr_compile_commands_read(const json_t *commands, const char *path, hr_source_files *sources,
@@ -144,8 +159,9 @@ bool hr_compile_commands_read(const json_t *commands, const char *path, hr_sourc
                          path, i + 1);
         } else {
             char *folder = path_from(own_folder, directory);
-            HR_PUSH(*sources,
-                    (hr_source_file){path_from(folder, file), options_take(&words, folder), true});
+            hr_source_file source = {path_from(folder, file), .is_found = true};
+            options_take(&words, folder, &source);
+            HR_PUSH(*sources, source);
             free(folder);
         }
         hr_strings_free(&words);

@@ -21,6 +21,7 @@ typedef struct {
     char *path;
     hr_strings options; /* for the compiler */
     bool is_found;      /* in a folder or a list, and not named by the user */
+    hr_strings unknown; /* its other options, where they might change what the text means */
 } hr_source_file;
 
 typedef HR_ARRAY(hr_source_file) hr_source_files;

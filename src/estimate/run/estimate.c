@@ -72,10 +72,9 @@ static bool code_read(const hr_source_request *request, hr_source_estimate *esti
     HR_EACH (path, request->files)
         ok = ok && hr_source_files_add(*path, &all, error);
     HR_EACH (source, all)
-        if (source->is_found && hr_source_language(source->path) > HR_LANGUAGE_FORTRAN)
-            HR_PUSH(estimate->left_out, hr_string_copy(source->path));
-        else
+        if (!hr_source_is_foreign(source))
             HR_PUSH(known, *source);
+    hr_source_files_tell(&all, &estimate->notes);
     ok = ok &&
          hr_source_compile(request, &known, &estimate->code, &estimate->compiler_message, error);
     free(known.items);
@@ -103,7 +102,7 @@ void hr_source_estimate_free(hr_source_estimate *estimate)
     hr_cost_free(&estimate->cost);
     hr_code_free(&estimate->code);
     free(estimate->settings.items);
-    hr_strings_free(&estimate->left_out);
+    hr_strings_free(&estimate->notes);
     free(estimate->compiler_message);
 }
 

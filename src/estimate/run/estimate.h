@@ -27,7 +27,7 @@ typedef struct {
     hr_code code;
     HR_ARRAY(hr_source_setting) settings;
     hr_cost cost;
-    hr_strings left_out;    /* sources in other languages, which a folder or a list has */
+    hr_strings notes;       /* of what a folder or a list has, and is not used */
     char *compiler_message; /* on a source that does not compile; else NULL */
 } hr_source_estimate;
 

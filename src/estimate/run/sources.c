@@ -1,12 +1,14 @@
 #include "estimate/run/sources.h"
 
+#include "base/dictionary.h"
 #include "base/directory.h"
 #include "base/files/json_file.h"
+#include "base/words.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COMMANDS_BYTES = 1 << 28 };
+enum { COMMANDS_BYTES = 1 << 28, TOLD_OPTIONS = 8, OPTION_COLUMNS = 40 };
 
 static bool commands_add(const char *path, hr_source_files *sources, hr_error *error)
 {
@@ -56,4 +58,74 @@ bool hr_source_files_add(const char *path, hr_source_files *sources, hr_error *e
         if (hr_source_language(sources->items[i].path) <= HR_LANGUAGE_FORTRAN)
             return true;
     return ok && hr_fail(error, "%s: it has no source in C or Fortran", path);
+}
+
+bool hr_source_is_foreign(const hr_source_file *source)
+{
+    return source->is_found && hr_source_language(source->path) > HR_LANGUAGE_FORTRAN;
+}
+
+static void foreign_tell(const hr_source_files *sources, hr_strings *notes)
+{
+    size_t count = 0;
+    const char *first = NULL;
+    HR_EACH (source, *sources)
+        if (hr_source_is_foreign(source) && !count++)
+            first = source->path;
+    if (count)
+        HR_SAY(*notes, "sources that are not C or Fortran are left out: %zu, such as %s", count,
+               first);
+}
+
+static void unknown_tell(const hr_source_files *sources, hr_strings *notes)
+{
+    hr_dictionary seen = {0};
+    char *list = NULL;
+    HR_EACH (source, *sources)
+        HR_EACH (option, source->unknown) {
+            size_t before = seen.count;
+            if (!hr_source_is_foreign(source))
+                hr_dictionary_at(&seen, *option, strlen(*option));
+            if (seen.count > before && before < TOLD_OPTIONS)
+                hr_string_append(&list, " %s", hr_label_of(*option, OPTION_COLUMNS).text);
+        }
+    if (list)
+        HR_SAY(*notes,
+               "these options are not passed on:%s%s; if one changes types or macros, give GCC's "
+               "own with --flag",
+               list, seen.count > TOLD_OPTIONS ? " and more" : "");
+    free(list);
+    hr_dictionary_free(&seen);
+}
+
+static bool options_equal(const hr_strings *a, const hr_strings *b)
+{
+    bool equal = a->count == b->count;
+    for (size_t i = 0; equal && i < a->count; i++)
+        equal = strcmp(a->items[i], b->items[i]) == 0;
+    return equal;
+}
+
+static void repeat_tell(const hr_source_files *sources, hr_strings *notes)
+{
+    hr_dictionary firsts = {0};
+    for (size_t i = 0; i < sources->count; i++) {
+        const hr_source_file *source = &sources->items[i];
+        uint32_t first = hr_dictionary_index(&firsts, source->path, strlen(source->path), i);
+        if (!hr_source_is_foreign(source) &&
+            !options_equal(&source->options, &sources->items[first].options)) {
+            HR_SAY(*notes,
+                   "a source that is built in several ways, such as %s, is read in the first",
+                   source->path);
+            break;
+        }
+    }
+    hr_dictionary_free(&firsts);
+}
+
+void hr_source_files_tell(const hr_source_files *sources, hr_strings *notes)
+{
+    foreign_tell(sources, notes);
+    unknown_tell(sources, notes);
+    repeat_tell(sources, notes);
 }

@@ -8,4 +8,10 @@
  * and else for every source in it and below it. */
 bool hr_source_files_add(const char *path, hr_source_files *sources, hr_error *error);
 
+/* Whether it was found beside the others, and is in another language. */
+bool hr_source_is_foreign(const hr_source_file *source);
+
+/* Adds a note for each kind of thing that is passed over. */
+void hr_source_files_tell(const hr_source_files *sources, hr_strings *notes);
+
 #endif
