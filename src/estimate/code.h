@@ -120,6 +120,7 @@ typedef struct {
     int line;
     uint32_t unit; /* the source that it was compiled from */
     bool is_fortran;
+    bool has_assembly; /* which is not read */
     HR_ARRAY(hr_code_variable) variables;
     HR_ARRAY(hr_code_operand) operands;
     HR_ARRAY(uint32_t) arguments; /* operands */

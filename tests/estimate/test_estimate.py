@@ -199,6 +199,31 @@ class Estimate(unittest.TestCase):
         for wrong in ("rows.c:2", "rows.c:=5", "rows.c:2=", "rows.c:2=-1", "rows.c:2=5,5", "src/rows.c:2=5"):
             self.assertEqual(self.ask(files, "--set", wrong).status, 2, wrong)
 
+    def test_a_bound_that_is_read_at_run_time_is_named(self):
+        for name, source in (
+            ("a.f90", "real(8) a(500)\nread *, n\ndo i = 1, n\na(i) = a(i) + 1\nend do\nend\n"),
+            ("a.c", "#include <stdlib.h>\ndouble a[500];\nint main(int c, char **v) { int n = atoi(v[1]);\n"
+                    "for (int i = 0; i < n; i++) a[i] += 1; }\n")):
+            answer = self.estimate({name: source})
+            self.assertEqual([(g["kind"], g["value"], g["set"]) for g in answer["guesses"]], [("extent", 500, ["n"])])
+            self.assertEqual(answer["routines"][0]["loops"][0]["trips_formula"], "n")
+            self.assertEqual(answer["counts"], self.estimate({name: source}, "--set=n=500")["counts"])
+
+    def test_a_row_of_a_sparse_matrix_is_not_the_whole_array(self):
+        source = ("double a[9000]; int start[101]; void f(void) { for (int j = 0; j < 100; j++)\n"
+                  "for (int k = start[j]; k < start[j + 1]; k++) a[k] += 1; }\n")
+        guesses = self.estimate({"a.c": source})["guesses"]
+        self.assertEqual([(g["kind"], g["set"]) for g in guesses], [("trips", ["a.c:2"])])
+
+    def test_a_branch_on_a_value_that_is_read_names_it(self):
+        files = {"a.f90": "open (2, file='in', status='old', iostat=k)\nif (k == 0) x = x + 1\nend\n"}
+        self.assertEqual([(g["kind"], g["set"]) for g in self.estimate(files)["guesses"]], [("branch", ["k"])])
+        self.assertEqual(self.estimate(files, "--set=k=2")["flops"], 0)
+
+    def test_a_structure_passed_by_value_is_a_copy(self):
+        self.assert_exact("c", [("double s; struct box { int m, n; }; void f(struct box b) { b.n = 50; }\n"
+                                 "int main(void) { struct box b = {1, 2}; f(b); while (b.n--) s += 1; }\n", 2)])
+
     def test_integers_wrap_round(self):
         self.assert_exact_in_main(
             ("i = 300; unsigned char n = i; for (i = 0; i < n; i++) s += 1;", 44),
@@ -225,6 +250,10 @@ class Estimate(unittest.TestCase):
             ("unfollowed", {"a.f90": "n = 1\ncall f(n, n)\nend\nsubroutine f(j, k)\nj = 2\nk = 6\nend\n"}),
             ("unfollowed", {"a.c": "__attribute__((constructor)) void f(void) {}\nint main(void) {}\n"}),
             ("unfollowed", {"a.c": '#include <stdio.h>\nint main(void) { int n; printf("a%n", &n); }\n'}),
+            ("unfollowed", {"a.c": 'int main(void) { __asm__("nop"); }\n'}),
+            ("unfollowed", {"a.f90": "integer k(6)\ncall f(k(1:5:2))\nend\nsubroutine f(j)\ninteger j(3)\nend\n"}),
+            ("unfollowed", {"a.f90": "integer k(6, 6)\ncall f(k(2, :))\ncontains\n"
+                                     "subroutine f(j)\ninteger j(:)\nend subroutine\nend\n"}),
             ("trips", {"a.c": "double s; int main(void) { for (unsigned char c = 250; c != 4; c++) s += 1; }\n"}),
             ("branch", {"a.c": "double s; void f(int k) { goto *(k ? &&a : &&b); a: s += 1; b: s *= 3; }\n"}),
             ("namesake", {"a.c": "void f(void); int main(void) { f(); }\n",
@@ -235,6 +264,7 @@ class Estimate(unittest.TestCase):
         for body in ("int a = 0, b = 0, *p = s > 1 ? &a : &b; *p = 5; n = a;",
                      "int a[50]; a[1] = 0; for (int *p = a; p < a + 50; p++) *p = 3; n = a[1];",
                      "int a[50]; a[2] = 0; fill(a + 1, 5); n = a[2];",
+                     "int a[50]; a[2] = 7; __builtin_memset(a + 1, 0, 12); n = a[2];",
                      "union { int a; unsigned b; } u; u.a = 0; u.b = 5; n = u.a;",
                      "struct { unsigned a : 3; } u; n = 9; u.a = n; n = u.a;",
                      "n = 1; __builtin_frexp(s, &n);",
@@ -246,6 +276,8 @@ class Estimate(unittest.TestCase):
         for start, kind in (("n = 0\nread (*, *, iostat=n) x", "trips"),
                             ("n = 0\ninquire (file='a', number=n)", "trips"),
                             ("n = 0\ncall mpi_testany(2, r, n, f, s, ierr)", "trips"),
+                            ("integer j(3), k(3)\nj(1) = 0\nj = cshift(k, 1)\nn = j(1)", "trips"),
+                            ("character c\nc = 'a'\nwrite (c, '(i1)') 7\nn = ichar(c)", "trips"),
                             ("equivalence (n, k)\nn = 0\nk = 5", "trips"),
                             ("common /d/ n\nequivalence (n, k)\nn = 0\nk = 5", "unfollowed"),
                             ("common /c/ n\nn = 0\ncall set", "unfollowed")):
@@ -272,7 +304,8 @@ class Estimate(unittest.TestCase):
             {"directory": str(folder / "build"), "file": "../src/main.c",
              "command": "absent-cc -I'../my include' -D \"TIMES=(1 + 2)\" -fplugin=absent -MD -o main.o -c ../src/main.c"},
             {"directory": "..", "file": "src/deep/f.c", "arguments": ["cc", "-std=c99", "-c", "src/deep/f.c"]},
-            {"directory": "..", "file": "src/gui.cpp", "command": "c++ -c src/gui.cpp"}]))
+            {"directory": "..", "file": "src/deep/f.c", "command": "cc -Ds=t -c src/deep/f.c"},
+            {"directory": "..", "file": "src/gui.cpp", "command": "c++ -fno-rtti -c src/gui.cpp"}]))
 
         def ask(*words):
             return headroom("estimate", "--json", "--machine", MACHINE, *words, cwd=folder)
@@ -281,6 +314,7 @@ class Estimate(unittest.TestCase):
             result = ask(*words)
             self.assertEqual(json.loads(result.stdout)["flops"], 21)
             self.assertRegex(result.stderr, "left out: 1, such as .*gui.cpp")
+        self.assertRegex(ask("build").stderr, "not passed on: -fplugin=absent;.*\n.*several ways, such as .*/f.c")
         self.assertEqual(os.listdir(folder / "build"), [commands.name])
         self.assertIn("no source in C or Fortran", ask("my include").stderr)
         for text, words in (("{}", "is a list"), ('[{"file": "a.c"}]', "entry 1 needs")):

@@ -309,7 +309,7 @@ static bool units_take(hr_input_columns *columns, hr_error *error)
     HR_SAY(columns->notes, "%s",
            has_units ? "No unit is converted, and G is 1. For real orbits, the velocities must "
                        "use the positions' unit of length, and the masses be multiplied by G."
-                     : "The file names no units; its numbers are used as they are, with G = 1.");
+                     : "No heading names a unit; the numbers are used as they are, with G = 1.");
     return true;
 }
 

@@ -54,11 +54,15 @@ static void extent_offer(hr_walk *walk, hr_plan_loop *loop, hr_formula trips, hr
     }
 }
 
-/* Of the dimension that the loop walks, for when its trips are not known. */
+/* Of the dimension that the loop walks, for when its trips are not known. One that starts where
+ * data says for each outer trip, as over a row of a sparse matrix, walks only a part. */
 static void extent_find(hr_walk *walk, hr_plan_loop *loop, const hr_plan_access *access,
                         double stride)
 {
     hr_formulas *all = walk->all;
+    hr_term start = TERM(TERM(loop->index).first);
+    if (start.is_opaque && start.loops)
+        return;
     if (TERM(access->root).op == HR_F_HEAP && access->loops == 1u << loop->depth) {
         hr_formula trips = hr_formula_of(all, HR_F_QUOTIENT, TERM(access->root).a,
                                          hr_formula_constant(all, stride));

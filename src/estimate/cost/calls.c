@@ -91,8 +91,10 @@ static hr_formula routine_call(hr_walk *walk, const hr_code_statement *call, uin
     site->callee = number;
     site->state = walk->state;
     site->cause = hr_walk_cause(walk);
-    for (uint32_t i = 1; i < call->count; i++)
+    for (uint32_t i = 1; i < call->count; i++) {
         HR_PUSH(site->arguments, argument_value(walk, hr_code_argument(walk->routine, call, i)));
+        hr_walk_section_check(walk, call, i);
+    }
     if (call->chain != HR_CODE_NONE)
         site->chain = argument_value(walk, &walk->routine->operands.items[call->chain]);
     walk->is_recursive |= !callee->is_walked;

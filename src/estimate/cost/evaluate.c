@@ -174,7 +174,9 @@ static void open_names_find(hr_tally_frame *frame, hr_formula formula, hr_cost_g
         open_names_find(frame, term->first, guess, effort);
     } else if (term->op == HR_F_PARAMETER || (term->op >= HR_F_ENTRY && term->op <= HR_F_NAMED)) {
         const char *name = hr_name_text(all->names, hr_formula_name(all, formula));
-        bool is_new = *name && !term->is_pointer;
+        /* One setting cannot stand for items that differ from trip to trip. */
+        bool is_new = *name && strncmp(name, "__", 2) != 0 && !term->is_pointer &&
+                      !(term->op == HR_F_ELEMENT && term->loops);
         HR_EACH (listed, guess->open)
             is_new &= *listed != name;
         if (is_new)
@@ -182,7 +184,8 @@ static void open_names_find(hr_tally_frame *frame, hr_formula formula, hr_cost_g
     } else {
         const hr_formula operands[] = {term->a, term->b, term->c};
         for (int i = hr_term_arity(term); i-- > (term->op == HR_F_SELECT ? 1 : 0);)
-            open_names_find(frame, operands[i], guess, effort);
+            if (!term->is_opaque || TERM(operands[i]).is_opaque) /* else it was given no value */
+                open_names_find(frame, operands[i], guess, effort);
         if (term->op == HR_F_SELECT && !guess->open.count)
             open_names_find(frame, term->a, guess, effort);
     }

@@ -9,8 +9,9 @@
 enum {
     NAME_LIMIT = 64,
     LIST_FORMAT = 1 << 7,
-    HAS_FORMAT = 1 << 12
-}; /* the last two are libgfortran's */
+    HAS_FORMAT = 1 << 12,
+    INTEGER_ITEMS = 1
+}; /* the last three are libgfortran's */
 
 #define TERM(formula) (walk->all->terms.items[formula])
 
@@ -137,6 +138,12 @@ static void forget(hr_walk *walk, hr_formula address)
     walk->state = hr_store_fill(&walk->plan->store, walk->state, address, hr_walk_cause(walk));
 }
 
+/* A buffer may start within an array, and go on to its end. */
+static void buffer_forget(hr_walk *walk, hr_formula start)
+{
+    forget(walk, hr_formula_base(walk->all, start));
+}
+
 /* It counts as references to numbers of eight bytes, moved four at a time. */
 void hr_walk_bulk(hr_walk *walk, hr_formula bytes, hr_formula to, hr_formula from)
 {
@@ -162,7 +169,7 @@ void hr_walk_bulk(hr_walk *walk, hr_formula bytes, hr_formula to, hr_formula fro
 static hr_formula no_work(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
     if (row->output)
-        forget(walk, argument(walk, call, row->output));
+        buffer_forget(walk, argument(walk, call, row->output));
     return hr_walk_cause(walk);
 }
 
@@ -203,7 +210,7 @@ static hr_formula move(hr_walk *walk, const hr_code_statement *call, const libra
     /* Fortran's strings are moved in this way too, and their lengths are no one's concern. */
     if (!TERM(bytes).is_opaque || !walk->routine->is_fortran)
         hr_walk_bulk(walk, bytes, to, from);
-    forget(walk, to);
+    buffer_forget(walk, to);
     return to;
 }
 
@@ -250,7 +257,9 @@ static hr_formula item_transfer(hr_walk *walk, const hr_code_statement *call,
     scaled_add(walk, HR_UNIT_IO_BYTE, argument(walk, call, row->size), row->is_complex ? 2 : 1);
     if (is_formatted(walk))
         walk->plan->blocks[walk->block].work.of[HR_UNIT_FORMAT]++;
-    return no_work(walk, call, row);
+    if (row->output)
+        forget(walk, argument(walk, call, row->output));
+    return hr_walk_cause(walk);
 }
 
 static hr_formula array_transfer(hr_walk *walk, const hr_code_statement *call,
@@ -263,7 +272,7 @@ static hr_formula array_transfer(hr_walk *walk, const hr_code_statement *call,
     if (is_formatted(walk))
         scaled_add(walk, HR_UNIT_FORMAT, count, 1);
     if (row->output)
-        forget(walk, load(walk, field(walk, descriptor, "data")));
+        buffer_forget(walk, load(walk, field(walk, descriptor, "data")));
     return hr_walk_cause(walk);
 }
 
@@ -277,8 +286,23 @@ static hr_formula size_of(hr_walk *walk, const hr_code_statement *call, const li
                : hr_walk_cause(walk);
 }
 
+void hr_walk_section_check(hr_walk *walk, const hr_code_statement *call, uint32_t index)
+{
+    const hr_code_operand *operand = hr_code_argument(walk->routine, call, index);
+    const hr_code_variable *variable = hr_operand_variable(walk->routine, operand);
+    if (operand->kind != HR_OPERAND_ADDRESS || !variable || !variable->type.rank)
+        return;
+    hr_formula descriptor = argument(walk, call, index);
+    hr_formula type = load(walk, field(walk, field(walk, descriptor, "dtype"), "type"));
+    hr_formula stride = load(walk, bound(walk, descriptor, 0, "stride"));
+    walk->plan->is_partial |=
+        hr_formula_value(walk->all, type) == INTEGER_ITEMS && stride != walk->all->one;
+}
+
 static hr_formula data_of(hr_walk *walk, const hr_code_statement *call, const library_routine *row)
 {
+    if (row->source < call->count)
+        hr_walk_section_check(walk, call, row->source);
     hr_formula data = field(walk, argument(walk, call, row->source), "data");
     return hr_store_load(&walk->plan->store, walk->state, data, true);
 }
@@ -319,6 +343,7 @@ static hr_formula shift(hr_walk *walk, const hr_code_statement *call, const libr
 {
     for (int i = 0; i < rank(walk, call, row->source); i++)
         result_shape(walk, call, i, extent(walk, argument(walk, call, row->source), i));
+    buffer_forget(walk, load(walk, field(walk, argument(walk, call, 1), "data")));
     hr_formula count = elements(walk, call, row->source);
     scaled_add(walk, HR_UNIT_MEMORY, count, 2);
     scaled_add(walk, HR_WORK_STORES, count, 1);

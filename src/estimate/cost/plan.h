@@ -36,6 +36,7 @@ typedef struct {
     hr_formula count, size; /* their product goes to the work, if there is a count */
     int work;
     hr_guess_kind guess; /* that it stands for, if it has neither a count nor a callee */
+    hr_formula test;     /* of a branch on data */
     hr_name name;
     uint32_t callee;
     hr_state state;
@@ -163,6 +164,7 @@ typedef struct {
         hr_formula guard; /* 0 until it is walked */
         hr_state state;
         bool is_doubtful; /* data decides it too, which the guard leaves out */
+        hr_formula doubt; /* what the data must meet, if the edge's own block tests that */
     } * edges;
     uint32_t block, loop, statement;
     hr_state state;
@@ -234,6 +236,10 @@ hr_rewriter hr_binder_rewriter(hr_formulas *all, hr_binder *binder);
 /* Accounts for a call of a routine that Headroom knows, and returns its result. Else returns 0. */
 hr_formula hr_walk_library_call(hr_walk *walk, const hr_code_statement *call, const char *name);
 void hr_walk_bulk(hr_walk *walk, hr_formula bytes, hr_formula to, hr_formula from);
+
+/* A Fortran routine is walked as if its arrays were contiguous, so integers that a call passes with
+ * a stride are not followed. */
+void hr_walk_section_check(hr_walk *walk, const hr_code_statement *call, uint32_t index);
 
 /* The unit of a function of the maths library, or HR_UNITS. */
 hr_unit hr_library_unit(const char *name);

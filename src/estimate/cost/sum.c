@@ -98,7 +98,7 @@ static void trips_find(entry *self)
     }
     if (loop->conditions.count)
         passes = conditions_follow(self, passes, &is_open);
-    if (passes < HR_NEVER) {
+    if (passes < HR_NEVER && loop->exits.count) {
         self->passes = passes;
         self->exit = exit_find(self);
         if (is_open)

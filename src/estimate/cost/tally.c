@@ -140,7 +140,7 @@ static double block_run(hr_tally_frame *frame, const hr_plan_block *block, doubl
             amount_add(frame, block->loop, i, weight);
         else
             site_guess(frame, site, site->guess,
-                       site->guess == HR_GUESS_ITEM_SIZE ? sizeof(double) : NAN, 0);
+                       site->guess == HR_GUESS_ITEM_SIZE ? sizeof(double) : NAN, site->test);
     }
     frame->tally.stops |= block->is_dead_end && weight > 0 && !frame->is_doubtful;
     return steps;

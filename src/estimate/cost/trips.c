@@ -213,21 +213,35 @@ static void ways_out_add(const hr_walk *walk, uint32_t number, uint32_t block, h
     }
 }
 
-/* A stop that depends on data is listed as a branch, and does not shorten the loop. */
+static bool has_exit(const hr_plan_loop *loop)
+{
+    return loop->exits.count || loop->tests.count;
+}
+
+/* A stop that depends on data is listed as a branch, and does not shorten the loop. A test against
+ * a bound that is read at run time still counts the trips, and tells what the user could set. */
 static void exit_add(hr_walk *walk, hr_plan_loop *loop, uint32_t edge, hr_plan_exit exit)
 {
     hr_routine_plan *plan = walk->plan;
-    if (walk->edges[edge].is_doubtful) {
-        loop->may_leave_early |= !plan->blocks[plan->edges[edge].to].is_dead_end;
+    const struct hr_walk_edge *way = &walk->edges[edge];
+    if (way->is_doubtful && plan->blocks[plan->edges[edge].to].is_dead_end)
         return;
-    }
-    exit.condition = walk->edges[edge].guard;
-    HR_PUSH(loop->exits, exit);
-    hr_formula stays = hr_formula_of(walk->all, HR_F_NOT, exit.condition, 0);
+    bool is_first = !has_exit(loop);
     size_t counted = loop->tests.count;
-    condition_sort(walk->all, loop, stays);
+    if (way->is_doubtful) {
+        loop->may_leave_early = true;
+        if (way->doubt)
+            condition_sort(walk->all, loop, hr_formula_of(walk->all, HR_F_NOT, way->doubt, 0));
+    } else {
+        exit.condition = way->guard;
+        HR_PUSH(loop->exits, exit);
+        hr_formula stays = hr_formula_of(walk->all, HR_F_NOT, exit.condition, 0);
+        condition_sort(walk->all, loop, stays);
+        loop->stays = hr_formula_of(walk->all, HR_F_AND, loop->stays, stays);
+    }
     plan->blocks[plan->edges[edge].from].is_test |= loop->tests.count > counted;
-    loop->stays = hr_formula_of(walk->all, HR_F_AND, loop->stays, stays);
+    if (is_first && has_exit(loop))
+        loop->tests_first = exit.is_before_work;
 }
 
 /* Returns the edges out that can be reached, in the order of the blocks. */
@@ -236,6 +250,7 @@ static hr_indices exits_find(hr_walk *walk, uint32_t number)
     hr_plan_loop *loop = &walk->plan->loops.items[number];
     loop->exits.count = loop->tests.count = loop->conditions.count = 0;
     loop->may_leave_early = false;
+    loop->tests_first = true;
     loop->index = 0;
     loop->stays = walk->all->one;
     hr_indices ways = {0};
@@ -244,14 +259,13 @@ static hr_indices exits_find(hr_walk *walk, uint32_t number)
         uint32_t block = loop->blocks.items[end - 1];
         bool is_child = walk->plan->blocks[block].loop != number;
         has_worked |= is_child || has_effect(walk, block, false);
-        works_after |= loop->exits.count && (is_child || has_effect(walk, block, true));
+        works_after |= has_exit(loop) && (is_child || has_effect(walk, block, true));
         size_t before = ways.count;
         ways_out_add(walk, number, block, &ways);
         hr_plan_exit exit = {end, .is_before_work = !has_worked && end < loop->blocks.count};
         for (size_t i = before; i < ways.count; i++)
             exit_add(walk, loop, ways.items[i], exit);
     }
-    loop->tests_first = !loop->exits.count || loop->exits.items[0].is_before_work;
     loop->is_counting = loop->tests.count && (loop->tests_first || !works_after);
     if (loop->may_leave_early || !loop->exits.count ||
         walk->all->terms.items[loop->stays].is_opaque)
@@ -319,6 +333,7 @@ static void ways_lift(hr_walk *walk, uint32_t number, const hr_indices *ways, bo
         if (loop->stays && TERM(holds).is_opaque)
             walk->plan->is_partial = is_doubtful = true;
         edge->is_doubtful |= is_doubtful;
+        edge->doubt = 0;
         edge->state = state_after(walk, number, edge->state);
     }
 }

@@ -340,11 +340,11 @@ static void aggregate_assign(hr_walk *walk, const hr_code_operand *target,
         hr_walk_bulk(walk, hr_formula_constant(walk->all, bytes), to, from);
 }
 
-/* Some fields say where the library is to put an integer or a logical. */
+/* Some fields say where the library is to put an integer, a logical or text. */
 static void io_field_set(hr_walk *walk, const char *field, const hr_code_operand *source)
 {
     static const char answers[] = "iostat exist opened number named recl_out nextrec size "
-                                  "strm_pos_out newunit pending iolength";
+                                  "strm_pos_out newunit pending iolength internal_unit";
     if (!strcmp(field, "flags") && fabs(source->value) <= UINT32_MAX)
         walk->io_flags = source->value;
     if (hr_string_listed(answers, field, strlen(field))) {

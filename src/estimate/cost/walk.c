@@ -79,11 +79,12 @@ static void fork_leave(hr_walk *walk, hr_formula test)
         const hr_plan_block *to = &walk->plan->blocks[ways[i].to];
         leaves_loop |= !to->is_dead_end && !hr_plan_holds(walk->plan, walk->loop, to->loop);
         edges[i].guard = hr_guard_narrow(walk, edges[i].guard, holds[i]);
+        edges[i].doubt = TERM(test).is_opaque ? holds[i] : 0;
         edges[i].is_doubtful |=
             TERM(test).is_opaque && !walk->plan->blocks[ways[1 - i].to].is_dead_end;
     }
     if (TERM(test).is_opaque && !leaves_loop)
-        hr_walk_site(walk, HR_GUESS_BRANCH);
+        hr_walk_site(walk, HR_GUESS_BRANCH)->test = test;
 }
 
 static void block_leave(hr_walk *walk, const hr_code_statement *last, bool is_doubtful)
@@ -92,7 +93,7 @@ static void block_leave(hr_walk *walk, const hr_code_statement *last, bool is_do
     hr_formula guard = walk->plan->blocks[walk->block].guard;
     for (uint32_t i = 0; i < block->successor_count; i++)
         walk->edges[block->first_successor + i] =
-            (struct hr_walk_edge){guard, walk->state, is_doubtful};
+            (struct hr_walk_edge){.guard = guard, .state = walk->state, .is_doubtful = is_doubtful};
     if (last && last->action == HR_DO_SWITCH)
         switch_leave(walk, last, guard);
     else if (last && last->target == HR_CODE_NONE && last->action <= HR_DO_UNEQUAL &&
@@ -320,13 +321,29 @@ static void routine_walk(hr_walk *walk)
     blocks_walk(walk, 0, state);
 }
 
-/* What lies behind further pointers multiplies from caller to caller, so less of it is followed. */
-static size_t output_limit(const hr_walk *walk, hr_formula key)
+static hr_term key_root(const hr_walk *walk, hr_formula key)
 {
     while (TERM(key).op == HR_F_WHOLE || TERM(key).op == HR_F_FIELD || TERM(key).op == HR_F_SUM)
         key = TERM(key).a;
-    return TERM(key).op == HR_F_OBJECT || TERM(key).op == HR_F_PARAMETER ? OUTPUT_LIMIT
-                                                                         : REMOTE_OUTPUT_LIMIT;
+    return TERM(key);
+}
+
+/* What lies behind further pointers multiplies from caller to caller, so less of it is followed. */
+static size_t output_limit(const hr_walk *walk, hr_formula key)
+{
+    int op = key_root(walk, key).op;
+    return op == HR_F_OBJECT || op == HR_F_PARAMETER ? OUTPUT_LIMIT : REMOTE_OUTPUT_LIMIT;
+}
+
+/* An aggregate that is passed by value is the routine's own copy. */
+static bool is_in_copy(const hr_walk *walk, hr_formula key)
+{
+    hr_term root = key_root(walk, key);
+    if (root.op == HR_F_PARAMETER)
+        HR_EACH (variable, walk->routine->variables)
+            if (variable->parameter == root.c)
+                return variable->type.kind == HR_TYPE_AGGREGATE;
+    return false;
 }
 
 /* What callers see of its stores: first the aggregates, then the values that were set in them. */
@@ -339,7 +356,8 @@ static void outputs_find(hr_walk *walk)
         HR_EACH (key, keys) {
             hr_term term = TERM(*key);
             if ((term.op == HR_F_WHOLE) != wholes ||
-                hr_address_is_automatic(walk->all, wholes ? term.a : *key))
+                hr_address_is_automatic(walk->all, wholes ? term.a : *key) ||
+                is_in_copy(walk, *key))
                 continue;
             if (plan->outputs.count >= output_limit(walk, *key)) {
                 plan->is_partial = true;
@@ -369,7 +387,7 @@ void hr_plan_walk(hr_routine_plans *plans, hr_routine_plan *plan)
     plan->store.all = &plans->all;
     routine_walk(&walk);
     outputs_find(&walk);
-    plan->is_partial |= walk.is_recursive && plan->outputs.count;
+    plan->is_partial |= routine->has_assembly || (walk.is_recursive && plan->outputs.count);
     hr_walk_arrays_find(&walk);
     hr_walk_count(&walk);
     hr_walk_chains_find(&walk);

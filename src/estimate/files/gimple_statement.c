@@ -172,7 +172,12 @@ static bool assignment_read(hr_gimple_reader *reader, hr_code_statement *stateme
 void hr_gimple_statement(hr_gimple_reader *reader)
 {
     /* Jumps are known from each block's successors. */
-    static const char *const idle[] = {"goto ", "// predicted ", "GIMPLE_NOP", "resx ", "__asm__"};
+    static const char *const idle[] = {"goto ", "// predicted ", "GIMPLE_NOP", "resx "};
+    if (take(reader, "__asm__")) { /* with no text, it is only a barrier to the optimiser */
+        const char *text = strchr(reader->at, '"');
+        reader->routine.has_assembly |= !text || text[1] != '"';
+        return;
+    }
     for (size_t i = 0; i < HR_LENGTH(idle); i++)
         if (take(reader, idle[i]))
             return;
