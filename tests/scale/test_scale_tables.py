@@ -45,6 +45,8 @@ SAVED = {
     "part": "n_procs,mpi_time,time_taken\n1,0,3725.5\n2,3,90\n",
     "baseline": "np,serial_time,omp_time,ops_per_sec\n1,7,3725.5,1\n2,7,90,2\n",
     "twice_alike": "NCPUS|Elapsed|ElapsedRaw\n1|01:02:05.5|3725\n2|00:01:30|90\n",
+    "percent": "threads,time,CPU (%)\n1,3725.5,99\n2,90,198\n",
+    "time_of_day": "date,time,threads,solve_s\n1 May,12:01:05,1,3725.5\n1 May,13:09:00,2,90\n",
     "model": "MPI,Time(s)\n1,3725.5\n2,90\n",
     "per_node": "nodes,tasks_per_node,time\n1,1,3725.5\n2,1,90\n",
     "unit_by_row": "threads,real_time,time_unit\n1,3725.5,s\n2,90000,ms\n",
@@ -90,6 +92,7 @@ REFUSED = {
     "negative": ("cores,seconds\n1,-3\n", "times.csv:2:"),
     "cores": ("cores,seconds\n1.5,3\n", "whole number"),
     "header": ("cores,speedup\n1,3\n", "head those columns"),
+    "rate": ("cores,bandwidth_GB_s\n1,3\n", "head those columns"),
     "twice": ("cores,time,seconds\n1,3,4\n", '"time", "seconds"'),
     "comma": ("cores,seconds\n1,12,5\n", "put it in quotes"),
     "doubtful": ('cores,seconds\n1,"1,234"\n2,700\n', "decimal mark or with thousands"),
@@ -122,6 +125,15 @@ DOUBTFUL = {
     "nodes": ("nodes,threads,time\n1,32,8\n2,32,4\n", "ranks=nodes", [(32, 8), (64, 4)]),
     "tasks": ("nodes,tasks,time\n1,4,8\n2,4,4\n", "nodes=nodes,per_node=tasks", [(4, 8), (8, 4)]),
     "machine": ("cores,threads,time\n8,1,8\n8,2,4\n", "ignore=cores", [(1, 8), (2, 4)]),
+    "plural": ("p,solves_s\n1,8\n2,4\n", "time=solves_s", [(1, 8), (2, 4)]),
+    "pieces": ("tasks,threads,time\n900,1,8\n900,2,4\n", "ranks=none", [(1, 8), (2, 4)]),
+    "steps": ("np,nt,time\n1,900,8\n2,900,4\n", "threads=none", [(1, 8), (2, 4)]),
+    "hybrid": ("tasks,threads,time\n2,1,8\n2,2,4\n", "ranks=tasks", [(2, 8), (4, 4)]),
+    "iterations": (
+        "p,iter,time\n1,10,2\n1,40,8\n2,10,1\n2,40,4\n",
+        "case=iter",
+        [(1, 2), (2, 1), (1, 8), (2, 4)],
+    ),
     "setting": ("p,chunk,time\n4,1,8\n4,2,7\n", "case=chunk", [(4, 8), (4, 7)]),
 }
 

@@ -87,13 +87,15 @@ static verdict column_judge(const grouping *g, size_t column)
         return SAME;
     const char *name = g->grid->columns->all.items[column].name;
     bool is_left = column < g->time_column;
-    if (hr_timings_names_repeat(name) || (hr_timings_names_result(name) && !(is_left && e.recurs)))
-        return RESULT;
     hr_column_values values = hr_column_values_of(g->grid, column);
+    bool counts_up = values.wholes == values.filled && values.most <= (double)e.distinct;
+    if (hr_timings_names_repeat(name)) /* "iter" may also say how many a run makes */
+        return values.numbers && !counts_up && e.recurs && e.parts_times ? DOUBTFUL : RESULT;
+    if (hr_timings_names_result(name) && !(is_left && e.recurs))
+        return RESULT;
     bool is_text = values.numbers < values.filled;
     if (hr_starts_with(name, "parameter_") || column < g->grid->first_metric)
         return SETTING;
-    bool counts_up = values.wholes == values.filled && values.most <= (double)e.distinct;
     if (counts_up && e.recurs && e.distinct > 2 && !e.parts_times)
         return NUMBERING;
     if (e.recurs || (is_text && is_left && e.parts_times) ||

@@ -1,6 +1,7 @@
 #include "scale/files/timings_columns.h"
 
 #include "base/columns/heading.h"
+#include "base/words.h"
 
 #include <math.h>
 
@@ -152,6 +153,30 @@ static void cores_settle(hr_timings_grid *grid)
     }
 }
 
+/* Ranks and threads multiply, so a name that may count pieces of work or steps is not enough. */
+static void factor_doubt(hr_timings_grid *grid, int role)
+{
+    enum { USUAL_MOST = 64 };
+    hr_input_columns *columns = grid->columns;
+    if (!has(columns, HR_TIMING_RANKS) || !has(columns, HR_TIMING_THREADS) ||
+        has(columns, HR_TIMING_CORES) || is_chosen(columns, role))
+        return;
+    size_t column = hr_column_of(columns, role);
+    hr_heading heading = hr_heading_read(columns->all.items[column].name);
+    if (!hr_heading_words_have(&heading.outer, "tasks jobs cpu nt") ||
+        hr_heading_words_have(&heading.outer, "mpi omp"))
+        return;
+    const char *name = hr_timing_roles.names[role];
+    hr_columns_doubt(columns, "%s could be the %s (%s=%zu), or count something else (%s=none)",
+                     hr_column_shown(columns, column).text, name, name, column + 1, name);
+    if (hr_column_values_of(grid, column).most <= USUAL_MOST) {
+        hr_columns_propose(columns, role, column);
+    } else {
+        hr_columns_propose_item(columns, hr_word_format("%s=none", name).text);
+        guess_drop(columns, role);
+    }
+}
+
 /* Takes columns such as "1 thread" and "2 threads" as the times, if nothing else gives the cores.
  */
 static bool counted_times_take(hr_input_columns *columns)
@@ -270,6 +295,8 @@ static bool roles_find(hr_timings_grid *grid, hr_timings_options options, hr_tim
     names_apply(grid, true, options.weak);
     nodes_settle(columns);
     cores_settle(grid);
+    factor_doubt(grid, HR_TIMING_RANKS);
+    factor_doubt(grid, HR_TIMING_THREADS);
     if (counted_times_take(columns))
         times->differ = HR_TIMES_BY_CORES;
     bool has_cores = times->differ == HR_TIMES_BY_CORES || has_any_up_to(columns, HR_TIMING_SIZE);

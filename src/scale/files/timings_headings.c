@@ -67,8 +67,8 @@ hr_named_role hr_timings_role_named(const char *name)
         return (hr_named_role){.role = HR_TIMING_RANKS, .is_weak = true};
     if (hr_heading_word_is(&model, "omp openmp"))
         return (hr_named_role){.role = HR_TIMING_THREADS, .is_weak = true};
-    bool is_time = hr_time_unit_read(heading.bracketed) > 0;
-    for (size_t i = 0; i < HR_LENGTH(known) && !is_time; i++)
+    bool is_measured = hr_time_unit_read(heading.bracketed) > 0 || strchr(name, '%');
+    for (size_t i = 0; i < HR_LENGTH(known) && !is_measured; i++)
         if (hr_heading_word_is(&key, known[i].names))
             return known[i].is;
     return (hr_named_role){.role = HR_ROLE_OPEN};
@@ -162,21 +162,33 @@ typedef struct {
     bool has[SORTS];
     double unit_s;
     bool has_min, is_first_min, has_per, has_digits;
+    bool may_be_rate; /* as "images_s" */
     long number;
 } tally;
+
+static const char RATES[] =
+    "per throughput bandwidth rate speed ops bytes kb mb gb kib mib gib flop* mflop* gflop*";
+
+static bool is_plural(const char *word)
+{
+    size_t length = strlen(word);
+    return length > 3 && word[length - 1] == 's' && !strchr("isu", word[length - 2]);
+}
 
 /* "h", "m" and "d" are units only after a word for a time. */
 static void words_tally(tally *t, const hr_heading_words *words, bool is_outer, bool is_clock)
 {
     hr_heading_words word;
-    bool is_first = is_outer;
+    bool is_first = is_outer, follows_plural = false;
     for (const char *at = words->text; hr_heading_word_take(&at, &word); is_first = false) {
         word_sort sort = 0;
         while (sort < OTHER && !hr_heading_word_is(&word, sorts[sort]))
             sort++;
         double unit_s = hr_unit_seconds(word.text);
         bool is_letter = !word.text[1] && *word.text != 's';
-        t->has_per |= strcmp(word.text, "per") == 0;
+        t->has_per |= hr_heading_word_is(&word, RATES);
+        t->may_be_rate |= follows_plural && unit_s == 1;
+        follows_plural = sort == OTHER && is_plural(word.text);
         if (isdigit((unsigned char)*word.text)) {
             t->has_digits = true;
             t->number = strtol(word.text, NULL, 10);
@@ -206,7 +218,7 @@ static hr_time_claim kind_of(const tally *t, const char *name)
         return HR_CLAIM_NONE;
     if (t->has[BASELINE])
         return HR_CLAIM_BASELINE;
-    if (t->has[PART])
+    if (t->has[PART] || (t->may_be_rate && !t->has[TIME]))
         return HR_CLAIM_PART;
     if (t->has[OTHER] || t->has[EXTREME])
         return HR_CLAIM_QUALIFIED;

@@ -30,6 +30,15 @@ static void minimums_settle(hr_time_heading *headings, size_t count)
     }
 }
 
+/* As the second column of "date,time". */
+static bool is_time_of_day(const hr_timings_grid *grid, size_t column)
+{
+    const hr_input_column *all = grid->columns->all.items;
+    return column && !strcasecmp(all[column].name, "time") &&
+           !strcasecmp(all[column - 1].name, "date") &&
+           strchr(hr_grid_cell(grid, grid->rows.items, column), ':');
+}
+
 static hr_time_heading *headings_read(const hr_timings_grid *grid)
 {
     const hr_input_columns *columns = grid->columns;
@@ -42,7 +51,8 @@ static hr_time_heading *headings_read(const hr_timings_grid *grid)
         bool is_taken = (column->role != HR_ROLE_OPEN && column->role != HR_TIMING_TIME) ||
                         i < grid->first_metric;
         bool needs_numbers = headings[i].kind != HR_CLAIM_NONE && headings[i].kind < HR_CLAIM_WHOLE;
-        if (is_taken || (needs_numbers && !hr_column_values_of(grid, i).numbers))
+        if (is_taken || is_time_of_day(grid, i) ||
+            (needs_numbers && !hr_column_values_of(grid, i).numbers))
             headings[i].kind = HR_CLAIM_NONE;
     }
     minimums_settle(headings, columns->all.count);
