@@ -44,7 +44,7 @@ class BusyMachine(TestCase):
         recording = new_folder() / "run"
         beside_load(run_command(WORK, recording, count=False), {"HEADROOM_IGNORE_LOAD": "1"})
         report = load_report(recording)
-        self.assertEqual((report["disturbed"], report["lost_s"]), (False, None))
+        self.assertEqual((report["disturbed"], report["lost_s"]), (None, None))
 
     def test_scale_leaves_disturbed_runs_out_and_resumes_them(self):
         study = new_folder() / "study"

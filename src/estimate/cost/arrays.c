@@ -148,8 +148,7 @@ static void references_find(hr_walk *walk, uint32_t number, const hr_indices *ac
     HR_ARRAY(candidate) all = {0};
     HR_EACH (access, *accesses)
         HR_PUSH(all, candidate_create(walk, loop, *access));
-    HR_SORT_BY(each, all, (uint64_t)each->root << 32 | each->row,
-               (uint64_t)(fmax(fmin(each->constant, 0x1p60), -0x1p60) + 0x1p61));
+    HR_SORT_BY(each, all, (uint64_t)each->root << 32 | each->row, hr_sort_rising(each->constant));
     hr_table seen = {0};
     uint32_t group = 0;
     HR_EACH (at, all) {

@@ -38,7 +38,10 @@ static void run_write(hr_json *json, const hr_profile *profile)
     hr_json_string(json, "uncounted_reason", run->uncounted_reason);
     hr_json_number(json, "wall_s", run->wall_s);
     hr_load load = hr_load_judge(run->load);
-    hr_json_flag(json, "disturbed", load.is_disturbed);
+    if (run->load.wall_s > 0)
+        hr_json_flag(json, "disturbed", load.is_disturbed);
+    else
+        hr_json_null(json, "disturbed");
     hr_json_number(json, "lost_s", run->load.wall_s > 0 ? load.lost_s : NAN);
     hr_json_number(json, "page_faults", run->page_faults);
     hr_json_number(json, "peak_memory_bytes", hr_run_memory_bytes(run));

@@ -139,9 +139,22 @@ static char *unrecorded(const hr_profile *profile)
                             hr_word_seconds(time->unrecorded_s).text);
 }
 
+/* With a CPU to itself a thread is preempted a few times a second; with a rival, every few ms. */
+static bool was_often_preempted(const hr_run *run)
+{
+    const double least_cpu_s = 0.5, least_per_s = 80, least_lost = 0.2;
+    double cpu_s = run->user_s + run->kernel_s;
+    return cpu_s > least_cpu_s && run->preemptions > least_per_s * cpu_s &&
+           cpu_s < (1 - least_lost) * run->wall_s * fmax(1, run->ranks);
+}
+
 static char *disturbed(const hr_profile *profile)
 {
-    hr_load load = hr_load_judge(profile->recording->run.load);
+    const hr_run *run = &profile->recording->run;
+    if (run->load.wall_s == 0 && run->ranks < 2 && was_often_preempted(run))
+        return hr_string_copy("It often had to wait for a core, which inflates wall time, I/O and "
+                              "waits. Run it on idle cores.");
+    hr_load load = hr_load_judge(run->load);
     if (!load.is_disturbed)
         return NULL;
     return hr_string_format("Other work took its cores for up to %s of the run, which inflates "
