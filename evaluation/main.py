@@ -24,6 +24,7 @@ import openmp
 import page
 import predict
 import programs
+import ranking
 import roofs
 import scale
 import sparse
@@ -53,6 +54,7 @@ CHECKS: dict[str, Check] = {
     "page": page.main,
     "calls": calls.counts,
     "report": calls.report,
+    "ranking": ranking.main,
     "breadth": breadth.main,
     **mpi.CHECKS,
     "nbody": nbody.main,

@@ -48,9 +48,9 @@ PUBLIC = {
     "profile": "profile.h figures.h roofline.h loops/hotspots.h loops/scopes.h "
     "calls/tree.h parallel/openmp.h parallel/words.h parallel/replay/replay.h "
     "parallel/run/shared_replay.h view/answer.h view/places.h view/rows.h "
-    "view/otf2/otf2_trace.h",
+    "view/otf2/otf2_trace.h jobs/view/ranking.h",
     "trial": "trial.h configuration.h fill.h options.h",
-    "compare": "compare.h view/report.h view/words.h",
+    "compare": "compare.h view/report.h view/words.h nodes/files/ratings_file.h nodes/view/report.h",
     "predict": "predict.h view/report.h",
     "bench": "bench.h point.h device/roofs.h view/report.h",
     "estimate": "run/estimate.h view/report.h",

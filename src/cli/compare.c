@@ -1,23 +1,24 @@
-#include "base/directory.h"
 #include "base/options/options.h"
 #include "cli/cli.h"
+#include "compare/nodes/files/ratings_file.h"
+#include "compare/nodes/view/report.h"
 #include "compare/view/report.h"
 #include "compare/view/words.h"
-#include "launch/folder.h"
 #include "launch/open.h"
 
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 typedef enum { TEXT, JSON, CSV } form;
 
 typedef struct {
     HR_ARRAY(const char *) names;
-    size_t split;  /* how many of the names are A's */
-    bool is_split; /* by "vs" */
+    size_t split;     /* how many of the names are A's */
+    bool is_split;    /* by "vs" */
+    bool is_of_nodes; /* the names are files of `bench` or `machine` */
     form form;
     hr_compare_options options;
 } request;
@@ -47,6 +48,12 @@ static void name_read(const hr_option_use *use)
     asked->split = asked->names.count;
 }
 
+static bool is_file(const char *name)
+{
+    struct stat status;
+    return stat(name, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
 static void names_check(const hr_option_use *use)
 {
     request *asked = use->input;
@@ -55,6 +62,13 @@ static void names_check(const hr_option_use *use)
     asked->split = asked->is_split ? asked->split : 1;
     if (asked->split == 0 || asked->split >= asked->names.count)
         hr_option_refuse(use, "give two recordings: the baseline, then the one to judge");
+    asked->is_of_nodes = is_file(asked->names.items[0]);
+    bool is_for_recordings = asked->options.top > 0;
+    HR_EACH (gate, asked->options.gates)
+        is_for_recordings |= gate->total != HR_TOTAL_WALL;
+    if (asked->is_of_nodes && is_for_recordings)
+        hr_option_refuse(use, "results of `bench` and `machine` take only --fail-slower, --json "
+                              "and --csv");
 }
 
 #define INTO(member) HR_INTO(request, member)
@@ -81,7 +95,8 @@ static const hr_option_table table = {
     .usage = "A B\nA1 A2... vs B1 B2...",
     .doc = "What changed from the baseline A to B, by function and loop, in time and in counts? "
            "Each is a recording, or a folder of recordings of repeated runs, which tell a change "
-           "from noise.\v"
+           "from noise. Or each is a result of `bench --json` or a machine file, and A is the "
+           "reference for a node.\v"
            "Example:  headroom compare --fail-slower 5% old.headroom new.headroom"};
 
 typedef struct {
@@ -111,25 +126,16 @@ static bool run_load(loader *into, const char *folder, hr_error *error)
     return ok;
 }
 
-static bool is_recording(const char *path)
-{
-    hr_folder folder = hr_folder_at(path);
-    bool found = access(folder.manifest, F_OK) == 0;
-    hr_folder_free(&folder);
-    return found;
-}
-
 /* A recording, or every recording in a folder. */
 static bool name_load(loader *into, const char *name, hr_error *error)
 {
-    hr_strings paths = is_recording(name) ? (hr_strings){0} : hr_directory_list(name, "*");
-    int runs_before = into->side->runs;
+    hr_strings folders = {0};
+    hr_recordings_list(name, &folders);
     bool ok = true;
-    HR_EACH (path, paths)
-        if (ok && is_recording(*path))
-            ok = run_load(into, *path, error);
-    hr_strings_free(&paths);
-    return ok && (into->side->runs > runs_before || run_load(into, name, error));
+    HR_EACH (folder, folders)
+        ok = ok && run_load(into, *folder, error);
+    hr_strings_free(&folders);
+    return ok;
 }
 
 static bool sides_load(const request *asked, hr_side *sides, hr_error *error)
@@ -174,22 +180,70 @@ static int answer(const request *asked, const hr_comparison *comparison)
     return status;
 }
 
-int hr_cmd_compare(int argc, char **argv)
+static bool ratings_load(const request *asked, hr_ratings *sides, hr_error *error)
 {
-    request asked = {.form = TEXT};
-    hr_options_parse(&table, argc, argv, &asked);
+    hr_node_result_kind first_kind = HR_NODE_BENCH, kind;
+    for (size_t i = 0; i < asked->names.count; i++) {
+        const char *name = asked->names.items[i];
+        if (!hr_ratings_file_read(name, &sides[i < asked->split ? HR_A : HR_B], &kind, error))
+            return false;
+        first_kind = i ? first_kind : kind;
+        if (kind != first_kind)
+            return hr_fail(error, "%s and %s are not both from `bench`, or both from `machine`",
+                           asked->names.items[0], name);
+    }
+    HR_EACH (rating, sides[HR_A])
+        if (rating->state == HR_RATED)
+            return true;
+    return hr_fail(error, "%s: no rate in it is valid; measure the reference on an idle node",
+                   asked->names.items[0]);
+}
+
+static int nodes_compare(const request *asked)
+{
+    static void (*const writers[])(FILE *, hr_rating_pairs, double) = {
+        [TEXT] = hr_nodes_write_text, [JSON] = hr_nodes_write_json, [CSV] = hr_nodes_write_csv};
+    double limit = NAN;
+    HR_EACH (gate, asked->options.gates)
+        limit = fmin(limit, gate->limit_fraction);
+    hr_ratings sides[HR_SIDES] = {0};
+    hr_error error;
+    int status;
+    if (ratings_load(asked, sides, &error)) {
+        hr_rating_pairs pairs = hr_ratings_pair(sides);
+        writers[asked->form](stdout, pairs, limit);
+        status = !isnan(limit) && hr_rating_failures_count(pairs, limit) ? HR_EXIT_FAILURE : 0;
+        free(pairs.items);
+    } else {
+        status = hr_cli_fail(&error);
+    }
+    for (int s = 0; s < HR_SIDES; s++)
+        hr_ratings_free(&sides[s]);
+    return status;
+}
+
+static int recordings_compare(const request *asked)
+{
     hr_side sides[HR_SIDES] = {0};
     hr_error error;
     int status;
-    if (sides_load(&asked, sides, &error)) {
+    if (sides_load(asked, sides, &error)) {
         hr_comparison comparison = hr_comparison_create(sides);
-        status = answer(&asked, &comparison);
+        status = answer(asked, &comparison);
         hr_comparison_free(&comparison);
     } else {
         status = hr_cli_fail(&error);
     }
     for (int s = 0; s < HR_SIDES; s++)
         hr_side_free(&sides[s]);
+    return status;
+}
+
+int hr_cmd_compare(int argc, char **argv)
+{
+    request asked = {.form = TEXT};
+    hr_options_parse(&table, argc, argv, &asked);
+    int status = asked.is_of_nodes ? nodes_compare(&asked) : recordings_compare(&asked);
     free(asked.names.items);
     free(asked.options.gates.items);
     return status;

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "launch/open.h"
 #include "platform/module.h"
+#include "profile/jobs/view/ranking.h"
 #include "profile/parallel/run/shared_replay.h"
 #include "profile/view/answer.h"
 #include "profile/view/otf2/otf2_trace.h"
@@ -9,13 +10,29 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-static void request_check(const hr_option_use *use)
+typedef struct {
+    hr_answer_request answer;
+    hr_strings folders;
+    bool ranks_jobs;
+} request;
+
+static void name_read(const hr_option_use *use)
 {
-    if (!((const hr_answer_request *)use->input)->folder)
-        hr_option_refuse(use, "give the folder that `headroom run` wrote");
+    request *asked = use->input;
+    asked->ranks_jobs |= hr_recordings_list(use->text, &asked->folders) || asked->folders.count > 1;
 }
 
-#define INTO(member) HR_INTO(hr_answer_request, member)
+static void request_check(const hr_option_use *use)
+{
+    const request *asked = use->input;
+    if (!asked->folders.count)
+        hr_option_refuse(use, "give the folder that `headroom run` wrote");
+    if (asked->ranks_jobs &&
+        (asked->answer.form > HR_ANSWER_CSV || asked->answer.page || asked->answer.otf2))
+        hr_option_refuse(use, "give one recording; a ranking of several is text, --json or --csv");
+}
+
+#define INTO(member) HR_INTO(request, answer.member)
 
 static const hr_option options[] = {
     {"json", NULL, "Every function and loop, as JSON", HR_ONE_OF(HR_ANSWER_JSON), INTO(form)},
@@ -26,18 +43,19 @@ static const hr_option options[] = {
     {"folded", NULL, "Call paths, for flame graph tools", HR_ONE_OF(HR_ANSWER_FOLDED), INTO(form)},
     {"html", "FILE", "Also write the page, with charts and source, to FILE", HR_TEXT, INTO(page)},
     {"otf2", "DIR", "Also write the MPI and OpenMP events as an OTF2 trace", HR_TEXT, INTO(otf2)},
-    {"top", "N", "Only the N hottest rows, or functions", HR_WHOLE(1, INT_MAX), INTO(top)},
+    {"top", "N", "Only the N hottest rows, functions or jobs", HR_WHOLE(1, INT_MAX), INTO(top)},
     {0},
 };
 
 static const hr_option_table table = {
     .rows = options,
-    .operands = {HR_ONE_OPERAND("give one recording"), INTO(folder)},
+    .operands = {.read = name_read},
     .check = request_check,
-    .usage = "DIR",
+    .usage = "DIR...",
     .doc = "Where did the time go, and how far is each loop from its ceiling? Prints the answer of "
            "`headroom run` again, from its recording. Under mpirun, the processes share the work "
-           "on a large MPI run.\v"
+           "on a large MPI run. Several recordings, or a folder of them, are ranked by the "
+           "core-hours that they could save.\v"
            "Example:  headroom report --top 20 solver.headroom"};
 
 static bool otf2_export(const char *folder, hr_recording *recording, hr_replayed *replayed,
@@ -57,10 +75,29 @@ static bool otf2_export(const char *folder, hr_recording *recording, hr_replayed
     return ok;
 }
 
-int hr_cmd_report(int argc, char **argv)
+static int jobs_rank(hr_strings folders, hr_answer_request asked)
 {
-    hr_answer_request asked = {.form = HR_ANSWER_TEXT};
-    hr_options_parse(&table, argc, argv, &asked);
+    static void (*const writers[])(FILE *, const hr_ranking *,
+                                   size_t) = {[HR_ANSWER_TEXT] = hr_ranking_write_text,
+                                              [HR_ANSWER_JSON] = hr_ranking_write_json,
+                                              [HR_ANSWER_CSV] = hr_ranking_write_csv};
+    hr_replayed replayed;
+    bool answers = hr_replay_share(NULL, &replayed);
+    hr_replayed_free(&replayed);
+    if (!answers)
+        return 0;
+    hr_ranking ranking = hr_ranking_gather(folders);
+    HR_EACH (reason, ranking.unread)
+        hr_cli_tell("left out: %s", *reason);
+    if (ranking.jobs.count)
+        writers[asked.form](stdout, &ranking, asked.top);
+    int status = ranking.unread.count ? HR_EXIT_FAILURE : 0;
+    hr_ranking_free(&ranking);
+    return status;
+}
+
+static int recording_answer(hr_answer_request asked)
+{
     hr_recording recording = {0};
     hr_machine machine;
     hr_error error;
@@ -75,4 +112,15 @@ int hr_cmd_report(int argc, char **argv)
     if (opened)
         hr_machine_free(&machine);
     return ok || !answers ? 0 : hr_cli_fail(&error);
+}
+
+int hr_cmd_report(int argc, char **argv)
+{
+    request asked = {.answer.form = HR_ANSWER_TEXT};
+    hr_options_parse(&table, argc, argv, &asked);
+    asked.answer.folder = asked.folders.items[0];
+    int status =
+        asked.ranks_jobs ? jobs_rank(asked.folders, asked.answer) : recording_answer(asked.answer);
+    hr_strings_free(&asked.folders);
+    return status;
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/directory.h"
 #include "launch/fallback.h"
+#include "platform/energy.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -202,10 +203,13 @@ static void launcher_stop(int number)
 }
 
 /* Returns no signal's number if the next look at the load falls due first. */
-static int signal_wait(const hr_child *child, double *look_s, siginfo_t *info)
+static int signal_wait(const hr_child *child, hr_energy_meter *meter, double *look_s,
+                       siginfo_t *info)
 {
-    if (hr_clock_s() >= *look_s)
+    if (hr_clock_s() >= *look_s) {
+        hr_energy_meter_look(meter);
         *look_s = hr_load_watch_look(child->watch, child->program.pid) + hr_clock_s();
+    }
     double whole_s, part_s = modf(fmax(0, *look_s - hr_clock_s()), &whole_s);
     sigset_t all;
     sigfillset(&all);
@@ -214,7 +218,7 @@ static int signal_wait(const hr_child *child, double *look_s, siginfo_t *info)
 
 /* The launcher stops only once it has been asked to and the program has stopped: one that is
  * stopped and continued by its own pid would leave the launcher behind. */
-static void signals_forward(const hr_child *child)
+static void signals_forward(const hr_child *child, hr_energy_meter *meter)
 {
     double look_s = 0;
     for (int stop = 0; !hr_subprocess_has_ended(&child->program);) {
@@ -223,7 +227,7 @@ static void signals_forward(const hr_child *child)
             stop = 0;
         }
         siginfo_t info;
-        int number = signal_wait(child, &look_s, &info);
+        int number = signal_wait(child, meter, &look_s, &info);
         if (number > 0 && number != SIGCHLD)
             signal_forward(child, &info);
         if (is_stop(number))
@@ -240,8 +244,12 @@ static double seconds(struct timeval time)
 
 void hr_child_wait(hr_child *child, hr_run *run)
 {
-    signals_forward(child);
+    hr_energy_meter *meter = hr_energy_meter_start("");
+    signals_forward(child, meter);
     run->wall_s = (double)(hr_clock_ns() - run->start_ns) * 1e-9;
+    hr_energy energy = hr_energy_meter_finish(meter);
+    run->node_energy_j = energy.node_j;
+    run->processor_energy_j = energy.processor_j;
     hr_load_watch_look(child->watch, child->program.pid);
     hr_subprocess_end end = hr_subprocess_reap(&child->program);
     run->load = hr_load_watch_finish(child->watch);

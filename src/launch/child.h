@@ -28,7 +28,7 @@ int hr_child_start(hr_child *child);
  * their other ends see it close them. Call it after hr_child_create(). */
 void hr_child_channels_release(void);
 
-/* Waits for the program's end, and records its status, time and memory, and the load. */
+/* Waits for the program's end, and records its status, time and memory, the load and the energy. */
 void hr_child_wait(hr_child *child, hr_run *run);
 
 /* How a launcher that cannot go on should end: as its program did, which any thread but the first

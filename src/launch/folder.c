@@ -126,8 +126,9 @@ bool hr_folder_claim(const char *requested, const char *program, hr_folder *fold
 /* A program may keep files of its own there, such as the checkpoint that it is to restart from. */
 static bool holds_only_a_recording(const hr_folder *folder)
 {
-    static const char own[] = "@(manifest.json|machine?(-+([0-9])).json|@(part|events)-+([0-9]).bin"
-                              "|report.html|live|ranks|reporting|" LOCK_NAME ")?(.+([0-9]).tmp)";
+    static const char own[] =
+        "@(manifest.json|machine?(-+([0-9])).json|@(part|events)-+([0-9]).bin"
+        "|report.html|summary.json|live|ranks|reporting|" LOCK_NAME ")?(.+([0-9]).tmp)";
     struct stat status;
     bool only = lstat(folder->path, &status) == 0 && S_ISDIR(status.st_mode) &&
                 !is_working_folder(&status) && access(folder->manifest, F_OK) == 0;

@@ -9,6 +9,7 @@
 #include "launch/launchers/broadcast.h"
 #include "launch/live_folder.h"
 #include "machine/files/machine_file.h"
+#include "platform/batch.h"
 #include "platform/companion.h"
 #include "platform/host.h"
 #include "platform/program.h"
@@ -127,9 +128,10 @@ static void start_note(hr_run *run)
 
 hr_run hr_run_describe(char *const *command)
 {
-
+    const char *batch_job = hr_batch_job_id();
     hr_run run = {
         .host = hr_string_copy(hr_this_system().nodename),
+        .batch_job = batch_job ? hr_string_copy(batch_job) : NULL,
         .exit_status = -1,
         .user_s = NAN,
         .kernel_s = NAN,
@@ -137,6 +139,9 @@ hr_run hr_run_describe(char *const *command)
         .peak_memory_bytes = NAN,
         .preemptions = NAN,
         .job_memory_bytes = NAN,
+        .node_memory_bytes = NAN,
+        .node_energy_j = NAN,
+        .processor_energy_j = NAN,
     };
     start_note(&run);
     for (char *const *word = command; *word; word++)

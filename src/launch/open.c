@@ -1,5 +1,6 @@
 #include "launch/open.h"
 
+#include "base/directory.h"
 #include "launch/event_folder.h"
 #include "launch/finish.h"
 #include "launch/job.h"
@@ -64,6 +65,29 @@ static bool finished_read(const hr_folder *folder, hr_recording *recording, hr_e
             hr_fail(error, "%s: damaged (it is older than its manifest); copy it again",
                     folder->data)) &&
            hr_events_load(folder->path, recording, error);
+}
+
+/* One that may not be entered is taken for one, so that it is not left out in silence. */
+static bool may_be_recording(const char *path)
+{
+    hr_folder folder = hr_folder_at(path);
+    bool may = access(folder.manifest, F_OK) == 0 || errno == EACCES;
+    hr_folder_free(&folder);
+    return may;
+}
+
+bool hr_recordings_list(const char *name, hr_strings *folders)
+{
+    hr_strings paths = may_be_recording(name) ? (hr_strings){0} : hr_directory_list(name, "*");
+    size_t count_before = folders->count;
+    HR_EACH (path, paths)
+        if (may_be_recording(*path))
+            HR_PUSH(*folders, hr_string_copy(*path));
+    hr_strings_free(&paths);
+    bool holds_some = folders->count > count_before;
+    if (!holds_some)
+        HR_PUSH(*folders, hr_string_copy(name));
+    return holds_some;
 }
 
 bool hr_recording_open(const char *path, hr_recording *recording, hr_machine *machine,

@@ -6,6 +6,10 @@
 #include "machine/machine.h"
 #include "recording/recording.h"
 
+/* Adds the recordings that a name stands for: those in it if it is a folder of recordings, or else
+ * itself. Returns whether it is such a folder. */
+bool hr_recordings_list(const char *name, hr_strings *folders);
+
 /* Reads a stored recording and its machine, which the caller frees on success. One whose launcher
  * died is finished first, and marked incomplete; that happens in memory only if the folder is
  * read-only or the run is still going. */

@@ -6,16 +6,35 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* A job is known by the first variable. Grid Engine's id has too common a name for that. */
+static const struct {
+    const char *mark, *id;
+} systems[] = {{"SLURM_JOB_ID", "SLURM_JOB_ID"},
+               {"PBS_JOBID", "PBS_JOBID"},
+               {"LSB_JOBID", "LSB_JOBID"},
+               {"SGE_STDOUT_PATH", "JOB_ID"},
+               {"FLUX_ENCLOSING_ID", "FLUX_ENCLOSING_ID"},
+               {"FLUX_JOB_ID", "FLUX_JOB_ID"}};
+
+static const char *id_variable(void)
+{
+    for (size_t i = 0; i < HR_LENGTH(systems); i++) {
+        const char *value = getenv(systems[i].mark);
+        if (value && *value)
+            return systems[i].id;
+    }
+    return NULL;
+}
+
 bool hr_batch_job_is_here(void)
 {
-    static const char *const marks[] = {"SLURM_JOB_ID",    "PBS_JOBID",   "LSB_JOBID",
-                                        "SGE_STDOUT_PATH", "FLUX_JOB_ID", "FLUX_ENCLOSING_ID"};
-    for (size_t i = 0; i < HR_LENGTH(marks); i++) {
-        const char *value = getenv(marks[i]);
-        if (value && *value)
-            return true;
-    }
-    return false;
+    return id_variable() != NULL;
+}
+
+const char *hr_batch_job_id(void)
+{
+    const char *variable = id_variable();
+    return variable ? getenv(variable) : NULL;
 }
 
 char **hr_batch_environment_outside(void)

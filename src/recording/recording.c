@@ -52,6 +52,7 @@ void hr_run_free(hr_run *run)
 {
     hr_strings_free(&run->command);
     free(run->host);
+    free(run->batch_job);
     free(run->missing_ranks.items);
     free(run->dead_ranks.items);
     free(run->uncounted_reason);

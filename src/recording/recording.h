@@ -229,6 +229,7 @@ typedef struct {
 typedef struct {
     hr_strings command;
     char *host;
+    char *batch_job;        /* its id, or NULL */
     char *uncounted_reason; /* NULL when counting was on; else why not, as a sentence */
     bool complete;          /* false if the program or the launcher was killed, or data was lost */
     int exit_status;        /* -1 where unknown, or ended by a signal */
@@ -237,12 +238,14 @@ typedef struct {
     double start_unix_s;    /* the same moment, since 1970 */
     double wall_s;
     double user_s, kernel_s, page_faults, peak_memory_bytes; /* of all it waited for, or NAN */
-    double preemptions;      /* the times that another task took a CPU from those, or NAN */
-    double job_memory_bytes; /* the sum of the ranks' peaks, or NAN */
-    hr_load_signs load;      /* of a job, those of the host that lost most */
-    uint32_t ranks;          /* of the launcher's job; 0 without an MPI launcher */
-    HR_ARRAY(uint32_t) missing_ranks; /* that recorded nothing */
-    HR_ARRAY(uint32_t) dead_ranks;    /* that were killed, in the order of their ends where known */
+    double preemptions;       /* the times that another task took a CPU from those, or NAN */
+    double job_memory_bytes;  /* the sum of the ranks' peaks, or NAN */
+    double node_memory_bytes; /* the same, on the host where it is largest */
+    double node_energy_j, processor_energy_j; /* as in platform/energy.h, over all hosts; or NAN */
+    hr_load_signs load;                       /* of a job, those of the host that lost most */
+    uint32_t ranks;                           /* of the launcher's job; 0 without an MPI launcher */
+    HR_ARRAY(uint32_t) missing_ranks;         /* that recorded nothing */
+    HR_ARRAY(uint32_t) dead_ranks; /* that were killed, in the order of their ends where known */
 } hr_run;
 
 /* Blocks, edges, samples, reuses, symbols and lines are each sorted by module, then by their first

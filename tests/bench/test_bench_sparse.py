@@ -69,7 +69,7 @@ class Hpcg(Case):
         path = written("other.dat", "a\nb\n104 104 104\n1800\n2 2 2\n")
         run = self.answer("hpcg", "-n", "16", "--input", path)
         self.assertEqual((run["points"], run["grid"]), ("16x16x16", "1x1x1"))
-        for words in ("independent implementation", "too short to be official", "not of 1 ranks"):
+        for words in ("independent implementation", "no run of it is official", "not of 1 ranks"):
             self.assertIn(words, " ".join(run["notes"]))
 
     @for_each(

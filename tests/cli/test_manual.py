@@ -33,7 +33,7 @@ SMALLER = [
     (r"(\./(naive|arrays|vectorised|blocked|threaded)) 6", r"\1 1"),
     (r"x86-64-v4", "x86-64-v2"),
     (r"--repeats 9", "--repeats 4"),
-    (r"--fail-slower 5%", "--fail-slower 5000%"),
+    (r"--fail-slower \d+%", "--fail-slower 500000%"),
     (r"--size 104 --seconds 60", "--size 16"),
     (r"-n \d+M\b", "-n 2000"),
     (r"bench hpl( --memory \d+| +#)", r"bench hpl -n 200 #"),
@@ -79,7 +79,7 @@ FILES = {
     "HPL.dat": (ROOT / "evaluation/inputs/hpccinf.txt").read_text().replace("$order", "200"),
 }
 SOLVERS = ["app", "solver", "romsM", "romsM-native", "model", "base/solver", "build/solver"]
-RECORDINGS = "old.headroom new.headroom a1 b1 before/1 after/1".split()
+RECORDINGS = "old.headroom new.headroom a1 b1 before/1 after/1 jobs/1".split()
 
 
 def commands_of(page):

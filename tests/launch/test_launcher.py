@@ -14,7 +14,7 @@ from stored import Stored
 from support import HEADROOM, MACHINE, build, execute, finish, headroom, new_folder, profile
 from support import require_perf, wait_until
 
-RECORDING_FILES = ["machine.json", "manifest.json", "part-0.bin", "report.html"]
+RECORDING_FILES = ["machine.json", "manifest.json", "part-0.bin", "report.html", "summary.json"]
 
 
 def names_in(folder):
@@ -78,7 +78,7 @@ class Folders(support.TestCase):
 
     def test_a_damaged_recording_gets_a_clear_error(self):
         whole = profile(["true"]).recording
-        for name in set(names_in(whole)) - {"report.html"}:
+        for name in set(names_in(whole)) - {"report.html", "summary.json"}:
             for keep in (None, 0, 100):
                 with self.subTest(name=name, keep=keep):
                     copy = shutil.copytree(whole, new_folder() / "copy")

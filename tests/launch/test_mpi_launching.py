@@ -28,7 +28,8 @@ class Launching(TestCase):
         self.assertEqual(sum(work), 100000 * sum(range(1, ranks + 1)))
         (recording,) = folder.iterdir()
         events = {f"events-{rank}.bin" for rank in range(ranks)}
-        files = {"manifest.json", "machine.json", "part-0.bin", "report.html", *events}
+        files = {"manifest.json", "machine.json", "part-0.bin", "report.html", "summary.json"}
+        files |= events
         self.assertEqual({path.name for path in recording.iterdir()}, files)
         self.assertEqual([p.rank for p in Stored(recording).placements], list(range(ranks)))
         self.assertIn(f"rank 1 got 50000 with {ranks} on its host", result.stdout)

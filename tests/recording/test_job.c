@@ -148,6 +148,27 @@ static void a_job_spans_its_ranks_and_names_the_lost(void **state)
     hr_recording_free(&job);
 }
 
+static void memory_and_energy_are_summed_by_host(void **state)
+{
+    (void)state;
+    hr_rank_run ranks[4];
+    for (uint32_t rank = 0; rank < 4; rank++) {
+        ranks[rank] = rank_make(rank, rank % 2 ? "b" : "a", 100, 10, 1, 0);
+        ranks[rank].run.peak_memory_bytes = 100 * (rank + 1);
+        ranks[rank].run.node_energy_j = 50 + rank;
+        ranks[rank].run.processor_energy_j = rank % 2 ? NAN : 7;
+    }
+    hr_rank_runs runs = {ranks, 4, 4};
+    hr_recording job = {0};
+    hr_job_hosts_find(&runs, &job);
+    hr_job_sum_up(&runs, &job);
+    assert_within(job.run.job_memory_bytes, 1000, 0);
+    assert_within(job.run.node_memory_bytes, 200 + 400, 0);
+    assert_within(job.run.node_energy_j, 52 + 53, 0);
+    assert_true(isnan(job.run.processor_energy_j));
+    hr_recording_free(&job);
+}
+
 static void part_add(hr_recording *job, const char *first_module, const char *second_module)
 {
     hr_recording part = {0};
@@ -208,6 +229,7 @@ int main(void)
         cmocka_unit_test(offsets_and_drift_follow_from_messages),
         cmocka_unit_test(barriers_will_do_and_a_silent_host_stays),
         cmocka_unit_test(a_job_spans_its_ranks_and_names_the_lost),
+        cmocka_unit_test(memory_and_energy_are_summed_by_host),
         cmocka_unit_test(a_part_keeps_its_references),
         cmocka_unit_test(roofs_are_shared_within_a_host_only),
     };

@@ -9,7 +9,7 @@
 enum { GRAIN = 1 << (HR_HPCG_LEVELS - 1), LEAST_SIZE = 16, LARGEST_SIZE = 1280, MOST_ASPECT = 8 };
 enum { USUAL_SIZE = 104, BRIEF_SIZE = 56, CACHE_MULTIPLE = 4 };
 
-static const double usual_s = 5, official_s = 1800, stored_row_bytes = 260;
+static const double usual_s = 5, published_s = 1800, stored_row_bytes = 260;
 static const char usual_path[] = "hpcg.dat";
 
 typedef struct {
@@ -168,7 +168,7 @@ static void notes_add(const hr_bench *bench, hr_bench_report *report, bool long_
 {
     const settings *self = bench->options;
     hr_bench_note_add(report,
-                      "This HPCG is an independent implementation, not the reference code.");
+                      "This HPCG is an independent implementation, so no run of it is official.");
     if (self->path) {
         hr_label path = hr_label_of(self->path, 60);
         hr_bench_note_add(report, "The settings are from %s.", path.text);
@@ -178,9 +178,9 @@ static void notes_add(const hr_bench *bench, hr_bench_report *report, bool long_
     }
     if (!long_enough && !bench->brief)
         hr_bench_note_add(report,
-                          "The run is too short to be official: that takes --seconds %.0f, and a "
-                          "size that fills a quarter of the memory.",
-                          official_s);
+                          "To set it beside published results, give --seconds %.0f and a size that "
+                          "fills a quarter of the memory.",
+                          published_s);
     if (!outgrows_caches(bench))
         hr_bench_note_add(report, "HPCG's matrix is under four times the caches, which raises its "
                                   "rating.");
@@ -196,7 +196,7 @@ static bool hpcg_run(const hr_bench *bench, hr_bench_report *report, hr_error *e
     hr_bench_text_add(result, "grid", bench->ranks->count > 1 ? "grid" : NULL, "%zux%zux%zu",
                       shape.ranks[0], shape.ranks[1], shape.ranks[2]);
     hr_hpcg_rate(bench, shape, result);
-    notes_add(bench, report, result->time_s >= official_s);
+    notes_add(bench, report, result->time_s >= published_s);
     return true;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     char *evidence;  /* sentences: what was measured */
     char *step;      /* sentences: what to do */
     double saving_s; /* on the wall, at most */
+    bool takes_more_cores;
 } hr_advice_action;
 
 /* A loop that is at its roof, or a cost that looks like a problem and is none. Reads as "SITE:

@@ -68,7 +68,8 @@ static void blas_threads_advise(hr_advice *advice, const hr_profile *profile, in
                                hr_word_percent(blas_s / profile->time.total_s).text, cores),
                            .step = hr_string_format(
                                "Set OPENBLAS_NUM_THREADS=%d; only large matrices gain.", cores),
-                           .saving_s = blas_s * (1 - 1.0 / cores)});
+                           .saving_s = blas_s * (1 - 1.0 / cores),
+                           .takes_more_cores = true});
 }
 
 /* More cores would outrank every other fix of a serial program, yet they take a rewrite and only
@@ -97,7 +98,8 @@ void hr_advise_on_idle_cores(hr_advice *advice, const hr_profile *profile)
                 hr_string_format("One thread does all the work, and %d cores are allowed.", cores),
             .step = ready ? hr_string_format("It has OpenMP: set OMP_NUM_THREADS=%d.", cores)
                           : cores_step(profile, site, cores),
-            .saving_s = parallel_saving_s(advice, profile, cores)});
+            .saving_s = parallel_saving_s(advice, profile, cores),
+            .takes_more_cores = true});
 }
 
 void hr_advise_on_pools(hr_advice *advice, const hr_profile *profile)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "launch/folder.h"
+#include "profile/jobs/files/summary_file.h"
 #include "profile/view/calls/report.h"
 #include "profile/view/report.h"
 
@@ -26,15 +27,20 @@ static bool page_write(const char *path, const hr_profile *profile, hr_report_op
     return hr_draft_keep(&draft, error);
 }
 
-/* The path of the recording's own page, for free(); NULL if it has none and cannot get one. */
+/* The path of the recording's own page, for free(); NULL if it has none and cannot get one. Its
+ * summary is written with it. */
 static char *own_page_get(const hr_profile *profile, hr_report_options options)
 {
     hr_folder folder = hr_folder_at(options.folder);
     char *path = hr_string_format("%s/report.html", folder.path);
     hr_error ignored; /* the answer tells how to get a page */
     options.top = 0;
-    if (access(folder.lock, F_OK) != 0 && access(path, F_OK) != 0)
+    if (access(folder.lock, F_OK) != 0 && access(path, F_OK) != 0) {
+        hr_job_summary summary = hr_job_summary_create(profile, options.advice);
+        hr_summary_file_keep(folder.path, &summary);
+        hr_job_summary_free(&summary);
         page_write(path, profile, options, &ignored);
+    }
     hr_folder_free(&folder);
     if (access(path, F_OK) == 0)
         return path;

@@ -28,6 +28,9 @@ static const struct figure {
     {"peak_memory_bytes", .offset = offsetof(hr_run, peak_memory_bytes)},
     {"preemptions", .offset = offsetof(hr_run, preemptions), .is_optional = true},
     {"job_memory_bytes", .offset = offsetof(hr_run, job_memory_bytes), .is_optional = true},
+    {"node_memory_bytes", .offset = offsetof(hr_run, node_memory_bytes), .is_optional = true},
+    {"node_energy_j", .offset = offsetof(hr_run, node_energy_j), .is_optional = true},
+    {"processor_energy_j", .offset = offsetof(hr_run, processor_energy_j), .is_optional = true},
 };
 
 #define SIGN(member)                                                                               \
@@ -94,6 +97,7 @@ bool hr_manifest_write(const char *path, const hr_run *run, const char *live, hr
         json_object_set_new(root, figures[i].key, isfinite(value) ? json_real(value) : json_null());
     }
     json_object_set_new(root, "load", run->load.wall_s > 0 ? load_encode(&run->load) : json_null());
+    json_object_set_new(root, "batch_job", hr_json_text_encode(run->batch_job));
     if (run->ranks)
         job_encode(run, root);
     char *json = json_dumps(root, JSON_INDENT(2)), *text = hr_string_format("%s\n", json);
@@ -156,6 +160,7 @@ static const char *fields_decode(const json_t *root, hr_run *run, char **live)
 {
     const json_t *complete = json_object_get(root, "complete");
     const json_t *start = json_object_get(root, "start_ns");
+    const json_t *batch_job = json_object_get(root, "batch_job");
     run->complete = json_is_true(complete);
     run->start_ns = (uint64_t)json_integer_value(start);
     const struct {
@@ -165,6 +170,7 @@ static const char *fields_decode(const json_t *root, hr_run *run, char **live)
         {"format", json_integer_value(json_object_get(root, "format")) >= 1},
         {"command", command_decode(json_object_get(root, "command"), run)},
         {"host", hr_json_text_decode(json_object_get(root, "host"), &run->host)},
+        {"batch_job", !batch_job || optional_text_decode(batch_job, &run->batch_job)},
         {"live", optional_text_decode(json_object_get(root, "live"), live)},
         {"complete", json_is_boolean(complete)},
         {"uncounted_reason",

@@ -121,6 +121,33 @@ static hr_load_signs worst_load(const hr_rank_runs *runs, size_t hosts)
     return worst;
 }
 
+/* Each rank meters its whole host, so the one that saw most stands for it. */
+static void hosts_sum_up(const hr_rank_runs *runs, size_t host_count, hr_run *run)
+{
+    struct host_use {
+        double memory_bytes, node_j, processor_j;
+    } *hosts = hr_allocate(host_count, sizeof *hosts);
+    for (size_t host = 0; host < host_count; host++)
+        hosts[host] = (struct host_use){0, NAN, NAN};
+    HR_EACH (rank, *runs) {
+        struct host_use *host = &hosts[rank->host];
+        host->memory_bytes += rank->run.peak_memory_bytes;
+        host->node_j = fmax(host->node_j, rank->run.node_energy_j);
+        host->processor_j = fmax(host->processor_j, rank->run.processor_energy_j);
+    }
+    for (const struct host_use *host = hosts; host < hosts + host_count; host++) {
+        run->job_memory_bytes += host->memory_bytes;
+        run->node_memory_bytes = fmax(run->node_memory_bytes, host->memory_bytes);
+        run->node_energy_j += host->node_j;
+        run->processor_energy_j += host->processor_j;
+    }
+    if (run->missing_ranks.count)
+        run->job_memory_bytes = run->node_energy_j = run->processor_energy_j = NAN;
+    if (isnan(run->job_memory_bytes))
+        run->node_memory_bytes = NAN;
+    free(hosts);
+}
+
 void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
 {
     hr_timeline_settle(recording);
@@ -131,6 +158,7 @@ void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
     HR_EACH (word, first->command)
         HR_PUSH(run->command, hr_string_copy(*word));
     run->host = hr_string_copy(first->host);
+    run->batch_job = first->batch_job ? hr_string_copy(first->batch_job) : NULL;
     run->ranks = first->ranks;
     run->complete = true;
     HR_EACH (rank, *runs) {
@@ -141,7 +169,6 @@ void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
         run->user_s += rank->run.user_s;
         run->kernel_s += rank->run.kernel_s;
         run->page_faults += rank->run.page_faults;
-        run->job_memory_bytes += rank->run.peak_memory_bytes;
         run->preemptions += rank->run.preemptions;
         run->peak_memory_bytes = rank == runs->items
                                      ? rank->run.peak_memory_bytes
@@ -150,6 +177,5 @@ void hr_job_sum_up(const hr_rank_runs *runs, hr_recording *recording)
     run->load = worst_load(runs, recording->hosts.count);
     failures_note(runs, recording);
     run->complete &= run->missing_ranks.count == 0;
-    if (run->missing_ranks.count)
-        run->job_memory_bytes = NAN;
+    hosts_sum_up(runs, recording->hosts.count, run);
 }
