@@ -38,7 +38,7 @@ static matches matches_find(const hr_ratings *sides)
                                          rating->name);
             uint32_t *number = hr_dictionary_at(&numbers, key, strlen(key));
             free(key);
-            if (*number == HR_DICTIONARY_NEW) {
+            if (*number >= found.count) {
                 *number = (uint32_t)found.count;
                 HR_PUSH(found, (match){0});
             }
@@ -80,7 +80,7 @@ hr_rating_pairs hr_ratings_pair(const hr_ratings *sides)
         if (!reference)
             continue;
         uint32_t *number = hr_dictionary_at(&numbers, reference->name, strlen(reference->name));
-        if (*number == HR_DICTIONARY_NEW) {
+        if (*number >= pairs.count) {
             *number = (uint32_t)pairs.count;
             HR_PUSH(pairs, pair_start(reference));
         }
