@@ -16,8 +16,8 @@ static const char *const names[HR_MODULE_KINDS] = {
                         "libsleef libsleefgnuabi libsleefquad libsleefdft",
     [HR_MODULE_BLAS] =
         "libblas libblas64 libcblas libcblas64 libblastrampoline liblapack liblapack64 liblapacke "
-        "liblapacke64 liblapack_atlas libatlas libopenblas* libscipy_openblas* libmkl_* libblis "
-        "libblis64 libblis-mt libblis64-mt libflexiblas libflexiblas64 libflexiblas_*",
+        "liblapacke64 liblapack_atlas libsatlas libtatlas libopenblas* libscipy_openblas* libmkl_* "
+        "libblis libblis64 libblis-mt libblis64-mt libflexiblas libflexiblas64 libflexiblas_*",
     [HR_MODULE_GNU_OPENMP] = "libgomp libgomp-plugin-*",
     [HR_MODULE_OPENMP] = "libomp libiomp5 libnvomp",
     [HR_MODULE_OPEN_MPI] = "libopen-pal",
@@ -51,6 +51,9 @@ static size_t name_length(const char *file)
 
 hr_module_kind hr_module_kind_of(const char *file)
 {
+    /* ECMWF's library for grids has the name of ATLAS, and another version. */
+    if (file && hr_starts_with(file, "libatlas.so.3"))
+        return HR_MODULE_BLAS;
     size_t length = file ? name_length(file) : 0;
     for (hr_module_kind kind = 0; length && kind < HR_MODULE_KINDS; kind++)
         if (hr_string_listed(names[kind], file, length))

@@ -35,7 +35,8 @@ static void a_name_that_only_starts_alike_is_another_library(void **state)
     (void)state;
     KIND_CHECK(HR_MODULE_UNKNOWN, "libpsmile.so", "libpsmile.MPI1.so", "libatlas-something.so",
                "libatlas_ecmwf.so", "libblast.so", "libblissful.so", "libc-ares.so.2",
-               "libimfit.so", "libuctools.so", "python3d_solver", "", "-", "-1");
+               "libatlas.so", "libatlas.so.0.36", "libimfit.so", "libuctools.so", "python3d_solver",
+               "", "-", "-1");
     assert_int_equal(hr_module_kind_of(NULL), HR_MODULE_UNKNOWN);
 }
 
