@@ -114,6 +114,8 @@ static char *count_fault_find(const hr_profile *profile, const char *folder)
     if (hr_is_partly_counted(profile))
         return hr_string_format("only %.0f%% of the time in %s was in counted code",
                                 100 * profile->counted_fraction, folder);
+    if (profile->recording->departures.count)
+        return hr_string_format("%s ran code that cannot be counted", folder);
     if (hr_is_partly_recorded(profile))
         return hr_string_format("some processes of %s left no record", folder);
     return NULL;

@@ -207,7 +207,7 @@ static hr_launch_status recording_end(const launch *self, hr_recording *recordin
     hr_run *run = &recording->run;
     if (self->runtime && recording->processes.count == 0)
         reason_set(run, hr_string_copy(NOT_LOADED));
-    else if (self->runtime && went_elsewhere(recording))
+    else if (self->runtime && !hr_cut_process(recording) && went_elsewhere(recording))
         reason_set(run, hr_string_copy(NOT_FOLLOWED));
     run->complete = run->signal == 0;
     hr_dictionary sites = {0};

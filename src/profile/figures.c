@@ -179,12 +179,17 @@ bool hr_mpi_went_unrecorded(const hr_profile *profile)
     return false;
 }
 
-bool hr_profile_is_whole(const hr_profile *profile)
+static bool lacks_counts(const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
-    bool lacks_counts = recording->departures.count ||
-                        (!recording->run.uncounted_reason && hr_is_partly_counted(profile));
-    return recording->run.complete && !lacks_counts && !hr_mpi_went_unrecorded(profile);
+    return recording->departures.count || hr_is_partly_recorded(profile) ||
+           (!recording->run.uncounted_reason && hr_is_partly_counted(profile));
+}
+
+bool hr_profile_is_whole(const hr_profile *profile)
+{
+    return profile->recording->run.complete && !lacks_counts(profile) &&
+           !hr_mpi_went_unrecorded(profile);
 }
 
 bool hr_is_partly_recorded(const hr_profile *profile)
@@ -201,6 +206,7 @@ hr_totals hr_totals_of(const hr_profile *profile)
     return (hr_totals){
         .flops = flops,
         .flops_per_s = wall_s > 0 ? flops / wall_s : NAN,
+        .is_lower_limit = flops >= 0 && lacks_counts(profile),
         .peak_flops_per_s =
             hr_machine_compute_roof(profile->machine, hr_roofline_precision(precision),
                                     profile->host_threads) *

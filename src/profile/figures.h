@@ -59,6 +59,7 @@ double hr_figures_time_s(const hr_function *function, const hr_tally *tally);
 /* The whole run. Its rate is over the wall time, so it is lowered by the cost of counting. */
 typedef struct {
     double flops, flops_per_s;
+    bool is_lower_limit;     /* some code ran uncounted, or left no record */
     double peak_flops_per_s; /* in the precision of most FLOPs, for the threads at work */
 } hr_totals;
 

@@ -284,6 +284,15 @@ typedef struct {
     uint32_t indexed_modules;
 } hr_recording;
 
+/* The first process in which measuring stopped early, or NULL. */
+static inline const hr_process *hr_cut_process(const hr_recording *recording)
+{
+    HR_EACH (process, recording->processes)
+        if (process->cut)
+            return process;
+    return NULL;
+}
+
 /* The index of this module, which is added if it is new. */
 uint32_t hr_recording_module(hr_recording *recording, const char *path, const char *build_id);
 

@@ -3,10 +3,11 @@
 import functools
 import json
 import re
+import sys
 import unittest
 
 from mpi_support import ENVIRONMENT, MPIS, around, mpirun
-from support import PROCESSOR, TestCase, build, for_each, profile
+from support import PROCESSOR, TestCase, build, for_each, headroom, profile
 
 counts = unittest.skipIf(PROCESSOR != "x86_64", "only x86-64 counts")
 
@@ -43,6 +44,17 @@ class Missing(TestCase):
         self.assertFalse(short.report["complete"])
         self.assertIn("lower limit", notes(short))
         self.assertNotIn("exact", notes(short))
+        self.assertIn("FLOPs, at least", (short.recording / "report.html").read_text())
+        gate = headroom("compare", "--fail-flops", "0%", whole.recording, short.recording)
+        self.assertEqual(gate.status, 1)
+        self.assertIn("FLOPs cannot be judged", gate.stdout)
+
+    def test_a_child_that_leaves_no_record(self):
+        work = "import time\nwhile time.process_time() < 0.2: pass"
+        run = profile(["sh", "-c", '"$@"; true', "sh", "env", "-i", sys.executable, "-Sc", work])
+        self.assertIn("went unrecorded", notes(run))
+        self.assertFalse(run.report["complete"])
+        self.assertNotIn("exact", notes(run))
 
     @counts
     def test_an_mpi_with_an_unknown_abi(self):

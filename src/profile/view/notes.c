@@ -48,9 +48,9 @@ static char *cut_note(const hr_process *process)
 static char *incomplete(const hr_profile *profile)
 {
     const hr_run *run = &profile->recording->run;
-    HR_EACH (process, profile->recording->processes)
-        if (process->cut)
-            return cut_note(process);
+    const hr_process *cut = hr_cut_process(profile->recording);
+    if (cut)
+        return cut_note(cut);
     if (run->signal)
         return hr_string_format("This recording is incomplete: signal %d (%s) ended the program. "
                                 "The figures are up to that moment.",
@@ -111,9 +111,10 @@ static char *uncounted(const hr_profile *profile)
         return hr_string_format("FLOPs and loops were not counted. %s", reason);
     if (!hr_is_partly_counted(profile))
         return departures(profile);
-    return hr_string_format("Only %s of the program's time was in counted code; the rest, such as "
-                            "generated code, ran uncounted. FLOPs are a lower limit.",
-                            hr_word_percent(profile->counted_fraction).text);
+    return hr_string_format("Only %s of the program's time was in counted code; the rest%s ran "
+                            "uncounted. FLOPs are a lower limit.",
+                            hr_word_percent(profile->counted_fraction).text,
+                            hr_cut_process(profile->recording) ? "" : ", such as generated code,");
 }
 
 static char *too_short(const hr_profile *profile)
@@ -121,7 +122,8 @@ static char *too_short(const hr_profile *profile)
     double hits = hr_user_part(profile->total.hits);
     bool computes_little = profile->time.total_s > 1 &&
                            profile->time.user_s[HR_ROLE_PROGRAM] < 0.05 * profile->time.total_s;
-    if (hits >= 5 * HR_RATE_MIN_HITS || computes_little || !profile->recording->threads.count)
+    if (hits >= 5 * HR_RATE_MIN_HITS || computes_little || hr_is_partly_recorded(profile) ||
+        !profile->recording->threads.count)
         return NULL;
     bool is_exact = profile->total.instructions > 0 && hr_profile_is_whole(profile);
     return hr_string_format("Too short to time well (%.0f sample%s): compute for a second or "
@@ -134,9 +136,12 @@ static char *unrecorded(const hr_profile *profile)
     const hr_time_split *time = &profile->time;
     if (!hr_is_partly_recorded(profile) || !profile->recording->threads.count)
         return NULL;
-    return hr_string_format("%s of CPU time went unrecorded, as it does in child processes that "
-                            "are static or setuid, or that start without LD_PRELOAD.",
-                            hr_word_seconds(time->unrecorded_s).text);
+    return hr_string_format("%s of CPU time went unrecorded%s.",
+                            hr_word_seconds(time->unrecorded_s).text,
+                            hr_cut_process(profile->recording)
+                                ? ""
+                                : ", as it does in child processes that are static or setuid, or "
+                                  "that start without LD_PRELOAD");
 }
 
 /* With a CPU to itself a thread is preempted a few times a second; with a rival, every few ms. */

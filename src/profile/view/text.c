@@ -60,8 +60,8 @@ static void headline_print(FILE *out, const hr_profile *profile, hr_report_optio
     else if (profile->recording->threads.count)
         fprintf(out, ", %s", hr_word_plural(profile->threads, "thread").text);
     if (totals.flops_per_s >= 5e6) {
-        bool is_short = profile->counted_fraction < 0.95 || profile->recording->departures.count;
-        fprintf(out, ", %s%s", is_short ? "at least " : "", hr_word_giga(totals.flops_per_s).text);
+        fprintf(out, ", %s%s", totals.is_lower_limit ? "at least " : "",
+                hr_word_giga(totals.flops_per_s).text);
         if (!isnan(totals.peak_flops_per_s))
             fprintf(out, " of %s", hr_word_giga(totals.peak_flops_per_s).text);
         fputs(" GFLOP/s", out);

@@ -155,6 +155,13 @@ static void gs_taken_among_threads(void)
     CHECK(signal(SIGUSR1, SIG_DFL) == exit);
 }
 
+static void gs_taken_before_the_work(void)
+{
+    static long table[8];
+    CHECK(syscall(SYS_arch_prctl, ARCH_SET_GS, table) == 0);
+    burn_ms(300);
+}
+
 static void child_await(pid_t child)
 {
     int status;
@@ -189,6 +196,7 @@ int main(int argc, char **argv)
         {"only_its_own_calls", only_its_own_calls},
         {"parent_waits_for_a_copy", parent_waits_for_a_copy},
         {"gs_taken_among_threads", gs_taken_among_threads},
+        {"gs_taken_before_the_work", gs_taken_before_the_work},
         {"folder_hidden", folder_hidden},
     };
     CHECK(argc > 1);

@@ -41,11 +41,13 @@ static void tiles_write(const hr_page *page)
     snprintf(remark, sizeof remark, "%s of the %s peak",
              hr_word_percent(totals.flops_per_s / totals.peak_flops_per_s).text,
              hr_word_si(totals.peak_flops_per_s, "FLOP/s").text);
-    hr_html_tile(out, "Rate", HR_COUNTED, hr_word_si(totals.flops_per_s, "FLOP/s").text,
+    hr_html_tile(out, totals.is_lower_limit ? "Rate, at least" : "Rate", HR_COUNTED,
+                 hr_word_si(totals.flops_per_s, "FLOP/s").text,
                  totals.flops_per_s / totals.peak_flops_per_s > 0 ? remark : "");
     snprintf(remark, sizeof remark, "in %s of the program's time",
              hr_word_percent(profile->counted_fraction).text);
-    hr_html_tile(out, "FLOPs", HR_COUNTED, hr_word_fine_count(totals.flops).text,
+    hr_html_tile(out, totals.is_lower_limit ? "FLOPs, at least" : "FLOPs", HR_COUNTED,
+                 hr_word_fine_count(totals.flops).text,
                  profile->counted_fraction > 0 ? remark : "");
     snprintf(remark, sizeof remark, "%s page faults", hr_word_fine_count(run->page_faults).text);
     hr_html_tile(out, "Peak memory", HR_MEASURED, hr_word_fine_bytes(hr_run_memory_bytes(run)).text,
