@@ -84,16 +84,16 @@ void hr_features_add(double counts[HR_CODE_FEATURES], const uint8_t *code, size_
                      double weight)
 {
     hr_full_insn insn;
-    uint32_t products = 0, indices = 0;
+    uint32_t products = 0, summed = 0, indices = 0;
     for (size_t at = 0; at < size && hr_decode_full(&insn, code + at, size - at);
          at += insn.is.length) {
         bool arithmetic = insn.work.flops && insn.work.precision != HR_FP_X87;
         bool legacy = insn.is.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+        uint32_t read = vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_READ);
         const bool has[HR_CODE_FEATURES] = {
             [HR_FEATURE_SSE] = arithmetic && legacy,
             [HR_FEATURE_AVX] = arithmetic && !legacy,
-            [HR_FEATURE_FUSABLE] = insn.work.op == HR_OP_ADD &&
-                                   products & vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_READ),
+            [HR_FEATURE_FUSABLE] = insn.work.op == HR_OP_ADD && products & read,
             [HR_FEATURE_FRAME] = names_frame_slot(&insn),
             [HR_FEATURE_FAR_REGISTER] = names_far_register(&insn),
             [HR_FEATURE_PREFETCH] = insn.is.meta.category == ZYDIS_CATEGORY_PREFETCH,
@@ -102,7 +102,13 @@ void hr_features_add(double counts[HR_CODE_FEATURES], const uint8_t *code, size_
         };
         for (size_t feature = 0; feature < HR_CODE_FEATURES; feature++)
             counts[feature] += has[feature] ? weight : 0;
+        /* A product that is also stored needs its multiply anyway. */
+        uint32_t stored = insn.work.stored_bytes ? read : 0;
+        counts[HR_FEATURE_FUSABLE] -= summed & stored ? weight : 0;
+        summed |= has[HR_FEATURE_FUSABLE] ? products & read : 0;
         uint32_t written = vectors_of(&insn, ZYDIS_OPERAND_ACTION_MASK_WRITE);
-        products = insn.work.op == HR_OP_MUL ? products | written : products & ~written;
+        summed &= ~(stored | written);
+        products &= ~(stored | written);
+        products |= insn.work.op == HR_OP_MUL ? written : 0;
     }
 }

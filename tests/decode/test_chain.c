@@ -5,6 +5,7 @@
 
 #include "sketch.h"
 
+#define ADD_0_TO_2 "\xf2\x0f\x58\xd0"           /* addsd xmm2, xmm0 */
 #define ADD_1_TO_2 "\xf2\x0f\x58\xd1"           /* addsd xmm2, xmm1 */
 #define COPY_0_TO_2 "\x66\x0f\x28\xd0"          /* movapd xmm2, xmm0 */
 #define COPY_2_TO_0 "\x66\x0f\x28\xc2"          /* movapd xmm0, xmm2 */
@@ -95,6 +96,23 @@ static void only_a_sum_of_a_product_can_be_fused(void **state)
     assert_near(counts[HR_FEATURE_FUSABLE], 1);
 }
 
+static void a_product_that_is_also_stored_gains_nothing(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *code;
+        double fusable;
+    } cases[] = {{MULSD STORE_0 ADD_0_TO_2, 0},
+                 {MULSD ADD_0_TO_2 STORE_0, 0},
+                 {MULSD ADDSD STORE_0, 1},
+                 {MULSD ADD_0_TO_2 LOAD_0 STORE_0, 1}};
+    for (size_t i = 0; i < HR_LENGTH(cases); i++) {
+        double counts[HR_CODE_FEATURES] = {0};
+        hr_features_add(counts, (const uint8_t *)cases[i].code, strlen(cases[i].code), 1);
+        assert_near(counts[HR_FEATURE_FUSABLE], cases[i].fusable);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -103,6 +121,7 @@ int main(void)
         cmocka_unit_test(broken_or_endless_code_has_no_chain),
         cmocka_unit_test(features_tell_spills_from_unoptimised_code),
         cmocka_unit_test(only_a_sum_of_a_product_can_be_fused),
+        cmocka_unit_test(a_product_that_is_also_stored_gains_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

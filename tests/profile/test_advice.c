@@ -131,6 +131,60 @@ static void traffic_decides_between_the_memory_rules(void **state)
     }
 }
 
+/* Three loops read and write the same data, and the outermost may be that of a caller. */
+static void a_caller_s_time_steps_are_no_reason_to_block(void **state)
+{
+    (void)state;
+    for (uint32_t in_caller = 0; in_caller <= 1; in_caller++) {
+        judged j = {.s = sketch_create(4)};
+        sketch_function(&j.s, "main");
+        size_t steps = sketch_block(&j.s, NOP, 1000), rows = sketch_block(&j.s, NOP, 1000000);
+        size_t cells = sketch_block(&j.s, LOAD_8 STORE_8 JNE, GIGA);
+        size_t row_end = sketch_block(&j.s, JNE, 1000000), step_end = sketch_block(&j.s, JNE, 1000);
+        sketch_block(&j.s, RET, 1);
+        sketch_edge(&j.s, cells, cells, GIGA - 1000000);
+        sketch_edge(&j.s, row_end, rows, 1000000 - 1000);
+        sketch_edge(&j.s, step_end, steps, 999);
+        sketch_sample(&j.s, cells, 0, HR_TIME_COUNTED, 4);
+        uint32_t call = sketch_place(&j.s, "a.c", 9, "main", HR_NO_PLACE);
+        uint32_t inner = in_caller ? sketch_place(&j.s, "a.c", 2, "sweep", call) : call;
+        for (size_t block = steps; block <= step_end; block++)
+            sketch_line(&j.s, block, block == steps || block == step_end ? call : inner);
+        j.profile = hr_profile_create(&j.s.recording, &j.s.machine);
+        j.advice = (hr_advice){.hotspots = hr_hotspots_find(&j.profile, 1, 0)};
+        hr_hotspot *spot = j.advice.hotspots.items;
+        spot->figures.bound = HR_BOUND_L2;
+        spot->figures.level_fraction[HR_LEVEL_L2] = 0.6;
+        spot->figures.traffic.bytes[HR_LEVEL_L2] = 16e9;
+        spot->figures.traffic.written_bytes[HR_LEVEL_L2] = 8e9;
+        hr_advise_on_loops(&j.advice, &j.profile);
+        first_check(&j, in_caller ? "none" : "blocking", in_caller ? 0 : 4 - 16 / 64.0);
+    }
+}
+
+/* After 20 trips of an inner loop, each row has ten scalar multiplies left. */
+static void a_vector_loop_s_remainder_is_not_told_to_vectorise(void **state)
+{
+    (void)state;
+    for (size_t is_wide = 0; is_wide <= 1; is_wide++) {
+        judged j = {.s = sketch_create(4)};
+        j.s.machine.cores = 1;
+        sketch_function(&j.s, "rows");
+        size_t row = sketch_block(&j.s, NOP, GIGA / 10);
+        size_t bulk = sketch_block(&j.s, is_wide ? FRESH_FMA JNE : SCALAR_MUL JNE, 2 * GIGA);
+        size_t rest = sketch_block(&j.s, TEN(SCALAR_MUL) JNE, GIGA / 10);
+        sketch_block(&j.s, RET, 1);
+        sketch_edge(&j.s, bulk, bulk, 2 * GIGA - GIGA / 10);
+        sketch_edge(&j.s, rest, row, GIGA / 10 - 1);
+        sketch_sample(&j.s, bulk, 0, HR_TIME_COUNTED, 2.5);
+        sketch_sample(&j.s, rest, 0, HR_TIME_COUNTED, 1.5);
+        judge(&j);
+        assert_int_equal(j.advice.hotspots.count, 2);
+        assert_int_equal(j.advice.actions.count, is_wide ? 0 : 2);
+        judged_free(&j);
+    }
+}
+
 static void a_scalar_stream_at_the_memory_roof_is_innocent(void **state)
 {
     (void)state;
@@ -396,6 +450,30 @@ static void advice_needs_no_source_that_the_user_lacks(void **state)
     }
 }
 
+static void rust_is_not_given_gcc_s_flags(void **state)
+{
+    (void)state;
+    static const char *const bodies[] = {
+        SCALAR_MUL JNE,      SSE_MUL JNE, MUL_128 JNE, ADDSD JNE, "\x66\x0f\x28\xc2" DIVSD JNE,
+        LOAD_FRAME MULSD JNE};
+    enum { IN_C, WITH_LINES, WITHOUT_LINES, BUILDS };
+    for (size_t i = 0; i < BUILDS * HR_LENGTH(bodies); i++) {
+        size_t build = i % BUILDS;
+        judged j;
+        kernel_sketch(&j, bodies[i / BUILDS], 4);
+        if (build != WITHOUT_LINES)
+            sketch_line(&j.s, 0,
+                        sketch_place(&j.s, build == IN_C ? "a.c" : "a.rs", 3, "f", HR_NO_PLACE));
+        if (build != WITH_LINES)
+            sketch_kernel(&j.s, "std::rt::lang_start_internal", NOP JNE, 2);
+        judge(&j);
+        assert_int_equal(j.advice.actions.count, 1);
+        HR_EACH (action, j.advice.actions)
+            assert_int_equal(strstr(action->step, "-march=native") != NULL, build == IN_C);
+        judged_free(&j);
+    }
+}
+
 /* A package's `solve` spends 1 s itself and 3 s below it, in a function of a library. */
 static void library_judge(judged *j, const char *path, const char *name)
 {
@@ -481,6 +559,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_loop_gets_its_rule_and_saving),
         cmocka_unit_test(traffic_decides_between_the_memory_rules),
+        cmocka_unit_test(a_caller_s_time_steps_are_no_reason_to_block),
+        cmocka_unit_test(a_vector_loop_s_remainder_is_not_told_to_vectorise),
         cmocka_unit_test(a_scalar_stream_at_the_memory_roof_is_innocent),
         cmocka_unit_test(a_loop_that_memory_bounds_is_not_told_to_vectorise),
         cmocka_unit_test(the_conclusion_does_not_follow_the_clock),
@@ -493,6 +573,7 @@ int main(void)
         cmocka_unit_test(one_action_for_a_module_names_the_loop_that_saves_most),
         cmocka_unit_test(the_system_s_time_below_a_runtime_is_the_runtime_s),
         cmocka_unit_test(advice_needs_no_source_that_the_user_lacks),
+        cmocka_unit_test(rust_is_not_given_gcc_s_flags),
         cmocka_unit_test(a_package_s_libraries_are_named_and_mended_from_outside),
         cmocka_unit_test(a_pool_that_yields_is_waiting),
         cmocka_unit_test(a_busy_machine_is_told_from_sleep),

@@ -84,6 +84,24 @@ static void time_without_a_cpu_is_not_blamed_on_messages(void **state)
     first_check(transfer_sketch(900), "lost_cpus", 1000 - 0.4 * (1000 - 450), "other load");
 }
 
+static void a_disturbed_run_is_neither_blamed_nor_cleared(void **state)
+{
+    (void)state;
+    trace_sketch *s = steps_sketch(false);
+    s->recording.run.wall_s = 1;
+    s->recording.run.load = (hr_load_signs){
+        .wall_s = 1, .own_s = 1.5, .waited_s = 0.5, .cpus = 2, .busy_s = 2, .host_cpus = 2};
+    hr_machine machine = hr_machine_unknown();
+    hr_profile profile = hr_profile_create(&s->recording, &machine);
+    hr_advice advice = hr_advice_create(&profile);
+    assert_int_equal(advice.actions.count, 0);
+    assert_non_null(strstr(advice.verdict, "other work hides"));
+    hr_advice_free(&advice);
+    hr_profile_free(&profile);
+    hr_machine_free(&machine);
+    sketch_free(s);
+}
+
 /* One thread works for 1000 and the other for 200. `sign` is a sum that the second has 1 of. */
 static trace_sketch *region_sketch(uint32_t sign)
 {
@@ -120,6 +138,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(receives_that_are_posted_first_need_not_be_earlier),
         cmocka_unit_test(time_without_a_cpu_is_not_blamed_on_messages),
+        cmocka_unit_test(a_disturbed_run_is_neither_blamed_nor_cleared),
         cmocka_unit_test(a_dynamic_schedule_is_known_without_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -71,6 +71,7 @@ hr_advice hr_advice_create(const hr_profile *profile)
     hr_advise_on_idle_cores(&advice, profile); /* it depends on what the others find */
     actions_rank(&advice, profile->recording->run.wall_s);
     hr_advise_on_packaged_code(&advice, profile);
+    hr_advise_on_rust(&advice, profile);
     while (advice.remarks.count > HR_MOST_REMARKS)
         free(advice.remarks.items[--advice.remarks.count].text);
     advice.verdict = hr_verdict_create(&advice, profile);

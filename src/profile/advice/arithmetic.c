@@ -119,7 +119,7 @@ static const char *obstacle(const hr_candidate *c)
 hr_finding hr_rule_not_vectorised(const hr_candidate *c)
 {
     if (!computes(c) || c->width != HR_WIDTH_SCALAR || c->best_width == HR_WIDTH_SCALAR ||
-        hr_candidate_is_sparse(c))
+        hr_candidate_is_sparse(c) || c->is_remainder)
         return (hr_finding){0};
     return (hr_finding){
         .evidence = hr_string_format("%s of its FLOPs are scalar%s; this CPU does %d at once.",
@@ -135,7 +135,7 @@ hr_finding hr_rule_not_vectorised(const hr_candidate *c)
 hr_finding hr_rule_narrow_vectors(const hr_candidate *c)
 {
     if (!computes(c) || c->width == HR_WIDTH_SCALAR || c->width >= c->best_width ||
-        scalar_share(c) > 0.2 || hr_candidate_is_sparse(c) ||
+        scalar_share(c) > 0.2 || hr_candidate_is_sparse(c) || c->is_remainder ||
         c->spot->slowness.reason == HR_REASON_SHORT_TRIPS)
         return (hr_finding){0};
     return (hr_finding){.evidence = hr_string_format(

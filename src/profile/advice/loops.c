@@ -21,7 +21,7 @@ static const struct rule {
     // clang-format off
     /* rule, scope, effort, name in JSON, title, what the verdict says that the time goes to */
     {hr_rule_slow_blas,      MODULE, RELINK, "slow_blas",       "Use a tuned BLAS",           "a slow BLAS"},
-    {hr_rule_maths_calls,    MODULE, EDIT,   "maths_calls",     "Cut the maths calls",        "maths calls"},
+    {hr_rule_maths_calls,    MODULE, EDIT,   "maths_calls",     "Cut the maths calls",        "loops with maths calls"},
     {hr_rule_pointer_chase,  EACH,   EDIT,   "pointer_chase",   "Stop chasing pointers",      "chasing pointers"},
     {hr_rule_strided,        EACH,   EDIT,   "strided",         "Walk memory in order",       "strided access"},
     {hr_rule_prefetch,       EACH,   EDIT,   "prefetch",        "Prefetch",                   "cache misses"},
@@ -87,6 +87,15 @@ static void maths_find(hr_candidate *c, const hr_advice *advice)
         if (!c->maths_function)
             c->maths_function = hr_routine_name(advice->tree, call->callee);
     }
+}
+
+static void remainder_find(hr_candidate *c, const hr_advice *advice)
+{
+    const hr_body *body = &c->spot->body;
+    HR_EACH (inner, advice->hotspots)
+        c->is_remainder |= c->spot->is_rest && inner->function == c->spot->function &&
+                           inner->address - body->start < body->end - body->start &&
+                           hr_greatest(inner->flops.width, HR_WIDTHS) > c->width;
 }
 
 static void bandwidth_use_find(hr_candidate *c)
@@ -334,6 +343,7 @@ void hr_advise_on_loops(hr_advice *advice, const hr_profile *profile)
     HR_EACH (spot, advice->hotspots) {
         hr_candidate candidate = candidate_of(profile, spot);
         maths_find(&candidate, advice);
+        remainder_find(&candidate, advice);
         hotspot_advise(advice, &own_s, &candidate);
         free(candidate.maths_function);
         free(candidate.module_label);

@@ -24,6 +24,7 @@ typedef struct {
     double bandwidth_use;       /* its share of the roof there */
     hr_width width, best_width; /* of most of its FLOPs, and the narrowest that reaches the peak */
     int lanes, best_lanes;
+    bool is_remainder; /* it lies around a loop with wider vectors, and does what that leaves */
 } hr_candidate;
 
 /* A rule that does not apply returns this zeroed. The strings are for free(). */

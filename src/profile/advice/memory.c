@@ -94,12 +94,14 @@ hr_finding hr_rule_indirect(const hr_candidate *c)
 }
 
 /* Three nested loops that only read from a level walk the same data again and again. Those that
- * write too may be time steps, unless a cache in reach would hold what they reuse. */
+ * write too may be time steps, unless all three are written in one function and a cache in reach
+ * would hold what they reuse. */
 hr_finding hr_rule_blocking(const hr_candidate *c)
 {
     const hr_traffic *traffic = &c->figures->traffic;
     bool rereads = traffic->written_bytes[c->level] < 0.05 * traffic->bytes[c->level];
-    if (!hr_candidate_is_data_bound(c) || c->bandwidth_use < 0.5 || c->spot->body.depth < 3 ||
+    uint32_t depth = c->spot->body.depth - (rereads ? 0 : c->spot->body.caller_depth);
+    if (!hr_candidate_is_data_bound(c) || c->bandwidth_use < 0.5 || depth < 3 ||
         traffic->pattern == HR_PATTERN_INDIRECT || (traffic->working_set_exceeds && !rereads))
         return (hr_finding){0};
     hr_level above = c->level == HR_LEVEL_L2 ? HR_LEVEL_L1 : HR_LEVEL_L2;

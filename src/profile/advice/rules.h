@@ -26,6 +26,9 @@ bool hr_site_is_packaged(const hr_profile *profile, hr_site site);
 /* Gives the actions at such sites steps that need no source. */
 hr_program_rule hr_advise_on_packaged_code;
 
+/* Gives the actions in Rust code steps that its compiler knows. */
+hr_program_rule hr_advise_on_rust;
+
 /* From the causes and the ranked actions. For free(). */
 char *hr_verdict_create(hr_advice *advice, const hr_profile *profile);
 

@@ -54,6 +54,9 @@ char *hr_verdict_create(hr_advice *advice, const hr_profile *profile)
         double share = advice->actions.items->saving_s / profile->recording->run.wall_s;
         verdict = hr_string_format("%s; the first fix saves up to %s.", causes,
                                    hr_word_percent(share).text);
+    } else if ((profile->parallel.has_mpi || profile->parallel.has_openmp) &&
+               hr_load_judge(profile->recording->run.load).is_disturbed) {
+        verdict = hr_string_format("%s; other work hides what the waits mean.", causes);
     } else {
         verdict = hr_string_format("%s; no rule finds anything to fix.", causes);
     }

@@ -99,6 +99,14 @@ static void innermost_add(const analysis *a, uint32_t loop, const hr_scope *scop
         chain_follow(a, a->forest.loops.items[loop].header, body);
 }
 
+static uint32_t caller_depth_of(hr_scopes scopes, const hr_scope *scope)
+{
+    const hr_scope *outer = scope;
+    while (outer->depth && outer->source.inlined_depth >= scope->source.inlined_depth)
+        outer = &scopes.items[outer->parent];
+    return outer->depth;
+}
+
 hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, hr_scopes scopes)
 {
     analysis a = {profile->recording, .bodies = hr_allocate(scopes.count, sizeof *a.bodies)};
@@ -112,6 +120,7 @@ hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, 
     for (uint32_t loop = 0; loop < a.forest.loops.count; loop++) {
         const hr_scope *scope = &scopes.items[scope_of(&a, loop)];
         a.bodies[scope_of(&a, loop)].depth = scope->depth;
+        a.bodies[scope_of(&a, loop)].caller_depth = caller_depth_of(scopes, scope);
         if (scope->own.instructions == scope->all.instructions)
             innermost_add(&a, loop, scope);
     }
@@ -123,8 +132,10 @@ hr_body *hr_bodies_find(const hr_profile *profile, const hr_function *function, 
 
 void hr_body_add(hr_body *sum, const hr_body *part)
 {
-    if (part->instructions > sum->instructions)
+    if (part->instructions > sum->instructions) {
         sum->depth = part->depth;
+        sum->caller_depth = part->caller_depth;
+    }
     if (part->chain_cycles > sum->chain_cycles)
         sum->chain = part->chain;
     range_widen(sum, part->start, part->end);

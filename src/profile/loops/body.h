@@ -12,9 +12,10 @@ enum { HR_SHORT_TRIPS = 8 };
 typedef struct {
     double instructions, features[HR_CODE_FEATURES];
     double calls;
-    double inner_trips;  /* of the loops with none inside */
-    uint32_t depth;      /* of the loop with most of the instructions; 1 for an outermost one */
-    uint64_t start, end; /* of all its blocks */
+    double inner_trips;    /* of the loops with none inside */
+    uint32_t depth;        /* of the loop with most of the instructions; 1 for an outermost one */
+    uint32_t caller_depth; /* of those levels, the loops of functions that it is inlined in */
+    uint64_t start, end;   /* of all its blocks */
     double unpredictable_branches; /* the rarer outcome of each branch that stays in its loop */
     double short_instructions, short_entries, short_trips; /* of short loops with none inside */
     /* Over the innermost loops that run too long for one entry to overlap the next. */
