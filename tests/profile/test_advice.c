@@ -198,6 +198,18 @@ static void a_scalar_stream_at_the_memory_roof_is_innocent(void **state)
     judged_free(&j);
 }
 
+/* Without simulated traffic, that loop cannot be told from one that waits for nothing. */
+static void a_loop_of_unknown_bound_promises_no_saving(void **state)
+{
+    (void)state;
+    judged j;
+    kernel_sketch(&j, LOAD_32 FRESH_FMA JNE, 3.2);
+    judge(&j);
+    assert_int_equal(j.advice.hotspots.items->figures.bound, HR_BOUND_UNKNOWN);
+    assert_true(isnan(j.advice.hotspots.items->figures.could_save_s));
+    judged_free(&j);
+}
+
 /* Memory needs 0.8 s, on whichever side of "near its roof" the run falls. */
 static void a_loop_that_memory_bounds_is_not_told_to_vectorise(void **state)
 {
@@ -562,6 +574,7 @@ int main(void)
         cmocka_unit_test(a_caller_s_time_steps_are_no_reason_to_block),
         cmocka_unit_test(a_vector_loop_s_remainder_is_not_told_to_vectorise),
         cmocka_unit_test(a_scalar_stream_at_the_memory_roof_is_innocent),
+        cmocka_unit_test(a_loop_of_unknown_bound_promises_no_saving),
         cmocka_unit_test(a_loop_that_memory_bounds_is_not_told_to_vectorise),
         cmocka_unit_test(the_conclusion_does_not_follow_the_clock),
         cmocka_unit_test(idle_lanes_are_no_roof),

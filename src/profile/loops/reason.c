@@ -134,11 +134,13 @@ hr_slowness hr_conclude(const hr_machine *machine, hr_figures *figures, const hr
                         const hr_body *body)
 {
     hr_slowness s = {.cycles = figures->span_s * machine->clock_hz};
-    if (!(s.cycles > 0) || figures->beats_roof)
-        return s;
-    shares_set(&s, machine, figures, tally, body);
-    s.reason = reason_choose(&s, figures);
+    if (s.cycles > 0 && !figures->beats_roof) {
+        shares_set(&s, machine, figures, tally, body);
+        s.reason = reason_choose(&s, figures);
+    }
     if (s.reason)
         figures->bound = reason_bounds[s.reason];
+    if (figures->bound == HR_BOUND_UNKNOWN)
+        figures->could_save_s = NAN; /* it may be at the roof of a level that was not simulated */
     return s;
 }
