@@ -237,6 +237,18 @@ static void signals_forward(const hr_child *child, hr_energy_meter *meter)
     }
 }
 
+/* A stop that came while the program lived was the program's to obey or to ignore. */
+static void stops_drop(void)
+{
+    sigset_t stops;
+    sigemptyset(&stops);
+    for (int number = 1; number < SIGRTMIN; number++)
+        if (is_stop(number))
+            sigaddset(&stops, number);
+    while (sigtimedwait(&stops, NULL, &(struct timespec){0}) > 0)
+        ;
+}
+
 static double seconds(struct timeval time)
 {
     return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
@@ -260,6 +272,7 @@ void hr_child_wait(hr_child *child, hr_run *run)
     run->page_faults = (double)(end.usage.ru_minflt + end.usage.ru_majflt);
     run->peak_memory_bytes = (double)end.usage.ru_maxrss * 1024;
     run->preemptions = (double)end.usage.ru_nivcsw;
+    stops_drop();
     witness_end(child);
     last_ending = (hr_ending){.exit_status = run->exit_status, .signal = run->signal};
     is_running = false;

@@ -160,7 +160,7 @@ class Transparency(support.TestCase):
     def test_job_control_is_the_program_s(self):
         """The job is not orphaned, since its parent is in another group of the same session."""
         script = """if True:
-            import os, signal as s, subprocess as p, sys
+            import os, signal as s, subprocess as p, sys, time
             job = p.Popen(sys.argv[1:], stdin=p.PIPE, stdout=p.PIPE, preexec_fn=os.setpgrp)
             pid = int(job.stdout.readline())
             for send in (os.kill, os.killpg):
@@ -170,6 +170,8 @@ class Transparency(support.TestCase):
                 os.kill(job.pid, s.SIGCONT)
                 os.write(job.stdin.fileno(), b"on\\n")
                 print(job.stdout.readline())
+            os.kill(job.pid, s.SIGWINCH)  # keeps the launcher busy until the program has ended
+            time.sleep(0.005)
             os.killpg(job.pid, s.SIGTTIN)
             os.write(job.stdin.fileno(), b"on\\n")
             print(job.wait())"""
