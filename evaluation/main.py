@@ -75,7 +75,7 @@ CHECKS: dict[str, Check] = {
     "machine": lambda runner, pairs, length: machine.main(runner.headroom),
 }
 NAMES = [*WORKLOADS, *CHECKS]
-ONLY_WHEN_NAMED = {*programs.CHECKS, *harm.CHECKS}
+ONLY_WHEN_NAMED = {*programs.CHECKS, *harm.CHECKS, "roofs-outside"}
 CASES = [*predict.CASES, *harm.CASES]
 
 
@@ -84,7 +84,7 @@ def options_parse() -> argparse.Namespace:
         prog="./dev bench",
         description=f"{__doc__} Everything together takes well over an hour. The large "
         "programs from abinit to xtb are installed and run only when named, or as `programs`; "
-        "so are the harm rows, or as `harm`.",
+        "so are roofs-outside and the harm rows, or those as `harm`.",
         epilog="Example: ./dev bench lammps-lj cpython --ways count --pairs 3 --length 0.2",
     )
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

@@ -1,12 +1,16 @@
-"""Loops at each level's limit against their roofs, and whether ten runs find the same bounds."""
+"""Loops against their roofs, and whether ten runs find the same bounds."""
 
 import json
 import math
 import subprocess
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import harm_jobs
+import program_inputs
 from runner import Check, Runner
 from verdict import judge
 from workloads import INPUTS, WORKLOADS
@@ -15,6 +19,8 @@ LOOPS = ("read", "write", "copy", "triad")
 LEAST_SHARE, MOST_SHARE = 0.85, 1.05
 RUNS, HOT_SHARE, AGREEING = 10, 0.05, 0.95
 PROGRAMS = ("lammps-lj", "lammps-tersoff", "gromacs", "hpcc", "espresso", "calculix")
+# With those and the twelve of `./dev bench programs`, these make twenty programs.
+MORE_PROGRAMS = ("hmmer", "mafft", "minimap2")
 
 
 def vector_flags(machine: Any) -> list[list[str]]:
@@ -27,7 +33,7 @@ def limit_share(runner: Runner, program: str, name: str, size_bytes: int, time_s
     """Of the busiest roof: a loop that writes to L2 may be held back by L1's stores."""
     runner.profiled([program, name, str(size_bytes), str(time_s)])
     function = next(f for f in runner.report()["functions"] if f["name"] == f"{name}_loop")
-    return function["ceiling_fraction"] or math.nan
+    return function["uncapped_fraction"] or math.nan
 
 
 def limits(runner: Runner, pairs: int, length: float) -> bool:
@@ -72,7 +78,7 @@ def conclusions(reports: list[Any]) -> list[Counter[str]]:
 
 
 def bounds(runner: Runner, pairs: int, length: float) -> bool:
-    hot, over = [], 0
+    hot = []
     for name in PROGRAMS:
         command = WORKLOADS[name].set_up(runner.folder, 0.3 * length)
         reports = []
@@ -80,11 +86,40 @@ def bounds(runner: Runner, pairs: int, length: float) -> bool:
             runner.profiled(command)
             reports.append(runner.report())
         hot += conclusions(reports)
-        over += sum(remark["rule"] == "over_roof" for r in reports for remark in r["remarks"])
     same = sum(len(words) == 1 for words in hot)
     stable = same >= AGREEING * len(hot)
-    under = judge("hot loops that beat a roof", str(over), "none", over == 0)
-    return judge("same bound in ten runs", f"{same} of {len(hot)}", "95%", stable) and under
+    return judge("same bound in ten runs", f"{same} of {len(hot)}", "95%", stable)
 
 
-CHECKS: dict[str, Check] = {"roofs": limits, "bounds": bounds}
+def outside_reports(runner: Runner, length: float) -> Iterator[tuple[str, Any]]:
+    for name in (*PROGRAMS, *program_inputs.PROGRAMS, *MORE_PROGRAMS):
+        own = replace(runner, folder=runner.folder / name)
+        own.folder.mkdir(exist_ok=True)
+        if name in PROGRAMS:
+            own.profiled(WORKLOADS[name].set_up(own.folder, 0.5 * length))
+        elif name in MORE_PROGRAMS:
+            own.profiled(harm_jobs.PACKAGES[name].command(own.folder))
+        else:
+            own.profiled(program_inputs.PROGRAMS[name].set_up(own.folder, length))
+        yield name, own.report()
+
+
+def outside(runner: Runner, pairs: int, length: float) -> bool:
+    """Takes the share before it is held to 100%, of each loop with 1% of the time or more."""
+    shares = []
+    for name, report in outside_reports(runner, length):
+        for (module, address), time_share, loop in loops_of(report):
+            if time_share >= 0.01 and loop["uncapped_fraction"] is not None:
+                shares.append(loop["uncapped_fraction"])
+                if shares[-1] > MOST_SHARE:
+                    print(f"  {name}: {module} at {address}: {shares[-1]:.0%}", flush=True)
+    over = sum(share > MOST_SHARE for share in shares)
+    figure = f"{over} of {len(shares)}; the highest is at {max(shares):.0%}"
+    return judge("hot loops over 105% of a roof", figure, "none", over == 0)
+
+
+CHECKS: dict[str, Check] = {"roofs": limits, "bounds": bounds, "roofs-outside": outside}
+
+if __name__ == "__main__" and "roofs-outside" in sys.argv:
+    print(*(program.packages for program in program_inputs.PROGRAMS.values()))
+    print(*(harm_jobs.PACKAGES[name].debian_packages for name in MORE_PROGRAMS))

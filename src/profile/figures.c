@@ -36,6 +36,7 @@ static bool is_arithmetic(const hr_tally *tally)
 static double share_of(hr_figures *f, const hr_tally *tally, double least_s)
 {
     double share = least_s / f->span_s;
+    f->uncapped_fraction = fmax(f->uncapped_fraction, share);
     if (!(share > 1))
         return share;
     if (share <= 1 + roof_error + time_errors / sqrt(hr_counted_part(tally->hits)))
@@ -93,11 +94,13 @@ static void ceilings_set(hr_figures *f, const hr_machine *machine, const hr_tall
     f->roof_fraction = f->compute_fraction * useful;
     for (hr_level level = 0; level < HR_LEVELS; level++)
         f->roof_fraction = fmax(f->roof_fraction, f->level_fraction[level]);
-    if (f->beats_roof)
+    bool masks_decide = isnan(f->useful_flops) && f->limit == HR_BOUND_COMPUTE;
+    if (f->beats_roof || masks_decide)
         f->roof_fraction = NAN;
     f->bound = bound_of(f);
     bool moves_data = f->bound >= HR_BOUND_L1 && f->bound <= HR_BOUND_MEMORY;
-    if (f->beats_roof || isnan(least.mix_s + levels_s) || !(is_arithmetic(tally) || moves_data)) {
+    if (f->beats_roof || masks_decide || isnan(least.mix_s + levels_s) ||
+        !(is_arithmetic(tally) || moves_data)) {
         f->limit = HR_BOUND_UNKNOWN;
     } else {
         double arithmetic_s = useful * fmax(least.peak_s, least.widest_divide_s);
@@ -126,7 +129,7 @@ hr_figures hr_figures_of(const hr_profile *profile, const hr_function *function,
     f.peak_flops_per_s = f.mix_flops_per_s = f.l1_flops_per_s = f.ceiling_flops_per_s = NAN;
     f.roof_fraction = f.ceiling_fraction = f.could_save_s = f.useful_flops = f.span_s = NAN;
     f.traffic = hr_traffic_unknown();
-    f.compute_fraction = NAN;
+    f.compute_fraction = f.uncapped_fraction = NAN;
     for (hr_level level = 0; level < HR_LEVELS; level++)
         f.level_fraction[level] = NAN;
     f.time_error_s = f.time_s / sqrt(hr_user_part(tally->hits));
@@ -182,7 +185,8 @@ bool hr_mpi_went_unrecorded(const hr_profile *profile)
 static bool lacks_counts(const hr_profile *profile)
 {
     const hr_recording *recording = profile->recording;
-    return recording->departures.count || hr_is_partly_recorded(profile) ||
+    return recording->departures.count || hr_cut_process(recording) ||
+           hr_is_partly_recorded(profile) ||
            (!recording->run.uncounted_reason && hr_is_partly_counted(profile));
 }
 

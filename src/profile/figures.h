@@ -42,11 +42,12 @@ typedef struct {
     double ceiling_fraction; /* the same of the resources that are known, for code with a ceiling */
     hr_traffic traffic;      /* simulated */
     double compute_fraction, level_fraction[HR_LEVELS]; /* how busy each resource is */
-    double could_save_s; /* on the wall: the same FLOPs and bytes at the roofline */
-    hr_bound limit;      /* what sets the ceiling */
-    hr_bound bound;      /* the same, or latency far under it; hr_conclude() has the last word */
-    bool beats_roof;     /* it is faster than a roof allows, so it has no bound, share or saving */
-    bool divides_limit;  /* the divider sets mix_flops_per_s */
+    double uncapped_fraction; /* the greatest of those, before it is held to 1 */
+    double could_save_s;      /* on the wall: the same FLOPs and bytes at the roofline */
+    hr_bound limit;           /* what sets the ceiling */
+    hr_bound bound;     /* the same, or latency far under it; hr_conclude() has the last word */
+    bool beats_roof;    /* it is faster than a roof allows, so it has no bound, share or saving */
+    bool divides_limit; /* the divider sets mix_flops_per_s */
 } hr_figures;
 
 /* For a tally of some of the function's code, with its threads compacted. */

@@ -38,7 +38,9 @@ class Roofs(support.TestCase):
     def test_divides_beside_a_call_are_rated_over_the_callees_time_too(self):
         """`pow` is several times as long as the rest of a trip, and 40 ns of it count."""
         function = run_of("beside_a_call").function("beside_a_call")
-        if function["flops_per_s"] is not None:  # it may have too few samples of its own
+        if function["flops_per_s"] is None:
+            self.assertLess(function["samples"], 10)
+        else:
             self.assertLess(function["flops_per_s"], 0.9 * function["flops"] / function["time_s"])
 
     def test_masks_are_sampled(self):

@@ -107,6 +107,7 @@ static void traffic_cells(hr_sheet *sheet, const hr_loop_facts *loop)
     hr_sheet_group(sheet, "roof_fraction", hr_level_names, loop->figures->level_fraction,
                    HR_LEVELS);
     HR_CELL(sheet, loop->figures->compute_fraction, "compute_fraction");
+    HR_CELL(sheet, loop->figures->uncapped_fraction, "uncapped_fraction");
     HR_CELL(sheet, simulated ? loop->tally->traffic.assumed_bytes : NAN, "memory_assumed_bytes");
     HR_CELL(sheet, exceeds ? NAN : traffic->working_set_bytes, "working_set_bytes");
     HR_CELL(sheet, exceeds ? traffic->working_set_bytes : NAN, "working_set_exceeds_bytes");
