@@ -238,13 +238,15 @@ bool hr_comparison_is_blurred(const hr_comparison *comparison)
     return comparison->most_ratio > 1.1 * comparison->least_ratio;
 }
 
+static const char load_could_decide[] =
+    "other work on the machine could have moved it across the limit";
+
 /* The limit must hold, or be broken, whatever other work took. */
 static hr_gate_outcome disturbed_gate_judge(const hr_comparison *comparison, hr_gate gate)
 {
     double limit = 1 + gate.limit_fraction;
     if (comparison->least_ratio <= limit && limit < comparison->most_ratio)
-        return (hr_gate_outcome){false,
-                                 "other work on the machine could have moved it across the limit"};
+        return (hr_gate_outcome){false, load_could_decide};
     return (hr_gate_outcome){comparison->most_ratio <= limit, NULL};
 }
 
@@ -263,5 +265,10 @@ hr_gate_outcome hr_gate_judge(const hr_comparison *comparison, hr_gate gate)
     if (gate.total == HR_TOTAL_WALL && hr_comparison_is_disturbed(comparison))
         return disturbed_gate_judge(comparison, gate);
     /* Growth of exactly the limit passes, however it was rounded. */
-    return (hr_gate_outcome){growth <= gate.limit_fraction * (1 + 1e-12), NULL};
+    double limit = gate.limit_fraction * (1 + 1e-12);
+    hr_change without_loss = {.a = comparison->sides[HR_A].least_wall.mean,
+                              .b = comparison->totals[HR_TOTAL_WALL].b};
+    if (gate.total == HR_TOTAL_WALL && growth <= limit && hr_change_fraction(without_loss) > limit)
+        return (hr_gate_outcome){false, load_could_decide};
+    return (hr_gate_outcome){growth <= limit, NULL};
 }

@@ -74,6 +74,19 @@ static char *key_in_module(const hr_side *side, const hr_side_entry *entry)
     return key;
 }
 
+/* Static functions of one module may share a name. Two builds may lie in different folders. */
+static char *key_in_file(const hr_side *side, const hr_side_entry *entry)
+{
+    return hr_string_format("%s/%s", entry->file ? basename(hr_side_text(side, entry->file)) : "",
+                            hr_side_text(side, entry->name));
+}
+
+static char *key_in_path(const hr_side *side, const hr_side_entry *entry)
+{
+    return hr_string_format("%s/%s", entry->file ? hr_side_text(side, entry->file) : "",
+                            hr_side_text(side, entry->name));
+}
+
 static char *key_of_name(const hr_side *side, const hr_side_entry *entry)
 {
     return hr_string_copy(hr_side_text(side, entry->name));
@@ -133,7 +146,8 @@ static void rule_apply(const hr_side *sides, key_rule *rule, bool **taken, hr_en
 
 hr_entry_pairs hr_functions_match(hr_side sides[HR_SIDES])
 {
-    static key_rule *const rules[] = {key_in_module, key_of_name, key_of_stem};
+    static key_rule *const rules[] = {key_in_module, key_in_file, key_in_path, key_of_name,
+                                      key_of_stem};
     bool *taken[HR_SIDES];
     for (int s = 0; s < HR_SIDES; s++) {
         nameless_pool(&sides[s], &sides[s == HR_A ? HR_B : HR_A]);

@@ -320,6 +320,41 @@ static void partial_counts_fail_only_the_gates_on_counts(void **state)
     assert_true(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_WALL, 0}).passed);
 }
 
+/* A works for 0.91 s of its 1 s, so B's 1.04 s may be 14% more. */
+static void a_small_loss_in_the_baseline_passes_no_gate(void **state)
+{
+    fixture *f = *state;
+    for (int side = 0; side < HR_SIDES; side++) {
+        sketch s = sketch_create(side ? 1.04 : 1);
+        s.recording.run.load = side ? sketch_load(1.04, 0) : sketch_load(1, 0.09);
+        run_add(f, side, &s);
+    }
+    f->comparison = hr_comparison_create(f->sides);
+    assert_false(hr_comparison_is_disturbed(&f->comparison));
+    assert_non_null(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_WALL, 0.05}).obstacle);
+    assert_true(hr_gate_judge(&f->comparison, (hr_gate){HR_TOTAL_WALL, 0.15}).passed);
+}
+
+static void static_functions_of_one_name_stay_apart(void **state)
+{
+    fixture *f = *state;
+    static const char *const files[HR_SIDES][2] = {{"old/x.c", "old/y.c"}, {"new/y.c", "new/x.c"}};
+    for (int side = 0; side < HR_SIDES; side++) {
+        sketch s = sketch_create(1);
+        for (uint64_t i = 0; i < 2; i++) {
+            sketch_function(&s, "kernel");
+            s.recording.symbols.items[i].name = sketch_string(&s, "kernel"); /* of another file */
+            sketch_line(&s, sketch_block(&s, ADDSD, 100 + 200 * i),
+                        sketch_place(&s, files[side][i], 1, "kernel", HR_NO_PLACE));
+        }
+        run_add(f, side, &s);
+    }
+    f->comparison = hr_comparison_create(f->sides);
+    assert_int_equal(f->comparison.functions.count, 2);
+    HR_EACH (row, f->comparison.functions)
+        assert_near(fabs(flops_of(f, *row, HR_B) - flops_of(f, *row, HR_A)), 200);
+}
+
 #define WITH_SIDES(test) cmocka_unit_test_setup_teardown(test, fixture_create, fixture_free)
 
 int main(void)
@@ -334,13 +369,12 @@ int main(void)
         WITH_SIDES(loops_match_when_their_lines_move),
         WITH_SIDES(single_runs_go_by_the_sampling_error),
         WITH_SIDES(a_halved_time_is_no_noise),
-        WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
         WITH_SIDES(a_change_that_load_could_explain_is_not_claimed),
-        WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
         WITH_SIDES(a_change_beyond_the_load_is_claimed),
-        WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
         WITH_SIDES(gates_judge_the_means_and_leave_out_spinning),
         WITH_SIDES(partial_counts_fail_only_the_gates_on_counts),
+        WITH_SIDES(a_small_loss_in_the_baseline_passes_no_gate),
+        WITH_SIDES(static_functions_of_one_name_stay_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

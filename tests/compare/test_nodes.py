@@ -72,6 +72,15 @@ class Nodes(TestCase):
         figure = compared(bench(result("bw", bytes_per_s=100)), bench(own))["mpi bw"]
         self.assertEqual((figure["state_b"], figure["b"], figure["verdict"]), (state, None, "fail"))
 
+    def test_a_disturbed_reference_passes_no_slow_node(self):
+        lost = result("bw", 9, bytes_per_s=None, disturbed=True)
+        slow = bench(result("bw", bytes_per_s=10), result("bw", 9, bytes_per_s=10))
+        figure = compared(bench(lost, result("bw", bytes_per_s=100)), slow)["mpi bw"]
+        self.assertEqual((figure["speed"], figure["verdict"]), (0.1, "fail"))
+        other = result("latency", latency_s=1)
+        figures = compared(bench(lost, other), bench(result("bw", 9, bytes_per_s=10), other))
+        self.assertEqual(failed(figures), {"mpi bw"})
+
     def test_a_good_repeat_does_not_hide_a_wrong_result(self):
         good = bench(result("bw", bytes_per_s=100))
         wrong = bench(result("bw", bytes_per_s=None, valid=False))

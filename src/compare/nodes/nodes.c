@@ -84,7 +84,8 @@ hr_rating_pairs hr_ratings_pair(const hr_ratings *sides)
             *number = (uint32_t)pairs.count;
             HR_PUSH(pairs, pair_start(reference));
         }
-        if (each->best[HR_B])
+        const hr_rating *own = each->best[HR_B];
+        if (own && (reference->state == HR_RATED || own->state == HR_RATING_WRONG))
             pair_add(&pairs.items[*number], each);
     }
     free(found.items);
@@ -100,8 +101,6 @@ double hr_rating_pair_speed(const hr_rating_pair *pair)
 
 bool hr_rating_pair_passes(const hr_rating_pair *pair, double limit)
 {
-    if (pair->states[HR_A] != HR_RATED)
-        return pair->states[HR_B] != HR_RATING_WRONG;
     return 1 / hr_rating_pair_speed(pair) <= 1 + limit;
 }
 

@@ -23,8 +23,8 @@ typedef struct {
 
 typedef HR_ARRAY(hr_rating) hr_ratings;
 
-/* All ratings of one name. A side's value is its best at each size, and over the sizes that both
- * sides have, the geometric mean of those. */
+/* All ratings of one name. A side's value is its best at each size, and over the sizes that B has
+ * and A has rated, the geometric mean of those. */
 typedef struct {
     const char *name, *unit; /* borrowed from a rating */
     double values[HR_SIDES]; /* or NAN */
@@ -40,8 +40,7 @@ hr_rating_pairs hr_ratings_pair(const hr_ratings *sides);
 /* B's over A's, or NAN. */
 double hr_rating_pair_speed(const hr_rating_pair *pair);
 
-/* Whether B takes at most `limit` longer, as a fraction. It fails where only A has a value, and
- * where its result is wrong. */
+/* Whether B takes at most `limit` longer, as a fraction. It fails where a side has no value. */
 bool hr_rating_pair_passes(const hr_rating_pair *pair, double limit);
 size_t hr_rating_failures_count(hr_rating_pairs pairs, double limit);
 

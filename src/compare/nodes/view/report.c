@@ -15,9 +15,7 @@ static const char *verdict_of(const hr_rating_pair *pair, double limit)
 {
     if (isnan(limit))
         return NULL;
-    if (!hr_rating_pair_passes(pair, limit))
-        return "fail";
-    return pair->states[HR_A] == HR_RATED ? "pass" : NULL;
+    return hr_rating_pair_passes(pair, limit) ? "pass" : "fail";
 }
 
 static hr_word value_word(const hr_rating_pair *pair, int side)
@@ -50,7 +48,7 @@ static void verdict_print(FILE *out, hr_rating_pairs pairs, double limit)
     if (isnan(limit))
         fputs("B against the reference A. For a verdict, give --fail-slower 10%.\n\n", out);
     else if (failures)
-        fprintf(out, "B fails in %zu of %s. Each must be measured, and at most %g%% slower.\n\n",
+        fprintf(out, "B fails in %zu of %s. Both must have each, and B be at most %g%% slower.\n\n",
                 failures, hr_word_plural((int64_t)pairs.count, "figure").text, 100 * limit);
     else
         fprintf(out, "B passes: it is nowhere over %g%% slower than A.\n\n", 100 * limit);
