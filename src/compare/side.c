@@ -17,7 +17,7 @@ static uint32_t entry_find(hr_side *side, const hr_side_entry *like, uint32_t pa
                            uint64_t place)
 {
     const uint64_t key[] = {(uint64_t)parent << 32 | like->name,
-                            (uint64_t)like->module << 32 | (parent ? like->file : 0), place};
+                            (uint64_t)like->module << 32 | like->file, place};
     uint32_t index = hr_dictionary_index(&side->entry_index, key, sizeof key, side->entries.count);
     if (index < side->entries.count)
         return index;
@@ -181,6 +181,7 @@ static void load_add(hr_side *side, const hr_run *run)
     mean->lost_fraction += (load.lost_fraction - mean->lost_fraction) / side->runs;
     mean->crowding += (load.crowding - mean->crowding) / side->runs;
     mean->is_disturbed |= load.is_disturbed;
+    side->load_unknown |= run->load.wall_s == 0;
     hr_series_add(&side->least_wall, fmax(0, run->wall_s - load.lost_s), side->runs);
 }
 
@@ -200,7 +201,7 @@ void hr_side_add(hr_side *side, const hr_profile *profile, const char *folder)
                                 [HR_TOTAL_OFF_CPU] = profile->time.sleep_s,
                                 [HR_TOTAL_MEMORY_BYTES] = memory_bytes_of(&profile->total),
                                 [HR_TOTAL_PAGE_FAULTS] = run->page_faults,
-                                [HR_TOTAL_PEAK_MEMORY] = hr_run_memory_bytes(run)};
+                                [HR_TOTAL_PEAK_MEMORY] = hr_peak_memory_bytes(profile->recording)};
     if (profile->total.instructions == 0)
         for (hr_total total = HR_TOTAL_FLOPS; total <= HR_TOTAL_MEMORY_BYTES; total++)
             totals[total] = NAN;

@@ -169,7 +169,10 @@ char *hr_folder_move_aside(const char *path, const char *sparing)
 bool hr_folder_adopt(hr_folder *folder)
 {
     int fd = open(folder->lock, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd >= 0 && access(folder->path, W_OK) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
+    struct stat lock;
+    /* What root stored in another user's recording, that user could not read. */
+    bool is_own = fd >= 0 && fstat(fd, &lock) == 0 && lock.st_uid == geteuid();
+    if (is_own && access(folder->path, W_OK) == 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
         folder->lock_fd = fd;
     else if (fd >= 0)
         close(fd);

@@ -16,6 +16,9 @@ static bool question_check(const hr_scenario *scenario, hr_error *error)
     const hr_profile *profile = scenario->profile;
     if (!(profile->recording->run.wall_s > 0))
         return hr_fail(error, "the recording has no wall time; record the run again");
+    if (hr_load_judge(profile->recording->run.load).is_disturbed)
+        return hr_fail(error, "other work took the cores during the recording, so its times are "
+                              "not the program's; record the run again on idle cores");
     if (asked->machine && !hr_machine_has_processor(asked->machine) &&
         !asked->machine->parallel.message_costs.count)
         return hr_fail(error, "that machine has no peaks, bandwidths, clock or message costs; "

@@ -305,10 +305,13 @@ static inline hr_module_kind hr_module_kind_at(const hr_recording *recording, ui
     return module == HR_NO_MODULE ? HR_MODULE_UNKNOWN : recording->modules.items[module].kind;
 }
 
-/* The peak memory of all ranks together, or of the largest process where there are none; or NAN. */
-static inline double hr_run_memory_bytes(const hr_run *run)
+/* The peak memory of all ranks together, or of the largest process where there are none. It is NAN
+ * for ranks that a script started, as the kernel then tells only the largest's. */
+static inline double hr_peak_memory_bytes(const hr_recording *recording)
 {
-    return run->ranks > 1 ? run->job_memory_bytes : run->peak_memory_bytes;
+    const hr_run *run = &recording->run;
+    bool has_ranks = run->ranks > 1 || recording->trace.ranks > 1;
+    return has_ranks ? run->job_memory_bytes : run->peak_memory_bytes;
 }
 
 void hr_run_free(hr_run *run);

@@ -39,6 +39,9 @@ class BusyMachine(TestCase):
         report = load_report(recording)
         self.assertTrue(report["disturbed"])
         self.assertTrue(0.1 * report["wall_s"] < report["lost_s"] < report["wall_s"] + 0.05)
+        refused = execute([HEADROOM, "predict", recording, "--balance"])
+        self.assertEqual((refused.status, refused.stdout), (1, ""))
+        self.assertIn("record the run again on idle cores", refused.stderr)
 
     def test_load_can_be_ignored(self):
         recording = new_folder() / "run"

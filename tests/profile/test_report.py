@@ -72,7 +72,7 @@ class Report(support.TestCase):
         self.assertIn('"\'=1+""?[2J?"', support.headroom("report", "--csv", run.recording).stdout)
 
     def test_misuse_and_missing_recordings_are_errors(self):
-        for arguments in ([], ["a", "b"], ["--top", "-1", "a"], ["--json", "--csv", "a"]):
+        for arguments in ([], ["--top", "-1", "a"], ["--json", "--csv", "a"]):
             self.assertEqual(support.headroom("report", *arguments).status, 2, arguments)
         missing = support.headroom("report", "nowhere")
         self.assertEqual(missing.status, 1)

@@ -81,6 +81,12 @@ class Job(TestCase):
         self.assertGreater(largest, 200e6)
         self.assertAlmostEqual(total, 2 * largest - 100e6, delta=20e6)
 
+    def test_one_ranks_memory_does_not_stand_for_a_scripts_job(self):
+        program = build("profile/mpi_whole.c", "-fopenmp", compiler="mpicc.mpich")
+        report = profile(["sh", "-c", '"$@"; true', "sh", *mpirun("mpich", 2), program]).report
+        self.assertIsNone(report["peak_memory_bytes"])
+        self.assertGreater(report["process_peak_memory_bytes"], 200e6)
+
     def test_ranks_with_different_numbers_of_threads(self):
         self.assertIn("2 ranks of 1 to 3 threads", job().stderr)
 

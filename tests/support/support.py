@@ -233,9 +233,7 @@ class Run(Result):
     def __post_init__(self):
         """Holds every finished recording to the invariants, whether or not its test reads it."""
         if (self.recording / "report.html").exists():
-            result = headroom("report", "--json", self.recording)
-            if result.status == 0:
-                report_checked(result.stdout, self.recording)
+            self.report = load_report(self.recording)  # fills the cached property
 
     @functools.cached_property
     def report(self):

@@ -92,8 +92,11 @@ static void side_write(hr_json *json, const hr_side *side)
     hr_json_number(json, "ranks", setting->ranks ? (double)setting->ranks : NAN);
     hr_json_flag(json, "succeeded", !side->run_fault);
     hr_json_flag(json, "counted", hr_side_counted(side));
-    hr_json_flag(json, "disturbed", side->load.is_disturbed);
-    hr_json_number(json, "lost_s", side->load.lost_s);
+    if (side->load_unknown && !side->load.is_disturbed)
+        hr_json_null(json, "disturbed");
+    else
+        hr_json_flag(json, "disturbed", side->load.is_disturbed);
+    hr_json_number(json, "lost_s", side->load_unknown ? NAN : side->load.lost_s);
 }
 
 static void change_write(hr_json *json, hr_change change)

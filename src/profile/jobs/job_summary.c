@@ -31,7 +31,7 @@ hr_job_summary hr_job_summary_create(const hr_profile *profile, const hr_advice 
     const hr_parallel *parallel = &profile->parallel;
     bool is_parallel = parallel->has_mpi || parallel->has_openmp;
     double nodes = fmax(1, (double)recording->hosts.count);
-    double allowed_cpus = run->load.cpus > 0 ? nodes * run->load.cpus : INFINITY;
+    double allowed_cpus = nodes == 1 && run->load.cpus > 0 ? run->load.cpus : INFINITY;
     hr_job_summary summary = {
         .batch_job = text_copy(run->batch_job),
         .program = hr_string_copy(basename(run->command.items[0])),
@@ -41,7 +41,7 @@ hr_job_summary hr_job_summary_create(const hr_profile *profile, const hr_advice 
         .nodes = nodes,
         .cores = fmax(1, fmin(fmax(profile->threads, run->ranks), allowed_cpus)),
         .efficiency = is_parallel ? parallel->efficiency.hybrid.parallel : NAN,
-        .node_memory_bytes = nodes == 1 ? hr_run_memory_bytes(run) : run->node_memory_bytes,
+        .node_memory_bytes = nodes == 1 ? hr_peak_memory_bytes(recording) : run->node_memory_bytes,
         .node_energy_j = run->node_energy_j,
         .processor_energy_j = run->processor_energy_j,
     };

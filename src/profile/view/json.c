@@ -44,7 +44,7 @@ static void run_write(hr_json *json, const hr_profile *profile)
         hr_json_null(json, "disturbed");
     hr_json_number(json, "lost_s", run->load.wall_s > 0 ? load.lost_s : NAN);
     hr_json_number(json, "page_faults", run->page_faults);
-    hr_json_number(json, "peak_memory_bytes", hr_run_memory_bytes(run));
+    hr_json_number(json, "peak_memory_bytes", hr_peak_memory_bytes(profile->recording));
     hr_json_number(json, "process_peak_memory_bytes", run->peak_memory_bytes);
     double started = 0;
     HR_EACH (thread, recording->threads)

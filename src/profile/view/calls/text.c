@@ -85,7 +85,7 @@ static void function_add(hr_sheet *sheet, const printer *p, uint32_t index)
         sheet,
         (graph_line){.share = hr_word_percent(inclusive_s / p->tree->profile->time.total_s),
                      .inclusive = time_word(inclusive_s),
-                     .own = time_word(hr_call_cost_s(&routine->own)),
+                     .own = time_word(routine->own.user_s),
                      .calls = hr_word_calls(p->graph.calls[index], true),
                      .what = hr_string_copy(hr_routine_label(p->tree, index, NAME_COLUMNS).text)});
     arcs_add(sheet, p, p->by_callee, &p->first_by_callee[index], true);
@@ -200,7 +200,8 @@ static void heading_print(const printer *p)
     char *caveat = hr_calls_caveat(p->tree);
     hr_startup startup = hr_startup_find(p->tree);
     fprintf(p->out, "%s    %s of CPU time, peak memory %s", command.text,
-            hr_word_seconds(p->total_s).text, hr_word_bytes(hr_run_memory_bytes(run)).text);
+            hr_word_seconds(p->total_s).text,
+            hr_word_bytes(hr_peak_memory_bytes(p->tree->profile->recording)).text);
     if (startup.wall_s > 0)
         fprintf(p->out, ", start-up %s", hr_word_seconds(startup.wall_s).text);
     fputs("\n  Times are sampled, and include the kernel's. Calls are counted; ~ marks an "

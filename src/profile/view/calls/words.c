@@ -38,7 +38,7 @@ char *hr_startup_summary(const hr_profile *profile)
     const hr_run *run = &profile->recording->run;
     const hr_call_tree *tree = hr_profile_calls(profile);
     hr_startup startup = hr_startup_find(tree);
-    hr_word peak = hr_word_bytes(hr_run_memory_bytes(run));
+    hr_word peak = hr_word_bytes(hr_peak_memory_bytes(profile->recording));
     char *line = NULL;
     if (startup.wall_s >= fmax(least_s, least_share * run->wall_s)) {
         uint32_t most = (uint32_t)hr_greatest(startup.function_s, profile->functions.count);
@@ -48,7 +48,7 @@ char *hr_startup_summary(const hr_profile *profile)
                              hr_word_seconds(startup.wall_s).text, leads ? " (most in " : "",
                              leads ? hr_routine_label(tree, most, 30).text : "", leads ? ")" : "",
                              hr_word_seconds(run->wall_s - startup.wall_s).text, peak.text);
-    } else if (hr_run_memory_bytes(run) >= least_bytes) {
+    } else if (hr_peak_memory_bytes(profile->recording) >= least_bytes) {
         line = hr_string_format("peak memory %s", peak.text);
     }
     hr_startup_free(&startup);

@@ -50,7 +50,8 @@ static void tiles_write(const hr_page *page)
                  hr_word_fine_count(totals.flops).text,
                  profile->counted_fraction > 0 ? remark : "");
     snprintf(remark, sizeof remark, "%s page faults", hr_word_fine_count(run->page_faults).text);
-    hr_html_tile(out, "Peak memory", HR_MEASURED, hr_word_fine_bytes(hr_run_memory_bytes(run)).text,
+    hr_html_tile(out, "Peak memory", HR_MEASURED,
+                 hr_word_fine_bytes(hr_peak_memory_bytes(profile->recording)).text,
                  run->page_faults >= 0 ? remark : "");
     hr_markup(out, "</dl>\n");
 }
