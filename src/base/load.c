@@ -54,22 +54,27 @@ hr_load_signs hr_load_signs_join(const hr_load_signs *ranks, size_t count)
     return all;
 }
 
+static double rounding_s(double cpus)
+{
+    return step_s * sqrt(cpus);
+}
+
 /* Beyond what rounding can make of nothing. */
 static double certain_s(double time_s, double cpus)
 {
-    return fmax(0, time_s - step_s * sqrt(cpus));
+    return fmax(0, time_s - rounding_s(cpus));
 }
 
-/* Waiting is other work's doing only as far as other work ran on those CPUs: threads also wait for
- * each other, and for their cgroup's next ration. */
-static double taken_s(hr_load_signs signs)
+/* Waiting is other work's doing only as far as that ran on those CPUs, for `others_s`: threads also
+ * wait for each other, and for their cgroup's next ration. */
+static double taken_s(hr_load_signs signs, double others_s)
 {
-    double taken_s = fmin(signs.waited_s, certain_s(signs.busy_s - signs.own_s, signs.cpus));
+    double taken_s = fmin(signs.waited_s, others_s);
     taken_s +=
         certain_s(signs.stolen_s, signs.cpus) * fmin(1, signs.own_s / fmax(signs.busy_s, step_s));
     if (signs.quota_cpus > 0)
         taken_s = fmin(taken_s, fmax(0, signs.quota_cpus * signs.wall_s - signs.own_s));
-    return taken_s;
+    return fmin(taken_s, signs.wall_s);
 }
 
 /* One thread that waits may hold up all the others, so the threads' losses add up. */
@@ -77,13 +82,17 @@ hr_load hr_load_judge(hr_load_signs signs)
 {
     if (!(signs.wall_s > 0))
         return (hr_load){0};
-    hr_load load = {.lost_s = fmin(taken_s(signs), signs.wall_s)};
+    /* Only what is certain disturbs. But once other work is seen, rounding may also hide some. */
+    double least_others_s = certain_s(signs.busy_s - signs.own_s, signs.cpus);
+    double most_others_s = least_others_s > 0 ? least_others_s + 2 * rounding_s(signs.cpus) : 0;
+    hr_load load = {.lost_s = taken_s(signs, most_others_s)};
     load.lost_fraction = load.lost_s / signs.wall_s;
     /* Work that fills the host leaves nothing over, and is crowded only by what it loses. */
     double left_s = fmax(signs.host_cpus * signs.wall_s - signs.own_s, signs.wall_s);
     load.crowding = fmin(1, certain_s(signs.host_busy_s - signs.own_s, signs.host_cpus) / left_s);
     double tolerance = fmax(least_tolerance, tolerance_a_cpu * signs.own_s / signs.wall_s);
-    load.is_disturbed = load.lost_fraction > fmin(tolerance, most_tolerance);
+    load.is_disturbed =
+        taken_s(signs, least_others_s) > fmin(tolerance, most_tolerance) * signs.wall_s;
     return load;
 }
 

@@ -41,7 +41,16 @@ static void threads_that_wait_for_each_other_are_no_busy_machine(void **state)
     hr_load_signs pinned = signs_of(1, 10, 70, 0);
     pinned.host_cpus = 64, pinned.host_busy_s = 640;
     assert_near(hr_load_judge(pinned).lost_s, 0);
-    assert_near(hr_load_judge(signs_of(4, 37, 120, 3.02)).lost_s, 3);
+    assert_near(hr_load_judge(signs_of(4, 37, 120, 3.02)).lost_s, 3.04); /* with the rounding */
+}
+
+static void rounding_widens_the_loss_of_a_short_run_and_does_not_disturb_it(void **state)
+{
+    (void)state;
+    hr_load_signs signs = signs_of(1, 0.08, 0.05, 0.015);
+    signs.wall_s = 0.1;
+    assert_near(hr_load_judge(signs).lost_s, 0.025);
+    assert_false(hr_load_judge(signs).is_disturbed);
 }
 
 static void a_quota_is_no_other_work_until_others_share_it(void **state)
@@ -92,6 +101,7 @@ int main(void)
         cmocka_unit_test(a_rival_on_the_same_cpu_disturbs),
         cmocka_unit_test(a_login_node_with_free_cores_only_crowds),
         cmocka_unit_test(threads_that_wait_for_each_other_are_no_busy_machine),
+        cmocka_unit_test(rounding_widens_the_loss_of_a_short_run_and_does_not_disturb_it),
         cmocka_unit_test(a_quota_is_no_other_work_until_others_share_it),
         cmocka_unit_test(stolen_time_counts_by_the_share_of_the_work),
         cmocka_unit_test(daemons_do_not_disturb_a_large_team_but_one_busy_process_does),
