@@ -1,15 +1,18 @@
 """The page of a program with very many functions: the time to write it, and to open it."""
 
+import os
 import statistics
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 from runner import Runner
 from verdict import judge
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "support"))
-from browser import Browser  # noqa: E402
+with mock.patch.dict(os.environ):  # the tests' support sets HEADROOM_IGNORE_LOAD
+    from browser import Browser
 
 FUNCTIONS, ROUNDS, LIMIT_S = 100_000, 20, 1
 
