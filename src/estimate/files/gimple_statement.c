@@ -115,6 +115,8 @@ static void phi_read(hr_gimple_reader *reader, hr_code_statement *statement)
 {
     statement->action = HR_DO_PHI;
     statement->target = hr_gimple_operand(reader);
+    reader->failed = reader->failed ||
+                     reader->routine.operands.items[statement->target].kind != HR_OPERAND_REGISTER;
     expect(reader, " = PHI <");
     do {
         argument_add(reader, hr_gimple_operand(reader));
