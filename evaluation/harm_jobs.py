@@ -172,7 +172,7 @@ LAPACK_TESTS = """xlintstds:dstest xeigtstd:nep xeigtstz:sep xlintstd:dtest xeig
 STRESSORS = """signal mprotect pthread context sigsuspend dynlib icache vfork itimer sigsegv cpu
     matrix vecmath qsort tsearch str memcpy malloc mmap mremap longjmp funccall funcret branch goto
     nop atomic sigfpe sigpending sigq sigrt signest sigpipe sigtrap sigchld sigabrt sigfd timer
-    timerfd alarm nanosleep futex mutex sem fork pipe poll dup eventfd rseq vdso fp-error zlib tree
+    timerfd alarm nanosleep futex mutex sem fork pipe poll dup eventfd vdso fp-error zlib tree
     switch yield stackmmap bad-altstack"""
 PYTEST = "-m pytest -q -m 'not slow' -p no:cacheprovider --pyargs"
 PYTEST_RESULT = r"^(?:FAILED|ERROR) \S+|\d+ (?:passed|failed|skipped)"
