@@ -75,6 +75,7 @@ static bool times_require(builder *self)
 static bool lanes_make(builder *self)
 {
     self->first_lane = hr_allocate(self->machine_count + 1, sizeof *self->first_lane);
+    double all_slots = 0;
     for (uint32_t i = 0; i < self->machine_count; i++) {
         const hr_workflow_entry *machine = &self->machines[i];
         double slots = hr_workflow_number(self->workflow, machine, HR_KEY_SLOTS, 1);
@@ -88,10 +89,12 @@ static bool lanes_make(builder *self)
         if (hr_workflow_number(self->workflow, machine, HR_KEY_FLOP_RATE, 1) < 1e-9)
             return FAIL(self, machine->line, "flops_per_s of machine \"%s\" must be above 0",
                         machine_name(self, i));
-        if (self->first_lane[i] + slots > MOST_LANES)
+        all_slots += slots;
+        if (all_slots > MOST_LANES)
             return FAIL(self, machine->line,
                         "there are over %d machines and slots, which is the limit", MOST_LANES);
-        self->first_lane[i + 1] = self->first_lane[i] + (uint32_t)slots;
+        double usable_slots = fmin(slots, fmax(1, self->task_count));
+        self->first_lane[i + 1] = self->first_lane[i] + (uint32_t)usable_slots;
     }
     uint32_t lanes = self->first_lane[self->machine_count];
     if ((double)lanes * self->task_count > MOST_CELLS)
