@@ -68,11 +68,11 @@ typedef struct {
     int runs;
     hr_conditions setting;
     bool mixed;        /* some run has another command, machine or mode than the first */
+    bool load_unknown; /* other work was not watched for in some run */
     char *run_fault;   /* why one of the runs is not a whole one, as a clause, or NULL */
     char *count_fault; /* the same for why its counts are not whole */
     hr_series totals[HR_TOTALS];
     hr_load load;                    /* the mean over the runs; disturbed if any was */
-    bool load_unknown;               /* it was not watched in some run */
     hr_series least_wall;            /* the wall time, less what other work may have taken */
     HR_ARRAY(hr_side_entry) entries; /* the first is not used */
     hr_names names;
