@@ -34,6 +34,8 @@ def _cluster(threads):
         "SLURM_CONF": str(folder / "slurm.conf"),
         "PATH": f"{HEADROOM.parent}:{os.environ['PATH']}",
         "OMPI_MCA_btl": "self,vader,tcp",
+        # With the tree's fence, a message can reach a rank still in MPI_Init, and Open MPI crashes.
+        "SLURM_PMIX_FENCE": "ring",
         "OMP_WAIT_POLICY": "passive",
         "UCX_TLS": "self,posix,tcp",
         "UCX_NET_DEVICES": "cable",
