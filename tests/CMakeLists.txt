@@ -33,3 +33,6 @@ foreach(source ${end_to_end_tests})
   set_tests_properties(e2e_${name} PROPERTIES
     ENVIRONMENT "HEADROOM=$<TARGET_FILE:headroom>;HEADROOM_PROCESSOR=${HR_PROCESSOR}" TIMEOUT 600)
 endforeach()
+if(TEST e2e_test_waits) # another test's time slice would come between its clock and Headroom's
+  set_tests_properties(e2e_test_waits PROPERTIES RUN_SERIAL ON)
+endif()
