@@ -4,7 +4,9 @@ import functools
 import re
 import shutil
 from collections import Counter
+from copy import deepcopy
 
+import invariants
 from mpi_support import ENVIRONMENT, MPIS, around, calls_program, mpirun
 from support import HEADROOM, TestCase, build, execute, for_each, headroom, linked_libraries
 from support import load_report, new_folder, profile, require
@@ -44,6 +46,25 @@ def useful_s(calls):
 
 def waits(report):
     return {wait["kind"]: wait for wait in report["waits"]}
+
+
+SPOILERS = {
+    "factor": lambda report: report["efficiency"].update(parallel=0.01),
+    "over_one": lambda report: report["efficiency"]["mpi"].update(serialisation=1.1, transfer=None),
+    "waits": lambda report: report["waits"][0].update(time_s=report["mpi"]["time_s"] + 0.1),
+    "sites": lambda report: waits(report)["late_sender"]["sites"][0].update(time_s=1e3),
+    "call": lambda report: report["mpi_calls"][0].update(waiting_s=1e3),
+    "rank": lambda report: report["mpi"]["ranks"][0].update(useful_s=1e3),
+    "matrix": lambda report: report["mpi"]["messages"]["matrix"].pop(),
+}
+
+
+class Invariants(TestCase):
+    @for_each(SPOILERS)
+    def check_they_notice(self, change):
+        report = deepcopy(planted("late_sender").report)
+        change(report)
+        self.assertTrue(invariants.faults(report))
 
 
 class PlantedWaits(TestCase):

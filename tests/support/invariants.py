@@ -97,7 +97,66 @@ def advice_faults(report):
                 yield f"{action['rule']} saves {action['saving_s']} s of {limit_s} s"
 
 
+EFFICIENCY_FACTORS = {
+    "parallel": ("load_balance", "communication"),
+    "communication": ("serialisation", "transfer"),
+}
+
+
+def efficiency_faults(efficiency):
+    levels = {"hybrid": efficiency, "mpi": efficiency["mpi"], "openmp": efficiency["openmp"]}
+    for level, figures in levels.items():
+        for whole, factors in EFFICIENCY_FACTORS.items():
+            first, second = (figures[factor] for factor in factors)
+            if None not in (first, second) and differs(first * second, figures[whole]):
+                yield f"{level} {whole} efficiency is {figures[whole]}, not {first} x {second}"
+            # OpenMP's level is a quotient of the other two, so it may pass 1.
+            for name in (whole, *factors) if level != "openmp" else ():
+                if figures[name] is not None and (figures[name] < 0 or exceeds(figures[name], 1)):
+                    yield f"{level} {name} efficiency is {figures[name]}"
+
+
+def known_sum(rows, key):
+    return sum(row[key] or 0 for row in rows)
+
+
+def wait_faults(report):
+    mpi = report["mpi"]
+    waits = [wait for wait in report["waits"] if "sites" in wait]
+    if exceeds(known_sum(waits, "time_s"), mpi["time_s"]):
+        yield f"ranks wait {known_sum(waits, 'time_s')} s of their {mpi['time_s']} s in MPI"
+    for wait in waits:
+        if exceeds(known_sum(wait["sites"], "time_s"), wait["time_s"]):
+            yield f"the sites of {wait['kind']} wait longer than its {wait['time_s']} s"
+    for call in report["mpi_calls"]:
+        if exceeds(call["waiting_s"], call["time_s"]):
+            yield f"{call['name']} waits {call['waiting_s']} s of {call['time_s']} s"
+    for rank in mpi["ranks"]:
+        if exceeds(rank["waiting_s"], rank["mpi_s"]):
+            yield f"rank {rank['rank']} waits {rank['waiting_s']} s of {rank['mpi_s']} s in MPI"
+        if exceeds(rank["useful_s"], report["efficiency"]["span_s"]):
+            yield f"rank {rank['rank']} is useful for {rank['useful_s']} s, longer than the span"
+
+
+def message_faults(messages):
+    reaches = [messages["within_nodes"], messages["between_nodes"]]
+    sizes = [size for reach in reaches for size in reach["sizes"]]
+    for key in ("messages", "bytes"):
+        for name, parts in (("matrix", messages["matrix"]), ("sizes", sizes)):
+            if differs(known_sum(parts, key), known_sum(reaches, key)):
+                yield f"the {key} of the {name} do not sum to {known_sum(reaches, key)}"
+
+
+def parallel_faults(report):
+    if "efficiency" in report:
+        yield from efficiency_faults(report["efficiency"])
+    if "mpi" in report:
+        yield from wait_faults(report)
+        yield from message_faults(report["mpi"]["messages"])
+
+
 def faults(report):
     """A sentence for each rule that a full report, as from `report --json`, breaks."""
     found = [*time_faults(report), *total_faults(report), *advice_faults(report)]
+    found += parallel_faults(report)
     return found + [fault for function in report["functions"] for fault in function_faults(function)]

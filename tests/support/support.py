@@ -46,6 +46,7 @@ ON_LAST_CPU = ["taskset", "-c", str(LAST_CPU)]
 
 _scratch = Path(tempfile.mkdtemp(prefix="headroom-test-"))
 _serial = itertools.count()
+_checked_recordings = set()
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 
 
@@ -209,7 +210,8 @@ def headroom(*arguments, **options):
     return execute([HEADROOM, *arguments], **options)
 
 
-def report_checked(text, recording):
+def _report_checked(text, recording):
+    _checked_recordings.add(Path(recording))
     report = json.loads(text)
     if faults := invariants.faults(report):
         raise AssertionError("\n".join([f"the report on {recording} is unsound:", *faults[:10]]))
@@ -221,7 +223,17 @@ def load_report(recording):
     result = headroom("report", "--json", recording)
     if result.status != 0:
         raise AssertionError(f"cannot report on {recording}:\n{result.stderr}")
-    return report_checked(result.stdout, recording)
+    return _report_checked(result.stdout, recording)
+
+
+def check_remaining_recordings():
+    """Holds to the invariants the recordings that tests made in other ways, as in a study.
+    One that does not open was damaged on purpose."""
+    for folder, _, names in os.walk(_scratch):
+        if "manifest.json" in names and Path(folder) not in _checked_recordings:
+            result = headroom("report", "--json", folder)
+            if result.status == 0:
+                _report_checked(result.stdout, folder)
 
 
 @dataclass
