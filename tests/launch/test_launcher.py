@@ -278,6 +278,19 @@ class ManyProcesses(support.TestCase):
         self.assertEqual(names_in(recording), RECORDING_FILES)
         self.assert_all_work(recording, complete=False)
 
+    def test_root_does_not_finish_another_user_s_recording(self):
+        if os.geteuid():
+            self.skipTest("this needs root")
+        process, recording, live = self.start_and_fold()
+        process.kill()
+        finish(process, "0\n")
+        os.chown(recording / "unfinished", 12345, 12345)
+        self.assert_all_work(recording, complete=False)
+        self.assertTrue(live.exists())
+        os.chown(recording / "unfinished", 0, 0)
+        wait_until(lambda: headroom("report", recording).status or not live.exists())
+        self.assertEqual(names_in(recording), RECORDING_FILES)
+
 
 class Uncounted(support.TestCase):
     def test_no_count_says_so(self):

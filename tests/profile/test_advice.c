@@ -250,6 +250,8 @@ static void idle_lanes_are_no_roof(void **state)
     kernel_sketch(&j, MASKED_FMA JNE, 0.5);
     judge(&j);
     assert_true(isnan(j.advice.hotspots.items->figures.useful_flops));
+    assert_true(isnan(j.advice.hotspots.items->figures.roof_fraction));
+    assert_true(isnan(j.advice.hotspots.items->figures.could_save_s));
     judged_free(&j);
 
     kernel_sketch(&j, MASKED_FMA JNE, 0.5);
