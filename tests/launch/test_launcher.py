@@ -279,8 +279,7 @@ class ManyProcesses(support.TestCase):
         self.assert_all_work(recording, complete=False)
 
     def test_root_does_not_finish_another_user_s_recording(self):
-        if os.geteuid():
-            self.skipTest("this needs root")
+        support.require_root()
         process, recording, live = self.start_and_fold()
         process.kill()
         finish(process, "0\n")

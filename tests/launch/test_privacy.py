@@ -3,7 +3,6 @@
 import os
 import shlex
 import stat
-import unittest
 
 import support
 from mpi_support import ENVIRONMENT, mpirun
@@ -84,8 +83,8 @@ class Recordings(Case):
         self.succeed("report", "--otf2", "trace", "r", cwd=folder)
         self.assert_private(folder / "trace")
 
-    @unittest.skipUnless(os.geteuid() == 0, "this needs root")
     def test_a_program_that_changes_to_another_user(self):
+        support.require_root()
         script = "import os, threading; os.setuid(65534); "
         script += "t = threading.Thread(target=lambda: print(sum(range(3000000)))); t.start(); t.join(); "
         script += "child = os.fork(); child or os._exit(4); print(os.wait()[1], os.listdir('.') != 0)"

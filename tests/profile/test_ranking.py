@@ -9,6 +9,7 @@ import shutil
 
 from mpi_support import around, mpirun
 from support import DATA, TestCase, build, for_each, headroom, load_report, new_folder, profile
+from support import require_root
 
 
 @functools.cache
@@ -78,8 +79,7 @@ class Ranking(TestCase):
         self.assertEqual((folder / "a/summary.json").stat().st_mode & 0o777, 0o600)
 
     def test_nothing_is_written_in_another_user_s_recording(self):
-        if os.geteuid():
-            self.skipTest("this needs root")
+        require_root()
         folder = site(a={}, b={})
         (folder / "a/summary.json").unlink()
         os.chown(folder / "a", 12345, 12345)

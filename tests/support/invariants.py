@@ -15,6 +15,11 @@ RULES_ON_ONE_LOOP = set(
 RULES_ON_USER_TIME = RULES_ON_ARITHMETIC | set(
     "slow_blas maths_calls small_calls unoptimised small_allocations interpreter".split()
 )
+EFFICIENCIES = ("parallel", "load_balance", "communication", "serialisation", "transfer")
+EFFICIENCY_FACTORS = {
+    "parallel": ("load_balance", "communication"),
+    "communication": ("serialisation", "transfer"),
+}
 
 
 def exceeds(part, whole):
@@ -23,6 +28,10 @@ def exceeds(part, whole):
 
 def differs(total, whole):
     return exceeds(total, whole) or exceeds(whole, total)
+
+
+def known_sum(rows, key):
+    return sum(row[key] or 0 for row in rows)
 
 
 def time_faults(report):
@@ -38,7 +47,7 @@ def time_faults(report):
 
 def total_faults(report):
     functions, time = report["functions"], report["time"]
-    flops = sum(function["flops"] or 0 for function in functions)
+    flops = known_sum(functions, "flops")
     if differs(flops, report["flops"]):
         yield f"the functions have {flops} FLOPs, and the run {report['flops']}"
     time_s = sum(function["time_s"] for function in functions)
@@ -71,7 +80,7 @@ def scope_faults(scope):
 def function_faults(function):
     scopes = [function, *function["loops"]]
     for own, whole in (("own_time_s", "time_s"), ("own_flops", "flops")):
-        if differs(sum(scope[own] or 0 for scope in scopes), function[whole]):
+        if differs(known_sum(scopes, own), function[whole]):
             yield f"{function['name']}: {own} does not sum to {whole}"
     for scope in scopes:
         for fault in scope_faults(scope):
@@ -97,12 +106,6 @@ def advice_faults(report):
                 yield f"{action['rule']} saves {action['saving_s']} s of {limit_s} s"
 
 
-EFFICIENCY_FACTORS = {
-    "parallel": ("load_balance", "communication"),
-    "communication": ("serialisation", "transfer"),
-}
-
-
 def efficiency_faults(efficiency):
     levels = {"hybrid": efficiency, "mpi": efficiency["mpi"], "openmp": efficiency["openmp"]}
     for level, figures in levels.items():
@@ -110,14 +113,11 @@ def efficiency_faults(efficiency):
             first, second = (figures[factor] for factor in factors)
             if None not in (first, second) and differs(first * second, figures[whole]):
                 yield f"{level} {whole} efficiency is {figures[whole]}, not {first} x {second}"
-            # OpenMP's level is a quotient of the other two, so it may pass 1.
-            for name in (whole, *factors) if level != "openmp" else ():
-                if figures[name] is not None and (figures[name] < 0 or exceeds(figures[name], 1)):
-                    yield f"{level} {name} efficiency is {figures[name]}"
-
-
-def known_sum(rows, key):
-    return sum(row[key] or 0 for row in rows)
+    for level in ("hybrid", "mpi"):  # OpenMP's is their quotient, so it may pass 1
+        for name in EFFICIENCIES:
+            share = levels[level][name]
+            if share is not None and (share < 0 or exceeds(share, 1)):
+                yield f"{level} {name} efficiency is {share}"
 
 
 def wait_faults(report):

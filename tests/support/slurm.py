@@ -7,11 +7,10 @@ import atexit
 import functools
 import os
 import shlex
-import unittest
 
 from mpi_support import ENVIRONMENT
 from support import HEADROOM, PROGRAMS, Result, execute, new_folder, require
-from support import require_private_network, require_two_cores, start
+from support import require_private_network, require_root, require_two_cores, start
 
 NAMESPACES = ["--mount", "--net", "--uts", "--pid"]
 
@@ -24,8 +23,7 @@ typed() { python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$@" || true; }
 @functools.cache
 def _cluster(threads):
     """The words that run a command on the login node, and its environment."""
-    if os.geteuid() != 0:
-        raise unittest.SkipTest("this needs root")
+    require_root()
     require("slurmctld", "slurmd", "srun", "munged")
     require_two_cores()
     require_private_network("--pid --fork --mount-proc")

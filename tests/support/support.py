@@ -70,6 +70,11 @@ def require_cpu(*flags):
         raise unittest.SkipTest(f"this CPU lacks {' or '.join(flags)}")
 
 
+def require_root():
+    if os.geteuid() != 0:
+        raise unittest.SkipTest("this needs root")
+
+
 def require_two_cpus():
     if len(os.sched_getaffinity(0)) < 2:
         raise unittest.SkipTest("this needs two CPUs")
